@@ -1,0 +1,1 @@
+"""Deadweight: hitboxes, health and ragdoll deaths for Blender characters."""

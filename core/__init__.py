@@ -1,0 +1,1 @@
+"""Plain Python and numpy: everything that needs no Blender."""
