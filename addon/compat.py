@@ -1,0 +1,79 @@
+"""What differs between Blender versions. Actions have slots from 4.4 and no `fcurves` from 5.0."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+from bpy.types import Action, FCurve, Object
+
+HAS_SLOTS = bpy.app.version >= (4, 4, 0)
+
+
+def assign_action(owner: Any, action: Action | None, slot: str = "") -> None:
+    """Make `action` the owner's active one, in the slot with that identifier or else the first that suits."""
+    animation = owner.animation_data or owner.animation_data_create()
+    animation.action = action
+    if HAS_SLOTS and action is not None:
+        suitable = list(animation.action_suitable_slots)
+        named = [candidate for candidate in suitable if candidate.identifier == slot]
+        if named or (suitable and animation.action_slot is None):
+            animation.action_slot = (named or suitable)[0]
+
+
+def assigned_slot(owner: Any) -> str:
+    """The identifier of the owner's action slot, to give back to `assign_action`."""
+    slot = getattr(owner.animation_data, "action_slot", None)
+    return str(slot.identifier) if slot else ""
+
+
+def new_action(name: str, owner: Any) -> Action:
+    """Create an empty action that is ready for F-curves, and assign it to `owner`."""
+    action = bpy.data.actions.new(name)
+    if HAS_SLOTS:
+        slot = action.slots.new(owner.id_type, owner.name)
+        strip: Any = action.layers.new("Layer").strips.new(type="KEYFRAME")
+        strip.channelbags.new(slot)
+    assign_action(owner, action)
+    return action
+
+
+def _channelbags(action: Action) -> Iterator[Any]:
+    for layer in action.layers:
+        strip: Any
+        for strip in layer.strips:
+            yield from strip.channelbags
+
+
+def fcurves(action: Action) -> list[FCurve]:
+    """Every F-curve of the action, in all of its slots."""
+    if HAS_SLOTS:
+        return [curve for bag in _channelbags(action) for curve in bag.fcurves]
+    return list(action.fcurves)
+
+
+def active_fcurves(owner: Any) -> list[FCurve]:
+    """The F-curves of the owner's active action that animate this owner."""
+    animation = owner.animation_data
+    if animation is None or animation.action is None:
+        return []
+    if not HAS_SLOTS:
+        return list(animation.action.fcurves)
+    bags = (bag for bag in _channelbags(animation.action) if bag.slot == animation.action_slot)
+    return [curve for bag in bags for curve in bag.fcurves]
+
+
+def new_fcurve(action: Action, path: str, index: int = 0, group: str = "") -> FCurve:
+    """Add an F-curve to an action made by `new_action`."""
+    if not HAS_SLOTS:
+        return action.fcurves.new(path, index=index, action_group=group)
+    bag = next(_channelbags(action))
+    curve: FCurve = bag.fcurves.new(path, index=index)
+    if group:
+        curve.group = bag.groups.get(group) or bag.groups.new(group)
+    return curve
+
+
+def is_bone_selected(armature: Object, name: str) -> bool:
+    """Selection moved from bones to pose bones in 5.0."""
+    posed: Any = armature.pose.bones[name]  # type: ignore[union-attr]
+    return bool(posed.select if hasattr(posed, "select") else posed.bone.select)

@@ -1,0 +1,45 @@
+"""Write many keyframes at once."""
+
+from enum import IntEnum
+
+import numpy as np
+from bpy.types import Action, FCurve
+from numpy.typing import ArrayLike
+
+from .compat import new_fcurve
+
+
+class Interpolation(IntEnum):
+    """The numbers that `foreach_set` takes for a keyframe's interpolation."""
+
+    CONSTANT = 0
+    LINEAR = 1
+
+
+def set_keys(
+    curve: FCurve, frames: ArrayLike, values: ArrayLike, interpolation: ArrayLike = Interpolation.LINEAR
+) -> None:
+    """Fill an empty F-curve. `interpolation` is one for all keys, or one per key."""
+    points = np.empty((np.size(frames), 2), np.float32)
+    points[:, 0], points[:, 1] = frames, values
+    keys = curve.keyframe_points
+    keys.add(len(points))
+    keys.foreach_set("co", points.ravel())
+    keys.foreach_set("interpolation", np.full(len(points), interpolation, np.int32))
+    keys.handles_recalc()
+
+
+def write_curve(
+    action: Action,
+    path: str,
+    index: int,
+    frames: ArrayLike,
+    values: ArrayLike,
+    *,
+    group: str = "",
+    interpolation: ArrayLike = Interpolation.LINEAR,
+) -> FCurve:
+    """Add an F-curve with these keys to an action made by `compat.new_action`."""
+    curve = new_fcurve(action, path, index, group)
+    set_keys(curve, frames, values, interpolation)
+    return curve
