@@ -1,0 +1,1 @@
+"""The Python API, reached as `deadweight.api`."""

@@ -1,0 +1,10 @@
+"""Lists the packages: pyproject.toml cannot search a tree whose root is itself the package."""
+
+from setuptools import find_packages, setup
+
+SUBPACKAGES = find_packages(include=["addon*", "core*", "operators*", "panels*"])
+
+setup(
+    package_dir={"deadweight": "."},
+    packages=["deadweight", *(f"deadweight.{name}" for name in SUBPACKAGES)],
+)
