@@ -1,0 +1,19 @@
+"""Reads a skeleton and plans its bodies, masses and joints."""
+
+from .parts import HUMANOID_PARTS, mirror_part, resolve_part
+from .plan import BodyPlan, JointKind, JointPlan, PropPlan, RagdollPlan
+from .skeleton import Attachment, Skeleton, Skin
+
+__all__ = [
+    "HUMANOID_PARTS",
+    "Attachment",
+    "BodyPlan",
+    "JointKind",
+    "JointPlan",
+    "PropPlan",
+    "RagdollPlan",
+    "Skeleton",
+    "Skin",
+    "mirror_part",
+    "resolve_part",
+]

@@ -1,0 +1,63 @@
+"""A rig as plain arrays.
+
+Everything is in *rig space*: the armature's own space times the object's uniform world scale, so in
+metres, and in the rest pose.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+
+def _no_indices() -> Indices:
+    return np.zeros(0, np.intp)
+
+
+@dataclass(frozen=True, eq=False)
+class Attachment:
+    """A mesh object that one bone carries rigidly. Its vertices are `Skin.points[start:stop]`."""
+
+    name: str
+    bone: int
+    start: int
+    stop: int
+
+
+@dataclass(frozen=True, eq=False)
+class Skin:
+    """The character's vertices, with a row per weight. Each vertex's weights add up to 1."""
+
+    points: Array = field(default_factory=lambda: np.zeros((0, 3)))
+    vertices: Indices = field(default_factory=_no_indices)
+    bones: Indices = field(default_factory=_no_indices)
+    weights: Array = field(default_factory=lambda: np.zeros(0))
+    attachments: tuple[Attachment, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Skeleton:
+    """An armature's bones, parents before children."""
+
+    names: tuple[str, ...]
+    parents: tuple[int, ...]  # -1 for a root
+    rest: Array  # (bones, 4, 4), rigid, in rig space
+    lengths: Array  # head to tail, in metres; importers guess them, so they are only a hint
+    pose: Array  # (bones, 4, 4), the current pose in rig space
+    world: Array  # (4, 4), from rig space to the world
+    deform: tuple[bool, ...]
+    connected: tuple[bool, ...]
+    scale: float = 1.0  # metres per armature unit
+    skin: Skin = field(default_factory=Skin)
+
+    @property
+    def heads(self) -> Array:
+        return self.rest[:, :3, 3]
+
+    @property
+    def tails(self) -> Array:
+        return self.heads + self.rest[:, :3, 1] * self.lengths[:, None]
