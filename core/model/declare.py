@@ -1,0 +1,229 @@
+"""How a setting is declared.
+
+A record is a frozen dataclass whose fields are made by `setting`. The scenario reader and writer, the
+checks, the Blender properties, the JSON Schema and the reference page all work from `declared`.
+
+A field's annotation is one of `bool`, `int`, `float`, `str`, `Path`, `Vector`, `Range`, `FrameRange`, an
+enum or another record; or one of those as `X | None`, `tuple[X, ...]` or `Mapping[str, X]`.
+"""
+
+import dataclasses
+import types
+import typing
+from collections.abc import Iterator, Mapping
+from dataclasses import MISSING, dataclass
+from enum import Enum, StrEnum, auto
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+Vector = tuple[float, float, float]
+Range = tuple[float, float]
+FrameRange = tuple[int, int]
+
+LARGEST = 1e9
+"""No number may be larger: it fits Blender's integers, and its products stay finite."""
+
+
+class Choice(StrEnum):
+    """An enum whose members are written `NAME = "name", "What it does"`."""
+
+    description: str
+
+    def __new__(cls, value: str, description: str = "") -> Self:
+        member = str.__new__(cls, value)
+        member._value_ = value
+        member.description = description
+        return member
+
+
+class Unit(StrEnum):
+    NONE = ""
+    SECONDS = "s"
+    PER_SECOND = "1/s"
+    METRES = "m"
+    METRES_PER_SECOND = "m/s"
+    DEGREES = "°"
+    KILOGRAMS = "kg"
+    IMPULSE = "N·s"
+    FACTOR = "factor"
+
+
+class Refers(Enum):
+    """What a string names. For a named table, what its keys name."""
+
+    NOTHING = auto()
+    OWNER = auto()
+    OBJECT = auto()
+    ACTION = auto()
+    ATTRIBUTE = auto()
+    HITBOX = auto()
+
+
+class Kind(Enum):
+    BOOL = auto()
+    INT = auto()
+    FLOAT = auto()
+    TEXT = auto()
+    FILE = auto()
+    VECTOR = auto()
+    RANGE = auto()
+    FRAME_RANGE = auto()
+    CHOICE = auto()
+    RECORD = auto()
+
+
+class Form(Enum):
+    SINGLE = auto()
+    LIST = auto()
+    NAMED = auto()
+
+
+class Record:
+    """Base of every declared dataclass."""
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    shorthand: ClassVar[str] = ""
+    """The field that a scenario may give in place of the whole table."""
+
+    def faults(self) -> Iterator[tuple[str, str]]:
+        """What is wrong between fields that are each valid alone, as (key, cause and mend)."""
+        return iter(())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setting:
+    """One declared field. `kind` and `type` describe the items where `form` is a list or a named table."""
+
+    name: str
+    key: str
+    label: str
+    description: str
+    kind: Kind
+    form: Form
+    type: Any
+    optional: bool
+    default: Any
+    typical: Any
+    min: float
+    max: float
+    positive: bool
+    soft_max: float | None
+    unit: Unit
+    refers: Refers
+    advanced: bool
+    stored: bool
+    switch: bool
+
+    @property
+    def required(self) -> bool:
+        return self.default is MISSING
+
+
+def setting(
+    default: Any,
+    description: str,
+    *,
+    label: str = "",
+    key: str = "",
+    typical: Any = None,
+    min: float = -LARGEST,
+    max: float = LARGEST,
+    positive: bool = False,
+    soft_max: float | None = None,
+    unit: Unit = Unit.NONE,
+    refers: Refers = Refers.NOTHING,
+    advanced: bool = False,
+    stored: bool = True,
+    switch: bool = False,
+) -> Any:
+    """Declare a field of a record.
+
+    Args:
+        default: `REQUIRED` where there is none.
+        description: The tooltip and the reference text, without a final full stop.
+        label: Defaults to the field's name in Title Case.
+        key: The scenario key, where it differs from the field's name.
+        typical: What a panel starts with where the default is `None` or `REQUIRED`.
+        positive: The value must be above 0.
+        advanced: Panels fold it away.
+        stored: False for what only says how to build a scene, and has no Blender property.
+        switch: On wherever its table is written, and off in a new Blender object.
+    """
+    notes = {
+        "description": description,
+        "label": label,
+        "key": key,
+        "typical": typical,
+        "min": 0 if positive and min < 0 else min,
+        "max": max,
+        "positive": positive,
+        "soft_max": soft_max,
+        "unit": unit,
+        "refers": refers,
+        "advanced": advanced,
+        "stored": stored,
+        "switch": switch,
+    }
+    if default is MISSING:
+        return dataclasses.field(metadata=notes)
+    if isinstance(default, dict | Record):
+        # Dataclasses refuse unhashable defaults, and a table must not be shared between records.
+        fresh = default.copy if isinstance(default, dict) else lambda: default
+        return dataclasses.field(default_factory=fresh, metadata=notes)
+    return dataclasses.field(default=default, metadata=notes)
+
+
+REQUIRED: Any = MISSING
+
+_KINDS: dict[Any, Kind] = {
+    bool: Kind.BOOL,
+    int: Kind.INT,
+    float: Kind.FLOAT,
+    str: Kind.TEXT,
+    Path: Kind.FILE,
+    Vector: Kind.VECTOR,
+    Range: Kind.RANGE,
+    FrameRange: Kind.FRAME_RANGE,
+}
+
+
+_DECLARED: dict[type, tuple[Setting, ...]] = {}
+
+
+def declared(record_type: type[Record]) -> tuple[Setting, ...]:
+    """The settings of a record, in their declared order."""
+    if record_type not in _DECLARED:
+        hints = typing.get_type_hints(record_type)
+        fields = dataclasses.fields(record_type)
+        _DECLARED[record_type] = tuple(_describe(field, hints[field.name]) for field in fields)
+    return _DECLARED[record_type]
+
+
+def _describe(field: dataclasses.Field[Any], hint: Any) -> Setting:
+    optional = typing.get_origin(hint) in (types.UnionType, typing.Union)
+    if optional:
+        (hint,) = (member for member in typing.get_args(hint) if member is not types.NoneType)
+    form, arguments = Form.SINGLE, typing.get_args(hint)
+    if typing.get_origin(hint) in (Mapping, dict):
+        form, hint = Form.NAMED, arguments[1]
+    elif arguments and arguments[-1] is Ellipsis:
+        form, hint = Form.LIST, arguments[0]
+    kind = _KINDS.get(hint) or (Kind.CHOICE if issubclass(hint, Enum) else Kind.RECORD)
+    notes = dict(field.metadata)
+    notes["key"] = notes["key"] or field.name
+    notes["label"] = notes["label"] or title(field.name)
+    default = field.default if field.default_factory is MISSING else field.default_factory()
+    return Setting(
+        name=field.name, kind=kind, form=form, type=hint, optional=optional, default=default, **notes
+    )
+
+
+def title(name: str) -> str:
+    """The label for a field, choice or event type that declares none."""
+    return name.replace("_", " ").title()
+
+
+def summary(record_type: type[Record]) -> str:
+    """The first paragraph of a record's docstring, as a tooltip."""
+    return " ".join((record_type.__doc__ or "").split("\n\n")[0].split()).rstrip(".")

@@ -1,0 +1,218 @@
+"""Authored events: what the user says happens, and when."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+from .declare import REQUIRED, Record, Refers, Unit, Vector, setting
+
+EVENT_TYPES: dict[str, type["Event"]] = {}
+"""Every event class, by its `type` in a scenario."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event(Record):
+    """Something that happens at a frame or a time."""
+
+    type: ClassVar[str]
+
+    frame: int | None = setting(None, "The frame on which it happens", typical=1)
+    time: float | None = setting(
+        None, "When it happens, counted from the start frame, instead of a frame", min=0, unit=Unit.SECONDS
+    )
+
+    def __init_subclass__(cls) -> None:
+        if "type" in vars(cls):
+            EVENT_TYPES[cls.type] = cls
+
+    def faults(self) -> Iterator[tuple[str, str]]:
+        if self.frame is None and self.time is None:
+            yield "frame", "is missing. Say when the event happens, with frame or time."
+        if self.frame is not None and self.time is not None:
+            yield "time", "cannot be used with frame. Keep one of them."
+
+
+@dataclass(frozen=True, kw_only=True)
+class OwnerEvent(Event):
+    """An event that happens to one character or prop."""
+
+    target: str = setting(REQUIRED, "The character or prop that it happens to", refers=Refers.OWNER)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hit(OwnerEvent):
+    """An event that can push its target."""
+
+    hitbox: str = setting("", "The body part or bone that is hit", refers=Refers.HITBOX)
+    direction: Vector | None = setting(
+        None, "The way the hit travels, in world space and of any length", typical=(0.0, 1.0, 0.0)
+    )
+    impulse: float = setting(0.0, "The push along the direction", min=0, soft_max=500, unit=Unit.IMPULSE)
+    position: Vector | None = setting(
+        None, "Where the hit lands, in world space. When not set, the hitbox's centre", unit=Unit.METRES
+    )
+    attacker: str = setting("", "Who did it, for the log", advanced=True)
+
+    def faults(self) -> Iterator[tuple[str, str]]:
+        yield from super().faults()
+        if self.impulse and not any(self.direction or ()):
+            yield "direction", "must be given, and not zero, for an impulse. Set one such as [0, 1, 0]."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Damage(Hit):
+    """Takes from the shield, then from the health."""
+
+    type: ClassVar[str] = "damage"
+
+    amount: float = setting(REQUIRED, "The damage before the hitbox's multiplier", typical=100.0, min=0)
+    area: bool = setting(False, "Area damage, which ignores the hitbox's multiplier", advanced=True)
+    extra: Mapping[str, float] = setting(
+        {}, "Amounts to take from further attributes", min=0, refers=Refers.ATTRIBUTE, advanced=True
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kill(Hit):
+    """Takes all of the shield and health, even from the invincible."""
+
+    type: ClassVar[str] = "kill"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Knockdown(Hit):
+    """Makes a living character fall as a ragdoll."""
+
+    type: ClassVar[str] = "knockdown"
+
+    duration: float | None = setting(
+        None, "How long it stays down. When not set, until it gets up", typical=2.0, min=0, unit=Unit.SECONDS
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Heal(OwnerEvent):
+    """Fills the health, then the shield. The dead stay dead."""
+
+    type: ClassVar[str] = "heal"
+
+    amount: float = setting(REQUIRED, "The most that is restored", typical=25.0, min=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fall(OwnerEvent):
+    """A landing, which hurts where fall damage is on."""
+
+    type: ClassVar[str] = "fall"
+
+    height: float = setting(REQUIRED, "How far it fell", typical=5.0, min=0, unit=Unit.METRES)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SetInvincible(OwnerEvent):
+    """Turns invincibility on or off."""
+
+    type: ClassVar[str] = "invincible"
+
+    value: bool = setting(REQUIRED, "Whether damage is refused from now on", label="Invincible", typical=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SetActive(OwnerEvent):
+    """Makes the target active or inactive. Automatic updates stand still while it is inactive."""
+
+    type: ClassVar[str] = "active"
+
+    value: bool = setting(REQUIRED, "Whether it is active from now on", label="Active", typical=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RespawnNow(OwnerEvent):
+    """Respawns the dead at once."""
+
+    type: ClassVar[str] = "respawn"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Revive(OwnerEvent):
+    """Brings the dead back where they lie, without spawn grace."""
+
+    type: ClassVar[str] = "revive"
+
+
+@dataclass(frozen=True, kw_only=True)
+class GetUp(OwnerEvent):
+    """Ends a knockdown."""
+
+    type: ClassVar[str] = "get_up"
+
+
+@dataclass(frozen=True, kw_only=True)
+class AttributeEvent(OwnerEvent):
+    """An event that changes one attribute."""
+
+    attribute: str = setting(REQUIRED, "The attribute to change", typical="Health", refers=Refers.ATTRIBUTE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SetValue(AttributeEvent):
+    """Sets an attribute, within its range."""
+
+    type: ClassVar[str] = "set"
+
+    value: float = setting(REQUIRED, "The new value")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Modify(AttributeEvent):
+    """Adds to an attribute. A cost that cannot be paid in full is refused."""
+
+    type: ClassVar[str] = "modify"
+
+    amount: float = setting(REQUIRED, "A gain, or a cost when negative", typical=-10.0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Take(AttributeEvent):
+    """Removes as much of an amount as there is."""
+
+    type: ClassVar[str] = "take"
+
+    amount: float = setting(REQUIRED, "The most that is removed", typical=10.0, min=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fill(AttributeEvent):
+    """Sets an attribute to its maximum."""
+
+    type: ClassVar[str] = "fill"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reset(AttributeEvent):
+    """Sets an attribute to its starting value."""
+
+    type: ClassVar[str] = "reset"
+
+
+@dataclass(frozen=True, kw_only=True)
+class StartDrain(AttributeEvent):
+    """Lowers an attribute steadily until the drain is stopped."""
+
+    type: ClassVar[str] = "start_drain"
+
+    id: str = setting(
+        REQUIRED, "Names the drain. Using a name again replaces its drain", label="Drain", typical="drain"
+    )
+    rate: float = setting(
+        REQUIRED, "Loss per second. Zero or less is ignored", typical=10.0, unit=Unit.PER_SECOND
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class StopDrain(OwnerEvent):
+    """Stops a drain, if it is running."""
+
+    type: ClassVar[str] = "stop_drain"
+
+    id: str = setting(REQUIRED, "The name that the drain was started with", label="Drain", typical="drain")

@@ -1,0 +1,57 @@
+"""How an owner takes damage and dies."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from .attributes import HEALTH
+from .declare import Choice, Record, Refers, Unit, setting
+
+
+class DeathResponse(Choice):
+    RAGDOLL = "ragdoll", "Fall as a ragdoll"
+    NONE = "none", "Stay standing"
+
+
+class FallCurve(Choice):
+    LINEAR = "linear", "Damage grows evenly with height"
+    EASE_IN = "ease_in", "Damage grows slowly at first"
+    EASE_OUT = "ease_out", "Damage grows quickly at first"
+    SMOOTH = "smooth", "Damage grows slowly at both ends"
+
+
+@dataclass(frozen=True, kw_only=True)
+class FallDamage(Record):
+    """Damage from landing. Writing the table turns it on."""
+
+    enabled: bool = setting(True, "Take damage from falls", label="Fall Damage", switch=True)
+    min_height: float = setting(3.0, "Lower falls do nothing", min=0, unit=Unit.METRES)
+    death_height: float = setting(20.0, "Falls from this height on take everything", min=0, unit=Unit.METRES)
+    min_damage: float = setting(1.0, "Damage at the minimum height", min=0)
+    max_damage: float = setting(50.0, "Damage just below the death height", min=0)
+    curve: FallCurve = setting(FallCurve.LINEAR, "How damage grows between the two heights", advanced=True)
+
+    def faults(self) -> Iterator[tuple[str, str]]:
+        if self.min_height > self.death_height:
+            yield "min_height", f"is above death_height ({self.death_height:g}). Lower it, or raise that."
+        if self.min_damage > self.max_damage:
+            yield "min_damage", f"is above max_damage ({self.max_damage:g}). Lower it, or raise that."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Health(Record):
+    """Which attributes damage takes from, and what happens when they are empty."""
+
+    attribute: str = setting(
+        HEALTH, "The attribute that is the health, or empty for none", refers=Refers.ATTRIBUTE
+    )
+    shield: str = setting("", "An attribute that absorbs damage before the health", refers=Refers.ATTRIBUTE)
+    invincible: bool = setting(False, "Refuse all damage but a kill")
+    spawn_grace: float = setting(
+        0.0, "How long damage is refused after the start and each respawn", min=0, unit=Unit.SECONDS
+    )
+    death: DeathResponse = setting(DeathResponse.RAGDOLL, "What the body does on death", label="On Death")
+    fall: FallDamage = setting(FallDamage(enabled=False), "Damage from landing", advanced=True)
+
+    def faults(self) -> Iterator[tuple[str, str]]:
+        if self.shield and self.shield == self.attribute:
+            yield "shield", f"{self.shield!r} is already the health. Choose another attribute, or none."

@@ -1,0 +1,66 @@
+"""A whole shot: its owners and its events."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from .declare import FrameRange, Record, Unit, setting
+from .events import Event
+from .owners import Character, Owner, Prop
+from .vary import Vary
+
+SCENARIO_VERSION = 1
+DEFAULT_FPS = 24.0
+DEFAULT_FRAMES = (1, 120)
+LAST_FRAME = 1_048_574
+"""Blender's own limit, on both sides of zero."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SceneSettings(Record):
+    """The surroundings."""
+
+    file: Path | None = setting(None, "A blend file to start from")
+    ground: float | None = setting(
+        None,
+        "Adds a floor at this height. When not set and there is no file, one is put under the feet",
+        unit=Unit.METRES,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scenario(Record):
+    """Everything that decides a shot."""
+
+    version: int = setting(
+        SCENARIO_VERSION, "The format's version. A newer one is refused", min=1, stored=False
+    )
+    fps: float | None = setting(
+        None, "Frames per second. When not set, the scene file's, else 24", min=0.01, max=32767, stored=False
+    )
+    frames: FrameRange | None = setting(
+        None,
+        "The first and last frame. When not set, the scene file's, else 1 to 120",
+        min=-LAST_FRAME,
+        max=LAST_FRAME,
+        stored=False,
+    )
+    start_frame: int | None = setting(
+        None,
+        "The frame at which the rules begin, as time 0. When not set, the first frame",
+        typical=1,
+        min=-LAST_FRAME,
+        max=LAST_FRAME,
+        advanced=True,
+    )
+    seed: int = setting(0, "Decides everything that is left to chance", min=-(2**31), max=2**31 - 1)
+    scene: SceneSettings = setting(SceneSettings(), "The surroundings", stored=False)
+    characters: tuple[Character, ...] = setting((), "The characters", key="character", stored=False)
+    props: tuple[Prop, ...] = setting((), "Objects without an armature", key="prop", stored=False)
+    events: tuple[Event, ...] = setting(
+        (), "What happens. Events at one instant keep their written order", key="event", stored=False
+    )
+    vary: Vary = setting(Vary(), "What a batch varies", stored=False)
+
+    @property
+    def owners(self) -> tuple[Owner, ...]:
+        return self.characters + self.props

@@ -1,0 +1,96 @@
+"""Scenario files, in the encodings that editors save."""
+
+import codecs
+import json
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from ..model import Scenario
+from . import limits
+from .read import parse_scenario
+
+# The little-endian mark of UTF-32 begins with that of UTF-16, so it is tried first.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_FILE_VALUE = re.compile(r'(\b(?:file)"?[ \t]*[=:][ \t]*")([^"\n]*\\[^"\n]*)(")')
+
+
+def load_scenario(path: str | os.PathLike[str]) -> Scenario:
+    """Read and check a TOML or JSON scenario. Raises `InputError`, naming the file."""
+    file = Path(path)
+    try:
+        return parse_scenario(_parse(_decode(_read(file)), file.suffix.lower()), file.absolute().parent)
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
+
+
+def _read(file: Path) -> bytes:
+    try:
+        with file.open("rb") as stream:
+            content = stream.read(limits.FILE_BYTES + 1)
+    except FileNotFoundError:
+        raise InputError("there is no such file. Check the path.") from None
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot be read ({cause}). Give the path of a .toml or .json file.") from None
+    if len(content) > limits.FILE_BYTES:
+        raise InputError(f"is larger than the limit of {limits.FILE_BYTES:,} bytes. Split the scenario.")
+    return content
+
+
+def _decode(content: bytes) -> str:
+    encoding = next((name for mark, name in _MARKS if content.startswith(mark)), "utf-8")
+    if encoding == "utf-8" and len(content) > 1 and (content[0] == 0) != (content[1] == 0):
+        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError as error:
+        # A legacy code page cannot be told from its neighbours, and a wrong guess would change names.
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(f"line {line} is not {encoding.upper()} text. Save the scenario as UTF-8.") from None
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _parse(text: str, suffix: str) -> Any:
+    if not text.strip():
+        raise InputError("is empty. A scenario is TOML or JSON with at least one character or prop.")
+    if re.search(rf"^[^#\n]*?(?:[\[{{][ \t]*){{{limits.NESTING + 1}}}", text, re.MULTILINE):
+        raise _too_deep()
+    is_json = suffix == ".json" or (suffix != ".toml" and text.lstrip().startswith("{"))
+    text = _FILE_VALUE.sub(_forward_slashes, text)
+    try:
+        return json.loads(text, object_pairs_hook=_without_repeats) if is_json else tomllib.loads(text)
+    except RecursionError:
+        raise _too_deep() from None
+    except InputError:
+        raise
+    except ValueError as error:
+        curly = any(quote in text for quote in "“”‘’")
+        mend = "Use straight quotes." if curly else "Mend the text there."
+        raise InputError(f"is not valid {'JSON' if is_json else 'TOML'}: {error}. {mend}") from None
+
+
+def _forward_slashes(match: re.Match[str]) -> str:
+    r"""In "rigs\new.glb" the backslash is a Windows separator, though both formats read a line break."""
+    return match[1] + re.sub(r"\\\\|\\/|\\(?!u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})", "/", match[2]) + match[3]
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in table:
+            raise InputError(f"the key {key!r} is given twice in one table. Keep one of them.")
+        table[key] = value
+    return table
+
+
+def _too_deep() -> InputError:
+    return InputError(f"is nested deeper than the limit of {limits.NESTING} levels. Check its brackets.")

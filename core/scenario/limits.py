@@ -1,0 +1,9 @@
+"""Sizes beyond which a scenario is refused. All are well above real use."""
+
+FILE_BYTES = 8_000_000
+NESTING = 32
+OWNERS = 2_000
+EVENTS = 100_000
+ITEMS = 1_000
+"""Entries in any other list or table."""
+TEXT_LENGTH = 1_000

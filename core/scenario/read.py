@@ -1,0 +1,110 @@
+"""Plain tables to records. Ranges and references are left to `check`."""
+
+import os
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..errors import suggest
+from ..model import EVENT_TYPES, HEALTH, SCENARIO_VERSION, Attribute, Event, Owner, Scenario
+from ..model.declare import Form, Kind, Record, Setting, declared
+from .check import check_count, check_scenario, check_value
+from .where import at_item, at_key, refuse
+
+
+def parse_scenario(table: Mapping[str, Any], base_dir: str | os.PathLike[str] = ".") -> Scenario:
+    """Build and check a scenario from parsed TOML or JSON. Its paths are relative to `base_dir`."""
+    if isinstance(table, Mapping):
+        # First of all, since a newer format would otherwise be refused for a key that it added.
+        version = table.get("version")
+        if isinstance(version, int | float) and version > SCENARIO_VERSION:
+            raise refuse("version", f"{version} is newer than {SCENARIO_VERSION}. Update Deadweight.")
+        table = {key: value for key, value in table.items() if key != "$schema"}
+    scenario: Scenario = _record(Scenario, table, "", Path(base_dir).absolute())
+    check_scenario(scenario)
+    return scenario
+
+
+def _record(record_type: type[Record], table: Any, where: str, base: Path) -> Any:
+    if record_type.shorthand and not isinstance(table, Mapping):
+        table = {record_type.shorthand: table}
+    _need_table(table, where)
+    if record_type is Event:
+        record_type = _event_type(table, where)
+        table = {key: value for key, value in table.items() if key != "type"}
+    settings = {setting.key: setting for setting in declared(record_type)}
+    values = {}
+    for key, value in table.items():
+        if key not in settings:
+            raise refuse(at_key(where, key), f"is not a known key. {suggest(key, settings)}")
+        values[settings[key].name] = _field(settings[key], value, at_key(where, key), base)
+    for setting in settings.values():
+        if setting.required and setting.name not in values:
+            raise refuse(at_key(where, setting.key), f"is missing. Add it. {setting.description}.")
+    record = record_type(**values)
+    if isinstance(record, Owner):
+        return replace(record, attributes={HEALTH: Attribute(), **record.attributes})
+    return record
+
+
+def _event_type(table: Mapping[str, Any], where: str) -> type[Event]:
+    name = table.get("type")
+    if not isinstance(name, str) or name not in EVENT_TYPES:
+        cause = f"{name!r:.80} is not an event type" if "type" in table else "is missing"
+        raise refuse(at_key(where, "type"), f"{cause}. {suggest(str(name or ''), EVENT_TYPES)}")
+    return EVENT_TYPES[name]
+
+
+def _need_table(table: Any, where: str) -> None:
+    if not isinstance(table, Mapping) or not all(isinstance(key, str) for key in table):
+        raise refuse(where, f"must be a table of keys and values, not {table!r:.60}.")
+
+
+def _field(setting: Setting, value: Any, where: str, base: Path) -> Any:
+    if value is None and setting.optional:
+        return None
+    if setting.form is Form.SINGLE:
+        return _item(setting, value, where, base)
+    if setting.form is Form.NAMED:
+        _need_table(value, where)
+        check_count(setting, len(value), where)
+        return {key: _item(setting, item, at_key(where, key), base) for key, item in value.items()}
+    if not isinstance(value, list | tuple):
+        mend = f"In TOML, write [[{setting.key}]]." if setting.kind is Kind.RECORD else "Put it in [ ]."
+        raise refuse(where, f"must be a list. {mend}")
+    check_count(setting, len(value), where)
+    return tuple(
+        _item(setting, item, at_item(where, index, _name_of(item)), base) for index, item in enumerate(value)
+    )
+
+
+def _name_of(item: Any) -> Any:
+    return item.get("name") or item.get("type") if isinstance(item, Mapping) else ""
+
+
+def _item(setting: Setting, value: Any, where: str, base: Path) -> Any:
+    kind = setting.kind
+    if kind is Kind.RECORD:
+        return _record(setting.type, value, where, base)
+    if kind is Kind.CHOICE:
+        choices = {member.value: member for member in setting.type}
+        if not isinstance(value, str) or value not in choices:
+            raise refuse(where, f"{value!r:.80} is not a choice. {suggest(str(value), choices)}")
+        return choices[value]
+    check_value(setting, value, where)
+    if kind is Kind.FILE:
+        return _path(str(value), base) if value else None
+    if kind in (Kind.VECTOR, Kind.RANGE):
+        return tuple(map(float, value))
+    if kind is Kind.FRAME_RANGE:
+        return tuple(map(int, value))
+    return setting.type(value)
+
+
+def _path(text: str, base: Path) -> Path:
+    text = text.replace("\\", "/")
+    # macOS spells an accent as a letter of its own, so a copied file's name may not match what was typed.
+    spellings = [base / text, *(base / unicodedata.normalize(form, text) for form in ("NFC", "NFD"))]
+    return next(filter(os.path.exists, spellings), spellings[0])
