@@ -1,0 +1,64 @@
+"""The result of the rules, readable at any time and in any order."""
+
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ..errors import InputError, suggest
+from ..model import Owner, Scenario
+from .clock import TOLERANCE, Clock
+from .log import Logged
+from .tracks import Segment, Track
+
+
+@dataclass(frozen=True, kw_only=True)
+class Status:
+    """All of an owner's state that changes only in jumps."""
+
+    settings: Owner
+    """The settings in force."""
+    alive: bool = True
+    ragdoll: bool = False
+    active: bool = True
+    tags: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class OwnerState(Status):
+    """One character or prop at one time."""
+
+    attributes: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class OwnerTracks:
+    status: Track[Status]
+    attributes: dict[str, Track[Segment]] = field(default_factory=dict)
+
+
+@dataclass(eq=False)
+class History:
+    """What happens in a shot. After its last frame, everything stays as it was there."""
+
+    scenario: Scenario
+    clock: Clock
+    events: list[Logged] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    tracks: dict[str, OwnerTracks] = field(default_factory=dict)
+
+    def state(self, name: str, time: float) -> OwnerState:
+        """The owner after everything up to and including `time`, in seconds."""
+        if name not in self.tracks:
+            raise InputError(f"There is no character or prop {name!r}. {suggest(name, self.tracks)}")
+        tracks = self.tracks[name]
+        time = min(time, self.clock.end)
+        values = {key: track.at(time).value_at(time) for key, track in tracks.attributes.items()}
+        return OwnerState(**vars(tracks.status.at(time)), attributes=values)
+
+    def between(self, after: float, until: float) -> Sequence[Logged]:
+        """The events that a frame at `until` shows and one at `after` does not."""
+        first, last = (
+            bisect_right(self.events, time + TOLERANCE, key=lambda event: event.time)
+            for time in (after, until)
+        )
+        return self.events[first:last]
