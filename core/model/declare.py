@@ -119,6 +119,13 @@ class Setting:
     def required(self) -> bool:
         return self.default is MISSING
 
+    def item(self) -> "Setting":
+        """One plain item of a list or named table, as a setting called `value`."""
+        refers = self.refers if self.form is Form.LIST else Refers.NOTHING
+        return dataclasses.replace(
+            self, name="value", form=Form.SINGLE, optional=False, default=MISSING, refers=refers
+        )
+
 
 def setting(
     default: Any,

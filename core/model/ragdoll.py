@@ -43,9 +43,7 @@ class Hitbox(Record):
     tone: float = setting(
         1.0, "Scales the strength of the muscle that moves this part", min=0, soft_max=4, advanced=True
     )
-    fade: float = setting(
-        1.0, "Scales how long this part's muscle lasts", min=0, soft_max=4, advanced=True
-    )
+    fade: float = setting(1.0, "Scales how long this part's muscle lasts", min=0, soft_max=4, advanced=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,13 +79,22 @@ class Ragdoll(Record):
     )
     recovery: Recovery = setting(Recovery.IN_PLACE, "How a knockdown or a revive ends", advanced=True)
     get_up_time: float = setting(
-        1.6, "How long getting up takes without a clip", positive=True, soft_max=10, unit=Unit.SECONDS, advanced=True
+        1.6,
+        "How long getting up takes without a clip",
+        positive=True,
+        soft_max=10,
+        unit=Unit.SECONDS,
+        advanced=True,
     )
     get_up_face_up: str = setting(
         "", "The action for getting up from the back", label="From Back", refers=Refers.ACTION, advanced=True
     )
     get_up_face_down: str = setting(
-        "", "The action for getting up from the front", label="From Front", refers=Refers.ACTION, advanced=True
+        "",
+        "The action for getting up from the front",
+        label="From Front",
+        refers=Refers.ACTION,
+        advanced=True,
     )
     layer: int = setting(1, "The collision layer while it is a ragdoll", min=1, max=20, advanced=True)
     animated_layer: int = setting(

@@ -1,0 +1,63 @@
+"""Blender properties made from `core.model`, and the way to and from records.
+
+`Object.deadweight` is an `OwnerData`, `PoseBone.deadweight` a `HitboxData`, `Scene.deadweight` a `SceneData`.
+"""
+
+from .changes import revision, touch
+from .generate import Group, toggle_name
+from .groups import (
+    EventData,
+    HitboxData,
+    OwnerData,
+    SceneData,
+    hitbox_bones,
+    hitbox_data,
+    is_hitbox,
+    owner_data,
+    scene_data,
+)
+from .lifecycle import register, unregister
+from .objects import (
+    clear_owner,
+    hitbox_bone,
+    is_owner,
+    make_owner,
+    owners,
+    read_hitboxes,
+    read_owner,
+    write_owner,
+)
+from .scenes import add_event, notices, read_event, read_scene, remove_event, write_events, write_scene
+
+__all__ = [
+    "EventData",
+    "Group",
+    "HitboxData",
+    "OwnerData",
+    "SceneData",
+    "add_event",
+    "clear_owner",
+    "hitbox_bone",
+    "hitbox_bones",
+    "hitbox_data",
+    "is_hitbox",
+    "is_owner",
+    "make_owner",
+    "notices",
+    "owner_data",
+    "owners",
+    "read_event",
+    "read_hitboxes",
+    "read_owner",
+    "read_scene",
+    "register",
+    "remove_event",
+    "revision",
+    "scene_data",
+    "toggle_name",
+    "touch",
+    "unregister",
+    "write_events",
+    "write_owner",
+    "write_scene",
+]

@@ -1,0 +1,41 @@
+"""Registering the properties, and keeping up with undo and file loads."""
+
+from typing import Any
+
+from bpy.app import handlers
+
+from . import groups
+from .changes import touch
+from .versions import migrate_file
+
+
+@handlers.persistent  # type: ignore[untyped-decorator]
+def _after_undo(*_arguments: Any) -> None:
+    touch()
+
+
+@handlers.persistent  # type: ignore[untyped-decorator]
+def _after_load(*_arguments: Any) -> None:
+    touch()
+    migrate_file()
+
+
+_HANDLERS: tuple[tuple[Any, Any], ...] = (
+    (handlers.load_post, _after_load),
+    (handlers.undo_post, _after_undo),
+    (handlers.redo_post, _after_undo),
+)
+
+
+def register() -> None:
+    groups.register()
+    for callbacks, callback in _HANDLERS:
+        callbacks.append(callback)
+    touch()
+
+
+def unregister() -> None:
+    for callbacks, callback in _HANDLERS:
+        if callback in callbacks:
+            callbacks.remove(callback)
+    groups.unregister()

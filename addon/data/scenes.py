@@ -1,0 +1,147 @@
+"""A scene's events and settings, and the whole scene as a scenario."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from bpy.types import Object, Scene
+
+from ...core.errors import InputError, suggest
+from ...core.model import EVENT_TYPES, Character, Event, Hit, Owner, OwnerEvent, Prop, Scenario
+from ...core.scenario import check_scenario, resolve_hitbox
+from .changes import touch
+from .convert import check_pointers, read_fields, write_fields
+from .floats import from_stored
+from .groups import EventData, scene_data
+from .objects import hitbox_bone, owners, read_owner
+from .versions import has_data, is_newer, migrate, newer_message, prepare_write
+
+
+def read_scene(scene: Scene) -> Scenario:
+    """The scene as a checked scenario. Raises `InputError`. See `notices` for what it leaves out."""
+    objects = owners(scene)
+    # Objects that were appended since the file was loaded may be of an older format.
+    for holder in (scene, *objects.values()):
+        migrate(holder)
+    records = {name: read_owner(obj, name) for name, obj in objects.items()}
+    names = {obj: name for name, obj in objects.items()}
+    events = (
+        _aimed(read_event(data, names), records, objects)
+        for data in _enabled_events(scene)
+        if not data.has_target or data.target in names
+    )
+    scenario = Scenario(
+        fps=scene.render.fps / from_stored(scene.render.fps_base),
+        frames=(scene.frame_start, scene.frame_end),
+        characters=tuple(record for record in records.values() if isinstance(record, Character)),
+        props=tuple(record for record in records.values() if isinstance(record, Prop)),
+        events=tuple(events),
+        **(read_fields(scene_data(scene)) if _is_readable(scene) else {}),
+    )
+    check_scenario(scenario)
+    return scenario
+
+
+def notices(scene: Scene) -> list[str]:
+    """Warnings about what `read_scene` leaves out: newer data, and events that have lost their target."""
+    found = [newer_message(holder) for holder in (scene, *scene.objects) if is_newer(holder)]
+    targets = set(owners(scene).values())
+    for data in _enabled_events(scene):
+        if data.has_target and data.target not in targets:
+            when = f"at {data.time:g} s" if data.use_time else f"on frame {data.frame}"
+            found.append(
+                f"The {data.type} event {when} is skipped, as its target is no character or prop of this "
+                "scene. Choose a target, or remove the event."
+            )
+    return found
+
+
+def read_event(data: EventData, names: Mapping[Object, str]) -> Event:
+    """One stored event, unchecked. `names` gives each owner's name."""
+    values = read_fields(data.details)
+    values["time"] = read_fields(data)["time"]
+    values["frame"] = None if data.use_time else data.frame
+    if data.has_target:
+        values["target"] = names.get(data.target, "")
+    return EVENT_TYPES[data.type](**values)
+
+
+def write_scene(scene: Scene, scenario: Scenario) -> None:
+    """Store the scenario's events and scene-wide settings. Its owners must be written first."""
+    check_pointers(scenario)
+    write_events(scene, scenario.events)
+    write_fields(scene_data(scene), vars(scenario))
+
+
+def write_events(scene: Scene, events: Iterable[Event]) -> None:
+    """Replace the scene's events. On an `InputError` the old ones stay."""
+    objects = owners(scene)
+    aimed = [(event, _target(event, objects)) for event in events]
+    prepare_write(scene)
+    scene_data(scene).events.clear()
+    touch()
+    for event, target in aimed:
+        _append(scene, event, target)
+
+
+def add_event(scene: Scene, event: Event) -> EventData:
+    """Add an event at the end of the list, and make it the active one."""
+    target = _target(event, owners(scene))
+    prepare_write(scene)
+    scene_data(scene).events_index = len(scene_data(scene).events)
+    return _append(scene, event, target)
+
+
+def remove_event(scene: Scene, index: int) -> None:
+    prepare_write(scene)
+    data = scene_data(scene)
+    data.events.remove(index)
+    data.events_index = min(data.events_index, len(data.events) - 1)
+    touch()
+
+
+def _is_readable(scene: Scene) -> bool:
+    return has_data(scene) and not is_newer(scene)
+
+
+def _enabled_events(scene: Scene) -> list[Any]:
+    # An event type of a later release reads as an empty identifier.
+    return (
+        [data for data in scene_data(scene).events if data.enabled and data.type]
+        if _is_readable(scene)
+        else []
+    )
+
+
+def _aimed(event: Event, records: Mapping[str, Owner], objects: Mapping[str, Object]) -> Event:
+    """Check a hit's hitbox against the rig, which the rules cannot see."""
+    if not isinstance(event, Hit) or not event.hitbox:
+        return event
+    owner = records[event.target]
+    if not isinstance(owner, Character) or not owner.hitboxes or resolve_hitbox(event.hitbox, owner.hitboxes):
+        return event
+    return replace(event, hitbox=hitbox_bone(objects[event.target], event.hitbox, owner.hitboxes))
+
+
+def _target(event: Event, objects: Mapping[str, Object]) -> Object | None:
+    check_pointers(event)
+    for key, problem in event.faults():
+        raise InputError(f"{event.type}.{key}: {problem}")
+    if not isinstance(event, OwnerEvent):
+        return None
+    if event.target not in objects:
+        raise InputError(
+            f"target: there is no character or prop {event.target!r}. {suggest(event.target, objects)}"
+        )
+    return objects[event.target]
+
+
+def _append(scene: Scene, event: Event, target: Object | None) -> EventData:
+    data: EventData = scene_data(scene).events.add()
+    data.previous_type = data.type = event.type
+    data.target = target
+    if event.frame is not None:
+        data.frame = event.frame
+    write_fields(data, {"time": event.time})
+    write_fields(data.details, vars(event))
+    return data
