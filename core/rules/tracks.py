@@ -9,7 +9,7 @@ from .clock import TOLERANCE
 
 T = TypeVar("T")
 
-MOST_STEPS = 1e300
+MOST_STEPS = 1e308
 """Caps a count of steps where dividing by a vanishing interval or amount would overflow."""
 
 

@@ -20,7 +20,12 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_FILE_VALUE = re.compile(r'(\b(?:file)"?[ \t]*[=:][ \t]*")([^"\n]*\\[^"\n]*)(")')
+# Brackets in a row, or a dotted key, on which tomllib takes quadratic time.
+_DEEP = re.compile(
+    rf"""(?:[\[{{]\s*+){{{limits.NESTING + 1}}}"""
+    rf"""|(?:\.[ \t]*+(?:[\w-]++|"[^"\n]{{0,80}}+"|'[^'\n]{{0,80}}+')[ \t]*+){{{limits.NESTING}}}"""
+)
+_FILE_VALUE = re.compile(r'(\b(?:file)"?[ \t]*[=:][ \t]*")([^"\n\\]*\\[^"\n]*)(")')
 
 
 def load_scenario(path: str | os.PathLike[str]) -> Scenario:
@@ -62,7 +67,7 @@ def _decode(content: bytes) -> str:
 def _parse(text: str, suffix: str) -> Any:
     if not text.strip():
         raise InputError("is empty. A scenario is TOML or JSON with at least one character or prop.")
-    if re.search(rf"^[^#\n]*?(?:[\[{{][ \t]*){{{limits.NESTING + 1}}}", text, re.MULTILINE):
+    if _DEEP.search(text):
         raise _too_deep()
     is_json = suffix == ".json" or (suffix != ".toml" and text.lstrip().startswith("{"))
     text = _FILE_VALUE.sub(_forward_slashes, text)
