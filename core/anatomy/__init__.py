@@ -2,6 +2,8 @@
 
 from .parts import HUMANOID_PARTS, mirror_part, resolve_part
 from .plan import BodyPlan, JointKind, JointPlan, PropPlan, RagdollPlan
+from .planner import plan_ragdoll
+from .reading import read_anatomy
 from .skeleton import Attachment, Skeleton, Skin
 
 __all__ = [
@@ -15,5 +17,7 @@ __all__ = [
     "Skeleton",
     "Skin",
     "mirror_part",
+    "plan_ragdoll",
+    "read_anatomy",
     "resolve_part",
 ]

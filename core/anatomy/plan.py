@@ -2,12 +2,9 @@
 
 from dataclasses import dataclass
 from enum import Enum
-from typing import TYPE_CHECKING
 
+from ..model import Shape
 from .skeleton import Array
-
-if TYPE_CHECKING:
-    from ..model import Shape
 
 
 class JointKind(Enum):
@@ -44,7 +41,7 @@ class BodyPlan:
     bone: str
     part: str  # may be empty
     parent: int  # index into `RagdollPlan.bodies`, or -1
-    shape: "Shape"
+    shape: Shape
     frame: Array  # (4, 4), rigid: the centre of mass and the principal axes, Z being the longest
     points: Array  # (n, 3) in `frame`: a hull's vertices, or the corners of a primitive's bounding box
     mass: float  # kg

@@ -1,0 +1,195 @@
+"""Reads an armature and its meshes into a plain `Skeleton`, changing nothing."""
+
+from collections.abc import Collection
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...core.anatomy import Attachment, Skeleton, Skin
+from ...core.anatomy.skeleton import Array, Indices
+from ...core.errors import InputError
+
+_ROLE_PROPERTY = "deadweight_role"
+_RESHAPING_MODIFIERS = {
+    "MIRROR",
+    "ARRAY",
+    "SOLIDIFY",
+    "SUBSURF",
+    "MULTIRES",
+    "MASK",
+    "SKIN",
+    "SCREW",
+    "NODES",
+}
+
+Weights = tuple[Indices, Indices, Array]  # a row per weight: vertex, bone, amount
+
+
+def survey(armature: bpy.types.Object, ignore: Collection[str] = ()) -> Skeleton:
+    """The armature's bones and visible skin, leaving out the objects named in `ignore`."""
+    depsgraph = bpy.context.evaluated_depsgraph_get()  # also brings the matrices up to date
+    world = np.array(armature.matrix_world)
+    scale = float(np.cbrt(abs(np.linalg.det(world[:3, :3]))))
+    if not 1e-9 < scale < np.inf:
+        raise InputError(f"{armature.name!r} is scaled to nothing. Give it a scale above 0 on every axis.")
+    data: Any = armature.data
+    pose_bones: Any = armature.pose.bones if armature.pose else {}
+    bones = list(data.bones)  # Blender lists them parents first
+    indices = {bone.name: index for index, bone in enumerate(bones)}
+    rest = _matrices(data.bones, "matrix_local")
+    pose = _matrices(pose_bones, "matrix")[[pose_bones.find(name) for name in indices]] if bones else rest
+    rest[:, :3, 3] *= scale
+    pose[:, :3, 3] *= scale
+    world[:3, :3] /= scale
+    deform = tuple(bone.use_deform for bone in bones)
+    reader = _SkinReader(armature, depsgraph, indices, deform, rest, pose, np.linalg.inv(world))
+    shapes = {bone.custom_shape for bone in pose_bones}
+    for item in bpy.data.objects:
+        is_visible_mesh = item.type == "MESH" and not item.hide_render and item.get(_ROLE_PROPERTY) is None
+        if is_visible_mesh and item not in shapes and item.name not in ignore:
+            reader.add(item)
+    return Skeleton(
+        names=tuple(indices),
+        parents=tuple(indices[bone.parent.name] if bone.parent else -1 for bone in bones),
+        rest=rest,
+        lengths=np.array([bone.length for bone in bones]) * scale,
+        pose=pose,
+        world=world,
+        deform=deform,
+        connected=tuple(bone.use_connect for bone in bones),
+        scale=scale,
+        skin=reader.skin(),
+    )
+
+
+def _matrices(collection: Any, attribute: str) -> Array:
+    values = np.empty(len(collection) * 16, np.float32)
+    collection.foreach_get(attribute, values)
+    return values.reshape(-1, 4, 4).transpose(0, 2, 1).astype(np.float64)
+
+
+def _coordinates(mesh: Any, matrix: Array) -> Array:
+    values = np.empty(len(mesh.vertices) * 3, np.float32)
+    mesh.vertices.foreach_get("co", values)
+    return values.reshape(-1, 3) @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+class _SkinReader:
+    """Collects the rest positions and weights of the meshes that an armature moves."""
+
+    def __init__(
+        self,
+        armature: bpy.types.Object,
+        depsgraph: bpy.types.Depsgraph,
+        indices: dict[str, int],
+        deform: tuple[bool, ...],
+        rest: Array,
+        pose: Array,
+        from_world: Array,
+    ) -> None:
+        self.armature, self.depsgraph, self.from_world = armature, depsgraph, from_world
+        self.indices, self.deform = indices, deform
+        self.moves = pose @ np.linalg.inv(rest)
+        self.points: list[Array] = []
+        self.weights: list[Weights] = []
+        self.attachments: list[Attachment] = []
+        self.count = 0
+
+    def add(self, item: Any) -> None:
+        if self._is_skinned(item) and item.users_scene and self._add_skinned(item):
+            return
+        bone = self._holder(item)
+        if bone >= 0 and item.users_scene:
+            self._add_rigid(item, bone)
+
+    def skin(self) -> Skin:
+        if not self.points:
+            return Skin()
+        vertices, bones, weights = (np.concatenate(column) for column in zip(*self.weights, strict=True))
+        return Skin(np.concatenate(self.points), vertices, bones, weights, tuple(self.attachments))
+
+    def _is_skinned(self, item: Any) -> bool:
+        if item.parent_type == "ARMATURE" and item.parent == self.armature:
+            return True
+        return any(mod.type == "ARMATURE" and mod.object == self.armature for mod in item.modifiers)
+
+    def _holder(self, item: Any) -> int:
+        """The bone that carries the object, by parenting or by a constraint, or -1."""
+        while item is not None and item != self.armature:
+            if item.parent_type == "BONE" and item.parent == self.armature:
+                return self.indices.get(item.parent_bone, -1)
+            for constraint in item.constraints:
+                holds = constraint.type in ("CHILD_OF", "COPY_TRANSFORMS") and constraint.enabled
+                if holds and constraint.target == self.armature and constraint.influence > 0.5:
+                    return self.indices.get(constraint.subtarget, -1)
+            item = item.parent
+        return -1
+
+    def _store(self, points: Array, weights: Weights) -> None:
+        self.points.append(points)
+        self.weights.append((weights[0] + self.count, weights[1], weights[2]))
+        self.count += len(points)
+
+    def _add_rigid(self, item: Any, bone: int) -> None:
+        if abs(np.linalg.det(self.moves[bone])) < 1e-9:
+            return  # hidden by scaling its bone to nothing
+        matrix = np.linalg.inv(self.moves[bone]) @ self.from_world @ np.array(item.matrix_world)
+        points = _coordinates(item.evaluated_get(self.depsgraph).data, matrix)
+        count = len(points)
+        if count:
+            self.attachments.append(Attachment(item.name, bone, self.count, self.count + count))
+            self._store(points, (np.arange(count), np.full(count, bone), np.ones(count)))
+
+    def _add_skinned(self, item: Any) -> bool:
+        evaluated = item.evaluated_get(self.depsgraph)
+        keys = item.data.shape_keys.key_blocks[1:] if item.data.shape_keys else []
+        is_reshaped = evaluated.is_evaluated and (
+            any(mod.show_viewport and mod.type in _RESHAPING_MODIFIERS for mod in item.modifiers)
+            or any(key.value and not key.mute for key in keys)
+        )
+        mesh = evaluated.data if is_reshaped else item.data
+        vertices, bones, amounts = self._read_weights(item, mesh)
+        if is_reshaped and not len(vertices):
+            mesh, is_reshaped = item.data, False  # geometry nodes can lose the vertex groups
+            vertices, bones, amounts = self._read_weights(item, mesh)
+        if not len(vertices):
+            return False
+        used, vertices = np.unique(vertices, return_inverse=True)
+        amounts /= np.bincount(vertices, amounts)[vertices]
+        points = _coordinates(mesh, self.from_world @ np.array(item.matrix_world))[used]
+        is_posed = all(mod.show_viewport for mod in item.modifiers if mod.type == "ARMATURE")
+        if is_reshaped and is_posed:
+            points = self._unposed(points, (vertices, bones, amounts))
+        self._store(points, (vertices, bones, amounts))
+        return True
+
+    def _read_weights(self, item: Any, mesh: Any) -> Weights:
+        bones = [self.indices.get(group.name, -1) for group in item.vertex_groups]
+        lookup = np.array([bone if bone >= 0 and self.deform[bone] else -1 for bone in bones] + [-1])
+        # Weights have no foreach_get.
+        rows = [
+            value
+            for index, vertex in enumerate(mesh.vertices)
+            for group in vertex.groups
+            for value in (index, group.group, group.weight)
+        ]
+        table = np.array(rows, np.float64).reshape(-1, 3)
+        owners = lookup[np.minimum(table[:, 1].astype(np.intp), len(bones))]
+        keep = (owners >= 0) & (table[:, 2] > 1e-4)
+        return table[keep, 0].astype(np.intp), owners[keep], table[keep, 2]
+
+    def _unposed(self, points: Array, weights: Weights) -> Array:
+        """Undo the skinning: a mirrored or subdivided mesh exists only as evaluated, in the current pose."""
+        vertices, bones, amounts = weights
+        columns = self.moves[:, :3].reshape(-1, 12).T
+        blends = np.stack([np.bincount(vertices, amounts * column[bones]) for column in columns], axis=1)
+        blends = blends.reshape(-1, 3, 4)
+        # Halfway round a twist the blend collapses; there the strongest bone alone is a better guess.
+        order = np.argsort(amounts)
+        strongest = np.zeros(len(points), np.intp)
+        strongest[vertices[order]] = bones[order]
+        collapsed = np.abs(np.linalg.det(blends[:, :, :3])) < 0.2
+        blends[collapsed] = self.moves[strongest[collapsed], :3]
+        blends[np.abs(np.linalg.det(blends[:, :, :3])) < 1e-9] = np.eye(4)[:3]
+        return np.linalg.solve(blends[:, :, :3], (points - blends[:, :, 3])[:, :, None])[:, :, 0]

@@ -1,0 +1,65 @@
+"""What the skin says about each bone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .geometry import TINY, diameter
+from .skeleton import Array, Mask, Skeleton
+
+_HOLDS = 0.2  # the weight from which a bone counts as moving a vertex
+
+
+@dataclass(frozen=True, eq=False)
+class Flesh:
+    """One row per bone."""
+
+    weighted: Mask  # moves any skin at all
+    fleshed: Mask  # moves enough skin to have a shape
+    tips: Array  # the far end of that skin; the bone's tail where it has none
+    bulk: Array  # its share of the skin's volume, roughly
+    is_body: bool  # false if there is no skin, or only a hat or a sword
+    span: float  # the skin's diameter, without what is worn or held
+
+
+def measure_flesh(skeleton: Skeleton) -> Flesh:
+    skin, heads, count = skeleton.skin, skeleton.heads, len(skeleton.names)
+    weighted = np.bincount(skin.bones, minlength=count) > 0
+    rigid = np.zeros(len(skin.points), bool)
+    for attachment in skin.attachments:
+        rigid[attachment.start : attachment.stop] = True
+    firm = skin.weights >= _HOLDS
+    soft = np.bincount(skin.bones[firm & ~rigid[skin.vertices]], minlength=count) > 0
+    # A rigid object on a bone that has skin of its own is worn; elsewhere it is the body itself.
+    rows = firm & ~(rigid[skin.vertices] & soft[skin.bones])
+    bones, points = skin.bones[rows], skin.points[skin.vertices[rows]]
+    counts = np.bincount(bones, minlength=count)
+    fleshed = counts > 0
+
+    def mean(values: Array) -> Array:
+        sums = [np.bincount(bones, column, count) for column in values.T]
+        return np.stack(sums, axis=1) / np.maximum(counts, 1)[:, None]
+
+    offsets = points - heads[bones]
+    centres = mean(offsets)
+    directions = centres / np.maximum(np.linalg.norm(centres, axis=1), TINY)[:, None]
+    extents = np.zeros(count)
+    np.maximum.at(extents, bones, (offsets * directions[bones]).sum(1))
+    spread = offsets - centres[bones]
+    covariances = mean((spread[:, :, None] * spread[:, None, :]).reshape(-1, 9)).reshape(-1, 3, 3)
+    bulk = np.sqrt(np.abs(np.linalg.det(covariances)))
+
+    parents = np.array(skeleton.parents)
+    slots = fleshed & ~soft & (parents >= 0) & soft[parents]
+    # What hangs on a slot of a skinned bone may be a spear, which must not pass for more limb.
+    extents[slots] = np.minimum(extents, np.linalg.norm(heads - heads[parents], axis=1))[slots]
+    own = points[~slots[bones]]
+    is_body = fleshed.sum() >= min(5, max(1, sum(skeleton.deform) // 2))
+    return Flesh(
+        weighted=weighted,
+        fleshed=fleshed,
+        tips=np.where(fleshed[:, None], heads + directions * extents[:, None], skeleton.tails),
+        bulk=bulk / max(bulk.sum(), TINY**2),
+        is_body=bool(is_body),
+        span=diameter(own) if is_body and len(own) else 0.0,
+    )

@@ -1,0 +1,36 @@
+"""What a bone's name suggests. A hint tips a close decision, and never makes one alone."""
+
+import re
+from functools import lru_cache
+
+_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_PATTERNS = {
+    role: re.compile(rf"\b(?:{pattern})\b")
+    for role, pattern in {
+        "head": r"head(?! (?:top|end|tip|leaf|nub))|skull",
+        "upper_arm": r"up(?:per)? ?arm|(?<!fore )(?<!lower )(?<!low )arm(?! lower)|shldr|humerus",
+        "forearm": r"fore ?arm|low(?:er)? ?arm|arm lower|elbow",
+        "hand": r"hand(?! (?:thumb|index|middle|ring|pinky))|wrist",
+        "thigh": r"thigh|up(?:per)? ?leg|leg upper|femur",
+        "shin": r"shin|calf|knee|low(?:er)? ?leg|leg lower",
+        "foot": r"foot|ankle",
+        "arm": r"(?:up|upper|lower|fore)?arm|shldr|hand|wrist|elbow",
+        "leg": r"(?:up|upper|lower)?leg|thigh|shin|calf|foot|knee",
+        "tail": r"(?<!pony )(?<!twin )(?<!coat )tail",
+        "wing": r"wing",
+        "helper": r"twist|roll|share|ik|pole|target|end|nub",
+        "dressing": r"hair|skirt|cape|cloak|coat|cloth|dress|scarf|sleeve|ribbon|ponytail|ear|breast|bust"
+        r"|weapon|sword|shield|gun|prop",
+        "left": r"l|left",
+        "right": r"r|right",
+    }.items()
+}
+
+
+@lru_cache(maxsize=4096)
+def _words(name: str) -> str:
+    return " ".join(_WORDS.findall(name.rpartition(":")[2])).lower()
+
+
+def suggests(name: str, role: str) -> bool:
+    return _PATTERNS[role].search(_words(name)) is not None

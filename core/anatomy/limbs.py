@@ -1,0 +1,156 @@
+"""Chooses the bones of a limb, a neck or a tail that get a body."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from .geometry import angle_between, distances, norm
+from .hints import suggests
+from .parts import ARM_PARTS, LEG_PARTS
+from .skeleton import Array
+from .symmetry import Pair, Symmetry
+from .tree import Tree
+
+_MOST_JOINTS = 16  # searched along a limb; more only occur in tentacles, where any choice will do
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """A limb's joints and its tip, as the measures that a choice of joints is judged by."""
+
+    names: list[str]
+    along: list[float]  # distance from the first joint
+    bends: list[float]  # degrees
+    aside: list[float]  # distance from the midplane
+    inward: list[float]  # `along`, less what was spent on moving away from the midplane
+
+
+Cost = Callable[[Line, int, int, int], float]
+
+
+def _off(value: float, typical: float, spread: float) -> float:
+    """How unusual a ratio is. It grows slowly far out, since cartoons break any one proportion."""
+    return 3 * math.log1p((math.log(max(value, 1e-6) / typical) / spread) ** 2 / 3)
+
+
+def _name_cost(line: Line, joints: tuple[int, int, int], roles: tuple[str, ...]) -> float:
+    named = [(line.names[joint], role) for joint, role in zip(joints, roles, strict=True)]
+    return sum(2.0 if suggests(name, "helper") else -2.0 * suggests(name, role) for name, role in named)
+
+
+def _hidden_bends(line: Line, upper: int, lower: int, end: int) -> float:
+    return sum(min((line.bends[k] / 20) ** 2, 5) for k in range(upper + 1, end) if k != lower)
+
+
+def _lengths(line: Line, upper: int, lower: int, end: int) -> tuple[float, float, float]:
+    along = line.along
+    return (
+        max(along[lower] - along[upper], 1e-9),
+        max(along[end] - along[lower], 1e-9),
+        along[-1] - along[end],
+    )
+
+
+def arm_cost(line: Line, upper: int, lower: int, end: int) -> float:
+    first, second, rest = _lengths(line, upper, lower, end)
+    return (
+        _off(first / second, 1.08, 0.22)
+        + (_off(rest / (first + second), 0.35, 0.5) if rest else 3.0)
+        + _off(line.aside[upper] / (first + second), 0.32, 0.45)
+        + (max(0, line.along[upper] / line.along[-1] - 0.24) / 0.06) ** 2
+        + _hidden_bends(line, upper, lower, end)
+        + _name_cost(line, (upper, lower, end), ARM_PARTS)
+    )
+
+
+def leg_cost(line: Line, upper: int, lower: int, end: int) -> float:
+    first, second, rest = _lengths(line, upper, lower, end)
+    return (
+        _off(first / second, 1.0, 0.25)
+        + (_off(rest / (first + second), 0.3, 0.6) if rest else 3.0)
+        + (3.0 if line.aside[upper] < 0.4 * line.aside[upper + 1] and lower > upper + 1 else 0.0)
+        + min((line.inward[upper] / line.along[-1] / 0.07) ** 2, 9)
+        + _hidden_bends(line, upper, lower, end)
+        - min(line.bends[end] / 40, 1.5)
+        + _name_cost(line, (upper, lower, end), LEG_PARTS)
+    )
+
+
+def creature_cost(line: Line, upper: int, lower: int, end: int) -> float:
+    """Three like lengths, after a shoulder blade or a hip bone that stays in the trunk."""
+    first, second, rest = _lengths(line, upper, lower, end)
+    return (
+        _off(first / second, 1.0, 0.5)
+        + (_off(rest / (first + second), 0.45, 0.5) if rest else 4.0)
+        + (max(0, line.along[upper] / line.along[-1] - 0.25) / 0.12) ** 2
+        + 0.5 * _hidden_bends(line, upper, lower, end)
+    )
+
+
+def _along(points: Array) -> Array:
+    return np.concatenate([[0.0], np.cumsum(distances(points[1:], points[:-1]))])
+
+
+def _measure(tree: Tree, symmetry: Symmetry, bones: list[int]) -> Line:
+    points = tree.points(bones)
+    steps = np.diff(points, axis=0)
+    aside, along = np.abs(symmetry.offsets(points)), _along(points)
+    bends = [math.degrees(angle_between(steps[k - 1], steps[k])) for k in range(1, len(steps))]
+    return Line(
+        names=[tree.names[bone] for bone in bones] + [""],
+        along=np.maximum(along, np.arange(len(along)) * 1e-9).tolist(),
+        bends=[0.0, *bends, 0.0],
+        aside=aside.tolist(),
+        inward=np.maximum(along - 1.5 * np.abs(aside - aside[0]), 0).tolist(),
+    )
+
+
+def _is_finger(tree: Tree, bone: int) -> bool:
+    parent = tree.parents[bone]
+    near = 0.25 * norm(tree.heads[bone] - tree.heads[parent])
+    alike = [
+        sibling
+        for sibling in tree.children[parent]
+        if norm(tree.heads[sibling] - tree.heads[bone]) < near
+        and tree.reach[sibling] > 0.6 * tree.reach[bone]
+    ]
+    return len(alike) >= 3
+
+
+def _distinct(tree: Tree, bones: list[int]) -> list[int]:
+    """Of bones that share a joint, the first stands for all."""
+    apart = distances(tree.heads[bones[1:]], tree.heads[bones[:-1]]) > 1e-3 * tree.size
+    return [bones[0], *(bone for bone, is_new in zip(bones[1:], apart, strict=True) if is_new)]
+
+
+def split_limbs(tree: Tree, symmetry: Symmetry, pair: Pair, cost: Cost) -> list[list[int]]:
+    """For each side, up to three bones: the upper part, the lower part and the hand or foot."""
+    lines = [_distinct(tree, line) for line in pair.lines]
+    # The longer side may end in a weapon, so the shorter one decides for both.
+    model = min(lines, key=lambda line: tree.reach[line[0]])
+    measured = _measure(tree, symmetry, model)
+    joints = [0]
+    if len(model) > 1:
+        spots = [*range(0, len(model), math.ceil(len(model) / _MOST_JOINTS)), len(model)]
+        best = min(combinations(spots, 3), key=lambda choice: cost(measured, *choice))
+        joints = [joint for joint in best if joint < len(model)]
+    if len(joints) == 3 and _is_finger(tree, model[joints[2]]):
+        joints.pop()
+    chosen = []
+    for line in lines:
+        along = _along(tree.heads[line])
+        nearest = (line[int(np.abs(along - measured.along[joint]).argmin())] for joint in joints)
+        chosen.append(list(dict.fromkeys(nearest)))
+    return chosen
+
+
+def split_chain(tree: Tree, bones: list[int], end: Array, length: float, most: int) -> list[int]:
+    """The bones that divide a chain, from its first joint to `end`, into pieces of about `length`."""
+    along = _along(np.concatenate([tree.heads[bones], [end]]))
+    count = min(max(round(along[-1] / length), 1), most)
+    step = along[-1] / count
+    nearest = {int(np.abs(along[:-1] - piece * step).argmin()) for piece in range(count)}
+    return [bones[k] for k in sorted(nearest) if k == 0 or along[-1] - along[k] > 0.4 * step]

@@ -1,0 +1,161 @@
+"""Names the parts of any rig from its structure, joint positions and skin."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..errors import InputError
+from .flesh import measure_flesh
+from .geometry import basis, cross, norm, reject, unit
+from .hints import suggests
+from .limbs import Cost, arm_cost, creature_cost, leg_cost, split_chain, split_limbs
+from .mending import build_tree
+from .parts import ARM_PARTS, FRONT_LEG_PARTS, LEG_PARTS
+from .skeleton import Array, Skeleton
+from .stance import Axes, Stance, facing_votes, find_stance
+from .symmetry import Pair, Symmetry, find_symmetry
+from .tree import Tree
+from .trunk import creature_head, find_pelvis, head_end_votes, split_trunk, upright_head
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    tree: Tree
+    axes: Axes
+    parts: dict[int, str]
+
+
+def read_anatomy(skeleton: Skeleton) -> dict[str, str]:
+    """The bones that should be hitboxes, each with the name of its part, in the skeleton's order."""
+    parts = read_figure(skeleton).parts
+    return {skeleton.names[bone]: parts[bone] for bone in sorted(parts)}
+
+
+def read_figure(skeleton: Skeleton) -> Figure:
+    if not skeleton.names:
+        raise InputError("The armature has no bones. Add some, or choose the character's own armature.")
+    tree = build_tree(skeleton, measure_flesh(skeleton))
+    symmetry = find_symmetry(tree)
+    stance = find_stance(tree, symmetry)
+    if stance.hind is None and stance.front is None:
+        return _read_limbless(tree, stance.up)
+    if stance.front_stands and head_end_votes(tree, symmetry, stance) < 0:
+        stance = replace(stance, hind=stance.front, front=stance.hind, other_legs=stance.other_legs[::-1])
+    return _read_limbed(tree, symmetry, stance)
+
+
+def _numbered(stem: str, bones: list[int], side: str = "") -> dict[int, str]:
+    return {bone: f"{stem}_{k + 1}{side}" if k else stem + side for k, bone in enumerate(bones)}
+
+
+def _read_limbed(tree: Tree, symmetry: Symmetry, stance: Stance) -> Figure:
+    hind, front = stance.hind, stance.front
+    hips = hind.start if hind else tree.heads[tree.root]
+    head = (
+        upright_head(tree, symmetry, stance, hips)
+        if stance.upright
+        else creature_head(tree, symmetry, stance)
+    )
+    top = front.base if front else tree.parents[head] if head >= 0 else tree.root
+    pelvis = find_pelvis(tree, hind, top)
+    shoulders = front.start if front else tree.heads[head] if head >= 0 else tree.ends[top]
+
+    def split(pair: Pair | None, cost: Cost) -> list[list[int]]:
+        return split_limbs(tree, symmetry, pair, cost if stance.upright else creature_cost) if pair else []
+
+    legs = split(hind, leg_cost)
+    if stance.upright:
+        if legs and len(legs[0]) == 3 and head >= 0:
+            # Toes and shoulders are off the body's axis; the ankles and the head are on it.
+            ankles = tree.heads[[leg[-1] for leg in legs]].mean(0)
+            up = unit(reject(tree.heads[head] - ankles, symmetry.normal))
+            stance = replace(stance, up=up) if up @ stance.up > 0.95 else stance
+        sign = facing_votes(tree, symmetry, stance, legs)
+    else:
+        ahead = (tree.heads[head] if head >= 0 else shoulders) - hips
+        sign = float(ahead @ cross(symmetry.normal, stance.up))
+    normal = basis(stance.up, symmetry.normal)[:, 1]
+    axes = Axes(normal if sign >= 0 else -normal, stance.up, stance.upright)
+
+    def side(bone: int) -> str:
+        return ".L" if (tree.cloud(bone).mean(0) - symmetry.origin) @ axes.left > 0 else ".R"
+
+    parts = split_trunk(tree, pelvis, top, hips, shoulders, has_limbs=front is not None)
+    if head >= 0 and head not in parts:
+        parts |= _neck(tree, top, head, stance.upright) | {head: "head"}
+    limbs: list[tuple[list[list[int]], tuple[str, ...]]] = [
+        (legs, LEG_PARTS),
+        (split(front, arm_cost), FRONT_LEG_PARTS if stance.front_stands else ARM_PARTS),
+    ]
+    for number, pair in enumerate(stance.other_legs, 2):
+        limbs.append((split(pair, leg_cost), tuple(f"{part}_{number}" for part in LEG_PARTS)))
+    for sides, names in limbs:
+        for bones in sides:
+            parts |= {bone: name + side(bones[0]) for bone, name in zip(bones, names, strict=False)}
+    on_head = set(tree.below(head)) if head >= 0 else set()
+    wings = [pair for pair in stance.wings if pair.base not in on_head]
+    for lines in zip(*(pair.lines for pair in wings), strict=True):
+        bones = [bone for line in lines for bone in _chain(tree, line, 0.15, 3)]
+        parts |= _numbered("wing", bones, side(bones[0]))
+    parts |= _tail(tree, symmetry, axes, parts, pelvis)
+    return Figure(tree, axes, parts)
+
+
+def _chain(tree: Tree, line: list[int], length: float, most: int) -> list[int]:
+    return split_chain(tree, line, tree.ends[line[-1]], length * tree.size, most)
+
+
+def _neck(tree: Tree, top: int, head: int, upright: bool) -> dict[int, str]:
+    """A neck gets bodies of its own only if it is long; a person's moves with the chest."""
+    bones = tree.between(top, head)[:-1]
+    if not bones or norm(tree.heads[head] - tree.heads[bones[0]]) < (0.2 if upright else 0.07) * tree.size:
+        return {}
+    return _numbered("neck", split_chain(tree, bones, tree.heads[head], 0.11 * tree.size, 4))
+
+
+def _tail(tree: Tree, symmetry: Symmetry, axes: Axes, parts: dict[int, str], pelvis: int) -> dict[int, str]:
+    used = {ancestor for bone in parts for ancestor in tree.above(bone)}
+
+    def length(bone: int) -> float:
+        behind = float(((tree.heads[pelvis] - tree.cloud(bone)) @ axes.forward).max()) / tree.size
+        if suggests(tree.names[bone], "dressing") or (axes.upright and tree.counts[bone] < 2):
+            return 0
+        is_tail = suggests(tree.names[bone], "tail") or behind > (0.2 if axes.upright else 0.08)
+        return tree.reach[bone] if is_tail else 0
+
+    starts = [
+        bone
+        for bone in symmetry.central + symmetry.single
+        if bone not in used
+        and tree.parents[bone] in used
+        and norm(tree.heads[bone] - tree.heads[pelvis]) < 0.25 * tree.size
+        and next((parts[above] for above in tree.above(bone) if above in parts), "pelvis") == "pelvis"
+    ]
+    start = max(starts, key=length, default=-1)
+    if start < 0 or length(start) < 0.1 * tree.size:
+        return {}
+    return _numbered("tail", _chain(tree, tree.line(start), 0.12, 5))
+
+
+def _read_limbless(tree: Tree, up: Array) -> Figure:
+    """A snake, a fish or a lamp: a chain from the root, and a second one if the root is in the middle."""
+    root = tree.root
+    lines = sorted((tree.line(child) for child in tree.children[root]), key=lambda line: -tree.reach[line[0]])
+    lines = [line for k, line in enumerate(lines[:2]) if k == 0 or tree.reach[line[0]] > 0.15 * tree.size]
+
+    def headedness(line: list[int]) -> float:
+        named = sum(suggests(tree.names[bone], "head") - suggests(tree.names[bone], "tail") for bone in line)
+        return named + float(tree.flesh.bulk[tree.below(line[0])].sum())
+
+    lines.sort(key=headedness, reverse=True)
+    spine = _chain(tree, [root, *(lines[0] if lines else [])], 0.12, 8)
+    parts = {root: "pelvis"}
+    if len(spine) > 1 and headedness(lines[0]) <= -1:
+        parts |= _numbered("tail", spine[1:])
+    elif len(spine) > 1:
+        parts |= _numbered("spine", spine[1:-1]) | {spine[-1]: "head"}
+        if len(lines) > 1:
+            parts |= _numbered("tail", _chain(tree, lines[1], 0.12, 5))
+    ahead = reject(unit(tree.ends[spine[-1]] - tree.heads[root]), up)
+    forward = basis(up, ahead * (norm(ahead) > 0.3), np.array([0.0, -1.0, 0.0]))[:, 1]
+    return Figure(tree, Axes(cross(up, forward), up, upright=False), parts)

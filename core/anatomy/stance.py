@@ -1,0 +1,198 @@
+"""Decides which pairs of limbs are legs, arms and wings, and which way the body faces."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from .geometry import angle_between, basis, cross, distances, norm, reject, unit
+from .hints import suggests
+from .skeleton import Array
+from .symmetry import Pair, Symmetry, make_pair
+from .tree import Tree
+
+
+@dataclass(frozen=True, eq=False)
+class Axes:
+    """Unit vectors in rig space."""
+
+    left: Array
+    up: Array
+    upright: bool  # the trunk stands on the legs, as a person's does
+
+    @property
+    def forward(self) -> Array:
+        return cross(self.left, self.up)
+
+
+@dataclass(frozen=True, eq=False)
+class Stance:
+    up: Array
+    upright: bool
+    hind: Pair | None
+    front: Pair | None  # arms, or front legs
+    front_stands: bool
+    other_legs: list[Pair]
+    wings: list[Pair]
+
+
+def scene_up(tree: Tree) -> Array:
+    """Where the scene's up is for the body at rest. Only a hint: the character may be lying down."""
+    skeleton, root = tree.skeleton, tree.root
+    turn = skeleton.world[:3, :3] @ skeleton.pose[root, :3, :3] @ skeleton.rest[root, :3, :3].T
+    return basis(turn[2])[:, 0]
+
+
+def _named(tree: Tree, pair: Pair, role: str) -> bool:
+    return any(suggests(tree.names[bone], role) for bone in pair.lines[0][:4])
+
+
+def _limb_likeness(tree: Tree, pair: Pair, pairs: list[Pair]) -> float:
+    """Limbs have a few long bones and then short ones, and end in fingers; hair and skirts don't."""
+    line = pair.lines[0]
+    points = tree.points(line)
+    lengths = distances(points[1:], points[:-1])
+    score = min(pair.reach / tree.size, 0.5)
+    if any(len(tree.children[bone]) >= 3 for bone in line[2:]):
+        score *= 1.6
+    inner = lengths[:-1]
+    if len(inner) >= 3 and inner.min() > 0.75 * inner.max():
+        score *= 0.5
+    crowd = sum(other.base == pair.base and 0.8 < other.reach / pair.reach < 1.25 for other in pairs)
+    if crowd >= 3:
+        score *= 0.7
+    if _named(tree, pair, "dressing") or _named(tree, pair, "wing"):
+        return score * 0.3
+    return score * (1.5 if _named(tree, pair, "arm") or _named(tree, pair, "leg") else 1)
+
+
+def _foot_likeness(tree: Tree, pair: Pair) -> float:
+    steps = np.diff(tree.points(pair.lines[0]), axis=0)
+    turn = max((angle_between(steps[k - 1], steps[k]) for k in range(2, len(steps))), default=0)
+    return 1.4 if turn > math.radians(35) else 1.0
+
+
+def _candidates(tree: Tree, symmetry: Symmetry) -> list[Pair]:
+    lone = [make_pair(tree, symmetry, bone, bone) for bone in symmetry.single if tree.counts[bone] >= 3]
+    pairs = [pair for pair in symmetry.pairs if pair.reach > 0.1 * tree.size]
+    return pairs + [pair for pair in lone if pair.reach > 0.25 * tree.size and len(pairs) < 2]
+
+
+def _choose_hind(tree: Tree, likeness: dict[Pair, float]) -> Pair | None:
+    up, root = scene_up(tree), tree.heads[tree.root]
+    floor = (tree.cloud(tree.root) @ up).min()
+
+    def stands(pair: Pair) -> bool:
+        return bool(pair.end @ up < floor + 0.12 * tree.size and unit(pair.start - pair.end) @ up > 0.5)
+
+    def score(pair: Pair) -> float:
+        near_root = math.exp(-norm(pair.start - root) / (0.2 * tree.size))
+        named = 0.5 if _named(tree, pair, "arm") else 1
+        return likeness[pair] * near_root * named * _foot_likeness(tree, pair) * (3 if stands(pair) else 1)
+
+    hind = max(likeness, key=score, default=None)
+    if hind is None or stands(hind):
+        return hind
+    # A mermaid's or a bust's only limbs are far from the root, or held out to the sides.
+    spread = norm(hind.end - hind.start) < 0.4 * hind.reach
+    far = norm(hind.start - root) > 0.2 * tree.size
+    return None if len(likeness) == 1 and (far or spread) else hind
+
+
+def _choose_front(tree: Tree, hind: Pair | None, likeness: dict[Pair, float]) -> Pair | None:
+    hips = tree.heads[tree.root] if hind is None else hind.start
+    rise = {pair: norm(pair.start - hips) for pair in likeness if pair is not hind}
+    options = [pair for pair in rise if rise[pair] > 0.1 * tree.size or hind is None]
+
+    def score(pair: Pair) -> float:
+        # What grows from the head, beyond a plausible pair of arms, is hair, ears or antlers.
+        beyond = any(
+            other.base != pair.base
+            and other.base in tree.above(pair.base)
+            and 0.5 * rise[pair] < rise[other] < rise[pair] - 0.07 * tree.size
+            and likeness[other] > 0.4 * likeness[pair]
+            for other in options
+        )
+        return likeness[pair] * (0.25 if beyond else 1)
+
+    front = max(options, key=score, default=None)
+    if front is None or (_named(tree, front, "dressing") and not _named(tree, front, "arm")):
+        return None
+    return front
+
+
+def _trunk_direction(tree: Tree, symmetry: Symmetry, hind: Pair, front: Pair | None) -> Array:
+    if front is not None:
+        return unit(front.start - hind.start)
+    middles = (tree.heads[symmetry.central] + tree.ends[symmetry.central]) / 2
+    heights = middles @ unit(hind.start - hind.end)
+    return unit(middles[heights.argmax()] - hind.start)
+
+
+def find_stance(tree: Tree, symmetry: Symmetry) -> Stance:
+    pairs = _candidates(tree, symmetry)
+    likeness = {pair: _limb_likeness(tree, pair, pairs) for pair in pairs}
+    hind = _choose_hind(tree, likeness)
+    front = _choose_front(tree, hind, likeness)
+    others = [pair for pair in pairs if pair is not hind and pair is not front]
+    up, upright, legs = scene_up(tree), False, []
+    if hind is not None:
+        trunk, rise = _trunk_direction(tree, symmetry, hind, front), unit(hind.start - hind.end)
+        upright = angle_between(trunk, rise) < math.radians(50)
+        if upright:
+            up = unit(trunk + rise) if angle_between(trunk, rise) < math.radians(20) else trunk
+        else:
+            level = unit(reject(sum(unit(pair.start - pair.end) for pair in pairs) + rise, trunk))
+            up = up if up @ level > 0.6 else level
+            floor, height = hind.end @ up, (hind.start - hind.end) @ up
+            legs = [
+                pair
+                for pair in pairs
+                if pair.end @ up < floor + 0.3 * abs(height) and pair.reach > 0.5 * hind.reach
+            ]
+    elif front is not None and unit(front.start - tree.heads[tree.root]) @ up > 0.7:
+        upright = True
+    if hind is not None and len(legs) > 1:
+        # The outermost legs are the hind and front ones, whichever bone the rig starts from.
+        ahead = trunk if front is not None else unit(cross(symmetry.normal, up))
+        legs.sort(key=lambda pair: float(pair.start @ ahead + 0.1 * pair.end @ ahead))
+        hind, front = legs[0], legs[-1]
+        others = [pair for pair in pairs if pair not in legs]
+    return Stance(
+        up=basis(symmetry.normal, up)[:, 1] if symmetry.pairs else up,
+        upright=upright,
+        hind=hind,
+        front=front,
+        front_stands=len(legs) > 1,
+        other_legs=legs[1:-1],
+        wings=[pair for pair in others if _sticks_out(tree, symmetry, pair)],
+    )
+
+
+def _sticks_out(tree: Tree, symmetry: Symmetry, pair: Pair) -> bool:
+    """Whether the pair would prop the body up if it were stiff, as wings and extra arms would."""
+    span = np.abs(symmetry.offsets(tree.points(pair.lines[0]))).max()
+    is_wide = span > 0.2 * tree.size and span > 0.55 * pair.reach
+    return not _named(tree, pair, "dressing") and bool(is_wide or _named(tree, pair, "wing"))
+
+
+def facing_votes(tree: Tree, symmetry: Symmetry, stance: Stance, legs: list[list[int]]) -> float:
+    """Positive if the midplane's normal is an upright body's left. Feet count most, and then names."""
+    forward = cross(symmetry.normal, stance.up)
+    votes = 0.0
+    for leg in legs:
+        hip, last = tree.heads[leg[0]], tree.heads[leg[-1]]
+        if len(leg) == 3:
+            toes = tree.ends[tree.line(leg[2])[-1]] - last
+            is_known = tree.flesh.fleshed[leg[2]] or bool(tree.children[leg[2]])
+            votes += (3 if is_known else 1) * float(np.clip(2 * unit(toes) @ forward, -1, 1))
+            knee = reject(tree.heads[leg[1]] - hip, unit(last - hip)) @ forward / max(norm(last - hip), 1e-9)
+            votes += 0.5 * float(np.clip(knee / 0.03, -1, 1))
+        else:
+            votes += float(np.clip(3 * tree.direction(leg[-1]) @ forward, -0.5, 0.5))
+    for pair in (stance.hind, stance.front):
+        for line in pair.lines if pair else ():
+            name, side = tree.names[line[0]], np.sign(symmetry.offsets(tree.ends[line[0]]))
+            votes += 0.7 * side * (suggests(name, "left") - suggests(name, "right"))
+    # Blender's characters face -Y.
+    return votes - 0.1 * float(unit(tree.skeleton.world[:3, :3] @ forward)[1])

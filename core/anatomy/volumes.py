@@ -1,0 +1,113 @@
+"""Shares the skin out among the bodies, and invents a volume for those that have none."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .geometry import diameter, distances, norm
+from .parts import split_part
+from .shapes import outline, sausage, thickened
+from .skeleton import Array, Attachment, Mask
+from .stance import Axes
+from .tree import Tree
+
+# Half the width and half the depth of a person's parts, over their height.
+_GIRTHS = {
+    "pelvis": (0.095, 0.065),
+    "spine": (0.082, 0.06),
+    "chest": (0.095, 0.066),
+    "neck": (0.035, 0.035),
+    "head": (0.046, 0.056),
+    "upper_arm": (0.028, 0.028),
+    "forearm": (0.023, 0.023),
+    "hand": (0.02, 0.02),
+    "thigh": (0.044, 0.044),
+    "shin": (0.031, 0.031),
+    "foot": (0.027, 0.02),
+    "tail": (0.018, 0.018),
+}
+_OTHER_GIRTH = (0.03, 0.03)
+_SHARED = 0.4  # a vertex at a joint belongs to both bodies, or a coarse mesh would leave gaps
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    """Where a body lies in the skeleton."""
+
+    bone: int
+    part: str
+    parent: int  # index of the parent's segment, or -1
+    start: Array
+    end: Array
+
+    @property
+    def stem(self) -> str:
+        return split_part(self.part)[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Volume:
+    flesh: Array  # what gives the body its mass
+    dressed: Array  # with what it wears
+    laden: Array  # and with what it holds
+    held: list[Attachment]
+
+
+def find_volumes(tree: Tree, axes: Axes, segments: list[Segment], carriers: tuple[int, ...]) -> list[Volume]:
+    skin = tree.skeleton.skin
+    owners, count = np.array(carriers)[skin.bones], len(skin.points)
+    shares = np.bincount(owners * count + skin.vertices, skin.weights, len(segments) * count)
+    shares = shares.reshape(len(segments), count)
+    members = (shares >= np.minimum(shares.max(0), _SHARED)) & (shares > 0)
+    soft = np.ones(count, bool)
+    for attachment in skin.attachments:
+        soft[attachment.start : attachment.stop] = False
+    volumes = []
+    for index, segment in enumerate(segments):
+        attachments = [item for item in skin.attachments if carriers[item.bone] == index]
+        is_hand = segment.stem == "hand" or (
+            segment.stem in ("upper_arm", "forearm") and all(other.parent != index for other in segments)
+        )
+        volumes.append(_volume(tree, axes, segment, members[index] & soft, attachments, is_hand))
+    return volumes
+
+
+def _volume(
+    tree: Tree, axes: Axes, segment: Segment, own: Mask, attachments: list[Attachment], is_hand: bool
+) -> Volume:
+    points = tree.skeleton.skin.points
+    soft = points[own]
+    is_skinned = len(soft) >= 4 and tree.flesh.is_body
+    pieces = {item: outline(points[item.start : item.stop]) for item in attachments}
+    longest = (0.25 if segment.stem == "hand" else 0.5) * tree.size
+    held = [item for item in pieces if is_hand and (is_skinned or diameter(pieces[item]) > longest)]
+    worn = [pieces[item] for item in pieces if item not in held]
+    dressed = np.concatenate([outline(soft), *worn])
+    flesh = dressed[: len(dressed) - sum(map(len, worn))] if is_skinned else dressed
+    if segment.stem == "hand" and len(flesh) and distances(flesh, segment.start).max() > 0.2 * tree.size:
+        flesh = outline(soft[distances(soft, segment.start) < 0.15 * tree.size])  # the rest is a weapon
+    span = segment.end - segment.start
+    if len(flesh) < 4 or not tree.flesh.is_body:
+        flesh = _invented(tree, axes, segment)
+    elif np.ptp(flesh @ span) < 0.3 * (span @ span):  # a single ring of a coarse mesh
+        flesh = np.concatenate([flesh, [segment.start, segment.start + 0.8 * span]])
+    flesh = thickened(flesh, 0.015 * tree.size)
+    dressed = np.concatenate([dressed, flesh])
+    return Volume(flesh, dressed, np.concatenate([dressed, *(pieces[item] for item in held)]), held)
+
+
+def _invented(tree: Tree, axes: Axes, segment: Segment) -> Array:
+    stem = segment.stem.removeprefix("front_")
+    # Among real skin an invented part stays slim, so that it does not hold the skin off the floor.
+    slimness = 0.5 if tree.flesh.is_body else 1.0 if axes.upright else 0.8
+    width, depth = (girth * tree.size * slimness for girth in _GIRTHS.get(stem, _OTHER_GIRTH))
+    start, end = segment.start, segment.end
+    if stem == "head" and axes.upright and not 0.08 < norm(end - start) / tree.size < 0.4:
+        end = start + axes.up * 0.11 * tree.size
+    is_last = stem in ("head", "hand", "foot")
+    points = sausage(start, end, width, depth, axes.left, overlap=0.1 if is_last else 0.4)
+    # Nothing may start out below the soles, which stand on the floor.
+    floor = (tree.cloud(tree.root) @ axes.up).min() - 0.005 * tree.size
+    if stem in ("foot", "shin"):
+        points = points + np.maximum(floor - points @ axes.up, 0)[:, None] * axes.up
+    return points
