@@ -1,0 +1,59 @@
+"""Turns a command's outcome into a message and an exit status."""
+
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Sequence
+from contextlib import suppress
+from enum import IntEnum
+from typing import NoReturn
+
+from ...core.errors import InputError
+from ..headless.blender import BlenderUnavailableError
+from .commands import make_parser
+
+
+class Status(IntEnum):
+    SUCCESS = 0
+    FAILURE = 1
+    BAD_INPUT = 2
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status. The process goes on."""
+    try:
+        options = make_parser().parse_args(arguments)
+    except SystemExit as stop:
+        return Status.BAD_INPUT if stop.code else Status.SUCCESS
+    try:
+        options.command(options)
+        sys.stdout.flush()
+    except InputError as error:
+        return _fail(error, Status.BAD_INPUT)
+    except BrokenPipeError:
+        return Status.FAILURE
+    except (BlenderUnavailableError, OSError) as error:
+        return _fail(error, Status.FAILURE)
+    except KeyboardInterrupt:
+        return _fail("stopped.", Status.FAILURE)
+    except Exception:  # noqa: BLE001 - a fault of ours, which must still end in `console`'s clean exit
+        traceback.print_exc()
+        return Status.FAILURE
+    return Status.SUCCESS
+
+
+def console() -> NoReturn:
+    """The `deadweight` program."""
+    # A scheduler's request to stop then clears the drafts away, as Ctrl+C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    status = main()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(status)  # bpy can hang or crash while the interpreter shuts down.
+
+
+def _fail(message: object, status: Status) -> Status:
+    print(f"deadweight: {message}", file=sys.stderr)
+    return status

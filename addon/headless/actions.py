@@ -1,0 +1,132 @@
+"""Finds the action that a scenario names, and plays it at the time and speed that it asks for."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from bpy.types import Action, FCurve, NlaStrip, Object
+
+from ...core.errors import InputError, suggest
+from ...core.model import Character
+from .. import compat
+from ..looping import repeat_curve
+
+
+def play_action(armature: Object, name: str, actions: Sequence[Action], companions: Sequence[Object]) -> None:
+    """Give the armature the action of that name, and its companions their share of the same clip.
+
+    Of several `actions` that answer to the name, the first that suits the armature is taken.
+    """
+    stashed = _stashed(armature)
+    action = _find(armature, name, actions, stashed)
+    clip = next((track for track, strip in stashed.items() if strip.action == action), None)
+    if armature.animation_data:
+        armature.animation_data.use_tweak_mode = False
+    compat.assign_action(armature, action, _slot(stashed.get(clip or "")))
+    for owner in _animated(companions):
+        if owner != armature and (strip := _stashed(owner).get(clip or "")):
+            compat.assign_action(owner, strip.action, _slot(strip))
+
+
+def retime(character: Character, armature: Object, companions: Sequence[Object]) -> None:
+    """Apply `loop`, `action_start` and `action_speed` to copies of the active actions."""
+    if not character.loop and character.action_start is None and character.action_speed == 1:
+        return
+    lead = armature.animation_data.action if armature.animation_data else None
+    if lead is None:
+        raise InputError("is needed for loop, action_start and action_speed. Name the action to play.")
+    first, last = lead.curve_frame_range[:]
+    start = first if character.action_start is None else character.action_start
+    copies: dict[Action, Action] = {}
+    for owner in _animated(list(dict.fromkeys([armature, *companions]))):
+        source = owner.animation_data.action
+        if source is None:
+            continue
+        if source not in copies:
+            copy = copies[source] = source.copy()
+            copy.name, copy.use_frame_range = f"{source.name} ({character.name})", False
+            for curve in compat.fcurves(copy):
+                if character.loop:
+                    _loop(curve, first, last, source.name)
+                _shift(curve, first, start, character.action_speed)
+        compat.assign_action(owner, copies[source], compat.assigned_slot(owner))
+
+
+def _animated(objects: Sequence[Object]) -> Iterator[Any]:
+    for item in objects:
+        for owner in (item, getattr(item.data, "shape_keys", None)):
+            if owner and owner.animation_data:
+                yield owner
+
+
+def _stashed(owner: Any) -> dict[str, NlaStrip]:
+    """The glTF importer keeps each clip in a muted track, under the name that it has in the file."""
+    tracks = owner.animation_data.nla_tracks if owner.animation_data else ()
+    return {track.name: track.strips[0] for track in tracks if track.mute and len(track.strips) == 1}
+
+
+def _slot(strip: NlaStrip | None) -> str:
+    slot = getattr(strip, "action_slot", None)
+    return slot.identifier if slot else ""
+
+
+def _named(name: str, actions: Sequence[Action], stashed: dict[str, NlaStrip]) -> list[Action]:
+    """Best match first. Importers number a name that is taken, and FBX calls a take Object|Take|Layer."""
+    return [
+        *(action for action in actions if name in stashed and stashed[name].action == action),
+        *(action for action in actions if name in (action.name, _unnumbered(action.name))),
+        *(action for action in actions if f"|{name}|" in f"|{_unnumbered(action.name)}|"),
+    ]
+
+
+def _find(armature: Object, name: str, actions: Sequence[Action], stashed: dict[str, NlaStrip]) -> Action:
+    named = _named(name, actions, stashed)
+    if not named:
+        clips = {strip.action: track for track, strip in stashed.items() if not track.startswith("[")}
+        known = [clips.get(action, action.name) for action in actions]
+        mend = suggest(name, known) if known else "It has no actions; leave the key out."
+        raise InputError(f"there is no action {name!r}. {mend}")
+    for action in named:
+        if _moves_bones(action, armature):
+            return action
+    if any(curve.data_path.startswith("pose.bones") for curve in compat.fcurves(named[0])):
+        raise InputError(f"{name!r} moves no bone of {armature.name!r}. Name an action made for this rig.")
+    return named[0]
+
+
+def _unnumbered(name: str) -> str:
+    return re.sub(r"\.\d{3,}$", "", name)
+
+
+def _moves_bones(action: Action, armature: Object) -> bool:
+    paths = {bone.path_from_id() for bone in armature.pose.bones}
+    return any(curve.data_path.rpartition(".")[0] in paths for curve in compat.fcurves(action))
+
+
+def _loop(curve: FCurve, first: float, last: float, action: str) -> None:
+    keys = curve.keyframe_points
+    if len(keys) < 2 or any(modifier.type == "CYCLES" for modifier in curve.modifiers):
+        return
+    if len(curve.modifiers):
+        raise InputError(
+            f"{action!r} cannot loop, since {curve.data_path} has an F-curve modifier. Bake it to keys first."
+        )
+    # Each curve repeats between its own end keys, so all need the same ends to stay in step.
+    ends = {frame: curve.evaluate(frame) for frame in (first, last)}
+    for frame, value in ends.items():
+        if not keys[0].co.x <= frame <= keys[-1].co.x:
+            keys.insert(frame, value).interpolation = "LINEAR"
+    # A location that ends far from where it began is root motion, which goes on rather than jumps back.
+    values = [key.co.y for key in keys]
+    travels = abs(values[-1] - values[0]) > 0.5 * (max(values) - min(values)) + 1e-4
+    repeat_curve(curve, accumulate=travels and curve.data_path.endswith("location"))
+
+
+def _shift(curve: FCurve, first: float, start: float, speed: float) -> None:
+    points = np.empty(2 * len(curve.keyframe_points), np.float32)
+    for field in ("co", "handle_left", "handle_right"):
+        curve.keyframe_points.foreach_get(field, points)
+        points[::2] = start + (points[::2] - first) / speed
+        curve.keyframe_points.foreach_set(field, points)
+    curve.update()

@@ -1,0 +1,187 @@
+"""Brings a scenario's characters and props into the scene, each in its place."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import product
+from math import radians
+
+import bpy
+from bpy.types import Action, Object, Scene
+from mathutils import Euler, Matrix
+
+from ...core.errors import InputError, suggest
+from ...core.model import Character, Owner, Prop
+from ...core.scenario.where import at_key, refuse
+from ..mannequin import add_mannequin
+from .actions import play_action, retime
+from .files import Contents, import_file
+
+CRATE_SIZE = 0.6
+
+
+@contextmanager
+def blaming(where: str, key: str = "") -> Iterator[None]:
+    """Say which key of the scenario an `InputError` comes from."""
+    try:
+        yield
+    except InputError as error:
+        raise refuse(at_key(where, key) if key else where, str(error)) from None
+
+
+class Cast:
+    """Adds owners to a scene that has just been opened."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+        self.warnings: list[str] = []
+        # Imports may reuse these names, but `object` and `action` never mean another owner's import.
+        self._scene_objects = {item.name: item for item in scene.objects}
+        self._scene_actions: list[Action] = list(bpy.data.actions)
+        self._taken: dict[Object, str] = {}
+
+    def add_character(self, character: Character, where: str) -> Object:
+        """Load, animate and place a character, and return its armature."""
+        if character.object:
+            with blaming(where, "object"):
+                armature = self._scene_armature(character)
+            contents = Contents(self._with_dependants(armature), [])
+        elif character.file:
+            with blaming(where, "file"):
+                contents = import_file(self.scene, character.file)
+            with blaming(where, "armature" if character.armature else "file"):
+                armature = _choose_armature(contents.objects, character)
+        else:
+            actions = set(bpy.data.actions)
+            armature = add_mannequin(self.scene, character.name)
+            own = [action for action in bpy.data.actions if action not in actions]
+            contents = Contents([armature, *armature.children], own)
+        # What hangs on a scene file's armature has animation of its own, which is no part of the clip.
+        companions = [] if character.object else contents.objects
+        with blaming(where, "action"):
+            if character.action:
+                play_action(armature, character.action, contents.actions + self._scene_actions, companions)
+            retime(character, armature, companions)
+        self._note_frame_rate(character, armature, contents)
+        self._place(character, contents.objects)
+        return armature
+
+    def add_prop(self, prop: Prop, where: str) -> Object:
+        """Load and place a prop, and return the object that stands for it."""
+        if prop.object:
+            with blaming(where, "object"):
+                item = self._take(self._scene_object(prop.object), prop)
+            objects = self._with_dependants(item)
+        elif prop.file:
+            with blaming(where, "file"):
+                objects = import_file(self.scene, prop.file).objects
+                item = self._whole(prop, objects)
+            objects = list({item, *objects})
+        else:
+            item = self._link(prop.name, _crate_mesh(prop.name))
+            objects = [item]
+        self._place(prop, objects)
+        return item
+
+    def _scene_object(self, name: str) -> Object:
+        if not self._scene_objects:
+            raise InputError(f"there is no object {name!r}. Name the file that holds it as scene.file.")
+        if name not in self._scene_objects:
+            raise InputError(f"the scene file has no object {name!r}. {suggest(name, self._scene_objects)}")
+        return self._scene_objects[name]
+
+    def _scene_armature(self, character: Character) -> Object:
+        item = self._scene_object(character.object)
+        armature = item if item.type == "ARMATURE" else item.find_armature()
+        if armature is None:
+            raise InputError(f"{item.name!r} has no armature. Name an armature, or make this a [[prop]].")
+        return self._take(armature, character)
+
+    def _take(self, item: Object, owner: Owner) -> Object:
+        if self._taken.setdefault(item, owner.name) != owner.name:
+            raise InputError(f"{item.name!r} is already {self._taken[item]}. Give each its own object.")
+        if item.library:
+            raise InputError(f"{item.name!r} is linked from a library. Make a library override of it first.")
+        return item
+
+    def _with_dependants(self, item: Object) -> list[Object]:
+        skins = [other for other in self._scene_objects.values() if other.find_armature() == item]
+        return list(dict.fromkeys([item, *item.children_recursive, *skins]))
+
+    def _whole(self, prop: Prop, objects: Sequence[Object]) -> Object:
+        """A file's only mesh, or else a new parent of all that it holds."""
+        meshes = [item for item in objects if item.type == "MESH"]
+        if not meshes:
+            raise InputError(f"{prop.file} has no mesh. Give a file with something to hit.")
+        if len(meshes) == 1:
+            return meshes[0]
+        parent = self._link(prop.name, None)
+        for item in objects:
+            if item.parent is None:
+                _adopt(parent, item)
+        return parent
+
+    def _link(self, name: str, mesh: bpy.types.Mesh | None) -> Object:
+        item = bpy.data.objects.new(name, mesh)
+        self.scene.collection.objects.link(item)
+        return item
+
+    def _place(self, owner: Owner, objects: Sequence[Object]) -> None:
+        """Move the objects through a parent, since their own transforms may be animated."""
+        turn = Euler([radians(angle) for angle in owner.rotation])
+        matrix = Matrix.LocRotScale(owner.location, turn, (owner.scale,) * 3)
+        if matrix == Matrix.Identity(4):
+            return
+        members = set(objects)
+        holder = None
+        for item in objects:
+            if item.parent is None:
+                holder = holder or self._link(f"{owner.name} Placement", None)
+                holder.matrix_world = matrix
+                _adopt(holder, item)
+            elif item.parent not in members:
+                # It keeps the artist's parent, and the move goes between the two.
+                bpy.context.view_layer.update()
+                frame = item.matrix_world @ item.matrix_basis.inverted_safe()
+                item.matrix_parent_inverse @= frame.inverted_safe() @ matrix @ frame
+
+    def _note_frame_rate(self, character: Character, armature: Object, contents: Contents) -> None:
+        action = armature.animation_data.action if armature.animation_data else None
+        if contents.fps and action and character.action_speed == 1:
+            fps = self.scene.render.fps / self.scene.render.fps_base
+            self.warnings.append(
+                f"{character.name}'s file is at {contents.fps:.5g} fps and plays frame for frame "
+                f"at {fps:.5g}. For its own pace, set action_speed = {contents.fps / fps:.5g}."
+            )
+
+
+def _adopt(parent: Object, child: Object) -> None:
+    child.parent = parent
+    child.matrix_parent_inverse.identity()
+
+
+def _choose_armature(objects: Sequence[Object], character: Character) -> Object:
+    armatures = {item.name: item for item in objects if item.type == "ARMATURE"}
+    if not armatures:
+        raise InputError(f"{character.file} has no armature. Give a rigged model, or make this a [[prop]].")
+    if wanted := character.armature:
+        # The import numbers a name that the scene already has.
+        named = [name for name in sorted(armatures) if wanted in (name, name.rpartition(".")[0])]
+        if not named:
+            raise InputError(f"{character.file} has no armature {wanted!r}. {suggest(wanted, armatures)}")
+        return armatures[named[0]]
+    # A control rig's file also holds the metarig, which moves no mesh.
+    movers = {item.find_armature() or item.parent for item in objects if item.type == "MESH"}
+    candidates = [item for item in armatures.values() if item in movers] or list(armatures.values())
+    if len(candidates) > 1:
+        names = ", ".join(repr(item.name) for item in candidates)
+        raise InputError(f"{character.file} has several armatures: {names}. Choose one with armature.")
+    return candidates[0]
+
+
+def _crate_mesh(name: str) -> bpy.types.Mesh:
+    half = CRATE_SIZE / 2
+    corners = list(product((-half, half), (-half, half), (0, CRATE_SIZE)))
+    faces = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
+    mesh = bpy.data.meshes.new(name)
+    mesh.from_pydata(corners, [], faces)
+    return mesh

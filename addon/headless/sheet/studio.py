@@ -1,0 +1,245 @@
+"""A scene of our own in which copies of the evaluated meshes are photographed.
+
+So the artist's camera, render settings and handlers play no part, and nothing of theirs is changed.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from math import radians
+from pathlib import Path
+from typing import Any, Self
+
+import bpy
+import numpy as np
+from bpy.types import ID, Material, Mesh, Object, Scene
+from mathutils import Matrix, Vector
+from numpy.typing import NDArray
+
+from ..quiet import quiet
+from .opengl import has_opengl
+
+Array = NDArray[np.float64]
+
+TILE_WIDTH, TILE_HEIGHT = 400, 320
+LENS, SENSOR = 70.0, 36.0
+ELEVATION, OBLIQUITY = radians(17), radians(25)
+MARGIN = 1.1
+SKY = (0.4, 0.45, 0.52)
+PALE, BODY_COLOUR = (0.8, 0.8, 0.8), (0.8, 0.42, 0.2)
+FLOOR_COLOURS = ((0.72, 0.74, 0.77, 1.0), (0.62, 0.64, 0.68, 1.0))
+FLOOR_SQUARES = 60
+
+
+def joint_positions(armatures: Sequence[Object]) -> Array:
+    """The heads of the deforming bones, in world space."""
+    heads = []
+    for armature in armatures:
+        bones = [bone for bone in armature.pose.bones if bone.bone.use_deform] or armature.pose.bones
+        heads += [(armature.matrix_world @ bone.head)[:] for bone in bones]
+    return np.array(heads)
+
+
+class Studio:
+    """While entered, renders frames of `source` from one camera that sees the armatures on all `frames`."""
+
+    def __init__(self, source: Scene, armatures: Sequence[Object], frames: Sequence[int]) -> None:
+        self._source, self._armatures, self._frames = source, armatures, frames
+        self._fixtures: list[ID] = []
+        self._copies: list[ID] = []
+        self._materials: dict[tuple[float, ...], Material] = {}
+        self._skins = {
+            armature: [item for item in source.objects if _is_skin(item, armature)] for armature in armatures
+        }
+
+    def __enter__(self) -> Self:
+        try:
+            self._scene = bpy.data.scenes.new("Contact Sheet")
+            self._fixtures.append(self._scene)
+            outlines = [self._outline(frame) for frame in self._frames]
+            self._add_floor(outlines)
+            self._set_up_render(self._add_camera(outlines))
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        bpy.data.batch_remove([*self._copies, *self._fixtures, *self._materials.values()])
+
+    def shoot(self, frame: int, folder: Path) -> Path:
+        """Render a frame to a PNG in the folder."""
+        self._source.frame_set(frame)
+        bpy.data.batch_remove(self._copies)
+        self._copies = []
+        for name, mesh, matrix in list(self._visible_meshes()):
+            self._link(name, mesh, self._copies).matrix_world = matrix
+        path = folder / "tile.png"
+        self._scene.render.filepath = str(path)
+        with quiet():
+            bpy.ops.render.render(write_still=True, scene=self._scene.name)
+        return path
+
+    def _link(self, name: str, data: Any, owned: list[ID]) -> Object:
+        item = bpy.data.objects.new(f"Sheet {name}", data)
+        owned += [item, data]
+        self._scene.collection.objects.link(item)
+        return item
+
+    def _depsgraph(self) -> bpy.types.Depsgraph:
+        with bpy.context.temp_override(scene=self._source, view_layer=self._source.view_layers[0]):
+            return bpy.context.evaluated_depsgraph_get()
+
+    def _visible_meshes(self) -> Iterator[tuple[str, Mesh, Matrix]]:
+        rigs = [item for item in self._source.objects if item.pose]
+        widgets = {bone.custom_shape for rig in rigs for bone in rig.pose.bones}
+        skins = {skin for own in self._skins.values() for skin in own}
+        for instance in self._depsgraph().object_instances:
+            item: Any = instance.object
+            if item.type == "MESH" and _renders(item.original) and item.original not in widgets:
+                mesh = self._painted(bpy.data.meshes.new_from_object(item), item.original in skins)
+                yield item.name, mesh, instance.matrix_world.copy()
+        for armature, own in self._skins.items():
+            if not own:
+                yield (
+                    armature.name,
+                    self._painted(_stick_figure(armature), True),
+                    armature.matrix_world.copy(),
+                )
+
+    def _painted(self, mesh: Mesh, is_body: bool) -> Mesh:
+        """Textured and bare surfaces have a pale grey for their colour, in which a body would be lost."""
+        if not mesh.materials:
+            mesh.materials.append(None)
+        for index, material in enumerate(mesh.materials):
+            colour = material.diffuse_color[:3] if material else PALE
+            is_pale = min(colour) >= min(PALE) - 0.01
+            mesh.materials[index] = self._material(BODY_COLOUR if is_body and is_pale else colour)
+        return mesh
+
+    def _material(self, colour: Any) -> Material:
+        """Plain and opaque, so that a missing texture or a see-through shader hides nothing."""
+        key = (*colour[:3], 1.0)
+        if key not in self._materials:
+            material: Any = bpy.data.materials.new("Sheet")
+            material.diffuse_color, material.roughness = key, 0.6
+            if material.node_tree:
+                material.node_tree.nodes["Principled BSDF"].inputs["Base Color"].default_value = key
+            self._materials[key] = material
+        return self._materials[key]
+
+    def _outline(self, frame: int) -> Array:
+        """World-space points that the picture of this frame must hold."""
+        self._source.frame_set(frame)
+        depsgraph = self._depsgraph()
+        clouds = []
+        for armature, skins in self._skins.items():
+            clouds += [_world_points(skin.evaluated_get(depsgraph)) for skin in skins]
+            if not skins:
+                clouds.append(joint_positions([armature]))
+        return np.concatenate(clouds)
+
+    def _add_floor(self, outlines: Sequence[Array]) -> None:
+        """A chequered floor under everything, which shows the body's travel and takes its shadow."""
+        points = np.concatenate(outlines)
+        height = np.median([outline[:, 2].min() for outline in outlines])
+        square = float(np.ptp(points, axis=0).max()) / 4 or 1.0
+        steps = (np.arange(FLOOR_SQUARES + 1) - FLOOR_SQUARES / 2) * square
+        cells = list(product(range(FLOOR_SQUARES), repeat=2))
+        row = FLOOR_SQUARES + 1
+        faces = [[(x + dx) * row + y + dy for dx, dy in ((0, 0), (1, 0), (1, 1), (0, 1))] for x, y in cells]
+        mesh = bpy.data.meshes.new("Sheet Floor")
+        mesh.from_pydata([(x, y, 0) for x, y in product(steps, repeat=2)], [], faces)
+        for colour in FLOOR_COLOURS:
+            mesh.materials.append(self._material(colour))
+        mesh.polygons.foreach_set("material_index", [(x + y) % 2 for x, y in cells])
+        self._link("Floor", mesh, self._fixtures).location = (*points.mean(axis=0)[:2], height)
+
+    def _add_camera(self, outlines: Sequence[Array]) -> Matrix:
+        """Look across the line along which the body ends up lying. Returns the camera's rotation."""
+        ground = np.concatenate([outlines[0], outlines[-1]])[:, :2]
+        along = np.linalg.eigh(np.cov(ground.T))[1][:, -1]
+        along = along if along @ (1, 1.001) > 0 else -along
+        azimuth = np.arctan2(along[1], along[0]) - np.pi / 2 - OBLIQUITY
+        back = Vector((np.cos(azimuth), np.sin(azimuth), np.tan(ELEVATION)))
+        rotation = back.to_track_quat("Z", "Y").to_matrix()
+
+        seen = np.concatenate(outlines) @ np.array(rotation)
+        slopes = np.array([1, TILE_HEIGHT / TILE_WIDTH]) * SENSOR / (2 * LENS * MARGIN)
+        # Slide each side of the view's pyramid inwards until it touches a point.
+        high = (seen[:, :2] + seen[:, 2:] * slopes).max(axis=0)
+        low = (seen[:, :2] - seen[:, 2:] * slopes).min(axis=0)
+        depth = ((high - low) / (2 * slopes)).max()
+        distance = max(depth - seen[:, 2].mean(), 1e-3)
+
+        lens = bpy.data.cameras.new("Sheet Camera")
+        lens.lens, lens.sensor_width = LENS, SENSOR
+        lens.clip_start, lens.clip_end = distance / 20, distance * 50
+        camera = self._scene.camera = self._link("Camera", lens, self._fixtures)
+        camera.location = rotation @ Vector((*(high + low) / 2, depth))
+        camera.rotation_euler = rotation.to_euler()
+        return rotation
+
+    def _set_up_render(self, view: Matrix) -> None:
+        scene: Any = self._scene
+        render = scene.render
+        render.resolution_x, render.resolution_y, render.resolution_percentage = TILE_WIDTH, TILE_HEIGHT, 100
+        render.dither_intensity = 0
+        scene.view_settings.view_transform = "Standard"
+        scene.world = bpy.data.worlds.new("Sheet Sky")
+        self._fixtures.append(scene.world)
+        scene.world.color = SKY
+        sunward = (view @ Vector((-0.35, 0, 0.3)) + Vector((0, 0, 1))).normalized()
+        if has_opengl():
+            render.engine = "BLENDER_WORKBENCH"
+            scene.view_settings.exposure = 0.7
+            scene.display.render_aa = "5"
+            scene.display.light_direction = (-sunward.x, sunward.z, sunward.y)
+            scene.display.shading.show_shadows = True
+            scene.display.shading.shadow_intensity = 0.35
+        else:
+            render.engine = "CYCLES"
+            scene.cycles.samples, scene.cycles.max_bounces, scene.cycles.use_denoising = 12, 1, False
+            if scene.world.node_tree:
+                scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = (*SKY, 1)
+            sun: Any = bpy.data.lights.new("Sheet Sun", "SUN")
+            sun.energy = 1.5
+            self._link("Sun", sun, self._fixtures).rotation_euler = sunward.to_track_quat("Z", "Y").to_euler()
+
+
+def _renders(item: Object) -> bool:
+    return not item.hide_render and any(not collection.hide_render for collection in item.users_collection)
+
+
+def _is_skin(item: Object, armature: Object) -> bool:
+    if item.type != "MESH" or not _renders(item):
+        return False
+    ancestor = item.parent
+    while ancestor not in (None, armature):
+        ancestor = ancestor.parent
+    return ancestor == armature or item.find_armature() == armature
+
+
+def _world_points(item: Any) -> Array:
+    points = np.empty(len(item.data.vertices) * 3, np.float32)
+    item.data.vertices.foreach_get("co", points)
+    matrix = np.array(item.matrix_world)
+    return points.reshape(-1, 3) @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def _stick_figure(armature: Object) -> Mesh:
+    """An octahedron from each joint to the next, for an armature that has no mesh."""
+    points: list[Any] = []
+    faces = []
+    for bone in armature.pose.bones:
+        for end in [child.head for child in bone.children] or [bone.tail]:
+            span = end - bone.head
+            turn = span.to_track_quat("Z", "Y")
+            start = len(points)
+            waist = [Vector((x, y, 2)) * span.length / 10 for x, y in ((1, 0), (0, 1), (-1, 0), (0, -1))]
+            points += [*(bone.head + turn @ point for point in waist), bone.head, end]
+            for side in range(4):
+                here, beside = start + side, start + (side + 1) % 4
+                faces += [(beside, here, start + 4), (here, beside, start + 5)]
+    mesh = bpy.data.meshes.new("Sheet Bones")
+    mesh.from_pydata(points, [], faces)
+    return mesh
