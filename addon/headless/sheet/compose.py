@@ -11,7 +11,7 @@ from bpy.types import Object, Scene
 from numpy.typing import NDArray
 
 from ....core.errors import InputError
-from .studio import TILE_HEIGHT, TILE_WIDTH, Studio, joint_positions
+from .studio import TILE_HEIGHT, TILE_WIDTH, Studio
 
 Picture = NDArray[np.float32]  # rows from the top × columns × RGBA
 
@@ -57,7 +57,7 @@ def choose_frames(scene: Scene, armatures: Sequence[Object], first: int) -> list
     track = []
     for frame in range(first, max(min(scene.frame_end, first + round(LONGEST_SECONDS * fps)), first) + 1):
         scene.frame_set(frame)
-        track.append(joint_positions(armatures))
+        track.append(_joint_positions(armatures))
     size = np.linalg.norm(np.ptp(track[0], axis=0))
     speeds = np.linalg.norm(np.diff(track, axis=0), axis=2).max(axis=1) * fps
     rest = int(np.flatnonzero(speeds > STILL * size).max(initial=0)) + 1
@@ -68,6 +68,15 @@ def choose_frames(scene: Scene, armatures: Sequence[Object], first: int) -> list
     order = np.arange(count)
     distinct = np.minimum(np.maximum.accumulate(np.round(steps) - order), len(track) - count) + order
     return [first + int(step) for step in distinct]
+
+
+def _joint_positions(armatures: Sequence[Object]) -> NDArray[np.float64]:
+    """The heads of the deforming bones, in world space."""
+    heads = []
+    for armature in armatures:
+        bones = [bone for bone in armature.pose.bones if bone.bone.use_deform] or armature.pose.bones
+        heads += [(armature.matrix_world @ bone.head)[:] for bone in bones]
+    return np.array(heads)
 
 
 def _numbered(tile: Picture, frame: int) -> Picture:

@@ -30,15 +30,6 @@ FLOOR_COLOURS = ((0.72, 0.74, 0.77, 1.0), (0.62, 0.64, 0.68, 1.0))
 FLOOR_SQUARES = 60
 
 
-def joint_positions(armatures: Sequence[Object]) -> Array:
-    """The heads of the deforming bones, in world space."""
-    heads = []
-    for armature in armatures:
-        bones = [bone for bone in armature.pose.bones if bone.bone.use_deform] or armature.pose.bones
-        heads += [(armature.matrix_world @ bone.head)[:] for bone in bones]
-    return np.array(heads)
-
-
 class Studio:
     """While entered, renders frames of `source` from one camera that sees the armatures on all `frames`."""
 
@@ -135,7 +126,8 @@ class Studio:
         for armature, skins in self._skins.items():
             clouds += [_world_points(skin.evaluated_get(depsgraph)) for skin in skins]
             if not skins:
-                clouds.append(joint_positions([armature]))
+                ends = [end for stick in _sticks(armature) for end in stick]
+                clouds.append(np.array([armature.matrix_world @ end for end in ends]))
         return np.concatenate(clouds)
 
     def _add_floor(self, outlines: Sequence[Array]) -> None:
@@ -226,20 +218,27 @@ def _world_points(item: Any) -> Array:
     return points.reshape(-1, 3) @ matrix[:3, :3].T + matrix[:3, 3]
 
 
+def _sticks(armature: Object) -> list[tuple[Vector, Vector]]:
+    """From each joint to the next, in the armature's space."""
+    return [
+        (bone.head, end)
+        for bone in armature.pose.bones
+        for end in [child.head for child in bone.children] or [bone.tail]
+    ]
+
+
 def _stick_figure(armature: Object) -> Mesh:
-    """An octahedron from each joint to the next, for an armature that has no mesh."""
+    """Octahedra, for an armature that has no mesh."""
     points: list[Any] = []
     faces = []
-    for bone in armature.pose.bones:
-        for end in [child.head for child in bone.children] or [bone.tail]:
-            span = end - bone.head
-            turn = span.to_track_quat("Z", "Y")
-            start = len(points)
-            waist = [Vector((x, y, 2)) * span.length / 10 for x, y in ((1, 0), (0, 1), (-1, 0), (0, -1))]
-            points += [*(bone.head + turn @ point for point in waist), bone.head, end]
-            for side in range(4):
-                here, beside = start + side, start + (side + 1) % 4
-                faces += [(beside, here, start + 4), (here, beside, start + 5)]
+    for head, end in _sticks(armature):
+        span, start = end - head, len(points)
+        turn = span.to_track_quat("Z", "Y")
+        waist = [Vector((x, y, 2)) * span.length / 10 for x, y in ((1, 0), (0, 1), (-1, 0), (0, -1))]
+        points += [*(head + turn @ point for point in waist), head, end]
+        for side in range(4):
+            here, beside = start + side, start + (side + 1) % 4
+            faces += [(beside, here, start + 4), (here, beside, start + 5)]
     mesh = bpy.data.meshes.new("Sheet Bones")
     mesh.from_pydata(points, [], faces)
     return mesh
