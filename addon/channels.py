@@ -1,0 +1,99 @@
+"""Turns poses into the location, rotation and scale keys that give them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from bpy.types import Action, Object
+from mathutils import Euler, Matrix, Quaternion
+from numpy.typing import NDArray
+
+from ..core.motion.transforms import Array, decompose, inverted, to_quaternions, without_flips
+from .keys import Interpolation, write_curve
+from .sampling import matrices
+
+STILL = 1e-6  # a channel that changes by less than this is constant
+UNSCALED = 1e-4
+
+
+def rest_matrices(armature: Object) -> Array:
+    """In the armature's space, in the order of its pose bones."""
+    bones = armature.data.bones
+    order = {name: index for index, name in enumerate(bones.keys())}
+    return matrices(bones, "matrix_local")[[order[bone.name] for bone in armature.pose.bones]]
+
+
+def parent_indices(armature: Object) -> list[int]:
+    order = {name: index for index, name in enumerate(armature.pose.bones.keys())}
+    return [order[bone.parent.name] if bone.parent else -1 for bone in armature.pose.bones]
+
+
+def local_matrices(armature: Object, poses: Array) -> Array:
+    """The `matrix_basis` values that give these poses, (frames, bones, 4, 4) in the armature's space."""
+    rest, parents = rest_matrices(armature), np.array(parent_indices(armature))
+    in_parents = np.where((parents < 0)[:, None, None], rest, inverted(rest[parents]) @ rest)
+    above = np.where((parents < 0)[:, None, None], np.eye(4), poses[:, parents])
+    result = inverted(above @ in_parents) @ poses
+    for index, posed in enumerate(armature.pose.bones):
+        bone = posed.bone
+        if not (bone.use_inherit_rotation and bone.use_local_location and bone.inherit_scale == "FULL"):
+            for row, pose in enumerate(poses):
+                result[row, index] = bone.convert_local_to_pose(
+                    Matrix(pose[index].tolist()),
+                    bone.matrix_local,
+                    parent_matrix=Matrix(above[row, index].tolist()),
+                    parent_matrix_local=bone.parent.matrix_local if bone.parent else Matrix.Identity(4),
+                    invert=True,
+                )
+    return result
+
+
+def _rotation_channel(mode: str, quaternions: Array) -> tuple[str, Array]:
+    if mode == "QUATERNION":
+        return "rotation_quaternion", quaternions
+    rotations = [Quaternion(row) for row in quaternions.tolist()]
+    if mode == "AXIS_ANGLE":
+        return "rotation_axis_angle", np.array([(each.angle, *each.axis) for each in rotations])
+    order: Any = mode
+    eulers: list[Euler] = [rotations[0].to_euler(order)]
+    for rotation in rotations[1:]:
+        eulers.append(rotation.to_euler(order, eulers[-1]))
+    return "rotation_euler", np.array(eulers)
+
+
+def _needed(values: Array) -> NDArray[np.bool_]:
+    """Per key and channel: False where the value is the same on both sides, or never changes."""
+    moves = np.abs(np.diff(values, axis=0)) > 0
+    needed = np.zeros(values.shape, bool)
+    needed[1:] |= moves
+    needed[:-1] |= moves
+    needed &= np.ptp(values, axis=0) > STILL * np.maximum(np.abs(values[0]), 1)
+    needed[0] = True
+    return needed
+
+
+def write_transforms(
+    action: Action,
+    holders: Sequence[tuple[str, str, str]],
+    frames: NDArray[np.int_],
+    transforms: Array,
+    cuts: Sequence[int] = (),
+) -> None:
+    """Key transforms, (frames, holders, 4, 4). A holder is its path's prefix, rotation mode and group.
+
+    Keys are linear, except that a frame in `cuts` is jumped to. Scale is keyed only where it is not 1.
+    """
+    positions, rotations, scales = decompose(transforms)
+    quaternions = without_flips(to_quaternions(rotations))
+    interpolation = np.where(np.isin(frames + 1, cuts), Interpolation.CONSTANT, Interpolation.LINEAR)
+    for column, (prefix, mode, group) in enumerate(holders):
+        channels = [("location", positions[:, column]), _rotation_channel(mode, quaternions[:, column])]
+        if np.abs(scales[:, column] - 1).max() > UNSCALED:
+            channels.append(("scale", scales[:, column]))
+        for name, values in channels:
+            needed = _needed(values.astype(np.float32))
+            for index, keys in enumerate(needed.T):
+                path, how = prefix + name, interpolation[keys]
+                write_curve(
+                    action, path, index, frames[keys], values[keys, index], group=group, interpolation=how
+                )

@@ -1,0 +1,105 @@
+"""One doll inside a private world: its bodies, joints and muscles."""
+
+import numpy as np
+from bpy.types import RigidBodyConstraint
+
+from ...core.motion.doll import State
+from ...core.motion.impulse import LOCKED
+from ...core.motion.muscle import MOTOR_FRAMES
+from ...core.motion.rest import Rest
+from ...core.motion.transforms import Array, blend, compose, smoothstep
+from ...core.motion.trial import Entrant
+from .records import limit_settings
+from .world import World
+
+MOTOR = (("type", "MOTOR"), ("use_motor_ang", True), ("motor_ang_max_impulse", 0.0))
+CALM_DAMPING = 9.0  # 1/s
+EASING_TIME = 0.25  # s over which the step out of an overlap at the start is shown
+
+
+class Member:
+    def __init__(self, world: World, entrant: Entrant, seconds: float, *, weighs: bool) -> None:
+        self.entrant, self.doll = entrant, entrant.doll
+        self.track = [entrant.state.poses]
+        self.awake = False
+        self.rest = Rest(self.doll, entrant.state.poses, seconds, still=entrant.asleep)
+        self._world, self._seconds, self._weighs = world, seconds, weighs
+        self._last_move = 0
+        self._spins = entrant.state.angular
+        self._damped = 0.0
+        neutral = self.doll.neutral(entrant.state.poses[0])
+        self.indices = [world.add_solid(*pair) for pair in zip(self.doll.solids, neutral, strict=True)]
+        self._motors: list[tuple[int, int, RigidBodyConstraint]] = []
+        for row, (joint, frame) in enumerate(
+            zip(self.doll.joints, self.doll.joint_frames(neutral)[0], strict=True)
+        ):
+            pair = self.indices[joint.parent], self.indices[joint.child]
+            world.add_constraint(*pair, frame, joint.settings + limit_settings(joint.lower, joint.upper))
+            if entrant.muscles is not None and joint.holds:
+                for axis in np.flatnonzero(joint.upper - joint.lower >= LOCKED).tolist():
+                    motor_frame = frame @ compose(MOTOR_FRAMES[axis], np.zeros(3))
+                    self._motors.append((row, axis, world.add_constraint(*pair, motor_frame, MOTOR)))
+
+    @property
+    def poses(self) -> Array:
+        return self.track[-1]
+
+    def hold(self, poses: Array) -> None:
+        self._world.hold(self.indices, poses)
+        self.awake = False
+
+    def wake(self) -> None:
+        self._world.let_go([index for row, index in enumerate(self.indices) if row not in self.doll.anchors])
+        self.awake = True
+
+    def damp(self, rate: float) -> None:
+        """Slow every solid at this rate, in 1/s, on top of its own damping."""
+        if rate != self._damped:
+            self._damped, kept = rate, float(np.exp(-rate))
+            for index, solid in zip(self.indices, self.doll.solids, strict=True):
+                own = dict(solid.settings)
+                linear, angular = (1 - kept * (1 - own[f"{way}_damping"]) for way in ("linear", "angular"))
+                self._world.damp(index, linear, angular)
+
+    def _age(self) -> float:
+        return self.entrant.age + (len(self.track) - 1) * self._seconds
+
+    def drive(self) -> None:
+        """Set the muscles for the coming step."""
+        if self.entrant.muscles is None:
+            return
+        speeds, torques = self.entrant.muscles.command(
+            self.doll, self.poses, self._spins, self._age(), self.rest.calm
+        )
+        for row, axis, motor in self._motors:
+            # Bullet's motors turn against the right-hand rule, and their "impulse" is a torque.
+            motor.motor_ang_target_velocity = -speeds[row, axis]
+            motor.motor_ang_max_impulse = torques[row]
+        self.damp(CALM_DAMPING * self.rest.calm**2)
+
+    def follow(self, all_poses: Array) -> None:
+        """Note where the last step has left it."""
+        if not self.awake:
+            self.track.append(self.poses)
+            return
+        poses = all_poses[self.indices]
+        self._spins = State.between(poses, self.poses, poses, self._seconds).angular
+        self._last_move = len(self.track)
+        self.track.append(poses)
+        muscles = self.entrant.muscles
+        self.rest.follow(
+            poses, may_rest=muscles is None or (self._weighs and self._age() >= muscles.duration)
+        )
+
+    def result(self) -> Array:
+        """The track until it last moved, starting from exactly the poses that it was given."""
+        track = np.array(self.track[: self._last_move + 1])
+        given, start = self.entrant.state.poses, track[0].copy()
+        if not np.array_equal(given, start):
+            offsets = np.linalg.inv(start) @ given
+            for step in range(1, min(len(track), round(EASING_TIME / self._seconds))):
+                share = float(smoothstep(step * self._seconds / EASING_TIME))
+                track[step] = blend(track[step] @ offsets, track[step], share)
+        track = self.doll.tightened(track)
+        track[0] = given
+        return track

@@ -1,0 +1,53 @@
+"""Lets solids that start inside each other pass through each other until they have come apart."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...core.motion.contact import boxes, overlap, touching
+from ...core.motion.transforms import Array, moved
+from .member import Member
+from .world import World
+
+APART = -0.008  # m: clear of both collision margins
+SUNK = 0.012  # m: deeper than resting on something explains
+NO_LIMITS = (("type", "GENERIC"), ("disable_collisions", True))
+MOST_POINTS = 64
+
+
+class Overlaps:
+    def __init__(self, world: World, members: Sequence[Member]) -> None:
+        """The members must be the first things that were added to the world."""
+        self._points = np.array(
+            [np.resize(_thinned(solid.points), (MOST_POINTS, 3)) for m in members for solid in m.doll.solids]
+        )
+        owners = np.array([index for index, member in enumerate(members) for _ in member.indices])
+        released = np.array([m.entrant.age == 0 and m.entrant.muscles is not None for m in members])[owners]
+        ours = np.array([member.entrant.muscles is not None for member in members])[owners]
+        all_boxes = np.concatenate([boxes(member.doll, member.poses) for member in members])
+        close = np.triu(touching(all_boxes, all_boxes, -APART), 1) & (ours[:, None] | ours)
+        for member in members:
+            for joint in member.doll.joints:
+                close[member.indices[joint.parent], member.indices[joint.child]] = False
+        pairs = np.argwhere(close)
+        depths = self._depths(pairs, np.concatenate([member.poses for member in members]))
+        self._pairs = pairs[depths > np.where(released[pairs].any(1), APART, SUNK)]
+        self._passes = [world.add_constraint(*pair, members[0].poses[0], NO_LIMITS) for pair in self._pairs]
+
+    def _depths(self, pairs: Array, poses: Array) -> Array:
+        if not len(pairs):
+            return np.zeros(0)
+        first, second = (moved(poses[side, None], self._points[side]) for side in pairs.T)
+        return overlap(first, second)
+
+    def follow(self, poses: Array) -> None:
+        apart = self._depths(self._pairs, poses) < APART
+        for index in np.flatnonzero(apart)[::-1]:
+            constraint = self._passes.pop(index)
+            constraint.disable_collisions = False
+            constraint.type = "GENERIC"  # setting the type is what makes Blender tell Bullet
+        self._pairs = self._pairs[~apart]
+
+
+def _thinned(points: Array) -> Array:
+    return points[:: -(-len(points) // MOST_POINTS)]

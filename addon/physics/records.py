@@ -1,0 +1,104 @@
+"""Rigid body and constraint settings, between Blender and plain records."""
+
+from functools import cache
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Mesh, RigidBodyConstraint, RigidBodyObject
+
+from ...core.motion.doll import Settings
+from ...core.motion.transforms import Array
+
+BODY_SETTINGS = (
+    "friction",
+    "restitution",
+    "use_margin",
+    "collision_margin",
+    "linear_damping",
+    "angular_damping",
+    "collision_collections",
+)
+LAYERS = 20
+
+
+def plain(value: Any) -> Any:
+    return value if isinstance(value, str | int | float) else tuple(value)
+
+
+def body_settings(body: RigidBodyObject, layer: int | None = None) -> Settings:
+    """With `layer`, counted from 1, the body is on that collision layer alone; on none at 0."""
+    values = {name: plain(getattr(body, name)) for name in BODY_SETTINGS}
+    if layer is not None:
+        values["collision_collections"] = only_layer(layer)
+    return tuple(values.items())
+
+
+def only_layer(layer: int) -> tuple[bool, ...]:
+    return tuple(index == layer for index in range(1, LAYERS + 1))
+
+
+@cache
+def _joint_setting_names() -> tuple[str, ...]:
+    return tuple(
+        item.identifier
+        for item in bpy.types.RigidBodyConstraint.bl_rna.properties
+        if item.type != "POINTER" and "limit_ang" not in item.identifier
+    )
+
+
+def joint_settings(constraint: RigidBodyConstraint) -> Settings:
+    """All but the angular limits, and the springs and motors where the type has none."""
+    unused = {"GENERIC_SPRING": ("motor",), "MOTOR": ("spring",)}.get(constraint.type, ("motor", "spring"))
+    names = (name for name in _joint_setting_names() if not any(word in name for word in unused))
+    return tuple((name, getattr(constraint, name)) for name in names)
+
+
+def apply_settings(target: Any, settings: Settings) -> None:
+    for name, value in settings:
+        if plain(getattr(target, name)) != value:
+            setattr(target, name, value)
+
+
+def read_limits(constraint: RigidBodyConstraint) -> tuple[Array, Array]:
+    """The lower and upper angles, right-handed. Bullet's run the other way."""
+    lower, upper = np.full(3, -np.pi), np.full(3, np.pi)
+    for index, axis in enumerate("xyz"):
+        if getattr(constraint, f"use_limit_ang_{axis}"):
+            lower[index] = -getattr(constraint, f"limit_ang_{axis}_upper")
+            upper[index] = -getattr(constraint, f"limit_ang_{axis}_lower")
+    return lower, upper
+
+
+def limit_settings(lower: Array, upper: Array) -> Settings:
+    settings: list[tuple[str, object]] = []
+    for axis, low, high in zip("xyz", lower.tolist(), upper.tolist(), strict=True):
+        settings += [
+            (f"use_limit_ang_{axis}", high - low < 2 * np.pi - 1e-6),
+            (f"limit_ang_{axis}_lower", -high),
+            (f"limit_ang_{axis}_upper", -low),
+        ]
+    return tuple(settings)
+
+
+def mesh_points(mesh: Mesh) -> Array:
+    points = np.empty((len(mesh.vertices), 3), np.float32)
+    mesh.vertices.foreach_get("co", points.ravel())
+    return points.astype(float)
+
+
+def mesh_triangles(mesh: Mesh) -> Any:
+    triangles = np.empty((len(mesh.loop_triangles), 3), np.int32)
+    mesh.loop_triangles.foreach_get("vertices", triangles.ravel())
+    return triangles
+
+
+def fill_mesh(mesh: Mesh, points: Array, triangles: Any = None) -> None:
+    mesh.vertices.add(len(points))
+    mesh.vertices.foreach_set("co", points.astype(np.float32).ravel())
+    if triangles is not None:
+        mesh.loops.add(triangles.size)
+        mesh.loops.foreach_set("vertex_index", triangles.ravel())
+        mesh.polygons.add(len(triangles))
+        mesh.polygons.foreach_set("loop_start", np.arange(0, triangles.size, 3, dtype=np.int32))
+        mesh.update(calc_edges=True)

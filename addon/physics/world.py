@@ -1,0 +1,107 @@
+"""A private rigid body world that is filled from records and stepped by hand."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object, RigidBodyConstraint
+from mathutils import Matrix
+
+from ...core.motion.doll import Settings, Solid
+from ...core.motion.transforms import Array
+from ..scratch import Scratch
+from .records import apply_settings, fill_mesh
+
+FPS = 25
+LAST_FRAME = 1_000_000
+
+
+class World:
+    """Poses go in and come out in the artist's world; inside, they are kept near `origin` for precision."""
+
+    def __init__(
+        self, scratch: Scratch, origin: Array, gravity: Array, seconds: float, iterations: int
+    ) -> None:
+        self._scratch = scratch
+        self._origin = origin
+        self._bodies: list[Object] = []
+        self._frame = 0
+        scene = scratch.scene
+        scene.render.fps, scene.render.fps_base = FPS, 1
+        scene.gravity = gravity.tolist()
+        self._world: Any = scene.rigidbody_world
+        self._world.time_scale = seconds * FPS
+        self._world.solver_iterations = iterations
+        self._world.use_split_impulse = True
+        self._world.point_cache.frame_end = LAST_FRAME
+
+    def _matrix(self, pose: Array) -> Matrix:
+        matrix = Matrix(pose.tolist())
+        matrix.translation = (pose[:3, 3] - self._origin).tolist()
+        return matrix
+
+    def add_solid(self, solid: Solid, pose: Array, *, fixed: bool = False) -> int:
+        """Add a body that stays where it is placed until it is let go, and return its index."""
+        mesh = self._scratch.own(bpy.data.meshes.new(".Deadweight"))
+        fill_mesh(mesh, solid.points, solid.triangles)
+        item = self._scratch.own(bpy.data.objects.new(".Deadweight", mesh))
+        item.rotation_mode = "QUATERNION"
+        item.matrix_world = self._matrix(pose)
+        self._world.collection.objects.link(item)
+        body: Any = item.rigid_body
+        body.type = "PASSIVE" if fixed else "ACTIVE"
+        body.kinematic = not fixed
+        body.collision_shape, body.mass, body.mesh_source = solid.shape, solid.mass, "BASE"
+        apply_settings(body, solid.settings)
+        self._bodies.append(item)
+        return len(self._bodies) - 1
+
+    def add_constraint(
+        self, first: int, second: int, frame: Array, settings: Settings
+    ) -> RigidBodyConstraint:
+        """Join two bodies. Bullet fixes the frame in each from where they stand at `start`."""
+        item = self._scratch.own(bpy.data.objects.new(".Deadweight", None))
+        item.rotation_mode = "QUATERNION"
+        item.matrix_world = self._matrix(frame)
+        self._world.constraints.objects.link(item)
+        constraint = item.rigid_body_constraint
+        assert constraint is not None
+        constraint.object1, constraint.object2 = self._bodies[first], self._bodies[second]
+        apply_settings(constraint, settings)
+        return constraint
+
+    def start(self) -> None:
+        # Only an active dependency graph steps physics, and updating a view layer makes it so.
+        self._scratch.scene.view_layers[0].update()
+        self.step(1)
+        self.step(1)
+
+    def step(self, substeps: int) -> None:
+        if self._world.substeps_per_frame != substeps:
+            self._world.substeps_per_frame = substeps
+        self._frame += 1
+        self._scratch.scene.frame_set(self._frame)
+
+    def poses(self) -> Array:
+        matrices = np.empty((len(self._bodies), 4, 4), np.float32)
+        self._world.collection.objects.foreach_get("matrix_world", matrices.ravel())
+        poses = matrices.transpose(0, 2, 1).astype(float)
+        poses[:, :3, 3] += self._origin
+        return poses
+
+    def hold(self, indices: Sequence[int], poses: Array) -> None:
+        """Carry the bodies to these poses during the next step. Let go, they keep the speed of that."""
+        for index, pose in zip(indices, poses, strict=True):
+            item = self._bodies[index]
+            item.location, item.rotation_quaternion, _ = self._matrix(pose).decompose()
+            if not item.rigid_body.kinematic:
+                item.rigid_body.kinematic = True
+
+    def let_go(self, indices: Sequence[int]) -> None:
+        for index in indices:
+            self._bodies[index].rigid_body.kinematic = False
+
+    def damp(self, index: int, linear: float, angular: float) -> None:
+        body = self._bodies[index].rigid_body
+        body.linear_damping, body.angular_damping = linear, angular

@@ -1,0 +1,199 @@
+"""Shows a take on an artist's object without touching its action.
+
+The take is keyed on a *puppet*: a hidden copy of the armature, or an empty. Each bone, or the object, gets
+one Copy Transforms constraint to it, whose influence a driver reads from the puppet's keyed `weight`.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+from bpy.types import Object, Scene
+
+from ..core.motion.take import Take
+from ..core.motion.transforms import Array, inverted
+from ..core.motion.trial import digest
+from .built import ROLE, Role, built, ensure_animation, has_built, role, tidy, with_built
+from .channels import local_matrices, parent_indices, rest_matrices, write_transforms
+from .compat import active_fcurves, new_action
+from .keys import Interpolation, write_curve
+from .sampling import sample_objects
+from .scratch import scratch_world
+
+CONSTRAINT = "Deadweight"
+WEIGHT = "weight"
+WEIGHT_PATH = f'["{WEIGHT}"]'
+SKELETON = "deadweight_skeleton"
+SHOWN = "deadweight_shown"
+SOLVERS = ("IK", "SPLINE_IK")  # these run after every other constraint, so they must be switched off
+
+
+def puppet_of(item: Object) -> Object | None:
+    return built(item).puppet if has_built(item) else None
+
+
+def _our_drivers(item: Object) -> list[Any]:
+    return [
+        curve
+        for curve in (item.animation_data.drivers if item.animation_data else ())
+        if [variable.name for variable in curve.driver.variables] == [CONSTRAINT]
+    ]
+
+
+def is_held_by_us(item: Object) -> bool:
+    """Whether a rigid body is animated only because it follows a take."""
+    return any(curve.data_path == "rigid_body.kinematic" for curve in _our_drivers(item))
+
+
+def movable(item: Object) -> list[Any]:
+    """What a take moves: an armature's pose bones, or any other object itself."""
+    return list(item.pose.bones) if item.type == "ARMATURE" else [item]
+
+
+def _is_ours(constraint: Any) -> bool:
+    if constraint.type != "COPY_TRANSFORMS":
+        return False
+    return (
+        role(constraint.target) == Role.PUPPET
+        if constraint.target
+        else constraint.name.startswith(CONSTRAINT)
+    )
+
+
+def _drive(holder: Any, name: str, puppet: Object) -> None:
+    curve = holder.driver_add(name)
+    for modifier in list(curve.modifiers):
+        curve.modifiers.remove(modifier)
+    curve.keyframe_points.clear()
+    curve.driver.type = "AVERAGE"  # needs no permission to run scripts
+    variable = curve.driver.variables.new()
+    variable.name = CONSTRAINT
+    variable.targets[0].id, variable.targets[0].data_path = puppet, WEIGHT_PATH
+
+
+def _skeleton(item: Object) -> str:
+    """What the puppet and the constraints were made for."""
+    stacks = [[(each.type, _is_ours(each)) for each in holder.constraints] for holder in movable(item)]
+    shape: list[Any] = [repr(stacks), len(_our_drivers(item))]
+    if item.type == "ARMATURE":
+        flags = [
+            (b.name, b.use_connect, b.use_inherit_rotation, b.use_local_location, b.inherit_scale)
+            for b in item.data.bones
+        ]
+        shape += [repr(flags), repr(parent_indices(item)), rest_matrices(item)]
+    return digest([None, *shape])
+
+
+def _attach(item: Object) -> Object:
+    skeleton: Any = item.data.copy() if item.type == "ARMATURE" else None
+    if skeleton:
+        skeleton.animation_data_clear()
+        skeleton.pose_position, skeleton.use_fake_user = "POSE", False
+    puppet = bpy.data.objects.new(f".{item.name} Puppet", skeleton)
+    puppet[ROLE], puppet[WEIGHT] = Role.PUPPET.value, 0.0
+    puppet.hide_viewport = puppet.hide_render = True
+    puppet.rotation_mode = "QUATERNION"
+    built(item).puppet = puppet
+    ensure_animation(item)
+    driven = {curve.data_path for curve in item.animation_data.drivers}
+    for holder in movable(item):
+        for solver in holder.constraints:
+            if solver.type in SOLVERS and not solver.mute and solver.path_from_id("mute") not in driven:
+                _drive(solver, "mute", puppet)
+        constraint = holder.constraints.new("COPY_TRANSFORMS")
+        constraint.name, constraint.target, constraint.show_expanded = CONSTRAINT, puppet, False
+        constraint.influence = 0.0
+        if skeleton:
+            constraint.subtarget = holder.name
+            constraint.owner_space = constraint.target_space = "POSE"
+        _drive(constraint, "influence", puppet)
+    if item.rigid_body and not item.rigid_body.kinematic:
+        _drive(item.rigid_body, "kinematic", puppet)
+    puppet[SKELETON] = _skeleton(item)
+    return puppet
+
+
+def detach(item: Object) -> None:
+    """Leave the object as it was before it first showed a take."""
+    if not has_built(item):
+        return
+    held = is_held_by_us(item)
+    for curve in _our_drivers(item):
+        path = curve.data_path
+        item.animation_data.drivers.remove(curve)
+        if path.endswith(".mute") and (solver := resolved(item, path.removesuffix(".mute"))):
+            solver.mute = False
+    if held and item.rigid_body:
+        with scratch_world():
+            item.rigid_body.kinematic = False
+    for holder in movable(item):
+        for constraint in [each for each in holder.constraints if _is_ours(each)]:
+            holder.constraints.remove(constraint)
+    puppet, built(item).puppet = built(item).puppet, None
+    # A duplicate shares its original's puppet until it gets its own.
+    if puppet and puppet.users == len(puppet.users_collection) and not puppet.library:
+        action = puppet.animation_data.action if puppet.animation_data else None
+        parts: list[Any] = [puppet, *(part for part in (puppet.data, action) if part and part.users == 1)]
+        bpy.data.batch_remove(parts)
+    tidy(item)
+
+
+def resolved(item: Object, path: str) -> Any:
+    try:
+        return item.path_resolve(path)
+    except ValueError:
+        return None
+
+
+def in_own_space(scene: Scene, item: Object, take: Take) -> Array:
+    """The take as an armature's `matrix_basis` values; for any other object, still in the world."""
+    if item.type != "ARMATURE":
+        return take.matrices
+    return local_matrices(item, inverted(sample_objects(scene, [item], take.frames.tolist())) @ take.matrices)
+
+
+def show(scene: Scene, item: Object, take: Take) -> None:
+    """Make the object follow this take. Does next to nothing if it does already."""
+    transforms = in_own_space(scene, item, take)
+    puppet = puppet_of(item)
+    shared = puppet is not None and (puppet.library or puppet.users > 1 + len(puppet.users_collection))
+    if puppet is None or shared or puppet.get(SKELETON) != _skeleton(item):
+        detach(item)
+        puppet = _attach(item)
+    fingerprint = digest([take.frames, transforms, take.cuts, take.open_ended])
+    old = puppet.animation_data.action if puppet.animation_data else None
+    if old and puppet.get(SHOWN) == fingerprint:
+        return
+    action = new_action(puppet.name, puppet)
+    if old and not old.users:
+        bpy.data.actions.remove(old)
+    prefixes = [f"{bone.path_from_id()}." for bone in item.pose.bones] if item.type == "ARMATURE" else [""]
+    # A scale that the last take keyed and this one does not would stay as it was left.
+    for holder in puppet.pose.bones if puppet.pose else [puppet]:
+        holder.scale = (1, 1, 1)
+    write_transforms(
+        action, [(prefix, "QUATERNION", "") for prefix in prefixes], take.frames, transforms, take.cuts
+    )
+    write_curve(action, WEIGHT_PATH, 0, *take.switches(), interpolation=Interpolation.CONSTANT)
+    puppet[SHOWN] = fingerprint
+
+
+@contextmanager
+def puppets_off(objects: Iterable[Object]) -> Iterator[None]:
+    """Meanwhile, sampling these objects gives their own animation."""
+    items = with_built(objects)
+
+    def switch(*, off: bool) -> None:
+        for puppet in filter(None, map(puppet_of, items)):
+            for curve in active_fcurves(puppet):
+                if curve.data_path == WEIGHT_PATH and curve.mute != off:
+                    curve.mute = off
+                    puppet[WEIGHT] = 0.0
+                    puppet.update_tag(refresh={"OBJECT", "TIME"})
+
+    switch(off=True)
+    try:
+        yield
+    finally:
+        switch(off=False)

@@ -1,0 +1,1 @@
+"""Surveys an armature, tags its hitboxes, and generates its ragdoll."""

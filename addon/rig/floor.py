@@ -1,0 +1,92 @@
+"""The floor: a passive rigid body that ragdolls treat as having no edges."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...core.motion.transforms import Array, moved
+from .. import data
+from ..built import ROLE, Role, role
+from ..physics.records import mesh_points
+from ..puppet import puppets_off
+from ..sampling import evaluations, world_bones
+from ..scratch import scratch_world
+from .meshes import write_hull
+
+MARGIN = 12.0  # m of floor around the characters' paths
+THICKNESS = 0.2
+FRICTION = 0.8
+ON_THE_GRID = 0.03  # m: feet this close to height 0 were meant to stand on it
+SAMPLES = 8
+
+
+def find_floor(scene: Scene) -> Object | None:
+    return next((item for item in scene.objects if role(item) == Role.FLOOR and item.rigid_body), None)
+
+
+def _skin(scene: Scene, owner: Object) -> list[Object]:
+    below = {owner, *owner.children_recursive}
+    return [
+        item
+        for item in scene.objects
+        if item.type == "MESH" and not item.hide_render and (item in below or item.find_armature() == owner)
+    ]
+
+
+def _extents(scene: Scene) -> Array:
+    """Corners around where the owners stand in the first frames, and around where they are at the end."""
+    owners = list(data.owners(scene).values())
+    owners = [owner for owner in owners if owner.type == "ARMATURE"] or owners
+    skins = {owner: _skin(scene, owner) for owner in owners}
+    objects = list(dict.fromkeys([*owners, *(item for skin in skins.values() for item in skin)]))
+    frames = [*range(scene.frame_start, min(scene.frame_start + SAMPLES, scene.frame_end)), scene.frame_end]
+    corners = []
+    with puppets_off(objects):
+        for depsgraph in evaluations(scene, objects, frames if objects else ()):
+            for owner, skin in skins.items():
+                shown: list[Any] = [item.evaluated_get(depsgraph) for item in skin]
+                clouds = [moved(np.array(item.matrix_world), mesh_points(item.data)) for item in shown]
+                if not any(map(len, clouds)) and owner.type == "ARMATURE":
+                    clouds = [world_bones(owner.evaluated_get(depsgraph))[:, :3, 3]]
+                corners += [(cloud.min(0), cloud.max(0)) for cloud in clouds if len(cloud)]
+    return np.array(corners).reshape(-1, 3) if corners else np.zeros((1, 3))
+
+
+def add_floor(scene: Scene, height: float | None = None) -> Object:
+    """Add the floor, or move the one there is. Without a height it goes under the characters' feet."""
+    corners = _extents(scene)
+    low, high = corners.min(0), corners.max(0)
+    if height is None:
+        height = 0.0 if abs(low[2]) < ON_THE_GRID else float(low[2])
+    floor = find_floor(scene) or _new_floor(scene)
+    half = np.append((high - low)[:2] / 2 + MARGIN, THICKNESS / 2)
+    mesh: Any = floor.data
+    write_hull(mesh, half * [(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])
+    floor.location = (*((low + high)[:2] / 2), height - THICKNESS / 2)
+    data.touch()
+    return floor
+
+
+def _new_floor(scene: Scene) -> Object:
+    floor = bpy.data.objects.new("Floor", bpy.data.meshes.new("Floor"))
+    floor[ROLE] = Role.FLOOR.value
+    scene.collection.objects.link(floor)
+    with scratch_world() as scratch:
+        scratch.scene.rigidbody_world.collection.objects.link(floor)
+        body: Any = floor.rigid_body
+        body.type, body.collision_shape, body.friction = "PASSIVE", "BOX", FRICTION
+        body.use_margin, body.collision_margin = True, 0.004
+        body.collision_collections = [True] * len(body.collision_collections)
+    if scene.rigidbody_world is None:
+        with bpy.context.temp_override(scene=scene):
+            bpy.ops.rigidbody.world_add()
+        cache = scene.rigidbody_world.point_cache
+        cache.frame_end, cache.frame_start = scene.frame_end, scene.frame_start
+    world: Any = scene.rigidbody_world
+    # A baked cache is for a fixed list of bodies. Ragdolls find the floor without the artist's world.
+    if not world.point_cache.is_baked:
+        world.collection = world.collection or bpy.data.collections.new("RigidBodyWorld")
+        world.collection.objects.link(floor)
+    return floor

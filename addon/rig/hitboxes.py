@@ -1,0 +1,56 @@
+"""Tags bones as hitboxes."""
+
+from collections.abc import Iterable
+
+from bpy.types import Object
+
+from ...core.anatomy import read_anatomy
+from ...core.errors import InputError, suggest
+from .. import data
+from .survey import survey
+
+
+def check_armature(item: Object) -> None:
+    """Raise `InputError` unless this is an armature that can be changed."""
+    if item.type != "ARMATURE":
+        raise InputError(f"{item.name!r} is not an armature. Choose the character's armature.")
+    if item.library:
+        raise InputError(f"{item.name!r} is linked from another file. Make a library override of it first.")
+    if item.mode == "EDIT":
+        item.update_from_editmode()
+
+
+def tag_automatically(armature: Object) -> dict[str, str]:
+    """Make the bones of the body's parts, and no others, hitboxes. Returns each bone's part."""
+    check_armature(armature)
+    parts = read_anatomy(survey(armature))
+    data.make_owner(armature)
+    for bone in data.hitbox_bones(armature):
+        data.hitbox_data(bone).enabled = bone.name in parts
+    for name, part in parts.items():
+        hitbox = data.hitbox_data(armature.pose.bones[name])
+        hitbox.enabled, hitbox.part = True, part
+    return parts
+
+
+def tag_bones(armature: Object, names: Iterable[str], *, tagged: bool = True) -> None:
+    """Make these bones hitboxes, or no longer. A bone that is a known body part gets its name."""
+    check_armature(armature)
+    names, bones = list(names), armature.pose.bones
+    for name in names:
+        if name not in bones:
+            raise InputError(f"{armature.name!r} has no bone {name!r}. {suggest(name, bones.keys())}")
+    parts = _free_parts(armature) if tagged else {}
+    data.make_owner(armature)
+    for name in names:
+        hitbox = data.hitbox_data(bones[name])
+        hitbox.enabled = tagged
+        hitbox.part = hitbox.part or parts.get(name, "")
+
+
+def _free_parts(armature: Object) -> dict[str, str]:
+    taken = {hitbox.part for hitbox in data.read_hitboxes(armature).values()}
+    try:
+        return {bone: part for bone, part in read_anatomy(survey(armature)).items() if part not in taken}
+    except InputError:
+        return {}

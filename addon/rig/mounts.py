@@ -1,0 +1,100 @@
+"""How bodies and joints ride on bones, and how generating again spares what the artist has edited."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+from mathutils import Matrix
+
+from ...core.motion.doll import Settings
+from ...core.motion.transforms import Array
+from ...core.motion.trial import digest
+from ..built import Role, built, has_built, role
+from ..physics.records import mesh_points, plain
+
+GENERATED = "deadweight_generated"  # JSON: each setting as it was last generated
+PARENT_BODY = "deadweight_parent"  # on a body: the bone of the body that it hangs from
+CARRIES = "deadweight_carries"  # on a body: JSON, the bones that move with it
+JOINT_KIND = "deadweight_kind"
+NEUTRAL = "deadweight_neutral"  # on a joint: the child's turn from rest to where the angles are zero
+_FIT = "fit"
+
+
+def mounted(armature: Object, objects: Iterable[Object], wanted: Role) -> list[Object]:
+    return [item for item in objects if item.parent == armature and role(item) == wanted]
+
+
+def ragdoll_objects(armature: Object, wanted: Role) -> list[Object]:
+    """The character's bodies or joints."""
+    collection = built(armature).collection if has_built(armature) else None
+    return mounted(armature, collection.objects, wanted) if collection else []
+
+
+def jointed_bone(joint: Object) -> str:
+    """The bone that the joint moves."""
+    child = joint.rigid_body_constraint.object2 if joint.rigid_body_constraint else None
+    return child.parent_bone if child else ""
+
+
+def _mount(armature: Object, bone_name: str) -> Matrix:
+    """Where Blender hangs a bone's children in the rest pose: at its tail."""
+    bone = armature.data.bones[bone_name]
+    if bone.use_relative_parent:
+        return Matrix.Identity(4)
+    return bone.matrix_local @ Matrix.Translation((0, bone.length, 0))
+
+
+def mount(item: Object, armature: Object, bone: str, frame: Array, scale: float) -> None:
+    """Hang the object on a bone. Its own transform then reads in metres, in the rest pose."""
+    item.parent, item.parent_type, item.parent_bone = armature, "BONE", bone
+    item.matrix_parent_inverse = _mount(armature, bone).inverted() @ Matrix.Scale(1 / scale, 4)
+    item.matrix_basis = Matrix(frame.tolist())
+
+
+def rest_matrix(item: Object) -> Array:
+    """Where a mounted object is in the rest pose, in the armature's space."""
+    assert item.parent is not None
+    return np.array(_mount(item.parent, item.parent_bone) @ item.matrix_parent_inverse @ item.matrix_basis)
+
+
+class Generated:
+    """What was last generated for one object. A value that differs from that now is the artist's, and stays."""
+
+    def __init__(self, item: Object, *, reset: bool) -> None:
+        self._item = item
+        self._values: dict[str, Any] = {} if reset else json.loads(item.get(GENERATED, "{}"))
+
+    def _is_edited(self, name: str, value: Any) -> bool:
+        return name in self._values and self._values[name] != json.loads(json.dumps(value))
+
+    def update(self, target: Any, settings: Settings) -> None:
+        for name, value in settings:
+            if not self._is_edited(name, plain(getattr(target, name))):
+                setattr(target, name, value)
+                self._values[name] = plain(getattr(target, name))
+
+    def changes(self, name: str, value: Any) -> bool:
+        """Note what the object is generated from, and tell whether that is new."""
+        changed = name not in self._values or self._is_edited(name, value)
+        self._values[name] = value
+        return changed
+
+    def forget(self, name: str) -> None:
+        self._values.pop(name, None)
+
+    def _fit(self) -> str:
+        mesh: Any = self._item.data
+        return digest([np.array(self._item.matrix_basis).round(5) + 0.0, mesh and mesh_points(mesh)])
+
+    @property
+    def fit_is_edited(self) -> bool:
+        """Whether the artist has moved, resized or reshaped it."""
+        return self._is_edited(_FIT, self._fit())
+
+    def note_fit(self) -> None:
+        self._values[_FIT] = self._fit()
+
+    def store(self) -> None:
+        self._item[GENERATED] = json.dumps(self._values)

@@ -1,0 +1,200 @@
+"""Generates and removes a character's editable bodies and joints."""
+
+import json
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Collection, Object, Scene
+
+from ...core.anatomy import BodyPlan, RagdollPlan, Skeleton, plan_ragdoll
+from ...core.errors import InputError
+from ...core.model import Character
+from ...core.motion.doll import Settings
+from ...core.motion.trial import digest
+from .. import data
+from ..built import ROLE, Role, built, has_built, role, tidy
+from ..physics.records import limit_settings
+from ..puppet import detach
+from ..sampling import matrices, may_move
+from ..scratch import scratch_world
+from . import mounts
+from .hitboxes import check_armature
+from .meshes import BLENDER_SHAPES, shape_points, write_hull
+from .mounts import Generated, jointed_bone, mount, mounted, ragdoll_objects
+from .survey import survey
+
+BODY: Settings = (
+    ("friction", 0.85),
+    ("restitution", 0.0),
+    ("use_margin", True),
+    ("collision_margin", 0.004),
+    ("linear_damping", 0.02),
+    ("angular_damping", 0.3),
+)
+JOINT: Settings = (
+    ("type", "GENERIC_SPRING"),
+    ("spring_type", "SPRING2"),
+    *((f"use_limit_lin_{axis}", True) for axis in "xyz"),
+    *((f"limit_lin_{axis}_{end}", 0.0) for axis in "xyz" for end in ("lower", "upper")),
+)
+
+
+def has_ragdoll(armature: Object) -> bool:
+    return has_built(armature) and bool(built(armature).signature)
+
+
+def _signature(armature: Object, character: Character) -> str:
+    """All that the ragdoll is made from, but for the skin, which is too costly to watch."""
+    bones = armature.data.bones
+    size = None if may_move(armature) else f"{abs(armature.matrix_world.determinant()):.4e}"
+    hitboxes = [repr((name, hitbox.part, hitbox.shape.value)) for name, hitbox in character.hitboxes.items()]
+    tree = [f"{bone.name}<{bone.parent.name if bone.parent else ''} {bone.length:.4g}" for bone in bones]
+    rest = matrices(bones, "matrix_local").round(4) + 0.0
+    return digest([rest, tree, hitboxes, size, character.ragdoll.mass, list(character.ragdoll.drop)])
+
+
+def is_current(armature: Object, character: Character) -> bool:
+    """Whether the ragdoll is whole and still matches the rig and its hitboxes."""
+    bodies = [body for body in ragdoll_objects(armature, Role.BODY) if body.rigid_body]
+    jointed = {jointed_bone(joint) for joint in ragdoll_objects(armature, Role.JOINT)} - {""}
+    return (
+        sorted(body.parent_bone for body in bodies) == sorted(character.hitboxes)
+        and jointed == {body.parent_bone for body in bodies if body.get(mounts.PARENT_BODY)}
+        and built(armature).signature == _signature(armature, character)
+    )
+
+
+def generate_ragdoll(scene: Scene, armature: Object, *, reset: bool = False) -> Collection:
+    """Make or update a body for each hitbox and a joint for each pair. Edits stay, unless `reset`."""
+    check_armature(armature)
+    character = data.read_owner(armature)
+    assert isinstance(character, Character)
+    if not character.hitboxes:
+        raise InputError(f"{armature.name!r} has no hitboxes to make a ragdoll from. Tag some bones first.")
+    skeleton = survey(armature, ignore=character.ragdoll.drop)
+    parts = {name: hitbox.part for name, hitbox in character.hitboxes.items()}
+    shapes = {name: hitbox.shape for name, hitbox in character.hitboxes.items()}
+    plan = plan_ragdoll(skeleton, parts, shapes, character.ragdoll.mass)
+    collection = _collection(scene, armature)
+    with scratch_world() as scratch:
+        _Builder(scratch.scene.rigidbody_world, armature, collection, skeleton, reset).build(plan)
+    built(armature).signature = _signature(armature, character)
+    data.touch()
+    return collection
+
+
+def remove_ragdoll(armature: Object) -> None:
+    """Take away the bodies, the joints and whatever makes the bones follow them."""
+    detach(armature)
+    if not has_built(armature):
+        return
+    record = built(armature)
+    collection, record.collection, record.signature = record.collection, None, ""
+    remove_objects([item for item in armature.children if role(item) in (Role.BODY, Role.JOINT)])
+    if collection and not collection.all_objects and not collection.children:
+        bpy.data.collections.remove(collection)
+    tidy(armature)
+    data.touch()
+
+
+def remove_objects(objects: list[Object]) -> None:
+    """Remove objects of ours, with the meshes that nothing else uses."""
+    if objects:
+        meshes: list[Any] = [item.data for item in objects if item.data and item.data.users == 1]
+        bpy.data.batch_remove([*objects, *meshes])
+
+
+def _collection(scene: Scene, armature: Object) -> Collection:
+    """The character's own. A duplicate starts with its original's."""
+    record = built(armature)
+    collection = record.collection
+    if (
+        not collection
+        or collection.library
+        or any(role(item) and item.parent not in (armature, None) for item in collection.objects)
+    ):
+        collection = record.collection = bpy.data.collections.new(f"{armature.name} Ragdoll")
+        collection.hide_render = True
+    if collection not in scene.collection.children_recursive:
+        scene.collection.children.link(collection)
+    return collection
+
+
+class _Builder:
+    def __init__(
+        self, world: Any, armature: Object, collection: Collection, skeleton: Skeleton, reset: bool
+    ) -> None:
+        self._world, self._armature, self._collection = world, armature, collection
+        self._skeleton, self._reset = skeleton, reset
+        children = [item for item in armature.children if not item.library]
+        self._spare = set(mounted(armature, children, Role.BODY) + mounted(armature, children, Role.JOINT))
+        self._bodies = {item.parent_bone: item for item in mounted(armature, children, Role.BODY)}
+        self._joints = {jointed_bone(item): item for item in mounted(armature, children, Role.JOINT)}
+
+    def build(self, plan: RagdollPlan) -> None:
+        bodies: list[Object] = []
+        for index, planned in enumerate(plan.bodies):
+            body = self._body(planned)
+            pairs = zip(self._skeleton.names, plan.carriers, strict=True)
+            body[mounts.CARRIES] = json.dumps([name for name, carrier in pairs if carrier == index])
+            body[mounts.PARENT_BODY] = plan.bodies[planned.parent].bone if planned.joint else ""
+            if planned.joint:
+                self._joint(planned, bodies[planned.parent], body)
+            bodies.append(body)
+        remove_objects(list(self._spare))
+
+    def _object(self, existing: Object | None, planned: BodyPlan, wanted: Role) -> Object:
+        item = existing
+        if item is None:
+            name = f"{self._armature.name} {planned.part or planned.bone} {wanted.title()}"
+            item = bpy.data.objects.new(name, bpy.data.meshes.new(name) if wanted is Role.BODY else None)
+            item[ROLE] = wanted.value
+            item.hide_render, item.display_type = True, "WIRE"
+        self._spare.discard(item)
+        if existing is None or item.name not in self._collection.objects:
+            for other in item.users_collection if existing else ():
+                other.objects.unlink(item)
+            self._collection.objects.link(item)
+        return item
+
+    def _body(self, planned: BodyPlan) -> Object:
+        item = self._object(self._bodies.get(planned.bone), planned, Role.BODY)
+        generated = Generated(item, reset=self._reset or item.rigid_body is None)
+        if item.rigid_body is None:
+            self._world.collection.objects.link(item)
+        reshaped = generated.changes("shape", planned.shape.value)
+        if reshaped:
+            generated.forget("collision_shape")
+        if reshaped or not generated.fit_is_edited:
+            if item.data.users > 1:
+                item.data = item.data.copy()
+            mesh: Any = item.data
+            write_hull(mesh, shape_points(planned.shape, planned.points))
+            mount(item, self._armature, planned.bone, planned.frame, self._skeleton.scale)
+            generated.note_fit()
+        own = (("mass", planned.mass), ("collision_shape", BLENDER_SHAPES[planned.shape]))
+        generated.update(item.rigid_body, BODY + own)
+        generated.store()
+        # Appending adds it to the artist's world. There it must only ride on its bone.
+        item.rigid_body.kinematic = True
+        item.rigid_body.collision_collections = [False] * len(item.rigid_body.collision_collections)
+        return item
+
+    def _joint(self, planned: BodyPlan, parent: Object, child: Object) -> None:
+        joint = planned.joint
+        assert joint is not None
+        item = self._object(self._joints.get(planned.bone), planned, Role.JOINT)
+        generated = Generated(item, reset=self._reset or item.parent_bone != parent.parent_bone)
+        if item.rigid_body_constraint is None:
+            self._world.constraints.objects.link(item)
+        if not generated.fit_is_edited:
+            mount(item, self._armature, parent.parent_bone, joint.frame, self._skeleton.scale)
+            item.empty_display_type = "ARROWS"
+            item.empty_display_size = 0.15 * float(np.ptp(planned.points, axis=0).max())
+            generated.note_fit()
+        item[mounts.JOINT_KIND], item[mounts.NEUTRAL] = joint.kind.value, joint.neutral.ravel().tolist()
+        constraint = item.rigid_body_constraint
+        constraint.object1, constraint.object2 = parent, child
+        generated.update(constraint, JOINT + limit_settings(np.array(joint.lower), np.array(joint.upper)))
+        generated.store()

@@ -1,0 +1,80 @@
+"""Reads a generated ragdoll, with the artist's edits, into plain records."""
+
+import json
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ...core.anatomy import JointKind
+from ...core.model import Character
+from ...core.motion.doll import Joint, Solid
+from ...core.motion.rigging import Rigging
+from ...core.motion.transforms import Array, compose, inverted
+from ..built import Role
+from ..physics.records import body_settings, joint_settings, mesh_points, mesh_triangles, read_limits
+from ..channels import parent_indices, rest_matrices
+from . import mounts
+from .mounts import jointed_bone, ragdoll_objects, rest_matrix
+
+
+def _from_root(armature: Object, order: dict[str, int]) -> list[Object]:
+    remaining = sorted(ragdoll_objects(armature, Role.BODY), key=lambda body: order[body.parent_bone])
+    bodies = [body for body in remaining if not body[mounts.PARENT_BODY]]
+    for parent in bodies:
+        bodies.extend(body for body in remaining if body[mounts.PARENT_BODY] == parent.parent_bone)
+    return bodies
+
+
+def _solid(body: Object, layer: int) -> Solid:
+    mesh: Any = body.data
+    settings: Any = body.rigid_body
+    shape = settings.collision_shape
+    triangles = mesh_triangles(mesh) if shape == "MESH" else None
+    return Solid(shape, mesh_points(mesh), settings.mass, body_settings(settings, layer), triangles)
+
+
+def _joint(item: Object, parent: int, child: int, rests: Array) -> Joint:
+    constraint: Any = item.rigid_body_constraint
+    frame = rest_matrix(item)
+    neutral = np.array(item[mounts.NEUTRAL]).reshape(3, 3)
+    on_child = compose(neutral.T @ frame[:3, :3], frame[:3, 3])
+    lower, upper = read_limits(constraint)
+    return Joint(
+        parent,
+        child,
+        in_parent=inverted(rests[parent]) @ frame,
+        in_child=inverted(rests[child]) @ on_child,
+        lower=lower,
+        upper=upper,
+        settings=joint_settings(constraint),
+        kind=JointKind(item[mounts.JOINT_KIND]),
+        holds=constraint.enabled and not constraint.use_breaking,
+    )
+
+
+def read_rigging(armature: Object, character: Character) -> Rigging:
+    """The ragdoll must be current; see `ragdoll.is_current`."""
+    names = tuple(armature.pose.bones.keys())
+    order = {name: index for index, name in enumerate(names)}
+    bodies = _from_root(armature, order)
+    solid_of = {body.parent_bone: index for index, body in enumerate(bodies)}
+    carriers = {name: index for index, body in enumerate(bodies) for name in json.loads(body[mounts.CARRIES])}
+    rest = rest_matrices(armature)
+    solid_bones = [order[body.parent_bone] for body in bodies]
+    joints = {jointed_bone(joint): joint for joint in ragdoll_objects(armature, Role.JOINT)}
+    return Rigging(
+        bone_names=names,
+        bone_parents=tuple(parent_indices(armature)),
+        rest=rest,
+        carriers=tuple(carriers.get(name, -1) for name in names),
+        solid_bones=tuple(solid_bones),
+        in_bones=inverted(rest[solid_bones]) @ np.array([rest_matrix(body) for body in bodies]),
+        solids=tuple(_solid(body, character.ragdoll.layer) for body in bodies),
+        hitboxes=tuple(character.hitboxes[body.parent_bone] for body in bodies),
+        joints=tuple(
+            _joint(joints[body.parent_bone], solid_of[body[mounts.PARENT_BODY]], index, rest[solid_bones])
+            for index, body in enumerate(bodies)
+            if index
+        ),
+    )

@@ -1,0 +1,1 @@
+"""How bodies and bones move: transforms, impulses, muscles, rest and poses."""

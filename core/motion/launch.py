@@ -1,0 +1,56 @@
+"""The state in which an animated body is handed to physics."""
+
+import numpy as np
+
+from ..anatomy import JointKind
+from ..model.ragdoll import Ragdoll
+from .doll import Doll, State
+from .impulse import Push, jointed, pushed
+from .muscle import STYLES
+from .transforms import UP, Array, length, unit
+
+CUT = 10.0  # m/s: a step that is this much faster than the next one is a jump cut, not a movement
+
+
+def animated_state(before: Array, poses: Array, after: Array, seconds: float) -> State:
+    """Moving as in the step that led here, or as in the next where that one was a cut or the shot's start."""
+    arriving = State.between(poses, before, poses, seconds)
+    leaving = State.between(poses, poses, after, seconds)
+    is_cut = length(arriving.linear).min() > length(leaving.linear).max() + CUT
+    return leaving if is_cut else arriving
+
+
+def leftward(doll: Doll, poses: Array) -> Array:
+    """The axis about which the trunk bends forwards."""
+    frames = doll.joint_frames(poses)[0]
+    for kind in (JointKind.SPINE, JointKind.NECK):
+        for joint, frame in zip(doll.joints, frames, strict=True):
+            if joint.kind is kind:
+                return frame[:3, 2]
+    return poses[0, :3, 0]
+
+
+def launch(doll: Doll, state: State, push: Push | None, ragdoll: Ragdoll, side: int) -> State:
+    """Add the hit and the preset's own movement. `side`, 0 or 1, is the side that gives way first."""
+    style = STYLES[ragdoll.preset]
+    poses = state.poses
+    left = unit(leftward(doll, poses) * (1, 1, 0))
+    forward = np.cross(left, UP)
+    hit = unit(push.impulse * (1, 1, 0)) if push else np.zeros(3)
+    if hit.any():
+        way = hit
+    elif any(style.throw):
+        way = -forward
+    else:
+        way = unit(forward + left * style.uneven * (2 - 4 * side))
+    # The lean turns the body about its centre, and so adds nothing to its momentum.
+    arms = poses[:, :3, 3] - doll.centre(poses)
+    spin = (
+        np.cross(UP, way)
+        * style.lean
+        / (length(arms) + doll.radii).max()
+        * (push is None or any(style.throw))
+    )
+    linear = state.linear + np.cross(spin, arms) + style.throw[0] * way + style.throw[1] * UP
+    state = jointed(doll, State(poses, linear, state.angular + spin))
+    return pushed(doll, state, push) if push else state

@@ -1,0 +1,48 @@
+"""Decides when a fallen body is calmed, and when it has come to rest."""
+
+from collections import deque
+
+import numpy as np
+
+from .contact import speeds
+from .doll import Doll
+from .transforms import Array
+
+SLOW = 0.3  # m/s, averaged over the body's mass
+FAST = 0.7
+CALMING_TIME = 0.5  # s
+ROUSING_TIME = 0.1
+STILL = 0.025  # m/s, of the fastest point, over the window
+WINDOW = 0.25  # s
+
+
+class Rest:
+    """Follows one doll step by step.
+
+    Bullet leaves a jointed body creeping and trembling for ever. So while one moves slowly, its joint
+    friction and damping rise with `calm`, and once it is `still` it can be frozen.
+    """
+
+    def __init__(self, doll: Doll, poses: Array, seconds_per_step: float, *, still: bool) -> None:
+        self.calm = float(still)
+        self.still = still
+        self.speed = 0.0  # of the fastest point
+        self._doll = doll
+        self._step = seconds_per_step
+        steps = max(round(WINDOW / seconds_per_step), 2) + 1
+        self._recent = deque([poses] * (steps if still else 1), maxlen=steps)
+
+    def follow(self, poses: Array, *, may_rest: bool) -> None:
+        now = speeds(self._doll, self._recent[-1], poses, self._step)
+        self._recent.append(poses)
+        self.speed = float(now.max())
+        mean = float(np.average(now, weights=self._doll.masses))
+        if mean > FAST or not may_rest:
+            self.calm = max(self.calm - self._step / ROUSING_TIME, 0.0)
+        elif mean < SLOW:
+            self.calm = min(self.calm + self._step / CALMING_TIME, 1.0)
+        seconds = (len(self._recent) - 1) * self._step
+        # Trembling goes nowhere, so it counts as still; a swing that happens to come back does not.
+        drift = speeds(self._doll, self._recent[0], poses, seconds).max()
+        full = len(self._recent) == self._recent.maxlen
+        self.still = bool(may_rest and full and drift < STILL * (1 + self.calm) and mean < SLOW / 3)

@@ -1,0 +1,100 @@
+"""How a ragdoll hangs on a skeleton. "Bones" here are a pose: a world matrix for every bone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..model.ragdoll import Hitbox
+from .doll import Doll, Joint, Solid
+from .transforms import Array, blend, inverted, rigid, transposed
+
+
+def blend_tree(parents: Sequence[int], first: Array, second: Array, share: float) -> Array:
+    """Blend two poses of a tree joint by joint, so that nothing changes its length on the way."""
+    roots = (np.array(parents) < 0)[:, None, None]
+    one, other = (np.where(roots, pose, inverted(pose[list(parents)]) @ pose) for pose in (first, second))
+    result = blend(one, other, share)
+    done = [parent < 0 for parent in parents]
+
+    def place(index: int) -> None:
+        if not done[index]:
+            done[index] = True
+            place(parents[index])
+            result[index] = result[parents[index]] @ result[index]
+
+    for index in range(len(parents)):
+        place(index)
+    return result
+
+
+@dataclass(frozen=True, eq=False)
+class Rigging:
+    bone_names: tuple[str, ...]
+    bone_parents: tuple[int, ...]
+    rest: Array  # (bones, 4, 4) in the armature's space
+    carriers: tuple[int, ...]  # per bone: the solid that it moves with, or -1 to stay where it is
+    solid_bones: tuple[int, ...]
+    in_bones: Array  # (solids, 4, 4)
+    solids: tuple[Solid, ...]
+    hitboxes: tuple[Hitbox, ...]
+    joints: tuple[Joint, ...]  # with their frames in the two bones, not in the solids
+
+    @cached_property
+    def solid_parents(self) -> list[int]:
+        parents = {joint.child: joint.parent for joint in self.joints}
+        return [parents.get(index, -1) for index in range(len(self.solids))]
+
+    @cached_property
+    def _blend_parents(self) -> list[int]:
+        """The bones' own parents, except where that would tear a bone from the body that carries it."""
+        parents = []
+        for bone, (parent, carrier) in enumerate(zip(self.bone_parents, self.carriers, strict=True)):
+            leader = self.solid_parents[carrier] if bone in self.solid_bones else carrier
+            if leader < 0:
+                parents.append(-1)
+            elif parent >= 0 and self.carriers[parent] == leader:
+                parents.append(parent)
+            else:
+                parents.append(self.solid_bones[leader])
+        return parents
+
+    def blend(self, first: Array, second: Array, share: float) -> Array:
+        return blend_tree(self._blend_parents, first, second, share)
+
+    def poses(self, bones: Array) -> Array:
+        """The solids' poses, with any leading dimensions."""
+        return rigid(bones[..., self.solid_bones, :, :] @ self.in_bones)
+
+    def doll(self, bones: Array) -> Doll:
+        """The ragdoll at the size of this pose, with each joint where this pose has it."""
+        placed = bones[list(self.solid_bones)]
+        into_solids = inverted(self.poses(bones))
+        stretches = (into_solids @ placed @ self.in_bones)[:, :3, :3]
+        solids = tuple(
+            replace(solid, points=solid.points @ transposed(stretch))
+            for solid, stretch in zip(self.solids, stretches, strict=True)
+        )
+        if not self.joints:
+            return Doll(solids)
+        on_parents = rigid(np.array([placed[joint.parent] @ joint.in_parent for joint in self.joints]))
+        on_children = rigid(np.array([placed[joint.child] @ joint.in_child for joint in self.joints]))
+        # Bones with no body, such as a clavicle, may have moved the joint against its parent.
+        on_parents[:, :3, 3] = on_children[:, :3, 3]
+        joints = tuple(
+            replace(
+                joint, in_parent=into_solids[joint.parent] @ first, in_child=into_solids[joint.child] @ second
+            )
+            for joint, first, second in zip(self.joints, on_parents, on_children, strict=True)
+        )
+        return Doll(solids, joints)
+
+    def rest_angles(self) -> Array:
+        return self.doll(self.rest).angles(self.poses(self.rest))
+
+    def carried(self, bones: Array, poses: Array) -> Array:
+        """The bones, after their solids have moved to `poses`, which may have leading dimensions."""
+        changes = poses @ inverted(self.poses(bones))
+        stays = np.broadcast_to(np.eye(4), (*changes.shape[:-3], 1, 4, 4))
+        return np.concatenate([changes, stays], axis=-3)[..., self.carriers, :, :] @ bones

@@ -1,0 +1,127 @@
+"""Rotations and 4×4 transforms as numpy arrays. Every function takes any leading dimensions."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+UP: Array = np.array([0.0, 0.0, 1.0])
+
+
+def length(vectors: Array) -> Array:
+    return np.sqrt((vectors * vectors).sum(-1))
+
+
+def unit(vectors: Array) -> Array:
+    """The vectors at length 1; a zero vector stays zero."""
+    return vectors / np.maximum(length(vectors), 1e-12)[..., None]
+
+
+def transposed(matrices: Array) -> Array:
+    return np.swapaxes(matrices, -1, -2)
+
+
+def turned(rotations: Array, vectors: Array) -> Array:
+    return (rotations @ vectors[..., None])[..., 0]
+
+
+def moved(matrices: Array, points: Array) -> Array:
+    return turned(matrices[..., :3, :3], points) + matrices[..., :3, 3]
+
+
+def compose(rotations: Array, positions: Array) -> Array:
+    matrices = np.zeros((*np.broadcast_shapes(rotations.shape[:-2], positions.shape[:-1]), 4, 4))
+    matrices[..., :3, :3], matrices[..., :3, 3], matrices[..., 3, 3] = rotations, positions, 1
+    return matrices
+
+
+def translation(offsets: Array) -> Array:
+    return compose(np.eye(3), offsets)
+
+
+def inverted(matrices: Array) -> Array:
+    """The inverses, which exist even for a bone that an animator has scaled to nothing."""
+    flat = np.abs(np.linalg.det(matrices)) < 1e-30
+    return np.linalg.inv(matrices + flat[..., None, None] * 1e-9 * np.eye(matrices.shape[-1]))
+
+
+def rigid(matrices: Array) -> Array:
+    """The nearest transforms with no scale, shear or mirroring."""
+    left, _, right = np.linalg.svd(matrices[..., :3, :3])
+    rotations = left @ right
+    # Negating all three axes undoes a mirror and leaves angles about those axes as they were.
+    return compose(rotations * np.sign(np.linalg.det(rotations))[..., None, None], matrices[..., :3, 3])
+
+
+def decompose(matrices: Array) -> tuple[Array, Array, Array]:
+    """Positions, rotations and scales, split the way that Blender splits them."""
+    basis = matrices[..., :3, :3]
+    scales = length(transposed(basis)) * np.where(np.linalg.det(basis) < 0, -1.0, 1.0)[..., None]
+    return matrices[..., :3, 3], basis / np.where(scales == 0, 1, scales)[..., None, :], scales
+
+
+def cross_matrix(vectors: Array) -> Array:
+    """The matrices that take b to `vector × b`."""
+    x, y, z = vectors[..., 0], vectors[..., 1], vectors[..., 2]
+    result = np.zeros((*vectors.shape, 3))
+    result[..., 0, 1], result[..., 0, 2], result[..., 1, 2] = -z, y, -x
+    return result - transposed(result)
+
+
+def from_rotation_vectors(vectors: Array) -> Array:
+    angles = length(vectors)[..., None, None]
+    axes = cross_matrix(unit(vectors))
+    return np.eye(3) + np.sin(angles) * axes + (1 - np.cos(angles)) * (axes @ axes)
+
+
+def to_quaternions(rotations: Array) -> Array:
+    """Unit quaternions as w, x, y, z, with w never negative."""
+    trace = np.trace(rotations, axis1=-2, axis2=-1)
+    products = np.empty((*trace.shape, 4, 4))
+    products[..., 1:, 1:] = rotations + transposed(rotations) + (1 - trace)[..., None, None] * np.eye(3)
+    products[..., 0, 0] = 1 + trace
+    products[..., 0, 1:] = products[..., 1:, 0] = (rotations - transposed(rotations))[
+        ..., (2, 0, 1), (1, 2, 0)
+    ]
+    # Each row is the quaternion times one of its components; the largest is the most exact.
+    best = np.diagonal(products, axis1=-2, axis2=-1).argmax(-1)
+    quaternions = unit(np.take_along_axis(products, best[..., None, None], -2)[..., 0, :])
+    return np.where(quaternions[..., :1] < 0, -quaternions, quaternions)
+
+
+def to_rotation_vectors(rotations: Array) -> Array:
+    quaternions = to_quaternions(rotations)
+    angles = 2 * np.arctan2(length(quaternions[..., 1:]), quaternions[..., 0])
+    return unit(quaternions[..., 1:]) * angles[..., None]
+
+
+def without_flips(quaternions: Array) -> Array:
+    """The same rotations, each on the side of the one before it along the first axis."""
+    flips = np.where((quaternions[1:] * quaternions[:-1]).sum(-1) < 0, -1.0, 1.0)
+    return np.concatenate([quaternions[:1], quaternions[1:] * np.cumprod(flips, axis=0)[..., None]])
+
+
+def to_angles(rotations: Array) -> Array:
+    """The angles x, y, z of `Rz @ Ry @ Rx`."""
+    x = np.arctan2(rotations[..., 2, 1], rotations[..., 2, 2])
+    y = np.arcsin(np.clip(-rotations[..., 2, 0], -1, 1))
+    return np.stack([x, y, np.arctan2(rotations[..., 1, 0], rotations[..., 0, 0])], -1)
+
+
+def from_angles(angles: Array) -> Array:
+    each = from_rotation_vectors(angles[..., None] * np.eye(3))
+    return each[..., 2, :, :] @ each[..., 1, :, :] @ each[..., 0, :, :]
+
+
+def blend(first: Array, second: Array, share: float) -> Array:
+    """The transforms that lie `share` of the way from the first to the second."""
+    position, rotation, scale = decompose(first)
+    far_position, far_rotation, far_scale = decompose(second)
+    turn = from_rotation_vectors(share * to_rotation_vectors(far_rotation @ transposed(rotation)))
+    basis = turn @ rotation * (scale + share * (far_scale - scale))[..., None, :]
+    return compose(basis, position + share * (far_position - position))
+
+
+def smoothstep(share: float | Array) -> Array:
+    clipped = np.clip(share, 0.0, 1.0)
+    return np.asarray(clipped * clipped * (3 - 2 * clipped))
