@@ -5,8 +5,9 @@ from enum import StrEnum
 from typing import Any, cast
 
 import bpy
-from bpy import props
 from bpy.types import Action, Collection, Object, PropertyGroup
+
+props: Any = bpy.props
 
 NAME = "deadweight_built"
 ROLE = "deadweight_role"

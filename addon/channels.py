@@ -53,7 +53,7 @@ def _rotation_channel(mode: str, quaternions: Array) -> tuple[str, Array]:
         return "rotation_quaternion", quaternions
     rotations = [Quaternion(row) for row in quaternions.tolist()]
     if mode == "AXIS_ANGLE":
-        return "rotation_axis_angle", np.array([(each.angle, *each.axis) for each in rotations])
+        return "rotation_axis_angle", np.array([(each.angle, *each.axis.to_tuple()) for each in rotations])
     order: Any = mode
     eulers: list[Euler] = [rotations[0].to_euler(order)]
     for rotation in rotations[1:]:

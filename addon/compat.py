@@ -75,5 +75,5 @@ def new_fcurve(action: Action, path: str, index: int = 0, group: str = "") -> FC
 
 def is_bone_selected(armature: Object, name: str) -> bool:
     """Selection moved from bones to pose bones in 5.0."""
-    posed: Any = armature.pose.bones[name]  # type: ignore[union-attr]
+    posed: Any = armature.pose.bones[name]
     return bool(posed.select if hasattr(posed, "select") else posed.bone.select)

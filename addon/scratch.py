@@ -5,14 +5,9 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import bpy
-from bpy.types import ID, Scene
+from bpy.types import ID
 
-PRIVATE = "deadweight_private"
 Kept = TypeVar("Kept", bound=ID)
-
-
-def is_private(scene: Scene) -> bool:
-    return PRIVATE in scene
 
 
 class Scratch:
@@ -20,7 +15,6 @@ class Scratch:
 
     def __init__(self) -> None:
         self.scene = bpy.data.scenes.new(".Deadweight")
-        self.scene[PRIVATE] = True
         self._owned: list[Any] = [self.scene]
 
     def own(self, block: Kept) -> Kept:

@@ -1,5 +1,7 @@
 """One doll inside a private world: its bodies, joints and muscles."""
 
+from typing import Any
+
 import numpy as np
 from bpy.types import RigidBodyConstraint
 
@@ -57,7 +59,7 @@ class Member:
         if rate != self._damped:
             self._damped, kept = rate, float(np.exp(-rate))
             for index, solid in zip(self.indices, self.doll.solids, strict=True):
-                own = dict(solid.settings)
+                own: dict[str, Any] = dict(solid.settings)
                 linear, angular = (1 - kept * (1 - own[f"{way}_damping"]) for way in ("linear", "angular"))
                 self._world.damp(index, linear, angular)
 

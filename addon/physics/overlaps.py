@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...core.motion.contact import boxes, overlap, touching
 from ...core.motion.transforms import Array, moved
@@ -32,9 +33,11 @@ class Overlaps:
         pairs = np.argwhere(close)
         depths = self._depths(pairs, np.concatenate([member.poses for member in members]))
         self._pairs = pairs[depths > np.where(released[pairs].any(1), APART, SUNK)]
-        self._passes = [world.add_constraint(*pair, members[0].poses[0], NO_LIMITS) for pair in self._pairs]
+        self._passes = [
+            world.add_constraint(one, other, members[0].poses[0], NO_LIMITS) for one, other in self._pairs
+        ]
 
-    def _depths(self, pairs: Array, poses: Array) -> Array:
+    def _depths(self, pairs: NDArray[np.intp], poses: Array) -> Array:
         if not len(pairs):
             return np.zeros(0)
         first, second = (moved(poses[side, None], self._points[side]) for side in pairs.T)

@@ -42,7 +42,7 @@ def simulate(trial: Trial) -> list[Array]:
 
 
 def _floor_under(origin: Array, floor: Obstacle, reach: float) -> tuple[Solid, Array]:
-    """A slab with the floor's top face, around the origin. A truly huge one would cost Bullet its precision."""
+    """A slab with the floor's top face, around the origin. A huge one would cost Bullet its precision."""
     (solid,) = floor.doll.solids
     centre = moved(inverted(floor.track[0, 0]), origin)
     centre[2] = solid.points[:, 2].max() - FLOOR_DEPTH / 2

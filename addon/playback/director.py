@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core import rules
-from ...core.model import Character, Scenario
+from ...core.model import Scenario
 from ...core.model.ragdoll import Quality, Ragdoll
 from ...core.motion.arena import Actor, Arena, Role
 from ...core.motion.doll import Doll, State
@@ -129,7 +129,7 @@ class Director:
             return
         if not self.scenery.obstacles and self.arena.gravity.any():
             self._warn(
-                f"{event.target} has nothing to land on. Add a floor, or make the ground a passive rigid body."
+                f"{event.target} has nothing to land on. Add a floor, or make the ground a rigid body."
             )
         self._stop_walking(event.target, event.frame)
         side = random.Random(self._scenario.seed).randrange(2)

@@ -21,7 +21,8 @@ def _may_write() -> bool:
     """A render started from a window calls handlers on its own thread, and reads the data meanwhile."""
     if is_working() or threading.current_thread() is not threading.main_thread():
         return False
-    return bpy.app.background or not bpy.app.is_job_running("RENDER")
+    app: Any = bpy.app
+    return app.background or not app.is_job_running("RENDER")
 
 
 def before_frame(scene: Scene, *_: Any) -> None:

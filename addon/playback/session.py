@@ -102,7 +102,7 @@ def refresh(scene: Scene) -> Plan:
 
 
 def keep_current(scene: Scene) -> None:
-    """Refresh if anything has changed. A fault is noted for the panel, and not met again until the next edit."""
+    """Refresh if anything has changed. A fault is noted for the panel, and not retried until an edit."""
     if is_working() or not is_stale(scene):
         return
     state = session(scene)

@@ -79,12 +79,12 @@ def _new_floor(scene: Scene) -> Object:
         body.type, body.collision_shape, body.friction = "PASSIVE", "BOX", FRICTION
         body.use_margin, body.collision_margin = True, 0.004
         body.collision_collections = [True] * len(body.collision_collections)
-    if scene.rigidbody_world is None:
+    world: Any = scene.rigidbody_world
+    if world is None:
         with bpy.context.temp_override(scene=scene):
             bpy.ops.rigidbody.world_add()
-        cache = scene.rigidbody_world.point_cache
-        cache.frame_end, cache.frame_start = scene.frame_end, scene.frame_start
-    world: Any = scene.rigidbody_world
+        world = scene.rigidbody_world
+        world.point_cache.frame_end, world.point_cache.frame_start = scene.frame_end, scene.frame_start
     # A baked cache is for a fixed list of bodies. Ragdolls find the floor without the artist's world.
     if not world.point_cache.is_baked:
         world.collection = world.collection or bpy.data.collections.new("RigidBodyWorld")

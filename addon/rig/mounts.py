@@ -60,7 +60,7 @@ def rest_matrix(item: Object) -> Array:
 
 
 class Generated:
-    """What was last generated for one object. A value that differs from that now is the artist's, and stays."""
+    """What was last generated for one object. A value that differs now is the artist's, and stays."""
 
     def __init__(self, item: Object, *, reset: bool) -> None:
         self._item = item

@@ -12,8 +12,8 @@ from ...core.motion.doll import Joint, Solid
 from ...core.motion.rigging import Rigging
 from ...core.motion.transforms import Array, compose, inverted
 from ..built import Role
-from ..physics.records import body_settings, joint_settings, mesh_points, mesh_triangles, read_limits
 from ..channels import parent_indices, rest_matrices
+from ..physics.records import body_settings, joint_settings, mesh_points, mesh_triangles, read_limits
 from . import mounts
 from .mounts import jointed_bone, ragdoll_objects, rest_matrix
 

@@ -53,7 +53,7 @@ def plan_flinch(rigging: Rigging, bones: Array, frame: int, push: Push, amount: 
 
 def flinched(rigging: Rigging, bones: Array, flinches: list[Flinch], ages: Array) -> Array:
     """The pose with these flinches added, each at its age in seconds."""
-    shares = ages / PEAK * np.exp(1 - ages / PEAK) * smoothstep(3 - 3 * ages / DURATION)
+    shares = ages / PEAK * np.exp(1 - ages / PEAK) * smoothstep(3.0 - ages * (3 / DURATION))
     angles, shift, turn = (
         np.tensordot(shares, np.array([getattr(flinch, name) for flinch in flinches]), 1)
         for name in ("angles", "shift", "turn")

@@ -161,7 +161,7 @@ class Performer:
         return alignment(standing[0], here[0], rise)
 
     def play(self, frame: int, clip: Clip, *, hold: bool) -> None:
-        """Fade into a clip where the body is. Then hold its last pose, or go on with the animation from there."""
+        """Fade into a clip where the body is. Then hold its last pose, or resume the animation there."""
         start = self.bones(frame)
         lead = self._frames(CROSSFADE * (2 if self.fallen(frame) else 1))
         placement = self.placement_here(frame, clip.bones[0])
@@ -196,7 +196,7 @@ class Performer:
             self._begin(_Acting(frame, placement, None, lead, rise.bones))
 
     def take(self, last_frame: int) -> Take | None:
-        """Every frame up to the last on which it is not simply animated; None where there is no such frame."""
+        """The frames up to `last_frame` on which it is not simply animated; None if there are none."""
         self.arena.settle()
         phases = [_UNTOUCHED, *self._phases]
         ends = [phase.first for phase in self._phases] + [last_frame + 1]
