@@ -67,4 +67,9 @@ def scratch_world() -> Iterator[Scratch]:
         world = scratch.scene.rigidbody_world
         world.collection = scratch.own(bpy.data.collections.new(".Deadweight Bodies"))
         world.constraints = scratch.own(bpy.data.collections.new(".Deadweight Joints"))
-        yield scratch
+        try:
+            yield scratch
+        finally:
+            # Deleting a body takes it out of every scene's world, which corrupts all but its own. So its
+            # own must have let go of it first.
+            bpy.ops.rigidbody.world_remove()
