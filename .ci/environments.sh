@@ -62,7 +62,7 @@ print(*project["dependencies"], *extras, sep="\n")' "$extras" <"$root/pyproject.
     [ "$requirements" != "$(cat "$folder/installed.txt" 2>/dev/null)" ] || return 0
     "$python" -m venv --clear "$folder"
     echo "$requirements" >"$folder/wanted.txt"
-    "$folder/bin/python" -m pip install -q --disable-pip-version-check -r "$folder/wanted.txt"
+    "$folder/bin/python" -m pip install -q --no-compile --disable-pip-version-check -r "$folder/wanted.txt"
     mv "$folder/wanted.txt" "$folder/installed.txt"
 }
 
