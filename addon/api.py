@@ -9,13 +9,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .. import register
 from ..core import rules
 from ..core.errors import InputError
 from ..core.report import build_report
 from ..core.scenario import load_scenario, parse_scenario
+from .headless import outputs
+from .headless.blender import load_blender
+from .headless.demo import DEMO, demo_scenario
 
 if TYPE_CHECKING:
-    from bpy.types import Object, Scene
+    from bpy.types import Action, Object, Scene
 
     from ..core.model import Scenario
 
@@ -23,8 +27,13 @@ __all__ = [
     "InputError",
     "Result",
     "add_mannequin",
+    "bake",
+    "build",
     "contact_sheet",
+    "demo",
+    "run",
     "simulate",
+    "unbake",
 ]
 
 FilePath = str | os.PathLike[str]
@@ -50,11 +59,63 @@ def simulate(scenario: Source) -> dict[str, Any]:
         return build_report(rules.simulate(record), warnings=warnings)
 
 
+def run(scenario: Source, out: FilePath, *, force: bool = False, sheet: bool = False) -> Result:
+    """Write live.blend, baked.blend and report.json, and with `sheet` fall.png. Replaces the open file."""
+    record = _load(scenario)
+    names = [outputs.LIVE, outputs.BAKED, outputs.REPORT, *([outputs.SHEET] if sheet else [])]
+    with outputs.staged(Path(out), names, force=force, inputs=_inputs(scenario, record)) as drafts:
+        _start_blender()
+        from .headless.run import run_scenario
+
+        with _naming(scenario):
+            report = run_scenario(record, drafts)
+    return Result(report, tuple(Path(out, name) for name in names))
+
+
+def demo(out: FilePath, *, force: bool = False) -> Result:
+    """`run` the built-in scenario with a sheet, and write it too, as scenario.toml."""
+    names = [outputs.LIVE, outputs.BAKED, outputs.REPORT, outputs.SHEET, "scenario.toml"]
+    with outputs.staged(Path(out), names, force=force) as drafts:
+        _start_blender()
+        from .headless.run import run_scenario
+
+        drafts["scenario.toml"].write_text(DEMO, encoding="utf-8")
+        report = run_scenario(demo_scenario(), drafts)
+    return Result(report, tuple(Path(out, name) for name in names))
+
+
+def build(scenario: Source) -> dict[str, Object]:
+    """Replace the open file with the scenario's live scene. Returns its characters and props by name."""
+    record = _load(scenario)
+    _start_blender()
+    from . import data, playback
+    from .headless.build import build_scene
+
+    with _naming(scenario):
+        scene = build_scene(record).scene
+        playback.refresh(scene)
+    return data.owners(scene)
+
+
 def add_mannequin(scene: Scene, name: str = "Mannequin") -> Object:
     """Add the built-in walking mannequin, and return its armature."""
     from . import mannequin
 
     return mannequin.add_mannequin(scene, name)
+
+
+def bake(scene: Scene, armatures: Sequence[Object] | None = None) -> dict[str, Action]:
+    """Bake these characters, or all, to new actions, which are returned by character name."""
+    from . import bake as baking
+
+    return baking.bake(scene, armatures)
+
+
+def unbake(scene: Scene) -> None:
+    """Return from the bakes to the live set-up."""
+    from . import bake as baking
+
+    baking.unbake(scene)
 
 
 def contact_sheet(
@@ -66,8 +127,18 @@ def contact_sheet(
     write_contact_sheet(scene, armatures, Path(path), first)
 
 
+def _start_blender() -> None:
+    load_blender()
+    register()
+
+
 def _load(source: Source) -> Scenario:
     return parse_scenario(source) if isinstance(source, Mapping) else load_scenario(source)
+
+
+def _inputs(source: Source, record: Scenario) -> list[Path]:
+    files = [record.scene.file, *(owner.file for owner in record.owners)]
+    return [Path(file) for file in (source, *files) if file and not isinstance(file, Mapping)]
 
 
 @contextmanager

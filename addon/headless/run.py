@@ -1,0 +1,52 @@
+"""Plays a scenario in Blender and writes what came of it."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from bpy.types import Object, Scene
+
+from ...core.model import Scenario
+from ...core.report import build_report
+from ...core.rules import History, RagdollStarted
+from .. import bake, data, playback
+from .build import build_scene
+from .files import save_copy
+from .outputs import BAKED, LIVE, REPORT, SHEET
+from .sheet import write_contact_sheet
+
+LEAD_IN_SECONDS = 0.15
+
+
+def run_scenario(scenario: Scenario, paths: Mapping[str, Path]) -> dict[str, Any]:
+    """Write each output to its path, the sheet only if it has one, and return the report."""
+    stage = build_scene(scenario)
+    scene = stage.scene
+    plan = playback.refresh(scene)
+    owners = data.owners(scene)
+    names = {name: item.name for name, item in owners.items()}
+    report = build_report(plan.history, names, [*stage.warnings, *plan.warnings])
+    report["warnings"] = list(dict.fromkeys(report["warnings"]))
+    scene.frame_set(scene.frame_start)
+    save_copy(paths[LIVE])
+
+    bake.bake(scene)
+    bake.strip(scene)
+    scene.frame_set(scene.frame_start)
+    save_copy(paths[BAKED])
+
+    if SHEET in paths:
+        _draw(scene, plan.history, owners, paths[SHEET])
+    paths[REPORT].write_text(json.dumps(report, allow_nan=False) + "\n", encoding="utf-8")
+    return report
+
+
+def _draw(scene: Scene, history: History, owners: Mapping[str, Object], path: Path) -> None:
+    """Show those who fall, from just before the first of them does; if nobody falls, every character."""
+    falls = [event for event in history.events if isinstance(event, RagdollStarted)]
+    names = [event.target for event in falls] or [each.name for each in history.scenario.characters]
+    first = falls[0].frame - round(LEAD_IN_SECONDS * history.clock.fps) if falls else scene.frame_start
+    write_contact_sheet(
+        scene, [owners[name] for name in dict.fromkeys(names)], path, max(first, scene.frame_start)
+    )
