@@ -32,12 +32,16 @@ def simulate(trial: Trial) -> list[Array]:
         return [entrant.state.poses[None] for entrant in trial.entrants]
     with scratch_world() as scratch:
         origin = trial.entrants[0].state.poses[0, :3, 3]
-        run = _Run(World(scratch, origin, trial.gravity, trial.seconds_per_step, ITERATIONS), trial, origin)
-        run.launch()
-        for step in range(1, trial.steps + 1):
-            checkpoint()
-            if not run.advance(step):
-                break
+        world = World(scratch, origin, trial.gravity, trial.seconds_per_step, ITERATIONS)
+        try:
+            run = _Run(world, trial, origin)
+            run.launch()
+            for step in range(1, trial.steps + 1):
+                checkpoint()
+                if not run.advance(step):
+                    break
+        finally:
+            world.dismantle()
         return [member.result() for member in run.members]
 
 

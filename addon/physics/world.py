@@ -77,6 +77,17 @@ class World:
         self.step(1)
         self.step(1)
 
+    def dismantle(self) -> None:
+        """Call before the scene is removed. Blender frees bodies first, then reads them to free constraints.
+
+        A constraint that has lost a body is freed properly by the next step.
+        """
+        for item in self._world.constraints.objects:
+            constraint = item.rigid_body_constraint
+            constraint.object1, constraint.type = None, constraint.type
+        if self._frame:
+            self.step(1)
+
     def step(self, substeps: int) -> None:
         if self._world.substeps_per_frame != substeps:
             self._world.substeps_per_frame = substeps

@@ -14,7 +14,7 @@ from ...core.motion.transforms import Array
 from ...core.motion.trial import Trial, digest
 from ...core.rules import History
 from .. import data, physics
-from ..built import Role, role
+from ..built import Role, is_baked, role
 from ..puppet import puppets_off
 from ..rig.ragdoll import generate_ragdoll, has_ragdoll, is_current, remove_objects, remove_ragdoll
 from .director import Director
@@ -69,7 +69,7 @@ def directed(scene: Scene) -> Iterator[tuple[Plan, Director, dict[Object, Take]]
     with puppets_off(scene.objects):
         director = Director(scene, scenario, objects, _remembered)
         history = rules.simulate(scenario)
-        director.follow(history.events)
+        director.follow(event for event in history.events if not is_baked(objects[event.target]))
         takes = director.takes()
         warnings = (*data.notices(scene), *history.warnings, *director.warnings)
         yield Plan(scenario, history, warnings), director, takes
