@@ -17,9 +17,19 @@ class Flesh:
     weighted: Mask  # moves any skin at all
     fleshed: Mask  # moves enough skin to have a shape
     tips: Array  # the far end of that skin; the bone's tail where it has none
+    centres: Array  # the mean of that skin
+    covariances: Array
     bulk: Array  # its share of the skin's volume, roughly
     is_body: bool  # false if there is no skin, or only a hat or a sword
     span: float  # the skin's diameter, without what is worn or held
+
+    def girth(self, bone: int, axis: Array) -> float:
+        """The mean square radius of the bone's skin about an axis through its centre."""
+        return float(np.trace(self.covariances[bone]) - axis @ self.covariances[bone] @ axis)
+
+    def top(self, bone: int, up: Array) -> float:
+        """About how far the bone's skin reaches in a direction."""
+        return float(self.centres[bone] @ up + 1.5 * np.sqrt(abs(up @ self.covariances[bone] @ up)))
 
 
 def measure_flesh(skeleton: Skeleton) -> Flesh:
@@ -59,6 +69,8 @@ def measure_flesh(skeleton: Skeleton) -> Flesh:
         weighted=weighted,
         fleshed=fleshed,
         tips=np.where(fleshed[:, None], heads + directions * extents[:, None], skeleton.tails),
+        centres=heads + centres,
+        covariances=covariances,
         bulk=bulk / max(bulk.sum(), TINY**2),
         is_body=bool(is_body),
         span=diameter(own) if is_body and len(own) else 0.0,

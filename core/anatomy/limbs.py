@@ -54,11 +54,17 @@ def _lengths(line: Line, upper: int, lower: int, end: int) -> tuple[float, float
     )
 
 
+def _endless_cost(line: Line) -> float:
+    """Only a limb of very few bones does without a hand or a foot."""
+    return 3.0 if len(line.along) <= 4 else 6.0
+
+
 def arm_cost(line: Line, upper: int, lower: int, end: int) -> float:
     first, second, rest = _lengths(line, upper, lower, end)
     return (
         _off(first / second, 1.08, 0.22)
-        + (_off(rest / (first + second), 0.35, 0.5) if rest else 3.0)
+        + (_off(rest / (first + second), 0.35, 0.5) if rest else _endless_cost(line))
+        + (2.0 if line.along[upper + 1] - line.along[upper] < 0.18 * first else 0.0)
         + _off(line.aside[upper] / (first + second), 0.32, 0.45)
         + (max(0, line.along[upper] / line.along[-1] - 0.24) / 0.06) ** 2
         + _hidden_bends(line, upper, lower, end)
@@ -70,7 +76,7 @@ def leg_cost(line: Line, upper: int, lower: int, end: int) -> float:
     first, second, rest = _lengths(line, upper, lower, end)
     return (
         _off(first / second, 1.0, 0.25)
-        + (_off(rest / (first + second), 0.3, 0.6) if rest else 3.0)
+        + (_off(rest / (first + second), 0.3, 0.6) if rest else _endless_cost(line))
         + (3.0 if line.aside[upper] < 0.4 * line.aside[upper + 1] and lower > upper + 1 else 0.0)
         + min((line.inward[upper] / line.along[-1] / 0.07) ** 2, 9)
         + _hidden_bends(line, upper, lower, end)

@@ -6,7 +6,7 @@ import numpy as np
 
 from .flesh import Flesh
 from .geometry import diameter, distances, norm, reject, segment_distances, unit
-from .skeleton import Array, Skeleton
+from .skeleton import Skeleton
 from .tree import Tree
 
 
@@ -16,7 +16,7 @@ def build_tree(skeleton: Skeleton, flesh: Flesh, required: Collection[int] = ())
     members = set(np.flatnonzero(flesh.weighted if flesh.is_body else deform).tolist()) | set(required)
     size = _size(skeleton, flesh, sorted(members))
     tree = Tree(skeleton, flesh, _link(skeleton, members, deform.tolist(), size), size)
-    for mend in (_without_floor_roots, _joined, _with_limb_ends_returned):
+    for mend in (_without_floor_roots, _chained, _joined, _with_limb_ends_returned):
         parents = mend(tree, required)
         if parents != tree.parents:
             tree = Tree(skeleton, flesh, parents, size)
@@ -91,12 +91,20 @@ def _is_floor_root(tree: Tree, bone: int) -> bool:
         return True
     main = max(children, key=lambda child: _extent(tree, child))
     rise = tree.heads[main] - tree.heads[bone]
-    lowest = min(((tree.cloud(child) - tree.heads[bone]) @ unit(rise)).min() for child in children)
+    others = sorted(tree.parents.keys() - set(tree.above(bone)))
+    lowest = ((np.concatenate([tree.heads[others], tree.ends[others]]) - tree.heads[bone]) @ unit(rise)).min()
     if norm(rise) < 1e-3 * tree.size:
         return (len(children) == 1 and not flesh.weighted[bone]) or _is_floor_root(tree, main)
-    # A floor root has the feet beside it and nothing far beyond it; the first bone of a snake has no feet.
-    feet = ((tree.cloud(main) - tree.heads[bone]) @ unit(rise)).min() < 0.75 * norm(rise)
-    return bool(norm(rise) > 0.12 * tree.size and lowest > -0.12 * tree.size and feet)
+    # It has the feet beside it and nothing far beyond it, and no pair of long limbs starts from it.
+    limbs = [
+        child
+        for child in children
+        if 1e-3 < norm(tree.heads[child] - tree.heads[bone]) / tree.size < 0.15
+        and tree.reach[child] > 0.25 * tree.size
+        and not _is_copy(tree, child, main)
+    ]
+    has_feet = -0.12 * tree.size < lowest < 0.6 * norm(rise)
+    return bool(norm(rise) > 0.12 * tree.size and has_feet and len(limbs) < 2)
 
 
 def _without_floor_roots(tree: Tree, required: Collection[int]) -> dict[int, int]:
@@ -109,15 +117,39 @@ def _without_floor_roots(tree: Tree, required: Collection[int]) -> dict[int, int
     return parents
 
 
+def _chained(tree: Tree, required: Collection[int]) -> dict[int, int]:
+    """A loose bone that starts exactly at another's tail continues it."""
+    parents, tails = dict(tree.parents), tree.skeleton.tails[tree.order]
+    largest = max(tree.roots, key=lambda root: tree.counts[root])
+    for root in tree.roots:
+        if tree.counts[root] > 1 and root == largest:
+            continue
+        gaps = distances(tails, tree.heads[root])
+        host = above = tree.order[int(gaps.argmin())]
+        while above not in (root, -1):
+            above = parents[above]
+        if gaps.min() < 1e-3 * tree.size and above != root and not _is_copy(tree, root, largest):
+            parents[root] = host
+    return parents
+
+
+def _is_copy(tree: Tree, root: int, main: int) -> bool:
+    """Whether a piece without skin shares its joints with the main piece, as the controls of a rig do."""
+    if tree.flesh.is_body or root == main:
+        return False
+    joints = tree.heads[tree.below(main)]
+    shared = [distances(joints, tree.heads[bone]).min() < 1e-3 * tree.size for bone in tree.below(root)]
+    return 2 * sum(shared) >= len(shared)
+
+
 def _joined(tree: Tree, required: Collection[int]) -> dict[int, int]:
     """Hang every loose piece on the bone it grows from, and drop those that are only controls."""
     parents = dict(tree.parents)
     extents = {root: _extent(tree, root) for root in tree.roots}
     main = max(extents, key=lambda root: extents[root])
-    if extents[main] < 0.3 * sum(extents.values()):
-        middle = tree.heads[tree.order].mean(0) + tree.ends[tree.order].mean(0)
-        main = _first_of_loose_bones(tree, middle / 2)
-    elif not tree.flesh.is_body:
+    if extents[main] < 0.45 * sum(extents.values()) and len(tree.roots) > 3:
+        main = _trunk_piece(tree)
+    if not tree.flesh.is_body:
         for root in tree.roots:
             piece = tree.below(root)
             if root != main and set(piece).isdisjoint(required) and _is_control(tree, piece, main):
@@ -132,52 +164,59 @@ def _joined(tree: Tree, required: Collection[int]) -> dict[int, int]:
             head = tree.heads[root]
             costs = segment_distances(head, tree.heads[hosts], tree.flesh.tips[hosts])
             costs = np.minimum(costs, segment_distances(head, tree.heads[hosts], tree.ends[hosts]))
-            costs += 0.2 * distances(tree.ends[hosts], head)
+            to_ends = distances(tree.ends[hosts], head)
+            costs += 0.2 * to_ends
+            if added != main:  # two limbs that start side by side both grow from the trunk
+                costs += 0.1 * tree.size * (distances(tree.heads[hosts], head) < to_ends)
             best[root] = min(best[root], (float(costs.min()), hosts[int(costs.argmin())]))
         added = min(best, key=lambda root: best[root])
         parents[added] = best.pop(added)[1]
     return parents
 
 
-def _first_of_loose_bones(tree: Tree, middle: Array) -> int:
-    """With no hierarchy to go by, the pelvis is the central bone that no other one leads to."""
+def _trunk_piece(tree: Tree) -> int:
+    """With little hierarchy to go by, the trunk is the piece that the most others start from."""
+    reaches = np.array([tree.reach[root] for root in tree.roots])
 
-    def is_led_to(root: int) -> bool:
-        others = [bone for bone in tree.order if bone != root]
-        return bool(distances(tree.skeleton.tails[others], tree.heads[root]).min() < 0.01 * tree.size)
+    def attraction(root: int) -> float:
+        piece = tree.below(root)
+        gaps = segment_distances(tree.heads[tree.roots][:, None], tree.heads[piece], tree.ends[piece]).min(1)
+        pulls = reaches * np.exp(-gaps / (0.1 * tree.size))
+        return float(pulls.sum() - reaches[tree.roots.index(root)]) * min(tree.reach[root], 0.3 * tree.size)
 
-    def rank(root: int) -> tuple[bool, float]:
-        centre = (tree.heads[root] + tree.ends[root]) / 2
-        return is_led_to(root), norm(centre - middle)
-
-    return min(tree.roots, key=rank)
+    return max(tree.roots, key=attraction)
 
 
 def _is_control(tree: Tree, piece: list[int], main: int) -> bool:
-    body = tree.below(main)
-    if any(distances(tree.heads[body], tree.heads[bone]).min() < 1e-3 * tree.size for bone in piece):
-        return True
-    if tree.reach[piece[0]] > 0.25 * tree.size and len(piece) > 2:
+    """Whether a piece without skin is a copy of part of the body, or a small thing floating beside it."""
+    root, body = piece[0], tree.below(main)
+    if _is_copy(tree, root, main):
+        return tree.counts[main] >= 0.3 * len(tree.order)
+    gap = segment_distances(tree.heads[root], tree.heads[body], tree.ends[body]).min()
+    if (tree.reach[root] > 0.25 * tree.size and len(piece) > 2) or gap < 0.2 * tree.size:
         return False
     leaves = [bone for bone in body if not tree.children[bone]]
-    return all(norm(tree.ends[leaf] - tree.heads[piece[0]]) > 0.8 * tree.reach[leaf] for leaf in leaves)
+    return all(norm(tree.ends[leaf] - tree.heads[root]) > 0.8 * tree.reach[leaf] for leaf in leaves)
 
 
 def _with_limb_ends_returned(tree: Tree, required: Collection[int]) -> dict[int, int]:
     """Feet and hands are often parented to the hips or the root, for inverse kinematics."""
     parents = dict(tree.parents)
-    leaves = [bone for bone in tree.order if not tree.children[bone]]
+    tips = {bone: tree.tip(bone) for bone in tree.order}
+    lengths = {bone: norm(tips[bone] - tree.heads[bone]) for bone in tips}
+    # A forearm may still carry twist bones, but nothing that goes beyond it.
+    stumps = [bone for bone in tips if tree.reach[bone] < 1.15 * lengths[bone]]
     for bone in tree.order[1:]:
         parent, head = parents[bone], tree.heads[bone]
         stretch = norm(head - tree.heads[parent])
-        if stretch < 0.2 * tree.size or len(tree.children[parent]) < 3 or tree.reach[bone] > 0.8 * stretch:
+        if stretch < 0.1 * tree.size or len(tree.children[parent]) < 3 or tree.reach[bone] > 1.2 * stretch:
             continue
         own = set(tree.below(bone))
-        hosts = [leaf for leaf in leaves if leaf not in own and tree.parents[leaf] != parent]
+        hosts = [stump for stump in stumps if stump not in own and parent not in (stump, tree.parents[stump])]
         if hosts:
-            gaps = distances(tree.ends[hosts], head)
+            gaps = distances(np.array([tips[stump] for stump in hosts]), head)
             host = hosts[int(gaps.argmin())]
-            if gaps.min() < min(0.15 * stretch, 0.35 * tree.reach[host]):
+            if gaps.min() < min(0.2 * stretch, 0.4 * lengths[host]):
                 moved = {**parents, bone: host}
                 if len(Tree(tree.skeleton, tree.flesh, moved, tree.size).order) == len(moved):
                     parents = moved

@@ -100,13 +100,16 @@ def _segment_end(tree: Tree, axes: Axes, parts: Mapping[int, str], bone: int, ch
     stem, start = split_part(parts[bone])[0], tree.heads[bone]
     if stem == "head" and axes.upright:
         # Its main line may well run out along a jaw or down a ponytail.
-        return start + axes.up * ((tree.cloud(bone) - start) @ axes.up).max()
+        return start + axes.up * (tree.top(bone, axes.up) - start @ axes.up)
     onward = [child for child in children if stem not in _TRUNK or split_part(parts[child])[0] in _TRUNK]
     if onward:
         return tree.heads[max(onward, key=lambda child: tree.reach[child])]
     if children:
         return tree.heads[children].mean(0)
     line = tree.line(bone)
+    if stem == "hand" and tree.parents[bone] >= 0 and tree.reach[bone] > 0.2 * tree.size:
+        # The line runs out along a weapon.
+        return start + 0.08 * tree.size * unit(start - tree.heads[tree.parents[bone]])
     # A shin without a tagged foot points at the ankle, not at the toes.
     if stem in ("shin", "forearm") and len(line) > 1 and tree.reach[line[1]] < 0.55 * tree.reach[bone]:
         return tree.ends[bone]

@@ -1,6 +1,7 @@
 """Names the parts of any rig from its structure, joint positions and skin."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -31,6 +32,7 @@ def read_anatomy(skeleton: Skeleton) -> dict[str, str]:
     return {skeleton.names[bone]: parts[bone] for bone in sorted(parts)}
 
 
+@lru_cache(maxsize=1)  # a skeleton is usually read, and then planned
 def read_figure(skeleton: Skeleton) -> Figure:
     if not skeleton.names:
         raise InputError("The armature has no bones. Add some, or choose the character's own armature.")

@@ -75,6 +75,9 @@ def _foot_likeness(tree: Tree, pair: Pair) -> float:
 def _candidates(tree: Tree, symmetry: Symmetry) -> list[Pair]:
     lone = [make_pair(tree, symmetry, bone, bone) for bone in symmetry.single if tree.counts[bone] >= 3]
     pairs = [pair for pair in symmetry.pairs if pair.reach > 0.1 * tree.size]
+    if all(pair.reach < 0.2 * tree.size for pair in pairs) and len(symmetry.central) > 5:
+        ends = [pair for pair in pairs if len(pair.lines[0]) >= 3 and _foot_likeness(tree, pair) > 1]
+        pairs = pairs if ends else []  # only fins or whiskers
     return pairs + [pair for pair in lone if pair.reach > 0.25 * tree.size and len(pairs) < 2]
 
 
@@ -88,7 +91,9 @@ def _choose_hind(tree: Tree, likeness: dict[Pair, float]) -> Pair | None:
     def score(pair: Pair) -> float:
         near_root = math.exp(-norm(pair.start - root) / (0.2 * tree.size))
         named = 0.5 if _named(tree, pair, "arm") else 1
-        return likeness[pair] * near_root * named * _foot_likeness(tree, pair) * (3 if stands(pair) else 1)
+        hangs = 0.3 + 0.7 * norm(pair.end - pair.start) / pair.reach  # as opposed to being held out
+        shape = _foot_likeness(tree, pair) * hangs * 0.9 ** len(list(tree.above(pair.base)))
+        return likeness[pair] * near_root * named * shape * (3 if stands(pair) else 1)
 
     hind = max(likeness, key=score, default=None)
     if hind is None or stands(hind):
@@ -102,7 +107,13 @@ def _choose_hind(tree: Tree, likeness: dict[Pair, float]) -> Pair | None:
 def _choose_front(tree: Tree, hind: Pair | None, likeness: dict[Pair, float]) -> Pair | None:
     hips = tree.heads[tree.root] if hind is None else hind.start
     rise = {pair: norm(pair.start - hips) for pair in likeness if pair is not hind}
-    options = [pair for pair in rise if rise[pair] > 0.1 * tree.size or hind is None]
+    # Only a toy, whose legs are as simple, has arms of one bone.
+    fewest = 2 if hind and len(hind.lines[0]) > 3 else 1
+    options = [
+        pair
+        for pair in rise
+        if hind is None or (rise[pair] > 0.1 * tree.size and len(pair.lines[0]) >= fewest)
+    ]
 
     def score(pair: Pair) -> float:
         # What grows from the head, beyond a plausible pair of arms, is hair, ears or antlers.
@@ -181,13 +192,11 @@ def facing_votes(tree: Tree, symmetry: Symmetry, stance: Stance, legs: list[list
     forward = cross(symmetry.normal, stance.up)
     votes = 0.0
     for leg in legs:
-        hip, last = tree.heads[leg[0]], tree.heads[leg[-1]]
         if len(leg) == 3:
-            toes = tree.ends[tree.line(leg[2])[-1]] - last
-            is_known = tree.flesh.fleshed[leg[2]] or bool(tree.children[leg[2]])
-            votes += (3 if is_known else 1) * float(np.clip(2 * unit(toes) @ forward, -1, 1))
-            knee = reject(tree.heads[leg[1]] - hip, unit(last - hip)) @ forward / max(norm(last - hip), 1e-9)
-            votes += 0.5 * float(np.clip(knee / 0.03, -1, 1))
+            toes = tree.ends[tree.line(leg[2])[-1]] - tree.heads[leg[2]]
+            trust = 3 if tree.children[leg[2]] else 1.5 if tree.flesh.fleshed[leg[2]] else 1
+            votes += trust * float(np.clip(2 * unit(toes) @ forward, -1, 1))
+            votes += _knee_votes(tree, leg, forward)
         else:
             votes += float(np.clip(3 * tree.direction(leg[-1]) @ forward, -0.5, 0.5))
     for pair in (stance.hind, stance.front):
@@ -196,3 +205,18 @@ def facing_votes(tree: Tree, symmetry: Symmetry, stance: Stance, legs: list[list
             votes += 0.7 * side * (suggests(name, "left") - suggests(name, "right"))
     # Blender's characters face -Y.
     return votes - 0.1 * float(unit(tree.skeleton.world[:3, :3] @ forward)[1])
+
+
+def _knee_votes(tree: Tree, leg: list[int], forward: Array) -> float:
+    """Knees bend forwards: a little as modelled, and clearly in most poses."""
+    skeleton, thigh = tree.skeleton, leg[0]
+    # A pose's positions, turned so that the thigh is as at rest.
+    posed = skeleton.pose[leg, :3, 3] @ skeleton.pose[thigh, :3, :3] @ skeleton.rest[thigh, :3, :3].T
+
+    def bulge(joints: Array) -> float:
+        hip, knee, ankle = joints
+        return float(reject(knee - hip, unit(ankle - hip)) @ forward) / max(norm(ankle - hip), 1e-9)
+
+    return float(
+        0.5 * np.clip(bulge(tree.heads[leg]) / 0.03, -1, 1) + 1.5 * np.clip(bulge(posed) / 0.2, -1, 1)
+    )

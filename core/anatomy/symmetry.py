@@ -19,7 +19,7 @@ class Pair:
     lines: tuple[list[int], list[int]]
     base: int  # the trunk bone they grow from
     start: Array  # midway between their first joints off the midplane
-    end: Array  # midway between their tips
+    end: Array  # their tip, on the midplane
     reach: float
 
 
@@ -123,9 +123,11 @@ def make_pair(tree: Tree, symmetry: Symmetry, a: int, b: int) -> Pair:
     starts, ends = [], []
     for line in lines:
         points = tree.points(line)
-        starts.append(points[int((np.abs(symmetry.offsets(points[:-1])) > 0.025 * tree.size).argmax())])
+        aside = np.abs(symmetry.offsets(points[:-1]))
+        starts.append(points[int((aside > min(0.025 * tree.size, 0.35 * aside.max())).argmax())])
         ends.append(points[-1])
-    start, end = ((p + q) / 2 for p, q in (starts, ends))
+    # The longer side may end in a weapon.
+    start, end = (starts[0] + starts[1]) / 2, ends[tree.reach[b] < tree.reach[a]]
     return Pair(
         lines=lines,
         base=tree.common_ancestor(tree.parents[a], tree.parents[b]),

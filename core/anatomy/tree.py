@@ -33,7 +33,7 @@ class Tree:
         children, head = self.children[bone], self.heads[bone]
         self.counts[bone] = 1 + sum(self.counts[child] for child in children)
         if not children:
-            self.ends[bone] = self._leaf_end(bone)
+            self.ends[bone] = self.tip(bone)
             self.reach[bone] = norm(self.ends[bone] - head)
             return
         reaches = {child: norm(self.heads[child] - head) + self.reach[child] for child in children}
@@ -45,7 +45,8 @@ class Tree:
         main = max(children, key=importance)
         self.next[bone], self.reach[bone], self.ends[bone] = main, reaches[main], self.heads[main]
 
-    def _leaf_end(self, bone: int) -> Array:
+    def tip(self, bone: int) -> Array:
+        """The far end of the bone itself, whatever its children do."""
         head, parent = self.heads[bone], self.parents[bone]
         span = self.flesh.tips[bone] - head
         if self.flesh.fleshed[bone] and self.flesh.is_body:
@@ -96,6 +97,11 @@ class Tree:
         """Every joint and end from the bone on."""
         members = self.below(bone)
         return np.concatenate([self.heads[members], self.ends[members]])
+
+    def top(self, bone: int, up: Array) -> float:
+        """How far the bone and its descendants reach in a direction."""
+        skin = [self.flesh.top(member, up) for member in self.below(bone) if self.flesh.fleshed[member]]
+        return max(float((self.cloud(bone) @ up).max()), float(self.tip(bone) @ up), *skin)
 
     def direction(self, bone: int) -> Array:
         return unit(self.ends[bone] - self.heads[bone])

@@ -66,33 +66,45 @@ def _free_bones(tree: Tree, symmetry: Symmetry, stance: Stance) -> list[int]:
 
 def _head_evidence(tree: Tree, bone: int) -> float:
     name = tree.names[bone]
-    named = 3.0 * suggests(name, "head") - 3.0 * (suggests(name, "dressing") or suggests(name, "helper"))
-    return named + (1.5 if len(tree.children[bone]) >= 2 else 0.0)
+    named = 4.0 * suggests(name, "head") - 3.0 * (suggests(name, "dressing") or suggests(name, "helper"))
+    is_bare = tree.flesh.is_body and not tree.flesh.fleshed[bone]
+    return named - 2.5 * is_bare + (1.5 if len(tree.children[bone]) >= 2 else 0.0)
 
 
 def upright_head(tree: Tree, symmetry: Symmetry, stance: Stance, hips: Array) -> int:
-    """The joint about a third of the way from the shoulders to the crown, or -1."""
-    up = stance.up
-    free = _free_bones(tree, symmetry, stance)
-    tops = {bone: float((tree.cloud(bone) @ up).max()) for bone in free}
+    """The joint where the neck ends, somewhat less than halfway from the shoulders to the crown, or -1."""
+    up, flesh = stance.up, tree.flesh
+    tops = {bone: tree.top(bone, up) for bone in _free_bones(tree, symmetry, stance)}
     crown = max(tops.values(), default=-np.inf)
     base = stance.front.start if stance.front else hips + up * 0.55 * max(crown - float(hips @ up), 0)
-    height = crown - base @ up
-    if height < 0.02 * tree.size:
+    options = [bone for bone in tops if tops[bone] > base @ up + 0.02 * tree.size]
+    if not options:
         return -1
-    most_bulk = max(float(tree.flesh.bulk[free].max()), 1e-9)
+    height = crown - float(base @ up)
+    if not flesh.is_body:
+        height = max(height, 0.65 * norm(base - hips))  # a head's tail says little about its size
+    offsets = {bone: (tree.heads[bone] - base) / height for bone in tops}
+    most_girth = max(1e-18, *(flesh.girth(bone, up) for bone in options if offsets[bone] @ up < 0.7), 0)
+
+    def thickness(bone: int) -> float:
+        return float(np.clip((flesh.girth(bone, up) / most_girth - 0.3) / 0.3, 0, 1)) * flesh.is_body
 
     def cost(bone: int) -> float:
-        offset = (tree.heads[bone] - base) / height
-        return (
-            min(((offset @ up - 0.35) / 0.15) ** 2, 6)
+        offset, children, parent = offsets[bone], tree.children[bone], tree.parents[bone]
+        onward = offsets.get(children[0]) if len(children) == 1 else None
+        is_neck = onward is not None and offset @ up + 0.03 < onward @ up < 0.62 and thickness(bone) < 1
+        is_crown = parent in offsets and offsets[parent] @ up > 0.25 and thickness(parent) == 1
+        is_double = parent in offsets and norm(offsets[parent] - offset) < 0.01
+        return float(
+            min((float(offset @ up - 0.38) / 0.2) ** 2, 6)
             + min((norm(reject(offset, up)) / 0.25) ** 2, 4)
-            + ((crown - tops[bone]) / height / 0.25) ** 2
-            - 1.5 * tree.flesh.bulk[bone] / most_bulk
+            + ((crown - tops[bone]) / height / 0.3) ** 2
+            + 1.5 * (is_neck + is_crown + is_double)
+            - 2 * thickness(bone)
             - _head_evidence(tree, bone)
         )
 
-    return min((bone for bone in free if tops[bone] > base @ up), key=cost)
+    return min(options, key=cost)
 
 
 def _beyond(tree: Tree, symmetry: Symmetry, stance: Stance, start: Array, way: Array) -> list[int]:

@@ -91,7 +91,7 @@ def _volume(
         flesh = _invented(tree, axes, segment)
     elif np.ptp(flesh @ span) < 0.3 * (span @ span):  # a single ring of a coarse mesh
         flesh = np.concatenate([flesh, [segment.start, segment.start + 0.8 * span]])
-    flesh = thickened(flesh, 0.015 * tree.size)
+    flesh = thickened(flesh, 0.01 * tree.size)
     dressed = np.concatenate([dressed, flesh])
     return Volume(flesh, dressed, np.concatenate([dressed, *(pieces[item] for item in held)]), held)
 

@@ -1,0 +1,112 @@
+"""Reads rigs made by others, as Blender imports or generates them."""
+
+import tomllib
+from dataclasses import replace
+
+import addon_utils
+import bpy
+import numpy as np
+import pytest
+
+from deadweight.addon.rig.survey import survey
+from deadweight.core.anatomy import HUMANOID_PARTS, plan_ragdoll, read_anatomy
+from deadweight.core.anatomy.geometry import sphere_directions
+from tests.core.anatomy.skeletons import DISGUISES, renamed, reparented
+
+RIGS = [
+    "ual_rigify_def",
+    "m2m_unreal",
+    "m2m_control_rig",
+    "rocketbox_male",
+    "cesium_man",
+    "kaykit_knight",
+    "robot_expressive",
+    "m2m_horse",
+]
+
+
+@pytest.fixture(scope="module", params=RIGS)
+def rig(request, shared):
+    """A published rig's skeleton, and the table that says where its joints are."""
+    table = tomllib.loads((shared / "acceptance" / "falls.toml").read_text())[request.param]
+    path = shared / "rigs" / table["file"]
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    if path.suffix == ".blend":
+        if bpy.app.version < (4, 5):
+            pytest.skip("saved by a newer Blender")
+        bpy.ops.wm.open_mainfile(filepath=str(path), use_scripts=False)
+    else:
+        (bpy.ops.import_scene.fbx if path.suffix == ".fbx" else bpy.ops.import_scene.gltf)(filepath=str(path))
+    return survey(next(item for item in bpy.context.scene.objects if item.type == "ARMATURE")), table
+
+
+def indices_by_part(skeleton):
+    return {part: skeleton.names.index(bone) for bone, part in read_anatomy(skeleton).items()}
+
+
+def test_the_known_joints_are_found(rig):
+    skeleton, table = rig
+    parts = read_anatomy(skeleton)
+    pelvis, _, head = table["trunk"]
+    assert (parts[pelvis], parts[head]) == ("pelvis", "head")
+    limbs = {"arm": ("upper_arm", "forearm", "hand"), "leg": ("thigh", "shin", "foot")}
+    if not table.get("humanoid", True):
+        limbs = {"arm": ("front_thigh", "front_shin", "front_foot")}
+    for limb, names in limbs.items():
+        for word, side in zip(table["sides"], "LR", strict=True):
+            for bone, name in zip(table.get(limb, []), names, strict=False):
+                assert parts.get(bone.format(word)) == f"{name}.{side}"
+
+
+@pytest.mark.parametrize("disguise", ["renamed", "turned_tiny", "lying_huge"])
+def test_names_rolls_facing_and_scale_change_nothing(rig, disguise):
+    skeleton, _ = rig
+    assert indices_by_part(DISGUISES[disguise](skeleton)) == indices_by_part(skeleton)
+
+
+def test_feet_without_a_parent_change_nothing(rig):
+    skeleton, _ = rig
+    parts = indices_by_part(skeleton)
+    assert indices_by_part(renamed(reparented(skeleton, (parts["foot.L"], parts["foot.R"]), -1))) == parts
+
+
+def test_the_hulls_follow_the_skin_to_a_hundredth_of_its_size(rig):
+    skeleton, _ = rig
+    plan = plan_ragdoll(skeleton, read_anatomy(skeleton))
+    hulls = np.concatenate([body.points @ body.frame[:3, :3].T + body.frame[:3, 3] for body in plan.bodies])
+    directions = sphere_directions(100).T
+    misses = (skeleton.skin.points @ directions).max(0) - (hulls @ directions).max(0)
+    assert np.abs(misses).max() < 0.01 * np.ptp(skeleton.skin.points, axis=0).max()
+
+
+def test_only_swords_and_shields_are_props_and_they_weigh_nothing(rig):
+    skeleton, _ = rig
+    parts = read_anatomy(skeleton)
+    plan = plan_ragdoll(skeleton, parts)
+    weapons = [item for item in skeleton.skin.attachments if "Sword" in item.name or "Shield" in item.name]
+    assert {prop.name for prop in plan.props} == {item.name for item in weapons}
+    points = skeleton.skin.points.copy()
+    for item in weapons:
+        points[item.start : item.stop] += 0.5
+    shifted = plan_ragdoll(replace(skeleton, skin=replace(skeleton.skin, points=points)), parts)
+    assert [body.mass for body in shifted.bodies] == pytest.approx([body.mass for body in plan.bodies])
+
+
+def test_a_generated_rigify_rig_is_read_from_its_deform_bones(scene):
+    addon_utils.enable("rigify", default_set=True)
+    try:
+        bpy.ops.object.armature_basic_human_metarig_add()
+        bpy.ops.pose.rigify_generate()
+        skeleton = survey(bpy.context.object)
+    finally:
+        addon_utils.disable("rigify", default_set=True)
+    parts = read_anatomy(skeleton)
+    assert sorted(parts.values()) == sorted(HUMANOID_PARTS)
+    assert (parts["DEF-spine"], parts["DEF-spine.006"]) == ("pelvis", "head")
+    assert all(parts[f"DEF-{part}"] == part for part in HUMANOID_PARTS if "." in part)
+    plan = plan_ragdoll(skeleton, parts)
+    carried = {
+        name: plan.bodies[index].part for name, index in zip(skeleton.names, plan.carriers, strict=True)
+    }
+    assert [carried[name] for name in ("DEF-shin.L.001", "ORG-shin.L", "shin_fk.L")] == ["shin.L"] * 3
+    assert (carried["hand_ik.R"], carried["DEF-shoulder.L"]) == ("hand.R", "chest")
