@@ -27,7 +27,7 @@ def run_scenario(scenario: Scenario, paths: Mapping[str, Path]) -> dict[str, Any
     owners = data.owners(scene)
     names = {name: item.name for name, item in owners.items()}
     report = build_report(plan.history, names, [*stage.warnings, *plan.warnings])
-    report["warnings"] = list(dict.fromkeys(report["warnings"]))
+    report["warnings"] = list(dict.fromkeys(report["warnings"]))  # The plan repeats those of the rules.
     scene.frame_set(scene.frame_start)
     save_copy(paths[LIVE])
 

@@ -10,6 +10,7 @@ from mathutils import Quaternion
 from .. import compat
 from ..keys import write_curve
 from ..looping import repeat_curve
+from ..scratch import scratch_scene
 from . import gait
 from .skeleton import BONES
 from .surface import SEGMENTS, Finish, pieces
@@ -41,8 +42,8 @@ def _armature(name: str) -> Object:
     data.display_type = "STICK"
     armature = bpy.data.objects.new(name, data)
     # Bones are made in edit mode, which in the artist's scene would change selection and mode.
-    workshop = bpy.data.scenes.new("Mannequin Workshop")
-    try:
+    with scratch_scene() as scratch:
+        workshop = scratch.scene
         workshop.collection.objects.link(armature)
         layer = workshop.view_layers[0]
         layer.objects.active = armature
@@ -50,8 +51,6 @@ def _armature(name: str) -> Object:
             bpy.ops.object.mode_set(mode="EDIT")
             _add_bones(data)
             bpy.ops.object.mode_set(mode="OBJECT")
-    finally:
-        bpy.data.scenes.remove(workshop)
     return armature
 
 

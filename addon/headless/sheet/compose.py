@@ -11,6 +11,7 @@ from bpy.types import Object, Scene
 from numpy.typing import NDArray
 
 from ....core.errors import InputError
+from ...scratch import scratch_scene
 from .studio import TILE_HEIGHT, TILE_WIDTH, Studio
 
 Picture = NDArray[np.float32]  # rows from the top × columns × RGBA
@@ -45,7 +46,8 @@ def write_contact_sheet(
     current = scene.frame_current, scene.frame_subframe
     try:
         frames = choose_frames(scene, armatures, scene.frame_start if first is None else first)
-        with Studio(scene, armatures, frames) as studio, tempfile.TemporaryDirectory() as folder:
+        with scratch_scene() as scratch, tempfile.TemporaryDirectory() as folder:
+            studio = Studio(scratch, scene, armatures, frames)
             tiles = [_numbered(_load(studio.shoot(frame, Path(folder))), frame) for frame in frames]
     finally:
         scene.frame_set(current[0], subframe=current[1])

@@ -7,22 +7,23 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from math import radians
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import bpy
 import numpy as np
 from bpy.types import ID, Material, Mesh, Object, Scene
 from mathutils import Matrix, Vector
-from numpy.typing import NDArray
 
+from ....core.motion.transforms import Array, moved
+from ...physics.records import mesh_points
+from ...rig.floor import find_floor
+from ...scratch import Scratch
 from ..quiet import quiet
 from .opengl import has_opengl
 
-Array = NDArray[np.float64]
-
 TILE_WIDTH, TILE_HEIGHT = 400, 320
 LENS, SENSOR = 70.0, 36.0
-ELEVATION, OBLIQUITY = radians(17), radians(25)
+ELEVATION, OBLIQUITY = radians(20), radians(25)
 MARGIN = 1.1
 SKY = (0.4, 0.45, 0.52)
 PALE, BODY_COLOUR = (0.8, 0.8, 0.8), (0.8, 0.42, 0.2)
@@ -31,48 +32,45 @@ FLOOR_SQUARES = 60
 
 
 class Studio:
-    """While entered, renders frames of `source` from one camera that sees the armatures on all `frames`."""
+    """Renders frames of `source` from one camera that sees the armatures on all of `frames`."""
 
-    def __init__(self, source: Scene, armatures: Sequence[Object], frames: Sequence[int]) -> None:
-        self._source, self._armatures, self._frames = source, armatures, frames
-        self._fixtures: list[ID] = []
-        self._copies: list[ID] = []
+    def __init__(
+        self, scratch: Scratch, source: Scene, armatures: Sequence[Object], frames: Sequence[int]
+    ) -> None:
+        self._scratch, self._scene, self._source = scratch, scratch.scene, source
         self._materials: dict[tuple[float, ...], Material] = {}
         self._skins = {
             armature: [item for item in source.objects if _is_skin(item, armature)] for armature in armatures
         }
-
-    def __enter__(self) -> Self:
-        try:
-            self._scene = bpy.data.scenes.new("Contact Sheet")
-            self._fixtures.append(self._scene)
-            outlines = [self._outline(frame) for frame in self._frames]
-            self._add_floor(outlines)
-            self._set_up_render(self._add_camera(outlines))
-        except BaseException:
-            self.__exit__()
-            raise
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        bpy.data.batch_remove([*self._copies, *self._fixtures, *self._materials.values()])
+        self._unseen: set[Object | None] = {
+            bone.custom_shape for item in source.objects if item.pose for bone in item.pose.bones
+        }
+        outlines = [self._outline(frame) for frame in frames]
+        height = self._floor_height(outlines)
+        if height is not None:
+            self._add_floor(np.concatenate(outlines), height)
+        self._set_up_render(self._add_camera(outlines))
 
     def shoot(self, frame: int, folder: Path) -> Path:
         """Render a frame to a PNG in the folder."""
         self._source.frame_set(frame)
-        bpy.data.batch_remove(self._copies)
-        self._copies = []
-        for name, mesh, matrix in list(self._visible_meshes()):
-            self._link(name, mesh, self._copies).matrix_world = matrix
         path = folder / "tile.png"
         self._scene.render.filepath = str(path)
-        with quiet():
-            bpy.ops.render.render(write_still=True, scene=self._scene.name)
+        copies: list[ID] = []
+        try:
+            for mesh, matrix in list(self._visible_meshes()):
+                item = bpy.data.objects.new("Sheet", mesh)
+                copies += [item, mesh]
+                item.matrix_world = matrix
+                self._scene.collection.objects.link(item)
+            with quiet():
+                bpy.ops.render.render(write_still=True, scene=self._scene.name)
+        finally:
+            bpy.data.batch_remove(copies)
         return path
 
-    def _link(self, name: str, data: Any, owned: list[ID]) -> Object:
-        item = bpy.data.objects.new(f"Sheet {name}", data)
-        owned += [item, data]
+    def _add(self, data: Any) -> Object:
+        item = self._scratch.own(bpy.data.objects.new(data.name, self._scratch.own(data)))
         self._scene.collection.objects.link(item)
         return item
 
@@ -80,19 +78,16 @@ class Studio:
         with bpy.context.temp_override(scene=self._source, view_layer=self._source.view_layers[0]):
             return bpy.context.evaluated_depsgraph_get()
 
-    def _visible_meshes(self) -> Iterator[tuple[str, Mesh, Matrix]]:
-        rigs = [item for item in self._source.objects if item.pose]
-        widgets = {bone.custom_shape for rig in rigs for bone in rig.pose.bones}
+    def _visible_meshes(self) -> Iterator[tuple[Mesh, Matrix]]:
         skins = {skin for own in self._skins.values() for skin in own}
         for instance in self._depsgraph().object_instances:
             item: Any = instance.object
-            if item.type == "MESH" and _renders(item.original) and item.original not in widgets:
+            if item.type == "MESH" and _renders(item.original) and item.original not in self._unseen:
                 mesh = self._painted(bpy.data.meshes.new_from_object(item), item.original in skins)
-                yield item.name, mesh, instance.matrix_world.copy()
+                yield mesh, instance.matrix_world.copy()
         for armature, own in self._skins.items():
             if not own:
                 yield (
-                    armature.name,
                     self._painted(_stick_figure(armature), True),
                     armature.matrix_world.copy(),
                 )
@@ -111,7 +106,7 @@ class Studio:
         """Plain and opaque, so that a missing texture or a see-through shader hides nothing."""
         key = (*colour[:3], 1.0)
         if key not in self._materials:
-            material: Any = bpy.data.materials.new("Sheet")
+            material: Any = self._scratch.own(bpy.data.materials.new("Sheet"))
             material.diffuse_color, material.roughness = key, 0.6
             if material.node_tree:
                 material.node_tree.nodes["Principled BSDF"].inputs["Base Color"].default_value = key
@@ -130,10 +125,23 @@ class Studio:
                 clouds.append(np.array([armature.matrix_world @ end for end in ends]))
         return np.concatenate(clouds)
 
-    def _add_floor(self, outlines: Sequence[Array]) -> None:
-        """A chequered floor under everything, which shows the body's travel and takes its shadow."""
-        points = np.concatenate(outlines)
-        height = np.median([outline[:, 2].min() for outline in outlines])
+    def _floor_height(self, outlines: Sequence[Array]) -> float | None:
+        """Where the chequered floor goes: in place of the add-on's own, and nowhere over other ground."""
+        floor = find_floor(self._source)
+        if floor and floor.matrix_world.col[2].xy.length < 1e-6:
+            self._unseen.add(floor)
+            return float(_box(floor)[1, 2])
+        middle = outlines[-1].mean(axis=0)
+        bodies = {skin for own in self._skins.values() for skin in own}
+        for item in set(self._source.objects) - bodies - self._unseen:
+            if item.type == "MESH" and _renders(item):
+                low, high = _box(item)
+                if (low <= middle).all() and (middle[:2] <= high[:2]).all():
+                    return None
+        return float(np.median([outline[:, 2].min() for outline in outlines]))
+
+    def _add_floor(self, points: Array, height: float) -> None:
+        """Squares show how far the body travels."""
         square = float(np.ptp(points, axis=0).max()) / 4 or 1.0
         steps = (np.arange(FLOOR_SQUARES + 1) - FLOOR_SQUARES / 2) * square
         cells = list(product(range(FLOOR_SQUARES), repeat=2))
@@ -144,7 +152,7 @@ class Studio:
         for colour in FLOOR_COLOURS:
             mesh.materials.append(self._material(colour))
         mesh.polygons.foreach_set("material_index", [(x + y) % 2 for x, y in cells])
-        self._link("Floor", mesh, self._fixtures).location = (*points.mean(axis=0)[:2], height)
+        self._add(mesh).location = (*points.mean(axis=0)[:2], height)
 
     def _add_camera(self, outlines: Sequence[Array]) -> Matrix:
         """Look across the line along which the body ends up lying. Returns the camera's rotation."""
@@ -166,7 +174,7 @@ class Studio:
         lens = bpy.data.cameras.new("Sheet Camera")
         lens.lens, lens.sensor_width = LENS, SENSOR
         lens.clip_start, lens.clip_end = distance / 20, distance * 50
-        camera = self._scene.camera = self._link("Camera", lens, self._fixtures)
+        camera = self._scene.camera = self._add(lens)
         camera.location = rotation @ Vector((*(high + low) / 2, depth))
         camera.rotation_euler = rotation.to_euler()
         return rotation
@@ -177,14 +185,13 @@ class Studio:
         render.resolution_x, render.resolution_y, render.resolution_percentage = TILE_WIDTH, TILE_HEIGHT, 100
         render.dither_intensity = 0
         scene.view_settings.view_transform = "Standard"
-        scene.world = bpy.data.worlds.new("Sheet Sky")
-        self._fixtures.append(scene.world)
+        scene.world = self._scratch.own(bpy.data.worlds.new("Sheet Sky"))
         scene.world.color = SKY
         sunward = (view @ Vector((-0.35, 0, 0.3)) + Vector((0, 0, 1))).normalized()
         if has_opengl():
             render.engine = "BLENDER_WORKBENCH"
             scene.view_settings.exposure = 0.7
-            scene.display.render_aa = "5"
+            scene.display.render_aa = "FXAA"
             scene.display.light_direction = (-sunward.x, sunward.z, sunward.y)
             scene.display.shading.show_shadows = True
             scene.display.shading.shadow_intensity = 0.35
@@ -195,7 +202,7 @@ class Studio:
                 scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = (*SKY, 1)
             sun: Any = bpy.data.lights.new("Sheet Sun", "SUN")
             sun.energy = 1.5
-            self._link("Sun", sun, self._fixtures).rotation_euler = sunward.to_track_quat("Z", "Y").to_euler()
+            self._add(sun).rotation_euler = sunward.to_track_quat("Z", "Y").to_euler()
 
 
 def _renders(item: Object) -> bool:
@@ -212,10 +219,13 @@ def _is_skin(item: Object, armature: Object) -> bool:
 
 
 def _world_points(item: Any) -> Array:
-    points = np.empty(len(item.data.vertices) * 3, np.float32)
-    item.data.vertices.foreach_get("co", points)
-    matrix = np.array(item.matrix_world)
-    return points.reshape(-1, 3) @ matrix[:3, :3].T + matrix[:3, 3]
+    return moved(np.array(item.matrix_world), mesh_points(item.data))
+
+
+def _box(item: Any) -> Array:
+    """The lowest and highest corner of the object's bounds, in world space."""
+    corners = moved(np.array(item.matrix_world), np.array(item.bound_box))
+    return np.array([corners.min(axis=0), corners.max(axis=0)])
 
 
 def _sticks(armature: Object) -> list[tuple[Vector, Vector]]:

@@ -49,3 +49,52 @@ def test_a_missing_scenario_is_bad_input(tmp_path, capsys):
 def test_arguments_that_are_no_command_get_the_usage(capsys, arguments, status):
     assert main(arguments) == status
     assert "usage: deadweight" in "".join(capsys.readouterr())
+
+
+def test_run_without_blender_says_what_to_install(tmp_path, child_environment):
+    out = tmp_path / "out"
+    done = program(child_environment, "run", saved(tmp_path), "--out", str(out), before=WITHOUT_BLENDER)
+    assert done.returncode == 1
+    assert "pip install bpy" in done.stderr
+    assert "Traceback" not in done.stderr
+    assert not out.exists()
+
+
+def test_run_replaces_an_edited_output_only_by_force(tmp_path, child_environment, capsys):
+    out = tmp_path / "out"
+    arguments = ["run", saved(tmp_path), "--out", str(out)]
+    done = program(child_environment, *arguments)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.splitlines() == [
+        f"Wrote {out / name}" for name in ("live.blend", "baked.blend", "report.json")
+    ]
+    (out / "live.blend").write_text("mine")
+    assert main(arguments) == 2
+    assert "live.blend" in capsys.readouterr().err
+    assert (out / "live.blend").read_text() == "mine"
+    assert main([*arguments, "--force"]) == 0
+    assert (out / "live.blend").stat().st_size > 10_000
+
+
+@pytest.mark.parametrize(
+    ("character", "event", "named"),
+    [
+        ({"file": "absent.glb"}, {}, "absent.glb"),
+        ({"file": "broken.fbx"}, {}, "broken.fbx"),
+        ({"file": "empty.gltf"}, {}, "empty.gltf has no armature"),
+        ({"colour": "red"}, {}, "colour"),
+        ({"action": "Moonwalk"}, {}, "Moonwalk"),
+        ({"hitboxes": {"antenna": 2}}, {}, "antenna"),
+        ({}, {"hitbox": "antenna"}, "antenna"),
+    ],
+)
+def test_bad_input_exits_2_by_name_and_writes_nothing(tmp_path, capfd, character, event, named):
+    (tmp_path / "broken.fbx").write_bytes(b"Kaydara FBX Binary  \0")
+    empty = {"asset": {"version": "2.0"}, "scenes": [{"nodes": [0]}], "nodes": [{"name": "Nothing"}]}
+    (tmp_path / "empty.gltf").write_text(json.dumps(empty))
+    assert main(["run", saved(tmp_path, character, event), "--out", str(tmp_path / "out")]) == 2
+    message = capfd.readouterr().err
+    assert named in message
+    assert "shot.json" in message
+    assert "Traceback" not in message
+    assert not (tmp_path / "out").exists()
