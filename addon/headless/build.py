@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from bpy.types import Object, Scene
 
+from ...core.errors import InputError
 from ...core.model import Character, Hit, Scenario
 from ...core.scenario.where import at_item
 from .. import data
@@ -23,6 +24,8 @@ def build_scene(scenario: Scenario) -> Stage:
     for index, prop in enumerate(scenario.props):
         with blaming(at_item("prop", index, prop.name)):
             data.write_owner(stage.objects[prop.name], prop)
+    if not data.owners(stage.scene):
+        raise InputError("there is nobody in the shot. Add a [[character]] or a [[prop]].")
     if scenario.scene.ground is not None or not scenario.scene.file:
         add_floor(stage.scene, scenario.scene.ground)
     _check_hits(scenario, stage)

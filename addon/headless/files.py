@@ -93,6 +93,8 @@ def _reading(path: Path) -> Iterator[None]:
         with quiet():
             yield
     except (RuntimeError, OSError) as error:
+        if _cause(error) == "KeyboardInterrupt":  # An operator reports even Ctrl+C as its own failure.
+            raise KeyboardInterrupt from None
         raise InputError(
             f"{path} cannot be read by Blender {bpy.app.version_string} ({_cause(error)}). "
             "If it is damaged, or from a newer Blender, export it again."

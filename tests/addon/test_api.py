@@ -77,6 +77,11 @@ def test_build_stores_the_settings_and_puts_the_floor_at_the_ground(tmp_path):
     assert 3 < (built["C"].matrix_world @ built["C"].pose.bones["pelvis"].head).z < 3.6
 
 
+def test_a_shot_with_nobody_in_it_is_refused():
+    with pytest.raises(api.InputError, match="nobody"):
+        api.build({"seed": 1})
+
+
 def test_the_examples_in_the_manual_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     manual = (Path(deadweight.__file__).parent / "docs" / "python.md").read_text(encoding="utf-8")

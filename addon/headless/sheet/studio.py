@@ -229,11 +229,12 @@ def _box(item: Any) -> Array:
 
 
 def _sticks(armature: Object) -> list[tuple[Vector, Vector]]:
-    """From each joint to the next, in the armature's space."""
+    """From each joint to the next, in the armature's space. A root that only carries the body has none."""
     return [
         (bone.head, end)
         for bone in armature.pose.bones
         for end in [child.head for child in bone.children] or [bone.tail]
+        if bone.parent or len(bone.children) != 1
     ]
 
 
