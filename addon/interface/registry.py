@@ -1,0 +1,45 @@
+"""Registers every module of a package, so that a new operator or panel is one new file."""
+
+import pkgutil
+from collections.abc import Callable
+from contextlib import ExitStack
+from importlib import import_module
+from typing import Any
+
+import bpy
+
+
+class Registry:
+    """A module lists its `CLASSES`, and may have `register` and `unregister` for anything else."""
+
+    def __init__(self, package: str) -> None:
+        self._package = package
+        self._undo = ExitStack()
+
+    def register(self) -> None:
+        found = pkgutil.iter_modules(import_module(self._package).__path__)
+        modules = [import_module(f".{each.name}", self._package) for each in found]
+        classes = [each for module in modules for each in getattr(module, "CLASSES", ())]
+        with ExitStack() as undo:
+            for each in sorted(classes, key=_depth(classes)):
+                bpy.utils.register_class(each)
+                undo.callback(bpy.utils.unregister_class, each)
+            for module in modules:
+                if hasattr(module, "register"):
+                    module.register()
+                    undo.callback(module.unregister)
+            self._undo = undo.pop_all()
+
+    def unregister(self) -> None:
+        self._undo.close()
+
+
+def _depth(classes: list[Any]) -> Callable[[Any], int]:
+    """A subpanel can only be registered after its parent."""
+    by_name = {getattr(each, "bl_idname", each.__name__): each for each in classes}
+
+    def depth(each: Any) -> int:
+        parent = by_name.get(getattr(each, "bl_parent_id", ""))
+        return depth(parent) + 1 if parent else 0
+
+    return depth

@@ -1,0 +1,7 @@
+"""Operators: each gathers its input, makes one call into `addon`, and reports."""
+
+from ..addon.interface.registry import Registry
+
+_registry = Registry(__name__)
+register = _registry.register
+unregister = _registry.unregister

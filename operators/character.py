@@ -1,0 +1,63 @@
+"""Making characters and props, and unmaking them."""
+
+from bpy.types import Context
+
+from ..addon import data
+from ..addon.built import is_baked, role
+from ..addon.interface import selection
+from ..addon.interface.setup import remove_set_up, set_up
+from .command import Command, active_owner, active_scene, needs_armature, needs_editable, needs_owner
+
+
+class DEADWEIGHT_OT_set_up(Command):
+    """Give the selected characters health, hitboxes and a ragdoll, and add a floor if there is none"""
+
+    bl_idname = "deadweight.set_up"
+    bl_label = "Set Up Character"
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return needs_armature(context)
+
+    def run(self, context: Context) -> str:
+        armatures = selection.armatures(context)
+        set_up(active_scene(context), armatures)
+        return f"Set up {', '.join(item.name for item in armatures)}"
+
+
+class DEADWEIGHT_OT_make_owner(Command):
+    """Give the active object attributes and health, and nothing else"""
+
+    bl_idname = "deadweight.make_owner"
+    bl_label = "Add Health"
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        item = selection.subject(context)
+        if data.is_owner(item):
+            return "It has health already"
+        return needs_editable(None if role(item) else item, "Select an armature, or an object to be a prop")
+
+    def run(self, context: Context) -> None:
+        item = selection.subject(context)
+        assert item is not None
+        data.make_owner(item)
+
+
+class DEADWEIGHT_OT_remove_set_up(Command):
+    """Remove the ragdoll, hitboxes, attributes and events of the active character or prop"""
+
+    bl_idname = "deadweight.remove_set_up"
+    bl_label = "Remove Set-Up"
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        if reason := needs_owner(context):
+            return reason
+        return "It plays a bake. Press Back to Live first" if is_baked(active_owner(context)) else ""
+
+    def run(self, context: Context) -> None:
+        remove_set_up(active_scene(context), active_owner(context))
+
+
+CLASSES = (DEADWEIGHT_OT_set_up, DEADWEIGHT_OT_make_owner, DEADWEIGHT_OT_remove_set_up)

@@ -1,0 +1,103 @@
+"""What all operators share."""
+
+from typing import Any
+
+import bpy
+from bpy.types import Context, Operator
+
+from ..addon import data
+from ..addon.interface import selection
+from ..addon.rig.ragdoll import has_ragdoll
+from ..core.errors import InputError
+
+props: Any = bpy.props
+Status = set[Any]
+
+
+class Command(Operator):
+    """One undo step that says why it is unavailable, and reports bad input without a traceback."""
+
+    bl_options = {"REGISTER", "UNDO"}
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        """Why it cannot run now; empty if it can."""
+        return ""
+
+    def run(self, context: Context) -> str | None:
+        """Do the work, and return what to tell the artist."""
+        raise NotImplementedError
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        if reason := cls.obstacle(context):
+            cls.poll_message_set(reason)
+        return not reason
+
+    def execute(self, context: Any) -> Status:
+        try:
+            message = self.run(context)
+        except InputError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        if message:
+            self.report({"INFO"}, message)
+        for area in context.screen.areas if context.screen else ():
+            area.tag_redraw()
+        return {"FINISHED"}
+
+
+def needs_object_undo(context: Context) -> str:
+    """Editing, sculpting and painting have undo histories of their own, which hold none of our changes."""
+    return "" if context.mode in ("OBJECT", "POSE") else "Go to Object Mode or Pose Mode first"
+
+
+def needs_editable(item: Any, otherwise: str) -> str:
+    if item is None:
+        return otherwise
+    if item.library:
+        return "It is linked from another file. Make a library override of it first"
+    return needs_object_undo(bpy.context)
+
+
+def needs_armature(context: Context) -> str:
+    return needs_editable(selection.armature(context), "Select a rigged character, or its mesh")
+
+
+def needs_owner(context: Context) -> str:
+    return needs_editable(selection.owner(context), "Select a character or prop that is set up")
+
+
+def needs_hitboxes(context: Context) -> str:
+    if reason := needs_armature(context):
+        return reason
+    return "" if data.hitbox_bones(active_armature(context)) else "Tag some bones as hitboxes first"
+
+
+def needs_ragdoll(context: Context) -> str:
+    if reason := needs_armature(context):
+        return reason
+    return "" if has_ragdoll(active_armature(context)) else "Generate the ragdoll first"
+
+
+def active_armature(context: Context) -> bpy.types.Object:
+    """For use after `needs_armature`."""
+    found = selection.armature(context)
+    assert found is not None
+    return found
+
+
+def active_owner(context: Context) -> bpy.types.Object:
+    """For use after `needs_owner`."""
+    found = selection.owner(context)
+    assert found is not None
+    return found
+
+
+def active_scene(context: Context) -> bpy.types.Scene:
+    assert context.scene is not None
+    return context.scene
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count} {noun if count == 1 else plural or noun + 's'}"

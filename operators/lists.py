@@ -1,0 +1,77 @@
+"""The buttons beside every list of settings."""
+
+from typing import Any
+
+from bpy.types import Context
+
+from ..addon.interface import selection
+from ..addon.interface.lists import StoredList
+from ..core.errors import InputError
+from .command import Command, active_scene, needs_object_undo, props
+
+
+class ListCommand(Command):
+    bl_options = {"UNDO", "INTERNAL"}
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return needs_object_undo(context)
+
+    def stored_list(self: Any, context: Context) -> StoredList:
+        holder = active_scene(context) if self.in_scene else selection.owner(context)
+        if holder is None:
+            raise InputError("Select a character or prop that is set up.")
+        return StoredList.at(holder, self.path)
+
+
+def _path() -> Any:
+    return props.StringProperty(name="Path", description="The list's data path", options={"SKIP_SAVE"})
+
+
+def _in_scene() -> Any:
+    return props.BoolProperty(
+        name="In Scene", description="The list is the scene's, not the active owner's", options={"SKIP_SAVE"}
+    )
+
+
+class DEADWEIGHT_OT_add_item(ListCommand):
+    """Add an item to the list"""
+
+    bl_idname = "deadweight.add_item"
+    bl_label = "Add Item"
+
+    path: _path()
+    in_scene: _in_scene()
+
+    def run(self, context: Context) -> None:
+        self.stored_list(context).add()
+
+
+class DEADWEIGHT_OT_remove_item(ListCommand):
+    """Remove the selected item from the list"""
+
+    bl_idname = "deadweight.remove_item"
+    bl_label = "Remove Item"
+
+    path: _path()
+    in_scene: _in_scene()
+
+    def run(self, context: Context) -> None:
+        self.stored_list(context).remove()
+
+
+class DEADWEIGHT_OT_move_item(ListCommand):
+    """Move the selected item up or down the list"""
+
+    bl_idname = "deadweight.move_item"
+    bl_label = "Move Item"
+
+    path: _path()
+    in_scene: _in_scene()
+    step: props.IntProperty(name="Step", description="Places to move down; negative for up", default=1)
+
+    def run(self, context: Context) -> None:
+        self.stored_list(context).move(self.step)
+
+
+CLASSES = (DEADWEIGHT_OT_add_item, DEADWEIGHT_OT_remove_item, DEADWEIGHT_OT_move_item)

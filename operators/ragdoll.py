@@ -1,0 +1,71 @@
+"""Generating and removing the ragdoll, and adding its floor."""
+
+from typing import Any
+
+from bpy.types import Context
+
+from ..addon.rig.floor import add_floor
+from ..addon.rig.ragdoll import generate_ragdoll, remove_ragdoll
+from .command import (
+    Command,
+    active_armature,
+    active_scene,
+    needs_hitboxes,
+    needs_object_undo,
+    needs_ragdoll,
+    props,
+)
+
+
+class DEADWEIGHT_OT_generate_ragdoll(Command):
+    """Make or update a rigid body for each hitbox, and the joints between them. Your edits stay"""
+
+    bl_idname = "deadweight.generate_ragdoll"
+    bl_label = "Generate Ragdoll"
+
+    reset: props.BoolProperty(
+        name="Reset Edits", description="Discard edits of the bodies and joints", options={"SKIP_SAVE"}
+    )
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return "Generate the ragdoll afresh, discarding edits of its bodies and joints" * properties.reset
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return needs_hitboxes(context)
+
+    def run(self, context: Context) -> str:
+        collection = generate_ragdoll(active_scene(context), active_armature(context), reset=self.reset)
+        return f"The bodies and joints are in {collection.name!r}"
+
+
+class DEADWEIGHT_OT_remove_ragdoll(Command):
+    """Remove the bodies and joints, and leave the rig as it was. Hitboxes and health stay"""
+
+    bl_idname = "deadweight.remove_ragdoll"
+    bl_label = "Remove Ragdoll"
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return needs_ragdoll(context)
+
+    def run(self, context: Context) -> None:
+        remove_ragdoll(active_armature(context))
+
+
+class DEADWEIGHT_OT_add_floor(Command):
+    """Add a floor under the characters' feet, or move the one there is"""
+
+    bl_idname = "deadweight.add_floor"
+    bl_label = "Add Floor"
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return needs_object_undo(context)
+
+    def run(self, context: Context) -> None:
+        add_floor(active_scene(context))
+
+
+CLASSES = (DEADWEIGHT_OT_generate_ragdoll, DEADWEIGHT_OT_remove_ragdoll, DEADWEIGHT_OT_add_floor)

@@ -1,0 +1,7 @@
+"""Panels, menus and overlays. They draw, and change nothing."""
+
+from ..addon.interface.registry import Registry
+
+_registry = Registry(__name__)
+register = _registry.register
+unregister = _registry.unregister

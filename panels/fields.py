@@ -1,0 +1,157 @@
+"""Draws any stored group from its declaration, so that a new setting needs no panel code."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from bpy.types import Scene, UILayout, UIList
+
+from ..addon import data
+from ..core.model.declare import Form, Kind, Setting
+from .text import paragraph, room, text_width
+
+LABEL_SHARE = 0.4  # of the width, in Blender's split layout
+CHECK_BOX = 22  # px
+
+
+def settings_of(group: Any, only: Collection[str] | None = None, but: Collection[str] = ()) -> list[Setting]:
+    return [each for each in group.settings if (only is None or each.name in only) and each.name not in but]
+
+
+def draw_group(layout: UILayout, group: Any, settings: Iterable[Setting] | None = None) -> None:
+    """Common settings, then sections for records and lists, then the advanced settings folded away."""
+    settings = list(group.settings if settings is None else settings)
+    plain = [each for each in settings if not _is_section(each)]
+    _draw_plain(layout, group, [each for each in plain if not each.advanced])
+    for setting in settings:
+        if _is_section(setting) and not setting.advanced:
+            _draw_section(layout, group, setting)
+    advanced = [each for each in settings if each.advanced]
+    if advanced and (body := fold(layout, f"{type(group).__name__}.{advanced[0].name}.advanced", "Advanced")):
+        _draw_plain(body, group, [each for each in plain if each.advanced])
+        for setting in filter(_is_section, advanced):
+            _draw_section(body, group, setting)
+
+
+def fold(layout: UILayout, name: str, label: str) -> UILayout | None:
+    """A closed section. None while it is closed."""
+    header, body = layout.panel(name, default_closed=True)
+    header.label(text=label)
+    return body
+
+
+def _is_section(setting: Setting) -> bool:
+    return setting.kind is Kind.RECORD or setting.form is not Form.SINGLE
+
+
+def _draw_plain(layout: UILayout, group: Any, settings: list[Setting]) -> None:
+    column = layout.column()
+    for setting in settings:
+        if hasattr(group, "form") and setting.name in ("rate", "interval", "amount"):
+            _draw_speed(column, group, setting)
+        else:
+            draw_field(column, group, setting.name, data.toggle_name(setting) if setting.optional else "")
+
+
+def _draw_speed(layout: UILayout, attribute: Any, setting: Setting) -> None:
+    """An automatic update has one of two forms, so a menu stands in for three check boxes."""
+    column = layout.column()
+    column.active = attribute.auto != "none"
+    if setting.name == "rate":
+        draw_field(column, attribute, "form")
+    if (attribute.form == "continuous") == (setting.name == "rate"):
+        draw_field(column, attribute, setting.name)
+
+
+def draw_field(layout: UILayout, group: Any, name: str, toggle: str = "") -> None:
+    """One property. A label too long for the left column goes on a line of its own."""
+    described = group.bl_rna.properties[name]
+    column = layout.column(align=True)
+    column.use_property_split = column.use_property_decorate = False
+    if described.type == "BOOLEAN" and not toggle:
+        column.prop(group, name)
+        return
+    several = getattr(described, "array_length", 0) > 0
+    if several or text_width(described.name) + CHECK_BOX * bool(toggle) > room() * LABEL_SHARE - 6:
+        left = right = column
+    else:
+        split = column.split(factor=LABEL_SHARE, align=True)
+        left, right = split.row(), split
+        left.alignment = "LEFT" if toggle else "RIGHT"
+    if toggle:
+        left.prop(group, toggle, text=described.name)
+    else:
+        left.label(text=described.name)
+    value = right.row(align=True)
+    value.active = not toggle or getattr(group, toggle)
+    value.prop(group, name, text="")
+
+
+def _draw_section(layout: UILayout, group: Any, setting: Setting) -> None:
+    header, body = layout.panel(f"{type(group).__name__}.{setting.name}", default_closed=True)
+    header.use_property_split = False
+    value = getattr(group, setting.name)
+    own = value.settings if setting.form is Form.SINGLE else ()
+    switch = next((each.name for each in own if each.switch), "")
+    holder, switch = (group, data.toggle_name(setting)) if setting.optional else (value, switch)
+    if switch:
+        header.prop(holder, switch)
+    else:
+        header.label(text=f"{setting.label} ({len(value)})" if not own and len(value) else setting.label)
+    if body is None:
+        return
+    body.active = not switch or getattr(holder, switch)
+    if setting.form is Form.SINGLE:
+        draw_group(body, value, settings_of(value, but=[switch]))
+    else:
+        draw_list(body, group, setting)
+
+
+def draw_list(layout: UILayout, group: Any, setting: Setting) -> None:
+    """A list with its buttons, and the settings of its selected item."""
+    items, index = getattr(group, setting.name), getattr(group, f"{setting.name}_index")
+    row = layout.row()
+    row.template_list(
+        "DEADWEIGHT_UL_items", setting.name, group, setting.name, group, f"{setting.name}_index", rows=3
+    )
+    list_buttons(row.column(align=True), group, setting.name)
+    if not items:
+        paragraph(layout, f"{setting.description}. Press + to add one.", "INFO")
+    elif index < len(items) and setting.kind is Kind.RECORD:
+        draw_group(layout, items[index])
+
+
+def list_buttons(column: UILayout, group: Any, name: str, *, add: bool = True) -> None:
+    def button(layout: UILayout, operator: str, icon: Any) -> Any:
+        made: Any = layout.operator(f"deadweight.{operator}_item", text="", icon=icon)
+        made.path, made.in_scene = group.path_from_id(name), isinstance(group.id_data, Scene)
+        return made
+
+    count = len(getattr(group, name))
+    if add:
+        button(column, "add", "ADD")
+    remove = column.row(align=True)
+    remove.enabled = count > 0
+    button(remove, "remove", "REMOVE")
+    if count > 1:
+        column.separator()
+        button(column, "move", "TRIA_UP").step = -1
+        button(column, "move", "TRIA_DOWN").step = 1
+
+
+class DEADWEIGHT_UL_items(UIList):
+    """The items of any declared list or named table."""
+
+    def draw_item(  # type: ignore[override]
+        self, _context: Any, layout: UILayout, group: Any, item: Any, _icon: int, _active: Any, index: str
+    ) -> None:
+        setting = settings_of(group, [index.removesuffix("_index")])[0]
+        row = layout.row(align=True)
+        if setting.form is Form.NAMED:
+            row.prop(item, "name", text="", emboss=False)
+        if setting.kind is not Kind.RECORD:
+            row.prop(item, "value", text="")
+        elif setting.form is Form.LIST:
+            row.label(text=f"{setting.type.__name__} {list(getattr(group, setting.name)).index(item) + 1}")
+
+
+CLASSES = (DEADWEIGHT_UL_items,)

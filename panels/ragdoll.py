@@ -1,0 +1,28 @@
+"""The ragdoll and how it falls."""
+
+from bpy.types import Context, Object, UILayout
+
+from ..addon import data
+from ..addon.rig.ragdoll import has_ragdoll
+from .fields import draw_group
+from .sidebar import OwnerPanel
+from .text import hint
+
+
+class DEADWEIGHT_PT_ragdoll(OwnerPanel):
+    bl_label = "Ragdoll"
+    bl_order = 4
+
+    def fill_for(self, context: Context, layout: UILayout, owner: Object) -> None:
+        if owner.type != "ARMATURE":
+            hint(layout, "A prop has no ragdoll. Make it an active rigid body, and hits push it.")
+            return
+        row = layout.row(align=True)
+        text = "Update Ragdoll" if has_ragdoll(owner) else "Generate Ragdoll"
+        row.operator("deadweight.generate_ragdoll", text=text, icon="RIGID_BODY")
+        row.operator("deadweight.remove_ragdoll", text="", icon="X")
+        layout.operator("deadweight.add_floor", icon="MESH_PLANE")
+        draw_group(layout, data.owner_data(owner).ragdoll)
+
+
+CLASSES = (DEADWEIGHT_PT_ragdoll,)

@@ -1,0 +1,37 @@
+"""What the panels of the sidebar tab share."""
+
+from typing import Any
+
+from bpy.types import Context, Object, Panel, UILayout
+
+from ..addon.interface import selection
+from .text import hint
+
+
+class SidebarPanel(Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Deadweight"
+
+    def draw(self, context: Any) -> None:
+        assert self.layout is not None
+        self.layout.use_property_decorate = False
+        self.fill(context, self.layout)
+
+    def fill(self, context: Context, layout: UILayout) -> None:
+        raise NotImplementedError
+
+
+class OwnerPanel(SidebarPanel):
+    """A panel about the active character or prop."""
+
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def fill(self, context: Context, layout: UILayout) -> None:
+        if owner := selection.owner(context):
+            self.fill_for(context, layout, owner)
+        else:
+            hint(layout, "Select a character and set it up first.")
+
+    def fill_for(self, context: Context, layout: UILayout, owner: Object) -> None:
+        raise NotImplementedError

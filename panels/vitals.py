@@ -1,0 +1,40 @@
+"""Attributes and health."""
+
+from typing import Any
+
+from bpy.types import Context, Object, UILayout
+
+from ..addon import data
+from ..core.model.declare import Form, Setting
+from .fields import draw_group, draw_list, settings_of
+from .sidebar import OwnerPanel
+
+ELSEWHERE = ("name", "attributes", "health", "ragdoll")
+
+
+def _others(stored: Any, *, named: bool) -> list[Setting]:
+    """An owner's named tables go with its attributes, and whatever else it has goes with its health."""
+    return [each for each in settings_of(stored, but=ELSEWHERE) if (each.form is Form.NAMED) == named]
+
+
+class DEADWEIGHT_PT_attributes(OwnerPanel):
+    bl_label = "Attributes"
+    bl_order = 2
+
+    def fill_for(self, context: Context, layout: UILayout, owner: Object) -> None:
+        stored = data.owner_data(owner)
+        draw_list(layout, stored, settings_of(stored, ["attributes"])[0])
+        draw_group(layout, stored, _others(stored, named=True))
+
+
+class DEADWEIGHT_PT_health(OwnerPanel):
+    bl_label = "Health"
+    bl_order = 3
+
+    def fill_for(self, context: Context, layout: UILayout, owner: Object) -> None:
+        stored = data.owner_data(owner)
+        draw_group(layout, stored.health)
+        draw_group(layout, stored, _others(stored, named=False))
+
+
+CLASSES = (DEADWEIGHT_PT_attributes, DEADWEIGHT_PT_health)
