@@ -42,10 +42,10 @@ _RANGES: dict[JointKind, Range] = {
     JointKind.OTHER: (20, 35, -35, 35),
 }
 _CREATURE_RANGES: dict[JointKind, Range] = _RANGES | {
-    JointKind.SPINE: (15, 18, -12, 18),
-    JointKind.NECK: (20, 35, -30, 40),
-    JointKind.SHOULDER: (20, 40, -65, 65),
-    JointKind.HIP: (20, 40, -60, 65),
+    JointKind.SPINE: (22, 20, -12, 22),
+    JointKind.NECK: (25, 40, -30, 50),
+    JointKind.SHOULDER: (25, 50, -80, 80),
+    JointKind.HIP: (25, 45, -70, 75),
     JointKind.ANKLE: (8, 8, -60, 60),
 }
 _ONLY_SPINE_JOINT: Range = (30, 25, -22, 50)

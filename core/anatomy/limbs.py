@@ -126,6 +126,13 @@ def _is_finger(tree: Tree, bone: int) -> bool:
     return len(alike) >= 3
 
 
+def _is_cuff(tree: Tree, bone: int) -> bool:
+    """Whether this is a short wrist bone before the hand, where animators then do most of the bending."""
+    children, bulk = tree.children[bone], tree.flesh.bulk
+    is_short = norm(tree.ends[bone] - tree.heads[bone]) < 0.35 * tree.reach[bone]
+    return len(children) == 1 and is_short and bool(bulk[children[0]] > 1.5 * bulk[bone])
+
+
 def _distinct(tree: Tree, bones: list[int]) -> list[int]:
     """Of bones that share a joint, the first stands for all."""
     apart = distances(tree.heads[bones[1:]], tree.heads[bones[:-1]]) > 1e-3 * tree.size
@@ -145,6 +152,8 @@ def split_limbs(tree: Tree, symmetry: Symmetry, pair: Pair, cost: Cost) -> list[
         joints = [joint for joint in best if joint < len(model)]
     if len(joints) == 3 and _is_finger(tree, model[joints[2]]):
         joints.pop()
+    if len(joints) == 3 and cost is arm_cost and _is_cuff(tree, model[joints[2]]):
+        joints[2] = min(joints[2] + 1, len(model) - 1)
     chosen = []
     for line in lines:
         along = _along(tree.heads[line])

@@ -132,12 +132,11 @@ def _choose_front(tree: Tree, hind: Pair | None, likeness: dict[Pair, float]) ->
     return front
 
 
-def _trunk_direction(tree: Tree, symmetry: Symmetry, hind: Pair, front: Pair | None) -> Array:
+def _trunk_direction(tree: Tree, symmetry: Symmetry, hind: Pair, front: Pair | None, rise: Array) -> Array:
     if front is not None:
         return unit(front.start - hind.start)
     middles = (tree.heads[symmetry.central] + tree.ends[symmetry.central]) / 2
-    heights = middles @ unit(hind.start - hind.end)
-    return unit(middles[heights.argmax()] - hind.start)
+    return unit(middles[(middles @ rise).argmax()] - hind.start)
 
 
 def find_stance(tree: Tree, symmetry: Symmetry) -> Stance:
@@ -148,8 +147,10 @@ def find_stance(tree: Tree, symmetry: Symmetry) -> Stance:
     others = [pair for pair in pairs if pair is not hind and pair is not front]
     up, upright, legs = scene_up(tree), False, []
     if hind is not None:
-        trunk, rise = _trunk_direction(tree, symmetry, hind, front), unit(hind.start - hind.end)
-        upright = angle_between(trunk, rise) < math.radians(50)
+        rise = unit(hind.start - hind.end)
+        rise = up if rise @ up > 0.75 else rise  # long toes tilt it, so the scene knows better if it agrees
+        trunk = _trunk_direction(tree, symmetry, hind, front, rise)
+        upright = angle_between(trunk, rise) < math.radians(45 if front else 25)
         if upright:
             up = unit(trunk + rise) if angle_between(trunk, rise) < math.radians(20) else trunk
         else:

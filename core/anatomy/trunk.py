@@ -157,6 +157,7 @@ def creature_head(tree: Tree, symmetry: Symmetry, stance: Stance) -> int:
 
     def cost(bone: int) -> float:
         skull = max(norm(nose - tree.heads[bone]) / tree.size, 1e-6)
-        return float(np.log(skull / 0.15) / 0.5) ** 2 - _head_evidence(tree, bone)
+        swells = bool(tree.flesh.bulk[bone] > 1.5 * tree.flesh.bulk[tree.parents[bone]])
+        return float(np.log(skull / 0.13) / 0.5) ** 2 - _head_evidence(tree, bone) - swells
 
     return min(line, key=cost)

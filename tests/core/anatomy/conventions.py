@@ -282,6 +282,23 @@ hind3.* hind2.* 0.09 0.4 0.17 r=0.02
 hind4.* hind3.* 0.09 0.38 0.02 r=0.02 to=0.09,0.32,0.01
 """ + chain("tail", "hips", (0, 0.4, 0.6), (0, 0.09, -0.01), 5, "r=0.02")
 
+RAPTOR = """
+hips - 0 0 1.0 r=0.18
+back hips 0 -0.25 1.03 r=0.18
+ribs back 0 -0.5 1.05 r=0.16
+neck1 ribs 0 -0.75 1.1 r=0.08
+neck2 neck1 0 -0.9 1.25 r=0.07
+skull neck2 0 -1.0 1.42 r=0.1 to=0,-1.45,1.38
+jaw skull 0 -1.05 1.35 r=0.04 to=0,-1.4,1.28
+arm1.* ribs 0.14 -0.65 0.95
+arm2.* arm1.* 0.18 -0.58 0.75
+arm3.* arm2.* 0.18 -0.78 0.68 r=0.02 to=0.18,-0.88,0.58
+leg1.* hips 0.17 0 0.97 r=0.12
+leg2.* leg1.* 0.2 -0.2 0.62 r=0.06
+leg3.* leg2.* 0.2 0.08 0.3
+leg4.* leg3.* 0.2 0 0.03 to=0.2,-0.22,0.02
+""" + chain("tail", "hips", (0, 0.2, 1.0), (0, 0.25, 0), 6, "r=0.07")
+
 WINGS = chain("*Wing", "Spine2", (0.06, 0.13, 1.4), (0.35, 0.1, 0.1), 3)
 SWORD = "Sword RightHand -0.8 0.06 1.42 r=0.02 to=-0.8,-1.0,1.42\n"
 TAIL = chain("Tail", "Hips", (0, 0.12, 0.95), (0, 0.14, -0.05), 6, "r=0.03")
@@ -321,6 +338,7 @@ CONVENTIONS = {
         UNREAL, "pelvis head", "upperarm_* lowerarm_* hand_*", "thigh_* calf_* foot_*", ("l", "r")
     ),
     "toy": Convention(TOY, "torso head", "arm-*", "leg-*", ("left", "right")),
+    "raptor": Convention(RAPTOR, "hips skull", "arm1.* arm2.* arm3.*", "leg1.* leg2.* leg3.*"),
     "dog": Convention(
         DOG,
         "hips head",

@@ -88,6 +88,16 @@ def reparented(skeleton, bones, parent):
     return replace(skeleton, parents=tuple(parents))
 
 
+def frozen(skeleton):
+    """The same rig with its current pose applied as its rest pose, which is then not symmetric."""
+    skin = skeleton.skin
+    moves = (skeleton.pose @ np.linalg.inv(skeleton.rest))[skin.bones]
+    pulls = np.einsum("nij,nj->ni", moves[:, :3, :3], skin.points[skin.vertices]) + moves[:, :3, 3]
+    points = np.zeros_like(skin.points)
+    np.add.at(points, skin.vertices, pulls * skin.weights[:, None])
+    return replace(skeleton, rest=skeleton.pose, skin=replace(skin, points=points))
+
+
 DISGUISES = {
     "as_is": lambda skeleton: skeleton,
     "renamed": renamed,

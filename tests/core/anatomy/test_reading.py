@@ -8,7 +8,7 @@ from deadweight.core.errors import InputError
 from tests.core.anatomy.conventions import CONVENTIONS, MIXAMO, SNAKE, SPIDER
 from tests.core.anatomy.skeletons import DISGUISES, build, renamed, reparented
 
-PEOPLE = [name for name in CONVENTIONS if name not in ("demon", "toy", "dog")]
+PEOPLE = [name for name in CONVENTIONS if name not in ("demon", "toy", "raptor", "dog")]
 
 
 def bones_by_part(skeleton, names=None):
