@@ -79,8 +79,9 @@ def _read_limbed(tree: Tree, symmetry: Symmetry, stance: Stance) -> Figure:
     normal = basis(stance.up, symmetry.normal)[:, 1]
     axes = Axes(normal if sign >= 0 else -normal, stance.up, stance.upright)
 
-    def side(bone: int) -> str:
-        return ".L" if (tree.cloud(bone).mean(0) - symmetry.origin) @ axes.left > 0 else ".R"
+    def side(bone: int, other: int | None = None) -> str:
+        middle = symmetry.origin if other is None else (tree.heads[other] + tree.ends[other]) / 2
+        return ".L" if ((tree.heads[bone] + tree.ends[bone]) / 2 - middle) @ axes.left > 0 else ".R"
 
     parts = split_trunk(tree, pelvis, top, hips, shoulders, has_limbs=front is not None)
     if head >= 0 and head not in parts:
@@ -93,7 +94,8 @@ def _read_limbed(tree: Tree, symmetry: Symmetry, stance: Stance) -> Figure:
         limbs.append((split(pair, leg_cost), tuple(f"{part}_{number}" for part in LEG_PARTS)))
     for sides, names in limbs:
         for bones in sides:
-            parts |= {bone: name + side(bones[0]) for bone, name in zip(bones, names, strict=False)}
+            other = next((limb[0] for limb in sides if limb != bones), None)
+            parts |= {bone: name + side(bones[0], other) for bone, name in zip(bones, names, strict=False)}
     on_head = set(tree.below(head)) if head >= 0 else set()
     wings = [pair for pair in stance.wings if pair.base not in on_head]
     for lines in zip(*(pair.lines for pair in wings), strict=True):

@@ -36,27 +36,65 @@ class Symmetry:
 
 
 def find_symmetry(tree: Tree) -> Symmetry:
-    plane = _midplane(tree)
+    matches = _matching_limbs(tree)
+    plane = _midplane(tree, matches)
     if plane is None:
         return Symmetry(tree.heads[tree.root], np.array([1.0, 0, 0]), [], list(tree.order), [])
     found = Symmetry(*plane, pairs=[], central=[tree.root], single=[])
+    trunk = {bone for a, _ in matches for bone in tree.above(tree.parents[a])}
     unpaired: list[int] = []
     for bone in found.central:
-        children = tree.children[bone]
-        paired = _pair_up(tree, found, children)
+        own = [match for match in matches if tree.parents[match[0]] == bone]
+        for a, b in own:
+            p, q = _first_apart(tree, a, b) or (tree.heads[a], tree.heads[b])
+            found.pairs.append(make_pair(tree, found, *((a, b) if (p - q) @ found.normal > 0 else (b, a))))
+        children = [child for child in tree.children[bone] if not any(child in match for match in own)]
+        paired = _pair_up(tree, found, [child for child in children if child not in trunk])
         for child in children:
             if child not in paired:
-                aside = abs(found.offsets(tree.heads[child])) > 0.008 * tree.size and _side(
-                    tree, found, child
-                )
-                (unpaired if aside else found.central).append(child)
+                is_off = child not in trunk and abs(found.offsets(tree.heads[child])) > 0.008 * tree.size
+                (unpaired if is_off and _side(tree, found, child) else found.central).append(child)
     paired = _pair_up(tree, found, unpaired)
     found.single.extend(bone for bone in unpaired if bone not in paired)
     return found
 
 
-def _midplane(tree: Tree) -> tuple[Array, Array] | None:
-    """Of the planes between two siblings of like length, the one that mirrors the most of the skeleton."""
+def _matching_limbs(tree: Tree) -> list[tuple[int, int]]:
+    """Siblings whose bones have the same lengths as each other's and as no third one's, in any pose."""
+    matches: list[tuple[int, int]] = []
+    matched: set[int] = set()
+    shortest = max(0.15 * tree.size, 0.25 * tree.reach[tree.root])  # longer than any finger
+    for parent in tree.order:
+        if parent in matched:
+            matched.update(tree.children[parent])
+            continue
+        lengths = {}
+        for bone in tree.children[parent]:
+            if tree.reach[bone] > shortest and len(line := tree.line(bone)) >= 3:
+                lengths[bone] = distances(tree.heads[line[1:4]], tree.heads[line[:-1][:3]])
+        alike = [
+            (a, b)
+            for a, b in combinations(lengths, 2)
+            if len(lengths[a]) == len(lengths[b])
+            and np.abs(lengths[a] - lengths[b]).sum() < 0.01 * lengths[a].sum()
+        ]
+        members = [bone for match in alike for bone in match]
+        for match in alike:
+            if all(members.count(bone) == 1 for bone in match):
+                matches.append(match)
+                matched.update(match)
+        for a, b in combinations(lengths, 2):
+            if tree.counts[a] == tree.counts[b]:
+                matched.update((a, b))  # probably limbs all the same, whose fingers must not pair up
+    return matches
+
+
+def _first_apart(tree: Tree, a: int, b: int) -> tuple[Array, Array] | None:
+    spots = zip(tree.points(tree.line(a)), tree.points(tree.line(b)), strict=False)
+    return next(((p, q) for p, q in spots if norm(p - q) > 0.03 * tree.size), None)
+
+
+def _like_siblings(tree: Tree) -> list[tuple[int, int]]:
     guesses = []
     for siblings in tree.children.values():
         longest = sorted(siblings, key=lambda bone: -tree.reach[bone])[:10]
@@ -65,12 +103,16 @@ def _midplane(tree: Tree) -> tuple[Array, Array] | None:
             alike = tree.counts[a] == tree.counts[b]
             if likeness > 0.4 and tree.reach[b] > 0.08 * tree.size:
                 guesses.append((tree.reach[b] * likeness**2 * (1 if alike else 0.5), a, b))
+    return [(a, b) for _, a, b in sorted(guesses, reverse=True)[:_PLANES_TRIED]]
+
+
+def _midplane(tree: Tree, matches: list[tuple[int, int]]) -> tuple[Array, Array] | None:
+    """Of the planes between two siblings of like length, the one that mirrors the most of the skeleton."""
     joints = tree.heads[tree.order]
     weights = np.sqrt(np.minimum(distances(tree.ends[tree.order], joints) / tree.size, 0.25))
     best, plane = 0.0, None
-    for _, a, b in sorted(guesses, reverse=True)[:_PLANES_TRIED]:
-        spots = zip(tree.points(tree.line(a)), tree.points(tree.line(b)), strict=False)
-        apart = next(((p, q) for p, q in spots if norm(p - q) > 0.03 * tree.size), None)
+    for a, b in matches + _like_siblings(tree):
+        apart = _first_apart(tree, a, b)
         if apart is None:
             continue
         origin, normal = (apart[0] + apart[1]) / 2, unit(apart[0] - apart[1])
@@ -81,6 +123,7 @@ def _midplane(tree: Tree) -> tuple[Array, Array] | None:
         mirrored = joints[aside] - 2 * offsets[aside, None] * normal
         misses = np.linalg.norm(mirrored[:, None] - joints, axis=2).min(1, initial=np.inf)
         score = 1e-6 + weights[aside] @ np.exp(-misses / (0.015 * tree.size))
+        score += 1.0 if (a, b) in matches else 0.0
         if score > best:
             best, plane = score, (origin, normal)
     return plane
@@ -126,8 +169,9 @@ def make_pair(tree: Tree, symmetry: Symmetry, a: int, b: int) -> Pair:
         aside = np.abs(symmetry.offsets(points[:-1]))
         starts.append(points[int((aside > min(0.025 * tree.size, 0.35 * aside.max())).argmax())])
         ends.append(points[-1])
-    # The longer side may end in a weapon.
-    start, end = (starts[0] + starts[1]) / 2, ends[tree.reach[b] < tree.reach[a]]
+    start, end = (starts[0] + starts[1]) / 2, (ends[0] + ends[1]) / 2
+    if abs(tree.reach[a] - tree.reach[b]) > 0.15 * tree.reach[a]:
+        end = ends[tree.reach[b] < tree.reach[a]]  # the longer side ends in a weapon
     return Pair(
         lines=lines,
         base=tree.common_ancestor(tree.parents[a], tree.parents[b]),

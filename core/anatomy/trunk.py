@@ -114,6 +114,7 @@ def _beyond(tree: Tree, symmetry: Symmetry, stance: Stance, start: Array, way: A
     if not ahead:
         return []
     last = max(ahead, key=lambda bone: float((tree.ends[bone] - start) @ (way + 0.5 * stance.up)))
+    last = [bone for bone in tree.line(last) if bone in free][-1]  # a nose may hang below the brow
     return [bone for bone in tree.above(last) if bone in free][::-1]
 
 

@@ -11,7 +11,7 @@ import pytest
 from deadweight.addon.rig.survey import survey
 from deadweight.core.anatomy import HUMANOID_PARTS, plan_ragdoll, read_anatomy
 from deadweight.core.anatomy.geometry import sphere_directions
-from tests.core.anatomy.skeletons import DISGUISES, renamed, reparented
+from tests.core.anatomy.skeletons import DISGUISES, frozen, renamed, reparented
 
 RIGS = [
     "ual_rigify_def",
@@ -63,6 +63,13 @@ def test_the_known_joints_are_found(rig):
 def test_names_rolls_facing_and_scale_change_nothing(rig, disguise):
     skeleton, _ = rig
     assert indices_by_part(DISGUISES[disguise](skeleton)) == indices_by_part(skeleton)
+
+
+def test_the_legs_are_found_in_a_rest_pose_that_is_not_symmetric(rig):
+    skeleton, _ = rig
+    usual, posed = indices_by_part(skeleton), indices_by_part(frozen(skeleton))
+    legs = ["thigh.L", "thigh.R", "shin.L", "shin.R"]
+    assert [posed.get(part) for part in legs] == [usual[part] for part in legs]
 
 
 def test_feet_without_a_parent_change_nothing(rig):

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from deadweight.core.anatomy import HUMANOID_PARTS, read_anatomy
+from deadweight.core.anatomy.geometry import rigid, rotation
 from deadweight.core.errors import InputError
 from tests.core.anatomy.conventions import CONVENTIONS, MIXAMO, SNAKE, SPIDER
-from tests.core.anatomy.skeletons import DISGUISES, build, renamed, reparented
+from tests.core.anatomy.skeletons import DISGUISES, build, frozen, renamed, reparented
 
 PEOPLE = [name for name in CONVENTIONS if name not in ("demon", "toy", "raptor", "dog")]
 
@@ -39,6 +40,21 @@ def test_feet_and_hands_are_found_when_parented_elsewhere(parent):
     ends = [skeleton.names.index(f"{end}_{side}") for end in ("foot", "hand") for side in "lr"]
     loose = reparented(skeleton, ends, skeleton.names.index(parent) if parent else -1)
     assert bones_by_part(renamed(loose), skeleton.names) == bones_by_part(skeleton)
+
+
+def test_a_rig_whose_rest_pose_is_a_stride_is_read_like_one_that_stands():
+    skeleton = CONVENTIONS["mixamo"].build()
+    pose = skeleton.rest.copy()
+    turns = {"LeftUpLeg": (-0.6, 0, 0), "RightLeg": (1, 0, 0), "Spine1": (0, 0, 0.4), "LeftArm": (0, 1.2, 0)}
+    for name, axis in turns.items():
+        moving = [skeleton.names.index(name)]
+        pivot = pose[moving[0], :3, 3].copy()
+        for bone, parent in enumerate(skeleton.parents):
+            moving += [bone] if parent in moving else []
+        turn = rotation(np.array(axis, float), np.linalg.norm(axis))
+        pose[moving] = rigid(turn, pivot - turn @ pivot) @ pose[moving]
+    striding = frozen(replace(skeleton, pose=pose))
+    assert bones_by_part(renamed(striding), skeleton.names) == bones_by_part(skeleton)
 
 
 def test_a_rig_with_no_hierarchy_is_read_from_where_its_bones_meet():
