@@ -17,6 +17,8 @@ from ..physics.records import mesh_points, plain
 GENERATED = "deadweight_generated"  # JSON: each setting as it was last generated
 PARENT_BODY = "deadweight_parent"  # on a body: the bone of the body that it hangs from
 CARRIES = "deadweight_carries"  # on a body: JSON, the bones that move with it
+LINING = "deadweight_lining"  # on a body: x, y, z and an index into CARRIES for each point of its lining
+LINED_MESH = "deadweight_lined_mesh"  # on a body: the mesh that the lining was made for
 JOINT_KIND = "deadweight_kind"
 NEUTRAL = "deadweight_neutral"  # on a joint: the child's turn from rest to where the angles are zero
 _FIT = "fit"

@@ -11,6 +11,7 @@ from ...core.anatomy import BodyPlan, RagdollPlan, Skeleton, plan_ragdoll
 from ...core.errors import InputError
 from ...core.model import Character
 from ...core.motion.doll import Settings
+from ...core.motion.lining import line_bodies
 from ...core.motion.trial import digest
 from .. import data
 from ..built import ROLE, Role, built, has_built, role, tidy
@@ -134,10 +135,16 @@ class _Builder:
 
     def build(self, plan: RagdollPlan) -> None:
         bodies: list[Object] = []
-        for index, planned in enumerate(plan.bodies):
+        linings = line_bodies(self._skeleton, plan)
+        for index, (planned, lining) in enumerate(zip(plan.bodies, linings, strict=True)):
             body = self._body(planned)
-            pairs = zip(self._skeleton.names, plan.carriers, strict=True)
-            body[mounts.CARRIES] = json.dumps([name for name, carrier in pairs if carrier == index])
+            carried = np.flatnonzero(np.array(plan.carriers) == index)
+            body[mounts.CARRIES] = json.dumps([self._skeleton.names[bone] for bone in carried])
+            body[mounts.LINING] = body[mounts.LINED_MESH] = ""
+            if lining:
+                rows = np.column_stack([lining.points, np.searchsorted(carried, lining.bones)])
+                body[mounts.LINING] = rows.ravel().tolist()
+                body[mounts.LINED_MESH] = digest(planned.points.astype(np.float32))
             body[mounts.PARENT_BODY] = plan.bodies[planned.parent].bone if planned.joint else ""
             if planned.joint:
                 self._joint(planned, bodies[planned.parent], body)

@@ -9,8 +9,10 @@ from bpy.types import Object
 from ...core.anatomy import JointKind
 from ...core.model import Character
 from ...core.motion.doll import Joint, Solid
+from ...core.motion.lining import Lining
 from ...core.motion.rigging import Rigging
 from ...core.motion.transforms import Array, compose, inverted
+from ...core.motion.trial import digest
 from ..built import Role
 from ..channels import parent_indices, rest_matrices
 from ..physics.records import body_settings, joint_settings, mesh_points, mesh_triangles, read_limits
@@ -32,6 +34,15 @@ def _solid(body: Object, layer: int) -> Solid:
     shape = settings.collision_shape
     triangles = mesh_triangles(mesh) if shape == "MESH" else None
     return Solid(shape, mesh_points(mesh), settings.mass, body_settings(settings, layer), triangles)
+
+
+def _lining(body: Object, solid: Solid, order: dict[str, int]) -> Lining | None:
+    """None too where the artist has reshaped the body, which is then taken as it is."""
+    if solid.shape != "CONVEX_HULL" or body[mounts.LINED_MESH] != digest(solid.points.astype(np.float32)):
+        return None
+    rows = np.array(body[mounts.LINING]).reshape(-1, 4)
+    carried = np.array([order[name] for name in json.loads(body[mounts.CARRIES])])
+    return Lining(rows[:, :3], carried[rows[:, 3].astype(int)])
 
 
 def _joint(item: Object, parent: int, child: int, rests: Array) -> Joint:
@@ -63,6 +74,7 @@ def read_rigging(armature: Object, character: Character) -> Rigging:
     rest = rest_matrices(armature)
     solid_bones = [order[body.parent_bone] for body in bodies]
     joints = {jointed_bone(joint): joint for joint in ragdoll_objects(armature, Role.JOINT)}
+    solids = tuple(_solid(body, character.ragdoll.layer) for body in bodies)
     return Rigging(
         bone_names=names,
         bone_parents=tuple(parent_indices(armature)),
@@ -70,7 +82,8 @@ def read_rigging(armature: Object, character: Character) -> Rigging:
         carriers=tuple(carriers.get(name, -1) for name in names),
         solid_bones=tuple(solid_bones),
         in_bones=inverted(rest[solid_bones]) @ np.array([rest_matrix(body) for body in bodies]),
-        solids=tuple(_solid(body, character.ragdoll.layer) for body in bodies),
+        solids=solids,
+        linings=tuple(_lining(body, solid, order) for body, solid in zip(bodies, solids, strict=True)),
         hitboxes=tuple(character.hitboxes[body.parent_bone] for body in bodies),
         joints=tuple(
             _joint(joints[body.parent_bone], solid_of[body[mounts.PARENT_BODY]], index, rest[solid_bones])

@@ -12,10 +12,10 @@ REFINEMENTS = (0.3, 0.12, 0.04, 0.015)  # radians
 
 
 @cache
-def _directions() -> Array:
+def directions(count: int) -> Array:
     """Evenly spread over a sphere."""
-    index = np.arange(DIRECTIONS)
-    height = 2 * (index + 0.5) / DIRECTIONS - 1
+    index = np.arange(count)
+    height = 2 * (index + 0.5) / count - 1
     around, ring = index * np.pi * (3 - np.sqrt(5)), np.sqrt(1 - height**2)
     return np.column_stack([ring * np.cos(around), ring * np.sin(around), height])
 
@@ -24,9 +24,9 @@ def overlap(first: Array, second: Array) -> Array:
     """How deep pairs of hulls, each (pairs, points, 3), overlap in metres; negative where they are apart."""
     best = np.zeros((len(first), 3))
     for spread in (1.0, *REFINEMENTS):
-        directions = unit(best[:, None] + spread * _directions())
-        depths = (first @ transposed(directions)).max(1) - (second @ transposed(directions)).min(1)
-        best = directions[np.arange(len(first)), depths.argmin(1)]
+        tried = unit(best[:, None] + spread * directions(DIRECTIONS))
+        depths = (first @ transposed(tried)).max(1) - (second @ transposed(tried)).min(1)
+        best = tried[np.arange(len(first)), depths.argmin(1)]
     return depths.min(1)
 
 

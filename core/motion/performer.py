@@ -123,7 +123,7 @@ class Performer:
         self._flinches = [each for each in self._flinches if each.frame < frame]
         state = self.state(frame)
         bones = self.bones(frame)
-        doll = self.rigging.doll(bones).admitting(state.poses)
+        doll = self.rigging.doll(bones, lined=True).admitting(state.poses)
         muscles = None
         if doll.joints:
             rest_angles = self.rigging.rest_angles()

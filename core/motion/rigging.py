@@ -8,6 +8,7 @@ import numpy as np
 
 from ..model.ragdoll import Hitbox
 from .doll import Doll, Joint, Solid
+from .lining import Lining, posed_hull
 from .transforms import Array, blend, inverted, rigid, transposed
 
 
@@ -38,6 +39,7 @@ class Rigging:
     solid_bones: tuple[int, ...]
     in_bones: Array  # (solids, 4, 4)
     solids: tuple[Solid, ...]
+    linings: tuple[Lining | None, ...]
     hitboxes: tuple[Hitbox, ...]
     joints: tuple[Joint, ...]  # with their frames in the two bones, not in the solids
 
@@ -67,8 +69,11 @@ class Rigging:
         """The solids' poses, with any leading dimensions."""
         return rigid(bones[..., self.solid_bones, :, :] @ self.in_bones)
 
-    def doll(self, bones: Array) -> Doll:
-        """The ragdoll at the size of this pose, with each joint where this pose has it."""
+    def doll(self, bones: Array, *, lined: bool = False) -> Doll:
+        """The ragdoll at the size of this pose, with each joint where this pose has it.
+
+        With `lined`, which takes longer, hulls also follow the bones inside them.
+        """
         placed = bones[list(self.solid_bones)]
         into_solids = inverted(self.poses(bones))
         stretches = (into_solids @ placed @ self.in_bones)[:, :3, :3]
@@ -76,6 +81,13 @@ class Rigging:
             replace(solid, points=solid.points @ transposed(stretch))
             for solid, stretch in zip(self.solids, stretches, strict=True)
         )
+        if lined:
+            at_rest = self.rest[list(self.solid_bones)] @ self.in_bones
+            deformations = into_solids[:, None] @ (bones @ inverted(self.rest)) @ at_rest[:, None]
+            solids = tuple(
+                replace(solid, points=posed_hull(lining, deformation)) if lining else solid
+                for solid, lining, deformation in zip(solids, self.linings, deformations, strict=True)
+            )
         if not self.joints:
             return Doll(solids)
         on_parents = rigid(np.array([placed[joint.parent] @ joint.in_parent for joint in self.joints]))

@@ -86,7 +86,7 @@ class Rise:
 
     def __init__(self, rigging: Rigging, lying: Array, standing: Array) -> None:
         self._rigging, self._lying = rigging, lying
-        self._doll = doll = rigging.doll(lying)
+        self._doll = doll = rigging.doll(lying, lined=True)
         down, up = rigging.poses(lying), rigging.poses(standing)
         # The arms hang as the animation has them; all else is even, as in the rest pose.
         arms = np.array([joint.kind in ARMS for joint in doll.joints], bool)[:, None]
