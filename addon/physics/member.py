@@ -5,18 +5,25 @@ from typing import Any
 import numpy as np
 from bpy.types import RigidBodyConstraint
 
-from ...core.motion.doll import State
+from ...core.motion.balance import Tipping
+from ...core.motion.doll import Solid, State
 from ...core.motion.impulse import LOCKED
 from ...core.motion.muscle import MOTOR_FRAMES
 from ...core.motion.rest import Rest
-from ...core.motion.transforms import Array, blend, compose, smoothstep
+from ...core.motion.transforms import Array, blend, compose, smoothstep, translation
 from ...core.motion.trial import Entrant
-from .records import limit_settings
+from .records import limit_settings, only_layer
 from .world import World
 
 MOTOR = (("type", "MOTOR"), ("use_motor_ang", True), ("motor_ang_max_impulse", 0.0))
+ANCHOR = Solid("SPHERE", 0.01 * np.eye(3), 1.0, (("collision_collections", only_layer(0)),))
 CALM_DAMPING = 9.0  # 1/s
 EASING_TIME = 0.25  # s over which the step out of an overlap at the start is shown
+
+
+def _command(motor: RigidBodyConstraint, speed: float, torque: float) -> None:
+    # Bullet's motors turn against the right-hand rule, and what Blender calls their impulse is a torque.
+    motor.motor_ang_target_velocity, motor.motor_ang_max_impulse = -speed, torque
 
 
 class Member:
@@ -29,6 +36,7 @@ class Member:
         self._last_move = 0
         self._spins = entrant.state.angular
         self._damped = 0.0
+        self._tipping: tuple[Tipping, int, RigidBodyConstraint] | None = None
         neutral = self.doll.neutral(entrant.state.poses[0])
         self.indices = [world.add_solid(*pair) for pair in zip(self.doll.solids, neutral, strict=True)]
         self._motors: list[tuple[int, int, RigidBodyConstraint]] = []
@@ -41,6 +49,20 @@ class Member:
                 for axis in np.flatnonzero(joint.upper - joint.lower >= LOCKED).tolist():
                     motor_frame = frame @ compose(MOTOR_FRAMES[axis], np.zeros(3))
                     self._motors.append((row, axis, world.add_constraint(*pair, motor_frame, MOTOR)))
+
+    def add_balance(self) -> None:
+        """Call once all dolls are in the world, since it adds a body that belongs to none."""
+        balance = self.entrant.muscles.balance if self.entrant.muscles and self._weighs else None
+        if balance:
+            frame = self.doll.neutral(self.poses[0])[balance.chest] @ balance.frame
+            anchor = self._world.add_solid(ANCHOR, frame)
+            motor = self._world.add_constraint(anchor, self.indices[balance.chest], frame, MOTOR)
+            self._tipping = Tipping(balance, self.doll, self._seconds, self.entrant.age), anchor, motor
+
+    def level(self) -> None:
+        """Call once the world has started."""
+        if self._tipping:
+            self._world.hold([self._tipping[1]], translation(self.poses[:1, :3, 3]))
 
     @property
     def poses(self) -> Array:
@@ -74,9 +96,12 @@ class Member:
             self.doll, self.poses, self._spins, self._age(), self.rest.calm
         )
         for row, axis, motor in self._motors:
-            # Bullet's motors turn against the right-hand rule, and their "impulse" is a torque.
-            motor.motor_ang_target_velocity = -speeds[row, axis]
-            motor.motor_ang_max_impulse = torques[row]
+            _command(motor, speeds[row, axis], torques[row])
+        if self._tipping:
+            tipping, _, motor = self._tipping
+            speed, torque = tipping.command(self.track[-2:][0], self.poses, self._age())
+            _command(motor, speed, torque)
+            self.rest.calm *= not torque
         self.damp(CALM_DAMPING * self.rest.calm**2)
 
     def follow(self, all_poses: Array) -> None:

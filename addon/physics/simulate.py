@@ -63,6 +63,8 @@ class _Run:
             Member(world, each, self._seconds, weighs=self._gravity > 0) for each in trial.entrants
         ]
         self._overlaps = Overlaps(world, self.members)
+        for member in self.members:
+            member.add_balance()
         fastest = max(float(length(entrant.state.linear).max()) for entrant in trial.entrants)
         farthest = max(float(length(member.poses[0, :3, 3] - origin)) for member in self.members)
         reach = FLOOR_REACH + farthest + fastest**2 / 4
@@ -87,6 +89,8 @@ class _Run:
     def launch(self) -> None:
         """Blender has no way to set a velocity, but a body that is let go keeps that of its last step."""
         self._world.start()
+        for member in self.members:
+            member.level()
         self._free_from_obstacles()
         for lead in (-self._seconds, 0.0):
             for member in self.members:

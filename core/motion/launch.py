@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..anatomy import JointKind
 from ..model.ragdoll import Ragdoll
+from .balance import leftward
 from .doll import Doll, State
 from .impulse import Push, jointed, pushed
 from .muscle import STYLES
@@ -18,16 +18,6 @@ def animated_state(before: Array, poses: Array, after: Array, seconds: float) ->
     leaving = State.between(poses, poses, after, seconds)
     is_cut = length(arriving.linear).min() > length(leaving.linear).max() + CUT
     return leaving if is_cut else arriving
-
-
-def leftward(doll: Doll, poses: Array) -> Array:
-    """The axis about which the trunk bends forwards."""
-    frames = doll.joint_frames(poses)[0]
-    for kind in (JointKind.SPINE, JointKind.NECK):
-        for joint, frame in zip(doll.joints, frames, strict=True):
-            if joint.kind is kind:
-                return frame[:3, 2]
-    return poses[0, :3, 0]
 
 
 def launch(doll: Doll, state: State, push: Push | None, ragdoll: Ragdoll, side: int) -> State:

@@ -57,7 +57,9 @@ def line_bodies(skeleton: Skeleton, plan: RagdollPlan) -> list[Lining | None]:
         kept = np.unique([group[along[group].argmax(0)] for group in groups]).astype(np.intp)
         nearest = np.array([length(points - corner).argmin() for corner in body.points])
         corner_bones = np.where(length(points[nearest] - body.points) <= slack, bones[nearest], own)
-        linings.append(Lining(np.concatenate([body.points, points[kept]]), np.append(corner_bones, bones[kept])))
+        linings.append(
+            Lining(np.concatenate([body.points, points[kept]]), np.append(corner_bones, bones[kept]))
+        )
     return linings
 
 

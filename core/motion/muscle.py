@@ -11,6 +11,7 @@ import numpy as np
 
 from ..anatomy import JointKind
 from ..model.ragdoll import Hitbox, Preset, Ragdoll
+from .balance import Balance, plan_balance
 from .doll import Doll
 from .transforms import Array, from_angles, length, smoothstep, to_rotation_vectors, transposed, unit
 
@@ -115,6 +116,7 @@ class Muscles:
     slack_strengths: Array
     slack_start: float  # s
     pace: float  # large bodies take longer over everything
+    balance: Balance | None
 
     @property
     def duration(self) -> float:
@@ -203,4 +205,5 @@ def plan_muscles(
         slack_strengths=slack_strengths,
         slack_start=max(float(fades.max()) - pace, 0.0),
         pace=pace,
+        balance=plan_balance(doll, poses, GRAVITY * doll.masses.sum(), 0.5 * fade, pace, weak_leg),
     )

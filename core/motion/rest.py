@@ -27,6 +27,7 @@ class Rest:
         self.calm = float(still)
         self.still = still
         self.speed = 0.0  # of the fastest point
+        self._calm_for = 0.0
         self._doll = doll
         self._step = seconds_per_step
         steps = max(round(WINDOW / seconds_per_step), 2) + 1
@@ -45,4 +46,6 @@ class Rest:
         # Trembling goes nowhere, so it counts as still; a swing that happens to come back does not.
         drift = speeds(self._doll, self._recent[0], poses, seconds).max()
         full = len(self._recent) == self._recent.maxlen
-        self.still = bool(may_rest and full and drift < STILL * (1 + self.calm) and mean < SLOW / 3)
+        self._calm_for = self._calm_for + self._step if self.calm == 1 else 0.0
+        allowed = STILL * (1 + self.calm + self._calm_for / WINDOW)
+        self.still = bool(may_rest and full and drift < allowed and mean < SLOW / 2)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..anatomy import JointKind
+from .balance import leftward
 from .doll import Doll
-from .launch import leftward
 from .rigging import Rigging, blend_tree
 from .transforms import (
     UP,

@@ -1,0 +1,88 @@
+"""Tips over a dead body that has propped itself up.
+
+A living body that goes limp is never quite in balance. A simulated one, above all a toy with a wide seat or
+an animal on four legs, can end up sitting. So while it is still high and no longer sinking, a motor between
+the world and its chest rolls it gently to one side.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..anatomy import JointKind
+from .doll import Doll
+from .transforms import UP, Array, compose, length, transposed, unit
+
+ROLL_SPEED = 2.0  # rad/s
+STRENGTH = 0.3  # of the body's weight, at the height of its head
+RAMP = 0.25  # s
+PATIENCE = 1.5  # s of trying, after which it is left leaning on whatever holds it
+SINKING = 0.35  # of the head's first height, per second
+HIGH = 0.62  # of the head's first height
+HIGH_IF_UPRIGHT = 0.45
+UPRIGHT = np.cos(np.radians(45))
+
+
+@dataclass(frozen=True, eq=False)
+class Balance:
+    chest: int
+    head: int
+    frame: Array  # (4, 4) in the chest: X is forwards and Z is up, as they were at death
+    height: float  # of the head above the body's lowest point, at death
+    torque: float  # N·m
+    start: float  # s after death
+    pace: float
+    side: float  # 1 or -1: the way to roll where nothing else decides
+
+
+def leftward(doll: Doll, poses: Array) -> Array:
+    """The axis about which the trunk bends forwards."""
+    frames = doll.joint_frames(poses)[0]
+    for kind in (JointKind.SPINE, JointKind.NECK):
+        for joint, frame in zip(doll.joints, frames, strict=True):
+            if joint.kind is kind:
+                return frame[:3, 2]
+    return poses[0, :3, 0]
+
+
+def plan_balance(
+    doll: Doll, poses: Array, weight: float, start: float, pace: float, side: int
+) -> Balance | None:
+    """None for a body that is lying down already."""
+    necks = [joint for joint in doll.joints if joint.kind is JointKind.NECK]
+    chest, head = (necks[0].parent, necks[-1].child) if necks else (0, int(poses[:, 2, 3].argmax()))
+    height = poses[head, 2, 3] - doll.lowest(poses)
+    left = unit(leftward(doll, poses) * (1, 1, 0))
+    if height < 0.4 * length(poses[:, :3, 3] - poses[head, :3, 3]).max() or not left.any():
+        return None
+    axes = transposed(poses[chest, :3, :3]) @ np.column_stack([np.cross(left, UP), left, UP])
+    torque = STRENGTH * weight * height
+    return Balance(chest, head, compose(axes, np.zeros(3)), height, torque, start, pace, 1.0 - 2 * side)
+
+
+class Tipping:
+    """Follows one doll step by step, and says what the motor should do."""
+
+    def __init__(self, balance: Balance, doll: Doll, seconds_per_step: float, age: float) -> None:
+        self._balance, self._doll, self._step = balance, doll, seconds_per_step
+        self._tried = max(age - balance.start, 0.0)
+        self._way = 0.0
+
+    def command(self, before: Array, poses: Array, age: float) -> tuple[float, float]:
+        """The speed in rad/s about the chest's level forward axis, and the most torque."""
+        balance = self._balance
+        axes = poses[balance.chest, :3, :3] @ balance.frame[:3, :3]
+        height = (poses[balance.head, 2, 3] - self._doll.lowest(poses)) / balance.height
+        sinking = (before - poses)[balance.head, 2, 3] / self._step * balance.pace / balance.height
+        is_high = height > (HIGH_IF_UPRIGHT if axes[2, 2] > UPRIGHT else HIGH)
+        if (
+            not is_high
+            or abs(sinking) > SINKING
+            or age < balance.start
+            or self._tried > PATIENCE * balance.pace
+        ):
+            return 0.0, 0.0
+        # The left axis points up when it leans to the right, which is a positive roll.
+        self._way = self._way or (float(np.sign(axes[2, 1])) if abs(axes[2, 1]) > 0.05 else balance.side)
+        self._tried += self._step
+        return self._way * ROLL_SPEED / balance.pace, balance.torque * min(self._tried / RAMP, 1.0)
