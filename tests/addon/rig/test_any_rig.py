@@ -3,7 +3,6 @@
 import tomllib
 from dataclasses import replace
 
-import addon_utils
 import bpy
 import numpy as np
 import pytest
@@ -101,13 +100,13 @@ def test_only_swords_and_shields_are_props_and_they_weigh_nothing(rig):
 
 
 def test_a_generated_rigify_rig_is_read_from_its_deform_bones(scene):
-    addon_utils.enable("rigify", default_set=True)
+    bpy.ops.preferences.addon_enable(module="rigify")
     try:
         bpy.ops.object.armature_basic_human_metarig_add()
         bpy.ops.pose.rigify_generate()
         skeleton = survey(bpy.context.object)
     finally:
-        addon_utils.disable("rigify", default_set=True)
+        bpy.ops.preferences.addon_disable(module="rigify")
     parts = read_anatomy(skeleton)
     assert sorted(parts.values()) == sorted(HUMANOID_PARTS)
     assert (parts["DEF-spine"], parts["DEF-spine.006"]) == ("pelvis", "head")
