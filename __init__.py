@@ -4,7 +4,6 @@ Nothing is imported until it is asked for, so the rules and the command line loa
 """
 
 from importlib import import_module
-from importlib.util import find_spec
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -23,8 +22,6 @@ def register() -> None:
         return
     try:
         for name in _PARTS:
-            if find_spec(name, __name__) is None:
-                continue
             part = import_module(name, __name__)
             part.register()
             _registered.append(part)

@@ -19,3 +19,12 @@ def test_the_extension_and_the_wheel_have_one_version():
     manifest = tomllib.loads((ROOT / "blender_manifest.toml").read_text(encoding="utf-8"))
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     assert manifest["version"] == project["version"]
+
+
+def test_turning_it_on_or_off_twice_is_harmless(scene):
+    deadweight.unregister()
+    deadweight.unregister()
+    assert not hasattr(scene, "deadweight")
+    deadweight.register()
+    deadweight.register()
+    assert hasattr(scene, "deadweight")
