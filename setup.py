@@ -5,7 +5,7 @@ from setuptools import find_packages, setup
 SUBPACKAGES = find_packages(include=["addon*", "core*", "operators*", "panels*"])
 
 setup(
-    script_name=__file__,  # or this file is shipped as a module
+    script_name="setup.py",  # or this file is shipped as a module
     package_dir={"deadweight": "."},
     packages=["deadweight", *(f"deadweight.{name}" for name in SUBPACKAGES)],
 )
