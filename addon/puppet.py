@@ -1,7 +1,7 @@
 """Shows a take on an artist's object without touching its action.
 
-The take is keyed on a *puppet*: a hidden copy of the armature, or an empty. Each bone, or the object, gets
-one Copy Transforms constraint to it, whose influence a driver reads from the puppet's keyed `weight`.
+The take is keyed on a *puppet*: a hidden copy of the armature, or an empty. See `strings` for how
+the object follows it.
 """
 
 from collections.abc import Iterable, Iterator
@@ -14,68 +14,26 @@ from bpy.types import Object, Scene
 from ..core.motion.take import Take
 from ..core.motion.transforms import Array, inverted
 from ..core.motion.trial import digest
-from .built import ROLE, Role, built, ensure_animation, has_built, role, tidy, with_built
+from .built import ROLE, Role, built, ensure_animation, has_built, tidy, with_built
 from .channels import local_matrices, parent_indices, rest_matrices, write_transforms
 from .compat import active_fcurves, new_action
 from .keys import Interpolation, write_curve
 from .sampling import sample_objects
 from .scratch import scratch_world
+from .strings import WEIGHT, WEIGHT_PATH, cut, is_held_by_us, is_ours, movable, our_drivers, tie
 
-CONSTRAINT = "Deadweight"
-WEIGHT = "weight"
-WEIGHT_PATH = f'["{WEIGHT}"]'
 SKELETON = "deadweight_skeleton"
 SHOWN = "deadweight_shown"
-SOLVERS = ("IK", "SPLINE_IK")  # these run after every other constraint, so they must be switched off
 
 
 def puppet_of(item: Object) -> Object | None:
     return built(item).puppet if has_built(item) else None
 
 
-def _our_drivers(item: Object) -> list[Any]:
-    return [
-        curve
-        for curve in (item.animation_data.drivers if item.animation_data else ())
-        if [variable.name for variable in curve.driver.variables] == [CONSTRAINT]
-    ]
-
-
-def is_held_by_us(item: Object) -> bool:
-    """Whether a rigid body is animated only because it follows a take."""
-    return any(curve.data_path == "rigid_body.kinematic" for curve in _our_drivers(item))
-
-
-def movable(item: Object) -> list[Any]:
-    """What a take moves: an armature's pose bones, or any other object itself."""
-    return list(item.pose.bones) if item.type == "ARMATURE" else [item]
-
-
-def _is_ours(constraint: Any) -> bool:
-    if constraint.type != "COPY_TRANSFORMS":
-        return False
-    return (
-        role(constraint.target) == Role.PUPPET
-        if constraint.target
-        else constraint.name.startswith(CONSTRAINT)
-    )
-
-
-def _drive(holder: Any, name: str, puppet: Object) -> None:
-    curve = holder.driver_add(name)
-    for modifier in list(curve.modifiers):
-        curve.modifiers.remove(modifier)
-    curve.keyframe_points.clear()
-    curve.driver.type = "AVERAGE"  # needs no permission to run scripts
-    variable = curve.driver.variables.new()
-    variable.name = CONSTRAINT
-    variable.targets[0].id, variable.targets[0].data_path = puppet, WEIGHT_PATH
-
-
 def _skeleton(item: Object) -> str:
     """What the puppet and the constraints were made for."""
-    stacks = [[(each.type, _is_ours(each)) for each in holder.constraints] for holder in movable(item)]
-    shape: list[Any] = [repr(stacks), len(_our_drivers(item))]
+    stacks = [[(each.type, is_ours(each)) for each in holder.constraints] for holder in movable(item)]
+    shape: list[Any] = [repr(stacks), len(our_drivers(item))]
     if item.type == "ARMATURE":
         flags = [
             (b.name, b.use_connect, b.use_inherit_rotation, b.use_local_location, b.inherit_scale)
@@ -96,20 +54,7 @@ def _attach(item: Object) -> Object:
     puppet.rotation_mode = "QUATERNION"
     built(item).puppet = puppet
     ensure_animation(item)
-    driven = {curve.data_path for curve in item.animation_data.drivers}
-    for holder in movable(item):
-        for solver in holder.constraints:
-            if solver.type in SOLVERS and not solver.mute and solver.path_from_id("mute") not in driven:
-                _drive(solver, "mute", puppet)
-        constraint = holder.constraints.new("COPY_TRANSFORMS")
-        constraint.name, constraint.target, constraint.show_expanded = CONSTRAINT, puppet, False
-        constraint.influence = 0.0
-        if skeleton:
-            constraint.subtarget = holder.name
-            constraint.owner_space = constraint.target_space = "POSE"
-        _drive(constraint, "influence", puppet)
-    if item.rigid_body and not item.rigid_body.kinematic:
-        _drive(item.rigid_body, "kinematic", puppet)
+    tie(item, puppet)
     puppet[SKELETON] = _skeleton(item)
     return puppet
 
@@ -119,17 +64,10 @@ def detach(item: Object) -> None:
     if not has_built(item):
         return
     held = is_held_by_us(item)
-    for curve in _our_drivers(item):
-        path = curve.data_path
-        item.animation_data.drivers.remove(curve)
-        if path.endswith(".mute") and (solver := resolved(item, path.removesuffix(".mute"))):
-            solver.mute = False
+    cut(item)
     if held and item.rigid_body:
         with scratch_world():
             item.rigid_body.kinematic = False
-    for holder in movable(item):
-        for constraint in [each for each in holder.constraints if _is_ours(each)]:
-            holder.constraints.remove(constraint)
     puppet, built(item).puppet = built(item).puppet, None
     # A duplicate shares its original's puppet until it gets its own.
     if puppet and puppet.users == len(puppet.users_collection) and not puppet.library:
@@ -137,13 +75,6 @@ def detach(item: Object) -> None:
         parts: list[Any] = [puppet, *(part for part in (puppet.data, action) if part and part.users == 1)]
         bpy.data.batch_remove(parts)
     tidy(item)
-
-
-def resolved(item: Object, path: str) -> Any:
-    try:
-        return item.path_resolve(path)
-    except ValueError:
-        return None
 
 
 def in_own_space(scene: Scene, item: Object, take: Take) -> Array:

@@ -1,16 +1,20 @@
 """Reads animation at other frames in a private scene, so the artist's frame and unkeyed changes stay."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from typing import Any
 
 import bpy
 import numpy as np
 from bpy.types import Action, Depsgraph, Object, Scene
+from mathutils import Matrix
 
 from ..core.motion.transforms import Array
+from .built import built, has_built
 from .compat import active_fcurves, assign_action
 from .progress import checkpoint
 from .scratch import Scratch, scratch_scene
+from .strings import cut, is_ours
 
 
 def matrices(items: Any, name: str) -> Array:
@@ -62,29 +66,71 @@ def world_bones(armature: Object) -> Array:
     return np.array(armature.matrix_world) @ matrices(armature.pose.bones, "matrix")
 
 
+def _sources(item: Object) -> list[tuple[Any, str]]:
+    """Where the object points at others that move it."""
+    stacks = [item.constraints, *(bone.constraints for bone in (item.pose.bones if item.pose else ()))]
+    constraints = [each for stack in stacks for each in stack if not is_ours(each)]
+    holders = [*constraints, *(target for each in constraints for target in getattr(each, "targets", ()))]
+    pointers = [
+        (item, "parent"),
+        *((holder, name) for holder in holders for name in ("target", "pole_target")),
+    ]
+    return [(holder, name) for holder, name in pointers if getattr(holder, name, None) not in (None, item)]
+
+
+def _unstrung(scratch: Scratch, objects: Sequence[Object]) -> list[Object]:
+    """The objects, with copies in place of those that a puppet's strings have any hold on.
+
+    Even at no influence a constraint changes a bone's last digits, and physics makes another fall of that.
+    """
+    sources: dict[Object, set[Object]] = {}
+    pending = list(objects)
+    while pending:
+        if (item := pending.pop()) not in sources:
+            sources[item] = {getattr(*pointer) for pointer in _sources(item)}
+            pending += sources[item]
+    held = {item for item in sources if has_built(item) and built(item).puppet}
+    while more := {item for item in sources if sources[item] & held} - held:
+        held |= more
+    # A copy of a rigid body would join the artist's world, and strings on a whole object change no digits.
+    doubles = {item: scratch.own(item.copy()) for item in held if not item.rigid_body}
+    for double in doubles.values():
+        cut(double)
+        for holder, name in _sources(double):
+            if source := doubles.get(getattr(holder, name)):
+                _repoint(holder, name, source)
+    return [doubles.get(item, item) for item in objects]
+
+
+def _repoint(holder: Any, name: str, source: Object) -> None:
+    # Setting a parent resets how the child hangs on it.
+    kept = ("parent_type", "parent_bone", "matrix_parent_inverse") if name == "parent" else ()
+    values = {key: copy(getattr(holder, key)) for key in kept}
+    for key, value in {name: source, **values}.items():
+        setattr(holder, key, value)
+
+
+def _bones_on(scratch: Scratch, scene: Scene, armature: Object, frames: Iterable[float]) -> Array:
+    depsgraphs = _evaluations(scratch, scene, [armature], frames)
+    return np.array([world_bones(armature.evaluated_get(each)) for each in depsgraphs])
+
+
 def sample_bones(scene: Scene, armature: Object, frames: Iterable[float]) -> Array:
-    """(frames, bones, 4, 4) in the world."""
-    return np.array(
-        [world_bones(armature.evaluated_get(each)) for each in evaluations(scene, [armature], frames)]
-    )
+    """(frames, bones, 4, 4) in the world, from the artist's own animation."""
+    with scratch_scene() as scratch:
+        return _bones_on(scratch, scene, _unstrung(scratch, [armature])[0], frames)
 
 
 def sample_clip(scene: Scene, armature: Object, action: Action) -> Array:
     """The bones on each frame of another action, played on a copy of the armature from its rest pose."""
     first, last = action.frame_range[:]
     with scratch_scene() as scratch:
-        double = scratch.own(armature.copy())
+        double = scratch.own(_unstrung(scratch, [armature])[0].copy())
         assign_action(double, action)
         double.animation_data.use_nla = False
         for bone in double.pose.bones:
-            bone.matrix_basis.identity()
-        frames = np.arange(first, last + 0.5).tolist()
-        return np.array(
-            [
-                world_bones(double.evaluated_get(each))
-                for each in _evaluations(scratch, scene, [double], frames)
-            ]
-        )
+            bone.matrix_basis = Matrix.Identity(4)
+        return _bones_on(scratch, scene, double, np.arange(first, last + 0.5).tolist())
 
 
 def may_move(item: Object) -> bool:
@@ -106,10 +152,10 @@ def may_move(item: Object) -> bool:
 def sample_objects(scene: Scene, objects: Sequence[Object], frames: Sequence[int]) -> Array:
     """(frames, objects, 4, 4): world matrices as animation alone gives them, without the scene's physics."""
     asked = frames if any(may_move(item) for item in objects) else frames[:1]
-    found = [
-        [item.evaluated_get(each).matrix_world.copy() for item in objects]
-        for each in evaluations(scene, objects, asked)
-    ]
+    with scratch_scene() as scratch:
+        own = _unstrung(scratch, objects)
+        depsgraphs = _evaluations(scratch, scene, dict.fromkeys(own), asked)
+        found = [[item.evaluated_get(each).matrix_world.copy() for item in own] for each in depsgraphs]
     return np.broadcast_to(
         np.array(found, float).reshape(len(asked), -1, 4, 4), (len(frames), len(objects), 4, 4)
     )

@@ -15,9 +15,10 @@ from ..compat import assign_action, assigned_slot, fcurves, new_action
 from ..physics.records import plain
 from ..playback.plan import directed
 from ..playback.session import invalidate, keep_current, working
-from ..puppet import detach, movable, resolved
+from ..puppet import detach
 from ..rig.ragdoll import remove_ragdoll
 from ..scratch import scratch_world
+from ..strings import movable, resolved
 from .keying import SWITCHES, TRANSFORMS, plan_keys
 
 __all__ = ["bake", "is_baked", "strip", "unbake"]

@@ -12,8 +12,9 @@ from ...core.motion.transforms import Array, inverted
 from ..channels import write_transforms
 from ..compat import active_fcurves
 from ..keys import Interpolation, write_curve
-from ..puppet import in_own_space, movable
+from ..puppet import in_own_space
 from ..sampling import evaluations, matrices
+from ..strings import movable
 
 SWITCHES = "Deadweight Switches"
 TRANSFORMS = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")

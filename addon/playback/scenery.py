@@ -14,8 +14,8 @@ from ...core.motion.transforms import Array, inverted, moved, rigid
 from .. import built
 from ..compat import active_fcurves
 from ..physics.records import body_settings, joint_settings, mesh_points, mesh_triangles, read_limits
-from ..puppet import is_held_by_us
 from ..sampling import evaluations, may_move, sample_objects
+from ..strings import is_held_by_us
 
 MOST_PROPS = 500
 
@@ -77,11 +77,11 @@ def _is_whole_body_collider(item: Object, characters: Sequence[Object]) -> bool:
 def read_solids(scene: Scene, items: Sequence[Object], frame: int) -> list[tuple[Solid, Array]]:
     """Each object's solid, and its world matrix on that frame."""
     found = []
+    placed = sample_objects(scene, items, [frame])[0]
     for depsgraph in evaluations(scene, items, [frame]):
-        for item in items:
+        for item, matrix in zip(items, placed, strict=True):
             evaluated, body = item.evaluated_get(depsgraph), item.rigid_body
             mesh: Any = item.data if body and body.mesh_source == "BASE" else evaluated.data
-            matrix = np.array(evaluated.matrix_world)
             points = moved(inverted(rigid(matrix)) @ matrix, mesh_points(mesh))
             shape = (
                 "CONVEX_HULL" if body is None or body.collision_shape == "COMPOUND" else body.collision_shape

@@ -1,0 +1,92 @@
+"""The constraints and drivers by which an artist's object follows its puppet.
+
+Each bone, or the object, gets one Copy Transforms constraint, whose influence a driver reads from the
+puppet's keyed `weight`.
+"""
+
+from typing import Any
+
+from bpy.types import Object
+
+from .built import Role, role
+
+CONSTRAINT = "Deadweight"
+WEIGHT = "weight"
+WEIGHT_PATH = f'["{WEIGHT}"]'
+SOLVERS = ("IK", "SPLINE_IK")  # these run after every other constraint, so they must be switched off
+
+
+def our_drivers(item: Object) -> list[Any]:
+    return [
+        curve
+        for curve in (item.animation_data.drivers if item.animation_data else ())
+        if [variable.name for variable in curve.driver.variables] == [CONSTRAINT]
+    ]
+
+
+def is_held_by_us(item: Object) -> bool:
+    """Whether a rigid body is animated only because it follows a take."""
+    return any(curve.data_path == "rigid_body.kinematic" for curve in our_drivers(item))
+
+
+def movable(item: Object) -> list[Any]:
+    """What a take moves: an armature's pose bones, or any other object itself."""
+    return list(item.pose.bones) if item.type == "ARMATURE" else [item]
+
+
+def is_ours(constraint: Any) -> bool:
+    if constraint.type != "COPY_TRANSFORMS":
+        return False
+    return (
+        role(constraint.target) == Role.PUPPET
+        if constraint.target
+        else constraint.name.startswith(CONSTRAINT)
+    )
+
+
+def _drive(holder: Any, name: str, puppet: Object) -> None:
+    curve = holder.driver_add(name)
+    for modifier in list(curve.modifiers):
+        curve.modifiers.remove(modifier)
+    curve.keyframe_points.clear()
+    curve.driver.type = "AVERAGE"  # needs no permission to run scripts
+    variable = curve.driver.variables.new()
+    variable.name = CONSTRAINT
+    variable.targets[0].id, variable.targets[0].data_path = puppet, WEIGHT_PATH
+
+
+def resolved(item: Object, path: str) -> Any:
+    try:
+        return item.path_resolve(path)
+    except ValueError:
+        return None
+
+
+def tie(item: Object, puppet: Object) -> None:
+    """The object must have animation data."""
+    driven = {curve.data_path for curve in item.animation_data.drivers}
+    for holder in movable(item):
+        for solver in holder.constraints:
+            if solver.type in SOLVERS and not solver.mute and solver.path_from_id("mute") not in driven:
+                _drive(solver, "mute", puppet)
+        constraint = holder.constraints.new("COPY_TRANSFORMS")
+        constraint.name, constraint.target, constraint.show_expanded = CONSTRAINT, puppet, False
+        constraint.influence = 0.0
+        if item.type == "ARMATURE":
+            constraint.subtarget = holder.name
+            constraint.owner_space = constraint.target_space = "POSE"
+        _drive(constraint, "influence", puppet)
+    if item.rigid_body and not item.rigid_body.kinematic:
+        _drive(item.rigid_body, "kinematic", puppet)
+
+
+def cut(item: Object) -> None:
+    """Undo `tie`, but for a rigid body's `kinematic`, which can only be set safely in a scratch world."""
+    for curve in our_drivers(item):
+        path = curve.data_path
+        item.animation_data.drivers.remove(curve)
+        if path.endswith(".mute") and (solver := resolved(item, path.removesuffix(".mute"))):
+            solver.mute = False
+    for holder in movable(item):
+        for constraint in [each for each in holder.constraints if is_ours(each)]:
+            holder.constraints.remove(constraint)
