@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from bpy.types import RigidBodyConstraint
 
-from ...core.motion.balance import Tipping
+from ...core.motion.balance import AXES, Tipping
 from ...core.motion.doll import Solid, State
 from ...core.motion.impulse import LOCKED
 from ...core.motion.muscle import MOTOR_FRAMES
@@ -36,7 +36,7 @@ class Member:
         self._last_move = 0
         self._spins = entrant.state.angular
         self._damped = 0.0
-        self._tipping: tuple[Tipping, int, RigidBodyConstraint] | None = None
+        self._tipping: tuple[Tipping, int, list[RigidBodyConstraint]] | None = None
         neutral = self.doll.neutral(entrant.state.poses[0])
         self.indices = [world.add_solid(*pair) for pair in zip(self.doll.solids, neutral, strict=True)]
         self._motors: list[tuple[int, int, RigidBodyConstraint]] = []
@@ -56,8 +56,12 @@ class Member:
         if balance:
             frame = self.doll.neutral(self.poses[0])[balance.chest] @ balance.frame
             anchor = self._world.add_solid(ANCHOR, frame)
-            motor = self._world.add_constraint(anchor, self.indices[balance.chest], frame, MOTOR)
-            self._tipping = Tipping(balance, self.doll, self._seconds, self.entrant.age), anchor, motor
+            frames = frame @ compose(AXES[: 2 if balance.steady else 1], np.zeros(3))
+            motors = [
+                self._world.add_constraint(anchor, self.indices[balance.chest], each, MOTOR)
+                for each in frames
+            ]
+            self._tipping = Tipping(balance, self.doll, self._seconds, self.entrant.age), anchor, motors
 
     def level(self) -> None:
         """Call once the world has started."""
@@ -98,10 +102,11 @@ class Member:
         for row, axis, motor in self._motors:
             _command(motor, speeds[row, axis], torques[row])
         if self._tipping:
-            tipping, _, motor = self._tipping
-            speed, torque = tipping.command(self.track[-2:][0], self.poses, self._age())
-            _command(motor, speed, torque)
-            self.rest.calm *= not torque
+            tipping, _, motors = self._tipping
+            commands = tipping.command(self.track[-2:][0], self.poses, self._age())
+            for motor, (speed, torque) in zip(motors, commands, strict=False):
+                _command(motor, speed, torque)
+                self.rest.calm *= not torque
         self.damp(CALM_DAMPING * self.rest.calm**2)
 
     def follow(self, all_poses: Array) -> None:

@@ -1,6 +1,6 @@
 """Reads the scene's own rigid bodies, so that ragdolls can meet them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,7 +53,8 @@ def rigid_bodies(scene: Scene) -> list[Object]:
 
 
 def is_dynamic(item: Object) -> bool:
-    body: Any = item.rigid_body
+    """False for what is baked, whose keys switch `kinematic` from frame to frame."""
+    body: Any = None if built.is_baked(item) else item.rigid_body
     return bool(
         body and body.type == "ACTIVE" and body.enabled and (not body.kinematic or is_held_by_us(item))
     )
@@ -97,12 +98,23 @@ def read_solids(scene: Scene, items: Sequence[Object], frame: int) -> list[tuple
 class Scenery:
     """Puts the scene's rigid bodies into an arena. `pieces` are those that physics may move."""
 
-    def __init__(self, scene: Scene, arena: Arena, frames: range, characters: Sequence[Object]) -> None:
+    def __init__(
+        self,
+        scene: Scene,
+        arena: Arena,
+        frames: range,
+        characters: Sequence[Object],
+        without: Collection[Object] = (),
+    ) -> None:
         self.pieces: dict[Object, Piece] = {}
         self.obstacles: dict[Object, Actor] = {}
         self.warnings: list[str] = []
         self._scene, self._arena, self._frames = scene, arena, frames
-        items = [item for item in rigid_bodies(scene) if not _is_whole_body_collider(item, characters)]
+        items = [
+            item
+            for item in rigid_bodies(scene)
+            if item not in without and not _is_whole_body_collider(item, characters)
+        ]
         switching = [item for item in items if _switches_on_keys(item) and not built.is_baked(item)]
         if switching:
             self.warnings.append(
@@ -137,11 +149,7 @@ class Scenery:
         if not items:
             return
         first = self._frames[0]
-        movers = [
-            item
-            for item in items
-            if may_move(item) and (item.rigid_body.kinematic or item.rigid_body.type == "PASSIVE")
-        ]
+        movers = [item for item in items if may_move(item) and not is_dynamic(item)]
         tracks = rigid(sample_objects(self._scene, movers, self._frames)) if movers else None
         for item, (solid, matrix) in zip(items, read_solids(self._scene, items, first), strict=True):
             track = (

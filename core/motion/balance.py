@@ -1,8 +1,8 @@
-"""Tips over a dead body that has propped itself up.
+"""Motors between the world and the chest, which steady a dying body or tip over one that has propped itself up.
 
 A living body that goes limp is never quite in balance. A simulated one, above all a toy with a wide seat or
-an animal on four legs, can end up sitting. So while it is still high and no longer sinking, a motor between
-the world and its chest rolls it gently to one side.
+an animal on four legs, can end up sitting. So while it is still high and no longer sinking, it is rolled
+gently to one side.
 """
 
 from dataclasses import dataclass
@@ -20,6 +20,10 @@ PATIENCE = 1.5  # s of trying, after which it is left leaning on whatever holds 
 SINKING = 0.35  # of the head's first height, per second
 HIGH = 0.62  # of the head's first height
 HIGH_IF_UPRIGHT = 0.45
+STEADY_GAIN = 6.0  # 1/s
+STOOP = 0.9  # rad forwards by the end of the steadying
+# The frames of the roll and the pitch motor in `Balance.frame`, each with its axis as X and up as Z.
+AXES = np.array([np.eye(3), [[0, -1, 0], [1, 0, 0], [0, 0, 1]]], dtype=float)
 UPRIGHT = np.cos(np.radians(45))
 
 
@@ -30,7 +34,8 @@ class Balance:
     frame: Array  # (4, 4) in the chest: X is forwards and Z is up, as they were at death
     height: float  # of the head above the body's lowest point, at death
     torque: float  # N·m
-    start: float  # s after death
+    steady: float  # s for which the trunk is held upright, before it is let fall forwards
+    start: float  # s after death from which it may be tipped
     pace: float
     side: float  # 1 or -1: the way to roll where nothing else decides
 
@@ -46,7 +51,7 @@ def leftward(doll: Doll, poses: Array) -> Array:
 
 
 def plan_balance(
-    doll: Doll, poses: Array, weight: float, start: float, pace: float, side: int
+    doll: Doll, poses: Array, weight: float, steady: float, start: float, pace: float, side: int
 ) -> Balance | None:
     """None for a body that is lying down already."""
     necks = [joint for joint in doll.joints if joint.kind is JointKind.NECK]
@@ -57,21 +62,30 @@ def plan_balance(
         return None
     axes = transposed(poses[chest, :3, :3]) @ np.column_stack([np.cross(left, UP), left, UP])
     torque = STRENGTH * weight * height
-    return Balance(chest, head, compose(axes, np.zeros(3)), height, torque, start, pace, 1.0 - 2 * side)
+    return Balance(
+        chest, head, compose(axes, np.zeros(3)), height, torque, steady, start, pace, 1.0 - 2 * side
+    )
 
 
 class Tipping:
-    """Follows one doll step by step, and says what the motor should do."""
+    """Follows one doll step by step, and says what the motors should do."""
 
     def __init__(self, balance: Balance, doll: Doll, seconds_per_step: float, age: float) -> None:
         self._balance, self._doll, self._step = balance, doll, seconds_per_step
         self._tried = max(age - balance.start, 0.0)
         self._way = 0.0
 
-    def command(self, before: Array, poses: Array, age: float) -> tuple[float, float]:
-        """The speed in rad/s about the chest's level forward axis, and the most torque."""
+    def command(self, before: Array, poses: Array, age: float) -> list[tuple[float, float]]:
+        """For each of `AXES`, a speed in rad/s and the most torque."""
         balance = self._balance
         axes = poses[balance.chest, :3, :3] @ balance.frame[:3, :3]
+        if age < balance.steady:
+            errors = -axes[2, 1], axes[2, 0] + STOOP * (age / balance.steady) ** 2
+            return [(STEADY_GAIN * error, balance.torque) for error in errors]
+        return [self._roll(axes, before, poses, age), (0.0, 0.0)]
+
+    def _roll(self, axes: Array, before: Array, poses: Array, age: float) -> tuple[float, float]:
+        balance = self._balance
         height = (poses[balance.head, 2, 3] - self._doll.lowest(poses)) / balance.height
         sinking = (before - poses)[balance.head, 2, 3] / self._step * balance.pace / balance.height
         is_high = height > (HIGH_IF_UPRIGHT if axes[2, 2] > UPRIGHT else HIGH)

@@ -39,7 +39,7 @@ def launch(doll: Doll, state: State, push: Push | None, ragdoll: Ragdoll, side: 
         np.cross(UP, way)
         * style.lean
         / (length(arms) + doll.radii).max()
-        * (push is None or any(style.throw))
+        * (push is None or style.leans_with_hit)
     )
     linear = state.linear + np.cross(spin, arms) + style.throw[0] * way + style.throw[1] * UP
     state = jointed(doll, State(poses, linear, state.angular + spin))

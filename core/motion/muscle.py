@@ -13,7 +13,7 @@ from ..anatomy import JointKind
 from ..model.ragdoll import Hitbox, Preset, Ragdoll
 from .balance import Balance, plan_balance
 from .doll import Doll
-from .transforms import Array, from_angles, length, smoothstep, to_rotation_vectors, transposed, unit
+from .transforms import Array, Mask, from_angles, length, smoothstep, to_rotation_vectors, transposed, unit
 
 # The frames of a joint's three motors in the joint's own, each with the motor's axis as its X.
 MOTOR_FRAMES = np.array(
@@ -23,7 +23,8 @@ GRAVITY = 9.81  # muscles are sized for Earth, whatever the scene's gravity
 GAIN = 7.0  # 1/s: the speed asked for, per radian still to go
 FRICTION = 0.04  # of a joint's load, left in a limp joint
 VISCOSITY = 0.025  # of a joint's load, per rad/s
-SLACK = (0.45, 0.8, 1.3, 1.8)  # s: the pull towards the rest pose grows, holds and fades
+SLACK = (0.4, 0.7, 1.05, 1.35)  # s: the pull towards the rest pose grows, holds and fades
+SLACK_EASE = np.radians(30)  # the pull lets go over this last stretch, so that it holds no limb in the air
 HUMAN_SPREAD = 0.42  # m: the root mean square distance of a standing person's mass from its centre
 
 LEGS = (JointKind.HIP, JointKind.KNEE, JointKind.ANKLE)
@@ -44,6 +45,8 @@ class Style:
     bend_time: float = 0.5  # s
     uneven: float = 0.0  # how much sooner one leg gives way than the other
     lean: float = 0.0  # m/s at the head, so that a body in perfect balance does not stay standing
+    leans_with_hit: bool = False  # otherwise a hit with an impulse replaces the lean
+    steady: float = 0.0  # share of the fade time for which the trunk keeps its balance
     throw: tuple[float, float] = (0.0, 0.0)  # m/s along the hit, and upwards
 
 
@@ -51,10 +54,10 @@ STYLES = {
     Preset.NATURAL: Style(
         fade=1.0,
         tones={
-            JointKind.SPINE: Tone(0.7, 1.2, 8),
-            JointKind.NECK: Tone(1.2, 1.2, 10),
-            JointKind.HIP: Tone(0.7, 0.9, 25),
-            JointKind.KNEE: Tone(0.7, 0.8, 60),
+            JointKind.SPINE: Tone(0.8, 1.1, 12),
+            JointKind.NECK: Tone(1.2, 1.1, 12),
+            JointKind.HIP: Tone(0.9, 0.9, 45),
+            JointKind.KNEE: Tone(0.8, 0.8, 50),
             JointKind.ANKLE: Tone(0.4, 0.6, 10),
             JointKind.ELBOW: Tone(0.8, 0.8, 20),
         },
@@ -64,7 +67,7 @@ STYLES = {
     ),
     Preset.LIMP: Style(fade=0.2, tones={JointKind.KNEE: Tone(0.3, 1.0, 40)}, other=Tone(0.0), bend_time=0.1),
     Preset.BUCKLE: Style(
-        fade=1.7,
+        fade=1.5,
         tones={
             JointKind.SPINE: Tone(1.2, 1.0, 4),
             JointKind.NECK: Tone(1.5, 1.0, 20),
@@ -74,9 +77,11 @@ STYLES = {
         },
         other=Tone(0.25, 0.6),
         bend_time=0.45,
-        lean=0.1,
+        steady=0.6,
     ),
-    Preset.STIFF: Style(fade=2.2, tones={JointKind.ANKLE: Tone(0.15)}, other=Tone(5.0), lean=0.6),
+    Preset.STIFF: Style(
+        fade=2.2, tones={JointKind.ANKLE: Tone(0.15)}, other=Tone(5.0), lean=1.2, leans_with_hit=True
+    ),
     Preset.BLOWN_BACK: Style(
         fade=0.9,
         tones={
@@ -90,6 +95,7 @@ STYLES = {
         bend_time=0.25,
         uneven=0.3,
         lean=1.5,
+        leans_with_hit=True,
         throw=(2.6, 1.6),
     ),
 }
@@ -97,8 +103,8 @@ STYLES = {
 SLACK_PULL = {
     JointKind.SPINE: (0.25, 0),
     JointKind.NECK: (0.3, 0),
-    JointKind.HIP: (0.4, 15),
-    JointKind.KNEE: (0.35, 25),
+    JointKind.HIP: (0.3, 20),
+    JointKind.KNEE: (1.1, 25),
 }
 
 
@@ -106,7 +112,9 @@ SLACK_PULL = {
 class Muscles:
     """A row per joint of one doll."""
 
-    loads: Array  # N·m
+    weights: Array  # N·m: the torque that holds all beyond the joint out level
+    loads: Array  # N·m: the same, or in a leg what it takes to carry the body
+    in_legs: Mask
     strengths: Array
     fades: Array  # s
     held: Array  # (joints, 3): the angles at death
@@ -121,18 +129,21 @@ class Muscles:
     @property
     def duration(self) -> float:
         """When the last muscle has all but let go."""
-        return self.slack_start + SLACK[2] * self.pace
+        return self.slack_start + SLACK[-1] * self.pace
 
     def command(self, doll: Doll, poses: Array, spins: Array, age: float, calm: float) -> tuple[Array, Array]:
         """Each motor's speed, (joints, 3) in rad/s, and each joint's most torque in N·m."""
         tone = self.strengths * (1 - smoothstep((age / self.fades - 0.4) / 0.6))
         slack = self.slack_strengths * np.interp((age - self.slack_start) / self.pace, SLACK, (0, 1, 1, 0))
+        folded = doll.angles(poses) - self.slack
+        folded[:, 2] = np.where(self.in_legs, np.maximum(folded[:, 2], 0), folded[:, 2])
+        slack *= smoothstep(length(folded) / SLACK_EASE)
         pull = tone + slack
         wanted = self.held + smoothstep((age + 0.1) / self.bend_times)[:, None] * (self.bent - self.held)
         wanted += (slack / np.maximum(pull, 1e-9))[:, None] * (self.slack - wanted)
         on_parent, on_child = (frames[:, :3, :3] for frames in doll.joint_frames(poses))
         spin = length(np.array([spins[joint.child] - spins[joint.parent] for joint in doll.joints]))
-        drag = FRICTION + VISCOSITY * spin * self.pace + calm**2
+        drag = VISCOSITY * spin * self.pace + (FRICTION + calm**2) * self.weights / self.loads
         error = to_rotation_vectors(on_parent @ from_angles(wanted) @ transposed(on_child))
         velocity = error * (GAIN / self.pace * pull / (pull + drag))[:, None]
         return (_motor_axes(on_parent, on_child) * velocity[:, None]).sum(-1), self.loads * (pull + drag)
@@ -146,18 +157,19 @@ def _motor_axes(on_parent: Array, on_child: Array) -> Array:
 
 
 def _loads(doll: Doll, poses: Array) -> Array:
-    """The torque that each joint needs to hold all beyond it level, or, in a leg, to carry the body."""
+    """The `weights` and the `loads` of `Muscles`."""
     beyond = np.eye(len(poses))
     for joint in reversed(doll.joints):
         beyond[joint.parent] += beyond[joint.child]
     loads = []
     for joint, frame in zip(doll.joints, doll.joint_frames(poses)[1], strict=True):
         reach = length(poses[:, :3, 3] - frame[:3, 3])
-        load = (beyond[joint.child] * doll.masses * reach).sum()
-        if joint.kind in LEGS:
-            load = max(load, 0.3 * doll.masses.sum() * reach[joint.child])
-        loads.append(GRAVITY * max(load, 0.3 * doll.masses[joint.child] * doll.radii[joint.child]))
-    return np.array(loads)
+        least = 0.3 * doll.masses[joint.child] * doll.radii[joint.child]
+        weight = max((beyond[joint.child] * doll.masses * reach).sum(), least)
+        loads.append(
+            (weight, max(weight, (joint.kind in LEGS) * 0.3 * doll.masses.sum() * reach[joint.child]))
+        )
+    return GRAVITY * np.array(loads).T
 
 
 def _leg_sides(doll: Doll, poses: Array, weak: int) -> Array:
@@ -194,8 +206,11 @@ def plan_muscles(
         return np.clip(bent, [joint.lower for joint in doll.joints], [joint.upper for joint in doll.joints])
 
     held = doll.angles(poses)
+    weights, loads = _loads(doll, poses)
     return Muscles(
-        loads=_loads(doll, poses),
+        weights=weights,
+        loads=loads,
+        in_legs=np.array([kind in LEGS for kind in kinds]),
         strengths=strengths,
         fades=np.maximum(fades, 1e-3),
         held=held,
@@ -203,7 +218,15 @@ def plan_muscles(
         bend_times=style.bend_time * pace * later,
         slack=flexed(rest_angles, slack_bends / later**2),
         slack_strengths=slack_strengths,
-        slack_start=max(float(fades.max()) - pace, 0.0),
+        slack_start=max(float(fades.max()) - pace, 1.3 * style.steady * fade),
         pace=pace,
-        balance=plan_balance(doll, poses, GRAVITY * doll.masses.sum(), 0.5 * fade, pace, weak_leg),
+        balance=plan_balance(
+            doll,
+            poses,
+            GRAVITY * doll.masses.sum(),
+            style.steady * fade,
+            max(style.steady + 0.15, 0.4) * fade,
+            pace,
+            weak_leg,
+        ),
     )

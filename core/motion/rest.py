@@ -8,9 +8,9 @@ from .contact import speeds
 from .doll import Doll
 from .transforms import Array
 
-SLOW = 0.3  # m/s, averaged over the body's mass
-FAST = 0.7
-CALMING_TIME = 0.5  # s
+SLOW = 0.4  # m/s, averaged over the body's mass
+FAST = 0.8
+CALMING_TIME = 0.45  # s
 ROUSING_TIME = 0.1
 STILL = 0.025  # m/s, of the fastest point, over the window
 WINDOW = 0.25  # s
@@ -41,7 +41,9 @@ class Rest:
         if mean > FAST or not may_rest:
             self.calm = max(self.calm - self._step / ROUSING_TIME, 0.0)
         elif mean < SLOW:
-            self.calm = min(self.calm + self._step / CALMING_TIME, 1.0)
+            # An arm that is still on its way down must not be caught in the air.
+            hurry = 1.0 if self.speed < FAST else 0.3
+            self.calm = min(self.calm + hurry * self._step / CALMING_TIME, 1.0)
         seconds = (len(self._recent) - 1) * self._step
         # Trembling goes nowhere, so it counts as still; a swing that happens to come back does not.
         drift = speeds(self._doll, self._recent[0], poses, seconds).max()
