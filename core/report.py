@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from enum import Enum
+from pathlib import Path
 from typing import Any
 
 from .errors import InputError
@@ -59,4 +60,6 @@ def _event(event: Logged) -> dict[str, Any]:
 def _plain(value: Any) -> Any:
     if isinstance(value, Enum):
         return value.value
+    if isinstance(value, Path):
+        return value.as_posix()
     return list(value) if isinstance(value, tuple) else value

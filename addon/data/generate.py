@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import bpy
 
 from ...core.model.declare import Form, Kind, Record, Refers, Setting, Unit, declared, title
+from ...core.rules.processors import processor_names
 from .changes import touch
 from .versions import stamp
 
@@ -54,6 +55,8 @@ class Group:
 
     def names(self, refers: Refers) -> Iterable[str]:
         """What to offer for a setting that names something of an owner's."""
+        if refers is Refers.PROCESSOR:
+            return processor_names()
         return self.id_data.deadweight.offered_names(self, refers)
 
 

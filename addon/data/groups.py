@@ -7,7 +7,7 @@ import bpy
 from bpy.types import Object, PoseBone, Scene
 
 from ...core.model import EVENT_TYPES, HEALTH, Attribute, Auto, Character, Hitbox, OwnerEvent, Scenario
-from ...core.model.declare import Refers, declared, summary, title
+from ...core.model.declare import OWNER_TABLES, Refers, declared, summary, title
 from .convert import read_fields, write_fields
 from .generate import Generator, Group, collection, common, edited, enum_number, props, stored_settings
 from .versions import has_data, stored_version
@@ -56,7 +56,7 @@ class OwnerData(Group):
     def offered_names(self, _asker: Group, refers: Refers) -> Iterable[str]:
         if refers is Refers.HITBOX:
             return [hitbox_data(bone).part or bone.name for bone in hitbox_bones(cast(Object, self.id_data))]
-        return self.attributes.keys()
+        return getattr(self, OWNER_TABLES[refers]).keys()
 
 
 class EventData(Group):

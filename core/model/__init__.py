@@ -1,7 +1,9 @@
 """Every setting and authored event, each declared once."""
 
-from .attributes import HEALTH, Attribute, Auto
+from .activities import Activity, Modifier, OnEmpty, SetModifier, SetState, StartActivity, StopActivity
+from .attributes import HEALTH, Attribute, Auto, Reaction, ReactionType
 from .declare import Vector
+from .effects import Aftermath, CameraKick, DeathClips, Feedback
 from .events import (
     EVENT_TYPES,
     Damage,
@@ -25,52 +27,83 @@ from .events import (
     StopDrain,
     Take,
 )
+from .harm import Harm, Processor
 from .health import DeathResponse, FallCurve, FallDamage, Health
 from .owners import Character, Owner, Prop
 from .ragdoll import Hitbox, Ragdoll, Shape
-from .respawn import Respawn
+from .respawn import Respawn, RespawnPlace
 from .scenario import DEFAULT_FPS, DEFAULT_FRAMES, SCENARIO_VERSION, Scenario, SceneSettings
+from .staged import Axis, Explosion, Pickup, Placed, Shot, SpawnPoint, SpawnShape
+from .states import DEATH, AttributeOverride, HealthOverride, RagdollOverride, State
 from .vary import Vary
 
 __all__ = [
+    "DEATH",
     "DEFAULT_FPS",
     "DEFAULT_FRAMES",
     "EVENT_TYPES",
     "HEALTH",
     "SCENARIO_VERSION",
+    "Activity",
+    "Aftermath",
     "Attribute",
+    "AttributeOverride",
     "Auto",
+    "Axis",
+    "CameraKick",
     "Character",
     "Damage",
+    "DeathClips",
     "DeathResponse",
     "Event",
+    "Explosion",
     "Fall",
     "FallCurve",
     "FallDamage",
+    "Feedback",
     "Fill",
     "GetUp",
+    "Harm",
     "Heal",
     "Health",
+    "HealthOverride",
     "Hit",
     "Hitbox",
     "Kill",
     "Knockdown",
+    "Modifier",
     "Modify",
+    "OnEmpty",
     "Owner",
     "OwnerEvent",
+    "Pickup",
+    "Placed",
+    "Processor",
     "Prop",
     "Ragdoll",
+    "RagdollOverride",
+    "Reaction",
+    "ReactionType",
     "Reset",
     "Respawn",
     "RespawnNow",
+    "RespawnPlace",
     "Revive",
     "Scenario",
     "SceneSettings",
     "SetActive",
     "SetInvincible",
+    "SetModifier",
+    "SetState",
     "SetValue",
     "Shape",
+    "Shot",
+    "SpawnPoint",
+    "SpawnShape",
+    "StartActivity",
     "StartDrain",
+    "State",
+    "StopActivity",
     "StopDrain",
     "Take",
     "Vary",

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import ClassVar
 
-from .declare import Choice, Record, Unit, setting
+from .declare import Choice, Record, Refers, Unit, setting
 
 HEALTH = "Health"
 
@@ -12,6 +13,28 @@ class Auto(Choice):
     NONE = "none", "The value changes only when it is written"
     INCREASE = "increase", "The value moves towards its maximum"
     DECREASE = "decrease", "The value moves towards its minimum"
+
+
+class ReactionType(Choice):
+    NONE = "none", "Nothing happens"
+    STAGGER = "stagger", "The owner staggers along the hit"
+    KNOCKDOWN = "knockdown", "The owner falls as a ragdoll"
+    ACTIVITY = "activity", "The owner starts an activity"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reaction(Record):
+    """What a living owner does, once, each time an attribute is emptied."""
+
+    shorthand: ClassVar[str] = "type"
+
+    type: ReactionType = setting(ReactionType.NONE, "What happens", label="Reaction")
+    duration: float = setting(2.0, "How long a knockdown lasts", min=0, unit=Unit.SECONDS)
+    activity: str = setting("", "The activity to start", refers=Refers.ACTIVITY)
+
+    def faults(self) -> Iterator[tuple[str, str]]:
+        if self.type is ReactionType.ACTIVITY and not self.activity:
+            yield "activity", "is empty. Name the activity to start, or choose another reaction."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +64,7 @@ class Attribute(Record):
     depleted_result: str = setting(
         "", "A word put in the results of the hit that empties this attribute", advanced=True
     )
+    reaction: Reaction = setting(Reaction(), "What happens each time it is emptied", advanced=True)
 
     def faults(self) -> Iterator[tuple[str, str]]:
         if self.min > self.max:

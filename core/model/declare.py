@@ -57,6 +57,19 @@ class Refers(Enum):
     ACTION = auto()
     ATTRIBUTE = auto()
     HITBOX = auto()
+    MODIFIER = auto()
+    ACTIVITY = auto()
+    STATE = auto()
+    PROCESSOR = auto()
+
+
+OWNER_TABLES = {
+    Refers.ATTRIBUTE: "attributes",
+    Refers.MODIFIER: "modifiers",
+    Refers.ACTIVITY: "activities",
+    Refers.STATE: "states",
+}
+"""The field of an owner that holds each kind of name."""
 
 
 class Kind(Enum):
@@ -122,8 +135,15 @@ class Setting:
     def item(self) -> "Setting":
         """One plain item of a list or named table, as a setting called `value`."""
         refers = self.refers if self.form is Form.LIST else Refers.NOTHING
+        typical = self.typical if isinstance(self.typical, int | float | str) else None
         return dataclasses.replace(
-            self, name="value", form=Form.SINGLE, optional=False, default=MISSING, refers=refers
+            self,
+            name="value",
+            form=Form.SINGLE,
+            optional=False,
+            default=MISSING,
+            typical=typical,
+            refers=refers,
         )
 
 
@@ -231,6 +251,6 @@ def title(name: str) -> str:
     return name.replace("_", " ").title()
 
 
-def summary(record_type: type[Record]) -> str:
+def summary(record_type: type) -> str:
     """The first paragraph of a record's docstring, as a tooltip."""
     return " ".join((record_type.__doc__ or "").split("\n\n")[0].split()).rstrip(".")

@@ -1,10 +1,11 @@
 """Authored events: what the user says happens, and when."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
 from .declare import REQUIRED, Record, Refers, Unit, Vector, setting
+from .harm import Harm
 
 EVENT_TYPES: dict[str, type["Event"]] = {}
 """Every event class, by its `type` in a scenario."""
@@ -60,16 +61,12 @@ class Hit(OwnerEvent):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Damage(Hit):
+class Damage(Hit, Harm):
     """Takes from the shield, then from the health."""
 
     type: ClassVar[str] = "damage"
 
-    amount: float = setting(REQUIRED, "The damage before the hitbox's multiplier", typical=100.0, min=0)
     area: bool = setting(False, "Area damage, which ignores the hitbox's multiplier", advanced=True)
-    extra: Mapping[str, float] = setting(
-        {}, "Amounts to take from further attributes", min=0, refers=Refers.ATTRIBUTE, advanced=True
-    )
 
 
 @dataclass(frozen=True, kw_only=True)

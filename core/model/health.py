@@ -5,10 +5,13 @@ from dataclasses import dataclass
 
 from .attributes import HEALTH
 from .declare import Choice, Record, Refers, Unit, setting
+from .effects import Aftermath, DeathClips
+from .harm import Processor
 
 
 class DeathResponse(Choice):
     RAGDOLL = "ragdoll", "Fall as a ragdoll"
+    ANIMATION = "animation", "Play a clip chosen by the side of the hit"
     NONE = "none", "Stay standing"
 
 
@@ -29,6 +32,7 @@ class FallDamage(Record):
     min_damage: float = setting(1.0, "Damage at the minimum height", min=0)
     max_damage: float = setting(50.0, "Damage just below the death height", min=0)
     curve: FallCurve = setting(FallCurve.LINEAR, "How damage grows between the two heights", advanced=True)
+    detect: bool = setting(True, "Also find landings in the animation, where there is a scene", advanced=True)
 
     def faults(self) -> Iterator[tuple[str, str]]:
         if self.min_height > self.death_height:
@@ -51,7 +55,17 @@ class Health(Record):
     )
     death: DeathResponse = setting(DeathResponse.RAGDOLL, "What the body does on death", label="On Death")
     fall: FallDamage = setting(FallDamage(enabled=False), "Damage from landing", advanced=True)
+    clips: DeathClips = setting(
+        DeathClips(), "The actions for a death by animation", label="Death Clips", advanced=True
+    )
+    revive_after: float | None = setting(
+        None, "Revive this long after each death", typical=3.0, min=0, unit=Unit.SECONDS, advanced=True
+    )
+    aftermath: Aftermath = setting(Aftermath(), "What else a death does", advanced=True)
+    processors: tuple[Processor, ...] = setting((), "Applied in order to all damage", advanced=True)
 
     def faults(self) -> Iterator[tuple[str, str]]:
         if self.shield and self.shield == self.attribute:
             yield "shield", f"{self.shield!r} is already the health. Choose another attribute, or none."
+        if self.death is DeathResponse.ANIMATION and not (self.clips.forward or self.clips.backward):
+            yield "clips", "has no action for a death by animation. Give forward, backward or both."

@@ -1,14 +1,19 @@
 """Characters and props: whatever owns attributes."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
+from .activities import Activity, Modifier
 from .attributes import HEALTH, Attribute
 from .declare import REQUIRED, Record, Refers, Unit, Vector, setting
+from .effects import Feedback
 from .health import Health
+from .overrides import changes
 from .ragdoll import Hitbox, Ragdoll
 from .respawn import Respawn
+from .states import State, overridden
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,10 +33,37 @@ class Owner(Record):
     )
     health: Health = setting(Health(), "How it takes damage and dies")
     respawn: Respawn = setting(Respawn(enabled=False), "A new life after each death")
+    feedback: Feedback = setting(Feedback(), "Sounds, numbers and hit effects", advanced=True)
+    modifiers: Mapping[str, Modifier] = setting({}, "Modifiers by name", advanced=True)
+    activities: Mapping[str, Activity] = setting({}, "Activities by name", advanced=True)
+    states: Mapping[str, State] = setting({}, "States by name", advanced=True)
+
+    def in_states(self, names: Collection[str]) -> Self:
+        """The settings that hold while these states are on."""
+        owner = self
+        active = [state for name, state in reversed(list(self.states.items())) if name in names]
+        for state in sorted(active, key=lambda state: state.priority):
+            owner = owner._under(state)
+        return owner
+
+    def _under(self, state: State) -> Self:
+        changed = {name: overridden(self.attributes[name], item) for name, item in state.attributes.items()}
+        health = replace(self.health, **changes(state.health))
+        return replace(self, attributes={**self.attributes, **changed}, health=health)
+
+    def state_faults(self, names: Collection[str]) -> Iterator[tuple[str, str]]:
+        """What is wrong with the settings while these states are on."""
+        owner = self.in_states(names)
+        tables: list[tuple[str, Record]] = [*owner.attributes.items(), ("health", owner.health)]
+        for table, record in tables:
+            for key, problem in record.faults():
+                yield "states", f"under {' and '.join(names)}, {table}.{key} {problem}"
 
     def faults(self) -> Iterator[tuple[str, str]]:
         if self.file and self.object:
             yield "object", "cannot be used with file. Keep the one that says where it comes from."
+        for name in self.states:
+            yield from self.state_faults([name])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +81,9 @@ class Character(Owner):
         {}, "By body part or bone name: a multiplier, or a table of settings", stored=False
     )
     ragdoll: Ragdoll = setting(Ragdoll(), "How the body falls")
+
+    def _under(self, state: State) -> Self:
+        return replace(super()._under(state), ragdoll=replace(self.ragdoll, **changes(state.ragdoll)))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from .declare import Record, Unit, setting
+from .declare import Choice, Record, Unit, setting
+
+
+class RespawnPlace(Choice):
+    START = "start", "Where the owner began the shot"
+    IN_PLACE = "in_place", "Where the body lies"
+    SPAWN_POINT = "spawn_point", "A free spawn point of its group"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,6 +19,10 @@ class Respawn(Record):
     enabled: bool = setting(True, "Respawn after each death", label="Respawn", switch=True)
     min_delay: float = setting(2.0, "The shortest wait", min=0, unit=Unit.SECONDS)
     max_delay: float = setting(3.0, "The longest wait", min=0, unit=Unit.SECONDS)
+    place: RespawnPlace = setting(RespawnPlace.START, "Where any respawn happens, an authored one too")
+    group: str = setting("", "The group of spawn points to choose from")
+    on_death: bool = setting(True, "Begin the wait at death", advanced=True)
+    on_deactivation: bool = setting(False, "Begin the wait on becoming inactive", advanced=True)
 
     def faults(self) -> Iterator[tuple[str, str]]:
         if self.min_delay > self.max_delay:

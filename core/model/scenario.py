@@ -1,11 +1,16 @@
 """A whole shot: its owners and its events."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..errors import suggest
 from .declare import FrameRange, Record, Unit, setting
+from .effects import CameraKick
 from .events import Event
 from .owners import Character, Owner, Prop
+from .respawn import RespawnPlace
+from .staged import Pickup, SpawnPoint
 from .vary import Vary
 
 SCENARIO_VERSION = 1
@@ -59,8 +64,30 @@ class Scenario(Record):
     events: tuple[Event, ...] = setting(
         (), "What happens. Events at one instant keep their written order", key="event", stored=False
     )
+    pickups: tuple[Pickup, ...] = setting((), "Health pickups", key="pickup", advanced=True)
+    spawn_points: tuple[SpawnPoint, ...] = setting(
+        (), "Places to respawn at", key="spawn_point", advanced=True
+    )
+    camera_kick: CameraKick = setting(CameraKick(), "A jolt of the camera when someone falls", advanced=True)
+    max_shapes: int = setting(
+        10,
+        "How many shapes of a body a ray is followed through to find a hitbox",
+        min=1,
+        max=1000,
+        advanced=True,
+    )
     vary: Vary = setting(Vary(), "What a batch varies", stored=False)
 
     @property
     def owners(self) -> tuple[Owner, ...]:
         return self.characters + self.props
+
+    def faults(self) -> Iterator[tuple[str, str]]:
+        groups = sorted({point.group for point in self.spawn_points})
+        for owner in self.owners:
+            group = owner.respawn.group
+            if owner.respawn.place is RespawnPlace.SPAWN_POINT and group not in groups:
+                yield (
+                    "spawn_point",
+                    f"none is in the group {group!r} of {owner.name}. {suggest(group, groups)}",
+                )

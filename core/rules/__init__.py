@@ -1,11 +1,20 @@
-"""Turns settings and events into a history that can be read at any time. `log` has the logged events."""
+"""Turns settings and events into a history that can be read at any time.
+
+`log` and `cues` have the logged events, and `stage` what the rules ask of a scene.
+"""
 
 from .clock import Clock
 from .engine import simulate
 from .history import History, OwnerState
+from .listeners import Listeners
 from .log import Blow, Damaged, Died, FallCause, KnockedDown, Logged, RagdollStarted, RagdollStopped, Recovery
+from .processors import Attack, register_processor, unregister_processor
+from .script import Attributes, Script
+from .stage import Stage
 
 __all__ = [
+    "Attack",
+    "Attributes",
     "Blow",
     "Clock",
     "Damaged",
@@ -13,10 +22,15 @@ __all__ = [
     "FallCause",
     "History",
     "KnockedDown",
+    "Listeners",
     "Logged",
     "OwnerState",
     "RagdollStarted",
     "RagdollStopped",
     "Recovery",
+    "Script",
+    "Stage",
+    "register_processor",
     "simulate",
+    "unregister_processor",
 ]

@@ -7,9 +7,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from ..errors import InputError
+from ..model import Placed
 from .clock import TOLERANCE
 from .history import History
 from .log import Logged
+from .stage import Moment, Placement, Stage
 
 
 @dataclass
@@ -27,13 +30,27 @@ class Timer:
 
 
 class Agenda:
-    def __init__(self, history: History) -> None:
+    def __init__(self, history: History, stage: Stage | None) -> None:
         self.history = history
+        self.stage = stage
         self.now = 0.0
         self._timers: list[tuple[float, int, Timer]] = []
         self._order = itertools.count()
         self._consequences: deque[Callable[[], None]] = deque()
         self._warned: set[str] = set()
+
+    @property
+    def moment(self) -> Moment:
+        return Moment(self.now, self.history)
+
+    def need_stage(self, purpose: str) -> Stage:
+        if self.stage is None:
+            frame = self.history.clock.frame_at(self.now)
+            raise InputError(f"{purpose} needs the scene's geometry, on frame {frame}. Use `deadweight run`.")
+        return self.stage
+
+    def place(self, placed: Placed, stage: Stage) -> Placement:
+        return stage.locate(placed.object, self.moment) if placed.object else Placement(placed.position)
 
     def at(self, time: float, action: Callable[[], None]) -> Timer:
         timer = Timer(time, action)

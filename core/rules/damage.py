@@ -1,16 +1,20 @@
 """Damage and healing."""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
 
-from ..model import Character, FallCurve, Hit, Owner, Vector
+from ..model import Character, FallCurve, Harm, Hit, Owner
 from ..scenario import resolve_hitbox
+from . import effects
 from .actor import Actor
 from .gauge import Gauge
 from .log import ZERO, Blow, Damaged, Healed, Reason, Rejected
+from .processors import Attack, process
+from .vectors import scaled, unit
 
 EVERYTHING = math.inf
+FALL = "fall"
+"""The kind of the damage from a landing."""
 
 _CURVES: dict[FallCurve, Callable[[float], float]] = {
     FallCurve.LINEAR: lambda x: x,
@@ -20,55 +24,75 @@ _CURVES: dict[FallCurve, Callable[[float], float]] = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
-class Attack:
-    """Damage on its way to an owner."""
-
-    amount: float
-    blow: Blow = field(default_factory=Blow)
-    area: bool = False
-    extra: Mapping[str, float] = field(default_factory=dict)
-
-
-def unit(vector: Vector | None) -> Vector | None:
-    length = math.hypot(*vector) if vector else 0.0
-    return (vector[0] / length, vector[1] / length, vector[2] / length) if vector and length else None
+def attack_of(harm: Harm, blow: Blow, area: bool = False) -> Attack:
+    return Attack(
+        amount=harm.amount, blow=blow, kind=harm.kind, area=area, extra=harm.extra, processors=harm.processors
+    )
 
 
 def blow_of(hit: Hit, owner: Owner) -> Blow:
     direction = unit(hit.direction)
-    x, y, z = direction or ZERO
     hitboxes = owner.hitboxes if isinstance(owner, Character) else {}
     return Blow(
         hitbox=hit.hitbox or None,
         body=resolve_hitbox(hit.hitbox, hitboxes) if hit.hitbox else None,
         position=hit.position,
         direction=direction,
-        impulse=(x * hit.impulse, y * hit.impulse, z * hit.impulse),
+        impulse=scaled(direction or ZERO, hit.impulse),
         attacker=hit.attacker or None,
     )
 
 
 def strike(actor: Actor, attack: Attack, *, passes_invincibility: bool = False) -> None:
-    reason = _refusal(actor, attack, passes_invincibility)
-    if reason:
+    processed = _processed(actor, attack)
+    reason = _refusal(actor, processed, passes_invincibility) if processed else Reason.CANCELLED
+    if processed and not reason:
+        _apply(actor, processed)
+    else:
         actor.log(Rejected, reason=reason)
-        return
+
+
+def _processed(actor: Actor, attack: Attack) -> Attack | None:
+    processors = attack.processors + actor.settings.health.processors
+    if not processors or attack.amount == EVERYTHING:
+        return attack
+    return process(attack, processors, actor.agenda.history.state(actor.name, actor.agenda.now))
+
+
+def _apply(actor: Actor, attack: Attack) -> None:
     results: list[str] = []
+    actor.incoming = attack.blow
     amount = attack.amount * _multiplier(actor.settings, attack)
-    absorbed = _wound(actor.shield, amount, results)
-    lost = _wound(actor.health, amount - absorbed, results)
-    for name, extra in attack.extra.items():
-        _wound(actor.gauges.get(name), extra, results)
+    guarded = _guard(actor, amount, results) if amount != EVERYTHING and attack.kind != FALL else 0.0
+    absorbed = _wound(actor.shield, amount - guarded, results)
+    passed = amount - guarded - absorbed
+    lost = _wound(actor.health, passed, results)
+    for gauge, extra in actor.rows(attack.extra):
+        _wound(gauge, extra, results)
+    actor.incoming = Blow()
+    health_damage = lost if amount == EVERYTHING else passed
     actor.log(
         Damaged,
-        health_damage=lost if amount == EVERYTHING else amount - absorbed,
+        health_damage=health_damage,
         absorbed=absorbed,
+        guarded=guarded,
+        kind=attack.kind or None,
         fatal=actor.life.is_empty,
         results=tuple(results),
         **vars(attack.blow),
     )
     actor.life.die_if_empty(attack.blow)
+    effects.show_hit(actor, attack.blow, health_damage + absorbed)
+
+
+def _guard(actor: Actor, amount: float, results: list[str]) -> float:
+    """How much of `amount` the raised guards pay for."""
+    left = amount
+    for gauge, cost in actor.activities.guards():
+        covered = left if gauge.can_afford(left * cost) else gauge.available / cost
+        _wound(gauge, left * cost, results)
+        left -= covered
+    return amount - left
 
 
 def land(actor: Actor, height: float) -> None:
@@ -79,7 +103,7 @@ def land(actor: Actor, height: float) -> None:
     if height < fall.death_height:
         place = (height - fall.min_height) / (fall.death_height - fall.min_height)
         amount = fall.min_damage + (fall.max_damage - fall.min_damage) * _CURVES[fall.curve](place)
-    strike(actor, Attack(amount=amount))
+    strike(actor, Attack(amount=amount, kind=FALL))
 
 
 def heal(actor: Actor, amount: float) -> None:
@@ -91,6 +115,7 @@ def heal(actor: Actor, amount: float) -> None:
             applied += gain
     if applied:
         actor.log(Healed, amount=applied)
+        effects.show_healing(actor, applied)
 
 
 def _refusal(actor: Actor, attack: Attack, passes_invincibility: bool) -> Reason | None:

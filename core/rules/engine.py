@@ -1,24 +1,44 @@
 """Runs a scenario's events in time order."""
 
-from ..model import Scenario, events
+from collections.abc import Mapping
+
+from ..model import (
+    Event,
+    Explosion,
+    Scenario,
+    SetModifier,
+    SetState,
+    Shot,
+    StartActivity,
+    StopActivity,
+    events,
+)
 from ..scenario import check_scenario
-from . import damage
+from . import damage, staged
 from .actor import Actor
 from .agenda import Agenda
 from .clock import TOLERANCE, Clock
-from .damage import Attack, blow_of
+from .damage import attack_of, blow_of
 from .gauge import Gauge
 from .history import History
 from .log import Reason, Rejected
+from .processors import Attack
+from .stage import Stage
 
 
-def simulate(scenario: Scenario) -> History:
-    """Turn settings and authored events into a history. Raises `InputError` for a faulty scenario."""
+def simulate(scenario: Scenario, stage: Stage | None = None) -> History:
+    """Turn settings and authored events into a history. Raises `InputError` for a faulty scenario.
+
+    Shots, explosions, pickups, spawn points and a choice of death clips need a `stage`.
+    """
     check_scenario(scenario)
     clock = Clock.of(scenario)
-    agenda = Agenda(History(scenario, clock))
+    agenda = Agenda(History(scenario, clock), stage)
     actors = {owner.name: Actor(owner, agenda) for owner in scenario.owners}
     agenda.settle()
+    for actor in actors.values():
+        staged.schedule_landings(actor)
+    staged.Pickups(agenda, actors).start()
     # Rounding makes a frame and the time written for it one instant, where the written order holds.
     for event in sorted(scenario.events, key=lambda event: round(clock.time_of(event), 9)):
         time = clock.time_of(event)
@@ -27,19 +47,30 @@ def simulate(scenario: Scenario) -> History:
                 f"The {event.type} event on frame {clock.frame_at(time)} is past the end, frame "
                 f"{clock.last_frame}, so it does not happen. Move it, or lengthen the shot."
             )
-        elif isinstance(event, events.OwnerEvent):
+        else:
             agenda.advance(time)
-            _apply(event, actors[event.target])
+            _happen(event, agenda, actors)
             agenda.settle()
     agenda.advance(clock.end)
     return agenda.history
+
+
+def _happen(event: Event, agenda: Agenda, actors: Mapping[str, Actor]) -> None:
+    match event:
+        case Shot():
+            staged.shoot(event, agenda, actors)
+        case Explosion():
+            staged.explode(event, agenda, actors)
+        case events.OwnerEvent():
+            _apply(event, actors[event.target])
 
 
 def _apply(event: events.OwnerEvent, actor: Actor) -> None:
     match event:
         case events.Damage():
             blow = blow_of(event, actor.settings)
-            damage.strike(actor, Attack(amount=event.amount, blow=blow, area=event.area, extra=event.extra))
+            blow = blow if event.area else staged.find_hitbox(blow, actor)
+            damage.strike(actor, attack_of(event, blow, event.area))
         case events.Kill():
             attack = Attack(amount=damage.EVERYTHING, blow=blow_of(event, actor.settings))
             damage.strike(actor, attack, passes_invincibility=True)
@@ -59,6 +90,16 @@ def _apply(event: events.OwnerEvent, actor: Actor) -> None:
             actor.life.revive()
         case events.GetUp():
             actor.life.get_up()
+        case StartActivity():
+            actor.activities.start(event.activity)
+        case StopActivity():
+            actor.activities.stop(event.activity)
+        case SetModifier(value=True):
+            actor.modifiers.turn_on(event.modifier)
+        case SetModifier():
+            actor.modifiers.turn_off(event.modifier)
+        case SetState():
+            actor.set_state(event.state, event.value)
         case events.StopDrain():
             actor.stop_drain(event.id)
         case events.AttributeEvent():

@@ -48,13 +48,17 @@ class Gauge:
         self.at_min = self._value == spec.min
         self._at_max = self._value == spec.max
         self._drains: dict[Hashable, float] = {}
-        self._update = Update.of(spec)
+        self._modifier: Update | None = None
         self._wait = spec.delay
         self._due: float | None = None
         self._held = False
         self._timer: Timer | None = None
         self._steps_left = LOGGED_STEPS
         self._plan()
+
+    @property
+    def _update(self) -> Update:
+        return self._modifier or Update.of(self.spec)
 
     @property
     def value(self) -> float:
@@ -76,7 +80,9 @@ class Gauge:
     def write(self, value: float) -> None:
         with self._replanned():
             self._move_to(clamp(value, self.spec.min, self.spec.max))
-            self._wait = self._update.delay
+            # A modifier keeps its rhythm, or each hit would bring the next tick of a poison forward.
+            if not self._modifier:
+                self._wait = self._update.delay
 
     def take(self, amount: float) -> float:
         taken = min(amount, self.available)
@@ -92,6 +98,25 @@ class Gauge:
             with self._replanned():
                 del self._drains[key]
                 self._wait = self._update.delay
+
+    def take_over(self, modifier: Update | None) -> None:
+        """Replace the automatic update or, with None, hand it back. Either starts its delay."""
+        with self._replanned():
+            self._modifier = modifier
+            self._wait = self._update.delay
+
+    def configure(self, spec: Attribute) -> None:
+        """Go on under the settings of another state."""
+        if spec == self.spec:
+            return
+        with self._replanned():
+            before, self.spec = self._update, spec
+            if self._update != before:
+                self._wait = self._update.delay
+            value = clamp(self._value, spec.min, spec.max)
+            if value != self._value or (value == spec.min and not self.at_min):
+                self._move_to(value)
+            self.at_min, self._at_max = value == spec.min, value == spec.max
 
     def hold(self, held: bool) -> None:
         """Death stops the automatic update of the health and shield, and ends their drains."""

@@ -16,11 +16,15 @@ class Status:
     """All of an owner's state that changes only in jumps."""
 
     settings: Owner
-    """The settings in force."""
+    """The settings in force, with the active states applied."""
     alive: bool = True
     ragdoll: bool = False
     active: bool = True
     tags: tuple[str, ...] = ()
+    states: tuple[str, ...] = ()
+    activities: tuple[str, ...] = ()
+    layer: int | None = None
+    """The collision layer that death has moved it to."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +32,13 @@ class OwnerState(Status):
     """One character or prop at one time."""
 
     attributes: Mapping[str, float]
+
+    def fraction(self, name: str) -> float:
+        """An attribute's place in its range, from 0 to 1. A missing one reads 0."""
+        if name not in self.attributes:
+            return 0.0
+        spec = self.settings.attributes[name]
+        return (self.attributes[name] - spec.min) / (spec.max - spec.min) if spec.max > spec.min else 0.0
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ..errors import InputError
-from ..model import Character, DeathResponse
+from ..model import Character, DeathResponse, RespawnPlace
+from . import effects
 from .agenda import Timer
 from .clock import TOLERANCE
+from .gauge import Gauge
 from .log import (
     Blow,
     Died,
@@ -20,6 +22,7 @@ from .log import (
     Revived,
     WillRespawn,
 )
+from .spawning import choose_spawn
 
 if TYPE_CHECKING:
     from .actor import Actor
@@ -35,6 +38,8 @@ class Life:
         self._deaths = 0
         self._down_until = 0.0
         self._pending: list[Timer] = []
+        self._respawn: Timer | None = None
+        self._held: list[Gauge] = []
 
     @property
     def in_grace(self) -> bool:
@@ -56,16 +61,29 @@ class Life:
                 "the delay before it comes back."
             )
         self._cancel_pending()
-        actor.change(alive=False)
-        for gauge in actor.vitals:
-            gauge.hold(True)
         actor.log(Died, **vars(blow))
-        settings = actor.settings
-        if isinstance(settings, Character) and settings.health.death is DeathResponse.RAGDOLL:
-            self._after(settings.ragdoll.start_delay, lambda: self._start_ragdoll(FallCause.DEATH, blow))
-        if settings.respawn.enabled:
-            delay = actor.chance("respawn").uniform(settings.respawn.min_delay, settings.respawn.max_delay)
-            self._schedule(delay, self.respawn)
+        actor.set_alive(False)
+        actor.activities.abort_all()
+        self._held = actor.vitals
+        for gauge in self._held:
+            actor.modifiers.release(gauge)
+            gauge.hold(True)
+        self._respond(blow)
+        effects.show_death(actor)
+        health, respawn = actor.settings.health, actor.settings.respawn
+        if respawn.enabled and respawn.on_death:
+            self._schedule_respawn()
+        if health.revive_after is not None:
+            self._schedule(health.revive_after, self.revive)
+        if health.aftermath.deactivate_after is not None:
+            self._after(health.aftermath.deactivate_after, lambda: actor.set_active(False))
+
+    def on_active(self, active: bool) -> None:
+        respawn = self._actor.settings.respawn
+        if not active and respawn.enabled and respawn.on_deactivation and not self._respawn:
+            self._schedule_respawn()
+        elif active and self._actor.status.alive:
+            self._cancel_respawn()
 
     def knock_down(self, blow: Blow, duration: float | None) -> None:
         actor = self._actor
@@ -80,7 +98,10 @@ class Life:
             self._down_until = until
             self._pending.append(self._agenda.at(until, self.get_up))
         actor.log(KnockedDown, **vars(blow))
-        self._start_ragdoll(FallCause.KNOCKDOWN, blow)
+        if not actor.status.ragdoll:
+            actor.activities.abort_all()
+            self._start_ragdoll(FallCause.KNOCKDOWN, blow)
+            effects.kick_camera(actor, None)
 
     def get_up(self) -> None:
         if self._actor.status.alive:
@@ -88,12 +109,8 @@ class Life:
             self._stop_ragdoll(Recovery.GET_UP)
 
     def respawn(self) -> None:
-        if self._actor.status.alive:
-            return
-        self._actor.log(WillRespawn)
-        self._restore(Recovery.RESPAWN)
-        self._spawned_at = self._agenda.now
-        self._actor.log(Respawned)
+        if not self._actor.status.alive:
+            self._begin_new_life()
 
     def revive(self) -> None:
         if self._actor.status.alive:
@@ -102,21 +119,65 @@ class Life:
         self._spawned_at = -math.inf
         self._actor.log(Revived)
 
+    def _respond(self, blow: Blow) -> None:
+        actor, settings = self._actor, self._actor.settings
+        if (
+            not isinstance(settings, Character)
+            or actor.status.ragdoll
+            or settings.health.death is DeathResponse.NONE
+        ):
+            return
+        delay = settings.ragdoll.start_delay
+        if settings.health.death is DeathResponse.ANIMATION:
+            effects.start_death_clip(actor, blow)
+            if settings.health.clips.ragdoll_after is None:
+                return
+            delay = max(delay, settings.health.clips.ragdoll_after)
+        self._after(delay, lambda: self._start_ragdoll(FallCause.DEATH, blow))
+        effects.kick_camera(actor, blow)
+
+    def _schedule_respawn(self) -> None:
+        self._cancel_respawn()
+        respawn = self._actor.settings.respawn
+        delay = (
+            respawn.min_delay
+            + (respawn.max_delay - respawn.min_delay) * self._actor.chance("respawn").random()
+        )
+        self._respawn = self._agenda.at(self._agenda.now + delay, self._begin_new_life)
+
+    def _cancel_respawn(self) -> None:
+        if self._respawn:
+            self._respawn.cancel()
+        self._respawn = None
+
+    def _begin_new_life(self) -> None:
+        actor, place = self._actor, self._actor.settings.respawn.place
+        actor.log(WillRespawn)
+        position = heading = None
+        if place is RespawnPlace.SPAWN_POINT:
+            position, heading = choose_spawn(actor) or (None, None)
+            place = place if position else RespawnPlace.START
+        self._restore(Recovery.RESPAWN)
+        self._spawned_at = self._agenda.now
+        actor.log(Respawned, place=place, position=position, heading=heading)
+
     def _restore(self, cause: Recovery) -> None:
         actor = self._actor
         self._cancel_pending()
+        self._cancel_respawn()
         self._stop_ragdoll(cause)
-        actor.change(alive=True)
+        actor.set_alive(True)
         actor.set_active(True)
+        effects.set_layer(actor, None)
+        while self._held:
+            self._held.pop().hold(False)
         for gauge in actor.vitals:
-            gauge.hold(False)
             gauge.write(gauge.starting_value)
         self._agenda.afterwards(self.die_if_empty)
 
     def _start_ragdoll(self, cause: FallCause, blow: Blow) -> None:
-        if not self._actor.status.ragdoll:
-            self._actor.change(ragdoll=True)
-            self._actor.log(RagdollStarted, cause=cause, **vars(blow))
+        self._actor.change(ragdoll=True)
+        self._actor.log(RagdollStarted, cause=cause, **vars(blow))
 
     def _stop_ragdoll(self, cause: Recovery) -> None:
         if self._actor.status.ragdoll:

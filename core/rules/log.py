@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import ClassVar
 
-from ..model import Vector
+from ..model import RespawnPlace, Vector
 
 ZERO: Vector = (0.0, 0.0, 0.0)
 
@@ -16,6 +16,16 @@ class Reason(StrEnum):
     INVINCIBLE = "invincible"
     SPAWN_GRACE = "spawn_grace"
     CANNOT_AFFORD = "cannot_afford"
+    CANCELLED = "cancelled"
+    DOWN = "down"
+    BLOCKED = "blocked"
+    GATE = "gate"
+
+
+class Outcome(StrEnum):
+    COMPLETED = "completed"
+    ABORTED = "aborted"
+    STOPPED = "stopped"
 
 
 class FallCause(StrEnum):
@@ -98,21 +108,24 @@ class Destination(Logged):
 
 @dataclass(frozen=True, kw_only=True)
 class Rejected(Logged):
-    """An event was refused, and changed nothing."""
+    """An event was refused, and changed nothing. `name` is the activity or modifier, if it was one."""
 
     type: ClassVar[str] = "rejected"
 
     reason: Reason
+    name: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Damaged(Blow, Logged):
-    """A hit was accepted. `health_damage` is what passed the shield, overkill included."""
+    """A hit was accepted. A guard took `guarded`, the shield `absorbed`, and the rest is `health_damage`."""
 
     type: ClassVar[str] = "damage"
 
     health_damage: float
     absorbed: float
+    guarded: float
+    kind: str | None
     fatal: bool
     results: tuple[str, ...]
 
@@ -167,9 +180,13 @@ class WillRespawn(Logged):
 
 @dataclass(frozen=True, kw_only=True)
 class Respawned(Logged):
-    """A new life has begun."""
+    """A new life has begun. A spawn point gives `position`, and `heading` in degrees about Z from -Y."""
 
     type: ClassVar[str] = "respawn"
+
+    place: RespawnPlace
+    position: Vector | None = None
+    heading: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -186,3 +203,43 @@ class ActiveChanged(Logged):
     type: ClassVar[str] = "active"
 
     value: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModifierChanged(Logged):
+    """A modifier was turned on or off."""
+
+    type: ClassVar[str] = "modifier"
+
+    modifier: str
+    value: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class StateChanged(Logged):
+    """A state was turned on or off."""
+
+    type: ClassVar[str] = "state"
+
+    state: str
+    value: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class ActivityStarted(Logged):
+    """An activity was paid for and began."""
+
+    type: ClassVar[str] = "activity_start"
+
+    activity: str
+    action: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ActivityStopped(Logged):
+    """An activity ended."""
+
+    type: ClassVar[str] = "activity_stop"
+
+    activity: str
+    outcome: Outcome

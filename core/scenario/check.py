@@ -8,7 +8,7 @@ from typing import Any
 
 from ..errors import suggest
 from ..model import Event, Owner, OwnerEvent, Scenario
-from ..model.declare import Form, Kind, Record, Refers, Setting, declared
+from ..model.declare import OWNER_TABLES, Form, Kind, Record, Refers, Setting, declared
 from . import limits
 from .where import at_item, at_key, refuse
 
@@ -26,8 +26,8 @@ class _Scope:
         """None where only the scene can tell."""
         if refers is Refers.OWNER:
             return self.owners
-        if refers is Refers.ATTRIBUTE and self.owner:
-            return self.owner.attributes
+        if refers in OWNER_TABLES and self.owner:
+            return getattr(self.owner, OWNER_TABLES[refers])
         return None
 
 

@@ -25,7 +25,10 @@ _DEEP = re.compile(
     rf"""(?:[\[{{]\s*+){{{limits.NESTING + 1}}}"""
     rf"""|(?:\.[ \t]*+(?:[\w-]++|"[^"\n]{{0,80}}+"|'[^'\n]{{0,80}}+')[ \t]*+){{{limits.NESTING}}}"""
 )
-_FILE_VALUE = re.compile(r'(\b(?:file)"?[ \t]*[=:][ \t]*")([^"\n\\]*\\[^"\n]*)(")')
+_WITH_BACKSLASH = r'[^"\n\\]*\\[^"\n]*'
+_FILE_KEY = r'\bfile"?[ \t]*[=:][ \t]*"'
+_SOUND_AHEAD = r'"(?=[^"\n]*\.(?i:wav|ogg|mp3|flac|aiff?|m4a|opus)")'
+_FILE_VALUE = re.compile(f'({_FILE_KEY}|{_SOUND_AHEAD})({_WITH_BACKSLASH})(")')
 
 
 def load_scenario(path: str | os.PathLike[str]) -> Scenario:

@@ -95,6 +95,8 @@ def _item(setting: Setting, value: Any, where: str, base: Path) -> Any:
         return choices[value]
     check_value(setting, value, where)
     if kind is Kind.FILE:
+        if not value and not setting.optional:
+            raise refuse(where, "is empty. Give a file's path.")
         return _path(str(value), base) if value else None
     if kind in (Kind.VECTOR, Kind.RANGE):
         return tuple(map(float, value))

@@ -10,7 +10,9 @@ def at_key(where: str, key: str) -> str:
 
 def at_item(where: str, index: int, name: object = "") -> str:
     """Items count from 1, as a reader of the file or of a panel would."""
-    return f"{where}[{index + 1}]" + (f" ({name[:80]})" if name and isinstance(name, str) else "")
+    return f"{where}[{index + 1}]" + (
+        f" ({name[:80]})" if name and isinstance(name, str) and name.isprintable() else ""
+    )
 
 
 def refuse(where: str, problem: str) -> InputError:

@@ -1,5 +1,6 @@
 import pytest
 
+from deadweight.core.model import EVENT_TYPES, OwnerEvent
 from deadweight.core.rules import simulate
 from deadweight.core.scenario import parse_scenario
 
@@ -34,11 +35,14 @@ class Played:
 def play():
     """Runs ten seconds. Events are (time, type, fields), and other keywords describe the character."""
 
-    def play(*events, top=None, **character):
+    def play(*events, top=None, stage=None, **character):
         rows = [
             {"time": time, "type": kind, "target": "C", **dict(*fields)} for time, kind, *fields in events
         ]
+        for row in rows:
+            if not issubclass(EVENT_TYPES[row["type"]], OwnerEvent):
+                del row["target"]
         table = {"fps": 10, "frames": [0, 100], "character": [{"name": "C", **character}], "event": rows}
-        return Played(simulate(parse_scenario(table | (top or {}))))
+        return Played(simulate(parse_scenario(table | (top or {})), stage))
 
     return play

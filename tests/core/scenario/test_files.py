@@ -55,3 +55,10 @@ def test_a_missing_file_and_a_folder_are_refused(tmp_path):
         load_scenario(tmp_path / "absent.toml")
     with pytest.raises(InputError, match="cannot be read"):
         load_scenario(tmp_path)
+
+
+def test_backslashes_separate_folders_in_a_list_of_sounds(tmp_path):
+    (guard,) = load(
+        tmp_path, "a.toml", TOML + r'feedback.heal_sounds = ["a.wav", "sfx\tonic.WAV"]'
+    ).characters
+    assert guard.feedback.heal_sounds == (tmp_path / "a.wav", tmp_path / "sfx" / "tonic.WAV")

@@ -1,0 +1,103 @@
+"""Modifiers and activities: named ways to spend and gain attributes."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+from .attributes import HEALTH
+from .declare import REQUIRED, Choice, Record, Refers, Unit, setting
+from .events import OwnerEvent
+from .states import DEATH
+
+
+@dataclass(frozen=True, kw_only=True)
+class Modifier(Record):
+    """Changes an attribute once, or repeatedly in place of its automatic update."""
+
+    attribute: str = setting(REQUIRED, "The attribute to change", typical=HEALTH, refers=Refers.ATTRIBUTE)
+    amount: float = setting(REQUIRED, "A gain, or a cost when negative", typical=-5.0)
+    interval: float | None = setting(
+        None, "Repeat this often. When not set, change it once", typical=1.0, positive=True, unit=Unit.SECONDS
+    )
+    delay: float = setting(0.0, "How long a repeating one waits at first", min=0, unit=Unit.SECONDS)
+    duration: float | None = setting(
+        None,
+        "How long a repeating one stays on. When not set, until it is turned off",
+        typical=5.0,
+        min=0,
+        unit=Unit.SECONDS,
+    )
+    stop_at_min: bool = setting(False, "Turn off when the attribute reaches its minimum")
+
+
+class OnEmpty(Choice):
+    CONTINUE = "continue", "Go on with nothing left"
+    COMPLETE = "complete", "End as completed"
+    ABORT = "abort", "End as aborted"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Activity(Record):
+    """Something an owner does if it can, such as a dodge, a sprint or a raised guard."""
+
+    costs: Mapping[str, float] = setting(
+        {}, "Paid at the start, all or none. A negative cost fills", typical=10.0, refers=Refers.ATTRIBUTE
+    )
+    gates: Mapping[str, float] = setting(
+        {}, "Levels that are needed to start, and not spent", typical=10.0, refers=Refers.ATTRIBUTE
+    )
+    blocked_by: tuple[str, ...] = setting((), "Tags that keep it from starting")
+    fallback: str = setting("", "The activity to try when this one is refused", refers=Refers.ACTIVITY)
+    action: str = setting("", "The action to play", refers=Refers.ACTION)
+    duration: float = setting(0.0, "How long it lasts", min=0, soft_max=10, unit=Unit.SECONDS)
+    hold: bool = setting(False, "Last until it is stopped, whatever the duration")
+    tags: tuple[str, ...] = setting((), "Tags that the owner holds meanwhile", advanced=True)
+    drains: Mapping[str, float] = setting(
+        {}, "Loss per second meanwhile", typical=10.0, min=0, unit=Unit.PER_SECOND, refers=Refers.ATTRIBUTE
+    )
+    guard: str = setting("", "An attribute that pays to absorb hits meanwhile", refers=Refers.ATTRIBUTE)
+    guard_cost: float = setting(1.0, "What the guard pays for each point of damage", positive=True)
+    on_empty: OnEmpty = setting(OnEmpty.ABORT, "What happens when a drain or the guard has nothing left")
+
+
+@dataclass(frozen=True, kw_only=True)
+class StartActivity(OwnerEvent):
+    """Starts an activity, if its tags, gates and costs allow."""
+
+    type: ClassVar[str] = "start_activity"
+
+    activity: str = setting(REQUIRED, "One of the target's activities", refers=Refers.ACTIVITY)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StopActivity(OwnerEvent):
+    """Stops an activity, if it is running."""
+
+    type: ClassVar[str] = "stop_activity"
+
+    activity: str = setting(REQUIRED, "One of the target's activities", refers=Refers.ACTIVITY)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SetModifier(OwnerEvent):
+    """Applies a modifier, or turns a repeating one off."""
+
+    type: ClassVar[str] = "modifier"
+
+    modifier: str = setting(REQUIRED, "One of the target's modifiers", refers=Refers.MODIFIER)
+    value: bool = setting(True, "Whether it is turned on or off", label="On")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SetState(OwnerEvent):
+    """Turns a state on or off."""
+
+    type: ClassVar[str] = "state"
+
+    state: str = setting(REQUIRED, "One of the target's states", refers=Refers.STATE)
+    value: bool = setting(True, "Whether it is turned on or off", label="On")
+
+    def faults(self) -> Iterator[tuple[str, str]]:
+        yield from super().faults()
+        if self.state == DEATH:
+            yield "state", f"{DEATH} is on while the target is dead. Use a kill, respawn or revive event."

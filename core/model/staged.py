@@ -1,0 +1,89 @@
+"""Events and things whose effect depends on where everyone is."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+from .declare import Choice, Record, Refers, Unit, Vector, setting
+from .events import Event
+from .harm import Harm
+
+
+class Axis(Choice):
+    X = "x", "The object's X axis"
+    Y = "y", "The object's Y axis"
+    Z = "z", "The object's Z axis, along which a single arrow points"
+    MINUS_X = "-x", "Against the object's X axis"
+    MINUS_Y = "-y", "Against the object's Y axis"
+    MINUS_Z = "-z", "Against the object's Z axis, the way a camera looks"
+
+
+class SpawnShape(Choice):
+    POINT = "point", "Exactly there"
+    SPHERE = "sphere", "Anywhere within the radius"
+    BOX = "box", "Anywhere within the size"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Placed(Record):
+    """Something at an object, or at a fixed position."""
+
+    object: str = setting("", "An object whose place is used instead of the position", refers=Refers.OBJECT)
+    position: Vector = setting((0.0, 0.0, 0.0), "Where it is, in world space", unit=Unit.METRES)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shot(Event, Placed, Harm):
+    """A ray that damages the first hitbox in its way, unless cover stops it."""
+
+    type: ClassVar[str] = "shot"
+
+    direction: Vector = setting((0.0, 1.0, 0.0), "The way it travels, where no object aims it")
+    axis: Axis = setting(Axis.Z, "The axis that it travels along, where an object aims it")
+    impulse: float = setting(0.0, "The push along the ray", min=0, soft_max=500, unit=Unit.IMPULSE)
+    range: float = setting(1000.0, "How far it reaches", positive=True, unit=Unit.METRES, advanced=True)
+    attacker: str = setting("", "Who fires. The ray passes through a character of this name")
+
+    def faults(self) -> Iterator[tuple[str, str]]:
+        yield from super().faults()
+        if not self.object and not any(self.direction):
+            yield "direction", "is zero. Set one such as [0, 1, 0], or name an object that aims the shot."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explosion(Event, Placed, Harm):
+    """Area damage and a push, which both fall off linearly to the radius."""
+
+    type: ClassVar[str] = "explosion"
+
+    radius: float = setting(5.0, "Where the effect ends", positive=True, soft_max=50, unit=Unit.METRES)
+    impulse: float = setting(0.0, "The push at the centre", min=0, soft_max=2000, unit=Unit.IMPULSE)
+    line_of_sight: bool = setting(False, "Spare whoever is behind cover")
+    attacker: str = setting("", "Who did it, for the log", advanced=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pickup(Placed):
+    """Heals whoever touches it, and disappears."""
+
+    amount: float = setting(25.0, "The most that is restored", min=0)
+    radius: float = setting(0.3, "How near a hitbox must come", positive=True, soft_max=5, unit=Unit.METRES)
+    always: bool = setting(False, "Be taken even where it would heal nothing", label="Always Taken")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SpawnPoint(Placed):
+    """A place to respawn at."""
+
+    group: str = setting("", "Owners respawn at the points of their own group")
+    shape: SpawnShape = setting(SpawnShape.POINT, "The region around it")
+    radius: float = setting(1.0, "The radius of a sphere", min=0, unit=Unit.METRES)
+    size: Vector = setting(
+        (2.0, 2.0, 0.0), "The edges of a box, along its object's axes", min=0, unit=Unit.METRES
+    )
+    heading: float = setting(0.0, "The turn about Z from facing -Y, added to its object's", unit=Unit.DEGREES)
+    random_facing: bool = setting(False, "Face any way, by chance")
+    ground_snap: bool = setting(False, "Move down or up to the ground")
+    clearance: float = setting(
+        0.5, "It is occupied while another owner is nearer than this", min=0, unit=Unit.METRES, advanced=True
+    )

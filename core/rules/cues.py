@@ -1,0 +1,130 @@
+"""Logged events that tell the scene to show or play something."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from ..model import Vector
+from .log import Blow, Logged
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShotFired(Logged):
+    """A ray went from `origin` to `end`. `target` is empty where it met cover or nothing."""
+
+    type: ClassVar[str] = "shot"
+
+    origin: Vector
+    end: Vector
+    impulse: Vector
+    attacker: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exploded(Logged):
+    """An explosion, with an empty `target` and the `strength` of its push at the centre."""
+
+    type: ClassVar[str] = "explosion"
+
+    position: Vector
+    radius: float
+    strength: float
+    attacker: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pushed(Blow, Logged):
+    """A shot or an explosion moved a dead body, which takes no damage."""
+
+    type: ClassVar[str] = "push"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Staggered(Blow, Logged):
+    """A reaction to an emptied attribute, with the hit that emptied it."""
+
+    type: ClassVar[str] = "stagger"
+
+
+@dataclass(frozen=True, kw_only=True)
+class PickedUp(Logged):
+    """The pickup with this `index` in the scenario, counted from 0, was taken and disappears."""
+
+    type: ClassVar[str] = "pickup"
+
+    index: int
+    object: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class DeathClipStarted(Logged):
+    """A death by animation begins."""
+
+    type: ClassVar[str] = "death_clip"
+
+    action: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ObjectSpawned(Logged):
+    """A copy of the object appears where the owner is."""
+
+    type: ClassVar[str] = "spawn_object"
+
+    object: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ObjectRemoved(Logged):
+    """The object disappears for good."""
+
+    type: ClassVar[str] = "remove_object"
+
+    object: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class LayerChanged(Logged):
+    """The owner moves to a collision layer or, with none, back to its own."""
+
+    type: ClassVar[str] = "layer"
+
+    layer: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SoundPlayed(Logged):
+    """A sound begins."""
+
+    type: ClassVar[str] = "sound"
+
+    file: Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class Popup(Blow, Logged):
+    """A number appears. `amount` is negative for damage."""
+
+    type: ClassVar[str] = "popup"
+
+    amount: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class HitEffect(Blow, Logged):
+    """A copy of the object appears at the hit."""
+
+    type: ClassVar[str] = "hit_effect"
+
+    object: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class CameraKicked(Logged):
+    """The camera turns by `rotation`, in degrees and its own space, and comes back over `duration`."""
+
+    type: ClassVar[str] = "camera_kick"
+
+    camera: str
+    rotation: Vector
+    duration: float

@@ -1,0 +1,64 @@
+"""Chooses where an owner respawns."""
+
+import math
+from random import Random
+from typing import TYPE_CHECKING
+
+from ..model import SpawnPoint, SpawnShape, Vector
+from .log import Respawned
+from .stage import Placement, Stage
+from .vectors import moved
+
+if TYPE_CHECKING:
+    from .actor import Actor
+
+TRIES = 10
+"""Positions that are tried in one sphere or box before it counts as occupied."""
+
+
+def choose_spawn(actor: "Actor") -> tuple[Vector, float] | None:
+    """A free position and a heading in degrees, or None if every point of the group is occupied."""
+    agenda, chance = actor.agenda, actor.chance("spawn point")
+    stage = agenda.need_stage(f"Respawning {actor.name} at a spawn point")
+    points = [
+        point for point in agenda.history.scenario.spawn_points if point.group == actor.settings.respawn.group
+    ]
+    others = _others(actor, stage)
+    # Of Python's generator, only `random` is promised to give the same numbers in every version.
+    for point in sorted(points, key=lambda _: chance.random()):
+        place = agenda.place(point, stage)
+        for _ in range(1 if point.shape is SpawnShape.POINT else TRIES):
+            position = _within(point, place, chance)
+            if point.ground_snap:
+                position = stage.ground(position, agenda.moment) or position
+            if all(math.dist(position, other) >= point.clearance for other in others):
+                turn = math.degrees(math.atan2(place.x[1], place.x[0])) + point.heading
+                return position, chance.random() * 360 if point.random_facing else turn
+    agenda.warn(f"{actor.name} respawns at its start, as every spawn point is occupied. Add more of them.")
+    return None
+
+
+def _others(actor: "Actor", stage: Stage) -> list[Vector]:
+    agenda, history = actor.agenda, actor.agenda.history
+    # A stage that poses whole frames does not yet show who has respawned since the last one.
+    recent = history.between(agenda.now - 1 / history.clock.fps, agenda.now)
+    arrived = {event.target: event.position for event in recent if isinstance(event, Respawned)}
+    return [
+        arrived.get(name) or stage.locate_owner(name, agenda.moment).position
+        for name, tracks in history.tracks.items()
+        if name != actor.name and tracks.status.last.active
+    ]
+
+
+def _within(point: SpawnPoint, place: Placement, chance: Random) -> Vector:
+    if point.shape is SpawnShape.POINT:
+        return place.position
+    size = point.size if point.shape is SpawnShape.BOX else (2 * point.radius,) * 3
+    while True:
+        offsets = [chance.random() - 0.5 for _ in size]
+        if point.shape is SpawnShape.BOX or math.hypot(*offsets) <= 0.5:
+            break
+    position = place.position
+    for axis, edge, offset in zip((place.x, place.y, place.z), size, offsets, strict=True):
+        position = moved(position, axis, edge * offset)
+    return position

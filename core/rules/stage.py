@@ -1,0 +1,77 @@
+"""All that the rules ask of a scene.
+
+Questions come in time order. Each carries the history so far, which is complete up to its time, so a stage
+can pose everyone as the log has left them: fallen, moved by a respawn, or hidden. Inactive owners are never
+found. All vectors are in world space.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Protocol
+
+from ..model import Vector
+from .history import History
+
+
+@dataclass(frozen=True)
+class Moment:
+    time: float
+    history: History
+
+
+@dataclass(frozen=True)
+class Placement:
+    """A position, and three axes of length 1."""
+
+    position: Vector
+    x: Vector = (1.0, 0.0, 0.0)
+    y: Vector = (0.0, 1.0, 0.0)
+    z: Vector = (0.0, 0.0, 1.0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ray:
+    origin: Vector
+    direction: Vector
+    length: float
+    max_shapes: int
+    """How many of an owner's shapes that are no hitbox it is followed through, to find one."""
+    ignore: str | None = None
+    """An owner that it passes through."""
+    only: str | None = None
+    """If given, it passes through everything but this owner."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contact:
+    position: Vector
+    target: str | None = None
+    """The owner, or None for cover."""
+    body: str | None = None
+    """The key in the character's `hitboxes`, or None for a prop or a shape that is no hitbox."""
+
+
+@dataclass(frozen=True)
+class Landing:
+    time: float
+    height: float
+
+
+class Stage(Protocol):
+    def locate(self, object_name: str, moment: Moment) -> Placement:
+        """Where an object is. Raises `InputError` if there is none of that name."""
+
+    def locate_owner(self, name: str, moment: Moment) -> Placement:
+        """Where an owner stands or lies. It faces against `y`, as Blender's characters do."""
+
+    def trace(self, ray: Ray, moment: Moment) -> Contact | None:
+        """The first hitbox, prop or collider on the ray. One that holds the origin counts."""
+
+    def reach(self, centre: Vector, radius: float, line_of_sight: bool, moment: Moment) -> Iterable[Contact]:
+        """The nearest point of each hitbox and prop within the radius. An owner's nearest alone will do."""
+
+    def ground(self, point: Vector, moment: Moment) -> Vector | None:
+        """The surface to stand on below, or else above, the point."""
+
+    def landings(self, name: str) -> Iterable[Landing]:
+        """The falls in an owner's own animation. Asked once, before anything has happened."""

@@ -1,0 +1,175 @@
+"""Damage and healing that come from the scene: shots, explosions, landings and pickups."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import partial
+
+from ..model import Character, Explosion, Pickup, Shot, Vector
+from . import cues, damage
+from .actor import Actor
+from .agenda import Agenda
+from .log import ZERO, Blow
+from .processors import Attack
+from .stage import Contact, Ray
+from .vectors import moved, scaled, unit
+
+UP: Vector = (0.0, 0.0, 1.0)
+FOLLOW_THROUGH = 100.0
+"""Metres that a hit's ray is followed into its target, to find a hitbox."""
+
+
+def shoot(shot: Shot, agenda: Agenda, actors: Mapping[str, Actor]) -> None:
+    stage = agenda.need_stage("A shot")
+    place = agenda.place(shot, stage)
+    aim = shot.direction
+    if shot.object:
+        aim = scaled(getattr(place, shot.axis[-1]), -1.0 if shot.axis.startswith("-") else 1.0)
+    direction, attacker = unit(aim) or UP, shot.attacker or None
+    shapes = agenda.history.scenario.max_shapes
+    ray = Ray(
+        origin=place.position, direction=direction, length=shot.range, max_shapes=shapes, ignore=attacker
+    )
+    contact = stage.trace(ray, agenda.moment) or Contact(position=moved(ray.origin, direction, ray.length))
+    impulse = scaled(direction, shot.impulse)
+    agenda.log(
+        cues.ShotFired,
+        contact.target or "",
+        origin=ray.origin,
+        end=contact.position,
+        impulse=impulse,
+        attacker=attacker,
+    )
+    if contact.target:
+        blow = Blow(position=contact.position, direction=direction, impulse=impulse, attacker=attacker)
+        actor = actors[contact.target]
+        _strike(actor, damage.attack_of(shot, _on_body(blow, actor, contact.body)))
+
+
+def explode(explosion: Explosion, agenda: Agenda, actors: Mapping[str, Actor]) -> None:
+    stage = agenda.need_stage("An explosion")
+    centre, attacker = agenda.place(explosion, stage).position, explosion.attacker or None
+    contacts = _nearest(stage.reach(centre, explosion.radius, explosion.line_of_sight, agenda.moment), centre)
+    agenda.log(
+        cues.Exploded,
+        "",
+        position=centre,
+        radius=explosion.radius,
+        strength=explosion.impulse,
+        attacker=attacker,
+    )
+    for name, contact in contacts.items():
+        share = 1 - math.dist(centre, contact.position) / explosion.radius
+        if share <= 0:
+            continue
+        direction = unit(moved(contact.position, centre, -1)) or UP
+        impulse = scaled(direction, explosion.impulse * share)
+        blow = Blow(position=contact.position, direction=direction, impulse=impulse, attacker=attacker)
+        attack = damage.attack_of(explosion, _on_body(blow, actors[name], contact.body))
+        extra = {attribute: amount * share for attribute, amount in attack.extra.items()}
+        _strike(actors[name], replace(attack, amount=attack.amount * share, extra=extra, area=True))
+
+
+def find_hitbox(blow: Blow, actor: Actor) -> Blow:
+    """Follow a hit that has a position and a direction but no hitbox into the body, if there is a stage."""
+    agenda = actor.agenda
+    if blow.hitbox or not (agenda.stage and blow.position and blow.direction):
+        return blow
+    shapes = agenda.history.scenario.max_shapes
+    ray = Ray(
+        origin=blow.position,
+        direction=blow.direction,
+        length=FOLLOW_THROUGH,
+        max_shapes=shapes,
+        only=actor.name,
+    )
+    contact = agenda.stage.trace(ray, agenda.moment)
+    return _on_body(blow, actor, contact.body) if contact else blow
+
+
+def schedule_landings(actor: Actor) -> None:
+    stage, owner = actor.agenda.stage, actor.settings
+    falls = [owner.health.fall, *(vars(state.health)["fall"] for state in owner.states.values())]
+    if stage is None or not any(fall and fall.enabled and fall.detect for fall in falls):
+        return
+    for landing in stage.landings(actor.name):
+        if landing.time >= 0:
+            actor.agenda.at(landing.time, partial(_land, actor, landing.height))
+
+
+class Pickups:
+    """Touch has no time of its own, so this alone looks at every frame, while a pickup is left and wanted."""
+
+    def __init__(self, agenda: Agenda, actors: Mapping[str, Actor]) -> None:
+        self._agenda = agenda
+        self._actors = actors
+        self._left = dict(enumerate(agenda.history.scenario.pickups))
+
+    def start(self) -> None:
+        if self._left:
+            self._stage = self._agenda.need_stage("A pickup")
+            self._schedule(self._agenda.history.clock.start_frame)
+
+    def _schedule(self, frame: int) -> None:
+        self._agenda.at(self._agenda.history.clock.time_at(frame), lambda: self._look(frame))
+
+    def _look(self, frame: int) -> None:
+        for index, pickup in list(self._left.items()):
+            taker = self._taker(pickup)
+            if taker:
+                del self._left[index]
+                taker.log(cues.PickedUp, index=index, object=pickup.object or None)
+                damage.heal(taker, pickup.amount)
+        if self._left:
+            self._schedule(frame + 1)
+
+    def _taker(self, pickup: Pickup) -> Actor | None:
+        wanting = {name: actor for name, actor in self._actors.items() if _wants(actor, pickup)}
+        if not wanting:
+            return None
+        centre = self._agenda.place(pickup, self._stage).position
+        touching = _nearest(self._stage.reach(centre, pickup.radius, False, self._agenda.moment), centre)
+        return next((wanting[name] for name in touching if name in wanting), None)
+
+
+def _wants(actor: Actor, pickup: Pickup) -> bool:
+    if not (actor.status.alive and actor.status.active and actor.vitals):
+        return False
+    # The pickup's own object may be a prop, so that it can be shot.
+    if pickup.object and pickup.object == actor.settings.object:
+        return False
+    return pickup.always or (
+        pickup.amount > 0 and any(gauge.value < gauge.spec.max for gauge in actor.vitals)
+    )
+
+
+def _land(actor: Actor, height: float) -> None:
+    status = actor.status
+    if status.alive and status.active and not status.ragdoll and actor.settings.health.fall.detect:
+        damage.land(actor, height)
+
+
+def _nearest(contacts: Iterable[Contact], centre: Vector) -> dict[str, Contact]:
+    """Each owner's nearest contact, nearest owner first."""
+    found: dict[str, Contact] = {}
+    for contact in sorted(
+        contacts, key=lambda contact: (math.dist(centre, contact.position), contact.target or "")
+    ):
+        if contact.target:
+            found.setdefault(contact.target, contact)
+    return found
+
+
+def _on_body(blow: Blow, actor: Actor, body: str | None) -> Blow:
+    owner = actor.settings
+    if not isinstance(owner, Character) or body is None or body not in owner.hitboxes:
+        return blow
+    return replace(blow, hitbox=owner.hitboxes[body].part or body, body=body)
+
+
+def _strike(actor: Actor, attack: Attack) -> None:
+    was_dead = not actor.status.alive
+    damage.strike(actor, attack)
+    if was_dead and attack.blow.impulse != ZERO:
+        actor.log(cues.Pushed, **vars(attack.blow))
+    actor.agenda.settle()
