@@ -20,15 +20,17 @@ def dump_record(record: Record, base: Path | None = None) -> dict[str, Any]:
     table: dict[str, Any] = {"type": record.type} if isinstance(record, Event) else {}
     for setting in declared(type(record)):
         value = getattr(record, setting.name)
-        if value == setting.default:
-            continue
-        if setting.form is Form.NAMED:
-            table[setting.key] = {key: _plain(setting, item, base) for key, item in value.items()}
-        elif setting.form is Form.LIST:
-            table[setting.key] = [_plain(setting, item, base) for item in value]
-        else:
-            table[setting.key] = _plain(setting, value, base)
+        if value != setting.default:
+            table[setting.key] = dump_value(setting, value, base)
     return table
+
+
+def dump_value(setting: Setting, value: Any, base: Path | None = None) -> Any:
+    if setting.form is Form.NAMED:
+        return {key: _plain(setting, item, base) for key, item in value.items()}
+    if setting.form is Form.LIST:
+        return [_plain(setting, item, base) for item in value]
+    return _plain(setting, value, base)
 
 
 def _plain(setting: Setting, value: Any, base: Path | None) -> Any:
