@@ -1,14 +1,15 @@
 """Baking, and returning to the live set-up."""
 
+import bpy
 from bpy.types import Context
 
-from ..addon.bake import bake, is_baked, unbake
-from ..core.errors import InputError
-from .command import Command, active_scene, needs_object_undo
-from .events import needs_any_owner
+from ..addon.bake import is_baked, unbake
+from ..addon.interface.steps import Steps, bake_in_steps
+from .command import Command, active_scene, needs_any_owner, needs_object_undo
+from .modal import LongCommand
 
 
-class DEADWEIGHT_OT_bake(Command):
+class DEADWEIGHT_OT_bake(LongCommand):
     """Write every fall to a new action that plays without the add-on. The source actions are untouched"""
 
     bl_idname = "deadweight.bake"
@@ -18,11 +19,10 @@ class DEADWEIGHT_OT_bake(Command):
     def obstacle(cls, context: Context) -> str:
         return needs_any_owner(context)
 
-    def run(self, context: Context) -> str:
-        actions = bake(active_scene(context))
-        if not actions:
-            raise InputError("Nobody falls or flinches in the frame range. Add a hit first.")
-        return f"Baked {', '.join(action.name for action in actions.values())}"
+    def steps(self, context: Context) -> Steps:
+        return bake_in_steps(
+            active_scene(context), stoppable=self.options.is_invoke and not bpy.app.background
+        )
 
 
 class DEADWEIGHT_OT_unbake(Command):

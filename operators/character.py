@@ -1,15 +1,26 @@
 """Making characters and props, and unmaking them."""
 
-from bpy.types import Context
+from bpy.types import Context, Object
 
 from ..addon import data
 from ..addon.built import is_baked, role
 from ..addon.interface import selection
 from ..addon.interface.setup import remove_set_up, set_up
-from .command import Command, active_owner, active_scene, needs_armature, needs_editable, needs_owner
+from ..addon.interface.sharing import copy_settings
+from ..addon.interface.steps import Steps
+from .command import (
+    Command,
+    active_owner,
+    active_scene,
+    active_view_layer,
+    needs_armature,
+    needs_editable,
+    needs_owner,
+)
+from .modal import LongCommand
 
 
-class DEADWEIGHT_OT_set_up(Command):
+class DEADWEIGHT_OT_set_up(LongCommand):
     """Give the selected characters health, hitboxes and a ragdoll, and add a floor if there is none"""
 
     bl_idname = "deadweight.set_up"
@@ -19,9 +30,9 @@ class DEADWEIGHT_OT_set_up(Command):
     def obstacle(cls, context: Context) -> str:
         return needs_armature(context)
 
-    def run(self, context: Context) -> str:
+    def steps(self, context: Context) -> Steps:
         armatures = selection.armatures(context)
-        set_up(active_scene(context), armatures)
+        yield from set_up(active_scene(context), active_view_layer(context), armatures)
         return f"Set up {', '.join(item.name for item in armatures)}"
 
 
@@ -60,4 +71,35 @@ class DEADWEIGHT_OT_remove_set_up(Command):
         remove_set_up(active_scene(context), active_owner(context))
 
 
-CLASSES = (DEADWEIGHT_OT_set_up, DEADWEIGHT_OT_make_owner, DEADWEIGHT_OT_remove_set_up)
+class DEADWEIGHT_OT_copy_to_selected(LongCommand):
+    """Copy the active one's attributes, health, hitbox and ragdoll settings to the other selected ones"""
+
+    bl_idname = "deadweight.copy_to_selected"
+    bl_label = "Copy to Selected"
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return needs_owner(context) or (
+            "" if _others(context) else "Select other characters or props as well"
+        )
+
+    def steps(self, context: Context) -> Steps:
+        source = active_owner(context)
+        return copy_settings(active_scene(context), active_view_layer(context), source, _others(context))
+
+
+def _others(context: Context) -> list[Object]:
+    source = selection.owner(context)
+    return [
+        item
+        for item in selection.selected_subjects(context)
+        if item != source and (item.type == "ARMATURE" or data.is_owner(item))
+    ]
+
+
+CLASSES = (
+    DEADWEIGHT_OT_set_up,
+    DEADWEIGHT_OT_make_owner,
+    DEADWEIGHT_OT_remove_set_up,
+    DEADWEIGHT_OT_copy_to_selected,
+)

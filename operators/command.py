@@ -7,6 +7,8 @@ from bpy.types import Context, Operator
 
 from ..addon import data
 from ..addon.interface import selection
+from ..addon.interface.view import redraw
+from ..addon.playback import keep_current
 from ..addon.rig.ragdoll import has_ragdoll
 from ..core.errors import InputError
 
@@ -36,15 +38,22 @@ class Command(Operator):
 
     def execute(self, context: Any) -> Status:
         try:
-            message = self.run(context)
+            return self.finish(context, self.run(context))
         except InputError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+            return self.refuse(error)
+
+    def finish(self, context: Context, message: str | None = None) -> Status:
+        if not bpy.app.background:
+            # Now rather than after the usual pause, so that the new fall is part of this undo step.
+            keep_current(active_scene(context))
         if message:
             self.report({"INFO"}, message)
-        for area in context.screen.areas if context.screen else ():
-            area.tag_redraw()
+        redraw()
         return {"FINISHED"}
+
+    def refuse(self, error: InputError) -> Status:
+        self.report({"ERROR"}, str(error))
+        return {"CANCELLED"}
 
 
 def needs_object_undo(context: Context) -> str:
@@ -66,6 +75,12 @@ def needs_armature(context: Context) -> str:
 
 def needs_owner(context: Context) -> str:
     return needs_editable(selection.owner(context), "Select a character or prop that is set up")
+
+
+def needs_any_owner(context: Context) -> str:
+    if not any(map(data.is_owner, context.scene.objects)):
+        return "Set up a character first"
+    return needs_object_undo(context)
 
 
 def needs_hitboxes(context: Context) -> str:
@@ -97,6 +112,11 @@ def active_owner(context: Context) -> bpy.types.Object:
 def active_scene(context: Context) -> bpy.types.Scene:
     assert context.scene is not None
     return context.scene
+
+
+def active_view_layer(context: Context) -> bpy.types.ViewLayer:
+    assert context.view_layer is not None
+    return context.view_layer
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

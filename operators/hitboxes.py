@@ -1,10 +1,36 @@
-"""Tagging bones as hitboxes."""
+"""Tagging, mapping, mirroring and resizing hitboxes."""
 
-from bpy.types import Context
+from bpy.types import Context, Event
+from mathutils.geometry import intersect_line_line, intersect_point_line
 
+from ..addon import data
 from ..addon.interface import selection
+from ..addon.interface.bodies import bodies_of, face_centre, posed_matrix, resize
+from ..addon.interface.mapping import KNOWN_PARTS, assign_part
+from ..addon.interface.mirroring import mirror
 from ..addon.rig.hitboxes import tag_automatically, tag_bones
-from .command import Command, active_armature, counted, needs_armature
+from .command import (
+    Command,
+    active_armature,
+    active_scene,
+    counted,
+    needs_armature,
+    needs_hitboxes,
+    needs_ragdoll,
+    props,
+)
+from .modal import DragCommand, mouse_ray
+
+
+def _active_bone(context: Context) -> str:
+    bone = selection.active_bone(context, active_armature(context))
+    return bone.name if bone else ""
+
+
+def _needs_active_bone(context: Context) -> str:
+    return needs_armature(context) or (
+        "" if _active_bone(context) else "Select a bone, or a hitbox in the list"
+    )
 
 
 def _needs_bones(context: Context) -> str:
@@ -60,4 +86,115 @@ class DEADWEIGHT_OT_untag_bones(Command):
         tag_bones(armature, selection.selected_bones(armature), tagged=False)
 
 
-CLASSES = (DEADWEIGHT_OT_tag_automatically, DEADWEIGHT_OT_tag_bones, DEADWEIGHT_OT_untag_bones)
+class DEADWEIGHT_OT_assign_part(Command):
+    """Make the active bone this body part, in place of any bone that is that part now"""
+
+    bl_idname = "deadweight.assign_part"
+    bl_label = "Assign Part"
+
+    part: props.EnumProperty(
+        name="Part",
+        description="The body part",
+        items=[(part, part, f"The active bone is the body's {part}") for part in KNOWN_PARTS],
+    )
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return _needs_active_bone(context)
+
+    def run(self, context: Context) -> None:
+        assign_part(active_armature(context), _active_bone(context), self.part)
+
+
+class DEADWEIGHT_OT_toggle_hitbox(Command):
+    """Make the active bone a hitbox, or no longer one"""
+
+    bl_idname = "deadweight.toggle_hitbox"
+    bl_label = "Toggle Hitbox"
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return _needs_active_bone(context)
+
+    def run(self, context: Context) -> None:
+        armature, bone = active_armature(context), _active_bone(context)
+        tag_bones(armature, [bone], tagged=not data.is_hitbox(armature.pose.bones[bone]))
+
+
+class DEADWEIGHT_OT_mirror_hitboxes(Command):
+    """Copy one side's hitbox settings, edited shapes and joint limits to the other side"""
+
+    bl_idname = "deadweight.mirror_hitboxes"
+    bl_label = "Mirror Hitboxes"
+
+    side: props.EnumProperty(
+        name="Direction",
+        description="Which side is copied",
+        items=[
+            ("L", "Left to Right", "Copy the character's left side to its right"),
+            ("R", "Right to Left", "Copy the character's right side to its left"),
+        ],
+    )
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return needs_hitboxes(context)
+
+    def run(self, context: Context) -> str:
+        return (
+            f"Mirrored {counted(mirror(active_scene(context), active_armature(context), self.side), 'part')}"
+        )
+
+
+class DEADWEIGHT_OT_resize_hitbox(DragCommand):
+    """Drag to resize the active bone's hitbox"""
+
+    bl_idname = "deadweight.resize_hitbox"
+    bl_label = "Resize Hitbox"
+
+    axis: props.IntProperty(name="Axis", description="The body's own X, Y or Z, as 0, 1 or 2", min=0, max=2)
+    negative: props.BoolProperty(name="Negative Side", description="Move the face at the axis's negative end")
+    factor: props.FloatProperty(name="Factor", description="The new size against the old", default=1, min=0)
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return needs_ragdoll(context) or _needs_active_bone(context)
+
+    @property
+    def _side(self) -> int:
+        return -1 if self.negative else 1
+
+    def run(self, context: Context) -> None:
+        resize(active_armature(context), _active_bone(context), self.axis, self._side, self.factor)
+
+    def grab(self, context: Context, event: Event) -> bool:
+        body = bodies_of(active_armature(context)).get(_active_bone(context))
+        if body is None:
+            return False
+        self._body, self._before = body, body.matrix_basis.copy()
+        sides = (-self._side, self._side)
+        self._span = [posed_matrix(body) @ face_centre(body, self.axis, side) for side in sides]
+        return True
+
+    def follow(self, context: Context, event: Event) -> None:
+        origin, direction = mouse_ray(context, event)
+        anchor, face = self._span
+        if closest := intersect_line_line(anchor, face, origin, origin + direction):
+            self.factor = intersect_point_line(closest[0], anchor, face)[1]
+            self.put_back(context)
+            self.run(context)
+            context.area.header_text_set(f"Size: {self.factor:.0%}")
+
+    def put_back(self, context: Context) -> None:
+        self._body.matrix_basis = self._before
+
+
+CLASSES = (
+    DEADWEIGHT_OT_tag_automatically,
+    DEADWEIGHT_OT_tag_bones,
+    DEADWEIGHT_OT_untag_bones,
+    DEADWEIGHT_OT_assign_part,
+    DEADWEIGHT_OT_toggle_hitbox,
+    DEADWEIGHT_OT_mirror_hitboxes,
+    DEADWEIGHT_OT_resize_hitbox,
+)

@@ -4,12 +4,14 @@ from typing import Any
 
 from bpy.types import Context
 
+from ..addon.interface.bodies import bodies_are_shown, show_bodies
 from ..addon.rig.floor import add_floor
 from ..addon.rig.ragdoll import generate_ragdoll, remove_ragdoll
 from .command import (
     Command,
     active_armature,
     active_scene,
+    active_view_layer,
     needs_hitboxes,
     needs_object_undo,
     needs_ragdoll,
@@ -29,7 +31,7 @@ class DEADWEIGHT_OT_generate_ragdoll(Command):
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
-        return "Generate the ragdoll afresh, discarding edits of its bodies and joints" * properties.reset
+        return "Generate the ragdoll afresh, without your edits of its bodies" if properties.reset else ""
 
     @classmethod
     def obstacle(cls, context: Context) -> str:
@@ -68,4 +70,24 @@ class DEADWEIGHT_OT_add_floor(Command):
         add_floor(active_scene(context))
 
 
-CLASSES = (DEADWEIGHT_OT_generate_ragdoll, DEADWEIGHT_OT_remove_ragdoll, DEADWEIGHT_OT_add_floor)
+class DEADWEIGHT_OT_toggle_bodies(Command):
+    """Show or hide the generated rigid bodies and joints, which can be selected and edited like any object"""
+
+    bl_idname = "deadweight.toggle_bodies"
+    bl_label = "Show Bodies"
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return needs_ragdoll(context)
+
+    def run(self, context: Context) -> None:
+        view_layer, armature = active_view_layer(context), active_armature(context)
+        show_bodies(view_layer, armature, shown=not bodies_are_shown(view_layer, armature))
+
+
+CLASSES = (
+    DEADWEIGHT_OT_generate_ragdoll,
+    DEADWEIGHT_OT_remove_ragdoll,
+    DEADWEIGHT_OT_add_floor,
+    DEADWEIGHT_OT_toggle_bodies,
+)

@@ -2,22 +2,29 @@
 
 from bpy.types import Context, UILayout
 
-from ..addon.built import is_baked
+from ..addon.built import built, is_baked
 from .sidebar import SidebarPanel
 from .text import hint
+
+MOST_NAMES = 3
 
 
 class DEADWEIGHT_PT_bake(SidebarPanel):
     bl_label = "Bake and Export"
     bl_order = 6
+    bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, context: Context, layout: UILayout) -> None:
-        row = layout.row(align=True)
-        row.scale_y = 1.5
-        row.operator("deadweight.bake", icon="ACTION")
-        row.operator("deadweight.unbake")
-        if any(map(is_baked, context.scene.objects)):
-            hint(layout, "The bake is playing. Edits show after Back to Live, or baking again.")
+        baked = [built(item).baked for item in context.scene.objects if is_baked(item)]
+        column = layout.column(align=True)
+        column.operator("deadweight.bake", text="Bake Again" if baked else "Bake", icon="ACTION")
+        column.operator("deadweight.unbake", icon="LOOP_BACK")
+        if names := [action.name for action in baked if action]:
+            more = f" and {len(names) - MOST_NAMES} more" if len(names) > MOST_NAMES else ""
+            hint(layout, f"Playing {', '.join(names[:MOST_NAMES])}{more}.")
+        column = layout.column(align=True)
+        column.operator("deadweight.export_scenario", icon="EXPORT")
+        column.operator("deadweight.import_scenario", icon="IMPORT")
 
 
 CLASSES = (DEADWEIGHT_PT_bake,)

@@ -1,14 +1,32 @@
-"""The first panel: setting up, and how the character is doing on this frame."""
+"""The first panel: the whole way from a rig to a bake, and how the character is doing on this frame."""
 
-from bpy.types import Context, Object, Scene, UILayout
+from typing import Any
+
+from bpy.types import Context, Menu, Object, Scene, UILayout
 
 from ..addon import data
+from ..addon.built import is_baked, role
 from ..addon.interface import selection
+from ..addon.interface.events import stored_events
+from ..addon.interface.readings import reading
+from ..addon.interface.story import story
+from ..addon.interface.view import is_shooting, view_settings
 from ..addon.playback import session
 from ..addon.rig.ragdoll import has_ragdoll
-from .fields import draw_field
-from .sidebar import SidebarPanel
+from .sidebar import SidebarPanel, big_row
 from .text import hint, paragraph
+
+MOST_WARNINGS = 4
+
+
+class DEADWEIGHT_MT_character(Menu):
+    """Copy or remove the set-up"""
+
+    bl_label = "Character"
+
+    def draw(self, context: Any) -> None:
+        self.layout.operator("deadweight.copy_to_selected", icon="DUPLICATE")
+        self.layout.operator("deadweight.remove_set_up", icon="X")
 
 
 class DEADWEIGHT_PT_character(SidebarPanel):
@@ -18,36 +36,79 @@ class DEADWEIGHT_PT_character(SidebarPanel):
     def fill(self, context: Context, layout: UILayout) -> None:
         scene, item = context.scene, selection.subject(context)
         assert scene is not None
-        if item is None or (item.type != "ARMATURE" and not data.is_owner(item)):
-            hint(layout, "Select a rigged character, or its mesh.")
-        if item is None or (item.type == "ARMATURE" and not has_ragdoll(item)):
-            row = layout.row()
-            row.scale_y = 1.5
-            row.operator("deadweight.set_up", icon="ARMATURE_DATA")
+        has_owners = any(map(data.is_owner, scene.objects))
         if item is not None and data.is_owner(item):
-            draw_field(layout, data.owner_data(item), "name")
-            _draw_state(layout, scene, item)
-            layout.operator("deadweight.remove_set_up", icon="X")
-        elif item is not None:
-            layout.operator("deadweight.make_owner")
-        state = session(scene)
-        if state.error:
-            paragraph(layout, state.error, "ERROR", alert=True)
-        for warning in state.plan.warnings if state.plan else ():
-            paragraph(layout, warning, "ERROR")
+            _draw_owner(layout, scene, item)
+        elif item is not None and item.type == "ARMATURE":
+            paragraph(layout, item.name, "OUTLINER_OB_ARMATURE")
+        else:
+            hint(layout, "Select a rigged character, or its mesh.")
+        if any(not has_ragdoll(each) for each in selection.armatures(context)) or not has_owners:
+            big_row(layout).operator("deadweight.set_up", icon="ARMATURE_DATA")
+        if item is not None and not data.is_owner(item) and not role(item) and item.type in ("MESH", "EMPTY"):
+            layout.operator("deadweight.make_owner", text="Make It a Prop", icon="MESH_CUBE")
+        if has_owners:
+            _draw_steps(context, layout, scene)
+        elif item is None or item.type != "ARMATURE":
+            layout.label(text="No character at hand?")
+            column = layout.column(align=True)
+            column.operator("deadweight.add_mannequin", icon="OUTLINER_OB_ARMATURE")
+            column.operator("deadweight.add_demo", icon="SCENE_DATA")
+        _draw_troubles(layout, scene)
 
 
-def _draw_state(layout: UILayout, scene: Scene, item: Object) -> None:
-    plan = session(scene).plan
-    names = [each.name for each in plan.scenario.owners if each.object == item.name] if plan else []
-    if plan is None or not names:
+def _draw_owner(layout: UILayout, scene: Scene, item: Object) -> None:
+    row = layout.row(align=True)
+    icon: Any = "OUTLINER_OB_ARMATURE" if item.type == "ARMATURE" else "MESH_CUBE"
+    row.prop(data.owner_data(item), "name", text="", icon=icon)
+    row.menu("DEADWEIGHT_MT_character", text="", icon="DOWNARROW_HLT")
+    if now := reading(scene, item):
+        column = layout.column(align=True)
+        for name in now.state.attributes:
+            column.progress(text=now.caption(name), factor=now.state.fraction(name), translate=False)
+        # Always a line, so that the buttons below stay put during playback.
+        column.label(text=now.condition or "Alive", translate=False)
+
+
+def _draw_steps(context: Context, layout: UILayout, scene: Scene) -> None:
+    row = big_row(layout)
+    row.operator("deadweight.toggle_shoot_tool", icon="PIVOT_CURSOR", depress=is_shooting(context))
+    row.prop(view_settings(context), "weapon", text="")
+    if any(map(is_baked, scene.objects)):
+        big_row(layout).operator("deadweight.unbake", icon="LOOP_BACK")
+        hint(layout, "The bake is playing. Go back to live to see edits.")
         return
-    state = plan.history.state(names[0], plan.history.clock.time_at(scene.frame_current))
-    column = layout.column(align=True)
-    for name, value in state.attributes.items():
-        limits = state.settings.attributes[name]
-        share = (value - limits.min) / (limits.max - limits.min)
-        column.progress(text=f"{name}  {value:.4g} / {limits.max:g}", factor=share, translate=False)
+    big_row(layout).operator("deadweight.bake", icon="ACTION")
+    plan = session(scene).plan
+    if not stored_events(scene):
+        how = "click the body" if is_shooting(context) else "press Shoot and click the body"
+        hint(layout, f"Go to a frame, then {how}.")
+    elif plan and any(entry.type in ("death", "knockdown") for entry in story(plan.history)):
+        hint(layout, "Press Space to play. Bake when you like the fall.")
+    elif plan:
+        hint(layout, "Nobody dies yet. Shoot again, or see Events > Log.")
 
 
-CLASSES = (DEADWEIGHT_PT_character,)
+def _draw_troubles(layout: UILayout, scene: Scene) -> None:
+    state = session(scene)
+    if state.error:
+        paragraph(layout, state.error, "ERROR", alert=True)
+    warnings = state.plan.warnings if state.plan else ()
+    for warning in warnings[:MOST_WARNINGS]:
+        paragraph(layout, warning, "ERROR")
+    if len(warnings) > MOST_WARNINGS:
+        layout.label(text=f"And {len(warnings) - MOST_WARNINGS} more", icon="BLANK1")
+
+
+class DEADWEIGHT_PT_overlays(SidebarPanel):
+    bl_label = "Overlays"
+    bl_parent_id = "DEADWEIGHT_PT_character"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def fill(self, context: Context, layout: UILayout) -> None:
+        column = layout.column()
+        for name in ("show_hitboxes", "show_limits", "show_bars", "show_events", "show_timeline"):
+            column.prop(view_settings(context), name)
+
+
+CLASSES = (DEADWEIGHT_MT_character, DEADWEIGHT_PT_character, DEADWEIGHT_PT_overlays)

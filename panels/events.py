@@ -1,48 +1,137 @@
-"""The scene's events."""
+"""The scene's events, the log of what they did, and the settings of the whole shot."""
 
+from bisect import bisect_left
 from typing import Any
 
-from bpy.types import Context, UILayout, UIList
+from bpy.types import Context, Scene, UILayout, UIList
 
 from ..addon import data
-from ..addon.interface.events import active_event, stored_events
+from ..addon.interface.events import active_event, frame_of, stored_events
+from ..addon.interface.story import story
+from ..addon.playback import session
 from ..core.model.declare import title
 from .fields import draw_field, draw_group, list_buttons
 from .sidebar import SidebarPanel
-from .text import hint
+from .text import hint, paragraph
+
+LOG_ENTRIES = 10
 
 
 class DEADWEIGHT_UL_events(UIList):
     def draw_item(  # type: ignore[override]
-        self, _context: Any, layout: UILayout, _group: Any, event: Any, _icon: int, _active: Any, _index: str
+        self, context: Any, layout: UILayout, _group: Any, event: Any, _icon: int, _active: Any, _index: str
     ) -> None:
         row = layout.row(align=True)
-        row.label(text=f"{f'{event.time:.3g} s' if event.use_time else event.frame}  {title(event.type)}")
+        row.active = event.enabled
+        row.alert = bool(event.type) and event.has_target and not data.is_owner(event.target)
+        row.label(text=f"{frame_of(context.scene, event)}  {title(event.type)}", translate=False)
         row.prop(event, "enabled", text="")
+
+    def filter_items(self, context: Any, stored: Any, name: Any) -> Any:
+        wanted = self.filter_name.casefold()
+        words = (
+            f"{title(event.type)} {event.target.name if event.target else ''}" for event in stored.events
+        )
+        return [self.bitflag_filter_item * (wanted in each.casefold()) for each in words], []
+
+    def draw_filter(self, context: Any, layout: Any) -> None:
+        layout.prop(self, "filter_name", text="", icon="VIEWZOOM")
 
 
 class DEADWEIGHT_PT_events(SidebarPanel):
     bl_label = "Events"
     bl_order = 5
+    bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, context: Context, layout: UILayout) -> None:
         scene = context.scene
         assert scene is not None
         layout.operator_menu_enum("deadweight.add_event", "type", icon="ADD")
         if not stored_events(scene):
-            hint(layout, "Go to a frame, and add a Damage event there.")
+            ready = any(map(data.is_owner, scene.objects))
+            hint(
+                layout, "Go to a frame, then shoot or add an event." if ready else "Set up a character first."
+            )
             return
         stored = data.scene_data(scene)
         row = layout.row()
-        row.template_list("DEADWEIGHT_UL_events", "", stored, "events", stored, "events_index", rows=3)
+        row.template_list("DEADWEIGHT_UL_events", "", stored, "events", stored, "events_index", rows=4)
         list_buttons(row.column(align=True), stored, "events", add=False)
         event = active_event(scene)
         if event is not None and event.type:
-            column = layout.column()
-            for name in ("type", "target", "frame") if event.has_target else ("type", "frame"):
-                draw_field(column, event, name)
-            draw_field(column, event, "time", "use_time")
-            draw_group(layout, event.details)
+            _draw_event(layout, scene, event)
 
 
-CLASSES = (DEADWEIGHT_UL_events, DEADWEIGHT_PT_events)
+def _draw_event(layout: UILayout, scene: Scene, event: data.EventData) -> None:
+    column = layout.column()
+    draw_field(column, event, "type")
+    if event.has_target:
+        draw_field(column, event, "target")
+    row = draw_field(column, event, "frame")
+    row.active = not event.use_time
+    now: Any = row.operator("deadweight.retime_event", text="", icon="TIME")
+    now.index, now.frame = data.scene_data(scene).events_index, scene.frame_current
+    draw_field(column, event, "time", "use_time")
+    draw_group(layout, event.details)
+
+
+class DEADWEIGHT_PT_log(SidebarPanel):
+    bl_label = "Log"
+    bl_parent_id = "DEADWEIGHT_PT_events"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def fill(self, context: Context, layout: UILayout) -> None:
+        scene = context.scene
+        assert scene is not None
+        state = session(scene)
+        entries = story(state.plan.history) if state.plan else ()
+        if not entries:
+            empty = "Nothing happens yet. Each hit will be explained here."
+            hint(layout, "Mend the error in the Character panel first." if state.error else empty)
+            return
+        # The entries around the current frame, and all of that frame's own.
+        now, after = (
+            bisect_left(entries, scene.frame_current + step, key=lambda e: e.frame) for step in (0, 1)
+        )
+        first = max(0, min(now - LOG_ENTRIES // 2, len(entries) - LOG_ENTRIES))
+        last = max(first + LOG_ENTRIES, after)
+        if first:
+            _go_to(layout, f"{first} earlier", entries[first - 1].frame, "TRIA_UP")
+        heading = None
+        column = layout.column()
+        for entry in entries[first:last]:
+            if heading != (heading := (entry.frame, entry.target)):
+                column = layout.column()
+                _go_to(
+                    column,
+                    f"{entry.frame}  {entry.target}",
+                    entry.frame,
+                    on=entry.frame == scene.frame_current,
+                )
+            paragraph(column, entry.text)
+        if last < len(entries):
+            _go_to(layout, f"{len(entries) - last} later", entries[last].frame, "TRIA_DOWN")
+
+
+def _go_to(layout: UILayout, text: str, frame: int, icon: Any = "TIME", *, on: bool = False) -> None:
+    row = layout.row()
+    row.alignment = "LEFT"
+    button: Any = row.operator("deadweight.go_to_frame", text=text, icon=icon, depress=on, translate=False)
+    button.frame = frame
+
+
+class DEADWEIGHT_PT_scene(SidebarPanel):
+    bl_label = "Scene"
+    bl_parent_id = "DEADWEIGHT_PT_events"
+    bl_order = 1
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def fill(self, context: Context, layout: UILayout) -> None:
+        scene = context.scene
+        if scene is not None and any(map(data.is_owner, scene.objects)):
+            draw_group(layout, data.scene_data(scene))
+        else:
+            hint(layout, "Set up a character first.")
+
+
+CLASSES = (DEADWEIGHT_UL_events, DEADWEIGHT_PT_events, DEADWEIGHT_PT_log, DEADWEIGHT_PT_scene)

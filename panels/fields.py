@@ -1,16 +1,19 @@
 """Draws any stored group from its declaration, so that a new setting needs no panel code."""
 
+import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
 from bpy.types import Scene, UILayout, UIList
 
 from ..addon import data
-from ..core.model.declare import Form, Kind, Setting
+from ..core.model.declare import Form, Kind, Setting, title
 from .text import paragraph, room, text_width
 
 LABEL_SHARE = 0.4  # of the width, in Blender's split layout
-CHECK_BOX = 22  # px
+CHECK_BOX = 22  # px, as are these:
+PADDING = 8
+NUMBER = 64
 
 
 def settings_of(group: Any, only: Collection[str] | None = None, but: Collection[str] = ()) -> list[Setting]:
@@ -18,23 +21,24 @@ def settings_of(group: Any, only: Collection[str] | None = None, but: Collection
 
 
 def draw_group(layout: UILayout, group: Any, settings: Iterable[Setting] | None = None) -> None:
-    """Common settings, then sections for records and lists, then the advanced settings folded away."""
+    """The common settings, then a closed section for each record or list, and one for the advanced rest."""
     settings = list(group.settings if settings is None else settings)
     plain = [each for each in settings if not _is_section(each)]
     _draw_plain(layout, group, [each for each in plain if not each.advanced])
-    for setting in settings:
-        if _is_section(setting) and not setting.advanced:
-            _draw_section(layout, group, setting)
-    advanced = [each for each in settings if each.advanced]
-    if advanced and (body := fold(layout, f"{type(group).__name__}.{advanced[0].name}.advanced", "Advanced")):
-        _draw_plain(body, group, [each for each in plain if each.advanced])
-        for setting in filter(_is_section, advanced):
-            _draw_section(body, group, setting)
+    for setting in sorted(filter(_is_section, settings), key=lambda each: each.advanced):
+        _draw_section(layout, group, setting)
+    advanced = [each for each in plain if each.advanced]
+    if advanced and (body := fold(layout, f"{type(group).__name__}.advanced", "Advanced")):
+        _draw_plain(body, group, advanced)
+
+
+def section(layout: UILayout, name: str) -> tuple[UILayout, UILayout | None]:
+    """A header, and a body unless it is closed, as it is at first."""
+    return layout.panel(name, default_closed=True)
 
 
 def fold(layout: UILayout, name: str, label: str) -> UILayout | None:
-    """A closed section. None while it is closed."""
-    header, body = layout.panel(name, default_closed=True)
+    header, body = section(layout, name)
     header.label(text=label)
     return body
 
@@ -62,32 +66,47 @@ def _draw_speed(layout: UILayout, attribute: Any, setting: Setting) -> None:
         draw_field(column, attribute, setting.name)
 
 
-def draw_field(layout: UILayout, group: Any, name: str, toggle: str = "") -> None:
-    """One property. A label too long for the left column goes on a line of its own."""
+def draw_field(layout: UILayout, group: Any, name: str, toggle: str = "", label: str = "") -> UILayout:
+    """One property, and returns its row. The label goes above where the two would not fit side by side."""
     described = group.bl_rna.properties[name]
+    label = label or described.name
     column = layout.column(align=True)
     column.use_property_split = column.use_property_decorate = False
     if described.type == "BOOLEAN" and not toggle:
         column.prop(group, name)
-        return
+        return column
     several = getattr(described, "array_length", 0) > 0
-    if several or text_width(described.name) + CHECK_BOX * bool(toggle) > room() * LABEL_SHARE - 6:
+    label_width = text_width(label) + PADDING + CHECK_BOX * bool(toggle)
+    share = max(LABEL_SHARE, label_width / room())
+    if several or _value_width(group, described) > room() * (1 - share):
         left = right = column
     else:
-        split = column.split(factor=LABEL_SHARE, align=True)
-        left, right = split.row(), split
-        left.alignment = "LEFT" if toggle else "RIGHT"
+        right = column.split(factor=share, align=True)
+        left = right.row()
+        left.alignment = "EXPAND" if toggle else "RIGHT"
     if toggle:
-        left.prop(group, toggle, text=described.name)
+        left.prop(group, toggle, text=label)
     else:
-        left.label(text=described.name)
-    value = right.row(align=True)
+        left.label(text=label)
+    value = right.column(align=True) if several else right.row(align=True)
     value.active = not toggle or getattr(group, toggle)
     value.prop(group, name, text="")
+    return value
+
+
+def _value_width(group: Any, described: Any) -> float:
+    value = getattr(group, described.identifier)
+    if described.type == "ENUM":
+        return text_width(title(value)) + 2 * CHECK_BOX
+    if described.type == "POINTER":
+        return text_width(value.name if value else "Object") + 3 * CHECK_BOX
+    if described.type == "STRING":
+        return max(text_width(value) + 2 * CHECK_BOX * bool(value), NUMBER)
+    return NUMBER
 
 
 def _draw_section(layout: UILayout, group: Any, setting: Setting) -> None:
-    header, body = layout.panel(f"{type(group).__name__}.{setting.name}", default_closed=True)
+    header, body = section(layout, f"{type(group).__name__}.{setting.name}")
     header.use_property_split = False
     value = getattr(group, setting.name)
     own = value.settings if setting.form is Form.SINGLE else ()
@@ -151,7 +170,14 @@ class DEADWEIGHT_UL_items(UIList):
         if setting.kind is not Kind.RECORD:
             row.prop(item, "value", text="")
         elif setting.form is Form.LIST:
-            row.label(text=f"{setting.type.__name__} {list(getattr(group, setting.name)).index(item) + 1}")
+            row.label(text=_caption(item, setting), translate=False)
+
+
+def _caption(item: Any, setting: Setting) -> str:
+    """An item without a name goes by its first setting, such as its object or type."""
+    first = getattr(item, item.settings[0].name)
+    words = getattr(first, "name", first)
+    return words if words and isinstance(words, str) else re.sub(r"\B([A-Z])", r" \1", setting.type.__name__)
 
 
 CLASSES = (DEADWEIGHT_UL_items,)

@@ -1,12 +1,57 @@
-"""Which bones are hitboxes, and the settings of each."""
+"""Which bone is which part, and each hitbox's settings, body and joint."""
 
-from bpy.types import Context, UILayout
+from typing import Any
+
+from bpy.types import Context, Menu, Object, Panel, PoseBone, UILayout, UIList
 
 from ..addon import data
 from ..addon.interface import selection
-from .fields import draw_group
+from ..addon.interface.bodies import bodies_of, joint_of
+from ..addon.interface.sharing import preset_folder
+from ..addon.interface.view import view_settings
+from .fields import draw_field, draw_group, fold, settings_of
 from .sidebar import SidebarPanel
-from .text import hint
+from .text import hint, paragraph
+
+JOINT_AXES = {"z": "Bend (Blue)", "y": "Sideways (Green)", "x": "Twist (Red)"}
+
+
+class DEADWEIGHT_UL_hitboxes(UIList):
+    def draw_item(  # type: ignore[override]
+        self, _context: Any, layout: UILayout, _pose: Any, bone: Any, _icon: int, _active: Any, _index: str
+    ) -> None:
+        if not data.is_hitbox(bone):
+            return
+        hitbox = data.hitbox_data(bone)
+        split = layout.split(factor=0.72)
+        split.label(text=hitbox.part or bone.name, translate=False)
+        split.prop(hitbox, "multiplier", text="", emboss=False)
+
+    def filter_items(self, context: Any, pose: Any, name: Any) -> Any:
+        wanted = self.filter_name.casefold()
+        shown = (
+            data.is_hitbox(bone) and wanted in f"{bone.name} {data.hitbox_data(bone).part}".casefold()
+            for bone in pose.bones
+        )
+        return [self.bitflag_filter_item * each for each in shown], []
+
+    def draw_filter(self, context: Any, layout: Any) -> None:
+        layout.prop(self, "filter_name", text="", icon="VIEWZOOM")
+
+
+class DEADWEIGHT_MT_presets(Menu):
+    """Save and load the settings of the hitboxes and the ragdoll"""
+
+    bl_label = "Saved Presets"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.operator_context = "INVOKE_DEFAULT"
+        for path in sorted(preset_folder().glob("*.json")):
+            layout.operator("deadweight.load_preset", text=path.stem, translate=False).filepath = str(path)
+        layout.separator()
+        layout.operator("deadweight.load_preset", text="Load...", icon="FILE_FOLDER")
+        layout.operator("deadweight.save_preset", text="Save...", icon="FILE_TICK")
 
 
 class DEADWEIGHT_PT_hitboxes(SidebarPanel):
@@ -19,16 +64,99 @@ class DEADWEIGHT_PT_hitboxes(SidebarPanel):
         if armature is None:
             hint(layout, "Select a rigged character, or its mesh.")
             return
-        column = layout.column(align=True)
-        column.operator("deadweight.tag_automatically", icon="VIEWZOOM")
-        column.operator("deadweight.tag_bones", icon="ADD")
-        column.operator("deadweight.untag_bones", icon="REMOVE")
+        row = layout.row(align=True)
+        row.operator("deadweight.tag_automatically", icon="VIEWZOOM")
+        row.menu("DEADWEIGHT_MT_presets", text="", icon="PRESET")
+        tagged = data.hitbox_bones(armature)
+        row = layout.row()
+        settings = view_settings(context)
+        row.template_list(
+            "DEADWEIGHT_UL_hitboxes", "", armature.pose, "bones", settings, "bone_index", rows=5
+        )
+        column = row.column(align=True)
+        column.operator("deadweight.tag_bones", text="", icon="ADD")
+        remove = "untag_bones" if armature.mode == "POSE" else "toggle_hitbox"
         bone = selection.active_bone(context, armature)
-        if bone is not None and data.is_hitbox(bone):
-            layout.label(text=bone.name, icon="BONE_DATA", translate=False)
-            draw_group(layout, data.hitbox_data(bone))
-        else:
-            hint(layout, "Select a tagged bone in Pose Mode to edit its hitbox.")
+        button = column.row(align=True)
+        button.enabled = armature.mode == "POSE" or bone in tagged
+        button.operator(f"deadweight.{remove}", text="", icon="REMOVE")
+        column.separator()
+        column.operator_menu_enum("deadweight.mirror_hitboxes", "side", text="", icon="MOD_MIRROR")
+        if not tagged:
+            hint(layout, "Press Find Hitboxes, or select bones in Pose Mode and press +.")
+        elif bone is None:
+            hint(layout, "Click a hitbox in the list to edit and resize it.")
+        if bone is not None:
+            paragraph(layout, bone.name, "BONE_DATA")
+            _draw_bone(layout, armature, bone)
 
 
-CLASSES = (DEADWEIGHT_PT_hitboxes,)
+class DEADWEIGHT_PT_mapping(SidebarPanel):
+    bl_label = "Mapping"
+    bl_parent_id = "DEADWEIGHT_PT_hitboxes"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def fill(self, context: Context, layout: UILayout) -> None:
+        armature = selection.armature(context)
+        bones = data.hitbox_bones(armature) if armature else []
+        if not bones:
+            hint(layout, "Press Find Hitboxes to see which bone is which part.")
+            return
+        column = layout.column(align=True)
+        for bone in bones:
+            draw_field(column, data.hitbox_data(bone), "part", label=bone.name)
+        hint(layout, "To move a part, make the right bone active and press Assign Part.")
+
+
+def _draw_bone(layout: UILayout, armature: Object, bone: PoseBone) -> None:
+    if not data.is_hitbox(bone):
+        column = layout.column(align=True)
+        column.operator("deadweight.toggle_hitbox", text="Make It a Hitbox", icon="ADD")
+        column.operator_menu_enum("deadweight.assign_part", "part")
+        return
+    hitbox = data.hitbox_data(bone)
+    layout.operator_menu_enum("deadweight.assign_part", "part", text=f"Assign Part: {hitbox.part or 'none'}")
+    draw_group(layout, hitbox, settings_of(hitbox, but=["part"]))
+    body, joint = bodies_of(armature).get(bone.name), joint_of(armature, bone.name)
+    if body and body.rigid_body and (inside := fold(layout, "deadweight_body", "Body")):
+        for name in ("mass", "friction"):
+            draw_field(inside, body.rigid_body, name)
+    if joint and (inside := fold(layout, "deadweight_joint", "Joint Limits")):
+        limits = joint.rigid_body_constraint
+        for axis, label in JOINT_AXES.items():
+            column = inside.column(align=True)
+            column.prop(limits, f"use_limit_ang_{axis}", text=label)
+            row = column.row(align=True)
+            row.active = getattr(limits, f"use_limit_ang_{axis}")
+            row.prop(limits, f"limit_ang_{axis}_lower", text="")
+            row.prop(limits, f"limit_ang_{axis}_upper", text="")
+
+
+class DEADWEIGHT_PT_bone(Panel):
+    bl_label = "Deadweight Hitbox"
+    bl_space_type = "PROPERTIES"
+    bl_region_type = "WINDOW"
+    bl_context = "bone"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(context.object and context.object.pose and (context.bone or context.edit_bone))
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        bone = context.object.pose.bones.get((context.bone or context.edit_bone).name)
+        if bone is None:
+            hint(layout, "Leave Edit Mode to make this new bone a hitbox.")
+            return
+        if data.is_hitbox(bone):
+            layout.operator("deadweight.toggle_hitbox", text="Remove Hitbox", icon="X")
+        _draw_bone(layout, context.object, bone)
+
+
+CLASSES = (
+    DEADWEIGHT_UL_hitboxes,
+    DEADWEIGHT_MT_presets,
+    DEADWEIGHT_PT_hitboxes,
+    DEADWEIGHT_PT_mapping,
+    DEADWEIGHT_PT_bone,
+)

@@ -1,8 +1,11 @@
 """The ragdoll and how it falls."""
 
+from typing import Any
+
 from bpy.types import Context, Object, UILayout
 
 from ..addon import data
+from ..addon.interface.bodies import bodies_are_shown
 from ..addon.rig.ragdoll import has_ragdoll
 from .fields import draw_group
 from .sidebar import OwnerPanel
@@ -17,11 +20,18 @@ class DEADWEIGHT_PT_ragdoll(OwnerPanel):
         if owner.type != "ARMATURE":
             hint(layout, "A prop has no ragdoll. Make it an active rigid body, and hits push it.")
             return
-        row = layout.row(align=True)
+        column = layout.column(align=True)
+        row = column.row(align=True)
         text = "Update Ragdoll" if has_ragdoll(owner) else "Generate Ragdoll"
         row.operator("deadweight.generate_ragdoll", text=text, icon="RIGID_BODY")
         row.operator("deadweight.remove_ragdoll", text="", icon="X")
-        layout.operator("deadweight.add_floor", icon="MESH_PLANE")
+        shown = bodies_are_shown(context.view_layer, owner)  # type: ignore[arg-type]
+        column.operator("deadweight.toggle_bodies", icon="HIDE_OFF" if shown else "HIDE_ON", depress=shown)
+        reset: Any = column.operator("deadweight.generate_ragdoll", text="Reset Edits", icon="LOOP_BACK")
+        reset.reset = True
+        column.operator("deadweight.add_floor", icon="MESH_PLANE")
+        if not has_ragdoll(owner):
+            hint(layout, "Without a ragdoll it cannot fall. Tag hitboxes, then generate one.")
         draw_group(layout, data.owner_data(owner).ragdoll)
 
 

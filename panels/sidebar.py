@@ -8,6 +8,13 @@ from ..addon.interface import selection
 from .text import hint
 
 
+def big_row(layout: UILayout) -> UILayout:
+    """For the few buttons that lead from a rig to a bake."""
+    row = layout.row(align=True)
+    row.scale_y = 1.4
+    return row
+
+
 class SidebarPanel(Panel):
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
@@ -31,7 +38,7 @@ class OwnerPanel(SidebarPanel):
         if owner := selection.owner(context):
             self.fill_for(context, layout, owner)
         else:
-            hint(layout, "Select a character and set it up first.")
+            hint(layout, "Select a character, and press Set Up Character.")
 
     def fill_for(self, context: Context, layout: UILayout, owner: Object) -> None:
         raise NotImplementedError

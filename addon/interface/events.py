@@ -5,11 +5,16 @@ from collections.abc import Sequence
 from bpy.types import Object, Scene
 from mathutils import Vector
 
-from ...core.model import EVENT_TYPES, Hit
+from ...core.errors import InputError
+from ...core.model import EVENT_TYPES, Explosion, Hit, Shot
+from ...core.model.declare import OWNER_TABLES
+from ...core.rules import Clock
 from .. import data
+from ..data.convert import read_fields
 from ..data.versions import has_data, prepare_write
+from .weapons import DEFAULT_WEAPON, WEAPONS
 
-USUAL_IMPULSE = 80.0  # N·s
+SHOT_DISTANCE = 2.0  # m
 
 
 def stored_events(scene: Scene) -> Sequence[data.EventData]:
@@ -23,23 +28,61 @@ def active_event(scene: Scene) -> data.EventData | None:
     return events[index] if index < len(events) else None
 
 
+def event_at(scene: Scene, index: int) -> data.EventData:
+    """For changing it."""
+    events = stored_events(scene)
+    if not 0 <= index < len(events):
+        raise InputError(f"There is no event {index}; the scene has {len(events)}, counted from 0.")
+    prepare_write(scene)
+    return events[index]
+
+
+def first_frame(scene: Scene) -> int:
+    """The frame of time 0, before which nothing can happen."""
+    stored = data.scene_data(scene) if has_data(scene) else None
+    return stored.start_frame if stored and stored.use_start_frame else scene.frame_start
+
+
+def frame_of(scene: Scene, event: data.EventData) -> int:
+    if not event.use_time:
+        return event.frame
+    fps = scene.render.fps / scene.render.fps_base
+    time = read_fields(event)["time"]
+    return Clock(fps, scene.frame_start, scene.frame_end, first_frame(scene)).frame_at(time)
+
+
 def new_event(scene: Scene, kind: str, target: Object | None) -> data.EventData:
     """Add an event on the current frame, with values that show something at once."""
     prepare_write(scene)
     stored = data.scene_data(scene)
     event: data.EventData = stored.events.add()
     event.previous_type = event.type = kind
-    event.frame = max(
-        scene.frame_current, stored.start_frame if stored.use_start_frame else scene.frame_start
-    )
+    event.frame = max(scene.frame_current, first_frame(scene))
     if event.has_target:
         event.target = target
-    if issubclass(EVENT_TYPES[kind], Hit) and target is not None:
-        event.details.direction = _backwards(target)
-        event.details.impulse = USUAL_IMPULSE
+    if target is not None:
+        _aim(event, target)
     stored.events_index = len(stored.events) - 1
     data.touch()
     return event
+
+
+def _aim(event: data.EventData, target: Object) -> None:
+    kind, details = EVENT_TYPES[event.type], event.details
+    for setting in details.settings:
+        if setting.required and setting.refers in OWNER_TABLES:
+            names = list(data.owner_data(target).offered_names(details, setting.refers))
+            if names and getattr(details, setting.name) not in names:
+                setattr(details, setting.name, names[0])
+    if issubclass(kind, Hit | Shot):
+        details.direction, details.impulse = _backwards(target), WEAPONS[DEFAULT_WEAPON].impulse
+    if issubclass(kind, Shot | Explosion):
+        heads = [target.matrix_world @ bone.head for bone in data.hitbox_bones(target)]
+        middle = sum(heads, Vector()) / len(heads) if heads else target.matrix_world.translation
+        details.position = middle - _backwards(target) * SHOT_DISTANCE
+    if issubclass(kind, Explosion):
+        grenade = WEAPONS["grenade"]
+        details.amount, details.impulse, details.radius = grenade.amount, grenade.impulse, grenade.radius
 
 
 def _backwards(item: Object) -> Vector:

@@ -1,5 +1,7 @@
 """Which character or prop the artist means by what is selected."""
 
+from typing import Any
+
 from bpy.types import Context, Object, PoseBone
 
 from .. import data
@@ -62,6 +64,13 @@ def armatures(context: Context) -> list[Object]:
 def character(context: Context) -> Object | None:
     found = armature(context)
     return found if data.is_owner(found) else None
+
+
+def is_visible(item: Object, viewport: Any = None) -> bool:
+    """Artists often hide an armature and keep its skin."""
+    return item.visible_get(viewport=viewport) or any(
+        child.visible_get(viewport=viewport) for child in item.children if not role(child)
+    )
 
 
 def selected_bones(item: Object) -> list[str]:

@@ -1,16 +1,22 @@
 """Sets a character up in one step, and takes the set-up away again."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 
-from bpy.types import Object, Scene
+from bpy.types import Object, Scene, ViewLayer
 
 from ...core.errors import InputError
+from ...core.model import Owner
 from .. import data
 from ..built import is_baked, role
+from ..data.versions import is_newer
 from ..rig.floor import add_floor, find_floor
 from ..rig.hitboxes import tag_automatically
 from ..rig.ragdoll import generate_ragdoll, has_ragdoll, remove_ragdoll
+from .bodies import show_bodies
+from .events import stored_events
+from .mapping import write_hitboxes
+from .steps import Steps
 
 
 def has_ground(scene: Scene) -> bool:
@@ -20,21 +26,49 @@ def has_ground(scene: Scene) -> bool:
     )
 
 
-def set_up(scene: Scene, armatures: Sequence[Object]) -> None:
+def set_up(scene: Scene, view_layer: ViewLayer, armatures: Sequence[Object]) -> Steps:
     """Give each armature health, hitboxes and a ragdoll, and the scene a floor. What is there is kept."""
     with ExitStack() as undo:
-        for armature in armatures:
-            if not data.is_owner(armature) and not data.hitbox_bones(armature) and not armature.library:
-                undo.callback(data.clear_owner, armature)
-            if not data.hitbox_bones(armature):
-                tag_automatically(armature)
-            data.make_owner(armature)
-            if not has_ragdoll(armature):
-                undo.callback(remove_ragdoll, armature)
-            generate_ragdoll(scene, armature)
+        for count, armature in enumerate(armatures):
+            yield count / len(armatures)
+            undo.enter_context(restored_on_failure(armature))
+            equip(scene, view_layer, armature)
         if not has_ground(scene):
             add_floor(scene)
-        undo.pop_all()
+
+
+def equip(scene: Scene, view_layer: ViewLayer, armature: Object, character: Owner | None = None) -> None:
+    """Tag and generate what the armature lacks, with these settings or its own."""
+    if not data.hitbox_bones(armature):
+        tag_automatically(armature)
+    data.make_owner(armature)
+    if character is not None:
+        data.write_owner(armature, character)
+    is_new = not has_ragdoll(armature)
+    generate_ragdoll(scene, armature)
+    if is_new:
+        # The overlay shows the hitboxes, and the wires would be in the way of every click.
+        show_bodies(view_layer, armature, shown=False)
+
+
+@contextmanager
+def restored_on_failure(item: Object) -> Iterator[None]:
+    """If the block fails or is stopped, the object has the settings and the ragdoll that it had."""
+    if item.library:
+        raise InputError(f"{item.name!r} is linked from another file. Make a library override of it first.")
+    settings = data.read_owner(item) if data.is_owner(item) else None
+    hitboxes, had_ragdoll = data.read_hitboxes(item), has_ragdoll(item)
+    try:
+        yield
+    except BaseException:
+        if not had_ragdoll:
+            remove_ragdoll(item)
+        if not is_newer(item):
+            data.clear_owner(item)
+            if settings is not None:
+                data.write_owner(item, settings)
+            write_hitboxes(item, hitboxes)
+        raise
 
 
 def remove_set_up(scene: Scene, item: Object) -> None:
@@ -43,6 +77,6 @@ def remove_set_up(scene: Scene, item: Object) -> None:
         raise InputError(f"{item.name!r} plays a bake. Press Back to Live first.")
     remove_ragdoll(item)
     data.clear_owner(item)
-    for index, event in reversed(list(enumerate(data.scene_data(scene).events))):
+    for index, event in reversed(list(enumerate(stored_events(scene)))):
         if event.has_target and event.target == item:
             data.remove_event(scene, index)

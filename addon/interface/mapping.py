@@ -1,0 +1,63 @@
+"""Correcting which bone is which body part, and carrying hitbox settings to another rig."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from bpy.types import Object
+
+from ...core.anatomy import HUMANOID_PARTS
+from ...core.anatomy.parts import FRONT_LEG_PARTS, SIDES
+from ...core.model import Hitbox
+from .. import data
+from ..data.convert import write_fields
+
+KNOWN_PARTS = (
+    *HUMANOID_PARTS,
+    "neck",
+    "tail",
+    *(f"{part}.{side}" for side in SIDES for part in FRONT_LEG_PARTS),
+)
+
+
+def write_hitboxes(armature: Object, hitboxes: Mapping[str, Hitbox]) -> None:
+    """Tag these bones, with exactly these settings. Other hitboxes stay."""
+    for name, hitbox in hitboxes.items():
+        stored = data.hitbox_data(armature.pose.bones[name])
+        stored.enabled = True
+        write_fields(stored, vars(hitbox))
+
+
+def bones_by_part(armature: Object) -> dict[str, str]:
+    return {hitbox.part: name for name, hitbox in data.read_hitboxes(armature).items() if hitbox.part}
+
+
+def assign_part(armature: Object, bone: str, part: str) -> None:
+    """Make the bone this part. A hitbox trades with the bone that had it; any other bone replaces that."""
+    data.make_owner(armature)
+    hitboxes, previous = data.read_hitboxes(armature), bones_by_part(armature).get(part)
+    if previous in (None, bone):
+        write_hitboxes(armature, {bone: replace(hitboxes.get(bone, Hitbox()), part=part)})
+    elif bone in hitboxes:
+        write_hitboxes(armature, {bone: hitboxes[previous], previous: hitboxes[bone]})
+    else:
+        write_hitboxes(armature, {bone: hitboxes[previous]})
+        replaced = data.hitbox_data(armature.pose.bones[previous])
+        replaced.enabled, replaced.part = False, ""
+
+
+def carry_hitboxes(armature: Object, hitboxes: Mapping[str, Hitbox]) -> int:
+    """Apply another rig's hitboxes, and tell how many fitted.
+
+    A rig with all of those bones takes the mapping as well. Any other keeps its own, and takes the settings
+    of the parts that it has.
+    """
+    if hitboxes and all(name in armature.pose.bones for name in hitboxes):
+        for bone in data.hitbox_bones(armature):
+            data.hitbox_data(bone).enabled = bone.name in hitboxes
+        write_hitboxes(armature, hitboxes)
+        return len(hitboxes)
+    bones = bones_by_part(armature)
+    by_part = {hitbox.part or name: hitbox for name, hitbox in hitboxes.items()}
+    fitting = {bones[part]: replace(hitbox, part=part) for part, hitbox in by_part.items() if part in bones}
+    write_hitboxes(armature, fitting)
+    return len(fitting)

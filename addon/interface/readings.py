@@ -1,0 +1,47 @@
+"""How each character and prop is doing on the current frame. Reads the plan, and changes nothing."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from bpy.types import Object, Scene
+
+from ...core.rules import OwnerState
+from ..playback import session
+
+
+@dataclass(frozen=True)
+class Reading:
+    name: str
+    item: Object
+    state: OwnerState
+
+    @property
+    def condition(self) -> str:
+        """Whatever is out of the ordinary, such as "Dead" or "Down, tired"."""
+        state = self.state
+        words = ["Dead"] if not state.alive else ["Down"] if state.ragdoll else []
+        words += [] if state.active else ["Inactive"]
+        return ", ".join([*words, *state.activities, *state.tags])
+
+    def caption(self, attribute: str) -> str:
+        highest = self.state.settings.attributes[attribute].max
+        return f"{attribute}  {number(self.state.attributes[attribute])} / {number(highest)}"
+
+
+def number(value: float) -> str:
+    return f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def readings(scene: Scene, only: Object | None = None) -> list[Reading]:
+    plan = session(scene).plan
+    if plan is None:
+        return []
+    time = plan.history.clock.time_at(scene.frame_current)
+    wanted = [each for each in plan.scenario.owners if only is None or each.object == only.name]
+    objects: Any = scene.objects
+    pairs = ((each.name, objects.get(each.object)) for each in wanted)
+    return [Reading(name, item, plan.history.state(name, time)) for name, item in pairs if item]
+
+
+def reading(scene: Scene, item: Object | None) -> Reading | None:
+    return next(iter(readings(scene, item)), None) if item else None

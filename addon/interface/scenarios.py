@@ -1,0 +1,160 @@
+"""Writes the open scene as a scenario file, and adds a scenario to it."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.types import Object, Scene, ViewLayer
+
+from ...core.errors import InputError
+from ...core.model import Character, Owner, Prop, Scenario, SceneSettings
+from ...core.scenario.where import at_item
+from .. import data
+from ..data.convert import check_pointers, read_fields, write_fields
+from ..data.versions import prepare_write
+from ..headless.cast import Cast, blaming
+from ..headless.files import import_file, save_copy
+from ..headless.outputs import staged
+from ..rig.floor import add_floor
+from .events import stored_events
+from .setup import equip, has_ground, restored_on_failure
+from .sharing import write_scenario
+from .steps import Steps
+
+
+def export_scenario(scene: Scene, path: Path) -> Path:
+    """The rigs, animation and set go in a copy of the file beside it, whose path is returned."""
+    scenario, copy = data.read_scene(scene), path.with_name(f"{path.stem}.scene.blend")
+    with ExitStack() as stack:
+        try:
+            inputs = [Path(bpy.data.filepath)] if bpy.data.filepath else []
+            drafts = stack.enter_context(staged(path.parent, [copy.name], inputs=inputs))
+        except InputError as error:
+            if copy.exists():
+                raise InputError(
+                    f"{copy} is open, or has changes of yours. Export under another name."
+                ) from None
+            raise error
+        try:
+            save_copy(drafts[copy.name])
+        except OSError as error:
+            raise InputError(f"{copy}: cannot be written ({error}). Choose another place.") from None
+        write_scenario(replace(scenario, scene=SceneSettings(file=copy)), path)
+    return copy
+
+
+def import_scenario(scene: Scene, view_layer: ViewLayer, scenario: Scenario) -> Steps:
+    """Add what the scene lacks, and replace its events.
+
+    A character or prop that is there already takes the scenario's settings, and keeps its place and action.
+    """
+    with _new_data_removed_on_failure(), _selection_kept(view_layer), ExitStack() as undo:
+        undo.enter_context(_scene_restored_on_failure(scene))
+        _set_clock(scene, scenario)
+        if scenario.scene.file and not any(_present(scene, owner) for owner in scenario.owners):
+            _refuse_scripts(scenario.scene.file)
+            with blaming("scene", "file"):
+                import_file(scene, scenario.scene.file)
+        cast, count = Cast(scene), 0
+        for key, owners in (("character", scenario.characters), ("prop", scenario.props)):
+            for index, owner in enumerate(owners):
+                yield count / len(scenario.owners)
+                where, count = at_item(key, index, owner.name), count + 1
+                item = _present(scene, owner) or _add(cast, owner, where)
+                with blaming(where):
+                    undo.enter_context(restored_on_failure(item))
+                    if isinstance(owner, Character):
+                        equip(scene, view_layer, item, owner)
+                    else:
+                        data.write_owner(item, owner)
+        check_pointers(scenario)
+        data.write_scene(scene, scenario)
+        data.read_scene(scene)  # refuses a hit on a hitbox that the rig lacks
+        if scenario.scene.ground is not None or not (scenario.scene.file or has_ground(scene)):
+            add_floor(scene, scenario.scene.ground)
+    return " ".join([f"Imported {', '.join(owner.name for owner in scenario.owners)}.", *cast.warnings])
+
+
+def _present(scene: Scene, owner: Owner) -> Object | None:
+    item = scene.objects.get(owner.object) if owner.object else data.owners(scene).get(owner.name)
+    return item if item and (item.type == "ARMATURE") == isinstance(owner, Character) else None
+
+
+def _add(cast: Cast, owner: Owner, where: str) -> Object:
+    if owner.file:
+        _refuse_scripts(owner.file)
+    if isinstance(owner, Character):
+        return cast.add_character(owner, where)
+    assert isinstance(owner, Prop)
+    return cast.add_prop(owner, where)
+
+
+def _refuse_scripts(file: Path) -> None:
+    if file.suffix.lower() == ".blend" and bpy.context.preferences.filepaths.use_scripts_auto_execute:
+        raise InputError(
+            f"{file} could run scripts, as Auto Run Python Scripts is on. If you trust it, open or append it "
+            "yourself, then import again."
+        )
+
+
+def _set_clock(scene: Scene, scenario: Scenario) -> None:
+    if scenario.fps:
+        scene.render.fps = max(round(scenario.fps), 1)
+        scene.render.fps_base = scene.render.fps / scenario.fps
+    if scenario.frames:
+        if scenario.frames[0] < 0:
+            raise InputError("frames: a Blender scene cannot start before frame 0. Start on 0 or later.")
+        scene.frame_start, scene.frame_end = scenario.frames
+
+
+@contextmanager
+def _new_data_removed_on_failure() -> Iterator[None]:
+    before = {block.session_uid for block in bpy.data.user_map()}
+    try:
+        yield
+    except BaseException:
+        bpy.data.batch_remove([block for block in bpy.data.user_map() if block.session_uid not in before])
+        raise
+
+
+@contextmanager
+def _selection_kept(view_layer: ViewLayer) -> Iterator[None]:
+    """Importers select what they add."""
+    active, selected = view_layer.objects.active, set(view_layer.objects.selected)
+    try:
+        yield
+    finally:
+        view_layer.update()
+        for item in selected ^ set(view_layer.objects.selected):
+            item.select_set(item in selected, view_layer=view_layer)
+        view_layer.objects.active = active
+
+
+@contextmanager
+def _scene_restored_on_failure(scene: Scene) -> Iterator[None]:
+    prepare_write(scene)
+    stored, render = data.scene_data(scene), scene.render
+    clock = render.fps, render.fps_base, scene.frame_start, scene.frame_end
+    settings = read_fields(stored)
+    # Not as records, which leave out events that are switched off or have lost their target.
+    events = [
+        (event.type, event.enabled, event.frame, event.target, read_fields(event), read_fields(event.details))
+        for event in stored_events(scene)
+        if event.type
+    ]
+    try:
+        yield
+    except BaseException:
+        render.fps, render.fps_base, scene.frame_start, scene.frame_end = clock
+        write_fields(stored, settings)
+        stored.events.clear()
+        for kind, enabled, frame, target, header, details in events:
+            event: Any = stored.events.add()
+            event.previous_type = event.type = kind
+            event.enabled, event.frame, event.target = enabled, frame, target
+            write_fields(event, {"time": header["time"]})
+            write_fields(event.details, details)
+        raise

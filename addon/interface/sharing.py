@@ -1,0 +1,86 @@
+"""Copies settings between characters, directly or through a preset file."""
+
+import json
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+import bpy
+from bpy.types import Object, Scene, ViewLayer
+
+from ...core.errors import InputError
+from ...core.model import Character, Ragdoll, Scenario
+from ...core.model.declare import declared
+from ...core.scenario import dump_scenario, load_scenario
+from .. import data
+from ..data.convert import write_fields
+from ..data.generate import POINTED
+from .mapping import carry_hitboxes
+from .setup import equip, restored_on_failure
+from .steps import Steps
+
+_OF_ONE_FILE = {setting.name: setting.default for setting in declared(Ragdoll) if setting.refers in POINTED}
+
+
+def copy_settings(scene: Scene, view_layer: ViewLayer, source: Object, targets: Sequence[Object]) -> Steps:
+    """Each target keeps its name and what it holds. An armature that is not set up is set up first."""
+    settings = data.read_owner(source)
+    values = {name: value for name, value in vars(settings).items() if name not in ("name", "ragdoll")}
+    with ExitStack() as undo:
+        for count, target in enumerate(targets):
+            yield count / len(targets)
+            undo.enter_context(restored_on_failure(target))
+            if target.type == "ARMATURE" and not data.hitbox_bones(target):
+                equip(scene, view_layer, target)
+            data.make_owner(target)
+            write_fields(data.owner_data(target), values)
+            if target.type == "ARMATURE" and isinstance(settings, Character):
+                ragdoll = {name: value for name, value in vars(settings.ragdoll).items() if name != "drop"}
+                write_fields(data.owner_data(target).ragdoll, ragdoll)
+                carry_hitboxes(target, settings.hitboxes)
+    return f"Copied to {', '.join(target.name for target in targets)}"
+
+
+def preset_folder(*, create: bool = False) -> Path:
+    return Path(bpy.utils.user_resource("SCRIPTS", path="presets/deadweight", create=create))
+
+
+def write_scenario(scenario: Scenario, path: Path) -> None:
+    """As JSON, and whole or not at all."""
+    text = json.dumps(dump_scenario(scenario, path.parent), indent=2, ensure_ascii=False)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_text(text + "\n", encoding="utf-8")
+        draft.replace(path)
+    except OSError as error:
+        if draft.is_file():
+            draft.unlink()
+        raise InputError(f"{path}: cannot be written ({error.strerror}). Choose another place.") from None
+
+
+def save_preset(armature: Object, path: Path) -> None:
+    """A preset is a scenario of one character, with only its hitboxes and its ragdoll."""
+    own = data.read_owner(armature)
+    assert isinstance(own, Character)
+    preset = Character(name=own.name, hitboxes=own.hitboxes, ragdoll=replace(own.ragdoll, **_OF_ONE_FILE))
+    write_scenario(Scenario(characters=(preset,)), path)
+
+
+def load_preset(scene: Scene, view_layer: ViewLayer, armature: Object, path: Path) -> int:
+    """Apply the first character of a preset or scenario, and tell how many of its hitboxes fitted."""
+    characters = load_scenario(path).characters
+    if not characters:
+        raise InputError(f"{path} holds no character. Choose a file written by Save Preset.")
+    preset = characters[0]
+    with restored_on_failure(armature):
+        data.make_owner(armature)
+        ragdoll = {name: value for name, value in vars(preset.ragdoll).items() if name not in _OF_ONE_FILE}
+        write_fields(data.owner_data(armature).ragdoll, ragdoll)
+        # The preset's own mapping comes first: it may be for a rig that cannot be read automatically.
+        if not carry_hitboxes(armature, preset.hitboxes):
+            equip(scene, view_layer, armature)
+        fitted = carry_hitboxes(armature, preset.hitboxes)
+        equip(scene, view_layer, armature)
+    return fitted

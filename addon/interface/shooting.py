@@ -1,0 +1,106 @@
+"""Turns a ray from the viewport into a hit or an explosion on the current frame."""
+
+from dataclasses import dataclass
+
+from bpy.types import Depsgraph, Object, Scene
+from mathutils import Vector
+
+from ...core.errors import InputError
+from ...core.model import Damage, Event, Explosion, Shot
+from ...core.model import Vector as Triple
+from .. import data
+from .bodies import Figure
+from .events import first_frame
+from .readings import reading
+from .selection import is_visible, subject_of
+from .weapons import Weapon
+
+STAND_OFF = 0.3  # m before the surface: inside it, a blast has no side to push from
+
+
+@dataclass(frozen=True)
+class _Struck:
+    position: Vector
+    owner: Object | None = None
+    bone: str = ""
+
+
+def hitbox_name(armature: Object, bone: str) -> str:
+    """A part outlives a renamed bone, but can stand for it only if no other bone claims that name."""
+    part = data.hitbox_data(armature.pose.bones[bone]).part
+    rivals = [
+        each for each in data.hitbox_bones(armature) if part in (data.hitbox_data(each).part, each.name)
+    ]
+    return part if part and len(rivals) == 1 else bone
+
+
+def shoot(scene: Scene, depsgraph: Depsgraph, origin: Vector, direction: Vector, weapon: Weapon) -> Event:
+    """Add the event, and return it. Raises `InputError` for a miss."""
+    frame = scene.frame_current
+    if frame < first_frame(scene):
+        raise InputError(f"The shot begins on frame {first_frame(scene)}. Go to that frame or a later one.")
+    if not direction.length:
+        raise InputError("The direction is zero. Give the way that the hit travels.")
+    direction = direction.normalized()
+    found = sorted(
+        _struck(scene, depsgraph, origin, direction), key=lambda each: each.position.dot(direction)
+    )
+    event: Event
+    if weapon.radius:
+        if not found:
+            raise InputError("There is nothing there. Click the ground or a body.")
+        centre = _triple(found[0].position - direction * STAND_OFF)
+        event = Explosion(
+            frame=frame, position=centre, amount=weapon.amount, impulse=weapon.impulse, radius=weapon.radius
+        )
+    else:
+        victim = next((each for each in found if each.owner), None)
+        if victim is None:
+            raise InputError("Missed. Click a character or prop that is set up.")
+        event = _hit(scene, victim, direction, weapon)
+    data.add_event(scene, event)
+    return event
+
+
+def _struck(scene: Scene, depsgraph: Depsgraph, origin: Vector, direction: Vector) -> list[_Struck]:
+    """Each character's first hitbox on the ray, and the first surface."""
+    shown = [item for item in data.owners(scene).values() if is_visible(item)]
+    figures = {item: Figure(scene, item, scene.frame_current) for item in shown if item.type == "ARMATURE"}
+    spots = {item: figure.cast(origin, direction) for item, figure in figures.items()}
+    found = [_Struck(spot.position, item, spot.bone) for item, spot in spots.items() if spot]
+    touched, position, _, _, surface, _ = scene.ray_cast(depsgraph, origin, direction)
+    owner = subject_of(surface.original) if touched else None
+    if touched and owner not in shown:
+        found.append(_Struck(position))
+    elif touched and not spots.get(owner):  # type: ignore[arg-type]
+        # A prop, or skin and clothes that stand out from every hitbox.
+        near = figures[owner].nearest(position) if owner in figures else None
+        found.append(_Struck(position, owner, near.bone if near else ""))
+    return found
+
+
+def _hit(scene: Scene, victim: _Struck, direction: Vector, weapon: Weapon) -> Event:
+    assert victim.owner is not None
+    before = reading(scene, victim.owner)
+    if before and not before.state.alive:
+        # The dead refuse damage, but a shot still moves them.
+        return Shot(
+            frame=scene.frame_current,
+            position=_triple(victim.position - direction * STAND_OFF),
+            direction=_triple(direction),
+            amount=weapon.amount,
+            impulse=weapon.impulse,
+        )
+    return Damage(
+        frame=scene.frame_current,
+        target=next(name for name, item in data.owners(scene).items() if item == victim.owner),
+        hitbox=hitbox_name(victim.owner, victim.bone) if victim.bone else "",
+        position=_triple(victim.position),
+        direction=_triple(direction),
+        amount=weapon.amount,
+        impulse=weapon.impulse,
+    )
+
+
+def _triple(vector: Vector) -> Triple:
+    return round(vector.x, 4), round(vector.y, 4), round(vector.z, 4)

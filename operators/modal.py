@@ -1,0 +1,163 @@
+"""Operators that last longer than one event: long work, and drags."""
+
+import time
+from contextlib import ExitStack
+from typing import Any
+
+import bpy
+from bpy.types import Context, Event
+from bpy_extras import view3d_utils
+from mathutils import Vector
+
+from ..addon import data
+from ..addon.interface.steps import Steps, run_through
+from ..addon.interface.view import redraw
+from ..addon.playback import keep_current
+from ..addon.playback.session import working
+from ..core.errors import InputError
+from .command import Command, Status, active_scene
+
+TICK = 0.01  # s
+BUSY = 0.1  # s of steps before Blender may redraw
+
+
+class LongCommand(Command):
+    """Shows its progress and stops on Esc. Meanwhile it takes all input, so nothing changes under it."""
+
+    def steps(self, context: Context) -> Steps:
+        raise NotImplementedError
+
+    def run(self, context: Context) -> str | None:
+        return run_through(self.steps(context))
+
+    def invoke(self, context: Any, event: Any) -> Status:
+        return self.begin(context)
+
+    def begin(self, context: Context) -> Status:
+        if bpy.app.background or context.window is None:
+            return Command.execute(self, context)
+        manager, workspace = context.window_manager, context.workspace
+        self._ending = ending = ExitStack()
+        ending.callback(workspace.status_text_set, None)
+        ending.callback(manager.event_timer_remove, manager.event_timer_add(TICK, window=context.window))
+        manager.progress_begin(0, 1)
+        ending.callback(manager.progress_end)
+        ending.enter_context(working(active_scene(context)))
+        self._steps = self.steps(context)
+        ending.callback(self._steps.close)
+        self._show(context, 0)
+        manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Any) -> Status:
+        if event.type == "ESC":
+            self.cancel(context)
+            keep_current(context.scene)
+            self.report({"WARNING"}, "Stopped. Nothing was changed")
+            redraw()
+            return {"CANCELLED"}
+        if event.type != "TIMER":
+            return {"RUNNING_MODAL"}
+        try:
+            self._advance(context)
+        except StopIteration as end:
+            self.cancel(context)
+            return self.finish(context, end.value)
+        except InputError as error:
+            self.cancel(context)
+            return self.refuse(error)
+        except BaseException:
+            self.cancel(context)
+            raise
+        return {"RUNNING_MODAL"}
+
+    def cancel(self, context: Any) -> None:
+        self._ending.close()
+        data.touch()  # the handlers stood back, and saw none of it
+
+    def _advance(self, context: Context) -> None:
+        deadline, share = time.monotonic() + BUSY, next(self._steps)
+        while share < 1 and time.monotonic() < deadline:
+            share = next(self._steps)
+        self._show(context, share)
+
+    def _show(self, context: Context, share: float) -> None:
+        def draw(header: Any, _context: Context) -> None:
+            row = header.layout.row()
+            row.ui_units_x = 12
+            row.progress(text=f"{label}  {share:.0%}", factor=share)
+            header.layout.label(text="Press Esc to stop")
+
+        label = self.bl_label
+        context.workspace.status_text_set(draw)
+        context.window_manager.progress_update(share)
+
+
+class DragCommand(Command):
+    """Follows the mouse until its button is let go. Esc or the right button puts everything back."""
+
+    bl_options = {"REGISTER", "UNDO", "INTERNAL", "BLOCKING"}
+
+    def grab(self, context: Context, event: Event) -> bool:
+        """Note what is dragged, or return False to leave the click to others."""
+        raise NotImplementedError
+
+    def follow(self, context: Context, event: Event) -> None:
+        raise NotImplementedError
+
+    def put_back(self, context: Context) -> None:
+        raise NotImplementedError
+
+    def drop(self, context: Context) -> None:
+        """Whatever is too slow to do at each move."""
+
+    def invoke(self, context: Any, event: Any) -> Status:
+        try:
+            if not self.grab(context, event):
+                return {"PASS_THROUGH"}
+        except InputError as error:
+            return self.refuse(error)
+        self._ending = ExitStack()
+        self._ending.callback(data.touch)
+        self._ending.callback(context.area.header_text_set, None)
+        # No fall is simulated again until the drag is over.
+        self._ending.enter_context(working(context.scene))
+        context.window_manager.modal_handler_add(self)
+        redraw()
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Any) -> Status:
+        if event.type in ("ESC", "RIGHTMOUSE") and event.value == "PRESS":
+            self.cancel(context)
+            keep_current(context.scene)
+            redraw()
+            return {"CANCELLED"}
+        if event.type == "LEFTMOUSE" and event.value == "RELEASE":
+            with self._ending:
+                self.drop(context)
+            return self.finish(context)
+        if event.type == "MOUSEMOVE":
+            try:
+                self.follow(context, event)
+            except BaseException:
+                self.cancel(context)
+                raise
+            redraw()
+        return {"RUNNING_MODAL"}
+
+    def cancel(self, context: Any) -> None:
+        with self._ending:
+            self.put_back(context)
+
+
+def _under_mouse(context: Context, event: Event) -> tuple[Any, Any, Any]:
+    return context.region, context.region_data, (event.mouse_region_x, event.mouse_region_y)
+
+
+def mouse_ray(context: Context, event: Event) -> tuple[Vector, Vector]:
+    view = _under_mouse(context, event)
+    return view3d_utils.region_2d_to_origin_3d(*view), view3d_utils.region_2d_to_vector_3d(*view)
+
+
+def mouse_point(context: Context, event: Event, as_deep_as: Vector) -> Vector:
+    return view3d_utils.region_2d_to_location_3d(*_under_mouse(context, event), as_deep_as)

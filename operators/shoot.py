@@ -1,0 +1,75 @@
+"""Shooting in the viewport."""
+
+from typing import Any
+
+import bpy
+from bpy.types import Context
+from mathutils import Vector
+
+from ..addon.interface import view
+from ..addon.interface.shooting import shoot
+from ..addon.interface.weapons import DEFAULT_WEAPON, WEAPONS, weapon_items
+from ..core.errors import InputError
+from .command import Command, Status, active_scene, needs_any_owner, props
+from .modal import mouse_ray
+
+register, unregister = view.register, view.unregister
+
+
+class DEADWEIGHT_OT_shoot(Command):
+    """Place a hit on the current frame, where the view's ray under the mouse meets a body"""
+
+    bl_idname = "deadweight.shoot"
+    bl_label = "Shoot"
+
+    weapon: props.EnumProperty(
+        name="Weapon", description="How hard it hits", items=weapon_items(), default=DEFAULT_WEAPON
+    )
+    origin: props.FloatVectorProperty(
+        name="Origin", description="Where the ray begins, in world space", unit="LENGTH", options={"HIDDEN"}
+    )
+    direction: props.FloatVectorProperty(
+        name="Direction", description="The way the ray travels", default=(0, 1, 0), options={"HIDDEN"}
+    )
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return needs_any_owner(context)
+
+    def invoke(self, context: Any, event: Any) -> Status:
+        if context.region_data is None:
+            return self.refuse(InputError("Point at a body in the 3D Viewport."))
+        self.origin, self.direction = mouse_ray(context, event)
+        self.weapon = view.view_settings(context).weapon
+        try:
+            return self.finish(context, self.run(context))
+        except InputError as error:
+            # A miss is no reason for a pop-up under the mouse.
+            self.report({"WARNING"}, str(error))
+            return {"CANCELLED"}
+
+    def run(self, context: Context) -> str:
+        ray = Vector(self.origin), Vector(self.direction)
+        event = shoot(active_scene(context), context.evaluated_depsgraph_get(), *ray, WEAPONS[self.weapon])
+        part = getattr(event, "hitbox", "")
+        return f"{self.weapon.title()}{f' to the {part}' if part else ''} on frame {event.frame}"
+
+
+class DEADWEIGHT_OT_toggle_shoot_tool(Command):
+    """Take up the Shoot tool, then click a body to hit it on the current frame. Press again to put it down"""
+
+    bl_idname = "deadweight.toggle_shoot_tool"
+    bl_label = "Shoot"
+    bl_options = {"INTERNAL"}  # the choice of tool is no part of the undo history
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        if context.area is None or context.area.type != "VIEW_3D":
+            return "Use it in the 3D Viewport"
+        return needs_any_owner(context)
+
+    def run(self, context: Context) -> None:
+        bpy.ops.wm.tool_set_by_id(name="builtin.select_box" if view.is_shooting(context) else view.SHOOT_TOOL)
+
+
+CLASSES = (DEADWEIGHT_OT_shoot, DEADWEIGHT_OT_toggle_shoot_tool)

@@ -1,0 +1,85 @@
+"""Pins for events, lines for hits, deaths and respawns, and a graph of the active owner's values."""
+
+import math
+
+from bpy.types import Context, Scene
+
+from ...addon import data
+from ...addon.interface import selection, timeline
+from ...addon.interface.events import stored_events
+from ...addon.interface.readings import reading, readings
+from ...addon.interface.story import story
+from ...addon.playback import session
+from ...core.model import EVENT_TYPES, Harm, Hit
+from ...core.rules import History
+from ..text import text_width, ui_scale
+from . import pen
+
+LINES = {
+    "damage": (pen.HIT, ""),
+    "rejected": (pen.GREY, ""),
+    "death": (pen.DEATH, "Death"),
+    "respawn": (pen.LIFE, "Respawn"),
+    "revive": (pen.LIFE, "Revive"),
+}
+
+
+def draw(context: Context) -> None:
+    scene = context.scene
+    if scene is None or not timeline.is_shown(context):
+        return
+    if plan := session(scene).plan:
+        first, last = (timeline.frame_at(context, x) for x in (0, context.region.width))
+        frames = range(math.floor(first), math.ceil(last) + 1)
+        _draw_graph(context, scene, plan.history, frames)
+        _draw_outcomes(context, plan.history, frames)
+    _draw_pins(context, scene)
+
+
+def _draw_graph(context: Context, scene: Scene, history: History, frames: range) -> None:
+    shown = reading(scene, selection.owner(context)) or next(iter(readings(scene)), None)
+    if shown is None:
+        return
+    low, high = timeline.band(context)
+    left, right = timeline.x_of(context, frames[0]), timeline.x_of(context, frames[-1])
+    per_frame, scale = (right - left) / max(len(frames) - 1, 1), ui_scale()
+    curves = timeline.curves(history, shown.name, frames[0], frames[-1])
+    colours = {name: pen.attribute_colour(shown.state.settings, name) for name in curves}
+    cramped = timeline.is_cramped(context)
+    # Each a little lower than the last, or full ones would hide each other.
+    for row, (name, curve) in enumerate(curves.items()):
+        height = high - low - 2 * row * scale
+        points = [(left + (frame - frames[0]) * per_frame, low + share * height) for frame, share in curve]
+        pen.path(points, pen.faded(colours[name], 0.6 if cramped else 1))
+    x = context.region.width - 24 * scale
+    for name, colour in () if cramped else [*reversed(colours.items()), (f"{shown.name}:", pen.GREY)]:
+        pen.text(name, x, low + 6 * scale, colour, anchor=1)
+        x -= (text_width(name) + 8) * scale
+
+
+def _draw_outcomes(context: Context, history: History, frames: range) -> None:
+    low, high = timeline.band(context)
+    scale, free = ui_scale(), math.inf if timeline.is_cramped(context) else -math.inf
+    marks = {
+        (each.frame, each.type) for each in story(history) if each.type in LINES and each.frame in frames
+    }
+    for frame, kind in sorted(marks):
+        colour, label = LINES[kind]
+        x = timeline.x_of(context, frame)
+        pen.lines([(x, low), (x, high)], colour if label else pen.faded(colour, 0.6), 2 if label else 1)
+        if label and x > free:
+            pen.text(label, x + 9 * scale, low + 6 * scale, colour)
+            free = x + (text_width(label) + 9) * scale
+
+
+def _draw_pins(context: Context, scene: Scene) -> None:
+    events, radius = stored_events(scene), timeline.PIN_RADIUS * ui_scale()
+    for pin in timeline.pins(context):
+        if -radius < pin.x < context.region.width + radius:
+            event, x, y = events[pin.index], pin.x, pin.y
+            hurts = issubclass(EVENT_TYPES.get(event.type, object), Hit | Harm)
+            # A triangle, so as not to be taken for a keyframe.
+            corners = [(x - radius, y + radius * 0.8), (x + radius, y + radius * 0.8), (x, y - radius)]
+            pen.fan(corners, pen.faded(pen.HIT if hurts else pen.SHIELD, 1 if event.enabled else 0.3))
+            active = pin.index == data.scene_data(scene).events_index
+            pen.path([*corners, corners[0]], pen.WHITE if active else pen.SHADE, 1.2)

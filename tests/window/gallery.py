@@ -1,0 +1,96 @@
+"""A screenshot of every panel, with every section open, at the sidebar's default width."""
+
+import bpy
+import hand
+from hand import part
+
+
+def show_only(*wanted, sections_open=True):
+    """Register the panels anew, open, with all but these left out."""
+    module = part("panels")
+    module.unregister()
+    for panel in _descendants(part("panels.sidebar").SidebarPanel):
+        panel.bl_options = set()
+        if hasattr(panel, "bl_label"):
+            shown = panel.__name__.removeprefix("DEADWEIGHT_PT_") in wanted
+            panel.poll = classmethod(_always if shown else _never)
+    part("panels.fields").section = lambda layout, name: layout.panel(name, default_closed=not sections_open)
+    module.register()
+    hand.area().tag_redraw()
+    yield 0.3
+    yield from hand.settle()
+
+
+def _always(_panel, _context):
+    return True
+
+
+def _never(_panel, _context):
+    return False
+
+
+def _descendants(base):
+    return [each for child in base.__subclasses__() for each in (child, *_descendants(child))]
+
+
+def fill_lists(group):
+    """One item in every empty list, so that its settings are drawn too."""
+    for setting in group.settings:
+        value = getattr(group, setting.name)
+        if hasattr(value, "add") and not len(value):
+            part("addon.interface.lists").StoredList(group, setting.name).add()
+        for inner in value if hasattr(value, "add") else [value]:
+            if hasattr(inner, "settings"):
+                fill_lists(inner)
+
+
+def shoot_sidebar(name):
+    """A screenshot for each screenful."""
+    sidebar = hand.region(name="UI")
+    yield from hand.point_at((sidebar.x + 6, sidebar.y + sidebar.height - 12))
+    for page in range(5):
+        hand.screenshot(f"panel_{name}_{page}", sidebar)
+        top = sidebar.view2d.region_to_view(0, 0)[1]
+        yield from hand.key("Next")
+        yield 0.2
+        if sidebar.view2d.region_to_view(0, 0)[1] == top:
+            break
+    yield from hand.key(*["Prior"] * page)
+
+
+def script():
+    hand.area().spaces.active.shading.type = "WIREFRAME"
+    yield from hand.open_sidebar()
+    main = ("character", "hitboxes", "attributes", "health", "ragdoll", "events", "log", "scene", "bake")
+    yield from show_only(*main, "mapping", "check")
+    yield from shoot_sidebar("empty")
+    with hand.within():
+        bpy.ops.deadweight.add_demo()
+    scene = hand.window().scene
+    guard = part("addon.data").owners(scene)["Guard"]
+    guard.data.bones.active = guard.data.bones[part("addon.interface.mapping").bones_by_part(guard)["shin.L"]]
+    with hand.within():
+        scene.frame_set(40)
+        bpy.ops.deadweight.add_event(type="damage")
+    scene.deadweight.events_index = 1
+    for name, panels in {
+        "character": ("character", "overlays", "hitboxes", "mapping"),
+        "ragdoll": ("ragdoll", "check", "bake"),
+        "events": ("events", "log"),
+    }.items():
+        yield from show_only(*panels)
+        yield from shoot_sidebar(name)
+    with hand.within():
+        bpy.ops.deadweight.add_event(type="explosion")
+    fill_lists(guard.deadweight)
+    fill_lists(scene.deadweight)
+    for name, panels in {
+        "attributes": ("attributes",),
+        "health": ("health",),
+        "scene": ("events", "scene"),
+    }.items():
+        yield from show_only(*panels)
+        yield from shoot_sidebar(name)
+    hand.area("PROPERTIES").spaces.active.context = "BONE"
+    yield from hand.settle()
+    hand.screenshot("bone", hand.area("PROPERTIES"))

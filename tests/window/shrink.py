@@ -1,0 +1,26 @@
+"""Turns screenshots into the small pictures of the docs."""
+
+from PIL import Image
+
+STILLS = ("panels", "hitboxes")
+FRAME_MS = 83  # every second frame at 24 fps
+LAST_FRAME_MS = 900
+
+
+def _few_colours(image, count):
+    """This method keeps rare colours, such as those of the handles."""
+    return image.convert("RGB").quantize(
+        count, Image.Quantize.MAXCOVERAGE, kmeans=2, dither=Image.Dither.NONE
+    )
+
+
+def write_pictures(shots, folder):
+    folder.mkdir(exist_ok=True)
+    for name in STILLS:
+        _few_colours(Image.open(shots / f"{name}.png"), 192).save(folder / f"{name}.png", optimize=True)
+    frames = [Image.open(path).convert("RGB") for path in sorted(shots.glob("death_*.png"))]
+    # One palette, so that what stands still is stored once.
+    palette = _few_colours(frames[0], 96)
+    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    durations = [FRAME_MS] * len(rest) + [LAST_FRAME_MS]
+    first.save(folder / "death.gif", save_all=True, append_images=rest, duration=durations, loop=0)

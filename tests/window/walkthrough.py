@@ -1,0 +1,257 @@
+"""From an imported character to a bake in five clicks, and then everything else that needs a window."""
+
+import sys
+import time
+
+import bpy
+import hand
+import numpy as np
+from hand import part
+from mathutils import Vector
+
+DEATH = 20
+
+
+def scene():
+    return hand.window().scene
+
+
+def rig():
+    """Looked up anew each time, as undo replaces Blender's data."""
+    return next(item for item in scene().objects if item.type == "ARMATURE")
+
+
+def events():
+    return part("addon.interface.events").stored_events(scene())
+
+
+def body(name):
+    bone = part("addon.interface.mapping").bones_by_part(rig())[name]
+    return part("addon.interface.bodies").bodies_of(rig())[bone]
+
+
+def centre(name):
+    return part("addon.interface.bodies").posed_matrix(body(name)).translation
+
+
+def head_on(frame):
+    scene().frame_set(frame)
+    return centre("head")
+
+
+def is_baked():
+    return part("addon.built").is_baked(rig())
+
+
+def selection():
+    layer = hand.window().view_layer
+    return layer.objects.active.name, sorted(layer.objects.selected.keys()), layer.objects.active.mode
+
+
+def import_character():
+    named = sys.argv[sys.argv.index("--") + 1 :]
+    with hand.within():
+        bpy.data.batch_remove([bpy.data.objects["Cube"]])
+        scene().frame_end = 80
+        if not named:
+            bpy.ops.deadweight.add_mannequin()
+            bpy.ops.export_scene.gltf(filepath="character.glb")
+            bpy.data.batch_remove([rig(), *rig().children, *bpy.data.actions])
+        file = named[0] if named else "character.glb"
+        (bpy.ops.import_scene.fbx if file.lower().endswith(".fbx") else bpy.ops.import_scene.gltf)(
+            filepath=file
+        )
+        bpy.ops.ed.undo_push(message="Import")
+    with hand.within("DOPESHEET_EDITOR"):
+        bpy.ops.action.view_all()
+    yield from hand.look((0, -0.5, 1), 5)
+
+
+def five_clicks():
+    before = selection()
+    hand.screenshot("imported")
+    yield from hand.press("set_up")
+    assert part("addon.rig.ragdoll").has_ragdoll(rig())
+    assert part("addon.rig.floor").find_floor(scene())
+    yield from hand.click(hand.in_timeline(DEATH, -6))
+    assert scene().frame_current == DEATH
+    yield from hand.press("toggle_shoot_tool")
+    yield from hand.click(hand.in_view(centre("chest")))
+    (hit,) = events()
+    assert (hit.type, hit.frame, hit.target) == ("damage", DEATH, rig())
+    assert (Vector(hit.damage.position) - centre("chest")).length < 0.5
+    assert hit.damage.direction[1] > 0.9, "the hit goes the way that the view looks"
+    hand.screenshot("shot")
+    standing, live = head_on(DEATH), head_on(80)
+    assert live.z < standing.z * 0.6
+    scene().frame_set(DEATH)
+    yield from hand.press("bake")
+    assert is_baked()
+    assert (selection(), scene().frame_current) == (before, DEATH)
+    assert (head_on(80) - live).length < 1e-3
+    yield from hand.settle()
+    hand.screenshot("baked")
+
+
+def undo_and_redo():
+    fallen = head_on(80)
+    yield from hand.point_at(hand.in_view((-1.5, 0, 1)))
+    yield from hand.key("ctrl+z")
+    assert not is_baked() and len(events()) == 1
+    yield from hand.key("ctrl+z")
+    assert not events()
+    assert head_on(80).z > fallen.z * 1.5
+    yield from hand.key("ctrl+z", "ctrl+z")  # the frame, and the set-up
+    assert not part("addon.data").is_owner(rig())
+    assert not any(part("addon.built").role(item) for item in bpy.data.objects)
+    yield from hand.key(*["ctrl+shift+z"] * 4)
+    assert is_baked()
+    assert (head_on(80) - fallen).length < 1e-3
+
+
+def playback_with_dropped_frames():
+    baked = {frame: head_on(frame) for frame in range(1, 81)}
+    yield from hand.press("unbake")
+    assert not is_baked()
+    seen = {}
+
+    def note(playing, _depsgraph):
+        seen[playing.frame_current] = centre("head")
+        time.sleep(0.1)
+
+    scene().sync_mode = "FRAME_DROP"
+    scene().frame_set(1)
+    bpy.app.handlers.frame_change_post.append(note)
+    yield from hand.point_at(hand.in_view((-1.5, 0, 1)))
+    yield from hand.key("space")
+    yield from hand.until(lambda: sum(frame > DEATH for frame in seen) > 5, "playback")
+    yield from hand.key("space")
+    yield from hand.until(lambda: not hand.window().screen.is_animation_playing, "playback to stop")
+    bpy.app.handlers.frame_change_post.remove(note)
+    assert len(seen) < max(seen) - min(seen), "no frame was dropped"
+    assert max((place - baked[frame]).length for frame, place in seen.items()) < 1e-3
+
+
+def dragging_a_hit():
+    scene().frame_set(DEATH)
+    yield from hand.look(centre("chest"), 4, turn=1.0)
+
+    def mark():
+        return part("addon.interface.marks").marks(scene())[0]
+
+    aim, tail = mark().direction, hand.in_view(mark().far_end)
+    yield from hand.drag(tail, (tail[0], tail[1] + 90), cancel=True)
+    assert (mark().direction - aim).length < 1e-5
+    yield from hand.drag(tail, (tail[0], tail[1] + 90))
+    assert mark().direction.z < aim.z - 0.2
+    yield from hand.drag(hand.in_view(mark().position), hand.in_view(centre("head")))
+    assert (len(events()), events()[0].damage.hitbox) == (1, "head")
+    hand.screenshot("aimed")
+    yield from hand.key("ctrl+z", "ctrl+z")
+    assert (mark().direction - aim).length < 1e-5
+
+
+def retiming():
+    with hand.within("DOPESHEET_EDITOR"):
+        (pin,) = part("addon.interface.timeline").pins(bpy.context)
+    frame = scene().frame_current
+    yield from hand.drag(hand.in_timeline(DEATH, pin.y), hand.in_timeline(DEATH + 10, pin.y))
+    assert (events()[0].frame, scene().frame_current) == (DEATH + 10, frame)
+    history = part("addon.playback").session(scene()).plan.history
+    assert [event.frame for event in history.events if event.type == "death"] == [DEATH + 10]
+    yield from hand.key("ctrl+z")
+    assert events()[0].frame == DEATH
+
+
+def resizing():
+    yield from hand.press("toggle_shoot_tool")
+    scene().frame_set(5)
+    rig().data.bones.active = rig().data.bones[body("head").parent_bone]
+    yield from hand.look(centre("head"), 2)
+    bodies = part("addon.interface.bodies")
+
+    def face(axis, side):
+        return bodies.posed_matrix(body("head")) @ bodies.face_centre(body("head"), axis, side)
+
+    axis = min(range(3), key=lambda axis: abs((face(axis, 1) - face(axis, -1)).normalized().y))
+    near, far = face(axis, -1), face(axis, 1)
+    yield from hand.drag(hand.in_view(far), hand.in_view(near.lerp(far, 1.5)))
+    assert abs((face(axis, 1) - near).length / (far - near).length - 1.5) < 0.05
+    assert (face(axis, -1) - near).length < 1e-4
+    hand.screenshot("resized")
+
+
+def rendering():
+    """Viewport Render Image is the one kind of render that keeps Blender's own overlays."""
+    settings = bpy.context.window_manager.deadweight
+    scene().render.resolution_percentage = 12
+    pictures = []
+    for shown in (False, True):
+        for name in ("show_hitboxes", "show_limits", "show_bars", "show_events"):
+            setattr(settings, name, shown)
+        scene().render.filepath = f"shots/render_{shown}.png"
+        with hand.within():
+            bpy.ops.render.opengl(write_still=True)
+        pictures.append(np.array(bpy.data.images.load(scene().render.filepath).pixels))
+        yield
+    assert pictures[0].std() > 0.01
+    assert np.array_equal(*pictures)
+
+
+def stopping_a_bake():
+    scene().frame_end = 60_000
+    yield from hand.until(lambda: not part("addon.playback.session").is_stale(scene()), "the new plan")
+    fallen, source = head_on(80), rig().animation_data.action.name
+    before = [sorted(each.keys()) for each in (bpy.data.actions, bpy.data.objects, bpy.data.scenes)]
+    yield from hand.point_at((yield from hand.find_button("bake")))
+    hand.send("click", 1)
+    yield from hand.until(lambda: not hand.is_idle(), "the bake to begin")
+    hand.screenshot("baking")
+    hand.send("key", "Escape")
+    yield from hand.until(hand.is_idle, "the bake to stop")
+    assert not is_baked() and rig().animation_data.action.name == source
+    assert before == [sorted(each.keys()) for each in (bpy.data.actions, bpy.data.objects, bpy.data.scenes)]
+    assert (head_on(80) - fallen).length < 1e-3
+    scene().frame_end = 80
+
+
+def the_demo():
+    own = scene().name
+    with hand.within():
+        bpy.ops.deadweight.add_demo("INVOKE_DEFAULT", True)
+    yield from hand.settle()
+    assert scene().name != own
+    assert head_on(120).z < 0.6
+    yield from hand.point_at(hand.in_view(centre("head")))
+    yield from hand.key("ctrl+z")
+    assert list(bpy.data.scenes.keys()) == [own]
+
+
+def switching_off_and_on():
+    yield from hand.press("toggle_shoot_tool")
+    for switch in (bpy.ops.preferences.addon_disable, bpy.ops.preferences.addon_enable):
+        switch(module=hand.PACKAGE)
+        for each in hand.window().screen.areas:
+            each.tag_redraw()
+        yield from hand.point_at(hand.in_view((0, 0, 1)))
+    assert head_on(80).z < head_on(1).z * 0.6
+
+
+def script():
+    yield from hand.open_sidebar()
+    hand.screenshot("empty")
+    for stage in (
+        import_character,
+        five_clicks,
+        undo_and_redo,
+        playback_with_dropped_frames,
+        dragging_a_hit,
+        retiming,
+        resizing,
+        rendering,
+        stopping_a_bake,
+        the_demo,
+        switching_off_and_on,
+    ):
+        yield from stage()
+        print(f"ok  {stage.__name__}")
