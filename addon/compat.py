@@ -1,6 +1,6 @@
 """What differs between Blender versions. Actions have slots from 4.4 and no `fcurves` from 5.0."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import bpy
@@ -62,6 +62,18 @@ def active_fcurves(owner: Any) -> list[FCurve]:
     return [curve for bag in bags for curve in bag.fcurves]
 
 
+def played_fcurves(owner: Any) -> list[FCurve]:
+    """The F-curves of the owner's NLA strips, and then those of its active action."""
+    tracks = owner.animation_data.nla_tracks if owner.animation_data else ()
+    actions = _strip_actions(strip for track in tracks if not track.mute for strip in track.strips)
+    return [*(curve for action in actions for curve in fcurves(action)), *active_fcurves(owner)]
+
+
+def _strip_actions(nla_strips: Iterable[Any]) -> Iterator[Action]:
+    for strip in nla_strips:
+        yield from [strip.action] if strip.action else _strip_actions(strip.strips)
+
+
 def new_fcurve(action: Action, path: str, index: int = 0, group: str = "") -> FCurve:
     """Add an F-curve to an action made by `new_action`."""
     if not HAS_SLOTS:
@@ -71,6 +83,11 @@ def new_fcurve(action: Action, path: str, index: int = 0, group: str = "") -> FC
     if group:
         curve.group = bag.groups.get(group) or bag.groups.new(group)
     return curve
+
+
+def strips(editor: Any) -> Any:
+    """A sequence editor's strips, which were its `sequences` until 4.4."""
+    return editor.strips if hasattr(editor, "strips") else editor.sequences
 
 
 def is_bone_selected(armature: Object, name: str) -> bool:

@@ -61,6 +61,20 @@ def _attach(item: Object) -> Object:
 
 def detach(item: Object) -> None:
     """Leave the object as it was before it first showed a take."""
+    reference: Any = item.override_library.reference if item.override_library else None
+    if not (reference and puppet_of(reference)):
+        _let_go(item)
+    elif not _is_idle(puppet_of(item)):
+        # The library's strings would be back when the file is next opened, so they are given an idle puppet.
+        _let_go(item)
+        _attach(item)
+
+
+def _is_idle(puppet: Object | None) -> bool:
+    return puppet is not None and not (puppet.library or puppet.animation_data)
+
+
+def _let_go(item: Object) -> None:
     if not has_built(item):
         return
     held = is_held_by_us(item)
@@ -90,7 +104,7 @@ def show(scene: Scene, item: Object, take: Take) -> None:
     puppet = puppet_of(item)
     shared = puppet is not None and (puppet.library or puppet.users > 1 + len(puppet.users_collection))
     if puppet is None or shared or puppet.get(SKELETON) != _skeleton(item):
-        detach(item)
+        _let_go(item)
         puppet = _attach(item)
     fingerprint = digest([take.frames, transforms, take.cuts, take.open_ended])
     old = puppet.animation_data.action if puppet.animation_data else None

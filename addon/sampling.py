@@ -1,20 +1,33 @@
 """Reads animation at other frames in a private scene, so the artist's frame and unkeyed changes stay."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from copy import copy
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Action, Depsgraph, Object, Scene
+from bpy.types import Action, Depsgraph, FCurve, Object, Scene
 from mathutils import Matrix
 
 from ..core.motion.transforms import Array
 from .built import built, has_built
-from .compat import active_fcurves, assign_action
+from .compat import assign_action, played_fcurves
 from .progress import checkpoint
 from .scratch import Scratch, scratch_scene
 from .strings import cut, is_ours
+
+_notes: list[set[int]] = []
+
+
+@contextmanager
+def noting_reads() -> Iterator[set[int]]:
+    """Collects the `session_uid` of every data-block that what is sampled meanwhile depends on."""
+    _notes.append(set())
+    try:
+        yield _notes[-1]
+    finally:
+        _notes.pop()
 
 
 def matrices(items: Any, name: str) -> Array:
@@ -22,6 +35,10 @@ def matrices(items: Any, name: str) -> Array:
     flat = np.empty((len(items), 4, 4), np.float32)
     items.foreach_get(name, flat.ravel())
     return flat.transpose(0, 2, 1).astype(float)
+
+
+def _curves(item: Object) -> list[FCurve]:
+    return [*played_fcurves(item), *item.animation_data.drivers] if item.animation_data else []
 
 
 def _evaluations(
@@ -33,14 +50,16 @@ def _evaluations(
             setattr(private.render, name, getattr(scene.render, name))
     for item in objects:
         private.collection.objects.link(item)
-        if item.hide_viewport:
+        if item.hide_viewport or any(curve.data_path == "hide_viewport" for curve in _curves(item)):
             _depend_on(scratch, item)
-    for frame in frames:
+    for index, frame in enumerate(frames):
         checkpoint()
         # This dependency graph is never made active, so it writes nothing back to the objects.
         private.frame_set(int(frame // 1), subframe=frame % 1)
         depsgraph = private.view_layers[0].depsgraph
         assert depsgraph is not None
+        for note in _notes if index == 0 else ():
+            note.update(block.original.session_uid for block in depsgraph.ids)
         yield depsgraph
 
 
@@ -135,13 +154,8 @@ def sample_clip(scene: Scene, armature: Object, action: Action) -> Array:
 
 def may_move(item: Object) -> bool:
     """False where nothing can change the object's own transform from frame to frame."""
-    animation = item.animation_data
-    if animation:
-        curves = [*active_fcurves(item), *animation.drivers]
-        if any(not curve.data_path.startswith(("pose.", '["')) for curve in curves):
-            return True
-        if animation.use_nla and any(not track.mute for track in animation.nla_tracks):
-            return True
+    if any(not curve.data_path.startswith(("pose.", '["', "hide_")) for curve in _curves(item)):
+        return True
     if item.constraints:
         return True
     return item.parent is not None and (

@@ -80,6 +80,14 @@ def tie(item: Object, puppet: Object) -> None:
         _drive(item.rigid_body, "kinematic", puppet)
 
 
+def slacken(item: Object) -> None:
+    """Set what the drivers drive to off, until they are next evaluated."""
+    for curve in our_drivers(item):
+        owner, _, name = curve.data_path.rpartition(".")
+        if name != "kinematic" and (holder := resolved(item, owner)):
+            setattr(holder, name, False)
+
+
 def cut(item: Object) -> None:
     """Undo `tie`, but for a rigid body's `kinematic`, which can only be set safely in a scratch world."""
     for curve in our_drivers(item):

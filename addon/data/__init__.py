@@ -27,7 +27,9 @@ from .objects import (
     read_owner,
     write_owner,
 )
+from .renames import follow_renamed_bones
 from .scenes import add_event, notices, read_event, read_scene, remove_event, write_events, write_scene
+from .versions import has_data, is_newer
 
 __all__ = [
     "EventData",
@@ -37,10 +39,13 @@ __all__ = [
     "SceneData",
     "add_event",
     "clear_owner",
+    "follow_renamed_bones",
+    "has_data",
     "hitbox_bone",
     "hitbox_bones",
     "hitbox_data",
     "is_hitbox",
+    "is_newer",
     "is_owner",
     "make_owner",
     "notices",

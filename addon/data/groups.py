@@ -41,7 +41,12 @@ class AttributeData(Group):
 
 
 class HitboxData(Group):
-    """`enabled`, and the settings of `Hitbox`."""
+    """`enabled`, `known_as`, and the settings of `Hitbox`."""
+
+    def on_edit(self: Any, name: str) -> None:
+        if name == "enabled" and not self.known_as:
+            bones = self.id_data.pose.bones
+            self.known_as = next(bone.name for bone in bones if has_data(bone) and hitbox_data(bone) == self)
 
 
 class OwnerData(Group):
@@ -149,7 +154,9 @@ _HOLDERS: tuple[Any, ...] = (Object, PoseBone, Scene)
 def register() -> None:
     generator = Generator({Attribute: AttributeData})
     owner = _switch("Enabled", "Give this object attributes and health") | _version()
-    hitbox = _switch("Hitbox", "This bone can be hit, and is a body of the ragdoll")
+    hitbox = _switch("Hitbox", "This bone can be hit, and is a body of the ragdoll") | {
+        "known_as": props.StringProperty(**common("Known As", "The name that events call it by", hidden=True))
+    }
     scene = collection("events", _event_group(generator), "Events", "What happens, and when") | _version()
     roots = (
         generator.group("owner", stored_settings(Character), OwnerData, owner),

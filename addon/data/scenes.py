@@ -38,6 +38,10 @@ def read_scene(scene: Scene) -> Scenario:
         events=tuple(events),
         **(read_fields(scene_data(scene)) if _is_readable(scene) else {}),
     )
+    # An artist who trims the range to render a part still wants the hits that came before it.
+    earliest = min((event.frame for event in scenario.events if event.frame is not None), default=None)
+    if scenario.start_frame is None and earliest is not None and earliest < scene.frame_start:
+        scenario = replace(scenario, start_frame=earliest)
     check_scenario(scenario)
     return scenario
 

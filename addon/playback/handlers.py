@@ -7,14 +7,22 @@ import bpy
 from bpy.app import handlers, timers
 from bpy.types import Depsgraph, Scene
 
-from .session import forget_all, invalidate, is_stale, is_working, keep_current
+from ..built import with_built
+from ..strings import slacken
+from . import edits, trials, undo
+from .session import (
+    all_read,
+    forget_all,
+    invalidate,
+    is_stale,
+    is_working,
+    keep_current,
+    keep_current_as_opened,
+    on_invalidate,
+    session,
+)
 
-WATCHED: tuple[Any, ...] = ("OBJECT", "ACTION", "MESH", "ARMATURE", "COLLECTION")
 PAUSE = 0.15  # s after an edit, so that a drag is not simulated at every step of the way
-
-
-def _has_edits(depsgraph: Depsgraph | None) -> bool:
-    return depsgraph is not None and any(depsgraph.id_type_updated(kind) for kind in WATCHED)
 
 
 def _may_write() -> bool:
@@ -25,41 +33,68 @@ def _may_write() -> bool:
     return app.background or not app.is_job_running("RENDER")
 
 
-def before_frame(scene: Scene, *_: Any) -> None:
-    if not _may_write():
-        return
-    # A script's edit that is followed at once by a frame change never reaches `after_edit`.
-    if any(_has_edits(view_layer.depsgraph) for view_layer in scene.view_layers):
+def _notice_edits(scene: Scene) -> None:
+    """A script's edit that is followed at once by a frame change would never reach `after_edit`."""
+    if any(edits.has_updates(view_layer.depsgraph) for view_layer in scene.view_layers):
         invalidate()
-    keep_current(scene)
+
+
+def before_frame(scene: Scene, *_: Any) -> None:
+    if _may_write():
+        _notice_edits(scene)
+        keep_current(scene)
+
+
+def before_render(scene: Scene, *_: Any) -> None:
+    if _may_write():
+        _notice_edits(scene)
+        (keep_current_as_opened if bpy.app.background else keep_current)(scene)
 
 
 def after_edit(scene: Scene, depsgraph: Depsgraph) -> None:
-    if not _may_write():
+    if is_working():
         return
-    if _has_edits(depsgraph):
+    if edits.may_matter(depsgraph, all_read()):
         invalidate()
-    if is_stale(scene):
+    elif is_stale(scene):
         _schedule()
 
 
 def before_save(*_: Any) -> None:
     """The saved keys are what plays, and renders, without the add-on."""
-    if bpy.context.scene:
-        before_frame(bpy.context.scene)
+    # Where scenes share a character, the one that is open has the last word.
+    for scene in sorted(bpy.data.scenes, key=lambda scene: scene == bpy.context.scene):
+        if not scene.library:
+            before_frame(scene)
+            trials.pack(scene, session(scene).falls)
+    # Blender does not save the drivers of a library override, only the values that they last gave.
+    for item in with_built(bpy.data.objects):
+        if item.override_library:
+            slacken(item)
+
+
+def after_save(*_: Any) -> None:
+    for scene in bpy.data.scenes:
+        if session(scene).falls:
+            trials.drop_packed(scene)
 
 
 def before_load(*_: Any) -> None:
     forget_all()
 
 
-def after_load_or_undo(*_: Any) -> None:
+def after_load(*_: Any) -> None:
+    for scene in bpy.data.scenes:
+        session(scene).opened_range = scene.frame_start, scene.frame_end
+    after_undo()
+
+
+def after_undo(*_: Any) -> None:
     invalidate()
-    _schedule()
 
 
 def _schedule() -> None:
-    if bpy.app.background:
+    if bpy.app.background or threading.current_thread() is not threading.main_thread():
         return
     if timers.is_registered(_catch_up):
         timers.unregister(_catch_up)
@@ -76,7 +111,7 @@ def _catch_up() -> float | None:
     )
     if dragging or not _may_write():
         return PAUSE
-    for window in windows:
+    for window in sorted(windows, key=lambda window: window == bpy.context.window):
         keep_current(window.scene)
         for area in window.screen.areas:
             area.tag_redraw()
@@ -85,19 +120,27 @@ def _catch_up() -> float | None:
 
 _HANDLERS: tuple[tuple[Any, Any], ...] = (
     (handlers.frame_change_pre, before_frame),
-    (handlers.render_init, before_frame),
+    (handlers.render_init, before_render),
     (handlers.depsgraph_update_post, after_edit),
     (handlers.save_pre, before_save),
+    (handlers.save_post, after_save),
+    (handlers.save_post_fail, after_save),
+    (handlers.undo_pre, undo.before_step),
+    (handlers.redo_pre, undo.before_step),
+    (handlers.undo_post, undo.after_step),
+    (handlers.redo_post, undo.after_step),
     (handlers.load_pre, before_load),
-    (handlers.load_post, after_load_or_undo),
-    (handlers.undo_post, after_load_or_undo),
-    (handlers.redo_post, after_load_or_undo),
+    (handlers.load_post, after_load),
+    (handlers.undo_post, after_undo),
+    (handlers.redo_post, after_undo),
 )
 
 
 def register() -> None:
     for callbacks, callback in _HANDLERS:
-        callbacks.append(handlers.persistent(callback))
+        # First, so that what other add-ons change on every frame is not taken for an edit.
+        callbacks.insert(0, handlers.persistent(callback))
+    on_invalidate.append(_schedule)
     _schedule()
 
 
@@ -105,6 +148,7 @@ def unregister() -> None:
     for callbacks, callback in _HANDLERS:
         if callback in callbacks:
             callbacks.remove(callback)
+    on_invalidate.remove(_schedule)
     if timers.is_registered(_catch_up):
         timers.unregister(_catch_up)
     forget_all()

@@ -1,18 +1,23 @@
 """Keeps each scene's plan, and what its objects show, up to date."""
 
+import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from bpy.types import Scene
+import bpy
+from bpy.types import Object, Scene
 
 from ...core.errors import InputError
+from ...core.motion.take import Take
 from .. import data
-from ..built import is_baked, with_built
+from ..built import has_built, is_baked, role, with_built
 from ..puppet import detach, puppet_of, show
-from .plan import Plan, directed, forget_trials
+from ..sampling import noting_reads
+from . import trials, undo
+from .plan import Plan, directed
 
 
 @dataclass
@@ -22,10 +27,14 @@ class Session:
     plan: Plan | None = None
     error: str = ""
     stamp: tuple[Any, ...] | None = None  # None where something has been edited since
+    read: frozenset[int] = frozenset()  # the `session_uid` of all that the plan was sampled from
+    falls: tuple[trials.Fall, ...] = ()
+    opened_range: tuple[int, int] | None = None  # the frame range that the file was opened with
 
 
 _sessions: dict[int, Session] = {}
 _work: list[Scene] = []
+on_invalidate: list[Callable[[], None]] = []
 
 
 def session(scene: Scene) -> Session:
@@ -34,13 +43,24 @@ def session(scene: Scene) -> Session:
 
 def forget_all() -> None:
     _sessions.clear()
-    forget_trials()
+    trials.forget_trials()
 
 
 def invalidate() -> None:
+    """Note an edit, so that the scenes are refreshed before they are next shown."""
+    _outdate_all()
+    for callback in on_invalidate:
+        callback()
+
+
+def _outdate_all() -> None:
     """Scenes share objects and actions, so an edit in one outdates them all."""
     for each in _sessions.values():
         each.stamp = None
+
+
+def all_read() -> frozenset[int]:
+    return frozenset().union(*(each.read for each in _sessions.values()))
 
 
 def is_working() -> bool:
@@ -65,6 +85,10 @@ def _evaluate(scene: Scene) -> None:
     for view_layer in scene.view_layers:
         if view_layer.depsgraph or view_layer == scene.view_layers[0]:
             view_layer.update()
+    # Another window's scene would take our changes for the artist's, and the two would never settle.
+    for window in bpy.context.window_manager.windows:
+        if window.scene != scene and window.view_layer.depsgraph:
+            window.view_layer.update()
 
 
 def _stamp(scene: Scene) -> tuple[Any, ...]:
@@ -72,33 +96,78 @@ def _stamp(scene: Scene) -> tuple[Any, ...]:
     world = scene.rigidbody_world
     physics = world and (world.enabled, world.point_cache.is_baked, world.point_cache.frame_start)
     weights = world and (world.effector_weights.gravity, world.effector_weights.all)
-    timing = scene.render.fps, scene.render.fps_base, scene.frame_start, scene.frame_end
-    return data.revision(), timing, scene.gravity[:], scene.use_gravity, physics, weights
+    timing: tuple[float, ...] = scene.render.fps, scene.render.fps_base, scene.frame_start, scene.frame_end
+    timing += scene.render.frame_map_old, scene.render.frame_map_new
+    units = scene.unit_settings.system, scene.unit_settings.scale_length
+    camera = scene.camera and scene.camera.session_uid
+    pull = scene.gravity[:], scene.use_gravity, weights
+    return data.revision(), len(bpy.data.scenes), timing, units, camera, pull, physics
 
 
 def is_stale(scene: Scene) -> bool:
-    return session(scene).stamp != _stamp(scene)
+    state = session(scene)
+    if state.stamp and state.plan is None and not state.error:  # nothing is set up, so only that can change
+        return bool(state.stamp[0] != data.revision())
+    return state.stamp != _stamp(scene)
 
 
 def refresh(scene: Scene) -> Plan:
     """Work out the shot again and make the objects show it. Raises `InputError`."""
-    invalidate()
+    _outdate_all()
     state = session(scene)
+    state.plan, state.falls = None, ()
+    trials.unpack(scene)
     try:
-        with working(scene), directed(scene) as (plan, _, takes):
-            for item in with_built(scene.objects):
-                if puppet_of(item) and item not in takes:
-                    detach(item)
-            for item, take in takes.items():
-                if not is_baked(item) and not item.library:
-                    show(scene, item, take)
-    except InputError as error:
-        state.plan, state.error = None, str(error)
-        raise
-    finally:
+        with undo.outside_steps(), working(scene), noting_reads() as read, trials.noting() as falls:
+            plan = _plan_and_show(scene)
+    except Exception as error:
+        internal = f"Internal error: {error!r}. Undo the last change, and please report it."
+        state.error = str(error) if isinstance(error, InputError) else internal
         state.stamp = _stamp(scene)
-    state.plan, state.error = plan, ""
+        raise
+    state.plan, state.error, state.stamp = plan, "", _stamp(scene)
+    state.read, state.falls = frozenset(read), tuple(falls)
     return plan
+
+
+def _plan_and_show(scene: Scene) -> Plan:
+    try:
+        with directed(scene) as (plan, _, takes):
+            _show(scene, takes)
+    except Exception:
+        _show(scene, {})  # The fall of an earlier set-up must not pass for this one's.
+        raise
+    return plan
+
+
+def _show(scene: Scene, takes: dict[Object, Take]) -> None:
+    if data.is_newer(scene):
+        return
+    for item in with_built(scene.objects):
+        if puppet_of(item) and item not in takes and not item.library and not data.is_newer(item):
+            detach(item)
+    for item, take in takes.items():
+        if not is_baked(item) and not item.library:
+            show(scene, item, take)
+
+
+def keep_current_as_opened(scene: Scene) -> None:
+    """A farm narrows the frame range to its own share, which must not move the start of the rules."""
+    state, (first, last) = session(scene), (scene.frame_start, scene.frame_end)
+    start, end = state.opened_range or (first, last)
+    if (start, end) == (first, last) or not start <= first <= last <= end:
+        keep_current(scene)
+        return
+    scene.frame_start, scene.frame_end = start, end
+    try:
+        keep_current(scene)
+    finally:
+        scene.frame_start, scene.frame_end = first, last
+    state.stamp = state.stamp and _stamp(scene)
+
+
+def is_set_up(scene: Scene) -> bool:
+    return any(data.has_data(item) or has_built(item) or role(item) for item in scene.objects)
 
 
 def keep_current(scene: Scene) -> None:
@@ -106,8 +175,8 @@ def keep_current(scene: Scene) -> None:
     if is_working() or not is_stale(scene):
         return
     state = session(scene)
-    if not any(data.is_owner(item) for item in scene.objects) and not with_built(scene.objects):
-        state.plan, state.error, state.stamp = None, "", _stamp(scene)
+    if not is_set_up(scene) and state.plan is None:
+        state.error, state.stamp = "", _stamp(scene)
         return
     if any(item.mode == "EDIT" for item in data.owners(scene).values()):
         return
@@ -115,11 +184,10 @@ def keep_current(scene: Scene) -> None:
     try:
         refresh(scene)
     except InputError:
-        pass
-    except Exception as error:  # noqa: BLE001 - a handler that raises does so on every frame
-        state.plan, state.error = (
-            None,
-            f"Internal error: {error!r}. Undo the last change, and please report it.",
-        )
+        if state.error != before and bpy.app.background:  # where no panel shows it
+            print(f"Deadweight: {scene.name}: {state.error}", file=sys.stderr)
+    except Exception:  # noqa: BLE001 - a handler that raises does so on every frame
         if state.error != before:
             traceback.print_exc()
+    if not is_set_up(scene):
+        state.plan = None

@@ -14,6 +14,7 @@ from ..puppet import puppets_off
 from ..sampling import evaluations, world_bones
 from ..scratch import scratch_world
 from .meshes import write_hull
+from .rollback import nothing_new_on_failure
 
 MARGIN = 12.0  # m of floor around the characters' paths
 THICKNESS = 0.2
@@ -23,7 +24,7 @@ SAMPLES = 8
 
 
 def find_floor(scene: Scene) -> Object | None:
-    return next((item for item in scene.objects if role(item) == Role.FLOOR and item.rigid_body), None)
+    return next((item for item in scene.objects if role(item) == Role.FLOOR), None)
 
 
 def _skin(scene: Scene, owner: Object) -> list[Object]:
@@ -60,25 +61,43 @@ def add_floor(scene: Scene, height: float | None = None) -> Object:
     low, high = corners.min(0), corners.max(0)
     if height is None:
         height = 0.0 if abs(low[2]) < ON_THE_GRID else float(low[2])
-    floor = find_floor(scene) or _new_floor(scene)
     half = np.append((high - low)[:2] / 2 + MARGIN, THICKNESS / 2)
-    mesh: Any = floor.data
-    write_hull(mesh, half * [(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])
-    floor.location = (*((low + high)[:2] / 2), height - THICKNESS / 2)
+    with nothing_new_on_failure():
+        floor = find_floor(scene) or _new_floor(scene)
+        mesh: Any = floor.data
+        write_hull(mesh, half * [(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])
+        floor.location = (*((low + high)[:2] / 2), height - THICKNESS / 2)
+        _join_world(scene, floor)
     data.touch()
     return floor
 
 
-def _new_floor(scene: Scene) -> Object:
-    floor = bpy.data.objects.new("Floor", bpy.data.meshes.new("Floor"))
-    floor[ROLE] = Role.FLOOR.value
-    scene.collection.objects.link(floor)
+def mend_floors(scene: Scene) -> None:
+    """Removing the scene's rigid body world takes the settings of its members with it."""
+    for item in scene.objects:
+        if role(item) == Role.FLOOR and item.rigid_body is None and not item.library:
+            _make_solid(item)
+
+
+def _make_solid(floor: Object) -> None:
     with scratch_world() as scratch:
         scratch.scene.rigidbody_world.collection.objects.link(floor)
         body: Any = floor.rigid_body
         body.type, body.collision_shape, body.friction = "PASSIVE", "BOX", FRICTION
         body.use_margin, body.collision_margin = True, 0.004
         body.collision_collections = [True] * len(body.collision_collections)
+
+
+def _new_floor(scene: Scene) -> Object:
+    floor = bpy.data.objects.new("Floor", bpy.data.meshes.new("Floor"))
+    floor[ROLE] = Role.FLOOR.value
+    scene.collection.objects.link(floor)
+    return floor
+
+
+def _join_world(scene: Scene, floor: Object) -> None:
+    if floor.rigid_body is None:
+        _make_solid(floor)
     world: Any = scene.rigidbody_world
     if world is None:
         with bpy.context.temp_override(scene=scene):
@@ -88,5 +107,5 @@ def _new_floor(scene: Scene) -> Object:
     # A baked cache is for a fixed list of bodies. Ragdolls find the floor without the artist's world.
     if not world.point_cache.is_baked:
         world.collection = world.collection or bpy.data.collections.new("RigidBodyWorld")
-        world.collection.objects.link(floor)
-    return floor
+        if floor not in world.collection.objects[:]:
+            world.collection.objects.link(floor)

@@ -21,7 +21,6 @@ LINING = "deadweight_lining"  # on a body: x, y, z and an index into CARRIES for
 LINED_MESH = "deadweight_lined_mesh"  # on a body: the mesh that the lining was made for
 JOINT_KIND = "deadweight_kind"
 NEUTRAL = "deadweight_neutral"  # on a joint: the child's turn from rest to where the angles are zero
-_FIT = "fit"
 
 
 def mounted(armature: Object, objects: Iterable[Object], wanted: Role) -> list[Object]:
@@ -86,17 +85,33 @@ class Generated:
     def forget(self, name: str) -> None:
         self._values.pop(name, None)
 
-    def _fit(self) -> str:
-        mesh: Any = self._item.data
-        return digest([np.array(self._item.matrix_basis).round(5) + 0.0, mesh and mesh_points(mesh)])
+    def _fit(self) -> dict[str, str]:
+        item = self._item
+        mesh: Any = item.data
+        return {
+            "mesh": digest(mesh and mesh_points(mesh)),
+            "place": digest(np.array(item.matrix_basis).round(5) + 0.0),
+            "hook": digest(np.array(item.matrix_parent_inverse).round(5) + 0.0),
+        }
+
+    def _changed(self) -> set[str]:
+        return {name for name, value in self._fit().items() if self._is_edited(name, value)}
+
+    @property
+    def is_reshaped(self) -> bool:
+        return "mesh" in self._changed()
 
     @property
     def fit_is_edited(self) -> bool:
-        """Whether the artist has moved, resized or reshaped it."""
-        return self._is_edited(_FIT, self._fit())
+        """Whether the artist has moved, resized or reshaped it, and it still hangs where they left it.
 
-    def note_fit(self) -> None:
-        self._values[_FIT] = self._fit()
+        Applying the armature's transform hooks its children on anew, wherever the pose has them.
+        """
+        changed = self._changed()
+        return bool(changed) and "hook" not in changed
+
+    def note_fit(self, *, but_mesh: bool = False) -> None:
+        self._values |= {name: value for name, value in self._fit().items() if not but_mesh or name != "mesh"}
 
     def store(self) -> None:
         self._item[GENERATED] = json.dumps(self._values)

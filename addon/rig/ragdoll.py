@@ -15,14 +15,16 @@ from ...core.motion.lining import line_bodies
 from ...core.motion.trial import digest
 from .. import data
 from ..built import ROLE, Role, built, has_built, role, tidy
+from ..compat import played_fcurves
 from ..physics.records import limit_settings
 from ..puppet import detach
-from ..sampling import matrices, may_move
+from ..sampling import matrices
 from ..scratch import scratch_world
 from . import mounts
 from .hitboxes import check_armature
 from .meshes import BLENDER_SHAPES, shape_points, write_hull
 from .mounts import Generated, jointed_bone, mount, mounted, ragdoll_objects
+from .rollback import all_or_nothing
 from .survey import survey
 
 BODY: Settings = (
@@ -45,10 +47,23 @@ def has_ragdoll(armature: Object) -> bool:
     return has_built(armature) and bool(built(armature).signature)
 
 
+def _volume_scale(item: Object) -> float:
+    """How its own scale and its parents' enlarge the object. It is the same on every frame."""
+    scale = list(item.scale[:])
+    for curve in played_fcurves(item):
+        if curve.data_path == "scale" and not curve.mute:
+            scale[curve.array_index] = curve.evaluate(0)
+    for curve in item.animation_data.drivers if item.animation_data else ():
+        if curve.data_path == "scale":
+            scale[curve.array_index] = 1.0
+    above = item.matrix_parent_inverse.determinant() * _volume_scale(item.parent) if item.parent else 1.0
+    return abs(float(np.prod(scale) * np.prod(item.delta_scale[:])) * above)
+
+
 def _signature(armature: Object, character: Character) -> str:
     """All that the ragdoll is made from, but for the skin, which is too costly to watch."""
     bones = armature.data.bones
-    size = None if may_move(armature) else f"{abs(armature.matrix_world.determinant()):.4e}"
+    size = f"{_volume_scale(armature):.4e}"
     hitboxes = [repr((name, hitbox.part, hitbox.shape.value)) for name, hitbox in character.hitboxes.items()]
     tree = [f"{bone.name}<{bone.parent.name if bone.parent else ''} {bone.length:.4g}" for bone in bones]
     rest = matrices(bones, "matrix_local").round(4) + 0.0
@@ -77,10 +92,13 @@ def generate_ragdoll(scene: Scene, armature: Object, *, reset: bool = False) -> 
     parts = {name: hitbox.part for name, hitbox in character.hitboxes.items()}
     shapes = {name: hitbox.shape for name, hitbox in character.hitboxes.items()}
     plan = plan_ragdoll(skeleton, parts, shapes, character.ragdoll.mass)
-    collection = _collection(scene, armature)
-    with scratch_world() as scratch:
-        _Builder(scratch.scene.rigidbody_world, armature, collection, skeleton, reset).build(plan)
-    built(armature).signature = _signature(armature, character)
+    signature = _signature(armature, character)
+    with all_or_nothing(armature), scratch_world() as scratch:
+        collection = _collection(scene, armature)
+        builder = _Builder(scratch.scene.rigidbody_world, armature, collection, skeleton, reset)
+        spare = builder.build(plan)
+    remove_objects(spare)
+    built(armature).signature = signature
     data.touch()
     return collection
 
@@ -92,18 +110,20 @@ def remove_ragdoll(armature: Object) -> None:
         return
     record = built(armature)
     collection, record.collection, record.signature = record.collection, None, ""
-    remove_objects([item for item in armature.children if role(item) in (Role.BODY, Role.JOINT)])
     if collection and not collection.all_objects and not collection.children:
         bpy.data.collections.remove(collection)
+    remove_objects([item for item in armature.children if role(item) in (Role.BODY, Role.JOINT)])
     tidy(armature)
     data.touch()
 
 
 def remove_objects(objects: list[Object]) -> None:
-    """Remove objects of ours, with the meshes that nothing else uses."""
+    """Remove objects of ours, with the meshes that nothing else uses and the collections left empty."""
     if objects:
         meshes: list[Any] = [item.data for item in objects if item.data and item.data.users == 1]
+        homes = {each for item in objects for each in item.users_collection if each.get(ROLE)}
         bpy.data.batch_remove([*objects, *meshes])
+        bpy.data.batch_remove([each for each in homes if not each.objects and not each.children])
 
 
 def _collection(scene: Scene, armature: Object) -> Collection:
@@ -116,7 +136,7 @@ def _collection(scene: Scene, armature: Object) -> Collection:
         or any(role(item) and item.parent not in (armature, None) for item in collection.objects)
     ):
         collection = record.collection = bpy.data.collections.new(f"{armature.name} Ragdoll")
-        collection.hide_render = True
+        collection.hide_render, collection[ROLE] = True, Role.BODY.value
     if collection not in scene.collection.children_recursive:
         scene.collection.children.link(collection)
     return collection
@@ -133,7 +153,8 @@ class _Builder:
         self._bodies = {item.parent_bone: item for item in mounted(armature, children, Role.BODY)}
         self._joints = {jointed_bone(item): item for item in mounted(armature, children, Role.JOINT)}
 
-    def build(self, plan: RagdollPlan) -> None:
+    def build(self, plan: RagdollPlan) -> list[Object]:
+        """Returns the bodies and joints that are no longer needed."""
         bodies: list[Object] = []
         linings = line_bodies(self._skeleton, plan)
         for index, (planned, lining) in enumerate(zip(plan.bodies, linings, strict=True)):
@@ -149,7 +170,7 @@ class _Builder:
             if planned.joint:
                 self._joint(planned, bodies[planned.parent], body)
             bodies.append(body)
-        remove_objects(list(self._spare))
+        return list(self._spare)
 
     def _object(self, existing: Object | None, planned: BodyPlan, wanted: Role) -> Object:
         item = existing
@@ -174,12 +195,14 @@ class _Builder:
         if reshaped:
             generated.forget("collision_shape")
         if reshaped or not generated.fit_is_edited:
-            if item.data.users > 1:
-                item.data = item.data.copy()
-            mesh: Any = item.data
-            write_hull(mesh, shape_points(planned.shape, planned.points))
+            keeps_mesh = generated.is_reshaped and not reshaped
+            if not keeps_mesh:
+                if item.data.users > 1:
+                    item.data = item.data.copy()
+                mesh: Any = item.data
+                write_hull(mesh, shape_points(planned.shape, planned.points))
             mount(item, self._armature, planned.bone, planned.frame, self._skeleton.scale)
-            generated.note_fit()
+            generated.note_fit(but_mesh=keeps_mesh)
         own = (("mass", planned.mass), ("collision_shape", BLENDER_SHAPES[planned.shape]))
         generated.update(item.rigid_body, BODY + own)
         generated.store()

@@ -1,0 +1,107 @@
+"""Mends the set-up after the artist's edits, and words what cannot be mended."""
+
+import json
+from collections.abc import Iterator
+
+from bpy.types import Object, Scene
+
+from ...core.model import Character
+from .. import data
+from ..built import Role, built, is_baked, role, with_built
+from ..rig.floor import mend_floors
+from ..rig.ragdoll import generate_ragdoll, has_ragdoll, is_current, remove_objects, remove_ragdoll
+from ..sampling import matrices
+from ..strings import resolved
+
+PERSON = 1.8  # m
+
+
+def mend(scene: Scene) -> None:
+    """Make every ragdoll match its rig again, and clear away what deleted characters have left."""
+    if data.is_newer(scene):
+        return
+    parts = [item for item in scene.objects if role(item) in (Role.BODY, Role.JOINT) and not item.library]
+    remove_objects([item for item in parts if not (item.parent and item.parent.users_collection)])
+    _leave_world(scene)
+    mend_floors(scene)
+    data.follow_renamed_bones(scene)
+    for name, armature in data.owners(scene).items():
+        if has_ragdoll(armature) and not armature.library:
+            character = data.read_owner(armature, name)
+            assert isinstance(character, Character)
+            if not character.hitboxes:
+                remove_ragdoll(armature)
+            elif not is_current(armature, character):
+                generate_ragdoll(scene, armature)
+    for item in filter(_has_left_its_bake, with_built(scene.objects)):
+        _release_switches(item)
+
+
+def _leave_world(scene: Scene) -> None:
+    """Appending puts our bodies and joints in the artist's world, whose removal would wipe their settings."""
+    world = scene.rigidbody_world
+    if world is None or world.point_cache.is_baked:
+        return
+    for members in (world.constraints, world.collection):
+        for item in list(members.objects) if members and not members.library else ():
+            if role(item) in (Role.BODY, Role.JOINT) and len(item.users_collection) > 1:
+                members.objects.unlink(item)
+
+
+def _has_left_its_bake(item: Object) -> bool:
+    if not is_baked(item) or item.library:
+        return False
+    animation = item.animation_data
+    strips = [strip for track in animation.nla_tracks for strip in track.strips] if animation else []
+    played = [animation and animation.action, *(strip.action for strip in strips)]
+    return built(item).baked is None or built(item).baked not in played
+
+
+def _release_switches(item: Object) -> None:
+    """A bake mutes constraints with keys. Under another action they would stay as they were left."""
+    for path in json.loads(built(item).before_bake)["switches"]:
+        owner, _, name = path.rpartition(".")
+        if (holder := resolved(item, owner)) and getattr(holder, name):
+            setattr(holder, name, False)
+
+
+def cautions(scene: Scene) -> Iterator[str]:
+    """What keeps the scene from showing the falls that its artist will expect."""
+    targets = _targets(scene)
+    for item in data.owners(scene).values():
+        if _has_left_its_bake(item):
+            yield f"{item.name} is baked but plays another action, so it does not fall. Press Back to Live."
+        if item.library and item in targets:
+            yield (
+                f"{item.name} is linked from another file, so this scene's events cannot move it. "
+                "Make a library override of it."
+            )
+        if item.type == "ARMATURE" and item.data.pose_position == "REST":
+            yield f"{item.name} is shown in its Rest Position, so it does not fall. Choose Pose Position."
+        for other in item.users_scene if item in targets and not item.library else ():
+            if other != scene:
+                yield (
+                    f"{item.name} is also in the scene {other.name!r}, and shows the events of the scene "
+                    "last looked at. To render both at once or to bake, give each scene a full copy."
+                )
+        if item.type == "ARMATURE" and _is_in_other_units(scene, item):
+            scale = scene.unit_settings.scale_length
+            yield (
+                f"Physics takes one unit as a metre whatever the Unit Scale ({scale:g}), so {item.name} "
+                f"falls as if {1 / scale:g} times its size. Set Unit Scale to 1 and scale all by {scale:g}."
+            )
+
+
+def _targets(scene: Scene) -> set[Object]:
+    events = data.scene_data(scene).events if data.has_data(scene) else ()
+    return {event.target for event in events if event.enabled}
+
+
+def _is_in_other_units(scene: Scene, armature: Object) -> bool:
+    """Whether its size is nearer to a person's by the scene's unit scale than in plain units."""
+    units = scene.unit_settings
+    if units.system == "NONE" or 0.8 < units.scale_length < 1.25 or not armature.data.bones:
+        return False
+    heads = matrices(armature.data.bones, "matrix_local")[:, :3, 3]
+    size = float((heads.max(0) - heads.min(0)).max()) * armature.matrix_world.median_scale
+    return bool((size * units.scale_length**0.5 > PERSON) == (units.scale_length < 1))

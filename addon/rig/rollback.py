@@ -1,0 +1,92 @@
+"""Puts a ragdoll back as it was when generating it fails midway."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bmesh
+import bpy
+from bpy.types import Object
+
+from ..built import Role, built, role, tidy
+from ..physics.records import plain
+from ..scratch import scratch_world
+
+_PLACEMENT = ("parent_bone", "location", "rotation_euler", "scale", "empty_display_size")
+
+
+def _settings(holder: Any) -> dict[str, Any]:
+    return {
+        each.identifier: value if each.type == "POINTER" else plain(value)
+        for each in (holder.bl_rna.properties if holder else ())
+        if not each.is_readonly
+        for value in [getattr(holder, each.identifier)]
+    }
+
+
+class _Memento:
+    """One body or joint as it is now."""
+
+    def __init__(self, item: Object) -> None:
+        self._item = item
+        self._mesh: Any = item.data
+        self._shape: Any = bmesh.new()
+        if self._mesh:
+            self._shape.from_mesh(self._mesh)
+        self._placement = {name: plain(getattr(item, name)) for name in _PLACEMENT}
+        self._parent_inverse = item.matrix_parent_inverse.copy()
+        self._notes = {
+            key: each.to_list() if hasattr(each, "to_list") else each for key, each in item.items()
+        }
+        self._physics = _settings(item.rigid_body or item.rigid_body_constraint)
+        self._collections = list(item.users_collection)
+
+    def restore(self) -> None:
+        item = self._item
+        if self._mesh:
+            item.data = self._mesh
+            self._shape.to_mesh(self._mesh)
+        for name, value in self._placement.items():
+            setattr(item, name, value)
+        item.matrix_parent_inverse = self._parent_inverse
+        for key, value in self._notes.items():
+            if isinstance(value, str | list):
+                item[key] = value
+        for name, value in self._physics.items():
+            setattr(item.rigid_body or item.rigid_body_constraint, name, value)
+        for collection in set(self._collections) - set(item.users_collection):
+            collection.objects.link(item)
+        for collection in set(item.users_collection) - set(self._collections):
+            collection.objects.unlink(item)
+
+
+def _parts(armature: Object) -> list[Object]:
+    return [item for item in armature.children if role(item) in (Role.BODY, Role.JOINT)]
+
+
+@contextmanager
+def nothing_new_on_failure() -> Iterator[None]:
+    kinds: tuple[Any, ...] = (bpy.data.objects, bpy.data.meshes, bpy.data.collections)
+    before = {block.session_uid for kind in kinds for block in kind}
+    try:
+        yield
+    except BaseException:
+        bpy.data.batch_remove([block for kind in kinds for block in kind if block.session_uid not in before])
+        raise
+
+
+@contextmanager
+def all_or_nothing(armature: Object) -> Iterator[None]:
+    """The block may add and change bodies, joints and their collection, but must remove none."""
+    mementos = [_Memento(item) for item in _parts(armature) if not item.library]
+    collection = built(armature).collection
+    with nothing_new_on_failure():
+        try:
+            yield
+        except BaseException:
+            with scratch_world():
+                for memento in mementos:
+                    memento.restore()
+            built(armature).collection = collection
+            tidy(armature)
+            raise
