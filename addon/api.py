@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from .. import register
 from ..core import rules
 from ..core.errors import InputError
 from ..core.report import build_report
+from ..core.rules import Attack, Attributes, Logged, Script
 from ..core.scenario import load_scenario, parse_scenario
 from .headless import outputs
 from .headless.blender import load_blender
@@ -22,18 +24,30 @@ if TYPE_CHECKING:
     from bpy.types import Action, Object, Scene
 
     from ..core.model import Scenario
+    from ..core.rules.processors import ProcessorFunction
 
 __all__ = [
+    "Attack",
+    "Attributes",
     "InputError",
+    "Logged",
     "Result",
+    "Script",
+    "add_listener",
     "add_mannequin",
     "bake",
+    "bake_values",
     "build",
     "contact_sheet",
     "demo",
+    "register_processor",
+    "remove_listener",
     "run",
+    "script",
     "simulate",
+    "snapshot",
     "unbake",
+    "unregister_processor",
 ]
 
 FilePath = str | os.PathLike[str]
@@ -59,16 +73,28 @@ def simulate(scenario: Source) -> dict[str, Any]:
         return build_report(rules.simulate(record), warnings=warnings)
 
 
-def run(scenario: Source, out: FilePath, *, force: bool = False, sheet: bool = False) -> Result:
-    """Write live.blend, baked.blend and report.json, and with `sheet` fall.png. Replaces the open file."""
+def run(
+    scenario: Source,
+    out: FilePath,
+    *,
+    force: bool = False,
+    sheet: bool = False,
+    snapshots: Iterable[int] = (),
+) -> Result:
+    """Write live.blend, baked.blend and report.json. Replaces the open file.
+
+    With `sheet` it writes fall.png too, and for each frame in `snapshots` a file such as snapshot_0031.json.
+    """
     record = _load(scenario)
     names = [outputs.LIVE, outputs.BAKED, outputs.REPORT, *([outputs.SHEET] if sheet else [])]
+    stills = {frame: f"snapshot_{frame:04}.json" for frame in snapshots}
+    names += stills.values()
     with outputs.staged(Path(out), names, force=force, inputs=_inputs(scenario, record)) as drafts:
         _start_blender()
         from .headless.run import run_scenario
 
         with _naming(scenario):
-            report = run_scenario(record, drafts)
+            report = run_scenario(record, drafts, {frame: drafts[name] for frame, name in stills.items()})
     return Result(report, tuple(Path(out, name) for name in names))
 
 
@@ -125,6 +151,65 @@ def contact_sheet(
     from .headless.sheet import write_contact_sheet
 
     write_contact_sheet(scene, armatures, Path(path), first)
+
+
+def script(source: Source | Scene) -> Script:
+    """Read and write attributes, of a scenario without Blender or of an open scene. A write adds an event."""
+    if isinstance(source, str | os.PathLike | Mapping):
+        return Script(_load(source))
+    from .scripting import scene_script
+
+    return scene_script(source)
+
+
+def bake_values(scene: Scene, owners: Sequence[Object] | None = None) -> dict[str, Object]:
+    """Key the attributes of these characters and props, or all. Returns the empties that hold them."""
+    from . import scripting
+
+    return scripting.bake_values(scene, None if owners is None else list(owners))
+
+
+def snapshot(scene: Scene, frame: int, path: FilePath | None = None) -> dict[str, Any]:
+    """Every body's pose and velocity on that frame. With a `path`, it is written there as JSON too."""
+    from .snapshot import take_snapshots, write_snapshot
+
+    (found,) = take_snapshots(scene, [frame])
+    if path is not None:
+        write_snapshot(found, Path(path))
+    return found
+
+
+def add_listener(listener: Callable[[Logged], object], *types: str) -> None:
+    """Call it once for each logged event, or each of these types, that playback passes going forward."""
+    _start_blender()
+    from .playback import listening
+
+    listening.add(listener, *types)
+
+
+def remove_listener(listener: Callable[[Logged], object]) -> None:
+    _start_blender()
+    from .playback import listening
+
+    listening.remove(listener)
+
+
+def register_processor(name: str, function: ProcessorFunction) -> None:
+    """Add a type of damage processor: `function(attack, settings, target)` gives an attack, or None."""
+    rules.register_processor(name, function)
+    _outdate()
+
+
+def unregister_processor(name: str) -> None:
+    rules.unregister_processor(name)
+    _outdate()
+
+
+def _outdate() -> None:
+    if "bpy" in sys.modules:
+        from . import data
+
+        data.touch()
 
 
 def _start_blender() -> None:

@@ -29,6 +29,11 @@ def play_action(armature: Object, name: str, actions: Sequence[Action], companio
             compat.assign_action(owner, strip.action, _slot(strip))
 
 
+def find_action(item: Object, name: str, actions: Sequence[Action]) -> Action:
+    """The action that a setting of this character or prop names."""
+    return _find(item, name, actions, _stashed(item))
+
+
 def retime(character: Character, armature: Object, companions: Sequence[Object]) -> None:
     """Apply `loop`, `action_start` and `action_speed` to copies of the active actions."""
     if not character.loop and character.action_start is None and character.action_speed == 1:
@@ -75,8 +80,8 @@ def _named(name: str, actions: Sequence[Action], stashed: dict[str, NlaStrip]) -
     """Best match first. Importers number a name that is taken, and FBX calls a take Object|Take|Layer."""
     return [
         *(action for action in actions if name in stashed and stashed[name].action == action),
-        *(action for action in actions if name in (action.name, _unnumbered(action.name))),
-        *(action for action in actions if f"|{name}|" in f"|{_unnumbered(action.name)}|"),
+        *(action for action in actions if name in (action.name, unnumbered(action.name))),
+        *(action for action in actions if f"|{name}|" in f"|{unnumbered(action.name)}|"),
     ]
 
 
@@ -95,12 +100,12 @@ def _find(armature: Object, name: str, actions: Sequence[Action], stashed: dict[
     return named[0]
 
 
-def _unnumbered(name: str) -> str:
+def unnumbered(name: str) -> str:
     return re.sub(r"\.\d{3,}$", "", name)
 
 
 def _moves_bones(action: Action, armature: Object) -> bool:
-    paths = {bone.path_from_id() for bone in armature.pose.bones}
+    paths = {bone.path_from_id() for bone in (armature.pose.bones if armature.pose else ())}
     return any(curve.data_path.rpartition(".")[0] in paths for curve in compat.fcurves(action))
 
 

@@ -1,59 +1,95 @@
 """Turns a scenario into a live scene, as an artist would with the panels."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
-from bpy.types import Object, Scene
+from bpy.types import Scene
 
 from ...core.errors import InputError
-from ...core.model import Character, Hit, Scenario
-from ...core.scenario.where import at_item
+from ...core.model import Hit, Owner, Scenario
+from ...core.model.declare import declared
+from ...core.scenario.where import at_item, at_key, refuse
 from .. import data
+from ..data.convert import write_fields
+from ..data.versions import prepare_write
 from ..rig.floor import add_floor
 from ..rig.hitboxes import tag_automatically
 from ..rig.ragdoll import generate_ragdoll
 from .cast import blaming
-from .stage import Stage, open_stage
+from .location import Location, open_location
+from .objects import add_object
 
 
-def build_scene(scenario: Scenario) -> Stage:
+def build_scene(scenario: Scenario) -> Location:
     """Replace the open file with the scenario's scene, ready to play. The add-on must be on."""
-    stage = open_stage(scenario)
-    for index, character in enumerate(scenario.characters):
-        with blaming(at_item("character", index, character.name)):
-            _set_up(stage.scene, stage.objects[character.name], character)
-    for index, prop in enumerate(scenario.props):
-        with blaming(at_item("prop", index, prop.name)):
-            data.write_owner(stage.objects[prop.name], prop)
-    if not data.owners(stage.scene):
+    for where, owner in _owners(scenario):
+        _check_sounds(owner, where)
+    location = open_location(scenario)
+    scene, cast = location.scene, location.cast
+    for where, owner in _owners(scenario):
+        item = location.objects[owner.name]
+        with blaming(where):
+            data.make_owner(item)
+            if owner in scenario.characters and not data.read_hitboxes(item):
+                tag_automatically(item)
+    _add_objects(scenario, location)
+    for where, owner in _owners(scenario):
+        item = location.objects[owner.name]
+        resolved = cast.resolved(owner, where)
+        with blaming(where):
+            data.write_owner(item, resolved)
+            if owner in scenario.characters:
+                generate_ragdoll(scene, item)
+    if not data.owners(scene):
         raise InputError("there is nobody in the shot. Add a [[character]] or a [[prop]].")
     if scenario.scene.ground is not None or not scenario.scene.file:
-        add_floor(stage.scene, scenario.scene.ground)
-    _check_hits(scenario, stage)
-    _store(stage.scene, scenario)
-    return stage
+        add_floor(scene, scenario.scene.ground)
+    _check_hits(scenario, location)
+    events = (cast.resolved(each, at_item("event", i, each.type)) for i, each in enumerate(scenario.events))
+    _store(scene, replace(cast.resolved(scenario, ""), events=tuple(events)))
+    return location
 
 
-def _set_up(scene: Scene, armature: Object, character: Character) -> None:
-    data.make_owner(armature)
-    if not data.read_hitboxes(armature):
-        tag_automatically(armature)
-    data.write_owner(armature, character)
-    generate_ragdoll(scene, armature)
+def _owners(scenario: Scenario) -> Iterator[tuple[str, Owner]]:
+    for key, owners in (("character", scenario.characters), ("prop", scenario.props)):
+        for index, owner in enumerate(owners):
+            yield at_item(key, index, owner.name), owner
 
 
-def _check_hits(scenario: Scenario, stage: Stage) -> None:
+def _check_sounds(owner: Owner, where: str) -> None:
+    feedback = owner.feedback
+    for path in (*feedback.damage_sounds, *feedback.heal_sounds, *feedback.death_sounds):
+        if not path.is_file():
+            raise refuse(
+                at_key(where, "feedback"),
+                f"there is no file {path}. Paths are relative to the scenario file.",
+            )
+
+
+def _add_objects(scenario: Scenario, location: Location) -> None:
+    templates = {name for owner in scenario.owners for name in owner.templates}
+    for index, spec in enumerate(scenario.objects):
+        where = at_item("object", index, spec.name)
+        with blaming(where, "parent"):
+            parent = location.cast.find_object(spec.parent) if spec.parent else None
+        with blaming(where):
+            item = add_object(location.scene, spec, parent, is_template=spec.name in templates)
+        location.cast.add_name(spec.name, item)
+
+
+def _check_hits(scenario: Scenario, location: Location) -> None:
     """Playback would find an unknown hitbox too, but could not say which event of the file names it."""
-    hitboxes = {each.name: data.read_hitboxes(stage.objects[each.name]) for each in scenario.characters}
+    hitboxes = {each.name: data.read_hitboxes(location.objects[each.name]) for each in scenario.characters}
     for index, event in enumerate(scenario.events):
         if isinstance(event, Hit) and event.hitbox and event.target in hitboxes:
             with blaming(at_item("event", index, event.type)):
-                data.hitbox_bone(stage.objects[event.target], event.hitbox, hitboxes[event.target])
+                data.hitbox_bone(location.objects[event.target], event.hitbox, hitboxes[event.target])
 
 
 def _store(scene: Scene, scenario: Scenario) -> None:
-    """A scenario with no events of its own plays those that the scene file has."""
-    if not scenario.events:
-        stored = data.read_scene(scene)
-        start = stored.start_frame if scenario.start_frame is None else scenario.start_frame
-        scenario = replace(stored, seed=scenario.seed or stored.seed, start_frame=start)
-    data.write_scene(scene, scenario)
+    """What a scenario leaves out, its events included, stays as the scene file has it."""
+    if scenario.events:
+        data.write_events(scene, scenario.events)
+    prepare_write(scene)
+    stated = (each.name for each in declared(Scenario) if getattr(scenario, each.name) != each.default)
+    write_fields(data.scene_data(scene), {name: getattr(scenario, name) for name in stated})

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import product
 from math import radians
+from typing import TypeVar
 
 import bpy
 from bpy.types import Action, Object, Scene
@@ -11,12 +11,18 @@ from mathutils import Euler, Matrix
 
 from ...core.errors import InputError, suggest
 from ...core.model import Character, Owner, Prop
+from ...core.model.declare import Record, Refers
+from ...core.model.references import renamed
 from ...core.scenario.where import at_key, refuse
 from ..mannequin import add_mannequin
-from .actions import play_action, retime
+from .actions import find_action, play_action, retime, unnumbered
 from .files import Contents, import_file
+from .objects import make_rigid, shape_mesh
 
-CRATE_SIZE = 0.6
+CRATE_MASS = 20.0
+CRATE_COLOR = (0.45, 0.25, 0.1)
+
+R = TypeVar("R", bound=Record)
 
 
 @contextmanager
@@ -38,6 +44,38 @@ class Cast:
         self._scene_objects = {item.name: item for item in scene.objects}
         self._scene_actions: list[Action] = list(bpy.data.actions)
         self._taken: dict[Object, str] = {}
+        self._owners: dict[str, Object] = {}
+        self._contents: dict[str, Contents] = {}
+        self._added: dict[str, Object] = {}
+
+    def add_name(self, name: str, item: Object) -> None:
+        self._added[name] = item
+
+    def find_object(self, name: str, owner: str = "") -> Object:
+        """What a name in the scenario means. Blender may have numbered an import's own name."""
+        imports = [self._contents[owner]] if owner else []
+        imported = [item for contents in (*imports, *self._contents.values()) for item in contents.objects]
+        known = {unnumbered(item.name): item for item in reversed(imported)}
+        known = {item.name: item for item in bpy.data.objects} | known
+        known |= self._owners | self._scene_objects | self._added
+        if name not in known:
+            raise InputError(f"there is no object {name!r}. {suggest(name, known)}")
+        return known[name]
+
+    def resolved(self, record: R, where: str) -> R:
+        """The record with Blender's own names for the objects and actions that it refers to."""
+        owner = record.name if isinstance(record, Owner) else ""
+
+        def object_name(key: str, name: str) -> str:
+            with blaming(where or key, key if where else ""):
+                return self.find_object(name, owner).name
+
+        def action_name(key: str, name: str) -> str:
+            with blaming(where, key):
+                actions = self._contents[owner].actions + self._scene_actions
+                return find_action(self._owners[owner], name, actions).name
+
+        return renamed(renamed(record, Refers.OBJECT, object_name), Refers.ACTION, action_name)
 
     def add_character(self, character: Character, where: str) -> Object:
         """Load, animate and place a character, and return its armature."""
@@ -63,6 +101,7 @@ class Cast:
             retime(character, armature, companions)
         self._note_frame_rate(character, armature, contents)
         self._place(character, contents.objects)
+        self._owners[character.name], self._contents[character.name] = armature, contents
         return armature
 
     def add_prop(self, prop: Prop, where: str) -> Object:
@@ -75,11 +114,17 @@ class Cast:
             with blaming(where, "file"):
                 objects = import_file(self.scene, prop.file).objects
                 item = self._whole(prop, objects)
-            objects = list({item, *objects})
+            objects = list(dict.fromkeys([item, *objects]))
         else:
-            item = self._link(prop.name, _crate_mesh(prop.name))
+            item = self._link(prop.name, shape_mesh(prop.name, prop.size, CRATE_COLOR))
+            item.matrix_basis = _matrix(prop) @ Matrix.Translation((0, 0, prop.size[2] / 2))
             objects = [item]
-        self._place(prop, objects)
+        if prop.object or prop.file:
+            self._place(prop, objects)
+        mass = prop.mass if prop.object or prop.file or prop.mass is not None else CRATE_MASS
+        if mass is not None:
+            make_rigid(self.scene, [item] if item.type == "MESH" else objects, mass)
+        self._owners[prop.name], self._contents[prop.name] = item, Contents(objects, [])
         return item
 
     def _scene_object(self, name: str) -> Object:
@@ -127,8 +172,7 @@ class Cast:
 
     def _place(self, owner: Owner, objects: Sequence[Object]) -> None:
         """Move the objects through a parent, since their own transforms may be animated."""
-        turn = Euler([radians(angle) for angle in owner.rotation])
-        matrix = Matrix.LocRotScale(owner.location, turn, (owner.scale,) * 3)
+        matrix = _matrix(owner)
         if matrix == Matrix.Identity(4):
             return
         members = set(objects)
@@ -178,10 +222,6 @@ def _choose_armature(objects: Sequence[Object], character: Character) -> Object:
     return candidates[0]
 
 
-def _crate_mesh(name: str) -> bpy.types.Mesh:
-    half = CRATE_SIZE / 2
-    corners = list(product((-half, half), (-half, half), (0, CRATE_SIZE)))
-    faces = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
-    mesh = bpy.data.meshes.new(name)
-    mesh.from_pydata(corners, [], faces)
-    return mesh
+def _matrix(owner: Owner) -> Matrix:
+    turn = Euler([radians(angle) for angle in owner.rotation])
+    return Matrix.LocRotScale(owner.location, turn, (owner.scale,) * 3)

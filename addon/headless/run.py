@@ -10,7 +10,8 @@ from bpy.types import Object, Scene
 from ...core.model import Scenario
 from ...core.report import build_report
 from ...core.rules import History, RagdollStarted
-from .. import bake, data, playback
+from .. import bake, data, effects, playback
+from ..snapshot import take_snapshots, write_snapshot
 from .build import build_scene
 from .files import save_copy
 from .outputs import BAKED, LIVE, REPORT, SHEET
@@ -19,19 +20,25 @@ from .sheet import write_contact_sheet
 LEAD_IN_SECONDS = 0.15
 
 
-def run_scenario(scenario: Scenario, paths: Mapping[str, Path]) -> dict[str, Any]:
+def run_scenario(
+    scenario: Scenario, paths: Mapping[str, Path], snapshots: Mapping[int, Path] | None = None
+) -> dict[str, Any]:
     """Write each output to its path, the sheet only if it has one, and return the report."""
-    stage = build_scene(scenario)
-    scene = stage.scene
+    location = build_scene(scenario)
+    scene = location.scene
     plan = playback.refresh(scene)
     owners = data.owners(scene)
     names = {name: item.name for name, item in owners.items()}
-    report = build_report(plan.history, names, [*stage.warnings, *plan.warnings])
+    report = build_report(plan.history, names, [*location.warnings, *plan.warnings])
     report["warnings"] = list(dict.fromkeys(report["warnings"]))  # The plan repeats those of the rules.
+    if snapshots:
+        for snapshot, path in zip(take_snapshots(scene, list(snapshots)), snapshots.values(), strict=True):
+            write_snapshot(snapshot, path)
     scene.frame_set(scene.frame_start)
     save_copy(paths[LIVE])
 
     bake.bake(scene)
+    effects.release(scene)
     bake.strip(scene)
     scene.frame_set(scene.frame_start)
     save_copy(paths[BAKED])

@@ -1,7 +1,7 @@
 """The handlers, and the plan that they keep current."""
 
 from .. import built
-from . import handlers
+from . import handlers, listening
 from .plan import Plan
 from .session import Session, keep_current, refresh, session
 
@@ -11,8 +11,10 @@ __all__ = ["Plan", "Session", "keep_current", "refresh", "register", "session", 
 def register() -> None:
     built.register()
     handlers.register()
+    listening.register()
 
 
 def unregister() -> None:
+    listening.unregister()
     handlers.unregister()
     built.unregister()

@@ -11,9 +11,11 @@ from ...core.model import Scenario
 from ...core.motion.take import Take
 from ...core.rules import History
 from .. import data
-from ..built import is_baked
+from ..effects.kick import kicks_off
 from ..puppet import puppets_off
 from .director import Director
+from .dressing import dress
+from .stage import SceneStage
 from .trials import remembered
 from .upkeep import cautions, mend
 
@@ -29,13 +31,20 @@ class Plan:
 
 @contextmanager
 def directed(scene: Scene) -> Iterator[tuple[Plan, Director, dict[Object, Take]]]:
-    """Work out the shot. Inside the block, sampling gives the artist's own animation. Raises `InputError`."""
+    """Work out the shot, and update its effects. Raises `InputError`.
+
+    Inside the block, sampling gives the artist's own animation.
+    """
     mend(scene)
     scenario, objects = data.read_scene(scene), data.owners(scene)
     with puppets_off(scene.objects):
-        director = Director(scene, scenario, objects, remembered)
-        history = rules.simulate(scenario)
-        director.follow(event for event in history.events if not is_baked(objects[event.target]))
-        takes = director.takes()
-        warnings = (*data.notices(scene), *cautions(scene), *history.warnings, *director.warnings)
+        with kicks_off(scene):
+            director = Director(scene, scenario, objects, remembered)
+            history = rules.simulate(scenario, SceneStage(director))
+            director.follow(history)
+            takes = director.takes()
+        # What a newer release has set up is not read, so its effects would pass for leftovers.
+        if not any(map(data.is_newer, (scene, *scene.objects))):
+            takes |= dress(director, history)
+        warnings = (*data.notices(scene), *cautions(scene), *history.warnings, *director.troupe.warnings)
         yield Plan(scenario, history, warnings), director, takes

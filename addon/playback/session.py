@@ -12,7 +12,7 @@ from bpy.types import Object, Scene
 
 from ...core.errors import InputError
 from ...core.motion.take import Take
-from .. import data
+from .. import data, effects
 from ..built import has_built, is_baked, role, with_built
 from ..puppet import detach, puppet_of, show
 from ..sampling import noting_reads
@@ -167,7 +167,8 @@ def keep_current_as_opened(scene: Scene) -> None:
 
 
 def is_set_up(scene: Scene) -> bool:
-    return any(data.has_data(item) or has_built(item) or role(item) for item in scene.objects)
+    ours = (data.has_data(item) or has_built(item) or role(item) for item in scene.objects)
+    return any(ours) or effects.has_effects(scene)
 
 
 def keep_current(scene: Scene) -> None:

@@ -29,6 +29,7 @@ from .events import (
 )
 from .harm import Harm, Processor
 from .health import DeathResponse, FallCurve, FallDamage, Health
+from .objects import ObjectShape, SceneObject
 from .owners import Character, Owner, Prop
 from .ragdoll import Hitbox, Ragdoll, Shape
 from .respawn import Respawn, RespawnPlace
@@ -73,6 +74,7 @@ __all__ = [
     "Knockdown",
     "Modifier",
     "Modify",
+    "ObjectShape",
     "OnEmpty",
     "Owner",
     "OwnerEvent",
@@ -90,6 +92,7 @@ __all__ = [
     "RespawnPlace",
     "Revive",
     "Scenario",
+    "SceneObject",
     "SceneSettings",
     "SetActive",
     "SetInvincible",

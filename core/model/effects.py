@@ -40,6 +40,8 @@ class Feedback(Record):
     death_sounds: tuple[Path, ...] = setting((), "For death")
     popups: bool = setting(False, "Show the amount of each hit and healing as a number")
     hit_effect: str = setting("", "An object of which a copy appears at each hit", refers=Refers.OBJECT)
+    effect_duration: float = setting(0.25, "How long each copy stays", positive=True, unit=Unit.SECONDS)
+    keyed_values: bool = setting(False, "Keep every attribute keyed on an empty, for drivers and materials")
 
 
 @dataclass(frozen=True, kw_only=True)

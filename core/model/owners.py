@@ -38,6 +38,12 @@ class Owner(Record):
     activities: Mapping[str, Activity] = setting({}, "Activities by name", advanced=True)
     states: Mapping[str, State] = setting({}, "States by name", advanced=True)
 
+    @property
+    def templates(self) -> set[str]:
+        """The objects that are copied as its debris or hit effect, in any state."""
+        healths = [self.health, *(self.in_states([state]).health for state in self.states)]
+        return {self.feedback.hit_effect, *(name for each in healths for name in each.aftermath.spawn)} - {""}
+
     def in_states(self, names: Collection[str]) -> Self:
         """The settings that hold while these states are on."""
         owner = self
@@ -88,4 +94,16 @@ class Character(Owner):
 
 @dataclass(frozen=True, kw_only=True)
 class Prop(Owner):
-    """An object without an armature that has attributes and health."""
+    """An object without an armature that has attributes and health. With neither file nor object, a crate."""
+
+    size: Vector = setting(
+        (0.6, 0.6, 0.6), "The edges of the crate", positive=True, unit=Unit.METRES, stored=False
+    )
+    mass: float | None = setting(
+        None,
+        "Makes it a dynamic rigid body, or at 0 a fixed one. When not set, a crate weighs 20 kg and any "
+        "other prop stays as it is",
+        min=0,
+        unit=Unit.KILOGRAMS,
+        stored=False,
+    )

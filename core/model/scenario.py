@@ -8,6 +8,7 @@ from ..errors import suggest
 from .declare import FrameRange, Record, Unit, setting
 from .effects import CameraKick
 from .events import Event
+from .objects import SceneObject
 from .owners import Character, Owner, Prop
 from .respawn import RespawnPlace
 from .staged import Pickup, SpawnPoint
@@ -61,6 +62,9 @@ class Scenario(Record):
     scene: SceneSettings = setting(SceneSettings(), "The surroundings", stored=False)
     characters: tuple[Character, ...] = setting((), "The characters", key="character", stored=False)
     props: tuple[Prop, ...] = setting((), "Objects without an armature", key="prop", stored=False)
+    objects: tuple[SceneObject, ...] = setting(
+        (), "Cover, debris, muzzles, cameras and other things without health", key="object", stored=False
+    )
     events: tuple[Event, ...] = setting(
         (), "What happens. Events at one instant keep their written order", key="event", stored=False
     )
@@ -83,6 +87,11 @@ class Scenario(Record):
         return self.characters + self.props
 
     def faults(self) -> Iterator[tuple[str, str]]:
+        names = {owner.name for owner in self.owners}
+        for item in self.objects:
+            if item.name in names:
+                yield "object", f"two things are called {item.name!r}. Rename one."
+            names.add(item.name)
         groups = sorted({point.group for point in self.spawn_points})
         for owner in self.owners:
             group = owner.respawn.group

@@ -7,7 +7,17 @@ from .clock import Clock
 from .engine import simulate
 from .history import History, OwnerState
 from .listeners import Listeners
-from .log import Blow, Damaged, Died, FallCause, KnockedDown, Logged, RagdollStarted, RagdollStopped, Recovery
+from .log import (
+    Blow,
+    Damaged,
+    Died,
+    FallCause,
+    KnockedDown,
+    Logged,
+    RagdollStarted,
+    RagdollStopped,
+    StopCause,
+)
 from .processors import Attack, register_processor, unregister_processor
 from .script import Attributes, Script
 from .stage import Stage
@@ -27,9 +37,9 @@ __all__ = [
     "OwnerState",
     "RagdollStarted",
     "RagdollStopped",
-    "Recovery",
     "Script",
     "Stage",
+    "StopCause",
     "register_processor",
     "simulate",
     "unregister_processor",

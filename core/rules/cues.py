@@ -29,6 +29,7 @@ class Exploded(Logged):
     position: Vector
     radius: float
     strength: float
+    line_of_sight: bool
     attacker: str | None
 
 
@@ -112,11 +113,12 @@ class Popup(Blow, Logged):
 
 @dataclass(frozen=True, kw_only=True)
 class HitEffect(Blow, Logged):
-    """A copy of the object appears at the hit."""
+    """A copy of the object appears at the hit, for `duration` seconds."""
 
     type: ClassVar[str] = "hit_effect"
 
     object: str
+    duration: float
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,7 +19,7 @@ def show_hit(actor: "Actor", blow: Blow, amount: float) -> None:
     if feedback.popups and amount:
         actor.log(cues.Popup, amount=-amount, **vars(blow))
     if feedback.hit_effect:
-        actor.log(cues.HitEffect, object=feedback.hit_effect, **vars(blow))
+        actor.log(cues.HitEffect, object=feedback.hit_effect, duration=feedback.effect_duration, **vars(blow))
 
 
 def show_healing(actor: "Actor", amount: float) -> None:

@@ -17,9 +17,9 @@ from .log import (
     KnockedDown,
     RagdollStarted,
     RagdollStopped,
-    Recovery,
     Respawned,
     Revived,
+    StopCause,
     WillRespawn,
 )
 from .spawning import choose_spawn
@@ -106,7 +106,7 @@ class Life:
     def get_up(self) -> None:
         if self._actor.status.alive:
             self._cancel_pending()
-            self._stop_ragdoll(Recovery.GET_UP)
+            self._stop_ragdoll(StopCause.GET_UP)
 
     def respawn(self) -> None:
         if not self._actor.status.alive:
@@ -115,7 +115,7 @@ class Life:
     def revive(self) -> None:
         if self._actor.status.alive:
             return
-        self._restore(Recovery.REVIVE)
+        self._restore(StopCause.REVIVE)
         self._spawned_at = -math.inf
         self._actor.log(Revived)
 
@@ -157,11 +157,11 @@ class Life:
         if place is RespawnPlace.SPAWN_POINT:
             position, heading = choose_spawn(actor) or (None, None)
             place = place if position else RespawnPlace.START
-        self._restore(Recovery.RESPAWN)
+        self._restore(StopCause.RESPAWN)
         self._spawned_at = self._agenda.now
         actor.log(Respawned, place=place, position=position, heading=heading)
 
-    def _restore(self, cause: Recovery) -> None:
+    def _restore(self, cause: StopCause) -> None:
         actor = self._actor
         self._cancel_pending()
         self._cancel_respawn()
@@ -179,7 +179,7 @@ class Life:
         self._actor.change(ragdoll=True)
         self._actor.log(RagdollStarted, cause=cause, **vars(blow))
 
-    def _stop_ragdoll(self, cause: Recovery) -> None:
+    def _stop_ragdoll(self, cause: StopCause) -> None:
         if self._actor.status.ragdoll:
             self._actor.change(ragdoll=False)
             self._actor.log(RagdollStopped, cause=cause)

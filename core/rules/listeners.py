@@ -17,6 +17,9 @@ class Listeners:
     def __init__(self) -> None:
         self._types: dict[Listener, frozenset[str]] = {}
 
+    def __len__(self) -> int:
+        return len(self._types)
+
     def add(self, listener: Listener, *types: str) -> None:
         """Call `listener` for events of these types, or for all. Adding it again replaces its types."""
         for name in types:

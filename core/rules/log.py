@@ -33,7 +33,7 @@ class FallCause(StrEnum):
     KNOCKDOWN = "knockdown"
 
 
-class Recovery(StrEnum):
+class StopCause(StrEnum):
     RESPAWN = "respawn"
     REVIVE = "revive"
     GET_UP = "get_up"
@@ -65,6 +65,8 @@ class Blow:
     impulse: Vector = ZERO
     """In N·s."""
     attacker: str | None = None
+    blast: bool = False
+    """An explosion's, which pushes the whole body and not only the point nearest to it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -168,7 +170,7 @@ class RagdollStopped(Logged):
 
     type: ClassVar[str] = "ragdoll_stop"
 
-    cause: Recovery
+    cause: StopCause
 
 
 @dataclass(frozen=True, kw_only=True)

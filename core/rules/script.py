@@ -14,7 +14,6 @@ from ..scenario import check_scenario
 from .clock import TOLERANCE, Clock
 from .engine import simulate
 from .history import History, OwnerState
-from .stage import Stage
 from .tracks import rounding_error
 
 Rows = Mapping[str, float] | Iterable[tuple[str, float]]
@@ -23,23 +22,26 @@ _MISSING = Attribute(min=0.0, max=0.0)
 
 
 class Script:
-    """A scenario that grows by writes. `on_write` is given each new event, to store it elsewhere too."""
+    """A scenario that grows by writes.
+
+    `run` gives a scenario's history, and `on_write` is given each new event, to store it elsewhere too.
+    """
 
     def __init__(
         self,
         scenario: Scenario,
-        stage: Stage | None = None,
+        run: Callable[[Scenario], History] = simulate,
         on_write: Callable[[Event], object] | None = None,
     ) -> None:
         self.scenario = scenario
-        self._stage = stage
+        self._run = run
         self._on_write = on_write
         self._history: History | None = None
 
     @property
     def history(self) -> History:
         if self._history is None or self._history.scenario is not self.scenario:
-            self._history = simulate(self.scenario, self._stage)
+            self._history = self._run(self.scenario)
         return self._history
 
     def attributes(self, owner: str, time: float) -> "Attributes":

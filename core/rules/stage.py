@@ -38,6 +38,8 @@ class Ray:
     """How many of an owner's shapes that are no hitbox it is followed through, to find one."""
     ignore: str | None = None
     """An owner that it passes through."""
+    source: str | None = None
+    """The object that fires it. It passes through that, and through whatever holds that."""
     only: str | None = None
     """If given, it passes through everything but this owner."""
 
@@ -49,6 +51,8 @@ class Contact:
     """The owner, or None for cover."""
     body: str | None = None
     """The key in the character's `hitboxes`, or None for a prop or a shape that is no hitbox."""
+    centre: Vector | None = None
+    """The owner's centre of mass, towards which an explosion pushes."""
 
 
 @dataclass(frozen=True)

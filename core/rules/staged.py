@@ -28,7 +28,12 @@ def shoot(shot: Shot, agenda: Agenda, actors: Mapping[str, Actor]) -> None:
     direction, attacker = unit(aim) or UP, shot.attacker or None
     shapes = agenda.history.scenario.max_shapes
     ray = Ray(
-        origin=place.position, direction=direction, length=shot.range, max_shapes=shapes, ignore=attacker
+        origin=place.position,
+        direction=direction,
+        length=shot.range,
+        max_shapes=shapes,
+        ignore=attacker,
+        source=shot.object or None,
     )
     contact = stage.trace(ray, agenda.moment) or Contact(position=moved(ray.origin, direction, ray.length))
     impulse = scaled(direction, shot.impulse)
@@ -56,15 +61,18 @@ def explode(explosion: Explosion, agenda: Agenda, actors: Mapping[str, Actor]) -
         position=centre,
         radius=explosion.radius,
         strength=explosion.impulse,
+        line_of_sight=explosion.line_of_sight,
         attacker=attacker,
     )
     for name, contact in contacts.items():
         share = 1 - math.dist(centre, contact.position) / explosion.radius
         if share <= 0:
             continue
-        direction = unit(moved(contact.position, centre, -1)) or UP
+        direction = unit(moved(contact.centre or contact.position, centre, -1)) or UP
         impulse = scaled(direction, explosion.impulse * share)
-        blow = Blow(position=contact.position, direction=direction, impulse=impulse, attacker=attacker)
+        blow = Blow(
+            position=contact.position, direction=direction, impulse=impulse, attacker=attacker, blast=True
+        )
         attack = damage.attack_of(explosion, _on_body(blow, actors[name], contact.body))
         extra = {attribute: amount * share for attribute, amount in attack.extra.items()}
         _strike(actors[name], replace(attack, amount=attack.amount * share, extra=extra, area=True))

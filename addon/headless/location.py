@@ -11,14 +11,15 @@ from .files import open_distrustful_scene, open_scene
 
 
 @dataclass(frozen=True)
-class Stage:
+class Location:
     scene: Scene
     objects: dict[str, Object]
     """By the name of the character or prop."""
     warnings: list[str]
+    cast: Cast
 
 
-def open_stage(scenario: Scenario) -> Stage:
+def open_location(scenario: Scenario) -> Location:
     """Replace the open file with the scenario's scene."""
     appends = any(owner.file and owner.file.suffix.lower() == ".blend" for owner in scenario.owners)
     with blaming("scene", "file"):
@@ -36,7 +37,7 @@ def open_stage(scenario: Scenario) -> Stage:
     for index, prop in enumerate(scenario.props):
         objects[prop.name] = cast.add_prop(prop, at_item("prop", index, prop.name))
     scene.frame_set(scene.frame_start)
-    return Stage(scene, objects, cast.warnings)
+    return Location(scene, objects, cast.warnings, cast)
 
 
 def _set_clock(scene: Scene, scenario: Scenario) -> None:

@@ -1,0 +1,106 @@
+"""Hides objects on some frames, without a key in the artist's actions.
+
+Each switch gets a driver whose value is the frame, and whose own keys say when it is on. Blender evaluates
+so simple an expression without Python.
+"""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from bpy.types import Object, Scene
+
+from ..built import built, has_built
+from ..compat import active_fcurves
+from ..keys import Interpolation, set_keys
+
+NOTE = "deadweight_hidden"  # JSON: what each driven switch was before, and the keys that it has
+SWITCHES = ("hide_render", "hide_viewport")
+FOR_EVER = 2**21
+
+Spans = Sequence[tuple[int, int]]
+"""Each from a frame until before another."""
+
+
+def is_hidden(item: Object, switch: str = "hide_render") -> bool:
+    """Whether the artist has hidden it, whatever this frame shows."""
+    note = json.loads(item.get(NOTE, "{}"))
+    return bool(note.get("before", {}).get(switch, getattr(item, switch)))
+
+
+def update(scene: Scene, wanted: Mapping[Object, Spans], frames: range) -> list[str]:
+    """Make exactly these objects hidden. Returns warnings."""
+    for item in scene.objects:
+        if item.get(NOTE) and not wanted.get(item) and not item.library:
+            undo(item)
+    warnings = []
+    for item, spans in wanted.items():
+        if spans and (item.library or not _hide(item, spans, frames)):
+            warnings.append(
+                f"{item.name!r} cannot be hidden, as it is linked or has a driver on its visibility. "
+                "Make a library override of it, or remove that driver."
+            )
+    return warnings
+
+
+def undo(item: Object) -> None:
+    note = json.loads(item.pop(NOTE))
+    animation = item.animation_data
+    for switch, before in note["before"].items():
+        if (curve := _driver(item, switch)) and _is_ours(curve):
+            animation.drivers.remove(curve)
+        setattr(item, switch, before)
+    if note["made_animation"] and animation:
+        if not (animation.action or animation.drivers or animation.nla_tracks):
+            item.animation_data_clear()
+        elif has_built(item):
+            built(item).made_animation = True
+
+
+def _driver(item: Object, switch: str) -> Any:
+    return item.animation_data.drivers.find(switch) if item.animation_data else None
+
+
+def _is_ours(curve: Any) -> bool:
+    return curve.driver.expression == "frame" and not curve.driver.variables
+
+
+def _hide(item: Object, spans: Spans, frames: range) -> bool:
+    drivers = [_driver(item, switch) for switch in SWITCHES]
+    if any(curve and not (item.get(NOTE) and _is_ours(curve)) for curve in drivers):
+        return False
+    made_animation = item.animation_data is None or (has_built(item) and built(item).made_animation)
+    fresh = {"before": {name: getattr(item, name) for name in SWITCHES}, "made_animation": made_animation}
+    note: Any = json.loads(item[NOTE]) if item.get(NOTE) else fresh
+    keys = {name: _keys([*spans, *_own_spans(item, name, note["before"][name], frames)]) for name in SWITCHES}
+    if all(drivers) and note.get("keys") == keys:
+        return True
+    for switch, (when, values) in keys.items():
+        curve: Any = _driver(item, switch) or item.driver_add(switch)
+        for modifier in list(curve.modifiers):
+            curve.modifiers.remove(modifier)
+        curve.keyframe_points.clear()
+        set_keys(curve, when, values, Interpolation.CONSTANT)
+        curve.extrapolation = "CONSTANT"
+        curve.driver.type, curve.driver.expression = "SCRIPTED", "frame"
+    item[NOTE] = json.dumps(note | {"keys": keys})
+    return True
+
+
+def _own_spans(item: Object, switch: str, before: bool, frames: range) -> Spans:
+    """A driver overrides keys, so it must also hide the object whenever the artist does."""
+    for curve in active_fcurves(item):
+        if curve.data_path == switch and not curve.mute:
+            return [(frame, frame + 1) for frame in frames if curve.evaluate(frame) >= 0.5]
+    return [(-FOR_EVER, FOR_EVER)] if before else []
+
+
+def _keys(spans: Iterable[tuple[int, int]]) -> list[list[int]]:
+    edges: list[int] = []
+    for first, end in sorted(span for span in spans if span[0] < span[1]):
+        if edges and first <= edges[-1]:
+            edges[-1] = max(edges[-1], end)
+        else:
+            edges += [first, end]
+    edges = [edges[0] - 1, *edges] if edges else [0]
+    return [edges, [index % 2 for index in range(len(edges))]]

@@ -1,0 +1,80 @@
+"""Sounds, as strips in the scene's sequencer."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+from bpy.types import Scene
+
+from ...core.rules.cues import SoundPlayed
+from ..compat import strips
+from .made import KEY, is_ours
+
+CHANNELS = 128
+
+
+def ours(scene: Scene) -> list[Any]:
+    editor = scene.sequence_editor
+    return [strip for strip in strips(editor) if is_ours(strip)] if editor else []
+
+
+def release(scene: Scene) -> None:
+    for strip in ours(scene):
+        del strip[KEY]
+
+
+def update(scene: Scene, sounds: Sequence[SoundPlayed]) -> list[str]:
+    """A strip that is still wanted stays as it is, with its volume. Returns warnings."""
+    counts: Counter[str] = Counter()
+    wanted, warnings = {}, []
+    for sound in sounds:
+        name = f"{sound.target} {sound.frame} {sound.file.name}"
+        counts[name] += 1
+        wanted[f"{name} {counts[name]}"] = sound
+    for strip in ours(scene):
+        kept = wanted.get(strip[KEY])
+        if kept and strip.sound and bpy.path.abspath(strip.sound.filepath) == str(kept.file):
+            del wanted[strip[KEY]]
+        else:
+            _remove(scene, strip)
+    for key, sound in wanted.items():
+        if not bpy.app.build_options.audaspace:
+            return ["This Blender was built without audio, so sounds are logged but get no strips."]
+        if problem := _add(scene, key, sound):
+            warnings.append(f"The sound {sound.file} {problem}")
+    return warnings
+
+
+def _add(scene: Scene, key: str, sound: SoundPlayed) -> str:
+    if not sound.file.is_file():
+        return "is missing. Choose another file."
+    all_strips = strips(scene.sequence_editor or scene.sequence_editor_create())
+    others = [(each.channel, *_span(each)) for each in all_strips]
+    try:
+        strip = all_strips.new_sound(
+            f"{sound.target} {sound.file.stem}", str(sound.file), CHANNELS, sound.frame
+        )
+    except RuntimeError:
+        return "cannot be read. Choose another file."
+    strip[KEY] = key
+    first, end = _span(strip)
+    busy = {channel for channel, start, stop in others if start < end and first < stop}
+    strip.channel = min(set(range(1, CHANNELS)) - busy, default=CHANNELS)
+    return ""
+
+
+def _remove(scene: Scene, strip: Any) -> None:
+    sound = strip.sound
+    strips(scene.sequence_editor).remove(strip)
+    if sound and not sound.users:
+        bpy.data.sounds.remove(sound)
+
+
+def _span(strip: Any) -> tuple[int, int]:
+    names = (
+        ("left_handle", "right_handle")
+        if hasattr(strip, "left_handle")
+        else ("frame_final_start", "frame_final_end")
+    )
+    return getattr(strip, names[0]), getattr(strip, names[1])

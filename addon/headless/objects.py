@@ -1,0 +1,149 @@
+"""Makes a scenario's plain objects, and gives meshes their rigid bodies."""
+
+from collections.abc import Sequence
+from itertools import product
+from math import radians
+from typing import Any
+
+import bmesh
+import bpy
+from bpy.types import Mesh, Object, Scene
+from mathutils import Euler, Matrix, Vector
+
+from ...core.errors import InputError
+from ...core.model import ObjectShape, SceneObject
+from .. import data
+from ..scratch import scratch_world
+from .files import import_file
+
+FRICTION = 0.7
+CRACK = 0.97  # of its share of a box that a piece fills, so that pieces start apart
+
+
+def shape_mesh(name: str, size: Sequence[float], color: Sequence[float], *, ball: bool = False) -> Mesh:
+    """Centred on the origin, which is where Blender takes a rigid body's mass to be."""
+    mesh = bpy.data.meshes.new(name)
+    work: Any = bmesh.new()
+    try:
+        if ball:
+            bmesh.ops.create_icosphere(work, subdivisions=3, radius=0.5)
+        else:
+            bmesh.ops.create_cube(work, size=1)
+        bmesh.ops.scale(work, vec=size, verts=work.verts)
+        work.to_mesh(mesh)
+    finally:
+        work.free()
+    material = bpy.data.materials.new(name)
+    material.diffuse_color = (*color, 1.0)
+    for node in material.node_tree.nodes if material.node_tree else ():
+        if node.type == "BSDF_PRINCIPLED":
+            node.inputs["Base Color"].default_value = (*color, 1.0)  # type: ignore[attr-defined]
+    mesh.materials.append(material)
+    return mesh
+
+
+def make_rigid(scene: Scene | None, items: Sequence[Object], mass: float) -> None:
+    """Share the mass among the meshes; at 0 they are fixed. Without a scene they join no world."""
+    meshes = [item for item in items if item.type == "MESH"]
+    with scratch_world() as scratch:
+        for item in meshes:
+            is_new = item.rigid_body is None
+            if is_new:
+                scratch.scene.rigidbody_world.collection.objects.link(item)
+            body: Any = item.rigid_body
+            body.type, body.mass = "ACTIVE" if mass else "PASSIVE", mass / len(meshes) or 1.0
+            body.kinematic = not mass and (item.parent is not None or item.animation_data is not None)
+            if is_new:
+                body.friction, body.collision_shape = FRICTION, "CONVEX_HULL" if mass else "MESH"
+                body.use_margin, body.collision_margin = True, 0.001
+                # Cover and ground are there for a body on any layer.
+                body.collision_collections = [index == 0 or not mass for index in range(20)]
+    if scene and meshes:
+        _join_world(scene, meshes)
+
+
+def _join_world(scene: Scene, items: Sequence[Object]) -> None:
+    world: Any = scene.rigidbody_world
+    if world is None:
+        with bpy.context.temp_override(scene=scene):
+            bpy.ops.rigidbody.world_add()
+        world = scene.rigidbody_world
+        world.point_cache.frame_end, world.point_cache.frame_start = scene.frame_end, scene.frame_start
+    # A baked cache is for a fixed list of bodies.
+    if not world.point_cache.is_baked:
+        world.collection = world.collection or bpy.data.collections.new("RigidBodyWorld")
+        for item in items:
+            if item.name not in world.collection.objects:
+                world.collection.objects.link(item)
+
+
+def add_object(scene: Scene, spec: SceneObject, parent: Object | None, *, is_template: bool) -> Object:
+    """The scene must be on its first frame."""
+    item, members = _imported(scene, spec) if spec.file else _built(scene, spec)
+    bone = _bone(parent, spec.bone) if parent and spec.bone else ""
+    bpy.context.view_layer.update()
+    origin = Vector(spec.location)
+    if parent:
+        origin += parent.matrix_world @ (parent.pose.bones[bone].head if bone else Vector())
+    turn = Euler([radians(angle) for angle in spec.rotation]).to_quaternion()
+    if spec.aim is not None:
+        turn = (Vector(spec.aim) - origin).to_track_quat("-Z" if item.type == "CAMERA" else "Z", "Y")
+    if parent:
+        item.parent, item.parent_type, item.parent_bone = parent, "BONE" if bone else "OBJECT", bone
+        bpy.context.view_layer.update()
+        item.matrix_parent_inverse = item.matrix_world.inverted_safe()
+    item.matrix_basis = Matrix.LocRotScale(origin, turn, None)
+    if spec.mass is not None:
+        make_rigid(None if is_template else scene, members, spec.mass)
+        for member in members if not spec.file else ():
+            if member.rigid_body:
+                member.rigid_body.collision_shape = "BOX" if spec.shape is ObjectShape.BOX else "CONVEX_HULL"
+    for member in members if is_template else ():
+        member.hide_render = member.hide_viewport = True
+    if item.type == "CAMERA" and scene.camera is None:
+        scene.camera = item
+    return item
+
+
+def _bone(parent: Object, name: str) -> str:
+    if parent.type != "ARMATURE":
+        raise InputError(
+            f"bone: {parent.name!r} has no bones. Leave the key out, or name a character as parent."
+        )
+    return name if name in parent.pose.bones else data.hitbox_bone(parent, name, data.read_hitboxes(parent))
+
+
+def _link(scene: Scene, name: str, content: Any, parent: Object | None = None) -> Object:
+    item = bpy.data.objects.new(name, content)
+    item.parent, item.empty_display_type, item.empty_display_size = parent, "SINGLE_ARROW", 0.3
+    scene.collection.objects.link(item)
+    return item
+
+
+def _imported(scene: Scene, spec: SceneObject) -> tuple[Object, list[Object]]:
+    assert spec.file is not None
+    contents = import_file(scene, spec.file).objects
+    item = _link(scene, spec.name, None)
+    for member in contents:
+        if member.parent is None:
+            member.parent = item
+    return item, [item, *contents]
+
+
+def _built(scene: Scene, spec: SceneObject) -> tuple[Object, list[Object]]:
+    content: Any = None
+    if spec.shape is ObjectShape.CAMERA:
+        content = bpy.data.cameras.new(spec.name)
+        content.lens = 35
+    elif spec.shape is not ObjectShape.EMPTY and spec.pieces == 1:
+        content = shape_mesh(spec.name, spec.size, spec.color, ball=spec.shape is ObjectShape.SPHERE)
+    members = [_link(scene, spec.name, content)]
+    if spec.pieces > 1:
+        edges = [edge / spec.pieces for edge in spec.size]
+        mesh = shape_mesh(spec.name, [edge * CRACK for edge in edges], spec.color)
+        for cell in product(range(spec.pieces), repeat=3):
+            members.append(_link(scene, f"{spec.name} Piece", mesh, members[0]))
+            members[-1].location = [
+                (i - (spec.pieces - 1) / 2) * edge for i, edge in zip(cell, edges, strict=True)
+            ]
+    return members[0], members

@@ -1,0 +1,78 @@
+"""Calls Python listeners as playback passes events going forward."""
+
+import threading
+from typing import Any
+
+import bpy
+from bpy.app import handlers
+from bpy.types import Depsgraph, Scene
+
+from ...core.rules import Listeners
+from ...core.rules.listeners import Listener
+from .session import is_working, session
+
+_listeners = Listeners()
+_heard: dict[int, int] = {}  # by scene: the frame up to which its events are behind us
+_failures: dict[int, str] = {}
+
+
+def add(listener: Listener, *types: str) -> None:
+    if not _listeners:
+        _start_here()
+    _listeners.add(listener, *types)
+
+
+def remove(listener: Listener) -> None:
+    _listeners.remove(listener)
+    _failures.clear()
+
+
+def failure(scene: Scene) -> str:
+    """What went wrong in a listener last, if anything did."""
+    return _failures.get(scene.session_uid, "")
+
+
+def _rest_on(scene: Scene, frame: int) -> None:
+    """Playback begins on the first frame without passing it, so that frame's events are still to come."""
+    _heard[scene.session_uid] = frame - (frame == scene.frame_start)
+
+
+def _start_here(*_: Any) -> None:
+    _heard.clear()
+    _failures.clear()
+    for scene in bpy.data.scenes:
+        _rest_on(scene, scene.frame_current)
+
+
+def _after_frame(scene: Scene, depsgraph: Depsgraph | None = None) -> None:
+    # A render goes back and forth for motion blur, and from a window does so on a thread of its own.
+    if not _listeners or is_working() or (depsgraph and depsgraph.mode == "RENDER"):
+        return
+    if threading.current_thread() is not threading.main_thread():
+        return
+    key, frame, plan = scene.session_uid, scene.frame_current, session(scene).plan
+    heard = _heard.get(key, scene.frame_start - 1)
+    if frame < heard:
+        _rest_on(scene, frame)
+        return
+    _heard[key] = frame
+    if plan and (failures := _listeners.advance(plan.history, heard, frame)):
+        _failures[key] = failures[-1]
+
+
+_HANDLERS: tuple[tuple[Any, Any], ...] = (
+    (handlers.frame_change_post, _after_frame),
+    (handlers.load_post, _start_here),
+)
+
+
+def register() -> None:
+    for callbacks, callback in _HANDLERS:
+        callbacks.append(handlers.persistent(callback))
+
+
+def unregister() -> None:
+    for callbacks, callback in _HANDLERS:
+        if callback in callbacks:
+            callbacks.remove(callback)
+    _listeners.clear()

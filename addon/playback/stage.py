@@ -1,0 +1,132 @@
+"""Answers the rules' questions about the scene, with everyone as the history so far has left them."""
+
+from collections.abc import Iterator
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...core.errors import InputError, suggest
+from ...core.model import Vector
+from ...core.motion.transforms import UP, Array, moved, unit
+from ...core.rules.landings import find_landings
+from ...core.rules.stage import Contact, Landing, Moment, Placement, Ray
+from .. import built
+from ..sampling import may_move, sample_objects
+from .director import Director
+from .shapes import Placed
+from .sight import is_in_view
+
+FAR = 1000.0  # m that the ground is looked for
+STEP = 0.05  # m: a point this little under a surface is on it
+
+
+class SceneStage:
+    def __init__(self, director: Director) -> None:
+        self._director, self._troupe, self._sight = director, director.troupe, director.sight
+
+    def _frame(self, moment: Moment) -> int:
+        self._director.follow(moment.history)
+        return self._troupe.clock.frame_at(moment.time)
+
+    def locate(self, object_name: str, moment: Moment) -> Placement:
+        if object_name not in bpy.data.objects:
+            raise InputError(
+                f"there is no object {object_name!r}. {suggest(object_name, bpy.data.objects.keys())}"
+            )
+        item, frame = bpy.data.objects[object_name], self._frame(moment)
+        # An armature's own origin does not follow its bones.
+        if (name := self._troupe.names.get(item)) in self._troupe.characters:
+            return _placement(self._sight.stance(name or "", frame))
+        return _placement(self._director.things.matrix(item, frame))
+
+    def locate_owner(self, name: str, moment: Moment) -> Placement:
+        return _placement(self._sight.stance(name, self._frame(moment)))
+
+    def trace(self, ray: Ray, moment: Moment) -> Contact | None:
+        frame = self._frame(moment)
+        origin, direction = np.array(ray.origin), np.array(ray.direction)
+        met = (
+            (shape.distance_along(origin, direction, ray.length), shape)
+            for shape in self._in_the_way(ray, frame, moment)
+        )
+        hits = sorted(((far, shape) for far, shape in met if far is not None), key=lambda hit: hit[0])
+        if not hits:
+            return None
+        distance, shape = hits[0]
+        for far, other in hits[: ray.max_shapes] if shape.owner else ():
+            if other.owner != shape.owner:
+                break
+            if other.body:
+                distance, shape = far, other
+                break
+        return Contact(position=_vector(origin + direction * distance), target=shape.owner, body=shape.body)
+
+    def _in_the_way(self, ray: Ray, frame: int, moment: Moment) -> Iterator[Placed]:
+        holders: set[Object] = set()
+        holder = bpy.data.objects[ray.source] if ray.source else None
+        while holder:
+            holders.add(holder)
+            holder = holder.parent
+        for name in [ray.only] if ray.only else self._director.present:
+            if name != ray.ignore and self._troupe.objects[name] not in holders:
+                yield from self._sight.hitboxes(name, frame)
+                if not moment.history.tracks[name].status.last.ragdoll:
+                    yield from self._sight.riders(name, frame)
+        if not ray.only:
+            yield from (shape for shape in self._sight.colliders(frame) if shape.item not in holders)
+
+    def reach(self, centre: Vector, radius: float, line_of_sight: bool, moment: Moment) -> list[Contact]:
+        frame, origin, present = self._frame(moment), np.array(centre), self._director.present
+        cover = self._sight.cover(present, frame) if line_of_sight else []
+        found = []
+        for name in present:
+            for shape in self._sight.hitboxes(name, frame):
+                point = shape.nearest(origin, radius)
+                if point is not None and is_in_view(origin, shape, point, cover):
+                    found.append((name, shape.body, _vector(point)))
+        centres = {name: _vector(self._sight.centre(name, frame)) for name in {each[0] for each in found}}
+        return [
+            Contact(position=at, target=name, body=body, centre=centres[name]) for name, body, at in found
+        ]
+
+    def ground(self, point: Vector, moment: Moment) -> Vector | None:
+        shapes, start = self._sight.colliders(self._frame(moment)), np.array(point) + UP * STEP
+        buried = [shape for shape in shapes if shape.holds(start)]
+        below = [] if buried else _tops(shapes, start)
+        above = below or _tops(buried or shapes, start + UP * FAR)
+        return (point[0], point[1], max(above) if below or buried else min(above)) if above else None
+
+    def landings(self, name: str) -> list[Landing]:
+        clock, frames = self._troupe.clock, self._troupe.frames
+        found = find_landings(self._heights(name), clock.fps)
+        return [Landing(clock.time_at(frames[index]), height) for index, height in found]
+
+    def _heights(self, name: str) -> list[float]:
+        """Of its lowest point on each frame, so that crouching is no fall."""
+        troupe = self._troupe
+        item, frames = troupe.objects[name], troupe.frames
+        if performer := troupe.performer(name):
+            bones = performer.animation(frames)
+            doll = performer.rigging.doll(bones[0])
+            return [doll.lowest(poses) for poses in performer.rigging.poses(bones)]
+        # All that such a bake holds is physics.
+        if not may_move(item) or (built.is_baked(item) and not built.built(item).source and not item.parent):
+            return []
+        corners = np.array([corner[:] for corner in item.bound_box] if item.type == "MESH" else [(0, 0, 0)])
+        return moved(sample_objects(troupe.scene, [item], frames), corners)[..., 2].min(1).tolist()
+
+
+def _tops(shapes: list[Placed], start: Array) -> list[float]:
+    """The height at which each shape is met, going down from `start`."""
+    distances = (shape.distance_along(start, -UP, FAR) for shape in shapes)
+    return [float(start[2] - distance) for distance in distances if distance is not None]
+
+
+def _vector(values: Array) -> Vector:
+    x, y, z = values.tolist()
+    return x, y, z
+
+
+def _placement(matrix: Array) -> Placement:
+    return Placement(_vector(matrix[:3, 3]), *map(_vector, unit(matrix[:3, :3].T)))

@@ -1,0 +1,130 @@
+"""Who and what is in a shot. Nothing is read from the scene until it is asked for."""
+
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import bpy
+from bpy.types import Object, Scene
+
+from ...core.model import Damage, Explosion, Scenario, Shot
+from ...core.motion.arena import Arena
+from ...core.motion.performer import Performer
+from ...core.motion.transforms import Array
+from ...core.motion.trial import Simulate
+from ...core.rules import Clock
+from .. import built
+from ..rig.ragdoll import has_ragdoll
+from ..rig.reading import read_rigging
+from ..sampling import BoneSamples, may_move, sample_objects
+from .scenery import Scenery, gravity
+
+BATCH = 48  # frames that are sampled at once, since setting up a sampling costs far more than one frame
+
+
+class Troupe:
+    def __init__(
+        self, scene: Scene, scenario: Scenario, objects: Mapping[str, Object], simulate: Simulate
+    ) -> None:
+        self.scene, self.scenario, self.objects = scene, scenario, objects
+        self.characters = {character.name: character for character in scenario.characters}
+        self.names = {item: name for name, item in objects.items()}
+        self.clock = clock = Clock.of(scenario)
+        # One frame more, so that motion blur on the last frame has somewhere to go.
+        self.frames = range(min(clock.first_frame, clock.start_frame), clock.last_frame + 2)
+        self.arena = Arena(simulate, gravity(scene), 1 / clock.fps, self.frames[-1])
+        self.performers: dict[str, Performer | None] = {}
+        self.warnings: list[str] = []
+        self._matrices: dict[tuple[Object, int], Array] = {}
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
+
+    @cached_property
+    def scenery(self) -> Scenery:
+        characters = [self.objects[name] for name in self.characters]
+        scenery = Scenery(self.scene, self.arena, self.frames, characters, self.templates)
+        self.warnings += scenery.warnings
+        return scenery
+
+    @property
+    def has_scenery(self) -> bool:
+        return "scenery" in vars(self)
+
+    def performer(self, name: str) -> Performer | None:
+        """None for a prop, and for a character with no ragdoll."""
+        if name not in self.performers:
+            item, character = self.objects[name], self.characters.get(name)
+            self.performers[name] = None
+            if character and has_ragdoll(item):
+                rigging, animation = read_rigging(item, character), BoneSamples(self.scene, item)
+                self.performers[name] = Performer(
+                    name, rigging, animation, self.arena, self.clock.first_frame
+                )
+        return self.performers[name]
+
+    def live(self, name: str) -> Performer | None:
+        """None too for a baked character, whose own animation already shows all that happens to it."""
+        return None if built.is_baked(self.objects[name]) else self.performer(name)
+
+    def bones(self, performer: Performer, frame: int) -> Array:
+        if not performer.fallen(frame):
+            performer.animation(self._batch(frame))
+        return performer.bones(frame)
+
+    def animated(self, item: Object, frame: int) -> Array:
+        """An object's world matrix, as the artist's animation alone gives it."""
+        frames = self._batch(frame) if may_move(item) else [frame := self.frames[0]]
+        if (item, frame) not in self._matrices:
+            sampled = sample_objects(self.scene, [item], frames)[:, 0]
+            self._matrices.update(zip(((item, each) for each in frames), sampled, strict=True))
+        return self._matrices[item, frame]
+
+    def note_still(self, item: Object, matrix: Array) -> None:
+        """Keep a matrix from the first frame, so that a scene's many walls are not sampled one by one."""
+        if not may_move(item):
+            self._matrices.setdefault((item, self.frames[0]), matrix)
+
+    @cached_property
+    def _asked(self) -> Sequence[int]:
+        """The frames on which the rules are known to ask where things are."""
+        if self.scenario.pickups:
+            return self.frames
+        clock = self.clock
+        events = (
+            event
+            for event in self.scenario.events
+            if isinstance(event, Shot | Explosion)
+            or (isinstance(event, Damage) and not event.hitbox and event.position)
+        )
+        return sorted({clock.frame_at(clock.time_of(event)) for event in events})
+
+    def _batch(self, frame: int) -> list[int]:
+        index = bisect_left(self._asked, frame)
+        if index == len(self._asked) or self._asked[index] != frame:
+            return [frame]
+        start = index - index % BATCH
+        return list(self._asked[start : start + BATCH])
+
+    @cached_property
+    def _children(self) -> dict[Object, list[Object]]:
+        """Blender's own `children` looks through every object of the file each time."""
+        found: dict[Object, list[Object]] = {}
+        for item in bpy.data.objects:
+            if item.parent and built.role(item) not in (built.Role.BODY, built.Role.JOINT):
+                found.setdefault(item.parent, []).append(item)
+        return found
+
+    def family(self, item: Object) -> list[Object]:
+        """The object and all that hangs on it, parents first, without other characters and props."""
+        members = [item]
+        for member in members:
+            members += (child for child in self._children.get(member, ()) if child not in self.names)
+        return members
+
+    @cached_property
+    def templates(self) -> set[Object]:
+        """The originals of debris and hit effects, which take no part themselves."""
+        roots = (bpy.data.objects[name] for owner in self.scenario.owners for name in owner.templates)
+        return {member for root in roots if root not in self.names for member in self.family(root)}

@@ -1,0 +1,51 @@
+"""Plain objects that a scenario adds to its scene."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from .declare import REQUIRED, Choice, Record, Refers, Unit, Vector, setting
+
+
+class ObjectShape(Choice):
+    BOX = "box", "A box"
+    SPHERE = "sphere", "A ball"
+    EMPTY = "empty", "A marker that does not render, such as a muzzle"
+    CAMERA = "camera", "A camera. The first becomes the scene's"
+
+
+@dataclass(frozen=True, kw_only=True)
+class SceneObject(Record):
+    """A thing without health. One that is only spawned, or is a hit effect, is itself hidden."""
+
+    name: str = setting(REQUIRED, "The name that other keys use for it")
+    shape: ObjectShape = setting(ObjectShape.BOX, "What it is")
+    file: Path | None = setting(None, "A glb, gltf, fbx or blend file to import in place of the shape")
+    size: Vector = setting((0.6, 0.6, 0.6), "The extent of a box or ball", positive=True, unit=Unit.METRES)
+    location: Vector = setting(
+        (0.0, 0.0, 0.0), "Where its centre is, from the parent's origin or the bone's head", unit=Unit.METRES
+    )
+    rotation: Vector = setting((0.0, 0.0, 0.0), "Its turn about X, Y and Z", unit=Unit.DEGREES)
+    aim: Vector | None = setting(
+        None, "A point for its Z axis, or a camera, to face, in place of the rotation", unit=Unit.METRES
+    )
+    parent: str = setting("", "What carries it, from the first frame on", refers=Refers.OBJECT)
+    bone: str = setting("", "The body part or bone of the parent that carries it")
+    mass: float | None = setting(
+        None,
+        "Makes it a dynamic rigid body, or at 0 a fixed one. Both are cover. When not set, it is only seen",
+        min=0,
+        unit=Unit.KILOGRAMS,
+    )
+    pieces: int = setting(1, "Cuts a box into this many along each edge, as debris", min=1, max=5)
+    color: Vector = setting((0.5, 0.5, 0.5), "The red, green and blue of a box or ball", min=0, max=1)
+
+    def faults(self) -> Iterator[tuple[str, str]]:
+        if self.bone and not self.parent:
+            yield "bone", "needs a parent. Name the character that has the bone."
+        if self.pieces > 1 and (self.file or self.shape is not ObjectShape.BOX):
+            yield "pieces", "can only cut a box. Leave it out."
+        if self.mass is not None and not self.file and self.shape in (ObjectShape.EMPTY, ObjectShape.CAMERA):
+            yield "mass", "needs a mesh. Leave it out, or choose a box or a sphere."
+        if self.mass and self.parent:
+            yield "mass", "must be 0 for an object that is carried. Set 0, or leave the parent out."

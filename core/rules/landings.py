@@ -1,0 +1,38 @@
+"""Finds falls in the heights of something that is animated."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+GRAVITY = 9.81
+SLOWEST = 3.0
+"""A descent that takes more than this many times as long as a free fall is stairs, a ladder or a lift."""
+DESCENDING = 0.5  # m/s
+EASING = 0.2  # s at either end of a fall, in which it may be slower than that
+LOWEST = 0.25  # m: less is a step
+CUT = 0.8
+"""A drop with this share of its height in one frame is a cut to another place."""
+
+
+def find_landings(heights: Sequence[float], fps: float) -> Iterator[tuple[int, float]]:
+    """For each fall, the index of the frame on which it ends, and how far it was."""
+    drops = [above - below for above, below in pairwise(heights)]
+    easing, index = math.ceil(EASING * fps), 0
+    while index < len(drops):
+        start = index
+        while index < len(drops) and drops[index] * fps > DESCENDING:
+            index += 1
+        if start < index < len(drops):
+            top = _eased(drops, range(start - 1, max(start - 1 - easing, -1), -1))
+            bottom = _eased(drops, range(index, min(index + easing, len(drops))))
+            height = heights[start - top] - heights[index + bottom]
+            is_fall = (index - start) / fps <= SLOWEST * math.sqrt(2 * height / GRAVITY)
+            if height >= LOWEST and is_fall and max(drops[start:index]) < CUT * height:
+                # Blender keeps 32 bits, by which a fall of exactly the minimum height would be too low.
+                yield index, round(height, 4)
+        index += 1
+
+
+def _eased(drops: Sequence[float], indices: range) -> int:
+    """Over how many of these frames it goes on descending."""
+    return next((count for count, index in enumerate(indices) if drops[index] <= 0), len(indices))

@@ -1,0 +1,63 @@
+"""Baking attribute values, and writing a snapshot."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.types import Context
+
+from ..addon.scripting import bake_values
+from ..addon.snapshot import take_snapshots, write_snapshot
+from ..core.errors import InputError
+from .command import Command, Status, active_owner, active_scene, needs_any_owner, needs_owner, props
+
+
+class DEADWEIGHT_OT_bake_values(Command):
+    """Key every attribute on an empty for good, so that later edits leave the curves alone"""
+
+    bl_idname = "deadweight.bake_values"
+    bl_label = "Bake Values"
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return needs_owner(context)
+
+    def run(self, context: Context) -> str:
+        (holder,) = bake_values(active_scene(context), [active_owner(context)]).values()
+        return f"Baked to the custom properties of {holder.name}"
+
+
+class DEADWEIGHT_OT_write_snapshot(Command):
+    """Write every body's position, rotation and velocities on the current frame to a JSON file"""
+
+    bl_idname = "deadweight.write_snapshot"
+    bl_label = "Write Snapshot"
+    bl_options = {"REGISTER"}
+
+    filepath: props.StringProperty(name="File", description="The JSON file to write", subtype="FILE_PATH")
+    filter_glob: props.StringProperty(default="*.json", description="The files to list", options={"HIDDEN"})
+    check_existing: props.BoolProperty(
+        default=True, description="Warn of replacing a file", options={"HIDDEN"}
+    )
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return needs_any_owner(context)
+
+    def invoke(self, context: Any, event: Any) -> Status:
+        self.filepath = f"snapshot_{context.scene.frame_current:04}.json"
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def run(self, context: Context) -> str:
+        scene, path = (
+            active_scene(context),
+            Path(bpy.path.abspath(bpy.path.ensure_ext(self.filepath, ".json"))),
+        )
+        if not self.filepath:
+            raise InputError("No file is named. Choose one to write.")
+        write_snapshot(take_snapshots(scene, [scene.frame_current])[0], path)
+        return f"Wrote {path.name}"
+
+
+CLASSES = (DEADWEIGHT_OT_bake_values, DEADWEIGHT_OT_write_snapshot)
