@@ -108,7 +108,7 @@ def _told(event: Logged, changes: list[log.Changed]) -> str:
             return f"Dies, killed by {event.attacker}." if event.attacker else "Dies."
         case log.KnockedDown():
             return "Is knocked down."
-        case log.RagdollStopped(cause=log.Recovery.GET_UP):
+        case log.RagdollStopped(cause=log.StopCause.GET_UP):
             return "Gets up."
         case log.Respawned():
             return "Respawns."
