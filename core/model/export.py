@@ -1,0 +1,71 @@
+"""How falls are written as clips for other programs."""
+
+from dataclasses import dataclass, replace
+
+from .declare import Choice, Record, Unit, setting
+
+
+class Engine(Choice):
+    NONE = "none", "A glb that moves exactly as the bake does"
+    UNITY = "unity", "An FBX in metres that starts at the origin, with root motion"
+    UNREAL = "unreal", "An FBX in centimetres that starts at the origin, with root motion"
+    GODOT = "godot", "A glb that starts at the origin, with root motion"
+
+
+class Format(Choice):
+    GLB = "glb", "Binary glTF 2.0"
+    FBX = "fbx", "Binary FBX 7.4"
+
+
+class RootMotion(Choice):
+    BAKED = "baked", "Every bone moves as it does in the bake"
+    ROOT = "root", "The root bone stays level, and slides along with the pelvis"
+    IN_PLACE = "in_place", "The pelvis stays above where it started"
+
+
+class Start(Choice):
+    SCENE = "scene", "Where the character is in the scene"
+    ORIGIN = "origin", "At the origin"
+
+
+class Bones(Choice):
+    ALL = "all", "Every bone of the armature"
+    DEFORM = "deform", "The bones that move the skin, and those that they hang from"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Export(Record):
+    """The files that a batch or an export writes."""
+
+    preset: Engine = setting(Engine.NONE, "The engine that the clips are meant for")
+    format: Format | None = setting(None, "The kind of file. When not set, the preset decides")
+    root_motion: RootMotion | None = setting(
+        None, "What carries the body's travel. When not set, the preset decides"
+    )
+    start: Start | None = setting(
+        None, "Where a clip begins. When not set, the preset decides", advanced=True
+    )
+    bones: Bones = setting(Bones.ALL, "The bones to write", advanced=True)
+    tolerance: float = setting(
+        0.001,
+        "How far dropping keys may move a joint. 0 keeps every key that changes anything",
+        min=0,
+        max=1,
+        soft_max=0.02,
+        unit=Unit.METRES,
+        advanced=True,
+    )
+    trim: bool = setting(True, "Cut each clip from the hit to rest, instead of keeping the whole shot")
+    mesh: bool = setting(True, "Write the character's meshes as well as its skeleton")
+    single_file: bool = setting(False, "Put all of a character's clips in one file")
+
+    def decided(self) -> "Export":
+        """With the preset's choice for whatever is not set."""
+        for_game = self.preset is not Engine.NONE
+        return replace(
+            self,
+            format=self.format
+            or (Format.FBX if self.preset in (Engine.UNITY, Engine.UNREAL) else Format.GLB),
+            root_motion=self.root_motion or (RootMotion.ROOT if for_game else RootMotion.BAKED),
+            start=self.start or (Start.ORIGIN if for_game else Start.SCENE),
+        )
