@@ -19,7 +19,7 @@ from .pushes import push_on_body
 from .troupe import Troupe
 
 STAGGER = 2.0  # times a flinch
-LEAST_STAGGER = 0.6  # m/s: the impulse per kilogram of a stagger that no hit, or a slight one, has caused
+LEAST_STAGGER = 1.5  # m/s: the impulse per kilogram of a stagger that no hit, or a slight one, has caused
 
 
 class Bodies:

@@ -1,0 +1,54 @@
+"""The manual's scenarios do what their comments say, in the file that plays without the add-on."""
+
+from pathlib import Path
+
+import bpy
+import numpy as np
+import pytest
+
+import deadweight
+from deadweight import api
+from tests.staging import position, rendered
+
+EXAMPLES = Path(deadweight.__file__).parent / "docs" / "examples"
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run_and_open(name):
+        report = api.run(EXAMPLES / f"{name}.toml", tmp_path).report
+        assert report["warnings"] == []
+        deadweight.unregister()
+        bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "baked.blend"), use_scripts=False)
+        return lambda *types: [each for each in report["events"] if each["type"] in types]
+
+    yield run_and_open
+    deadweight.register()
+
+
+def test_the_firefight(run):
+    events = run("firefight")
+    assert [each["target"] for each in events("shot")] == ["", "Raider", "Raider", "Backup", "Raider"]
+    assert [each["absorbed"] for each in events("damage")] == [50, 0, 0]
+    assert [each["reason"] for each in events("rejected")] == ["spawn_grace"]
+    assert [(each["target"], each["amount"]) for each in events("heal")] == [("Backup", 15)]
+    assert position("Raider", 110, "pelvis")[:2] == pytest.approx((-1, -2), abs=0.1)
+    assert "Raider Skin" not in rendered(95)
+    assert {"Raider Skin", "Popup 60", "Spark Copy"} <= rendered(20)
+    assert bpy.data.objects["Raider Values"]["fraction:Health"] == pytest.approx(0.9)
+    deadweight.register()
+    assert "Raider Skin" not in rendered(96)
+    assert "Popup 60" in rendered(21)
+
+
+def test_the_explosion(run):
+    events = run("explosion")
+    assert {each["target"] for each in events("death")} == {"Near", "Crate"}
+    assert {each["target"] for each in events("damage")} == {"Near", "Crate", "Far", "Strongbox"}
+    assert [each["target"] for each in events("push")] == ["Near"]
+    assert position("Near", 132, "pelvis")[0] > position("Near", 73, "pelvis")[0] + 0.2
+    assert np.linalg.norm(position("Strongbox", 60) - position("Strongbox", 12)) > 0.2
+    pieces = [name for name in rendered(132) if name.startswith("Splinters")]
+    assert len(pieces) == 8
+    assert "Crate" not in rendered(13)
+    assert np.ptp([position(name, 132) for name in pieces], axis=0).max() > 1
