@@ -29,6 +29,14 @@ _WITH_BACKSLASH = r'[^"\n\\]*\\[^"\n]*'
 _FILE_KEY = r'\bfile"?[ \t]*[=:][ \t]*"'
 _SOUND_AHEAD = r'"(?=[^"\n]*\.(?i:wav|ogg|mp3|flac|aiff?|m4a|opus)")'
 _FILE_VALUE = re.compile(f'({_FILE_KEY}|{_SOUND_AHEAD})({_WITH_BACKSLASH})(")')
+_SLIPS = (
+    (r"[“”‘’]", "Use straight quotes."),
+    (r"[\u00a0\u2000-\u200f\u202f\u3000]", "Type its spaces again: one is a special character."),
+    (r"```", "Remove the lines of backticks around the scenario."),
+    (r"(?m)^\s*(//|/\*)", "Remove the comment. JSON has none, and in TOML they begin with #."),
+    (r"(?m)[=:] *-?\d+,\d", "Write numbers with a decimal point and no commas."),
+    (r",\s*[}\]]", "Remove the comma after the last entry."),
+)
 
 
 def load_scenario(path: str | os.PathLike[str]) -> Scenario:
@@ -81,9 +89,19 @@ def _parse(text: str, suffix: str) -> Any:
     except InputError:
         raise
     except ValueError as error:
-        curly = any(quote in text for quote in "“”‘’")
-        mend = "Use straight quotes." if curly else "Mend the text there."
-        raise InputError(f"is not valid {'JSON' if is_json else 'TOML'}: {error}. {mend}") from None
+        raise InputError(
+            f"is not valid {'JSON' if is_json else 'TOML'}: {error}. {_mend(text, error)}"
+        ) from None
+
+
+def _mend(text: str, error: ValueError) -> str:
+    """The parsers name a place but seldom a cause, and some causes cannot be seen in an editor."""
+    place = re.search(r"line (\d+)", str(error))
+    lines = text.split("\n")
+    number = min(int(place[1]), len(lines)) if place else len(lines)
+    near = "\n".join(lines[max(number - 2, 0) : number + 1])
+    mend = next((mend for sign, mend in _SLIPS if re.search(sign, near)), "Mend it.")
+    return f"The line is {lines[number - 1].strip()[:80]!r}. {mend}"
 
 
 def _forward_slashes(match: re.Match[str]) -> str:

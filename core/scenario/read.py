@@ -10,6 +10,7 @@ from typing import Any
 from ..errors import suggest
 from ..model import EVENT_TYPES, HEALTH, SCENARIO_VERSION, Attribute, Event, Owner, Scenario
 from ..model.declare import Form, Kind, Record, Setting, declared
+from . import limits
 from .check import check_count, check_scenario, check_value
 from .where import at_item, at_key, refuse
 
@@ -24,6 +25,13 @@ def parse_scenario(table: Mapping[str, Any], base_dir: str | os.PathLike[str] = 
         table = {key: value for key, value in table.items() if key != "$schema"}
     scenario: Scenario = _record(Scenario, table, "", Path(base_dir).absolute())
     check_scenario(scenario)
+    length = scenario.frames[1] - scenario.frames[0] + 1 if scenario.frames else 0
+    if length * len(scenario.owners) > limits.OWNER_FRAMES:
+        raise refuse(
+            "frames",
+            f"{length:,} frames of {len(scenario.owners):,} characters and props are over the limit of "
+            f"{limits.OWNER_FRAMES:,} in all. Shorten the range, or split the scenario.",
+        )
     return scenario
 
 

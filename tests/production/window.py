@@ -1,12 +1,14 @@
 """What only a window can test: undo around the refresh timer, and renders on their own thread.
 
-    blender --factory-startup --enable-event-simulate --python tests/production/window.py
+    blender --factory-startup --python tests/production/window.py
 
-It prints a line for each check, and exits with 1 at the first that fails.
+It needs xdotool, since only a real Esc key stops a render. It prints a line for each check,
+and exits with 1 at the first that fails.
 """
 
 import importlib.util
 import os
+import subprocess
 import sys
 import tempfile
 import time
@@ -120,8 +122,7 @@ def cancelled_render():
     bpy.ops.render.render("INVOKE_DEFAULT", animation=True)
     yield from until((FOLDER / "cancelled0002.png").exists)
     data.scene_data(scene).events[0].details.direction = (1, 0, 0)
-    for value in ("PRESS", "RELEASE"):
-        bpy.context.window.event_simulate("ESC", value)
+    subprocess.run(["xdotool", "mousemove", "500", "400", "sleep", "0.3", "key", "Escape"], check=True)
     yield from until(lambda: not bpy.app.is_job_running("RENDER"))
     assert not (FOLDER / "cancelled2000.png").exists()
     assert not shot.same(before, (yield from settled()))

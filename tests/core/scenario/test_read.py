@@ -45,6 +45,7 @@ def test_a_dump_reads_back_from_another_folder(tmp_path):
         ({"character": [{"name": "A"}], "prop": [{"name": "A"}]}, "called 'A'"),
         ({"frames": [9, 1]}, "frames: .* reversed"),
         ({"frames": [1, 10**7]}, "frames: must be at most"),
+        ({"frames": [1, 10**6], "prop": [{"name": name} for name in "ABCDEF"]}, "frames: .* over the limit"),
         ({"fps": "24"}, "fps: must be a number"),
         ({"seed": 10**400}, "seed: must be at most"),
         ({"vary": {"impulse": [9, 1]}}, "vary.impulse: .* reversed"),
