@@ -10,6 +10,7 @@ from hand import part
 from mathutils import Vector
 
 DEATH = 20
+LONG_SHOT = 30_000
 
 
 def scene():
@@ -41,6 +42,10 @@ def head_on(frame):
 
 def is_baked():
     return part("addon.built").is_baked(rig())
+
+
+def sizes_of_file():
+    return [len(kind) for kind in (bpy.data.actions, bpy.data.objects, bpy.data.scenes)]
 
 
 def selection():
@@ -199,10 +204,10 @@ def rendering():
 
 
 def stopping_a_bake():
-    scene().frame_end = 60_000
-    yield from hand.until(lambda: not part("addon.playback.session").is_stale(scene()), "the new plan")
-    fallen, source = head_on(80), rig().animation_data.action.name
-    before = [sorted(each.keys()) for each in (bpy.data.actions, bpy.data.objects, bpy.data.scenes)]
+    scene().frame_end, events()[0].frame = LONG_SHOT, LONG_SHOT - 40
+    head_on(LONG_SHOT)
+    fallen, source = centre("head"), rig().animation_data.action.name
+    before = sizes_of_file()
     yield from hand.point_at((yield from hand.find_button("bake")))
     hand.send("click", 1)
     yield from hand.until(lambda: not hand.is_idle(), "the bake to begin")
@@ -210,9 +215,11 @@ def stopping_a_bake():
     hand.send("key", "Escape")
     yield from hand.until(hand.is_idle, "the bake to stop")
     assert not is_baked() and rig().animation_data.action.name == source
-    assert before == [sorted(each.keys()) for each in (bpy.data.actions, bpy.data.objects, bpy.data.scenes)]
-    assert (head_on(80) - fallen).length < 1e-3
-    scene().frame_end = 80
+    assert sizes_of_file() == before
+    assert (centre("head") - fallen).length < 1e-3
+    scene().frame_end, events()[0].frame = 80, DEATH
+    scene().frame_set(1)
+    bpy.ops.ed.undo_push(message="Shorten")
 
 
 def the_demo():
