@@ -105,7 +105,7 @@ class DEADWEIGHT_PT_mapping(SidebarPanel):
         column = layout.column(align=True)
         for bone in bones:
             draw_field(column, data.hitbox_data(bone), "part", label=bone.name)
-        hint(layout, "To move a part, make the right bone active and press Assign Part.")
+        hint(layout, "To move a part, make the right bone active and choose its part above.")
 
 
 def _draw_bone(layout: UILayout, armature: Object, bone: PoseBone) -> None:
@@ -115,7 +115,7 @@ def _draw_bone(layout: UILayout, armature: Object, bone: PoseBone) -> None:
         column.operator_menu_enum("deadweight.assign_part", "part")
         return
     hitbox = data.hitbox_data(bone)
-    layout.operator_menu_enum("deadweight.assign_part", "part", text=f"Assign Part: {hitbox.part or 'none'}")
+    layout.operator_menu_enum("deadweight.assign_part", "part", text=f"Part: {hitbox.part or 'none'}")
     draw_group(layout, hitbox, settings_of(hitbox, but=["part"]))
     body, joint = bodies_of(armature).get(bone.name), joint_of(armature, bone.name)
     if body and body.rigid_body and (inside := fold(layout, "deadweight_body", "Body")):
@@ -133,7 +133,7 @@ def _draw_bone(layout: UILayout, armature: Object, bone: PoseBone) -> None:
 
 
 class DEADWEIGHT_PT_bone(Panel):
-    bl_label = "Deadweight Hitbox"
+    bl_label = "Hitbox"
     bl_space_type = "PROPERTIES"
     bl_region_type = "WINDOW"
     bl_context = "bone"

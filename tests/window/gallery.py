@@ -6,7 +6,7 @@ from hand import part
 
 
 def show_only(*wanted, sections_open=True):
-    """Register the panels anew, open, with all but these left out."""
+    """Register the panels anew, open, with all but these left out. Do it before they are first drawn."""
     module = part("panels")
     module.unregister()
     for panel in _descendants(part("panels.sidebar").SidebarPanel):
@@ -60,9 +60,9 @@ def shoot_sidebar(name):
 
 def script():
     hand.area().spaces.active.shading.type = "WIREFRAME"
-    yield from hand.open_sidebar()
     main = ("character", "hitboxes", "attributes", "health", "ragdoll", "events", "log", "scene", "bake")
     yield from show_only(*main, "mapping", "check")
+    yield from hand.open_sidebar()
     yield from shoot_sidebar("empty")
     with hand.within():
         bpy.ops.deadweight.add_demo()

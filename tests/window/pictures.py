@@ -16,6 +16,7 @@ def make_timeline_taller():
 
 
 def script():
+    yield from show_only("character", "events", "log", sections_open=False)
     yield from hand.open_sidebar()
     with hand.within():
         bpy.ops.deadweight.add_demo()
@@ -32,7 +33,6 @@ def script():
     scene.frame_set(28)
     spot = guard.matrix_world @ guard.pose.bones[bones["pelvis"]].head
     yield from hand.look(spot + Vector((0.3, 0.45, 0.15)), 4.4, turn=0.9)
-    yield from show_only("character", "events", "log", sections_open=False)
     part("panels.events").DEADWEIGHT_PT_events.fill = lambda *_: None
     hand.area().tag_redraw()
     yield from hand.point_at((5, 5))
