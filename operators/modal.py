@@ -9,11 +9,10 @@ from bpy.types import Context, Event
 from bpy_extras import view3d_utils
 from mathutils import Vector
 
-from ..addon import data
 from ..addon.interface.steps import Steps, run_through
 from ..addon.interface.view import redraw
 from ..addon.playback import keep_current
-from ..addon.playback.session import working
+from ..addon.playback.session import invalidate, working
 from ..core.errors import InputError
 from .command import Command, Status, active_scene
 
@@ -73,7 +72,7 @@ class LongCommand(Command):
 
     def cancel(self, context: Any) -> None:
         self._ending.close()
-        data.touch()  # the handlers stood back, and saw none of it
+        invalidate()  # the handlers stood back, and saw none of it
 
     def _advance(self, context: Context) -> None:
         deadline, share = time.monotonic() + BUSY, next(self._steps)
@@ -118,7 +117,7 @@ class DragCommand(Command):
         except InputError as error:
             return self.refuse(error)
         self._ending = ExitStack()
-        self._ending.callback(data.touch)
+        self._ending.callback(invalidate)
         self._ending.callback(context.area.header_text_set, None)
         # No fall is simulated again until the drag is over.
         self._ending.enter_context(working(context.scene))

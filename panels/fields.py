@@ -115,7 +115,8 @@ def _draw_section(layout: UILayout, group: Any, setting: Setting) -> None:
     if switch:
         header.prop(holder, switch)
     else:
-        header.label(text=f"{setting.label} ({len(value)})" if not own and len(value) else setting.label)
+        unit = f" ({setting.unit})" if setting.unit else ""
+        header.label(text=f"{setting.label}{unit}{f': {len(value)}' if not own and len(value) else ''}")
     if body is None:
         return
     body.active = not switch or getattr(holder, switch)

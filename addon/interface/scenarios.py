@@ -18,6 +18,10 @@ from ..data.versions import prepare_write
 from ..headless.cast import Cast, blaming
 from ..headless.files import import_file, save_copy
 from ..headless.outputs import staged
+from ..headless.objects import add_object
+from ..playback.session import working
+from ..puppet import puppets_off
+from ..rig.hitboxes import tag_automatically
 from ..rig.floor import add_floor
 from .events import stored_events
 from .setup import equip, has_ground, restored_on_failure
@@ -58,20 +62,31 @@ def import_scenario(scene: Scene, view_layer: ViewLayer, scenario: Scenario) -> 
             _refuse_scripts(scenario.scene.file)
             with blaming("scene", "file"):
                 import_file(scene, scenario.scene.file)
-        cast, count = Cast(scene), 0
-        for key, owners in (("character", scenario.characters), ("prop", scenario.props)):
-            for index, owner in enumerate(owners):
-                yield count / len(scenario.owners)
-                where, count = at_item(key, index, owner.name), count + 1
-                item = _present(scene, owner) or _add(cast, owner, where)
-                with blaming(where):
-                    undo.enter_context(restored_on_failure(item))
-                    if isinstance(owner, Character):
-                        equip(scene, view_layer, item, owner)
-                    else:
-                        data.write_owner(item, owner)
-        check_pointers(scenario)
-        data.write_scene(scene, scenario)
+        cast = Cast(scene)
+        owners = [
+            (at_item(key, index, owner.name), owner)
+            for key, listed in (("character", scenario.characters), ("prop", scenario.props))
+            for index, owner in enumerate(listed)
+        ]
+        items = {}
+        for where, owner in owners:
+            yield len(items) / len(owners) / 2
+            item = items[owner.name] = _add(cast, owner, where)
+            with blaming(where):
+                undo.enter_context(restored_on_failure(item))
+                if isinstance(owner, Character) and not data.hitbox_bones(item):
+                    tag_automatically(item)
+        _add_objects(cast, scenario)
+        for count, (where, owner) in enumerate(owners):
+            yield (1 + count / len(owners)) / 2
+            resolved = cast.resolved(owner, where)
+            with blaming(where):
+                if isinstance(owner, Character):
+                    equip(scene, view_layer, items[owner.name], resolved)
+                else:
+                    data.write_owner(items[owner.name], resolved)
+        events = (cast.resolved(each, at_item("event", i, each.type)) for i, each in enumerate(scenario.events))
+        data.write_scene(scene, replace(cast.resolved(scenario, ""), events=tuple(events)))
         data.read_scene(scene)  # refuses a hit on a hitbox that the rig lacks
         if scenario.scene.ground is not None or not (scenario.scene.file or has_ground(scene)):
             add_floor(scene, scenario.scene.ground)
@@ -84,12 +99,34 @@ def _present(scene: Scene, owner: Owner) -> Object | None:
 
 
 def _add(cast: Cast, owner: Owner, where: str) -> Object:
-    if owner.file:
+    if present := _present(cast.scene, owner):
+        owner = type(owner)(name=owner.name, object=present.name)
+    elif owner.file:
         _refuse_scripts(owner.file)
     if isinstance(owner, Character):
         return cast.add_character(owner, where)
     assert isinstance(owner, Prop)
     return cast.add_prop(owner, where)
+
+
+def _add_objects(cast: Cast, scenario: Scenario) -> None:
+    """One whose name the scene has is taken to be from an earlier import."""
+    scene, frame = cast.scene, cast.scene.frame_current
+    templates = {name for owner in scenario.owners for name in owner.templates}
+    missing = [(index, spec) for index, spec in enumerate(scenario.objects) if spec.name not in scene.objects]
+    if not missing:
+        return
+    with working(scene), puppets_off(scene.objects):
+        scene.frame_set(scene.frame_start)
+        try:
+            for index, spec in missing:
+                with blaming(at_item("object", index, spec.name)):
+                    if spec.file:
+                        _refuse_scripts(spec.file)
+                    parent = cast.find_object(spec.parent) if spec.parent else None
+                    cast.add_name(spec.name, add_object(scene, spec, parent, is_template=spec.name in templates))
+        finally:
+            scene.frame_set(frame)
 
 
 def _refuse_scripts(file: Path) -> None:

@@ -1,8 +1,10 @@
 import json
+from pathlib import Path
 
 import bpy
 import pytest
 
+import deadweight
 from deadweight.addon import data
 from deadweight.addon.rig.ragdoll import has_ragdoll
 
@@ -57,6 +59,18 @@ def test_an_import_that_fails_late_leaves_the_scene_as_it_was(scene, character, 
         ops.import_scenario(filepath=str(tmp_path / "bad.json"))
     assert data.read_scene(scene) == before
     assert {block.name for block in bpy.data.user_map()} == blocks
+
+
+@pytest.mark.parametrize("example", ["firefight", "explosion"])
+def test_an_example_imports_once_however_often_and_plays(scene, happened, example):
+    file = str(Path(deadweight.__file__).parent / "docs" / "examples" / f"{example}.toml")
+    scene.frame_current = 9
+    ops.import_scenario(filepath=file)
+    first, objects = data.read_scene(scene), set(scene.objects)
+    ops.import_scenario(filepath=file)
+    assert (data.read_scene(scene), set(scene.objects), scene.frame_current) == (first, objects, 9)
+    scene.frame_end = 60
+    assert happened("damage")
 
 
 def test_the_demo_gets_a_scene_of_its_own(scene):

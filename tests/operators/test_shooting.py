@@ -64,6 +64,19 @@ def test_a_grenade_explodes_above_the_clicked_ground_and_its_radius_can_be_dragg
     assert marks(scene)[0].radius == pytest.approx(2)
 
 
+def test_a_grenade_kills_whoever_stands_beside_it(scene, character, happened):
+    shoot_at(Vector((1, 0, 0)), "grenade", (0, 0, -1))
+    (death,) = happened("death")
+    assert death.impulse[0] < -100
+
+
+def test_shooting_the_dead_pushes_them(scene, body, happened):
+    shoot_at(centre(body("chest")))
+    scene.frame_set(35)
+    shoot_at(centre(body("pelvis")), direction=(0, 0, -1))
+    assert [push.frame for push in happened("push")] == [35]
+
+
 def test_moving_a_hit_changes_its_hitbox_and_aiming_its_direction(scene, body, happened):
     scene.frame_set(12)
     shoot_at(centre(body("chest")), "punch")
