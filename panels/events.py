@@ -12,9 +12,10 @@ from ..addon.playback import session
 from ..core.model.declare import title
 from .fields import draw_field, draw_group, list_buttons
 from .sidebar import SidebarPanel
-from .text import hint, paragraph
+from .text import hint, paragraph, room, text_width
 
 LOG_ENTRIES = 10
+LIST_MARGINS = 85  # px: the buttons, the check box and the scroll bar
 
 
 class DEADWEIGHT_UL_events(UIList):
@@ -24,7 +25,11 @@ class DEADWEIGHT_UL_events(UIList):
         row = layout.row(align=True)
         row.active = event.enabled
         row.alert = bool(event.type) and event.has_target and not data.is_owner(event.target)
-        row.label(text=f"{frame_of(context.scene, event)}  {title(event.type)}", translate=False)
+        text = f"{frame_of(context.scene, event)}  {title(event.type)}"
+        if event.type and event.has_target and event.target:
+            longer = f"{text}: {event.target.name}"
+            text = longer if text_width(longer) < room() - LIST_MARGINS else text
+        row.label(text=text, translate=False)
         row.prop(event, "enabled", text="")
 
     def filter_items(self, context: Any, stored: Any, name: Any) -> Any:

@@ -13,16 +13,16 @@ from ...core.errors import InputError
 from ...core.model import Character, Owner, Prop, Scenario, SceneSettings
 from ...core.scenario.where import at_item
 from .. import data
-from ..data.convert import check_pointers, read_fields, write_fields
+from ..data.convert import read_fields, write_fields
 from ..data.versions import prepare_write
 from ..headless.cast import Cast, blaming
 from ..headless.files import import_file, save_copy
-from ..headless.outputs import staged
 from ..headless.objects import add_object
+from ..headless.outputs import staged
 from ..playback.session import working
 from ..puppet import puppets_off
-from ..rig.hitboxes import tag_automatically
 from ..rig.floor import add_floor
+from ..rig.hitboxes import tag_automatically
 from .events import stored_events
 from .setup import equip, has_ground, restored_on_failure
 from .sharing import write_scenario
@@ -68,7 +68,7 @@ def import_scenario(scene: Scene, view_layer: ViewLayer, scenario: Scenario) -> 
             for key, listed in (("character", scenario.characters), ("prop", scenario.props))
             for index, owner in enumerate(listed)
         ]
-        items = {}
+        items: dict[str, Object] = {}
         for where, owner in owners:
             yield len(items) / len(owners) / 2
             item = items[owner.name] = _add(cast, owner, where)
@@ -85,7 +85,9 @@ def import_scenario(scene: Scene, view_layer: ViewLayer, scenario: Scenario) -> 
                     equip(scene, view_layer, items[owner.name], resolved)
                 else:
                     data.write_owner(items[owner.name], resolved)
-        events = (cast.resolved(each, at_item("event", i, each.type)) for i, each in enumerate(scenario.events))
+        events = (
+            cast.resolved(each, at_item("event", i, each.type)) for i, each in enumerate(scenario.events)
+        )
         data.write_scene(scene, replace(cast.resolved(scenario, ""), events=tuple(events)))
         data.read_scene(scene)  # refuses a hit on a hitbox that the rig lacks
         if scenario.scene.ground is not None or not (scenario.scene.file or has_ground(scene)):
@@ -124,7 +126,9 @@ def _add_objects(cast: Cast, scenario: Scenario) -> None:
                     if spec.file:
                         _refuse_scripts(spec.file)
                     parent = cast.find_object(spec.parent) if spec.parent else None
-                    cast.add_name(spec.name, add_object(scene, spec, parent, is_template=spec.name in templates))
+                    cast.add_name(
+                        spec.name, add_object(scene, spec, parent, is_template=spec.name in templates)
+                    )
         finally:
             scene.frame_set(frame)
 

@@ -93,7 +93,7 @@ def _outcome(event: log.Damaged, changes: list[log.Changed]) -> str:
 
 def _changed(changes: list[log.Changed]) -> list[str]:
     last = {each.attribute: each for each in changes}
-    return [f"{name} {number(each.previous)} → {number(each.value)}." for name, each in last.items()]
+    return [f"{name} {number(each.previous)}→{number(each.value)}." for name, each in last.items()]
 
 
 def _told(event: Logged, changes: list[log.Changed]) -> str:

@@ -87,8 +87,8 @@ def test_the_log_explains_each_hit(scene, character, draw):
     refresh(scene)
     assert draw("log").text == (
         "Refused: its spawn grace has not ended. "
-        "Hit on head for 140, with the hitbox's ×2. Shield 100 → 0. Health 100 → 60. "
-        "Hit on head for 70, without the hitbox's ×2 as it has no direction. Health 60 → 0. Dies. "
+        "Hit on head for 140, with the hitbox's ×2. Shield 100→0. Health 100→60. "
+        "Hit on head for 70, without the hitbox's ×2 as it has no direction. Health 60→0. Dies. "
         "Refused: it is already dead."
     )
 

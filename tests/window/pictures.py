@@ -16,7 +16,6 @@ def make_timeline_taller():
 
 
 def script():
-    yield from show_only("character", "events", "log", sections_open=False)
     yield from hand.open_sidebar()
     with hand.within():
         bpy.ops.deadweight.add_demo()
@@ -33,8 +32,6 @@ def script():
     scene.frame_set(28)
     spot = guard.matrix_world @ guard.pose.bones[bones["pelvis"]].head
     yield from hand.look(spot + Vector((0.3, 0.45, 0.15)), 4.4, turn=0.9)
-    part("panels.events").DEADWEIGHT_PT_events.fill = lambda *_: None
-    hand.area().tag_redraw()
     yield from hand.point_at((5, 5))
     view, strip = hand.area(), hand.area("DOPESHEET_EDITOR")
     whole = (strip.x, strip.y, strip.width, view.y + view.height - strip.y)
@@ -42,23 +39,28 @@ def script():
 
     guard.data.bones.active = guard.data.bones[bones["thigh.L"]]
     yield from show_only("hitboxes", sections_open=False)
-    yield from hand.look(spot + Vector((0.2, 0.4, -0.2)), 3, turn=1.1)
+    sidebar, settings = hand.region(name="UI"), bpy.context.window_manager.deadweight
+    yield from hand.click((sidebar.x + 80, sidebar.y + sidebar.height - 15))
+    settings.show_bars = settings.show_events = False
+    yield from hand.look(spot + Vector((0.2, 0.4, -0.05)), 3, turn=1.1)
     hand.screenshot("hitboxes", hand.region())
 
     guard.data.bones.active = None
-    bpy.context.window_manager.deadweight.show_hitboxes = space.show_gizmo = False
+    settings.show_hitboxes, settings.show_bars, space.show_gizmo = False, True, False
     space.show_region_ui = space.show_region_toolbar = False
-    yield from hand.look(spot + Vector((0, 0.45, 0.1)), 6.2, turn=1.15, tilt=1.35)
+    yield from hand.look(spot + Vector((0, 0.45, 0.1)), 5.6, turn=1.15, tilt=1.35)
     view = hand.region()
     box = (view.x + view.width // 2 - 300, view.y + view.height // 2 - 190, 600, 400)
     for frame in range(1, 90, 2):
         scene.frame_set(frame)
+        settings.show_events = any(0 <= event.frame - frame < 4 for event in scene.deadweight.events)
+        scene.deadweight.events_index = int(frame > 15)
         yield from hand.settle()
         hand.screenshot(f"death_{frame:03}", box)
 
     with hand.within():
         scene.frame_set(10)
         bpy.ops.deadweight.add_event(type="explosion")
-    space.show_gizmo = True
+    space.show_gizmo = settings.show_events = True
     yield from hand.look(spot, 16, turn=1.15)
     hand.screenshot("explosion", hand.region())
