@@ -20,7 +20,10 @@ def write_pictures(shots, folder):
         _few_colours(Image.open(shots / f"{name}.png"), 192).save(folder / f"{name}.png", optimize=True)
     frames = [Image.open(path).convert("RGB") for path in sorted(shots.glob("death_*.png"))]
     # One palette, so that what stands still is stored once.
-    palette = _few_colours(frames[0], 96)
+    strip = Image.new("RGB", (frames[0].width, frames[0].height * len(frames[::3])))
+    for row, frame in enumerate(frames[::3]):
+        strip.paste(frame, (0, row * frame.height))
+    palette = _few_colours(strip, 96)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     durations = [FRAME_MS] * len(rest) + [LAST_FRAME_MS]
     first.save(folder / "death.gif", save_all=True, append_images=rest, duration=durations, loop=0)
