@@ -100,7 +100,7 @@ class Member:
             self.doll, self.poses, self._spins, self._age(), self.rest.calm
         )
         for row, axis, motor in self._motors:
-            _command(motor, speeds[row, axis], torques[row])
+            _command(motor, speeds.item(row, axis), torques.item(row))
         if self._tipping:
             tipping, _, motors = self._tipping
             commands = tipping.command(self.track[-2:][0], self.poses, self._age())

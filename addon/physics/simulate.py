@@ -16,8 +16,8 @@ from .member import Member
 from .overlaps import Overlaps
 from .world import World
 
-SUBSTEP_RATE = 480  # per second
-ITERATIONS = 24
+SUBSTEP_RATE = 360  # per second
+ITERATIONS = 20
 LONGEST_STRIDE = 0.02  # m in a substep; more, and a hand passes through a thin wall
 MOST_SUBSTEPS = 1000
 FLOOR_REACH = 30.0  # m, and more for a fast body

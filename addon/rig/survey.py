@@ -46,7 +46,7 @@ def survey(armature: bpy.types.Object, ignore: Collection[str] = ()) -> Skeleton
     reader = _SkinReader(armature, depsgraph, indices, deform, rest, pose, np.linalg.inv(world))
     shapes = {bone.custom_shape for bone in pose_bones}
     for item in bpy.data.objects:
-        is_visible_mesh = item.type == "MESH" and not item.hide_render and item.get(_ROLE_PROPERTY) is None
+        is_visible_mesh = item.type == "MESH" and _renders(item) and item.get(_ROLE_PROPERTY) is None
         if is_visible_mesh and item not in shapes and item.name not in ignore:
             reader.add(item)
     return Skeleton(
@@ -61,6 +61,12 @@ def survey(armature: bpy.types.Object, ignore: Collection[str] = ()) -> Skeleton
         scale=scale,
         skin=reader.skin(),
     )
+
+
+def _renders(item: bpy.types.Object) -> bool:
+    """Also where a driver hides it on this frame, as it does an inactive owner."""
+    drivers = item.animation_data.drivers if item.animation_data else None
+    return not item.hide_render or bool(drivers and drivers.find("hide_render"))
 
 
 def _matrices(collection: Any, attribute: str) -> Array:

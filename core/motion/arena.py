@@ -1,7 +1,7 @@
 """Keeps every physical thing's track up to date as releases and pushes arrive in time order.
 
-Each change simulates only what it touches, from its own frame on. So nothing that happens later alters
-an earlier frame, and characters that never meet do not alter each other's falls.
+Each change simulates only what it touches, from its own frame on. So tracks already known are not
+rewritten, and characters that never meet do not alter each other's falls.
 """
 
 from dataclasses import dataclass, field
@@ -14,10 +14,11 @@ from .contact import boxes, envelope, touching
 from .doll import Doll, State
 from .impulse import Push, pushed
 from .muscle import Muscles
-from .transforms import Array
+from .transforms import Array, Mask
 from .trial import Entrant, Obstacle, Simulate, Trial
 
 CONTACT_GAP = 0.02  # m
+BESIDE = 0.3  # m
 NEARBY = 3.0  # m: obstacles this close join a trial at once, which saves running it twice
 
 
@@ -78,6 +79,19 @@ def _meet(first: Array, second: Array) -> bool:
     return bool(touching(*pair, CONTACT_GAP).any())
 
 
+def _beside(first: Array, second: Array) -> Mask:
+    """Which boxes are so near, seen from above, that they are likely to meet."""
+    return touching(first[..., :2], second[..., :2], BESIDE)
+
+
+@dataclass(frozen=True, eq=False)
+class _Arrival:
+    """Where and when the next thing will be released."""
+
+    frame: int
+    place: Array
+
+
 class Arena:
     def __init__(self, simulate: Simulate, gravity: Array, seconds_per_step: float, last_frame: int) -> None:
         self.actors: list[Actor] = []
@@ -92,7 +106,7 @@ class Arena:
     def add(self, actor: Actor, state: State | None = None, *, disturbing: bool = True) -> None:
         """Bring in an obstacle, or, with the state that it starts in, something that moves."""
         if state is not None:
-            self._go_to(actor.first)
+            self._go_to(actor.first, actor)
             self._changed[actor] = state
             self._disturbing |= disturbing
         self.actors.append(actor)
@@ -121,20 +135,28 @@ class Arena:
 
     def settle(self, frame: int | None = None) -> None:
         """Make the tracks true up to and including this frame, or all the way."""
-        if not self._changed or (frame is not None and frame <= self._frame):
+        if frame is None or frame > self._frame:
+            self._work_off(None)
+
+    def _go_to(self, frame: int, newcomer: Actor | None = None) -> None:
+        if frame != self._frame:
+            joining = newcomer is not None and self._frame < frame < self._last_frame
+            self._work_off(_Arrival(frame, envelope(newcomer.swept(frame))) if newcomer and joining else None)
+            self._frame = frame
+
+    def _work_off(self, arrival: _Arrival | None) -> None:
+        """Simulate what has changed. What moves beside an arrival goes only that far, and then on with it."""
+        if not self._changed:
             return
-        tracks = self._run_groups()
-        for actor, track in tracks.items():
+        unfinished = {}
+        for actor, (track, is_cut) in self._run_groups(arrival).items():
             before = actor.poses(self._last_frame)
             steps = np.arange(max(self._frame - actor.first, 0))
             actor.track = np.concatenate([actor.track[np.minimum(steps, len(actor.track) - 1)], track])
             actor.disturbed |= self._disturbing and not np.allclose(before, track[-1], atol=1e-3)
-        self._changed, self._disturbing = {}, False
-
-    def _go_to(self, frame: int) -> None:
-        if frame != self._frame:
-            self.settle()
-            self._frame = frame
+            if arrival and is_cut and actor.last > arrival.frame:
+                unfinished[actor] = self.state(actor, arrival.frame)
+        self._changed, self._disturbing = unfinished, bool(unfinished)
 
     def _present(self, *, moving: bool) -> list[Actor]:
         return [a for a in self.actors if a.moves == moving and (a.gone is None or a.gone > self._frame)]
@@ -148,14 +170,18 @@ class Arena:
             and _meet(swept, other.swept(self._frame))
         ]
 
-    def _run_groups(self) -> dict[Actor, Array]:
+    def _run_groups(self, arrival: _Arrival | None) -> dict[Actor, tuple[Array, bool]]:
         """Simulate what changed, apart at first, and again together wherever tracks turn out to meet."""
         movers = self._present(moving=True)
         group_of = {actor: frozenset([actor]) for actor in self._changed}
-        done: dict[frozenset[Actor], dict[Actor, Array]] = {}
+        done: dict[frozenset[Actor], dict[Actor, tuple[Array, bool]]] = {}
         # Whatever an old track met would otherwise go on being pushed by something no longer there.
         pairs = [
             (actor, met) for actor in self._changed for met in self._met(actor.swept(self._frame), movers)
+        ]
+        places = np.concatenate([envelope(actor.swept(self._frame)[0]) for actor in movers])
+        pairs += [
+            (movers[i], movers[j]) for i, j in np.argwhere(_beside(places, places)) if movers[i] in group_of
         ]
         while True:
             for pair in pairs:
@@ -163,9 +189,9 @@ class Arena:
                 group_of.update(dict.fromkeys(joined, joined))
             for group in group_of.values():
                 if group not in done:
-                    done[group] = self._run([actor for actor in movers if actor in group])
+                    done[group] = self._run([actor for actor in movers if actor in group], arrival)
             tracks = {actor: done[group_of[actor]][actor] for actor in movers if actor in group_of}
-            swept = {actor: _swept(actor.doll, track) for actor, track in tracks.items()}
+            swept = {actor: _swept(actor.doll, track) for actor, (track, _) in tracks.items()}
             outside = [actor for actor in movers if actor not in group_of]
             wholes = np.concatenate([envelope(each) for each in swept.values()])
             close = touching(wholes, wholes, CONTACT_GAP)
@@ -178,11 +204,14 @@ class Arena:
             if not pairs:
                 return tracks
 
-    def _run(self, group: list[Actor]) -> dict[Actor, Array]:
+    def _run(self, group: list[Actor], arrival: _Arrival | None) -> dict[Actor, tuple[Array, bool]]:
+        """Each actor's track, and whether it was cut short for the arrival."""
         frame = self._frame
         entrants = tuple(self._entrant(actor) for actor in group)
         fixed = self._present(moving=False)
         reach = envelope(np.concatenate([actor.swept(frame)[0] for actor in group]))
+        is_cut = arrival is not None and bool(_beside(reach, arrival.place).any())
+        steps = max((arrival.frame + 1 if arrival and is_cut else self._last_frame) - frame, 0)
         chosen = {
             actor
             for actor in fixed
@@ -194,7 +223,6 @@ class Arena:
                 for actor in fixed
                 if actor in chosen
             )
-            steps = max(self._last_frame - frame, 0)
             tracks = self._simulate(Trial(entrants, obstacles, self.gravity, self.seconds_per_step, steps))
             others = [actor for actor in fixed if actor not in chosen]
             missed = {
@@ -203,7 +231,7 @@ class Arena:
                 for met in (self._met(_swept(actor.doll, track), others) if others else ())
             }
             if not missed:
-                return dict(zip(group, tracks, strict=True))
+                return {actor: (track, is_cut) for actor, track in zip(group, tracks, strict=True)}
             chosen |= missed
 
     def _entrant(self, actor: Actor) -> Entrant:

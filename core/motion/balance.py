@@ -1,4 +1,4 @@
-"""Motors between the world and the chest, which steady a dying body or tip over one that has propped itself up.
+"""Motors between the world and the chest, which steady a dying body or tip over a propped-up one.
 
 A living body that goes limp is never quite in balance. A simulated one, above all a toy with a wide seat or
 an animal on four legs, can end up sitting. So while it is still high and no longer sinking, it is rolled

@@ -126,6 +126,10 @@ class Doll:
         parents, in_parents, children, in_children = self._sides
         return poses[parents] @ in_parents, poses[children] @ in_children
 
+    def across_joints(self, values: Array) -> Array:
+        """Each joint's child's value less its parent's."""
+        return values[self._sides[2]] - values[self._sides[0]]
+
     def angles(self, poses: Array) -> Array:
         on_parent, on_child = self.joint_frames(poses)
         return to_angles(transposed(on_parent[:, :3, :3]) @ on_child[:, :3, :3])

@@ -13,7 +13,17 @@ from ..anatomy import JointKind
 from ..model.ragdoll import Hitbox, Preset, Ragdoll
 from .balance import Balance, plan_balance
 from .doll import Doll
-from .transforms import Array, Mask, from_angles, length, smoothstep, to_rotation_vectors, transposed, unit
+from .transforms import (
+    Array,
+    Mask,
+    from_angles,
+    length,
+    smoothstep,
+    to_angles,
+    to_rotation_vectors,
+    transposed,
+    unit,
+)
 
 # The frames of a joint's three motors in the joint's own, each with the motor's axis as its X.
 MOTOR_FRAMES = np.array(
@@ -135,14 +145,14 @@ class Muscles:
         """Each motor's speed, (joints, 3) in rad/s, and each joint's most torque in N·m."""
         tone = self.strengths * (1 - smoothstep((age / self.fades - 0.4) / 0.6))
         slack = self.slack_strengths * np.interp((age - self.slack_start) / self.pace, SLACK, (0, 1, 1, 0))
-        folded = doll.angles(poses) - self.slack
+        on_parent, on_child = (frames[:, :3, :3] for frames in doll.joint_frames(poses))
+        folded = to_angles(transposed(on_parent) @ on_child) - self.slack
         folded[:, 2] = np.where(self.in_legs, np.maximum(folded[:, 2], 0), folded[:, 2])
         slack *= smoothstep(length(folded) / SLACK_EASE)
         pull = tone + slack
         wanted = self.held + smoothstep((age + 0.1) / self.bend_times)[:, None] * (self.bent - self.held)
         wanted += (slack / np.maximum(pull, 1e-9))[:, None] * (self.slack - wanted)
-        on_parent, on_child = (frames[:, :3, :3] for frames in doll.joint_frames(poses))
-        spin = length(np.array([spins[joint.child] - spins[joint.parent] for joint in doll.joints]))
+        spin = length(doll.across_joints(spins))
         drag = VISCOSITY * spin * self.pace + (FRICTION + calm**2) * self.weights / self.loads
         error = to_rotation_vectors(on_parent @ from_angles(wanted) @ transposed(on_child))
         velocity = error * (GAIN / self.pace * pull / (pull + drag))[:, None]

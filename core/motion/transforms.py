@@ -41,8 +41,11 @@ def translation(offsets: Array) -> Array:
 
 def inverted(matrices: Array) -> Array:
     """The inverses, which exist even for a bone that an animator has scaled to nothing."""
-    flat = np.abs(np.linalg.det(matrices)) < 1e-30
-    return np.linalg.inv(matrices + flat[..., None, None] * 1e-9 * np.eye(matrices.shape[-1]))
+    try:
+        return np.linalg.inv(matrices)
+    except np.linalg.LinAlgError:
+        flat = np.linalg.det(matrices) == 0
+        return np.linalg.inv(matrices + flat[..., None, None] * 1e-9 * np.eye(matrices.shape[-1]))
 
 
 def rigid(matrices: Array) -> Array:
@@ -109,8 +112,13 @@ def to_angles(rotations: Array) -> Array:
 
 
 def from_angles(angles: Array) -> Array:
-    each = from_rotation_vectors(angles[..., None] * np.eye(3))
-    return each[..., 2, :, :] @ each[..., 1, :, :] @ each[..., 0, :, :]
+    (sx, sy, sz), (cx, cy, cz) = np.sin(angles.T), np.cos(angles.T)
+    columns = (
+        (cy * cz, cy * sz, -sy),
+        (sx * sy * cz - cx * sz, sx * sy * sz + cx * cz, sx * cy),
+        (cx * sy * cz + sx * sz, cx * sy * sz - sx * cz, cx * cy),
+    )
+    return np.array(columns).T
 
 
 def blend(first: Array, second: Array, share: float) -> Array:
