@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.motion.contact import boxes, overlap, touching
+from ...core.motion.lining import outline
 from ...core.motion.transforms import Array, moved
 from .member import Member
 from .world import World
@@ -53,4 +54,4 @@ class Overlaps:
 
 
 def _thinned(points: Array) -> Array:
-    return points[:: -(-len(points) // MOST_POINTS)]
+    return points if len(points) <= MOST_POINTS else points[outline(points, MOST_POINTS)]

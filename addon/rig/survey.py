@@ -1,14 +1,17 @@
 """Reads an armature and its meshes into a plain `Skeleton`, changing nothing."""
 
 from collections.abc import Collection
+from itertools import chain
 from typing import Any
 
+import bmesh
 import bpy
 import numpy as np
 
 from ...core.anatomy import Attachment, Skeleton, Skin
 from ...core.anatomy.skeleton import Array, Indices
 from ...core.errors import InputError
+from ..effects.hiding import is_hidden
 
 _ROLE_PROPERTY = "deadweight_role"
 _RESHAPING_MODIFIERS = {
@@ -30,7 +33,7 @@ def survey(armature: bpy.types.Object, ignore: Collection[str] = ()) -> Skeleton
     """The armature's bones and visible skin, leaving out the objects named in `ignore`."""
     depsgraph = bpy.context.evaluated_depsgraph_get()  # also brings the matrices up to date
     world = np.array(armature.matrix_world)
-    scale = float(np.cbrt(abs(np.linalg.det(world[:3, :3]))))
+    scale = float(f"{np.cbrt(abs(np.linalg.det(world[:3, :3]))):.5g}")
     if not 1e-9 < scale < np.inf:
         raise InputError(f"{armature.name!r} is scaled to nothing. Give it a scale above 0 on every axis.")
     data: Any = armature.data
@@ -46,7 +49,7 @@ def survey(armature: bpy.types.Object, ignore: Collection[str] = ()) -> Skeleton
     reader = _SkinReader(armature, depsgraph, indices, deform, rest, pose, np.linalg.inv(world))
     shapes = {bone.custom_shape for bone in pose_bones}
     for item in bpy.data.objects:
-        is_visible_mesh = item.type == "MESH" and _renders(item) and item.get(_ROLE_PROPERTY) is None
+        is_visible_mesh = item.type == "MESH" and not is_hidden(item) and item.get(_ROLE_PROPERTY) is None
         if is_visible_mesh and item not in shapes and item.name not in ignore:
             reader.add(item)
     return Skeleton(
@@ -63,10 +66,12 @@ def survey(armature: bpy.types.Object, ignore: Collection[str] = ()) -> Skeleton
     )
 
 
-def _renders(item: bpy.types.Object) -> bool:
-    """Also where a driver hides it on this frame, as it does an inactive owner."""
-    drivers = item.animation_data.drivers if item.animation_data else None
-    return not item.hide_render or bool(drivers and drivers.find("hide_render"))
+def _snapped(matrix: Array) -> Array:
+    """Without the rounding noise that depends on where the armature stands, which would change the fall."""
+    step = 2.0 ** np.floor(np.log2(np.abs(matrix[:3, :3]).max() * 1e-4 + 1e-30))
+    snapped = np.round(matrix / step) * step + 0.0
+    snapped[:3, 3], snapped[3] = matrix[:3, 3].round(4) + 0.0, (0, 0, 0, 1)
+    return snapped
 
 
 def _matrices(collection: Any, attribute: str) -> Array:
@@ -79,6 +84,19 @@ def _coordinates(mesh: Any, matrix: Array) -> Array:
     values = np.empty(len(mesh.vertices) * 3, np.float32)
     mesh.vertices.foreach_get("co", values)
     return values.reshape(-1, 3) @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def _weight_table(mesh: Any) -> Array:
+    """A row of vertex, group and amount for each weight. They have no foreach_get, and BMesh is quickest."""
+    work: Any = bmesh.new()
+    try:
+        work.from_mesh(mesh, face_normals=False, vertex_normals=False)
+        layer = work.verts.layers.deform.active
+        found = [vertex[layer].items() for vertex in work.verts] if layer else []
+    finally:
+        work.free()
+    pairs = np.fromiter(chain.from_iterable(chain.from_iterable(found)), np.float64).reshape(-1, 2)
+    return np.column_stack([np.repeat(np.arange(len(found)), [len(each) for each in found]), pairs])
 
 
 class _SkinReader:
@@ -141,7 +159,7 @@ class _SkinReader:
         if abs(np.linalg.det(self.moves[bone])) < 1e-9:
             return  # hidden by scaling its bone to nothing
         matrix = np.linalg.inv(self.moves[bone]) @ self.from_world @ np.array(item.matrix_world)
-        points = _coordinates(item.evaluated_get(self.depsgraph).data, matrix)
+        points = _coordinates(item.evaluated_get(self.depsgraph).data, _snapped(matrix))
         count = len(points)
         if count:
             self.attachments.append(Attachment(item.name, bone, self.count, self.count + count))
@@ -163,7 +181,7 @@ class _SkinReader:
             return False
         used, vertices = np.unique(vertices, return_inverse=True)
         amounts /= np.bincount(vertices, amounts)[vertices]
-        points = _coordinates(mesh, self.from_world @ np.array(item.matrix_world))[used]
+        points = _coordinates(mesh, _snapped(self.from_world @ np.array(item.matrix_world)))[used]
         is_posed = all(mod.show_viewport for mod in item.modifiers if mod.type == "ARMATURE")
         if is_reshaped and is_posed:
             points = self._unposed(points, (vertices, bones, amounts))
@@ -173,14 +191,7 @@ class _SkinReader:
     def _read_weights(self, item: Any, mesh: Any) -> Weights:
         bones = [self.indices.get(group.name, -1) for group in item.vertex_groups]
         lookup = np.array([bone if bone >= 0 and self.deform[bone] else -1 for bone in bones] + [-1])
-        # Weights have no foreach_get.
-        rows = [
-            value
-            for index, vertex in enumerate(mesh.vertices)
-            for group in vertex.groups
-            for value in (index, group.group, group.weight)
-        ]
-        table = np.array(rows, np.float64).reshape(-1, 3)
+        table = _weight_table(mesh)
         owners = lookup[np.minimum(table[:, 1].astype(np.intp), len(bones))]
         keep = (owners >= 0) & (table[:, 2] > 1e-4)
         return table[keep, 0].astype(np.intp), owners[keep], table[keep, 2]

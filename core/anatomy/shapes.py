@@ -9,13 +9,17 @@ from ..model import Shape
 from .geometry import basis, norm, rigid, sphere_directions
 from .skeleton import Array
 
-MOST_HULL_POINTS = 64
+MOST_HULL_POINTS = 100
 _PROBES = np.concatenate([np.eye(3), -np.eye(3), sphere_directions(250)])
+# A round part, such as a huge head, curves away between the probes in every direction.
+_FINE_PROBES = np.concatenate([np.eye(3), -np.eye(3), sphere_directions(1200)])
+_ROUND = 0.6  # the shortest spread over the longest
 _WALLS = np.concatenate([np.eye(3), -np.eye(3), sphere_directions(60)])
 _BALL = np.concatenate([np.eye(3), -np.eye(3), sphere_directions(20)])
 _CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
 _CELLS = (np.array(list(product(range(9), repeat=3))) + 0.5) / 9
-_CHUNK = 8192
+_CHUNK = 4096
+_BULKY = 90  # times the tolerance, in its thinnest direction
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +40,7 @@ def _principal_axes(points: Array) -> tuple[Array, Array]:
 
 def outline(points: Array) -> Array:
     """The points that stick out furthest in some direction: all that matters to a convex shape."""
-    if len(points) <= MOST_HULL_POINTS:
+    if len(points) <= len(_WALLS):
         return points
     if len(points) > _CHUNK:
         chunks = range(0, len(points), _CHUNK)
@@ -44,7 +48,8 @@ def outline(points: Array) -> Array:
     # Probing a long limb as if it were round finds the points along its sides, not just its two ends.
     spreads, axes = _principal_axes(points)
     rounded = (points - points.mean(0)) @ axes / np.maximum(spreads, 0.05 * spreads[2] + 1e-12) ** 0.6
-    return points[np.unique((_PROBES @ rounded.T).argmax(1))]
+    probes = _FINE_PROBES if spreads[0] > _ROUND * spreads[2] else _PROBES
+    return points[np.unique((probes @ rounded.T).argmax(1))]
 
 
 def thickened(points: Array, least: float) -> Array:
@@ -97,7 +102,8 @@ def fit_shape(shape: Shape, solid: Solid, points: Array, tolerance: float) -> tu
 
 def _hull_points(points: Array, tolerance: float) -> Array:
     """Keep adding the point that the hull misses by most."""
-    heights = points @ _PROBES.T
+    is_bulky = np.ptp(points, axis=0).min() > _BULKY * tolerance
+    heights = points @ (_FINE_PROBES if is_bulky else _PROBES).T
     furthest, support = heights.argmax(0), heights.max(0)
     shortfalls = support - heights
     chosen = list(dict.fromkeys(furthest[:6].tolist()))

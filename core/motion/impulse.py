@@ -72,17 +72,27 @@ def _solve(matrix: Array, values: Array) -> Array:
     return work[:, -1]
 
 
-def _as_one_solid(doll: Doll, poses: Array, impulse: Array, position: Array) -> State:
-    centre = doll.centre(poses)
-    arms = poses[:, :3, 3] - centre
-    levers = cross_matrix(arms)
-    inertia = (_inertias(doll, poses) - doll.masses[:, None, None] * (levers @ levers)).sum(0)
-    spin = np.linalg.solve(inertia, np.cross(position - centre, impulse))
-    return State(poses, impulse / doll.masses.sum() + np.cross(spin, arms), np.tile(spin, (len(poses), 1)))
+def _as_one_solid(doll: Doll, state: State) -> State:
+    """The velocities with the same momentum in which no joint moves."""
+    arms = state.poses[:, :3, 3] - doll.centre(state.poses)
+    levers, inertias = cross_matrix(arms), _inertias(doll, state.poses)
+    momenta = state.linear * doll.masses[:, None]
+    inertia = (inertias - doll.masses[:, None, None] * (levers @ levers)).sum(0)
+    spin = np.linalg.solve(inertia, (turned(inertias, state.angular) + turned(levers, momenta)).sum(0))
+    linear = momenta.sum(0) / doll.masses.sum() + np.cross(spin, arms)
+    return State(state.poses, linear, np.tile(spin, (len(arms), 1)))
 
 
-def response(doll: Doll, poses: Array, push: Push, looseness: float = 1.0) -> State:
-    """The velocities that a push gives a doll at rest. At a looseness of 0 it moves as one solid."""
+def tempered(doll: Doll, state: State, most_speed: float, most_spin: float) -> State:
+    """With no part faster than this against the body as a whole, and with the same momentum."""
+    stiff = _as_one_solid(doll, state)
+    linear, angular = state.linear - stiff.linear, state.angular - stiff.angular
+    share = 1 / max(length(linear).max() / most_speed, length(angular).max() / most_spin, 1.0)
+    return State(state.poses, stiff.linear + share * linear, stiff.angular + share * angular)
+
+
+def response(doll: Doll, poses: Array, push: Push) -> State:
+    """The velocities that a push gives a doll at rest."""
     centre = poses[push.solid, :3, 3]
     position = centre if push.position is None else push.position
     struck = State.still(poses)
@@ -91,12 +101,7 @@ def response(doll: Doll, poses: Array, push: Push, looseness: float = 1.0) -> St
     struck.angular[push.solid] = np.linalg.solve(_inertias(doll, poses)[push.solid], torque)
     if doll.assembled is not None:
         return struck
-    loose, stiff = jointed(doll, struck), _as_one_solid(doll, poses, push.impulse, position)
-    # Both carry the same momentum, and so does any mix of them.
-    linear, angular = loose.linear - stiff.linear, loose.angular - stiff.angular
-    excess = max(length(linear).max() / MAX_PART_SPEED, length(angular).max() / MAX_PART_SPIN, 1.0)
-    share = looseness / excess
-    return State(poses, stiff.linear + share * linear, stiff.angular + share * angular)
+    return tempered(doll, jointed(doll, struck), MAX_PART_SPEED, MAX_PART_SPIN)
 
 
 def pushed(doll: Doll, state: State, push: Push) -> State:

@@ -5,10 +5,13 @@ import numpy as np
 from ..model.ragdoll import Ragdoll
 from .balance import leftward
 from .doll import Doll, State
-from .impulse import Push, jointed, pushed
+from .impulse import Push, jointed, pushed, tempered
 from .muscle import STYLES
 from .transforms import UP, Array, length, unit
 
+SWING_SPEED = (
+    3.0  # m/s: the muscles that were about to stop a faster limb are gone, and it would jerk the trunk
+)
 CUT = 10.0  # m/s: a step that is this much faster than the next one is a jump cut, not a movement
 
 
@@ -41,6 +44,10 @@ def launch(doll: Doll, state: State, push: Push | None, ragdoll: Ragdoll, side: 
         / (length(arms) + doll.radii).max()
         * (push is None or style.leans_with_hit)
     )
+    spin /= 1 + length(state.linear).mean() * (
+        not style.leans_with_hit
+    )  # one that moves is off balance already
     linear = state.linear + np.cross(spin, arms) + style.throw[0] * way + style.throw[1] * UP
     state = jointed(doll, State(poses, linear, state.angular + spin))
+    state = tempered(doll, state, SWING_SPEED, np.inf)
     return pushed(doll, state, push) if push else state

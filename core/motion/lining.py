@@ -11,7 +11,8 @@ from .contact import directions
 from .transforms import Array, inverted, length, moved
 
 PER_BONE = 20  # directions in which each bone's farthest skin is kept
-MOST_POINTS = 64
+MOST_POINTS = 100
+TOLERANCE = 0.002  # m
 INSIDE = 0.02  # of the hull's size
 
 
@@ -25,11 +26,11 @@ class Lining:
 
 def outline(points: Array, count: int) -> NDArray[np.intp]:
     """At most `count` of the points, picked one by one wherever those so far fall shortest of them all."""
-    along = points @ directions(6 * count).T
+    along = points @ directions(10 * count).T
     farthest, reach = along.argmax(0), along.max(0)
     chosen = [int(farthest[0])]
     covered = along[chosen[0]]
-    while len(chosen) < count and (reach - covered).max() > 1e-4:
+    while len(chosen) < count and (reach - covered).max() > min(TOLERANCE, 0.01 * reach.max()):
         chosen.append(int(farthest[(reach - covered).argmax()]))
         covered = np.maximum(covered, along[chosen[-1]])
     return np.array(chosen)

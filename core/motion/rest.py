@@ -12,6 +12,9 @@ SLOW = 0.4  # m/s, averaged over the body's mass
 FAST = 0.8
 CALMING_TIME = 0.45  # s
 ROUSING_TIME = 0.1
+DESCENT = 0.3  # m/s
+PATIENCE = 0.5  # s
+DOUBLING = 0.12  # s: a round head would roll on slowly for ever, so more and more counts as still
 STILL = 0.025  # m/s, of the fastest point, over the window
 WINDOW = 0.25  # s
 
@@ -27,27 +30,33 @@ class Rest:
         self.calm = float(still)
         self.still = still
         self.speed = 0.0  # of the fastest point
-        self._calm_for = 0.0
+        self._calm_for = self._overdue = 0.0
         self._doll = doll
         self._step = seconds_per_step
         steps = max(round(WINDOW / seconds_per_step), 2) + 1
         self._recent = deque([poses] * (steps if still else 1), maxlen=steps)
+        self._heights: deque[float] = deque(maxlen=3 * steps)
 
     def follow(self, poses: Array, *, may_rest: bool) -> None:
         now = speeds(self._doll, self._recent[-1], poses, self._step)
         self._recent.append(poses)
         self.speed = float(now.max())
         mean = float(np.average(now, weights=self._doll.masses))
+        self._heights.append(float(self._doll.centre(poses)[2]))
+        descent = (self._heights[0] - self._heights[-1]) / (len(self._heights) * self._step)
+        # Rolling about on the spot is put up with less and less; tumbling down a slope is not hurried.
+        self._overdue = self._overdue + self._step if may_rest and abs(descent) < DESCENT else 0.0
+        mean /= 1 + min(self._overdue / PATIENCE, 2)
         if mean > FAST or not may_rest:
             self.calm = max(self.calm - self._step / ROUSING_TIME, 0.0)
         elif mean < SLOW:
             # An arm that is still on its way down must not be caught in the air.
-            hurry = 1.0 if self.speed < FAST else 0.3
+            hurry = 1.0 if self.speed < FAST * (1 + self._overdue / PATIENCE) else 0.3
             self.calm = min(self.calm + hurry * self._step / CALMING_TIME, 1.0)
         seconds = (len(self._recent) - 1) * self._step
         # Trembling goes nowhere, so it counts as still; a swing that happens to come back does not.
         drift = speeds(self._doll, self._recent[0], poses, seconds).max()
         full = len(self._recent) == self._recent.maxlen
         self._calm_for = self._calm_for + self._step if self.calm == 1 else 0.0
-        allowed = STILL * (1 + self.calm + self._calm_for / WINDOW)
+        allowed = STILL * (1 + self.calm) * 2 ** min(self._calm_for / DOUBLING, 4)
         self.still = bool(may_rest and full and drift < allowed and mean < SLOW / 2)
