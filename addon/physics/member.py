@@ -1,5 +1,6 @@
 """One doll inside a private world: its bodies, joints and muscles."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from .world import World
 MOTOR = (("type", "MOTOR"), ("use_motor_ang", True), ("motor_ang_max_impulse", 0.0))
 ANCHOR = Solid("SPHERE", 0.01 * np.eye(3), 1.0, (("collision_collections", only_layer(0)),))
 CALM_DAMPING = 9.0  # 1/s
+ROLLING_DAMPING = 6.0
 EASING_TIME = 0.25  # s over which the step out of an overlap at the start is shown
 
 
@@ -35,7 +37,7 @@ class Member:
         self._world, self._seconds, self._weighs = world, seconds, weighs
         self._last_move = 0
         self._spins = entrant.state.angular
-        self._damped = 0.0
+        self._kept = {"linear": 1.0, "angular": 1.0}
         self._tipping: tuple[Tipping, int, list[RigidBodyConstraint]] | None = None
         neutral = self.doll.neutral(entrant.state.poses[0])
         self.indices = [world.add_solid(*pair) for pair in zip(self.doll.solids, neutral, strict=True)]
@@ -80,13 +82,14 @@ class Member:
         self._world.let_go([index for row, index in enumerate(self.indices) if row not in self.doll.anchors])
         self.awake = True
 
-    def damp(self, rate: float) -> None:
-        """Slow every solid at this rate, in 1/s, on top of its own damping."""
-        if rate != self._damped:
-            self._damped, kept = rate, float(np.exp(-rate))
+    def damp(self, rate: float, spin_rate: float = 0.0) -> None:
+        """Slow every solid at this rate, in 1/s, and its spin by more, on top of its own damping."""
+        kept = {"linear": math.exp(-rate), "angular": math.exp(-rate - spin_rate)}
+        if kept != self._kept:
+            self._kept = kept
             for index, solid in zip(self.indices, self.doll.solids, strict=True):
                 own: dict[str, Any] = dict(solid.settings)
-                linear, angular = (1 - kept * (1 - own[f"{way}_damping"]) for way in ("linear", "angular"))
+                linear, angular = (1 - share * (1 - own[f"{way}_damping"]) for way, share in kept.items())
                 self._world.damp(index, linear, angular)
 
     def _age(self) -> float:
@@ -107,7 +110,7 @@ class Member:
             for motor, (speed, torque) in zip(motors, commands, strict=False):
                 _command(motor, speed, torque)
                 self.rest.calm *= not torque
-        self.damp(CALM_DAMPING * self.rest.calm**2)
+        self.damp(CALM_DAMPING * self.rest.calm**2, ROLLING_DAMPING * self.rest.rolling_resistance)
 
     def follow(self, all_poses: Array) -> None:
         """Note where the last step has left it."""
@@ -119,9 +122,8 @@ class Member:
         self._last_move = len(self.track)
         self.track.append(poses)
         muscles = self.entrant.muscles
-        self.rest.follow(
-            poses, may_rest=muscles is None or (self._weighs and self._age() >= muscles.duration)
-        )
+        # Without gravity, nothing tells drifting from lying.
+        self.rest.follow(poses, self._age() / muscles.duration if muscles and self._weighs else None)
 
     def result(self) -> Array:
         """The track until it last moved, starting from exactly the poses that it was given."""

@@ -13,6 +13,7 @@ FAST = 0.8
 CALMING_TIME = 0.45  # s
 ROUSING_TIME = 0.1
 DESCENT = 0.3  # m/s
+LANDED = 0.75  # of the time that the muscles take to let go
 PATIENCE = 0.5  # s
 DOUBLING = 0.12  # s: a round head would roll on slowly for ever, so more and more counts as still
 STILL = 0.025  # m/s, of the fastest point, over the window
@@ -30,33 +31,46 @@ class Rest:
         self.calm = float(still)
         self.still = still
         self.speed = 0.0  # of the fastest point
-        self._calm_for = self._overdue = 0.0
+        self._calm_for = self._grounded_for = 0.0
         self._doll = doll
         self._step = seconds_per_step
         steps = max(round(WINDOW / seconds_per_step), 2) + 1
         self._recent = deque([poses] * (steps if still else 1), maxlen=steps)
-        self._heights: deque[float] = deque(maxlen=3 * steps)
+        self._heights: deque[float] = deque(maxlen=2 * steps)
 
-    def follow(self, poses: Array, *, may_rest: bool) -> None:
+    @property
+    def rolling_resistance(self) -> float:
+        """From 0 to 1. Flesh does not roll about on the spot as a hull does."""
+        return min(self._grounded_for / PATIENCE, 1.0)
+
+    def follow(self, poses: Array, fading: float | None) -> None:
+        """`fading` reaches 1 when the muscles have let go. It is None for a prop, which is never calmed."""
         now = speeds(self._doll, self._recent[-1], poses, self._step)
         self._recent.append(poses)
         self.speed = float(now.max())
         mean = float(np.average(now, weights=self._doll.masses))
+        allowed = STILL
+        if fading is not None:
+            self._follow_height(poses, fading)
+            mean /= 1 + min(self._grounded_for / PATIENCE, 2)
+            self._calm_down(mean, fading)
+            allowed *= (1 + self.calm) * 2 ** min(self._calm_for / DOUBLING, 4)
+        # Trembling goes nowhere, so it counts as still; a swing that happens to come back does not.
+        drift = speeds(self._doll, self._recent[0], poses, (len(self._recent) - 1) * self._step).max()
+        is_ready = len(self._recent) == self._recent.maxlen and (fading is None or fading >= 1)
+        self.still = bool(is_ready and drift < allowed and mean < SLOW / 2)
+
+    def _follow_height(self, poses: Array, fading: float) -> None:
+        """A body that is in the air, or tumbling down a slope, is not hurried."""
         self._heights.append(float(self._doll.centre(poses)[2]))
-        descent = (self._heights[0] - self._heights[-1]) / (len(self._heights) * self._step)
-        # Rolling about on the spot is put up with less and less; tumbling down a slope is not hurried.
-        self._overdue = self._overdue + self._step if may_rest and abs(descent) < DESCENT else 0.0
-        mean /= 1 + min(self._overdue / PATIENCE, 2)
-        if mean > FAST or not may_rest:
+        is_level = max(self._heights) - min(self._heights) < DESCENT * len(self._heights) * self._step
+        self._grounded_for = self._grounded_for + self._step if is_level and fading > LANDED else 0.0
+
+    def _calm_down(self, mean: float, fading: float) -> None:
+        if mean > FAST or fading < 1:
             self.calm = max(self.calm - self._step / ROUSING_TIME, 0.0)
         elif mean < SLOW:
             # An arm that is still on its way down must not be caught in the air.
-            hurry = 1.0 if self.speed < FAST * (1 + self._overdue / PATIENCE) else 0.3
+            hurry = 1.0 if self.speed < FAST * (1 + self._grounded_for / PATIENCE) else 0.3
             self.calm = min(self.calm + hurry * self._step / CALMING_TIME, 1.0)
-        seconds = (len(self._recent) - 1) * self._step
-        # Trembling goes nowhere, so it counts as still; a swing that happens to come back does not.
-        drift = speeds(self._doll, self._recent[0], poses, seconds).max()
-        full = len(self._recent) == self._recent.maxlen
         self._calm_for = self._calm_for + self._step if self.calm == 1 else 0.0
-        allowed = STILL * (1 + self.calm) * 2 ** min(self._calm_for / DOUBLING, 4)
-        self.still = bool(may_rest and full and drift < allowed and mean < SLOW / 2)

@@ -1,0 +1,182 @@
+"""Names what is wrong with a ragdoll, and mends it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...core.model import Character
+from ...core.motion.contact import overlap
+from ...core.motion.transforms import length, moved, transposed
+from .. import data
+from ..built import Role
+from ..playback.scenery import is_dynamic, rigid_bodies
+from ..sampling import sample_bones
+from ..scratch import scratch_world
+from .floor import add_floor, find_floor
+from .hitboxes import tag_automatically
+from .mounts import ragdoll_objects
+from .ragdoll import generate_ragdoll, has_ragdoll, is_current
+from .reading import read_rigging
+
+MOST_MASS_RATIO = 10.0
+DEEP = 0.5  # of the thinner body's thickness
+SHRINK = 0.9
+MOST_SHRINKS = 10
+UNEVEN = 1.02
+SUNK = 0.08  # m
+
+
+class Fault(StrEnum):
+    NO_RAGDOLL = "no_ragdoll"
+    NO_FLOOR = "no_floor"
+    IN_FLOOR = "in_floor"
+    UNEVEN_SCALE = "uneven_scale"
+    MASS_RATIO = "mass_ratio"
+    OVERLAP = "overlap"
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: Fault
+    message: str
+    mend: str  # what `mend` would do, as a button's label
+
+
+def check_ragdoll(scene: Scene, armature: Object) -> list[Finding]:
+    """Changes nothing, but evaluates the character, so it is too slow for drawing a panel."""
+    return [*_check_scale(armature), *_check_bodies(scene, armature)]
+
+
+def mend(scene: Scene, armature: Object, kind: str) -> None:
+    _MENDS[Fault(kind)](scene, armature)
+    data.touch()
+
+
+def _character(armature: Object) -> Character:
+    character = data.read_owner(armature)
+    assert isinstance(character, Character)
+    return character
+
+
+def _is_uneven(scales: np.ndarray) -> bool:
+    return bool(scales.max() > UNEVEN * scales.min())
+
+
+def _check_scale(armature: Object) -> Iterator[Finding]:
+    if _is_uneven(length(transposed(np.array(armature.matrix_world)[:3, :3]))):
+        message = f"{armature.name} or a parent is scaled unevenly, so its limbs change shape as they turn."
+        yield Finding(Fault.UNEVEN_SCALE, message, "Even Out Scale")
+
+
+def _check_bodies(scene: Scene, armature: Object) -> Iterator[Finding]:
+    if not has_ragdoll(armature) or not is_current(armature, _character(armature)):
+        yield Finding(Fault.NO_RAGDOLL, f"{armature.name} has no ragdoll that fits it.", "Generate Ragdoll")
+        return
+    yield from _check_ground(scene, armature)
+    if pairs := _unequal_pairs(armature):
+        light, heavy = pairs[0]
+        ratio = heavy.rigid_body.mass / light.rigid_body.mass
+        message = f"{heavy.parent_bone} is {ratio:.0f} times as heavy as {light.parent_bone}."
+        message += " Their joint will stretch."
+        yield Finding(Fault.MASS_RATIO, message, "Weigh Down Light Bodies")
+    if pairs := _overlapping_pairs(armature):
+        names = " and ".join(body.parent_bone for body in pairs[0])
+        more = f", as do {len(pairs) - 1} more pairs" if len(pairs) > 1 else ""
+        message = f"The bodies of {names} overlap deeply{more}. They pass through each other until they part."
+        yield Finding(Fault.OVERLAP, message, "Shrink Overlapping Bodies")
+
+
+def _check_ground(scene: Scene, armature: Object) -> Iterator[Finding]:
+    character = _character(armature)
+    rigging = read_rigging(armature, character)
+    bones = sample_bones(scene, armature, [scene.frame_start])[0]
+    poses = rigging.poses(bones)
+    feet, (x, y, hips) = rigging.doll(bones).lowest(poses), poses[0, :3, 3]
+
+    def is_below(item: Object) -> bool:
+        corners = moved(np.array(item.matrix_world), np.array(item.bound_box))
+        low, high = corners.min(0), corners.max(0)
+        solid = item.rigid_body.collision_collections[character.ragdoll.layer - 1] and not is_dynamic(item)
+        return bool(solid and low[0] < x < high[0] and low[1] < y < high[1] and low[2] < hips)
+
+    floor = find_floor(scene)
+    if floor is None and not any(map(is_below, rigid_bodies(scene))):
+        yield Finding(
+            Fault.NO_FLOOR, f"There is no rigid body under {armature.name} to land on.", "Add Floor"
+        )
+    elif floor and moved(np.array(floor.matrix_world), np.array(floor.bound_box))[:, 2].max() > feet + SUNK:
+        yield Finding(Fault.IN_FLOOR, f"{armature.name} starts with its feet in the floor.", "Lower Floor")
+
+
+def _unequal_pairs(armature: Object) -> list[tuple[Object, Object]]:
+    """The lighter and the heavier body of each joint where they differ too much."""
+    constraints = [joint.rigid_body_constraint for joint in ragdoll_objects(armature, Role.JOINT)]
+    ends = [[end for end in (each.object1, each.object2) if end] for each in constraints]
+    pairs = [sorted(pair, key=lambda body: body.rigid_body.mass) for pair in ends if len(pair) == 2]
+    return [(a, b) for a, b in pairs if b.rigid_body.mass > 1.001 * MOST_MASS_RATIO * a.rigid_body.mass]
+
+
+def _overlapping_pairs(armature: Object) -> list[tuple[Object, Object]]:
+    """Bodies with no joint between them that are deep inside each other in the rest pose."""
+    rigging = read_rigging(armature, _character(armature))
+    doll = rigging.doll(rigging.rest)
+    joined = {(joint.parent, joint.child) for joint in doll.joints}
+    count = len(doll.solids)
+    pairs = np.array([(a, b) for a in range(count) for b in range(a + 1, count) if (a, b) not in joined])
+    if not len(pairs):
+        return []
+    points = moved(rigging.poses(rigging.rest)[:, None], doll.points)
+    thickness = np.array([2 * solid.half_size.min() for solid in doll.solids])
+    deep = overlap(points[pairs[:, 0]], points[pairs[:, 1]]) > DEEP * thickness[pairs].min(1)
+    by_bone = {body.parent_bone: body for body in ragdoll_objects(armature, Role.BODY)}
+    bodies = [by_bone[rigging.bone_names[bone]] for bone in rigging.solid_bones]
+    return [(bodies[a], bodies[b]) for a, b in pairs[deep]]
+
+
+def _generate(scene: Scene, armature: Object) -> None:
+    if not data.hitbox_bones(armature):
+        tag_automatically(armature)
+    generate_ragdoll(scene, armature)
+
+
+def _floor(scene: Scene, _: Object) -> None:
+    add_floor(scene)
+
+
+def _even_out(_: Scene, armature: Object) -> None:
+    item: Object | None = armature
+    while item is not None:
+        scales = np.array(item.scale)
+        if _is_uneven(np.abs(scales)):
+            item.scale = (np.sign(scales) * np.cbrt(abs(scales.prod()))).tolist()
+        item = item.parent
+
+
+def _weigh_down(_: Scene, armature: Object) -> None:
+    with scratch_world():
+        while pairs := _unequal_pairs(armature):
+            for light, heavy in pairs:
+                light.rigid_body.mass = max(light.rigid_body.mass, heavy.rigid_body.mass / MOST_MASS_RATIO)
+
+
+def _shrink(_: Scene, armature: Object) -> None:
+    for _attempt in range(MOST_SHRINKS):
+        pairs = _overlapping_pairs(armature)
+        # The larger of a pair has more to spare, and a body that the artist enlarged is the likelier cause.
+        for body in {
+            max(pair, key=lambda body: (round(body.scale.length, 3), body.rigid_body.mass)) for pair in pairs
+        }:
+            body.scale = body.scale * SHRINK
+
+
+_MENDS: dict[Fault, Callable[[Scene, Object], None]] = {
+    Fault.NO_RAGDOLL: _generate,
+    Fault.NO_FLOOR: _floor,
+    Fault.IN_FLOOR: _floor,
+    Fault.UNEVEN_SCALE: _even_out,
+    Fault.MASS_RATIO: _weigh_down,
+    Fault.OVERLAP: _shrink,
+}
