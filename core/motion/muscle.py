@@ -81,12 +81,12 @@ STYLES = {
         tones={
             JointKind.SPINE: Tone(1.2, 1.0, 4),
             JointKind.NECK: Tone(1.5, 1.0, 20),
-            JointKind.HIP: Tone(2.0, 0.9, 15),
-            JointKind.KNEE: Tone(2.0, 0.8, 95),
-            JointKind.ANKLE: Tone(0.6, 0.4, 20),
+            JointKind.HIP: Tone(3.5, 0.8, 0),
+            JointKind.KNEE: Tone(3.5, 0.7, 105),
+            JointKind.ANKLE: Tone(0.2, 0.4, -20),
         },
         other=Tone(0.25, 0.6),
-        bend_time=0.45,
+        bend_time=0.2,
         steady=0.6,
     ),
     Preset.STIFF: Style(
