@@ -68,7 +68,7 @@ def import_character():
         )
         bpy.ops.ed.undo_push(message="Import")
     with hand.within("DOPESHEET_EDITOR"):
-        bpy.ops.action.view_all()
+        bpy.ops.anim.scene_range_frame()
     yield from hand.look((0, -0.5, 1), 5)
 
 
