@@ -37,6 +37,11 @@ def test_an_export_imports_into_an_empty_file(scene, exported):
     assert has_ragdoll(bpy.data.objects["Mannequin"])
 
 
+def test_an_export_runs_headless(exported, tmp_path):
+    report = deadweight.api.run(exported, tmp_path / "out").report
+    assert report["characters"]["Mannequin"]["ragdoll"].index(True) + 1 == 12
+
+
 def test_an_export_never_replaces_a_copy_that_was_changed(exported):
     copy = exported.with_name("shot.scene.blend")
     ops.export_scenario(filepath=str(exported))

@@ -72,10 +72,11 @@ def script():
     with hand.within():
         scene.frame_set(40)
         bpy.ops.deadweight.add_event(type="damage")
-    scene.deadweight.events_index = 1
+        guard.scale.z = 1.2
+        bpy.ops.deadweight.check_ragdoll()
     for name, panels in {
         "character": ("character", "overlays", "hitboxes", "mapping"),
-        "ragdoll": ("ragdoll", "check", "bake"),
+        "ragdoll": ("ragdoll", "check", "bake", "values"),
         "events": ("events", "log"),
     }.items():
         yield from show_only(*panels)

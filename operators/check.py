@@ -1,0 +1,61 @@
+"""Checking a ragdoll, and mending what the check finds."""
+
+from bpy.types import Context
+
+from ..addon.interface import selection
+from ..addon.interface.checking import run_check
+from ..addon.playback import session
+from ..addon.rig.check import Fault, mend
+from ..core.model.declare import title
+from .command import Command, active_armature, active_scene, counted, needs_editable, props
+
+
+def _needs_character(context: Context) -> str:
+    if session(active_scene(context)).error:
+        return "Mend the error in the Character panel first"
+    return needs_editable(selection.character(context), "Select a character that is set up")
+
+
+def _verdict(context: Context) -> str:
+    findings = run_check(active_scene(context), active_armature(context))
+    return f"Found {counted(len(findings), 'problem')}" if findings else "Found nothing wrong"
+
+
+class DEADWEIGHT_OT_check_ragdoll(Command):
+    """Look for overlapping bodies, extreme mass ratios, uneven scale and a missing floor"""
+
+    bl_idname = "deadweight.check_ragdoll"
+    bl_label = "Check Ragdoll"
+    bl_options = {"REGISTER"}  # it changes nothing
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return _needs_character(context)
+
+    def run(self, context: Context) -> str:
+        return _verdict(context)
+
+
+class DEADWEIGHT_OT_mend_ragdoll(Command):
+    """Mend this problem, and check again"""
+
+    bl_idname = "deadweight.mend_ragdoll"
+    bl_label = "Mend Ragdoll"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    kind: props.EnumProperty(
+        name="Problem",
+        description="What the check found",
+        items=[(fault.value, title(fault.value), "") for fault in Fault],
+    )
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return _needs_character(context)
+
+    def run(self, context: Context) -> str:
+        mend(active_scene(context), active_armature(context), self.kind)
+        return _verdict(context)
+
+
+CLASSES = (DEADWEIGHT_OT_check_ragdoll, DEADWEIGHT_OT_mend_ragdoll)
