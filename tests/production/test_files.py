@@ -151,6 +151,27 @@ def test_an_override_saved_in_mid_fall_keeps_its_ik(tmp_path):
     assert not data.owners(scene)["Guard"].pose.bones["forearm.L"].constraints["IK"].mute
 
 
+def test_a_plain_linked_rig_is_set_up_on_its_override(saved, tmp_path):
+    shot.bare()
+    cast = bpy.data.collections.new("Cast")
+    for name in ("Guard", "Guard Skin"):
+        cast.objects.link(bpy.data.objects[name])
+    cast.use_fake_user = True
+    library = shot.save(tmp_path / "cast.blend")
+    scene = shot.new_file()
+    bring(library, link=True).override_hierarchy_create(scene, scene.view_layers[0], do_fully_editable=True)
+    add_floor(scene, 0.0)
+    guard = scene.objects["Guard"]
+    shot.set_up(guard)
+    data.owner_data(guard).attributes.add().name = "Stamina"
+    before = data.read_scene(scene)
+    for _ in range(2):
+        scene = shot.reopen(shot.save(tmp_path / "shot.blend"))
+        assert shots.apart(saved.poses, shot.poses()) < shots.MM
+        assert (data.read_scene(scene), shot.messages()) == (before, "")
+    assert sum(role(item) == Role.BODY for item in bpy.data.objects) == 16
+
+
 def test_a_linked_character_without_an_override_is_told_to_get_one(library):
     scene = shot.new_file()
     scene.collection.children.link(bring(library, link=True))
