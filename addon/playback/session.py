@@ -179,7 +179,7 @@ def keep_current(scene: Scene) -> None:
     if not is_set_up(scene) and state.plan is None:
         state.error, state.stamp = "", _stamp(scene)
         return
-    if any(item.mode == "EDIT" for item in data.owners(scene).values()):
+    if any(item.mode == "EDIT" and (data.is_owner(item) or role(item)) for item in scene.objects):
         return
     before = state.error
     try:

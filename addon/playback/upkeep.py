@@ -40,7 +40,7 @@ def mend(scene: Scene) -> None:
 def _leave_world(scene: Scene) -> None:
     """Appending puts our bodies and joints in the artist's world, whose removal would wipe their settings."""
     world = scene.rigidbody_world
-    if world is None or world.point_cache.is_baked:
+    if world is None:
         return
     for members in (world.constraints, world.collection):
         for item in list(members.objects) if members and not members.library else ():

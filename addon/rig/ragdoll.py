@@ -88,6 +88,9 @@ def generate_ragdoll(scene: Scene, armature: Object, *, reset: bool = False) -> 
     assert isinstance(character, Character)
     if not character.hitboxes:
         raise InputError(f"{armature.name!r} has no hitboxes to make a ragdoll from. Tag some bones first.")
+    for item in ragdoll_objects(armature, Role.BODY):
+        if item.mode == "EDIT":
+            raise InputError(f"{item.name!r} is in Edit Mode. Leave it first.")
     skeleton = survey(armature, ignore=character.ragdoll.drop)
     parts = {name: hitbox.part for name, hitbox in character.hitboxes.items()}
     shapes = {name: hitbox.shape for name, hitbox in character.hitboxes.items()}

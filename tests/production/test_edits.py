@@ -7,7 +7,9 @@ import pytest
 from deadweight.addon import data, playback
 from deadweight.addon.built import Role, built, role
 from deadweight.addon.compat import active_fcurves, assign_action
+from deadweight.addon.rig.hitboxes import tag_automatically
 from deadweight.addon.rig.mounts import ragdoll_objects
+from deadweight.addon.rig.ragdoll import generate_ragdoll
 from tests import shots
 from tests.production import shot
 from tests.production.shot import ops
@@ -128,6 +130,10 @@ def clear_constraints(guard):
         bone.constraints.remove(bone.constraints[0])
 
 
+def mute_a_constraint(guard):
+    guard.pose.bones["head"].constraints[0].mute = True
+
+
 def purge(_):
     bpy.data.orphans_purge(do_recursive=True)
 
@@ -138,7 +144,7 @@ def change_units(_):
 
 HARMLESS = [
     *(rename_bones, delete_body, delete_joint, delete_collection, delete_collection_and_contents),
-    *(delete_world, delete_puppet, clear_constraints, purge, change_units),
+    *(delete_world, delete_puppet, clear_constraints, mute_a_constraint, purge, change_units),
 ]
 
 
@@ -203,13 +209,12 @@ def test_fourteen_duplicates_are_characters_of_their_own(guard, saved, linked, w
 
 @pytest.mark.parametrize(("frame", "mode"), [(80, "OBJECT"), (10, "POSE"), (1, "EDIT")])
 def test_the_frame_and_mode_of_generating_do_not_matter(saved, frame, mode):
-    from deadweight.addon.interface.setup import set_up
-
     guard, scene = shot.bare(), bpy.context.scene
     scene.frame_set(frame)
     shot.select(guard)
     bpy.ops.object.mode_set(mode=mode)
-    set_up(scene, [guard])
+    tag_automatically(guard)
+    generate_ragdoll(scene, guard)
     shots.kill(scene, guard, shot.DEATH, **shot.HIT)
     assert (guard.mode, scene.frame_current) == (mode, frame)
     bpy.ops.object.mode_set(mode="OBJECT")
@@ -225,6 +230,15 @@ def test_generating_in_mid_fall_changes_nothing(guard, saved):
 def test_a_character_in_centimetres_is_told_how_to_fall_as_a_person(guard):
     guard.scale, bpy.context.scene.unit_settings.scale_length = (100, 100, 100), 0.01
     assert "Set Unit Scale to 1" in shot.messages()
+
+
+def test_a_body_in_edit_mode_holds_the_refresh_back(guard, saved):
+    shot.select(ragdoll_objects(guard, Role.BODY)[0])
+    bpy.ops.object.mode_set(mode="EDIT")
+    delete_joint(guard)
+    assert shot.same(saved.poses, shot.poses())
+    bpy.ops.object.mode_set(mode="OBJECT")
+    assert (shot.messages(), len(ragdoll_objects(guard, Role.JOINT))) == ("", 15)
 
 
 def test_the_rest_position_is_named_as_the_cause(guard):
