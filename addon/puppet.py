@@ -32,7 +32,10 @@ def puppet_of(item: Object) -> Object | None:
 
 def _skeleton(item: Object) -> str:
     """What the puppet and the constraints were made for."""
-    stacks = [[(each.type, is_ours(each) and not each.mute) for each in holder.constraints] for holder in movable(item)]
+    stacks = [
+        [(each.type, is_ours(each) and not each.mute) for each in holder.constraints]
+        for holder in movable(item)
+    ]
     shape: list[Any] = [repr(stacks), len(our_drivers(item))]
     if item.type == "ARMATURE":
         flags = [

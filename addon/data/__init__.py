@@ -27,6 +27,7 @@ from .objects import (
     read_owner,
     write_owner,
 )
+from .overrides import keep_on_override
 from .renames import follow_renamed_bones
 from .scenes import add_event, notices, read_event, read_scene, remove_event, write_events, write_scene
 from .versions import has_data, is_newer
@@ -47,6 +48,7 @@ __all__ = [
     "is_hitbox",
     "is_newer",
     "is_owner",
+    "keep_on_override",
     "make_owner",
     "notices",
     "owner_data",

@@ -7,7 +7,7 @@ import bpy
 from bpy.app import handlers, timers
 from bpy.types import Depsgraph, Scene
 
-from ..built import with_built
+from .. import data
 from ..strings import slacken
 from . import edits, trials, undo
 from .session import (
@@ -67,10 +67,10 @@ def before_save(*_: Any) -> None:
         if not scene.library:
             before_frame(scene)
             trials.pack(scene, session(scene).falls)
-    # Blender does not save the drivers of a library override, only the values that they last gave.
-    for item in with_built(bpy.data.objects):
-        if item.override_library:
-            slacken(item)
+    for item in bpy.data.objects:
+        if item.override_library and not item.library:
+            data.keep_on_override(item)
+            slacken(item)  # Blender does not save an override's drivers, only the values that they last gave.
 
 
 def after_save(*_: Any) -> None:

@@ -33,6 +33,9 @@ def mend(scene: Scene) -> None:
                 remove_ragdoll(armature)
             elif not is_current(armature, character):
                 generate_ragdoll(scene, armature)
+    for item in scene.objects:
+        if item.override_library and not item.library:
+            data.keep_on_override(item)  # for the sake of a reload of its library
     for item in filter(_has_left_its_bake, with_built(scene.objects)):
         _release_switches(item)
 

@@ -164,6 +164,8 @@ def test_a_plain_linked_rig_is_set_up_on_its_override(saved, tmp_path):
     guard = scene.objects["Guard"]
     shot.set_up(guard)
     data.owner_data(guard).attributes.add().name = "Stamina"
+    data.owner_data(guard).health.fall.min_height = 7
+    bpy.ops.ed.undo_push()
     before = data.read_scene(scene)
     for _ in range(2):
         scene = shot.reopen(shot.save(tmp_path / "shot.blend"))
