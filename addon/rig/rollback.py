@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 import bmesh
 import bpy
-from bpy.types import Object
+from bpy.types import Mesh, Object
 
 from ..built import Role, built, role, tidy
 from ..physics.records import plain
@@ -29,8 +29,8 @@ class _Memento:
 
     def __init__(self, item: Object) -> None:
         self._item = item
-        self._mesh: Any = item.data
-        self._shape: Any = bmesh.new()
+        self._mesh = cast(Mesh | None, item.data)
+        self._shape = bmesh.new()
         if self._mesh:
             self._shape.from_mesh(self._mesh)
         self._placement = {name: plain(getattr(item, name)) for name in _PLACEMENT}

@@ -13,7 +13,7 @@ from tests import shots
 from tests.compatibility.public import listing
 
 pytestmark = pytest.mark.parametrize(
-    "release", sorted((Path(__file__).parent / "releases").iterdir()), ids=lambda folder: folder.name
+    "release", sorted(Path(__file__).parent.glob("releases/*")), ids=lambda folder: folder.name
 )
 
 

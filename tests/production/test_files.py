@@ -108,6 +108,17 @@ def test_an_appended_character_falls_alike_and_stays_out_of_the_artists_world(li
     assert shots.apart(saved.poses, shot.poses()) < shots.MM
 
 
+def test_appending_leaves_a_baked_cache_playing(library):
+    scene = shot.new_file()
+    crate = shots.box(scene, "Crate", (9, 0, 3), (1, 1, 1), mass=5)
+    scene.rigidbody_world.point_cache.frame_end = shot.END
+    bpy.ops.ptcache.bake_all()
+    bpy.ops.wm.append(directory=f"{library}/Collection/", filename="Cast")
+    scene.frame_set(shot.END)
+    assert scene.rigidbody_world.point_cache.is_baked
+    assert crate.matrix_world.translation.z < 1.5
+
+
 def test_an_override_falls_alike_after_reopening_and_bakes(library, saved, tmp_path, switch_off):
     scene = shot.new_file()
     bring(library, link=True).override_hierarchy_create(scene, scene.view_layers[0], do_fully_editable=True)
