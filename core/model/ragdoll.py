@@ -79,7 +79,7 @@ class Ragdoll(Record):
     )
     recovery: Recovery = setting(Recovery.IN_PLACE, "How a knockdown or a revive ends", advanced=True)
     get_up_time: float = setting(
-        1.6,
+        2.2,
         "How long getting up takes without a clip",
         positive=True,
         soft_max=10,

@@ -190,7 +190,7 @@ def test_a_hit_that_does_not_kill_moves_the_part_and_the_animation_recovers(scen
 
 @pytest.mark.parametrize(("way", "revived"), [(1, False), (-1, False), (1, True)])
 def test_a_body_gets_up_where_it_lies_with_no_snap(scene, way, revived):
-    scene.frame_end = 110
+    scene.frame_end = 120
     guard = character(scene, walking=False)
     hit = {"hitbox": "chest", "direction": (0, way, 0), "impulse": 200}
     if revived:
@@ -198,7 +198,7 @@ def test_a_body_gets_up_where_it_lies_with_no_snap(scene, way, revived):
         data.add_event(scene, Revive(target="Guard", frame=62))
     else:
         data.add_event(scene, Knockdown(target="Guard", frame=2, duration=2.5, **hit))
-    track = bones(scene, guard, range(60, 111))[..., :3, 3]
+    track = bones(scene, guard, range(60, 121))[..., :3, 3]
     lying, standing = track[[0, -1], part(guard, "pelvis")]
     assert abs(lying[1]) > 0.7
     assert length((standing - lying)[:2]) < 0.1
