@@ -7,6 +7,7 @@ from bpy.types import Object, Scene
 
 from ...core.rules import History
 from ..playback import keep_current, session
+from ..playback.session import working
 from ..rig.check import Finding, check_ragdoll
 
 
@@ -22,7 +23,9 @@ _results: WeakKeyDictionary[History, _Result] = WeakKeyDictionary()
 
 def run_check(scene: Scene, armature: Object) -> tuple[Finding, ...]:
     keep_current(scene)
-    result = _Result(armature.session_uid, tuple(check_ragdoll(scene, armature)))
+    # Sampling the character would count as an edit, and outdate the result at once.
+    with working(scene):
+        result = _Result(armature.session_uid, tuple(check_ragdoll(scene, armature)))
     if plan := session(scene).plan:
         _results[plan.history] = result
     return result.findings

@@ -186,6 +186,22 @@ def resizing():
     hand.screenshot("resized")
 
 
+def checking():
+    """The result must outlast the refresh that follows an edit."""
+    bpy.data.objects.remove(part("addon.rig.floor").find_floor(scene()))
+    yield 0.5
+    for operator, arguments, wanted in (
+        ("check_ragdoll", {}, True),
+        ("mend_ragdoll", {"kind": "no_floor"}, False),
+    ):
+        with hand.within():
+            getattr(bpy.ops.deadweight, operator)("INVOKE_DEFAULT", True, **arguments)
+        yield 0.5
+        yield from hand.settle()
+        findings = part("addon.interface.checking").last_findings(scene(), rig())
+        assert any(each.kind == "no_floor" for each in findings) == wanted
+
+
 def rendering():
     """Viewport Render Image is the one kind of render that keeps Blender's own overlays."""
     settings = bpy.context.window_manager.deadweight
@@ -255,6 +271,7 @@ def script():
         dragging_a_hit,
         retiming,
         resizing,
+        checking,
         rendering,
         stopping_a_bake,
         the_demo,
