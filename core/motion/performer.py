@@ -100,11 +100,12 @@ class Performer:
         )
         result = result.copy() if phase.placement is None else phase.placement @ result
         for row, frame in enumerate(frames):
-            if phase.ease and frame < phase.first + phase.lead:
-                result[row] = phase.ease(max(frame - phase.first, 0) / phase.lead, result[row])
             if felt := [each for each in self._flinches if 0 < frame - each.frame < self._frames(DURATION)]:
                 ages = np.array([frame - each.frame for each in felt]) * self.arena.seconds_per_step
                 result[row] = flinched(self.rigging, result[row], felt, ages)
+            # The pose that it eases from has its flinch already.
+            if phase.ease and frame < phase.first + phase.lead:
+                result[row] = phase.ease(max(frame - phase.first, 0) / phase.lead, result[row])
         return result
 
     def state(self, frame: int) -> State:
