@@ -1,6 +1,7 @@
 """Reads an armature and its meshes into a plain `Skeleton`, changing nothing."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from itertools import chain
 from typing import Any
 
@@ -29,8 +30,32 @@ _RESHAPING_MODIFIERS = {
 Weights = tuple[Indices, Indices, Array]  # a row per weight: vertex, bone, amount
 
 
+_ahead: dict[bpy.types.Object, Skeleton] = {}
+
+
+@contextmanager
+def surveyed(armatures: Iterable[bpy.types.Object]) -> Iterator[None]:
+    """Survey these now, once, for work that changes neither their bones nor their skin.
+
+    A survey after each new ragdoll would have Blender rebuild the whole scene's dependency graph each time.
+    """
+    fresh = [
+        item for item in armatures if item.type == "ARMATURE" and item.mode != "EDIT" and item not in _ahead
+    ]
+    try:
+        for armature in fresh:
+            with suppress(InputError):  # whoever asks for it will raise this, and say whose fault it is
+                _ahead[armature] = survey(armature)
+        yield
+    finally:
+        for armature in fresh:
+            _ahead.pop(armature, None)
+
+
 def survey(armature: bpy.types.Object, ignore: Collection[str] = ()) -> Skeleton:
     """The armature's bones and visible skin, leaving out the objects named in `ignore`."""
+    if armature in _ahead and not ignore:
+        return _ahead[armature]
     depsgraph = bpy.context.evaluated_depsgraph_get()  # also brings the matrices up to date
     world = np.array(armature.matrix_world)
     scale = float(f"{np.cbrt(abs(np.linalg.det(world[:3, :3]))):.5g}")

@@ -39,13 +39,21 @@ def translation(offsets: Array) -> Array:
     return compose(np.eye(3), offsets)
 
 
+def _cofactors(basis: Array) -> tuple[Array, Array]:
+    """Of 3×3 matrices, with their determinants. LAPACK is slow over many small ones."""
+    following, last = basis[..., (1, 2, 0), :], basis[..., (2, 0, 1), :]
+    cofactors = (
+        following[..., (1, 2, 0)] * last[..., (2, 0, 1)] - following[..., (2, 0, 1)] * last[..., (1, 2, 0)]
+    )
+    return cofactors, (cofactors[..., 0, :] * basis[..., 0, :]).sum(-1)
+
+
 def inverted(matrices: Array) -> Array:
-    """The inverses, which exist even for a bone that an animator has scaled to nothing."""
-    try:
-        return np.linalg.inv(matrices)
-    except np.linalg.LinAlgError:
-        flat = np.linalg.det(matrices) == 0
-        return np.linalg.inv(matrices + flat[..., None, None] * 1e-9 * np.eye(matrices.shape[-1]))
+    """The inverses. For a bone that an animator has scaled to nothing, one that does no harm."""
+    cofactors, determinants = _cofactors(matrices[..., :3, :3])
+    is_flat = (determinants == 0)[..., None, None]
+    basis = np.where(is_flat, np.eye(3), transposed(cofactors) / (determinants[..., None, None] + is_flat))
+    return compose(basis, -turned(basis, matrices[..., :3, 3]))
 
 
 def rigid(matrices: Array) -> Array:
@@ -59,7 +67,7 @@ def rigid(matrices: Array) -> Array:
 def decompose(matrices: Array) -> tuple[Array, Array, Array]:
     """Positions, rotations and scales, split the way that Blender splits them."""
     basis = matrices[..., :3, :3]
-    scales = length(transposed(basis)) * np.where(np.linalg.det(basis) < 0, -1.0, 1.0)[..., None]
+    scales = length(transposed(basis)) * np.where(_cofactors(basis)[1] < 0, -1.0, 1.0)[..., None]
     return matrices[..., :3, 3], basis / np.where(scales == 0, 1, scales)[..., None, :], scales
 
 
