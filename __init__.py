@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .addon import api
 
+__version__ = "0.1.0"
 __all__ = ["api", "register", "unregister"]
 
-_PARTS = (".addon.data", ".addon.playback", ".operators", ".panels")
+_PARTS = (".addon.data", ".addon.playback", ".operators", ".panels", ".addon.cli.inside")
 _registered: list[ModuleType] = []
 
 

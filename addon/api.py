@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +16,8 @@ from ..core.errors import InputError
 from ..core.report import build_report
 from ..core.rules import Attack, Attributes, Logged, Script
 from ..core.scenario import load_scenario, parse_scenario
+from .batch import launch
+from .batch.order import Progress
 from .headless import outputs
 from .headless.blender import load_blender
 from .headless.demo import DEMO, demo_scenario
@@ -31,15 +33,18 @@ __all__ = [
     "Attributes",
     "InputError",
     "Logged",
+    "Progress",
     "Result",
     "Script",
     "add_listener",
     "add_mannequin",
     "bake",
     "bake_values",
+    "batch",
     "build",
     "contact_sheet",
     "demo",
+    "export",
     "register_processor",
     "remove_listener",
     "run",
@@ -52,7 +57,7 @@ __all__ = [
 
 FilePath = str | os.PathLike[str]
 Source = FilePath | Mapping[str, Any]
-"""A scenario file, or a table of the same structure whose paths are relative to the working directory."""
+"""A scenario or blend file, or a table of the same structure whose paths are relative to the working directory."""
 
 
 @dataclass(frozen=True)
@@ -130,11 +135,16 @@ def add_mannequin(scene: Scene, name: str = "Mannequin") -> Object:
     return mannequin.add_mannequin(scene, name)
 
 
-def bake(scene: Scene, armatures: Sequence[Object] | None = None) -> dict[str, Action]:
-    """Bake these characters, or all, to new actions, which are returned by character name."""
+def bake(
+    scene: Scene, armatures: Sequence[Object] | None = None, *, deform_only: bool = False, nla: bool = False
+) -> dict[str, Action]:
+    """Bake these characters, or all, to new actions, which are returned by character name.
+
+    `deform_only` leaves a control rig's controls out. `nla` lays the bake above the artist's animation.
+    """
     from . import bake as baking
 
-    return baking.bake(scene, armatures)
+    return baking.bake(scene, armatures, deform_only=deform_only, nla=nla)
 
 
 def unbake(scene: Scene) -> None:
@@ -142,6 +152,58 @@ def unbake(scene: Scene) -> None:
     from . import bake as baking
 
     baking.unbake(scene)
+
+
+def batch(
+    source: Source | Scene,
+    out: FilePath,
+    *,
+    count: int | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    sheet: bool = True,
+    movie: bool = False,
+    force: bool = False,
+    progress: Callable[[Progress], object] | None = None,
+) -> Result:
+    """Write variations of a fall as clips. The result's `report` is the manifest.
+
+    `settings` overrides keys of `[export]`. A scenario replaces the open file; a scene is left as it was.
+    """
+    record = _load(source) if isinstance(source, str | os.PathLike | Mapping) else None
+    launch.check_overrides(count, settings)
+    with closing(launch.open_pool(jobs, scheduler, count)) as pool:
+        from .batch.running import Batch
+
+        with _as_scene(source, record) as (scene, inputs, warnings):
+            if record:
+                launch.own_file(scene)
+            order = launch.order(scene, count, settings, sheet=sheet, movie=movie, warnings=warnings)
+        work = Batch(order, Path(out), force=force, inputs=inputs)
+        for step in work.steps(pool):
+            if progress:
+                progress(step)
+    return Result(work.manifest, work.files)
+
+
+def export(
+    source: Source | Scene,
+    out: FilePath,
+    *,
+    armatures: Sequence[Object] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    force: bool = False,
+) -> Result:
+    """Write each fall of these characters, or of all, as a clip. Otherwise as `batch`."""
+    record = _load(source) if isinstance(source, str | os.PathLike | Mapping) else None
+    launch.check_overrides(None, settings)
+    with _as_scene(source, record) as (scene, inputs, warnings):
+        from .export.clips import export_clips
+
+        chosen = launch.scene_settings(scene, None, settings)[1]
+        files = export_clips(scene, armatures, Path(out), chosen, force=force, inputs=inputs)
+    return Result({"warnings": warnings}, tuple(files))
 
 
 def contact_sheet(
@@ -217,7 +279,23 @@ def _start_blender() -> None:
     register()
 
 
+@contextmanager
+def _as_scene(source: Any, record: Scenario | None) -> Iterator[tuple[Scene, list[Path], list[str]]]:
+    """The scene that was given, or else the one built from `record`, with its input files and warnings."""
+    _start_blender()
+    if record is None:
+        yield source, [], []
+        return
+    from .headless.build import build_scene
+
+    with _naming(source):
+        location = build_scene(record)
+        yield location.scene, _inputs(source, record), list(location.warnings)
+
+
 def _load(source: Source) -> Scenario:
+    if not isinstance(source, Mapping) and Path(source).suffix.lower() == ".blend":
+        source = {"scene": {"file": os.fspath(source)}}
     return parse_scenario(source) if isinstance(source, Mapping) else load_scenario(source)
 
 

@@ -9,6 +9,7 @@ from mathutils import Euler, Matrix, Quaternion
 from numpy.typing import NDArray
 
 from ..core.motion.transforms import Array, decompose, inverted, to_quaternions, without_flips
+from .built import role
 from .keys import Interpolation, write_curve
 from .sampling import matrices
 
@@ -26,6 +27,13 @@ def rest_matrices(armature: Object) -> Array:
 def parent_indices(armature: Object) -> list[int]:
     order = {name: index for index, name in enumerate(armature.pose.bones.keys())}
     return [order[bone.parent.name] if bone.parent else -1 for bone in armature.pose.bones]
+
+
+def skin_bones(armature: Object) -> set[str]:
+    """The bones that deform or hold a mesh, and all that those hang from."""
+    held = {item.parent_bone for item in armature.children if item.parent_type == "BONE" and not role(item)}
+    bones = [bone for bone in armature.data.bones if bone.use_deform or bone.name in held]
+    return {each.name for bone in bones for each in (bone, *bone.parent_recursive)}
 
 
 def local_matrices(armature: Object, poses: Array) -> Array:

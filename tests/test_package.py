@@ -18,7 +18,7 @@ def test_importing_the_package_does_not_load_blender(child_environment):
 def test_the_extension_and_the_wheel_have_one_version():
     manifest = tomllib.loads((ROOT / "blender_manifest.toml").read_text(encoding="utf-8"))
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    assert manifest["version"] == project["version"]
+    assert manifest["version"] == project["version"] == deadweight.__version__
 
 
 def test_turning_it_on_or_off_twice_is_harmless(scene):

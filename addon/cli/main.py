@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Sequence
 from contextlib import suppress
 from enum import IntEnum
+from pathlib import Path
 from typing import NoReturn
 
 from ...core.errors import InputError
@@ -20,10 +21,10 @@ class Status(IntEnum):
     BAD_INPUT = 2
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def main(arguments: Sequence[str] | None = None, shot: Path | None = None) -> int:
     """Run one command and return its exit status. The process goes on."""
     try:
-        options = make_parser().parse_args(arguments)
+        options = make_parser(shot).parse_args(arguments)
     except SystemExit as stop:
         return Status.BAD_INPUT if stop.code else Status.SUCCESS
     try:

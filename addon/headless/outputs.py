@@ -46,6 +46,34 @@ def staged(
                 path.rmdir()
 
 
+def check_outputs(folder: Path, names: Iterable[str], *, force: bool, inputs: Iterable[Path] = ()) -> None:
+    """Raise now what `staged` would, before long work. Leaves no trace."""
+    with suppress(_OnlyAskingError), staged(folder, names, force=force, inputs=inputs):
+        raise _OnlyAskingError
+
+
+def write_files(
+    folder: Path, files: Mapping[str, bytes], *, force: bool, inputs: Iterable[Path] = ()
+) -> None:
+    """As `staged`. A file that an earlier run wrote with the same content is left alone."""
+    ledger = _read_ledger(folder)
+
+    def is_current(name: str) -> bool:
+        wanted = hashlib.sha256(files[name]).hexdigest()
+        return (
+            wanted in ledger.get(name, ()) and (folder / name).is_file() and _digest(folder / name) == wanted
+        )
+
+    if names := [name for name in files if not is_current(name)]:
+        with staged(folder, names, force=force, inputs=inputs) as drafts:
+            for name, draft in drafts.items():
+                draft.write_bytes(files[name])
+
+
+class _OnlyAskingError(Exception):
+    pass
+
+
 def _prepare(folder: Path, probe: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -27,6 +27,7 @@ from .events import (
     StopDrain,
     Take,
 )
+from .export import Export
 from .harm import Harm, Processor
 from .health import DeathResponse, FallCurve, FallDamage, Health
 from .objects import ObjectShape, SceneObject
@@ -58,6 +59,7 @@ __all__ = [
     "DeathResponse",
     "Event",
     "Explosion",
+    "Export",
     "Fall",
     "FallCurve",
     "FallDamage",

@@ -8,6 +8,7 @@ from ..errors import suggest
 from .declare import FrameRange, Record, Unit, setting
 from .effects import CameraKick
 from .events import Event
+from .export import Export
 from .objects import SceneObject
 from .owners import Character, Owner, Prop
 from .respawn import RespawnPlace
@@ -80,7 +81,8 @@ class Scenario(Record):
         max=1000,
         advanced=True,
     )
-    vary: Vary = setting(Vary(), "What a batch varies", stored=False)
+    vary: Vary = setting(Vary(), "What a batch varies")
+    export: Export = setting(Export(), "How clips are written")
 
     @property
     def owners(self) -> tuple[Owner, ...]:

@@ -3,6 +3,7 @@
 So the artist's camera, render settings and handlers play no part, and nothing of theirs is changed.
 """
 
+import tempfile
 from collections.abc import Iterator, Sequence
 from itertools import product
 from math import radians
@@ -15,9 +16,10 @@ from bpy.types import ID, Material, Mesh, Object, Scene
 from mathutils import Matrix, Vector
 
 from ....core.motion.transforms import Array, moved
+from ....core.pictures import Picture
 from ...physics.records import mesh_points
 from ...rig.floor import find_floor
-from ...scratch import Scratch
+from ...scratch import Scratch, scratch_scene
 from ..quiet import quiet
 from .opengl import has_opengl
 
@@ -29,6 +31,29 @@ SKY = (0.4, 0.45, 0.52)
 PALE, BODY_COLOUR = (0.8, 0.8, 0.8), (0.8, 0.42, 0.2)
 FLOOR_COLOURS = ((0.72, 0.74, 0.77, 1.0), (0.62, 0.64, 0.68, 1.0))
 FLOOR_SQUARES = 60
+
+
+def photograph(
+    scene: Scene, armatures: Sequence[Object], frames: Sequence[int], *, small: bool = False
+) -> list[Picture]:
+    """A picture of each frame; `small` ones are half as wide, and quicker. Leaves the scene on the last."""
+    with scratch_scene() as scratch, tempfile.TemporaryDirectory() as folder:
+        studio = Studio(scratch, scene, armatures, frames)
+        if small:
+            scratch.scene.render.resolution_percentage = 50
+            scratch.scene.display.shading.show_shadows = False
+        return [_load(studio.shoot(frame, Path(folder))) for frame in frames]
+
+
+def _load(path: Path) -> Picture:
+    image: Any = bpy.data.images.load(str(path))
+    try:
+        width, height = image.size
+        pixels = np.empty((height, width, 4), np.float32)
+        image.pixels.foreach_get(pixels.ravel())
+    finally:
+        bpy.data.images.remove(image)
+    return np.round(pixels[::-1, :, :3] * 255).astype(np.uint8)
 
 
 class Studio:

@@ -1,0 +1,1 @@
+"""Makes many variations of one fall, in worker processes. Only `prepare` and `worker` need Blender."""

@@ -1,0 +1,98 @@
+"""Checks a scene for a batch, and packs up all that the batch needs of it."""
+
+import secrets
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import bpy
+from bpy.types import Object, Scene
+
+from ... import __version__
+from ...core.batch.variation import draw, find_original
+from ...core.errors import InputError
+from ...core.model import Scenario
+from ...core.model.export import Export
+from ...core.model.vary import Vary
+from ...core.motion.trial import digest
+from ...core.rules import Clock
+from .. import data
+from ..built import is_baked
+from ..export.model import read_model
+from ..headless.cast import blaming
+from ..headless.files import save_copy
+from ..headless.sheet.movie import check_encoder
+from ..playback.director import Director
+from ..playback.plan import directed
+from ..playback.session import working
+from ..rig.ragdoll import has_ragdoll
+from .messages import Task
+from .order import Order
+
+
+def versions() -> str:
+    return f"Deadweight {__version__} with Blender {bpy.app.version_string}"
+
+
+def prepare(scene: Scene, vary: Vary, export: Export, *, sheet: bool = True, movie: bool = False) -> Order:
+    """The scene is left as it was."""
+    if movie:
+        check_encoder()
+    objects = data.owners(scene)
+    if baked := [item.name for item in objects.values() if is_baked(item)]:
+        raise InputError(f"{baked[0]!r} plays a bake. Press Back to Live first.")
+    with working(scene):
+        with directed(scene) as (plan, director, _):
+            scenario = plan.scenario
+            original = find_original(scenario, plan.history, vary.target)
+            armature = objects[original.hit.target]
+            _check(vary, armature, plan.history.clock)
+            fingerprint = _fingerprint(scenario, director)
+        model = read_model(scene, armature, export)
+    with tempfile.TemporaryDirectory() as folder:
+        save_copy(Path(folder, "shot.blend"))
+        blend = Path(folder, "shot.blend").read_bytes()
+    variations = [draw(original, vary, scenario.seed, number + 1) for number in range(vary.count)]
+    shot = secrets.token_hex(8), versions(), scene.name
+    tasks = [
+        Task(*shot, each.hit, each.frame, original.replaces, each.preset, export.trim, sheet, movie)
+        for each in variations
+    ]
+    warnings = []
+    if vary.count > 1 and len({(each.hit, each.preset) for each in variations}) == 1:
+        warnings.append("Nothing is varied, so all clips are the same. Give vary a range or some choices.")
+    elif (vary.heading or vary.elevation or vary.hitbox) and not any(each.hit.impulse for each in variations):
+        warnings.append("The hit has no impulse, so its part and direction change nothing. Give it one.")
+    clips = tuple(zip(variations, tasks, strict=True))
+    fps = plan.history.clock.fps
+    return Order(original.hit.target, fps, scenario.seed, blend, fingerprint, model, clips, tuple(warnings))
+
+
+def _check(vary: Vary, armature: Object, clock: Clock) -> None:
+    if not has_ragdoll(armature):
+        raise InputError(f"{armature.name!r} has no ragdoll. Tag its hitboxes and generate one.")
+    hitboxes = data.read_hitboxes(armature)
+    with blaming("vary"):
+        for name in vary.hitbox:
+            data.hitbox_bone(armature, name, hitboxes)
+    first = max(clock.first_frame, clock.start_frame)
+    if vary.frame and not first <= vary.frame[0] <= vary.frame[1] <= clock.last_frame:
+        raise InputError(
+            f"vary.frame: {list(vary.frame)} is not within the shot. Keep it from {first} to {clock.last_frame}."
+        )
+
+
+def _fingerprint(scenario: Scenario, director: Director) -> str:
+    """Of the shot's content, since a .blend is never saved twice with the same bytes."""
+    _ = director.scenery
+    frames = Clock.of(scenario).frames
+    performers = [each for character in scenario.characters if (each := director.performer(character.name))]
+    return digest(
+        [
+            None,
+            repr(replace(scenario, vary=Vary(), export=Export())),
+            director.arena.gravity,
+            [(each.rigging, each.animation(frames)) for each in performers],
+            [(actor.doll, actor.track) for actor in director.arena.actors],
+        ]
+    )

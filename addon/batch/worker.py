@@ -1,0 +1,133 @@
+"""Inside a worker process: keeps the shot open, and simulates one clip after another."""
+
+import json
+import sys
+import traceback
+from dataclasses import asdict
+from pathlib import Path
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+
+from ... import register
+from ...core.batch.quality import Flag, measure
+from ...core.clips.motion import frames_until_rest
+from ...core.errors import InputError
+from ...core.motion.arena import Role
+from ...core.motion.transforms import Array, moved
+from ...core.pictures import Picture
+from .. import data, playback
+from ..export.clips import fall_spans
+from ..headless.files import open_scene
+from ..headless.sheet.compose import spread
+from ..headless.sheet.studio import photograph
+from ..playback.director import Director
+from ..playback.plan import directed, forget_trials
+from ..playback.session import working
+from .messages import REPLY, Outcome, Task
+from .prepare import versions
+
+LONGEST_FALL = 10.0  # s that a clip may run on beyond the end of the shot
+TILES = 5
+_NO_PICTURES: Picture = np.zeros((0, 0, 0, 3), np.uint8)
+
+
+def serve() -> None:
+    """Answer each line of standard input, until that is closed."""
+    register()
+    shot: _Shot | None = None
+    for line in sys.stdin:
+        request = json.loads(line)
+        try:
+            task = Task.unpack(request["task"])
+            if task.versions != versions():
+                raise InputError(
+                    f"a worker has {versions()}, and this machine has {task.versions}. Their falls would "
+                    "differ. Install the same versions on both."
+                )
+            if shot is None or shot.name != task.shot:
+                shot = _Shot(task, Path(request["blend"]))
+            Path(request["outcome"]).write_bytes(shot.perform(task).pack())
+            reply = {}
+        except InputError as error:
+            reply = {"bad_input": str(error)}
+        except Exception:  # noqa: BLE001 - the batch reports it
+            reply = {"fault": traceback.format_exc()}
+        print(f"\n{REPLY}{json.dumps(reply)}", flush=True)
+
+
+class _Shot:
+    def __init__(self, task: Task, path: Path) -> None:
+        self.name = task.shot
+        self._scene = open_scene(path)
+        if self._scene.name != task.scene:
+            self._scene = bpy.context.window_manager.windows[0].scene = bpy.data.scenes[task.scene]
+        self._events = data.read_scene(self._scene).events
+        self._last_frame = self._scene.frame_end
+
+    def perform(self, task: Task) -> Outcome:
+        """Every task sets all that any task changes, so the order in which they come does not matter."""
+        scene, name = self._scene, task.hit.target
+        armature, fps = data.owners(scene)[name], scene.render.fps / scene.render.fps_base
+        place = min(task.replaces, default=len(self._events))
+        events = [event for index, event in enumerate(self._events) if index not in task.replaces]
+        forget_trials()
+        with working(scene):
+            data.write_events(scene, [*events[:place], task.hit, *events[place:]])
+            data.owner_data(armature).ragdoll.preset = task.preset
+            delay = data.owner_data(armature).ragdoll.start_delay
+            scene.frame_end = (
+                task.frame + round((delay + LONGEST_FALL) * fps) if task.trim else self._last_frame
+            )
+            with directed(scene) as (plan, director, _):
+                spans = [span for span in fall_spans(plan.history, name) if span.stop > task.frame]
+                span = spans[0] if spans else range(task.frame, task.frame + 2)
+                frames = span if task.trim else range(scene.frame_start, scene.frame_end + 1)
+                bones = _bones(director, name, frames)
+                bones = bones[: frames_until_rest(bones)] if task.trim else bones
+                face, flags, measures = _judge(director, name, span, fps)
+                joints = bones[:, director.performer(name).rigging.solid_bones, :3, 3]
+        tiles = film = _NO_PICTURES
+        if task.sheet or task.movie:
+            playback.refresh(scene)
+        if task.sheet:
+            tiles = _tiles(scene, armature, frames.start, joints, fps)
+        if task.movie:
+            film = np.array(photograph(scene, [armature], frames[: len(bones)]))
+        return Outcome(frames.start, face, flags, measures, list(plan.warnings), bones, tiles, film)
+
+
+def _bones(director: Director, name: str, frames: range) -> Array:
+    performer = director.performer(name)
+    assert performer is not None
+    take = performer.take(frames[-1])
+    shown = dict(zip(take.frames.tolist(), take.matrices, strict=True)) if take else {}
+    if others := [frame for frame in frames if frame not in shown]:
+        shown.update(zip(others, performer.animation(others), strict=True))
+    return np.array([shown[frame] for frame in frames])
+
+
+def _judge(
+    director: Director, name: str, span: range, fps: float
+) -> tuple[str | None, list[str], dict[str, float]]:
+    """Which way up the body ends, its flags, and the measures behind them."""
+    performer = director.performer(name)
+    actor = performer.fallen(span[-1]) if performer else None
+    if performer is None or actor is None:
+        return None, [Flag.NO_FALL], {}
+    tops = [
+        moved(each.track[0, 0], each.doll.points[0])[:, 2].max()
+        for each in director.arena.actors
+        if each.role is Role.FLOOR and len(each.track) == 1 and each.track[0, 0, 2, 2] > 1 - 1e-6
+    ]
+    track = actor.track[: span.stop - actor.first]
+    found = measure(actor.doll, track, fps, max(tops, default=None), rests=actor.last <= span[-1])
+    face = "up" if performer.lies_face_up(span[-1]) else "down"
+    return face, list(found.flags()), {key: round(value, 3) for key, value in asdict(found).items()}
+
+
+def _tiles(scene: Scene, armature: Object, first: int, joints: Array, fps: float) -> Picture:
+    steps = spread(joints, fps, min(TILES, len(joints))) if len(joints) > 1 else [0]
+    steps += steps[-1:] * (TILES - len(steps))
+    return np.array(photograph(scene, [armature], [first + step for step in steps], small=True))

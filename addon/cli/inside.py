@@ -1,0 +1,27 @@
+"""The same commands inside a Blender that has the add-on: `blender -b shot.blend --command deadweight`."""
+
+import signal
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+_handles: list[Any] = []
+
+
+def _execute(arguments: list[str]) -> int:
+    from .main import main
+
+    # Blender's own handler only sets a flag, which a batch that waits for its workers would never see.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
+    return int(main(arguments, Path(bpy.data.filepath) if bpy.data.filepath else None))
+
+
+def register() -> None:
+    utilities: Any = bpy.utils
+    _handles.append(utilities.register_cli_command("deadweight", _execute))
+
+
+def unregister() -> None:
+    bpy.utils.unregister_cli_command(_handles.pop())

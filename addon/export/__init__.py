@@ -1,0 +1,1 @@
+"""Writes falls as glTF or FBX clips."""

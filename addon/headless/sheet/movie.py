@@ -1,0 +1,47 @@
+"""Encodes pictures as an MP4, with the encoder inside Blender."""
+
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ....core.errors import InputError
+from ....core.pictures import Picture, png
+from ...scratch import scratch_scene
+from ..quiet import quiet
+
+
+def check_encoder() -> None:
+    options: Any = bpy.app.build_options
+    if not options.codec_ffmpeg:
+        raise InputError("this Blender was built without a video encoder. Leave the movie out.")
+
+
+def encode(pictures: Iterable[Picture], fps: float) -> bytes:
+    with scratch_scene() as scratch, tempfile.TemporaryDirectory() as folder:
+        scene: Any = scratch.scene
+        render, paths = scene.render, []
+        for index, picture in enumerate(pictures):
+            render.resolution_y, render.resolution_x = picture.shape[:2]
+            paths.append(Path(folder, f"{index}.png"))
+            paths[-1].write_bytes(png(picture))
+        editor = scene.sequence_editor_create()
+        strips = editor.strips if hasattr(editor, "strips") else editor.sequences
+        strip = strips.new_image("Clips", str(paths[0]), 1, 1)
+        for path in paths[1:]:
+            strip.elements.append(path.name)
+        scene.frame_start, scene.frame_end = 1, len(paths)
+        render.fps = max(round(fps), 1)
+        render.fps_base, render.resolution_percentage = render.fps / fps, 100
+        scene.view_settings.view_transform = "Standard"
+        if hasattr(render.image_settings, "media_type"):
+            render.image_settings.media_type = "VIDEO"
+        render.image_settings.file_format = "FFMPEG"
+        render.ffmpeg.format, render.ffmpeg.codec = "MPEG4", "H264"
+        movie = Path(folder, "movie.mp4")
+        render.filepath = str(movie)
+        with quiet():
+            bpy.ops.render.render(animation=True, scene=scene.name)
+        return movie.read_bytes()

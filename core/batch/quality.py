@@ -1,0 +1,62 @@
+"""Measures a fall, and names what would keep an animator from using it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from ..motion.doll import Doll
+from ..motion.transforms import Array, length, moved
+
+HUMAN_SIZE = 1.8  # m: lengths and times are scaled to a body of this size
+STILL = 0.03  # m/s
+
+
+class Flag(StrEnum):
+    NO_FALL = "no_fall"
+    RESTLESS = "restless"
+    SLOW = "slow"
+    UPRIGHT = "upright"
+    SUNK = "sunk"
+    OVERBENT = "overbent"
+
+
+@dataclass(frozen=True)
+class Measures:
+    end_speed: float  # m/s, of the fastest body as the clip ends; 0 once it rests
+    settle_time: float  # s
+    end_height: float  # of the centre of mass above the lowest point, as a share of that at the start
+    plunge: float  # m under the floor, at the worst
+    sink: float  # and at the end
+    overbend: float  # degrees beyond a joint's limit, at the end
+
+    def flags(self) -> list[Flag]:
+        faults = {
+            Flag.RESTLESS: self.end_speed > STILL,
+            Flag.SLOW: self.settle_time > 3.5,
+            Flag.UPRIGHT: self.end_height > 0.7,
+            Flag.SUNK: self.plunge > 0.07 or self.sink > 0.025,
+            Flag.OVERBENT: self.overbend > 20,
+        }
+        return [flag for flag, found in faults.items() if found]
+
+
+def measure(doll: Doll, track: Array, fps: float, floor: float | None, *, rests: bool) -> Measures:
+    """`track` runs from the release to the end of the clip. `floor` is the height of a level floor."""
+    points = moved(track[:, :, None], doll.points)
+    scale = HUMAN_SIZE / float(np.ptp(points[0], axis=(0, 1)).max())
+    lowest = points[..., 2].min(axis=(1, 2))
+    heights = doll.centre(track)[:, 2] - lowest
+    speeds = length(np.diff(track[..., :3, 3], axis=0)).max(axis=1) * fps * scale
+    depths = np.zeros(1) if floor is None else np.maximum(floor - lowest, 0) * scale
+    angles = doll.angles(track[-1]) if doll.joints else ()
+    beyond = [np.maximum(j.lower - a, a - j.upper).max() for j, a in zip(doll.joints, angles, strict=True)]
+    return Measures(
+        end_speed=0.0 if rests or not len(speeds) else float(speeds[-1]),
+        # A giant falls more slowly than a toy, by the root of its size.
+        settle_time=float(np.flatnonzero(speeds > STILL).max(initial=0) / fps * np.sqrt(min(scale, 1))),
+        end_height=float(heights[-1] / heights[0]),
+        plunge=float(depths.max()),
+        sink=float(depths[-1]),
+        overbend=float(np.degrees(max([0.0, *beyond]))),
+    )

@@ -1,0 +1,112 @@
+"""Finds the hit that fells a character, and draws each clip's version of it."""
+
+import math
+import random
+from dataclasses import dataclass, fields, replace
+
+from ..errors import InputError, suggest
+from ..model import Character, Hit, Kill, Knockdown, Scenario
+from ..model.declare import Range, Vector
+from ..model.ragdoll import Preset
+from ..model.vary import Vary
+from ..rules import Died, History, KnockedDown
+
+FROM_THE_FRONT: Vector = (0.0, 1.0, 0.0)
+DIGITS = 3  # drawn numbers are rounded, so that the manifest's can be typed in again
+
+
+@dataclass(frozen=True)
+class Original:
+    """The hit that a batch varies, and the indices of the events that it stands in for."""
+
+    hit: Hit
+    frame: int
+    replaces: tuple[int, ...]
+    preset: Preset
+
+
+@dataclass(frozen=True)
+class Variation:
+    number: int  # from 1
+    hit: Hit
+    frame: int
+    heading: float
+    preset: Preset
+
+
+def falls(history: History, name: str = "") -> list[Died | KnockedDown]:
+    """The deaths and knockdowns of one character, or of all."""
+    names = [name] if name else [each.name for each in history.scenario.characters]
+    return [e for e in history.events if isinstance(e, Died | KnockedDown) and e.target in names]
+
+
+def find_original(scenario: Scenario, history: History, target: str) -> Original:
+    """The first death, or else knockdown. Damage becomes a kill, as it might be too weak on another part."""
+    characters = {each.name: each for each in scenario.characters}
+    if not characters:
+        raise InputError("there is no character to make clips of. Add one.")
+    if target and target not in characters:
+        raise InputError(f"vary.target: there is no character {target!r}. {suggest(target, characters)}")
+    clock = history.clock
+    if not scenario.events:
+        chosen: Character = characters[target] if target else scenario.characters[0]
+        frame = max(clock.start_frame, clock.first_frame)
+        return Original(Kill(target=chosen.name, frame=frame), frame, (), chosen.ragdoll.preset)
+    found = sorted(falls(history, target), key=lambda event: not isinstance(event, Died))
+    if not found:
+        raise InputError(
+            f"{f'{target} does not fall' if target else 'nobody falls'} within the frame range, so there is "
+            "no hit to vary. Add a kill event, or raise the damage."
+        )
+    fall = found[0]
+    events = {i: e for i, e in enumerate(scenario.events) if abs(clock.time_of(e) - fall.time) < 1e-6}
+    authored = {i: e for i, e in events.items() if isinstance(e, Hit) and e.target == fall.target}
+    replaces = tuple(authored or (i for i, e in events.items() if e.type in ("shot", "explosion")))
+    if len(authored) == 1:
+        (event,) = authored.values()
+        shared = {field.name: getattr(event, field.name) for field in fields(Hit)}
+    else:
+        strength = math.hypot(*fall.impulse)
+        shared = {"target": fall.target, "time": fall.time, "position": fall.position, "impulse": strength}
+        shared |= {"hitbox": fall.body or "", "direction": fall.impulse if strength else fall.direction}
+    hit = Kill(**shared) if isinstance(fall, Died) else Knockdown(**shared)
+    return Original(hit, fall.frame, replaces, characters[fall.target].ragdoll.preset)
+
+
+def draw(original: Original, vary: Vary, seed: int, number: int) -> Variation:
+    """Each setting has its own stream of chance, so varying one more leaves the others' draws as they were."""
+
+    def chance(name: str) -> float:
+        return random.Random(f"{seed}/{number}/{name}").random()
+
+    def between(name: str, limits: Range) -> float:
+        low, high = limits
+        return min(max(round(low + (high - low) * chance(name), DIGITS), low), high)
+
+    hit, frame, preset = original.hit, original.frame, original.preset
+    if vary.hitbox:
+        hit = replace(hit, hitbox=vary.hitbox[int(chance("hitbox") * len(vary.hitbox))])
+    if vary.preset:
+        preset = vary.preset[int(chance("preset") * len(vary.preset))]
+    if vary.frame:
+        frame = vary.frame[0] + int(chance("frame") * (vary.frame[1] - vary.frame[0] + 1))
+        hit = replace(hit, frame=frame, time=None)
+    if vary.impulse:
+        hit = replace(hit, impulse=between("impulse", vary.impulse))
+    heading = between("heading", vary.heading) if vary.heading else 0.0
+    if vary.impulse or vary.heading or vary.elevation:
+        direction = hit.direction if hit.direction and any(hit.direction) else FROM_THE_FRONT
+        elevation = between("elevation", vary.elevation) if vary.elevation else None
+        hit = replace(hit, direction=_aimed(direction, heading, elevation))
+    if vary.hitbox or vary.frame or vary.heading:
+        hit = replace(hit, position=None)  # it was chosen for another part, pose or side
+    return Variation(number, hit, frame, heading, preset)
+
+
+def _aimed(direction: Vector, heading: float, elevation: float | None) -> Vector:
+    x, y, z = direction
+    turn = math.atan2(y, x) + math.radians(heading)
+    rise = math.atan2(z, math.hypot(x, y)) if elevation is None else math.radians(elevation)
+    aim = math.cos(turn) * math.cos(rise), math.sin(turn) * math.cos(rise), math.sin(rise)
+    x, y, z = (round(part, 2 * DIGITS) + 0.0 for part in aim)
+    return x, y, z

@@ -1,0 +1,108 @@
+"""Reads and writes the tree of records in a binary FBX file of version 7.4."""
+
+import struct
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+HEAD = 27  # bytes: the signature and the version
+_END = bytes(13)
+_FOOT_ID, _FOOT_TAIL = 20, 140  # bytes before and after the padding
+_NUMBERS = {"Z": "<b", "Y": "<h", "B": "<?", "C": "<c", "I": "<i", "F": "<f", "D": "<d", "L": "<q"}
+_ARRAYS = {"b": "?", "c": "u1", "i": "<i4", "l": "<i8", "f": "<f4", "d": "<f8"}
+
+
+@dataclass
+class Record:
+    """`kinds` has the format's letter for each value. `block` closes even an empty list of children."""
+
+    name: bytes
+    kinds: str = ""
+    values: list[Any] = field(default_factory=list)
+    children: list["Record"] = field(default_factory=list)
+    block: bool = False
+
+    def all(self, name: bytes) -> list["Record"]:
+        return [child for child in self.children if child.name == name]
+
+    def __getitem__(self, name: bytes) -> "Record":
+        return self.all(name)[0]
+
+    def walk(self) -> Iterator["Record"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def settings(self) -> dict[bytes, "Record"]:
+        """Its named properties, whose numbers start at `values[4]`."""
+        return {each.values[0]: each for table in self.all(b"Properties70") for each in table.children}
+
+
+def read_tree(content: bytes) -> Record:
+    return Record(b"", children=_read_records(content, HEAD)[0])
+
+
+def _read_records(content: bytes, at: int) -> tuple[list[Record], int]:
+    records: list[Record] = []
+    while True:
+        end, count, _, size = struct.unpack_from("<IIIB", content, at)
+        at += len(_END)
+        if not end:
+            return records, at
+        record = Record(content[at : at + size])
+        at += size
+        for _ in range(count):
+            record.kinds += chr(content[at])
+            value, at = _read_value(content, at + 1, record.kinds[-1])
+            record.values.append(value)
+        if at < end:
+            record.block = True
+            record.children, at = _read_records(content, at)
+        records.append(record)
+
+
+def _read_value(content: bytes, at: int, kind: str) -> tuple[Any, int]:
+    if kind in _NUMBERS:
+        return struct.unpack_from(_NUMBERS[kind], content, at)[0], at + struct.calcsize(_NUMBERS[kind])
+    if kind in _ARRAYS:
+        _, packed, size = struct.unpack_from("<III", content, at)
+        raw = content[at + 12 : at + 12 + size]
+        return np.frombuffer(zlib.decompress(raw) if packed else raw, _ARRAYS[kind]), at + 12 + size
+    (size,) = struct.unpack_from("<I", content, at)
+    return content[at + 4 : at + 4 + size], at + 4 + size
+
+
+def write_tree(root: Record, original: bytes) -> bytes:
+    """The head and foot are those of the `original` file, as the foot vouches for its id and date."""
+    out = bytearray(original[:HEAD])
+    _write_records(out, root.children)
+    foot = HEAD
+    while end := struct.unpack_from("<I", original, foot)[0]:
+        foot = end
+    out += original[foot + len(_END) :][:_FOOT_ID]
+    return bytes(out + bytes(16 - len(out) % 16) + original[-_FOOT_TAIL:])
+
+
+def _write_records(out: bytearray, records: list[Record]) -> None:
+    for record in records:
+        start = len(out)
+        values = b"".join(map(_value_bytes, record.kinds, record.values))
+        out += bytes(len(_END)) + record.name + values
+        if record.children or record.block:
+            _write_records(out, record.children)
+        struct.pack_into("<IIIB", out, start, len(out), len(record.values), len(values), len(record.name))
+    out += _END
+
+
+def _value_bytes(kind: str, value: Any) -> bytes:
+    if kind in _NUMBERS:
+        return kind.encode() + struct.pack(_NUMBERS[kind], value)
+    if kind in _ARRAYS:
+        raw = np.asarray(value, _ARRAYS[kind]).tobytes()
+        packed = len(raw) > 128
+        raw = zlib.compress(raw, 1) if packed else raw
+        return kind.encode() + struct.pack("<III", len(value), packed, len(raw)) + raw
+    return kind.encode() + struct.pack("<I", len(value)) + bytes(value)

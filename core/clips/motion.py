@@ -1,0 +1,85 @@
+"""A character's movement in the world, and the cuts and shifts that make a clip of it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..model.export import RootMotion
+from ..motion.transforms import Array, length, moved, translation, unit
+
+LEVEL = np.array([1.0, 1.0, 0.0])
+AT_REST = 1e-4  # m from the last pose
+LEVER = 0.1  # m: how far from a joint the skin is taken to be
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """A skeleton at rest in the world."""
+
+    names: tuple[str, ...]
+    parents: tuple[int, ...]
+    rest: Array  # (bones, 4, 4)
+    pelvis: int
+
+    @property
+    def roots(self) -> list[int]:
+        """The bones above the pelvis, from the top. Empty where the pelvis is the root."""
+        found, bone = [], self.parents[self.pelvis]
+        while bone >= 0:
+            found, bone = [bone, *found], self.parents[bone]
+        return found
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    name: str
+    fps: float
+    bones: Array  # (frames, bones, 4, 4) in the world
+
+
+def markers(bones: Array) -> Array:
+    """Each joint, and three points of skin around it: (..., 4, 3)."""
+    heads = bones[..., None, :3, 3]
+    return np.concatenate([heads, heads + LEVER * unit(np.swapaxes(bones[..., :3, :3], -1, -2))], axis=-2)
+
+
+def frames_until_rest(bones: Array) -> int:
+    """How many frames it takes to reach the last pose. Two at least, if there are two: a clip has a length."""
+    points = markers(bones)
+    moving = np.flatnonzero(length(points - points[-1]).max(axis=(1, 2)) > AT_REST)
+    return min(int(moving.max(initial=0)) + 2, len(bones))
+
+
+def with_root_motion(motion: Motion, figure: Figure, kind: RootMotion) -> Motion:
+    if kind is RootMotion.BAKED:
+        return motion
+    pelvis = motion.bones[:, figure.pelvis, :3, 3]
+    travel = translation((pelvis - pelvis[0]) * LEVEL)
+    bones = motion.bones.copy()
+    if figure.roots:
+        bones[:, figure.roots[0]] = travel @ bones[0, figure.roots[0]]
+    if kind is RootMotion.IN_PLACE:
+        bones = np.linalg.inv(travel)[:, None] @ bones
+    return replace(motion, bones=bones)
+
+
+def way_to_origin(motion: Motion, figure: Figure) -> Array:
+    """The shift that starts the root bone where it rests; without one, the pelvis above where it rests."""
+    anchor = figure.roots[0] if figure.roots else figure.pelvis
+    shift = figure.rest[anchor, :3, 3] - motion.bones[0, anchor, :3, 3]
+    if not figure.roots:
+        return shift * LEVEL
+    # An animation may travel with its pelvis and leave the root behind.
+    pelvis = moved(translation(shift), motion.bones[0, figure.pelvis, :3, 3])
+    stray = (figure.rest[figure.pelvis, :3, 3] - pelvis) * LEVEL
+    hip_height = length(figure.rest[figure.pelvis, :3, 3] - figure.rest[anchor, :3, 3])
+    return shift + stray if length(stray) > hip_height / 2 else shift
+
+
+def shifted(motion: Motion, figure: Figure, shift: Array, *, root_home: bool) -> Motion:
+    """With `root_home`, a root that the animation left behind also starts above where it rests."""
+    bones = translation(shift) @ motion.bones
+    if root_home and figure.roots:
+        root = figure.roots[0]
+        bones[:, root, :3, 3] += (figure.rest[root, :3, 3] - bones[0, root, :3, 3]) * LEVEL
+    return replace(motion, bones=bones)

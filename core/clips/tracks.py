@@ -1,0 +1,227 @@
+"""From a motion in the world to the fewest keys on a file's nodes that stay within a tolerance."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..motion.transforms import (
+    Array,
+    compose,
+    from_angles,
+    inverted,
+    length,
+    rigid,
+    to_angles,
+    to_quaternions,
+    transposed,
+    unit,
+    without_flips,
+)
+from .motion import LEVER, Figure, Motion
+
+Y_UP = compose(np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]]), np.zeros(3))
+NOISE = 1e-6  # m: what 32-bit numbers make of a joint that does not move
+UNSCALED = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Nodes:
+    """The transform hierarchy of a file, at rest."""
+
+    parents: tuple[int, ...]
+    local: Array  # (nodes, 4, 4)
+    bones: dict[str, int]  # each bone's node
+    from_scene: Array  # takes Blender's world to the file's
+
+    def order(self) -> list[int]:
+        """Parents before their children."""
+        found = [node for node, parent in enumerate(self.parents) if parent < 0]
+        for node in found:
+            found.extend(child for child, parent in enumerate(self.parents) if parent == node)
+        return found
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """One node's keys, to be joined by straight lines. A channel that never changes has one row."""
+
+    node: int
+    frames: NDArray[np.int_]
+    positions: Array
+    quaternions: Array  # w, x, y, z
+    angles: Array  # the same rotations, as `to_angles` has them
+    scales: Array | None  # None where the scale is that of the rest pose
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    name: str
+    fps: float
+    length: int  # from the first frame, which is 0, to the last
+    tracks: list[Track]
+
+
+def split(local: Array) -> tuple[Array, Array, Array]:
+    """Positions, rotations and scales. Neither format can hold shear, so it is dropped."""
+    rotations = rigid(local)[..., :3, :3]
+    return local[..., :3, 3], rotations, np.einsum("...ij,...ij->...j", rotations, local[..., :3, :3])
+
+
+def make_clip(motion: Motion, figure: Figure, nodes: Nodes, tolerance: float, *, euler: bool) -> Clip:
+    """No joint, nor a point `LEVER` from one, strays further than `tolerance` on any frame.
+
+    With `euler`, that also holds for a reader who interpolates the angles.
+    """
+    order = nodes.order()
+    world, local = _poses(motion, figure, nodes, order)
+    metre = float(length(nodes.from_scene[:3, 0]))
+    reach, depth = _extents(nodes, order, world, local, metre)
+    spent = {-1: np.zeros(len(motion.bones))}
+    tracks = []
+    for node in order:
+        parent = nodes.parents[node]
+        spent[node] = spent[parent]
+        if node in local:
+            size = length(transposed(world[parent][:, :3, :3])).max(-1) / metre
+            curves = _Curves(local[node], split(nodes.local[node])[2], size, reach[node], euler)
+            # Errors add up along a chain. Each bone gets an even share of what those above it left over.
+            keys, errors = curves.reduce(np.maximum((tolerance - spent[parent]) / depth[node], NOISE))
+            spent[node] = spent[parent] + errors
+            tracks.append(curves.track(node, keys))
+    return Clip(motion.name, motion.fps, len(motion.bones) - 1, tracks)
+
+
+def _poses(
+    motion: Motion, figure: Figure, nodes: Nodes, order: list[int]
+) -> tuple[dict[int, Array], dict[int, Array]]:
+    """Every node in the file's world, and the bones' nodes in their parents.
+
+    Nodes take over their bones' changes from rest, so the exporter's choice of axes does not matter.
+    """
+    changes = nodes.from_scene @ motion.bones @ inverted(nodes.from_scene @ figure.rest)
+    bone_of = {nodes.bones[name]: bone for bone, name in enumerate(figure.names) if name in nodes.bones}
+    rest, local = {-1: np.eye(4)}, {}
+    world: dict[int, Array] = {-1: np.tile(np.eye(4), (len(changes), 1, 1))}
+    for node in order:
+        parent, own = nodes.parents[node], nodes.local[node]
+        rest[node] = rest[parent] @ own
+        if node in bone_of:
+            # Against the parent as the file will have it, so that its lost shear moves no child.
+            wanted = inverted(world[parent]) @ changes[:, bone_of[node]] @ rest[node]
+            positions, rotations, scales = split(wanted)
+            if np.abs(scales / split(own)[2] - 1).max() < UNSCALED:
+                scales = np.broadcast_to(split(own)[2], scales.shape)
+            own = local[node] = compose(rotations * scales[:, None], positions)
+        world[node] = world[parent] @ own
+    return world, local
+
+
+def _extents(
+    nodes: Nodes, order: list[int], world: dict[int, Array], local: dict[int, Array], metre: float
+) -> tuple[dict[int, Array], dict[int, int]]:
+    """Per node: the distance to the farthest skin that it moves, and the most moving bones in a chain."""
+    below: dict[int, list[int]] = {node: [node] for node in (-1, *order)}
+    depth = dict.fromkeys(below, 0)
+    for node in reversed(order):
+        parent = nodes.parents[node]
+        moves = node in local and np.ptp(local[node], axis=0).max() > UNSCALED
+        depth[node] += int(moves)
+        depth[parent] = max(depth[parent], depth[node])
+        below[parent] += below[node]
+    heads = {node: poses[:, :3, 3] for node, poses in world.items()}
+    reach = {
+        node: length(np.array([heads[each] for each in below[node]]) - heads[node]).max(0) / metre + LEVER
+        for node in local
+    }
+    return reach, {node: max(count, 1) for node, count in depth.items()}
+
+
+def _continuous_angles(rotations: Array) -> Array:
+    """Each rotation has two sets of angles, and whole turns can be added. Take the nearest to the last."""
+    first = to_angles(rotations)
+    # Straight up or down, x and z turn about one axis, and only their sum or difference is known.
+    locked = np.abs(rotations[:, 2, 0]) > 1 - 1e-12
+    first[locked, 0] = np.arctan2(-rotations[locked, 1, 2], rotations[locked, 1, 1])
+    first[locked, 2] = 0.0
+    choices = np.stack([first, first * (1, -1, 1) + np.pi], axis=1)
+    result = first.copy()
+    for row in range(1, len(result)):
+        steps = (choices[row] - result[row - 1] + np.pi) % (2 * np.pi) - np.pi
+        result[row] = result[row - 1] + steps[np.abs(steps).sum(1).argmin()]
+    return result
+
+
+def _turn_between(first: Array, second: Array) -> Array:
+    """The angle between the rotations of unit quaternions."""
+    chord = np.minimum(length(first - second), length(first + second))
+    return 4 * np.arcsin(np.minimum(chord / 2, 1))
+
+
+class _Curves:
+    """One node's channels on every frame."""
+
+    def __init__(self, local: Array, rest_scale: Array, size: Array, reach: Array, euler: bool) -> None:
+        self._size, self._reach, self._euler = size, reach, euler
+        positions, rotations, scales = split(local)
+        quaternions = without_flips(to_quaternions(rotations))
+        self._slides = (length(positions - positions[0]) * size).max() > NOISE
+        self._turns = (_turn_between(quaternions, quaternions[0]) * reach).max() > NOISE
+        self._scaled = np.abs(scales / rest_scale - 1).max() > UNSCALED / 2
+        self._positions, self._quaternions, self._scales = positions, quaternions, scales
+        self._angles = _continuous_angles(rotations if euler and self._turns else rotations[:1])
+
+    def _errors(self, keys: NDArray[np.int_]) -> Array:
+        """On each frame, the most that a point below the node strays with only these keys."""
+        frames = np.arange(len(self._positions))
+        span = np.clip(np.searchsorted(keys, frames, "right") - 1, 0, len(keys) - 2)
+        before, after = keys[span], keys[span + 1]
+        share = ((frames - before) / (after - before))[:, None]
+
+        def straight(values: Array) -> Array:
+            return values[before] + share * (values[after] - values[before])
+
+        errors = length(straight(self._positions) - self._positions) * self._size
+        if self._scaled:
+            ratios = (straight(self._scales) - self._scales) / np.maximum(np.abs(self._scales), 1e-6)
+            errors += np.abs(ratios).max(1) * self._reach
+        if self._turns:
+            start, end = self._quaternions[before], self._quaternions[after]
+            cosine = (start * end).sum(1, keepdims=True)
+            arc = np.maximum(np.arccos(np.minimum(np.abs(cosine), 1)), 1e-9)
+            # Blender joins quaternions by a straight line, glTF by the shorter arc, and FBX joins angles.
+            readings = [
+                unit(straight(self._quaternions)),
+                unit(np.sin((1 - share) * arc) * start + np.sin(share * arc) * np.copysign(1, cosine) * end),
+            ]
+            if self._euler:
+                readings.append(to_quaternions(from_angles(straight(self._angles))))
+            turn = _turn_between(np.array(readings), self._quaternions).max(0)
+            errors += np.where(cosine[:, 0] > 0, turn, np.pi) * self._reach
+        errors[keys] = 0
+        return errors
+
+    def reduce(self, allowed: Array) -> tuple[NDArray[np.int_], Array]:
+        """Start from the two ends, and split each span at its worst frame until all fit."""
+        keys = np.unique([0, len(allowed) - 1])
+        while len(keys) < len(allowed):
+            errors = self._errors(keys)
+            excess = errors / allowed
+            spans = ((a, excess[a:b]) for a, b in pairwise(keys.tolist()))
+            worst = [start + int(span.argmax()) for start, span in spans if span.max() > 1]
+            if not worst:
+                return keys, errors
+            keys = np.union1d(keys, worst)
+        return keys, np.zeros(len(allowed))
+
+    def track(self, node: int, keys: NDArray[np.int_]) -> Track:
+        turning = keys if self._turns else keys[:1]
+        return Track(
+            node,
+            keys,
+            self._positions[keys if self._slides else keys[:1]],
+            self._quaternions[turning],
+            self._angles[turning if self._euler else keys[:1]],
+            self._scales[keys] if self._scaled else None,
+        )
