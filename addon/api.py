@@ -57,7 +57,7 @@ __all__ = [
 
 FilePath = str | os.PathLike[str]
 Source = FilePath | Mapping[str, Any]
-"""A scenario or blend file, or a table of the same structure whose paths are relative to the working directory."""
+"""A scenario or blend file, or a table like a scenario, with paths relative to the working directory."""
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,7 @@ import bpy
 from bpy.types import Action, Object, Scene
 
 from ...core.errors import InputError
-from ...core.motion.take import Take
-from .. import data
+from .. import data, effects
 from ..built import built, ensure_animation, is_baked, tidy, with_built
 from ..compat import assign_action, assigned_slot, fcurves, new_action
 from ..physics.records import plain
@@ -19,7 +18,8 @@ from ..puppet import detach
 from ..rig.ragdoll import remove_ragdoll
 from ..scratch import scratch_world
 from ..strings import movable, resolved
-from .keying import SWITCHES, TRANSFORMS, plan_keys
+from . import layers
+from .keying import SWITCHES, TRANSFORMS, Keys, plan_keys
 
 __all__ = ["bake", "is_baked", "strip", "unbake"]
 
@@ -27,11 +27,14 @@ __all__ = ["bake", "is_baked", "strip", "unbake"]
 FULL_STRENGTH = {"action_blend_type": "REPLACE", "action_influence": 1.0, "action_extrapolation": "HOLD"}
 
 
-def bake(scene: Scene, armatures: Collection[Object] | None = None) -> dict[str, Action]:
+def bake(
+    scene: Scene, armatures: Collection[Object] | None = None, *, deform_only: bool = False, nla: bool = False
+) -> dict[str, Action]:
     """Give a new action to every character that falls or flinches, and to the objects that it moves.
 
     With `armatures`, only those are baked. Returns the actions by character name, or else by object name.
-    A bake that was there is made again; its action stays in the file.
+    A bake that was there is made again; its action stays in the file. With `deform_only`, it keys what
+    the skin needs and frees that from the controls. With `nla`, it goes above the object's own animation.
     """
     again = [
         item
@@ -40,11 +43,13 @@ def bake(scene: Scene, armatures: Collection[Object] | None = None) -> dict[str,
     ]
     names = {item: name for name, item in data.owners(scene).items()}
     for item in names:
-        if item.animation_data and item.animation_data.use_tweak_mode:
+        if _is_tweaking(item):
             raise InputError(f"{item.name!r} is tweaking an NLA strip. Leave tweak mode, then bake.")
         if item.mode == "EDIT":
             raise InputError(f"{item.name!r} is in Edit Mode. Leave it, then bake.")
-    earlier = {item: built(item).baked for item in again}
+        if nla:
+            layers.check(item)
+    earlier = {item: (built(item).baked, json.loads(built(item).before_bake).get("strips")) for item in again}
     actions: dict[Object, Action] = {}
     try:
         with working(scene):
@@ -55,27 +60,35 @@ def bake(scene: Scene, armatures: Collection[Object] | None = None) -> dict[str,
                     item for item in takes if (armatures is None or item in armatures) and not item.library
                 ]
                 for item in sorted(wanted, key=lambda item: item.type != "ARMATURE"):
-                    actions[item] = _bake_object(scene, item, takes[item], names.get(item, item.name))
+                    detach(item)
+                    keys = plan_keys(scene, item, takes[item], deform_only=deform_only)
+                    actions[item] = _bake_object(item, keys, names.get(item, item.name), nla=nla)
     except BaseException:
         for item, action in actions.items():
             _restore(item)
             bpy.data.actions.remove(action)
-        for item, action in earlier.items():
+        for item, (action, spans) in earlier.items():
             if action and not is_baked(item):
                 _stand_in(item, _keyed_switches(action), action)
+                if spans:
+                    _lay_above(item, spans)
         raise
     finally:
         invalidate()
     return {names.get(item, item.name): action for item, action in actions.items()}
 
 
-def _bake_object(scene: Scene, item: Object, take: Take, name: str) -> Action:
-    detach(item)
-    keys = plan_keys(scene, item, take)
+def _is_tweaking(item: Object) -> bool:
+    return bool(item.animation_data and item.animation_data.use_tweak_mode)
+
+
+def _bake_object(item: Object, keys: Keys, name: str, *, nla: bool) -> Action:
     _stand_in(item, keys.switches, None)
     action = built(item).baked = new_action(f"{name} Death", item)
     try:
         keys.write(action)
+        if nla:
+            _lay_above(item, keys.spans())
     except BaseException:
         _restore(item)
         bpy.data.actions.remove(action)
@@ -102,12 +115,23 @@ def _stand_in(item: Object, switches: Iterable[str], action: Action | None) -> N
         setattr(animation, name, value)
 
 
+def _lay_above(item: Object, spans: list[list[int]]) -> None:
+    """Move the bake that stands in for the source action into the NLA, with that action below it."""
+    record = built(item)
+    before = json.loads(record.before_bake)
+    record.before_bake = json.dumps(before | {"strips": spans, "use_nla": item.animation_data.use_nla})
+    layers.stack(item, record.baked, spans, record.source, before["slot"], before["blending"])
+
+
 def _restore(item: Object) -> None:
     record = built(item)
     before = json.loads(record.before_bake)
     animation: Any = item.animation_data or item.animation_data_create()
     if record.baked:
         record.baked.use_fake_user = True  # the artist may have polished it
+    if "strips" in before:
+        layers.unstack(item, record.baked)
+        animation.use_nla = before["use_nla"]
     # If the artist has since chosen another action, that is the one to keep.
     if animation.action in (record.baked, None):
         assign_action(item, record.source, before["slot"])
@@ -146,6 +170,8 @@ def _switch_off(item: Object, paths: Iterable[str]) -> None:
 
 def unbake(scene: Scene) -> None:
     """Give every baked object its own action back, and play live again. The bakes stay in the file."""
+    if tweaking := [each for each in scene.objects if is_baked(each) and _is_tweaking(each)]:
+        raise InputError(f"{tweaking[0].name!r} is tweaking an NLA strip. Leave tweak mode first.")
     with working(scene):
         for item in with_built(scene.objects):
             if is_baked(item):
@@ -157,6 +183,7 @@ def unbake(scene: Scene) -> None:
 def strip(scene: Scene) -> None:
     """After a bake, remove the live set-up for good, leaving plain keyframes."""
     with working(scene):
+        effects.release(scene)
         for item in with_built(scene.objects):
             record = built(item)
             if record.source and record.source.users == 1:

@@ -78,7 +78,7 @@ def _check(vary: Vary, armature: Object, clock: Clock) -> None:
     first = max(clock.first_frame, clock.start_frame)
     if vary.frame and not first <= vary.frame[0] <= vary.frame[1] <= clock.last_frame:
         raise InputError(
-            f"vary.frame: {list(vary.frame)} is not within the shot. Keep it from {first} to {clock.last_frame}."
+            f"vary.frame: {list(vary.frame)} leaves the shot. Keep it from {first} to {clock.last_frame}."
         )
 
 

@@ -21,7 +21,7 @@ class Store:
         return self._folder / f"{number:04}-{key[:24]}.npz"
 
     def read(self, number: int, task: Task) -> Outcome | None:
-        """None unless it is whole, from the same shot and hit, and has the pictures that the task asks for."""
+        """None unless it is whole, from the same shot and hit, and has the pictures that are asked for."""
         with suppress(OSError, ValueError, EOFError, KeyError, TypeError, zipfile.BadZipFile, zlib.error):
             outcome = Outcome.unpack(self._path(number, task).read_bytes())
             if (len(outcome.tiles) or not task.sheet) and (len(outcome.film) or not task.movie):

@@ -2,7 +2,8 @@
 
 import secrets
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -159,6 +160,19 @@ class _StandIns:
             bone.use_deform = bone.name in names
 
 
+@contextmanager
+def _windows_kept() -> Iterator[None]:
+    """The glTF exporter shows the scene that it exports in the window, and leaves it there."""
+    windows: list[Any] = list(bpy.context.window_manager.windows)
+    shown = [(window, window.scene, window.view_layer) for window in windows]
+    try:
+        yield
+    finally:
+        for window, scene, layer in shown:
+            if window.scene != scene:
+                window.scene, window.view_layer = scene, layer
+
+
 def _write(scene: Scene, path: Path, settings: Export) -> bytes:
     operators: Any = bpy.ops.export_scene
     layer, deform = scene.view_layers[0], settings.bones is Bones.DEFORM
@@ -166,7 +180,7 @@ def _write(scene: Scene, path: Path, settings: Export) -> bytes:
     modified = any(each.type != "ARMATURE" for item in scene.objects for each in item.modifiers)
     override = {"scene": scene, "view_layer": layer, "active_object": None, "object": None}
     try:
-        with bpy.context.temp_override(**override), quiet():
+        with _windows_kept(), bpy.context.temp_override(**override), quiet():
             if settings.format is Format.FBX:
                 operators.fbx(
                     filepath=str(path),

@@ -74,7 +74,7 @@ def find_original(scenario: Scenario, history: History, target: str) -> Original
 
 
 def draw(original: Original, vary: Vary, seed: int, number: int) -> Variation:
-    """Each setting has its own stream of chance, so varying one more leaves the others' draws as they were."""
+    """Each setting has its own stream of chance, so varying one more leaves the other draws alone."""
 
     def chance(name: str) -> float:
         return random.Random(f"{seed}/{number}/{name}").random()

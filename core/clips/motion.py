@@ -44,7 +44,7 @@ def markers(bones: Array) -> Array:
 
 
 def frames_until_rest(bones: Array) -> int:
-    """How many frames it takes to reach the last pose. Two at least, if there are two: a clip has a length."""
+    """How many frames it takes to reach the last pose. Two at least, so that a clip has a length."""
     points = markers(bones)
     moving = np.flatnonzero(length(points - points[-1]).max(axis=(1, 2)) > AT_REST)
     return min(int(moving.max(initial=0)) + 2, len(bones))

@@ -9,6 +9,7 @@ import bpy
 
 from ....core.errors import InputError
 from ....core.pictures import Picture, png
+from ...compat import strips
 from ...scratch import scratch_scene
 from ..quiet import quiet
 
@@ -27,9 +28,7 @@ def encode(pictures: Iterable[Picture], fps: float) -> bytes:
             render.resolution_y, render.resolution_x = picture.shape[:2]
             paths.append(Path(folder, f"{index}.png"))
             paths[-1].write_bytes(png(picture))
-        editor = scene.sequence_editor_create()
-        strips = editor.strips if hasattr(editor, "strips") else editor.sequences
-        strip = strips.new_image("Clips", str(paths[0]), 1, 1)
+        strip = strips(scene.sequence_editor_create()).new_image("Clips", str(paths[0]), 1, 1)
         for path in paths[1:]:
             strip.elements.append(path.name)
         scene.frame_start, scene.frame_end = 1, len(paths)
