@@ -23,8 +23,9 @@ from ..headless.files import open_scene
 from ..headless.sheet.compose import spread
 from ..headless.sheet.studio import photograph
 from ..playback.director import Director
-from ..playback.plan import directed, forget_trials
+from ..playback.plan import directed
 from ..playback.session import working
+from ..playback.trials import forget_trials
 from .messages import REPLY, Outcome, Task
 from .prepare import versions
 

@@ -25,7 +25,7 @@ class Flag(StrEnum):
 class Measures:
     end_speed: float  # m/s, of the fastest body as the clip ends; 0 once it rests
     settle_time: float  # s
-    end_height: float  # of the centre of mass above the lowest point, as a share of that at the start
+    end_height: float  # of the centre of mass: 0 lying flat, and 1 as it stood
     plunge: float  # m under the floor, at the worst
     sink: float  # and at the end
     overbend: float  # degrees beyond a joint's limit, at the end
@@ -34,7 +34,7 @@ class Measures:
         faults = {
             Flag.RESTLESS: self.end_speed > STILL,
             Flag.SLOW: self.settle_time > 3.5,
-            Flag.UPRIGHT: self.end_height > 0.7,
+            Flag.UPRIGHT: self.end_height > 0.3,
             Flag.SUNK: self.plunge > 0.07 or self.sink > 0.025,
             Flag.OVERBENT: self.overbend > 20,
         }
@@ -46,7 +46,9 @@ def measure(doll: Doll, track: Array, fps: float, floor: float | None, *, rests:
     points = moved(track[:, :, None], doll.points)
     scale = HUMAN_SIZE / float(np.ptp(points[0], axis=(0, 1)).max())
     lowest = points[..., 2].min(axis=(1, 2))
-    heights = doll.centre(track)[:, 2] - lowest
+    # Even lying flat, the centre is as high as the thickest part holds it.
+    thickness = max(solid.half_size.min() for solid in doll.solids)
+    heights = np.maximum(doll.centre(track)[:, 2] - lowest - thickness, 0)
     speeds = length(np.diff(track[..., :3, 3], axis=0)).max(axis=1) * fps * scale
     depths = np.zeros(1) if floor is None else np.maximum(floor - lowest, 0) * scale
     angles = doll.angles(track[-1]) if doll.joints else ()
@@ -55,7 +57,7 @@ def measure(doll: Doll, track: Array, fps: float, floor: float | None, *, rests:
         end_speed=0.0 if rests or not len(speeds) else float(speeds[-1]),
         # A giant falls more slowly than a toy, by the root of its size.
         settle_time=float(np.flatnonzero(speeds > STILL).max(initial=0) / fps * np.sqrt(min(scale, 1))),
-        end_height=float(heights[-1] / heights[0]),
+        end_height=float(heights[-1] / max(heights[0], 2 * thickness)),
         plunge=float(depths.max()),
         sink=float(depths[-1]),
         overbend=float(np.degrees(max([0.0, *beyond]))),

@@ -26,7 +26,7 @@ import stock
 from deadweight import api
 from deadweight.addon.headless.files import open_scene
 from deadweight.addon.headless.quiet import quiet
-from deadweight.addon.playback.plan import forget_trials
+from deadweight.addon.playback.trials import forget_trials
 from deadweight.addon.rig.hitboxes import tag_automatically
 from deadweight.addon.rig.ragdoll import generate_ragdoll
 

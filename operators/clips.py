@@ -1,0 +1,151 @@
+"""Exporting clips, making a batch of them, and the bakes for control rigs."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.types import Context
+
+from ..addon import data
+from ..addon.bake import bake, is_baked
+from ..addon.batch import launch
+from ..addon.batch.order import Progress
+from ..addon.batch.running import Batch
+from ..addon.export.clips import export_clips
+from ..addon.interface.steps import Steps
+from ..core.errors import InputError
+from .command import Command, Status, active_scene, counted, needs_any_owner, props
+from .modal import LongCommand
+
+PATIENCE = 0.05  # s
+
+
+class _IntoFolder:
+    """Asks for a folder. It changes nothing in the file, so it is no undo step."""
+
+    directory: props.StringProperty(name="Folder", description="The folder to write to", subtype="DIR_PATH")
+    force: props.BoolProperty(
+        name="Replace Edited Files",
+        description="Also replace files that were edited, or that Deadweight did not write",
+        options={"SKIP_SAVE"},
+    )
+
+    def invoke(self, context: Any, event: Any) -> Status:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def folder(self) -> Path:
+        if not self.directory:
+            raise InputError("No folder is given. Choose one to write the clips to.")
+        return Path(bpy.path.abspath(self.directory))
+
+
+class DEADWEIGHT_OT_export_clips(_IntoFolder, Command):
+    """Write each fall, as it plays now, to a glTF or FBX file"""
+
+    bl_idname = "deadweight.export_clips"
+    bl_label = "Export Clips"
+    bl_options = {"REGISTER"}
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return needs_any_owner(context)
+
+    def run(self, context: Context) -> str:
+        scene, folder = active_scene(context), self.folder()
+        try:
+            files = export_clips(scene, None, folder, data.read_scene(scene).export, force=self.force)
+        except OSError as error:
+            raise InputError(str(error)) from None
+        return f"Wrote {counted(len(files), 'file')} to {folder}"
+
+
+class DEADWEIGHT_OT_batch(_IntoFolder, LongCommand):
+    """Write variations of the first fall as clips, with a manifest and a contact sheet"""
+
+    bl_idname = "deadweight.batch"
+    bl_label = "Make Variations"
+    bl_options = {"REGISTER"}
+
+    jobs: props.IntProperty(
+        name="Workers",
+        description="Processes that simulate. 0 is one a core, up to 8",
+        min=0,
+        max=launch.MOST_JOBS,
+    )
+    sheet: props.BoolProperty(name="Contact Sheet", description="Draw every clip in sheet.png", default=True)
+    movie: props.BoolProperty(name="Movie", description="Film every clip in clips.mp4, which takes longer")
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return (
+            "Press Back to Live first"
+            if any(map(is_baked, context.scene.objects))
+            else needs_any_owner(context)
+        )
+
+    def execute(self, context: Any) -> Status:
+        self._progress: Progress | None = None
+        return self.begin(context) if self.options.is_invoke else Command.execute(self, context)
+
+    def steps(self, context: Context) -> Steps:
+        return self._work(active_scene(context))
+
+    def _work(self, scene: bpy.types.Scene) -> Steps:
+        folder = self.folder()
+        try:
+            with closing(
+                launch.open_pool(self.jobs or None, None, data.scene_data(scene).vary.count)
+            ) as pool:
+                batch = Batch(
+                    launch.order(scene, sheet=self.sheet, movie=self.movie), folder, force=self.force
+                )
+                for progress in batch.steps(pool, PATIENCE):
+                    self._progress = progress
+                    yield progress.done / progress.total
+        except OSError as error:
+            raise InputError(str(error)) from None
+        for warning in batch.manifest["warnings"]:
+            self.report({"WARNING"}, warning)
+        clips = batch.manifest["clips"]
+        return (
+            f"Wrote {counted(len(clips), 'clip')} to {folder}, {sum(bool(c['flags']) for c in clips)} flagged"
+        )
+
+    def _show(self, context: Context, share: float) -> None:
+        def draw(header: Any, _context: Context) -> None:
+            row = header.layout.row()
+            row.ui_units_x = 12
+            row.progress(text=text, factor=share)
+            header.layout.label(text="Press Esc to stop. Finished clips are kept")
+
+        text = str(self._progress or "Starting")
+        context.workspace.status_text_set(draw)
+
+
+class DEADWEIGHT_OT_bake_to(Command):
+    """Bake every fall to the deform bones alone, or to an NLA strip above your animation"""
+
+    bl_idname = "deadweight.bake_to"
+    bl_label = "Bake To"
+
+    deform_only: props.BoolProperty(
+        name="Deform Bones", description="Key the bones that the skin needs, and free them from the controls"
+    )
+    nla: props.BoolProperty(
+        name="NLA Strip", description="Lay the bake above your animation, ready for another layer of keys"
+    )
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return needs_any_owner(context)
+
+    def run(self, context: Context) -> str:
+        actions = bake(active_scene(context), deform_only=self.deform_only, nla=self.nla)
+        if not actions:
+            raise InputError("Nobody falls or flinches in the frame range. Add a hit first.")
+        return f"Baked {counted(len(actions), 'action')}"
+
+
+CLASSES = (DEADWEIGHT_OT_export_clips, DEADWEIGHT_OT_batch, DEADWEIGHT_OT_bake_to)

@@ -1,0 +1,43 @@
+"""Bakes for control rigs, clips for games, and batches of variations."""
+
+from typing import Any
+
+from bpy.types import Context, UILayout
+
+from ..addon import data
+from .fields import draw_group
+from .sidebar import SidebarPanel
+
+
+class _BakePanel(SidebarPanel):
+    bl_parent_id = "DEADWEIGHT_PT_bake"
+    bl_options = {"DEFAULT_CLOSED"}
+
+
+class DEADWEIGHT_PT_control_rigs(_BakePanel):
+    bl_label = "Control Rigs"
+
+    def fill(self, context: Context, layout: UILayout) -> None:
+        column = layout.column(align=True)
+        for text, nla in (("Bake to Deform Bones", False), ("Bake to NLA Strip", True)):
+            button: Any = column.operator("deadweight.bake_to", text=text, icon="NLA" if nla else "BONE_DATA")
+            button.deform_only, button.nla = not nla, nla
+
+
+class DEADWEIGHT_PT_clips(_BakePanel):
+    bl_label = "Clips"
+
+    def fill(self, context: Any, layout: UILayout) -> None:
+        layout.operator("deadweight.export_clips", icon="EXPORT")
+        draw_group(layout, data.scene_data(context.scene).export)
+
+
+class DEADWEIGHT_PT_variations(_BakePanel):
+    bl_label = "Variations"
+
+    def fill(self, context: Any, layout: UILayout) -> None:
+        layout.operator("deadweight.batch", icon="DUPLICATE")
+        draw_group(layout, data.scene_data(context.scene).vary)
+
+
+CLASSES = (DEADWEIGHT_PT_control_rigs, DEADWEIGHT_PT_clips, DEADWEIGHT_PT_variations)

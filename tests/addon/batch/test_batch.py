@@ -1,0 +1,85 @@
+import json
+
+import pytest
+
+from deadweight import api
+from deadweight.addon.batch import local
+from deadweight.addon.cli import main
+
+SHOT = {
+    "frames": [1, 30],
+    "character": [{"name": "A/B"}],
+    "event": [{"frame": 5, "type": "damage", "target": "A/B", "amount": 200}],
+    "vary": {"impulse": [60, 140], "heading": [0, 360], "frame": [3, 9], "preset": ["limp", "natural"]},
+}
+FBX = {"count": 3, "sheet": False, "settings": {"format": "fbx"}}
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
+
+
+@pytest.fixture(scope="module")
+def alone(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("alone")
+    api.batch(SHOT, folder, jobs=1, **FBX)
+    return contents(folder)
+
+
+def test_the_manifest_describes_clips_that_differ(alone):
+    clips = json.loads(alone["manifest.json"])["clips"]
+    assert [clip["file"] for clip in clips] == [f"A_B_000{number}.fbx" for number in (1, 2, 3)]
+    assert len({tuple(clip["end_position"]) for clip in clips}) == 3
+    for clip in clips:
+        assert clip["frames"][0] == clip["parameters"]["frame"]
+        assert clip["face"] in ("up", "down") and clip["end_position"][2] < 0.6 < clip["length"]
+
+
+def test_killed_workers_and_an_interruption_change_no_byte(alone, tmp_path, monkeypatch):
+    perform, asked = local._Process.perform, []
+
+    def dying_at_first(process, blend, task):
+        asked.append(task)
+        if len(asked) == 1:
+            process.kill()
+        return perform(process, blend, task)
+
+    def interrupt(progress):
+        if progress.done:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(local._Process, "perform", dying_at_first)
+    with pytest.raises(KeyboardInterrupt):
+        api.batch(SHOT, tmp_path, jobs=2, progress=interrupt, **FBX)
+    assert len(contents(tmp_path)) == 1
+    earlier = len(asked)
+    api.batch(SHOT, tmp_path, jobs=2, **FBX)
+    assert len(asked) == earlier + 2
+    assert contents(tmp_path) == alone
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(alone, tmp_path, child_environment, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setenv("PYTHONPATH", child_environment["PYTHONPATH"])
+    monkeypatch.syspath_prepend(child_environment["PYTHONPATH"])
+    quiet = {
+        "dashboard_address": None,
+        "worker_dashboard_address": None,
+        "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    }
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", **quiet) as cluster:
+        victims = [cluster.workers[0].process.process]
+
+        def kill_one(progress):
+            if progress.done and victims:
+                victims.pop().kill()
+
+        api.batch(SHOT, tmp_path, scheduler=cluster.scheduler_address, progress=kill_one, **FBX)
+    assert contents(tmp_path) == alone
+
+
+def test_an_unknown_part_is_bad_input_and_leaves_nothing(tmp_path, capsys):
+    (tmp_path / "shot.json").write_text(json.dumps(SHOT | {"vary": {"hitbox": ["haed"]}}))
+    assert main(["batch", str(tmp_path / "shot.json"), "--jobs", "1", "--out", str(tmp_path / "out")]) == 2
+    assert "'head'" in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
