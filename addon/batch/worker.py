@@ -88,7 +88,7 @@ class _Shot:
                 bones = _bones(director, name, frames)
                 bones = bones[: frames_until_rest(bones)] if task.trim else bones
                 face, flags, measures = _judge(director, name, span, fps)
-                joints = bones[:, director.performer(name).rigging.solid_bones, :3, 3]
+                joints = bones[..., :3, 3].take(director.performer(name).rigging.solid_bones, axis=1)
         tiles = film = _NO_PICTURES
         if task.sheet or task.movie:
             playback.refresh(scene)

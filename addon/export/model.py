@@ -178,7 +178,7 @@ def _write(scene: Scene, path: Path, settings: Export) -> bytes:
     layer, deform = scene.view_layers[0], settings.bones is Bones.DEFORM
     layer.update()
     modified = any(each.type != "ARMATURE" for item in scene.objects for each in item.modifiers)
-    override = {"scene": scene, "view_layer": layer, "active_object": None, "object": None}
+    override: Any = {"scene": scene, "view_layer": layer, "active_object": None, "object": None}
     try:
         with _windows_kept(), bpy.context.temp_override(**override), quiet():
             if settings.format is Format.FBX:

@@ -171,7 +171,7 @@ class _Writer:
             _record(b"Take", "S", name, within=[_record(b"FileName", "S", name + b".tak"), *spans])
         )
         for track in clip.tracks:
-            ticks = np.round(track.frames / clip.fps * TICKS)
+            ticks = np.round(track.frames / clip.fps * TICKS).astype(float)
             channels = (
                 (b"T", b"Lcl Translation", track.positions),
                 (b"R", b"Lcl Rotation", np.degrees(track.angles)),

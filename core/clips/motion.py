@@ -24,7 +24,8 @@ class Figure:
     @property
     def roots(self) -> list[int]:
         """The bones above the pelvis, from the top. Empty where the pelvis is the root."""
-        found, bone = [], self.parents[self.pelvis]
+        found: list[int] = []
+        bone = self.parents[self.pelvis]
         while bone >= 0:
             found, bone = [bone, *found], self.parents[bone]
         return found

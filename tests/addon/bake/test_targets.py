@@ -21,7 +21,7 @@ def armature(request, scene):
         bpy.ops.preferences.addon_disable(module="rigify")
         rig = bpy.context.object
         rig.pose.bones["torso"].location.z = -0.1
-        set_up(scene, bpy.context.view_layer, [rig])
+        list(set_up(scene, bpy.context.view_layer, [rig]))
         return rig
     if bpy.app.version < (4, 5):
         pytest.skip("the file is too new for this Blender")

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from deadweight.addon.headless.sheet import write_contact_sheet
-from deadweight.addon.headless.sheet.compose import GAP, choose_frames
+from deadweight.addon.headless.sheet.compose import choose_frames
 from deadweight.addon.headless.sheet.studio import TILE_HEIGHT, TILE_WIDTH
 from deadweight.addon.mannequin import add_mannequin
+from deadweight.core.pictures import GAP
 
 
 def toppling(scene, start, end):
