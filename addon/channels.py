@@ -8,13 +8,22 @@ from bpy.types import Action, Object
 from mathutils import Euler, Matrix, Quaternion
 from numpy.typing import NDArray
 
-from ..core.motion.transforms import Array, decompose, inverted, to_quaternions, without_flips
+from ..core.motion.transforms import (
+    Array,
+    decompose,
+    inverted,
+    to_quaternions,
+    transposed,
+    unit,
+    without_flips,
+)
 from .built import role
 from .keys import Interpolation, write_curve
 from .sampling import matrices
 
 STILL = 1e-6  # a channel that changes by less than this is constant
 UNSCALED = 1e-4
+SHEARED = 1e-4
 
 
 def rest_matrices(armature: Object) -> Array:
@@ -53,7 +62,39 @@ def local_matrices(armature: Object, poses: Array) -> Array:
                     parent_matrix_local=bone.parent.matrix_local if bone.parent else Matrix.Identity(4),
                     invert=True,
                 )
+    axes = unit(transposed(result[..., :3, :3]))
+    sheared = np.abs((axes * np.roll(axes, 1, axis=-2)).sum(-1)).max(axis=(1, 2), initial=0) > SHEARED
+    for row in np.flatnonzero(sheared):
+        # A body at rest repeats its pose.
+        same = row and np.array_equal(poses[row], poses[row - 1])
+        result[row] = result[row - 1] if same else _without_shear(armature, poses[row])
     return result
+
+
+def _without_shear(armature: Object, pose: Array) -> list[Matrix]:
+    """Channels hold no shear, which a bone gets under a stretched parent.
+
+    So each bone keeps its head and its tail, against its parent as those channels will pose it.
+    """
+    wanted = dict(zip(armature.pose.bones.keys(), pose.tolist(), strict=True))
+    posed: dict[str, Matrix] = {}
+    found = {}
+    for bone in armature.data.bones:  # parents come first
+        parent: Any = bone.parent
+        above = (
+            {"parent_matrix": posed[parent.name], "parent_matrix_local": parent.matrix_local}
+            if parent
+            else {}
+        )
+        basis: Any = bone.convert_local_to_pose(
+            Matrix(wanted[bone.name]), bone.matrix_local, invert=True, **above
+        )
+        x, y, z = (basis.col[axis].xyz for axis in range(3))
+        x -= x.project(y)
+        basis.col[0], basis.col[2] = (*x, 0), (*z.project(x.cross(y)), 0)
+        posed[bone.name] = bone.convert_local_to_pose(basis, bone.matrix_local, **above)
+        found[bone.name] = basis
+    return [found[name] for name in wanted]
 
 
 def _rotation_channel(mode: str, quaternions: Array) -> tuple[str, Array]:
