@@ -8,14 +8,16 @@ import numpy as np
 from ...core.model import Character, RespawnPlace
 from ...core.model.ragdoll import Quality
 from ...core.motion.arena import Actor, Role
+from ...core.motion.impulse import Push
 from ...core.motion.performer import Performer
+from ...core.motion.transforms import UP
 from ...core.rules import Blow, Logged, RagdollStarted
 from ...core.rules.history import Status
 from ...core.rules.log import Respawned
 from . import standing
 from .clips import sampled
 from .layers import move_to_layer, on_layer
-from .pushes import push_on_body
+from .pushes import chest_of, push_on_body
 from .troupe import Troupe
 
 STAGGER = 2.0  # times a flinch
@@ -55,11 +57,16 @@ class Bodies:
             performer.hit(frame, push, flinch)
 
     def stagger(self, performer: Performer, frame: int, blow: Blow, status: Status) -> None:
-        backwards = standing.stance(performer.rigging, performer.bones(frame)[None])[:3, 1]
-        least = LEAST_STAGGER * sum(solid.mass for solid in performer.rigging.solids)
+        """The push is high on the chest, so that the whole trunk gives way."""
+        rigging, bones = performer.rigging, performer.bones(frame)
+        backwards = standing.stance(rigging, bones[None])[:3, 1]
+        least = LEAST_STAGGER * sum(solid.mass for solid in rigging.solids)
         impulse = np.array(blow.direction or backwards) * max(float(np.linalg.norm(blow.impulse)), least)
+        chest = chest_of(rigging)
+        poses = rigging.poses(bones)
+        above = poses[chest, :3, 3] + UP * rigging.doll(bones).radii[chest]
         amount = STAGGER * max(_character(status).ragdoll.flinch, 1.0)
-        self.hit(performer, frame, Blow(impulse=tuple(impulse.tolist())), amount)
+        performer.hit(frame, Push(chest, impulse, above), amount)
 
     def get_up(self, performer: Performer, event: Logged, status: Status) -> None:
         ragdoll = _character(status).ragdoll

@@ -134,7 +134,7 @@ class Director:
         if performer is None:
             if _needs_ragdoll(event) and not self.troupe.performer(name):
                 self.troupe.warn(
-                    f"{name} has no ragdoll, so it cannot fall or play a clip. "
+                    f"{name} has no ragdoll, so it cannot fall, play a clip or move to a spawn point. "
                     "Tag its hitboxes and generate one."
                 )
             return
@@ -176,6 +176,8 @@ class Director:
                 things.put_back(item, frame)
             case cues.LayerChanged():
                 things.set_layer(item, frame, event.layer)
+            case log.ActivityStarted() if event.action:
+                self.troupe.warn(f"{event.target} is a prop, and only characters play an activity's action.")
             case log.Respawned() if event.place is not RespawnPlace.IN_PLACE:
                 first = self.troupe.frames[0]
                 matrix = self.troupe.animated(item, first)
@@ -196,4 +198,6 @@ class Director:
 
 
 def _needs_ragdoll(event: Logged) -> bool:
+    if isinstance(event, log.Respawned):
+        return event.position is not None
     return isinstance(event, log.RagdollStarted) or bool(getattr(event, "action", None))

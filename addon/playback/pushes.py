@@ -27,9 +27,14 @@ def push_on_body(rigging: Rigging, bones: Array, blow: Blow) -> Push | None:
     elif blow.position is not None:
         solid = int(length(moved(poses[:, None], doll.points) - blow.position).min(1).argmin())
     else:
-        chest = resolve_hitbox("chest", dict(zip(names, rigging.hitboxes, strict=True)))
-        solid = names.index(chest) if chest else 0
+        solid = chest_of(rigging)
     return push_on_solid(doll, poses, solid, blow)
+
+
+def chest_of(rigging: Rigging) -> int:
+    names = [rigging.bone_names[bone] for bone in rigging.solid_bones]
+    chest = resolve_hitbox("chest", dict(zip(names, rigging.hitboxes, strict=True)))
+    return names.index(chest) if chest else 0
 
 
 def push_on_solid(doll: Doll, poses: Array, solid: int, blow: Blow) -> Push:

@@ -1,6 +1,7 @@
 """Shapes that rays and blasts are tested against."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 from typing import Any
@@ -12,7 +13,7 @@ from mathutils.bvhtree import BVHTree
 
 from ...core.model import Shape
 from ...core.motion.doll import Solid
-from ...core.motion.transforms import Array, inverted, length, moved, unit
+from ...core.motion.transforms import UP, Array, Mask, inverted, length, moved, transposed, unit
 from ..rig.meshes import shape_points
 
 CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
@@ -70,6 +71,23 @@ def _hull(points: Array) -> tuple[Array, Any]:
         return points, np.array(triangles, int).reshape(-1, 3)
     finally:
         work.free()
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """All within `radius` of a point, or of the line that goes `reach` from it."""
+
+    origin: Array
+    radius: float
+    direction: Array = field(default_factory=UP.copy)
+    reach: float = 0.0
+
+    def may_touch(self, surfaces: Sequence[Surface], matrices: Array) -> Mask:
+        """A quick test of many surfaces at once, by the spheres around them."""
+        offsets = moved(matrices, np.array([each.middle for each in surfaces])) - self.origin
+        radii = np.array([each.radius for each in surfaces]) * length(transposed(matrices[:, :3, :3])).max(1)
+        along = np.clip(offsets @ self.direction, 0, self.reach)
+        return length(offsets - along[:, None] * self.direction) <= radii + self.radius
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from ..physics.records import mesh_points, mesh_triangles
 from ..sampling import evaluations
 from . import standing
 from .scenery import read_solids, rigid_bodies
-from .shapes import Placed, Surface
+from .shapes import Placed, Region, Surface
 from .things import Things
 from .troupe import Troupe
 
@@ -27,8 +27,8 @@ class Sight:
         self._surfaces: dict[Object, Surface | None] = {}
         self._hitboxes: dict[str, list[Surface]] = {}
 
-    def hitboxes(self, name: str, frame: int) -> list[Placed]:
-        """A character's hitboxes, or a prop's meshes."""
+    def hitboxes(self, name: str, frame: int, region: Region | None = None) -> list[Placed]:
+        """A character's hitboxes, or a prop's meshes. Those far from `region` may be left out."""
         troupe = self._troupe
         item = troupe.objects[name]
         if name not in troupe.characters:
@@ -43,9 +43,11 @@ class Sight:
         if name not in self._hitboxes:
             self._hitboxes[name] = [Surface.of(solid) for solid in rigging.solids]
         matrices = troupe.bones(performer, frame)[list(rigging.solid_bones)] @ rigging.in_bones
+        surfaces = self._hitboxes[name]
+        near = np.flatnonzero(region.may_touch(surfaces, matrices)) if region else range(len(surfaces))
         return [
-            Placed(surface, matrix, item, name, rigging.bone_names[bone])
-            for surface, matrix, bone in zip(self._hitboxes[name], matrices, rigging.solid_bones, strict=True)
+            Placed(surfaces[i], matrices[i], item, name, rigging.bone_names[rigging.solid_bones[i]])
+            for i in near
         ]
 
     def riders(self, name: str, frame: int) -> list[Placed]:

@@ -1,6 +1,6 @@
 """Answers the rules' questions about the scene, with everyone as the history so far has left them."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import bpy
 import numpy as np
@@ -14,7 +14,7 @@ from ...core.rules.stage import Contact, Landing, Moment, Placement, Ray
 from .. import built
 from ..sampling import may_move, sample_objects
 from .director import Director
-from .shapes import Placed
+from .shapes import Placed, Region
 from .sight import is_in_view
 
 FAR = 1000.0  # m that the ground is looked for
@@ -63,6 +63,7 @@ class SceneStage:
         return Contact(position=_vector(origin + direction * distance), target=shape.owner, body=shape.body)
 
     def _in_the_way(self, ray: Ray, frame: int, moment: Moment) -> Iterator[Placed]:
+        along = Region(np.array(ray.origin), 0.0, np.array(ray.direction), ray.length)
         holders: set[Object] = set()
         holder = bpy.data.objects[ray.source] if ray.source else None
         while holder:
@@ -70,18 +71,25 @@ class SceneStage:
             holder = holder.parent
         for name in [ray.only] if ray.only else self._director.present:
             if name != ray.ignore and self._troupe.objects[name] not in holders:
-                yield from self._sight.hitboxes(name, frame)
+                yield from self._sight.hitboxes(name, frame, along)
                 if not moment.history.tracks[name].status.last.ragdoll:
                     yield from self._sight.riders(name, frame)
         if not ray.only:
             yield from (shape for shape in self._sight.colliders(frame) if shape.item not in holders)
 
-    def reach(self, centre: Vector, radius: float, line_of_sight: bool, moment: Moment) -> list[Contact]:
+    def reach(
+        self,
+        centre: Vector,
+        radius: float,
+        line_of_sight: bool,
+        moment: Moment,
+        among: Collection[str] | None = None,
+    ) -> list[Contact]:
         frame, origin, present = self._frame(moment), np.array(centre), self._director.present
         cover = self._sight.cover(present, frame) if line_of_sight else []
         found = []
-        for name in present:
-            for shape in self._sight.hitboxes(name, frame):
+        for name in (each for each in present if among is None or each in among):
+            for shape in self._sight.hitboxes(name, frame, Region(origin, radius)):
                 point = shape.nearest(origin, radius)
                 if point is not None and is_in_view(origin, shape, point, cover):
                     found.append((name, shape.body, _vector(point)))

@@ -89,8 +89,6 @@ class Troupe:
     @cached_property
     def _asked(self) -> Sequence[int]:
         """The frames on which the rules are known to ask where things are."""
-        if self.scenario.pickups:
-            return self.frames
         clock = self.clock
         events = (
             event
@@ -101,11 +99,13 @@ class Troupe:
         return sorted({clock.frame_at(clock.time_of(event)) for event in events})
 
     def _batch(self, frame: int) -> list[int]:
-        index = bisect_left(self._asked, frame)
-        if index == len(self._asked) or self._asked[index] != frame:
-            return [frame]
-        start = index - index % BATCH
-        return list(self._asked[start : start + BATCH])
+        """A pickup looks at every frame."""
+        for asked in (self._asked, self.frames if self.scenario.pickups else ()):
+            index = bisect_left(asked, frame)
+            if index < len(asked) and asked[index] == frame:
+                start = index - index % BATCH
+                return list(asked[start : start + BATCH])
+        return [frame]
 
     @cached_property
     def _children(self) -> dict[Object, list[Object]]:

@@ -5,7 +5,7 @@ can pose everyone as the log has left them: fallen, moved by a respawn, or hidde
 found. All vectors are in world space.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -71,8 +71,18 @@ class Stage(Protocol):
     def trace(self, ray: Ray, moment: Moment) -> Contact | None:
         """The first hitbox, prop or collider on the ray. One that holds the origin counts."""
 
-    def reach(self, centre: Vector, radius: float, line_of_sight: bool, moment: Moment) -> Iterable[Contact]:
-        """The nearest point of each hitbox and prop within the radius. An owner's nearest alone will do."""
+    def reach(
+        self,
+        centre: Vector,
+        radius: float,
+        line_of_sight: bool,
+        moment: Moment,
+        among: Collection[str] | None = None,
+    ) -> Iterable[Contact]:
+        """The nearest point of each hitbox and prop within the radius. An owner's nearest alone will do.
+
+        Where `among` is given, other owners may be left out.
+        """
 
     def ground(self, point: Vector, moment: Moment) -> Vector | None:
         """The surface to stand on below, or else above, the point."""

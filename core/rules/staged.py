@@ -136,7 +136,9 @@ class Pickups:
         if not wanting:
             return None
         centre = self._agenda.place(pickup, self._stage).position
-        touching = _nearest(self._stage.reach(centre, pickup.radius, False, self._agenda.moment), centre)
+        touching = _nearest(
+            self._stage.reach(centre, pickup.radius, False, self._agenda.moment, wanting), centre
+        )
         return next((wanting[name] for name in touching if name in wanting), None)
 
 

@@ -96,9 +96,9 @@ def test_an_emptied_attribute_staggers_its_owner_backwards_and_it_recovers():
     tired = IDLE | {"attributes": {"Poise": {"reaction": "stagger"}}}
     armature = build(last=30, character=[tired])["C"]
     calm = bones(bpy.context.scene, armature, [8, 30])
-    before = position(armature, 8, "chest")
+    before = position(armature, 8, "head")
     api.script(bpy.context.scene).attributes("C", 4 / 24).take("Poise", 100)
-    assert (position(armature, 8, "chest") - before)[1] > 0.03
+    assert (position(armature, 8, "head") - before)[1] > 0.07
     assert apart(calm[1:], bones(bpy.context.scene, armature, [30])) < 1e-3
 
 

@@ -45,7 +45,7 @@ class SphereStage:
         distance, name = min(hits, key=lambda hit: hit[0])
         return Contact(position=moved(ray.origin, ray.direction, distance), target=name, body="chest")
 
-    def reach(self, centre, radius, line_of_sight, moment):
+    def reach(self, centre, radius, line_of_sight, moment, among=None):
         for name, middle in self._spheres(moment):
             distance = math.dist(centre, middle)
             way = unit(moved(middle, centre, -1)) or (0, 0, 1)
