@@ -12,7 +12,6 @@ from bpy.types import Object, Scene
 
 from ..built import built, has_built
 from ..compat import active_fcurves
-from ..keys import Interpolation, set_keys
 
 NOTE = "deadweight_hidden"  # JSON: what each driven switch was before, and the keys that it has
 SWITCHES = ("hide_render", "hide_viewport")
@@ -80,7 +79,9 @@ def _hide(item: Object, spans: Spans, frames: range) -> bool:
         for modifier in list(curve.modifiers):
             curve.modifiers.remove(modifier)
         curve.keyframe_points.clear()
-        set_keys(curve, when, values, Interpolation.CONSTANT)
+        # One by one, since `foreach_set` writes nothing on a library override.
+        for frame, value in zip(when, values, strict=True):
+            curve.keyframe_points.insert(frame, value).interpolation = "CONSTANT"
         curve.extrapolation = "CONSTANT"
         curve.driver.type, curve.driver.expression = "SCRIPTED", "frame"
     item[NOTE] = json.dumps(note | {"keys": keys})

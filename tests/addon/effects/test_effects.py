@@ -10,6 +10,7 @@ from deadweight.addon.compat import strips
 from deadweight.addon.interface.setup import remove_set_up
 from deadweight.addon.rig.mounts import ragdoll_objects
 from deadweight.addon.rig.ragdoll import generate_ragdoll
+from deadweight.core.model import SetActive
 from tests.shots import curves
 from tests.staging import IDLE, build, census, event, key, logged, position, rendered, shot, show
 
@@ -195,3 +196,19 @@ def test_sounds_are_strips_that_share_no_channel_and_keep_their_volume(beep):
 def test_a_missing_sound_is_refused_by_a_scenario(tmp_path):
     with pytest.raises(api.InputError, match=r"feedback.*gone\.wav"):
         build(character=[], prop=[BOX | {"feedback": {"heal_sounds": [str(tmp_path / "gone.wav")]}}])
+
+
+def test_an_override_that_was_saved_while_hidden_is_seen_again(tmp_path):
+    build(character=[], prop=[BOX])
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "library.blend"))
+    bpy.ops.wm.read_homefile(use_empty=True)
+    with bpy.data.libraries.load(str(tmp_path / "library.blend"), link=True) as (_, linked):
+        linked.objects = ["Box"]
+    bpy.context.scene.collection.objects.link(linked.objects[0].override_create())
+    data.add_event(bpy.context.scene, SetActive(target="Box", frame=5, value=False))
+    assert "Box" not in rendered(9)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
+    assert ["Box" in rendered(frame) for frame in (2, 9, 4)] == [True, False, True]
+    data.write_events(bpy.context.scene, [])
+    assert "Box" in rendered(9)
