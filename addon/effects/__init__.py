@@ -13,7 +13,7 @@ __all__ = ["has_effects", "release"]
 
 def has_effects(scene: Scene) -> bool:
     """Whether there is anything that a refresh would have to take away."""
-    return any(made.is_ours(item) or item.get(hiding.NOTE) for item in scene.objects) or bool(
+    return any(made.is_ours(item) or hiding.note_of(item) for item in scene.objects) or bool(
         sounds.ours(scene)
     )
 

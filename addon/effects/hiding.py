@@ -21,16 +21,35 @@ Spans = Sequence[tuple[int, int]]
 """Each from a frame until before another."""
 
 
+def note_of(item: Object) -> dict[str, Any]:
+    """Empty for an object that is not hidden by us."""
+    if item.get(NOTE):
+        return dict(json.loads(item[NOTE]))
+    # A library override may keep our drivers through a save, but never the note.
+    override = item.override_library
+    if override and any((curve := _driver(item, name)) and _is_ours(curve) for name in SWITCHES):
+        return {
+            "before": {name: getattr(override.reference, name) for name in SWITCHES},
+            "made_animation": False,
+        }
+    return {}
+
+
+def slacken(item: Object) -> None:
+    """Set the switches as the artist had them, until the drivers are next evaluated."""
+    for switch, before in note_of(item).get("before", {}).items():
+        setattr(item, switch, before)
+
+
 def is_hidden(item: Object, switch: str = "hide_render") -> bool:
     """Whether the artist has hidden it, whatever this frame shows."""
-    note = json.loads(item.get(NOTE, "{}"))
-    return bool(note.get("before", {}).get(switch, getattr(item, switch)))
+    return bool(note_of(item).get("before", {}).get(switch, getattr(item, switch)))
 
 
 def update(scene: Scene, wanted: Mapping[Object, Spans], frames: range) -> list[str]:
     """Make exactly these objects hidden. Returns warnings."""
     for item in scene.objects:
-        if item.get(NOTE) and not wanted.get(item) and not item.library:
+        if note_of(item) and not wanted.get(item) and not item.library:
             undo(item)
     warnings = []
     for item, spans in wanted.items():
@@ -43,7 +62,8 @@ def update(scene: Scene, wanted: Mapping[Object, Spans], frames: range) -> list[
 
 
 def undo(item: Object) -> None:
-    note = json.loads(item.pop(NOTE))
+    note = note_of(item)
+    item.pop(NOTE, None)
     animation = item.animation_data
     for switch, before in note["before"].items():
         if (curve := _driver(item, switch)) and _is_ours(curve):
@@ -66,11 +86,11 @@ def _is_ours(curve: Any) -> bool:
 
 def _hide(item: Object, spans: Spans, frames: range) -> bool:
     drivers = [_driver(item, switch) for switch in SWITCHES]
-    if any(curve and not (item.get(NOTE) and _is_ours(curve)) for curve in drivers):
+    if any(curve and not (note_of(item) and _is_ours(curve)) for curve in drivers):
         return False
     made_animation = item.animation_data is None or (has_built(item) and built(item).made_animation)
     fresh = {"before": {name: getattr(item, name) for name in SWITCHES}, "made_animation": made_animation}
-    note: Any = json.loads(item[NOTE]) if item.get(NOTE) else fresh
+    note: Any = note_of(item) or fresh
     keys = {name: _keys([*spans, *_own_spans(item, name, note["before"][name], frames)]) for name in SWITCHES}
     if all(drivers) and note.get("keys") == keys:
         return True

@@ -16,7 +16,7 @@ from ...core.rules.history import Status
 from ...core.rules.log import Respawned
 from . import standing
 from .clips import sampled
-from .layers import move_to_layer, on_layer
+from .layers import bring_in, move_to_layer, on_layer
 from .pushes import chest_of, push_on_body
 from .troupe import Troupe
 
@@ -118,7 +118,8 @@ class Bodies:
         doll = performer.rigging.doll(bones[0])
         doll = replace(doll, solids=on_layer(doll.solids, status.layer or layer), joints=())
         self._walkers[name] = Actor(name, Role.OBSTACLE, doll, frame, performer.rigging.poses(bones))
-        self._arena.add(self._walkers[name])
+        _ = troupe.scenery
+        bring_in(self._arena, self._walkers[name], frame)
 
     def stop_walking(self, name: str, frame: int) -> None:
         if walker := self._walkers.pop(name, None):

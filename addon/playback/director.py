@@ -52,11 +52,8 @@ class Director:
         self._bodies, self._clips = Bodies(troupe), Clips(troupe)
         self._deaths: dict[str, Blow] = {}
         self._followed = 0
-        walkers = [each for each in scenario.characters if each.ragdoll.animated_layer]
-        for character in walkers:
+        for character in scenario.characters:
             self._bodies.walk(character.name, troupe.frames[0], Status(settings=character))
-        if walkers:
-            _ = troupe.scenery
 
     @property
     def scenery(self) -> Scenery:

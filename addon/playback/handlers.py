@@ -8,6 +8,7 @@ from bpy.app import handlers, timers
 from bpy.types import Depsgraph, Scene
 
 from .. import data
+from ..effects import hiding
 from ..strings import slacken
 from . import edits, trials, undo
 from .session import (
@@ -69,6 +70,7 @@ def before_save(*_: Any) -> None:
             trials.pack(scene, session(scene).falls)
     for item in bpy.data.objects:
         if item.override_library and not item.library:
+            hiding.slacken(item)
             data.keep_on_override(item)
             slacken(item)  # Blender does not save an override's drivers, only the values that they last gave.
 

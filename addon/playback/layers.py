@@ -1,4 +1,4 @@
-"""Moves solids to other collision layers."""
+"""Changes what collides with what, from a frame on."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -20,6 +20,13 @@ def on_layer(solids: Iterable[Solid], layer: int) -> tuple[Solid, ...]:
 def wake(arena: Arena, actor: Actor, frame: int) -> None:
     """Have it simulated again from this frame. Earlier frames are settled first, with the doll as it is."""
     arena.push(actor, max(frame, actor.first), Push(0, np.zeros(3)))
+
+
+def bring_in(arena: Arena, actor: Actor, frame: int) -> None:
+    """Add an obstacle, and have all that it meets simulated again, as a removal does."""
+    arena.add(actor)
+    arena.remove(actor, frame)
+    actor.gone = None
 
 
 def move_to_layer(arena: Arena, actor: Actor, frame: int, solids: tuple[Solid, ...]) -> None:

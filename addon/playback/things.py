@@ -14,7 +14,7 @@ from ..built import is_baked
 from ..physics.records import only_layer
 from ..rig.ragdoll import BODY
 from ..sampling import sample_objects
-from .layers import move_to_layer, on_layer, wake
+from .layers import bring_in, move_to_layer, on_layer, wake
 from .pushes import push_on_solid
 from .scenery import Piece, read_solids
 from .troupe import Troupe
@@ -159,7 +159,7 @@ class Things:
 
     def _replace_obstacle(self, item: Object, doll: Doll, frame: int, track: Array) -> None:
         self._obstacles[item] = Actor(item.name, Role.OBSTACLE, doll, frame, track)
-        self._arena.add(self._obstacles[item])
+        bring_in(self._arena, self._obstacles[item], frame)
 
     def remove(self, item: Object, frame: int) -> None:
         self.removed.update(self._troupe.family(item))

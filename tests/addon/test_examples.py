@@ -52,3 +52,11 @@ def test_the_explosion(run):
     assert len(pieces) == 8
     assert "Crate" not in rendered(13)
     assert np.ptp([position(name, 132) for name in pieces], axis=0).max() > 1
+
+
+def test_the_stamina_duel(run):
+    events = run("stamina_duel")
+    (broken,) = (each for each in events("damage") if each["results"] == ["stance_broken"])
+    (risen,) = events("ragdoll_stop")
+    heights = [position("Knight", frame, "head")[2] for frame in (broken["frame"], risen["frame"], 216)]
+    assert heights[1] < 0.8 < 1.3 < min(heights[0], heights[2])

@@ -100,7 +100,7 @@ def test_an_inactive_character_is_hidden_and_its_ragdoll_still_fits_its_skin():
     show(4)
     generate_ragdoll(bpy.context.scene, armature)
     assert [body.rigid_body.mass for body in ragdoll_objects(armature, "body")] == pytest.approx(
-        masses, rel=0.02
+        masses, rel=1e-4
     )
 
 
@@ -198,8 +198,11 @@ def test_a_missing_sound_is_refused_by_a_scenario(tmp_path):
         build(character=[], prop=[BOX | {"feedback": {"heal_sounds": [str(tmp_path / "gone.wav")]}}])
 
 
-def test_an_override_that_was_saved_while_hidden_is_seen_again(tmp_path):
-    build(character=[], prop=[BOX])
+@pytest.mark.parametrize("animated", [False, True])
+def test_an_override_that_was_saved_while_hidden_is_seen_again(tmp_path, animated):
+    item = build(character=[], prop=[BOX])["Box"]
+    if animated:
+        key(item, "location", {1: 0, 9: 1})
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "library.blend"))
     bpy.ops.wm.read_homefile(use_empty=True)
     with bpy.data.libraries.load(str(tmp_path / "library.blend"), link=True) as (_, linked):

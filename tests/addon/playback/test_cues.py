@@ -6,6 +6,7 @@ from mathutils import Quaternion
 from deadweight import api
 from deadweight.addon import data
 from deadweight.addon.compat import assign_action, new_action
+from deadweight.core.model import RespawnNow
 from tests.shots import apart, bones
 from tests.staging import IDLE, build, event, logged, position, rendered, shot
 
@@ -192,3 +193,30 @@ def test_a_removed_object_is_gone_for_good():
     build(shot(2), event("kill", 3, "Lock"), event("respawn", 4, "Lock"), shot(5), prop=[lock], object=[door])
     assert [each.target for each in logged("shot")] == ["", "C"]
     assert ["Door" in rendered(frame) for frame in (2, 3, 12)] == [True, False, False]
+
+
+def test_a_dead_props_layer_lets_things_through_and_a_respawn_restores_it():
+    table = crate(mass=0, size=[2, 2, 1], health={"aftermath": {"layer": 2}})
+    cup = {"name": "Cup", "size": [0.2] * 3, "location": [0, 0, 1.1], "mass": 1}
+    build(event("kill", 5, "Crate"), character=[], prop=[table], object=[cup], last=24)
+    assert position("Cup", 5)[2] > 1 > 0.2 > position("Cup", 24)[2]
+    data.add_event(bpy.context.scene, RespawnNow(target="Crate", frame=5))
+    assert position("Cup", 24)[2] > 1
+
+
+def test_what_hangs_from_a_prop_by_a_joint_falls_when_the_prop_goes():
+    post = crate(size=[0.4, 0.4, 2], mass=500, health={"aftermath": {"deactivate_after": 0}})
+    sign = {"name": "Sign", "size": [0.3] * 3, "location": [0.4, 0, 1.8], "mass": 1}
+    build(event("kill", 10, "Crate"), character=[], prop=[post], object=[sign], last=34)
+    bpy.ops.object.empty_add(location=(0.2, 0, 1.8))
+    bpy.ops.rigidbody.constraint_add(type="FIXED")
+    joint = bpy.context.object.rigid_body_constraint
+    joint.object1, joint.object2 = bpy.data.objects["Crate"], bpy.data.objects["Sign"]
+    assert position("Sign", 10)[2] > 1.7 > 0.4 > position("Sign", 34)[2]
+
+
+@pytest.mark.parametrize(("layer", "is_moved"), [(0, False), (1, True)])
+def test_a_walker_disturbs_things_only_on_an_animated_layer(layer, is_moved):
+    can = {"name": "Can", "size": [0.5] * 3, "location": [0, -1, 0.25], "mass": 2}
+    build(character=[WALKER | {"ragdoll": {"animated_layer": layer}}], object=[can], last=36)
+    assert (np.linalg.norm(position("Can", 36) - (0, -1, 0.25)) > 0.1) == is_moved
