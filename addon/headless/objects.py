@@ -45,6 +45,8 @@ def shape_mesh(name: str, size: Sequence[float], color: Sequence[float], *, ball
 def make_rigid(scene: Scene | None, items: Sequence[Object], mass: float) -> None:
     """Share the mass among the meshes; at 0 they are fixed. Without a scene they join no world."""
     meshes = [item for item in items if item.type == "MESH"]
+    # A new rigid body notes where its object is, and shows there on frames that Blender has not simulated.
+    bpy.context.view_layer.update()
     with scratch_world() as scratch:
         for item in meshes:
             is_new = item.rigid_body is None

@@ -20,6 +20,7 @@ from .scenery import Piece, read_solids
 from .troupe import Troupe
 
 PROP_DENSITY = 300.0  # kg per m³ of a dropped object's bounding box
+SETTLING = 0.01  # m that a body at rest may sink or rise at first
 PROP_MASSES = (0.3, 15.0)
 
 
@@ -226,7 +227,11 @@ class Things:
             matrices = moves @ sample_objects(troupe.scene, [item], frames)
             takes[item] = Take(np.array(frames), matrices, tuple(first for first, _ in placements), True)
         for item, piece in troupe.scenery.pieces.items() if troupe.has_scenery else ():
-            if piece.actor.disturbed or piece in self._left:
+            # The rules have met a prop where our physics has it, so that is where it must be seen.
+            wanders = (
+                item in troupe.names and np.ptp(piece.actor.track[:, piece.solid], axis=0).max() > SETTLING
+            )
+            if piece.actor.disturbed or piece in self._left or wanders:
                 takes[item] = self._take(piece)
         for item, pieces in self._pieces.items():
             for piece in pieces:

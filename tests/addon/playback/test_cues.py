@@ -220,3 +220,9 @@ def test_a_walker_disturbs_things_only_on_an_animated_layer(layer, is_moved):
     can = {"name": "Can", "size": [0.5] * 3, "location": [0, -1, 0.25], "mass": 2}
     build(character=[WALKER | {"ragdoll": {"animated_layer": layer}}], object=[can], last=36)
     assert (np.linalg.norm(position("Can", 36) - (0, -1, 0.25)) > 0.1) == is_moved
+
+
+def test_a_prop_that_falls_by_itself_is_seen_where_a_shot_meets_it_on_any_frame():
+    build(shot(24, 0.3), character=[], prop=[crate(location=[0, 0, 2])], last=24)
+    assert position("Crate", 24)[2] == pytest.approx(0.3, abs=0.05)
+    assert logged("shot")[0].target == "Crate"
