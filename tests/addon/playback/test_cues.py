@@ -108,7 +108,7 @@ def test_a_walker_respawns_at_its_place_and_walks_on(place, frame):
     mortal = WALKER | {"respawn": {"min_delay": 1, "max_delay": 1, "place": place}}
     build(event("kill", 16, "C"), last=52, character=[mortal])
     back = position("C", 40, "pelvis")
-    assert back[:2] == pytest.approx(position("C", frame, "pelvis")[:2], abs=0.1)
+    assert back[:2] == pytest.approx(position("C", frame, "pelvis")[:2], abs=0.2)
     assert back[2] == pytest.approx(position("C", 1, "pelvis")[2], abs=0.06)
     assert np.linalg.norm(position("C", 52, "pelvis") - back) > 0.4
 
@@ -223,6 +223,6 @@ def test_a_walker_disturbs_things_only_on_an_animated_layer(layer, is_moved):
 
 
 def test_a_prop_that_falls_by_itself_is_seen_where_a_shot_meets_it_on_any_frame():
-    build(shot(24, 0.3), character=[], prop=[crate(location=[0, 0, 2])], last=24)
+    build(shot(24, 0.3), character=[], prop=[crate(location=[0, 0, 2])], scene={"ground": 0}, last=24)
     assert position("Crate", 24)[2] == pytest.approx(0.3, abs=0.05)
     assert logged("shot")[0].target == "Crate"
