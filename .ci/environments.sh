@@ -19,6 +19,7 @@ install_system_packages() {
     for package in "${system_packages[@]}"; do
         [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
     done
+    command -v npm >/dev/null || missing+=(npm)
     [ ${#missing[@]} -gt 0 ] || return 0
     [ "$(id -u)" = 0 ] || as_root=(sudo)
     "${as_root[@]}" apt-get update -qq
@@ -49,7 +50,7 @@ find_python() {
 prepare_environment() {
     local folder=$cache/bpy-$1 python extras=test requirements
     python=$(find_python "${python_for[$1]}")
-    [ "$1" != 4.5 ] || extras="test lint"
+    [ "$1" != 4.5 ] || extras="test lint cluster"
     requirements=$(
         echo "# $python"
         printf '%s\n' "bpy==$1.*" "${pins_for[$1]}"
@@ -66,10 +67,15 @@ print(*project["dependencies"], *extras, sep="\n")' "$extras" <"$root/pyproject.
     mv "$folder/wanted.txt" "$folder/installed.txt"
 }
 
+install_validator() {
+    [ ! -d "$cache/node/node_modules/gltf-validator" ] || return 0
+    npm install --silent --no-audit --no-fund --prefix "$cache/node" gltf-validator
+}
+
 prepare_machine() {
     local version job pending=()
     mkdir -p "$cache"
-    install_system_packages &
+    (install_system_packages && install_validator) &
     pending+=($!)
     for version in "${versions[@]}"; do
         prepare_environment "$version" &
