@@ -1,0 +1,25 @@
+from itertools import product
+
+import numpy as np
+import pytest
+
+from deadweight.core.batch.quality import measure
+from deadweight.core.motion.doll import Doll, Solid
+from deadweight.core.motion.transforms import compose, from_angles
+
+PLANK = Doll((Solid("BOX", np.array(list(product((-0.2, 0.2), (-0.1, 0.1), (-0.9, 0.9)))), 75.0),))
+
+
+@pytest.mark.parametrize(
+    ("tilt", "height", "rests", "flags"),
+    [
+        (90, 0.1, True, []),
+        (0, 0.9, True, ["upright"]),
+        (90, 0, True, ["sunk"]),
+        (90, 0.1, False, ["restless"]),
+    ],
+)
+def test_a_fall_is_flagged_by_how_it_ends(tilt, height, rests, flags):
+    turns = from_angles(np.radians([[0, 0, 0], [tilt, 0, 0]]))
+    track = compose(turns, np.array([[0, 0, 0.9], [0, 0, height]]))
+    assert measure(PLANK, track[:, None], 24, 0.0, rests=rests).flags() == flags

@@ -1,0 +1,33 @@
+from dataclasses import replace
+
+import pytest
+
+from deadweight.core.batch.variation import draw, find_original
+from deadweight.core.errors import InputError
+from deadweight.core.model import Character, Damage, Kill, Scenario, Vary
+from deadweight.core.rules import simulate
+
+
+def original(amount):
+    hit = Damage(frame=9, target="C", amount=amount, direction=(0, 2, 0), impulse=50)
+    scenario = Scenario(characters=(Character(name="C"),), events=(replace(hit, frame=3, amount=10), hit))
+    return find_original(scenario, simulate(scenario), "")
+
+
+def test_the_fatal_hit_is_varied_as_a_kill():
+    found = original(100)
+    assert (type(found.hit), found.frame, found.replaces, found.hit.impulse) == (Kill, 9, (1,), 50)
+
+
+def test_a_shot_in_which_nobody_falls_is_refused():
+    with pytest.raises(InputError, match="nobody falls"):
+        original(10)
+
+
+def test_draws_keep_to_their_ranges_and_do_not_depend_on_other_settings():
+    base, vary = original(100), Vary(impulse=(30, 140), heading=(90, 90), frame=(4, 6))
+    clips = [draw(base, vary, 7, number) for number in range(1, 41)]
+    assert {clip.frame for clip in clips} == {4, 5, 6}
+    assert all(30 <= clip.hit.impulse <= 140 and clip.hit.direction == (-1, 0, 0) for clip in clips)
+    assert draw(base, Vary(impulse=(30, 140)), 7, 5).hit.impulse == clips[4].hit.impulse
+    assert draw(base, vary, 8, 5).hit.impulse != clips[4].hit.impulse
