@@ -29,6 +29,7 @@ from deadweight.addon.headless.quiet import quiet
 from deadweight.addon.playback.trials import forget_trials
 from deadweight.addon.rig.hitboxes import tag_automatically
 from deadweight.addon.rig.ragdoll import generate_ragdoll
+from deadweight.addon.rig.survey import surveyed
 
 FRAMES, DEATH = 250, 100
 SPACING = 5.0  # m: the falls do not meet
@@ -191,9 +192,11 @@ def setup(options, watch):
 
     def rig():
         scene = bpy.context.scene
-        for armature in [item for item in scene.objects if item.type == "ARMATURE"]:
-            tag_automatically(armature)
-            generate_ragdoll(scene, armature)
+        armatures = [item for item in scene.objects if item.type == "ARMATURE"]
+        with surveyed(armatures):
+            for armature in armatures:
+                tag_automatically(armature)
+                generate_ragdoll(scene, armature)
 
     theirs, ours = best(options.repeats, importing, partial(watch, rig, ours=True))
     work, ratio = f"Tagging and generating 10 of `{options.rig.name}`", ours / theirs
