@@ -15,6 +15,7 @@ from ..data.versions import prepare_write
 from ..rig.floor import add_floor
 from ..rig.hitboxes import tag_automatically
 from ..rig.ragdoll import generate_ragdoll
+from ..rig.survey import surveyed
 from .cast import blaming
 from .location import Location, open_location
 from .objects import add_object
@@ -26,20 +27,10 @@ def build_scene(scenario: Scenario) -> Location:
         _check_sounds(owner, where)
     location = open_location(scenario)
     scene, cast = location.scene, location.cast
-    for where, owner in _owners(scenario):
-        item = location.objects[owner.name]
-        with blaming(where):
-            data.make_owner(item)
-            if owner in scenario.characters and not data.read_hitboxes(item):
-                tag_automatically(item)
-    _add_objects(scenario, location)
-    for where, owner in _owners(scenario):
-        item = location.objects[owner.name]
-        resolved = cast.resolved(owner, where)
-        with blaming(where):
-            data.write_owner(item, resolved)
-            if owner in scenario.characters:
-                generate_ragdoll(scene, item)
+    # An object that is hung on a bone on the way adds to the skin.
+    is_final = not any(spec.parent for spec in scenario.objects)
+    with surveyed(location.objects[each.name] for each in scenario.characters if is_final):
+        _set_up(scenario, location)
     if not data.owners(scene):
         raise InputError("there is nobody in the shot. Add a [[character]] or a [[prop]].")
     if scenario.scene.ground is not None or not scenario.scene.file:
@@ -54,6 +45,23 @@ def _owners(scenario: Scenario) -> Iterator[tuple[str, Owner]]:
     for key, owners in (("character", scenario.characters), ("prop", scenario.props)):
         for index, owner in enumerate(owners):
             yield at_item(key, index, owner.name), owner
+
+
+def _set_up(scenario: Scenario, location: Location) -> None:
+    for where, owner in _owners(scenario):
+        item = location.objects[owner.name]
+        with blaming(where):
+            data.make_owner(item)
+            if owner in scenario.characters and not data.read_hitboxes(item):
+                tag_automatically(item)
+    _add_objects(scenario, location)
+    for where, owner in _owners(scenario):
+        item = location.objects[owner.name]
+        resolved = location.cast.resolved(owner, where)
+        with blaming(where):
+            data.write_owner(item, resolved)
+            if owner in scenario.characters:
+                generate_ragdoll(location.scene, item)
 
 
 def _check_sounds(owner: Owner, where: str) -> None:
