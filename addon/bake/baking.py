@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Action, Object, Scene
 
 from ...core.errors import InputError
-from .. import data
+from .. import data, effects
 from ..built import built, ensure_animation, is_baked, tidy, with_built
 from ..compat import assign_action, assigned_slot, fcurves, new_action
 from ..physics.records import plain
@@ -183,6 +183,7 @@ def unbake(scene: Scene) -> None:
 def strip(scene: Scene) -> None:
     """After a bake, remove the live set-up for good, leaving plain keyframes."""
     with working(scene):
+        effects.release(scene)
         for item in with_built(scene.objects):
             record = built(item)
             if record.source and record.source.users == 1:

@@ -10,7 +10,7 @@ from bpy.types import Object, Scene
 from ...core.model import Scenario
 from ...core.report import build_report
 from ...core.rules import History, RagdollStarted
-from .. import bake, data, effects, playback
+from .. import bake, data, playback
 from ..snapshot import take_snapshots, write_snapshot
 from .build import build_scene
 from .files import save_copy
@@ -38,7 +38,6 @@ def run_scenario(
     save_copy(paths[LIVE])
 
     bake.bake(scene)
-    effects.release(scene)
     bake.strip(scene)
     scene.frame_set(scene.frame_start)
     save_copy(paths[BAKED])

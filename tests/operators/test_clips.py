@@ -1,0 +1,36 @@
+import json
+
+import bpy
+import pytest
+
+from deadweight.addon import data
+from tests.shots import kill
+
+
+@pytest.fixture
+def fallen(scene, character):
+    kill(scene, character, 5, hitbox="chest", direction=(0, 1, 0), impulse=90)
+    return character
+
+
+def test_exporting_writes_a_clip_and_needs_a_folder(fallen, tmp_path):
+    with pytest.raises(RuntimeError, match="No folder"):
+        bpy.ops.deadweight.export_clips()
+    bpy.ops.deadweight.export_clips(directory=str(tmp_path))
+    assert (tmp_path / "Mannequin_Death.glb").read_bytes().startswith(b"glTF")
+
+
+def test_a_batch_from_the_panel_writes_its_clips_and_leaves_the_scene(scene, fallen, tmp_path):
+    data.scene_data(scene).vary.count = 1
+    before = sorted(scene.objects.keys()), fallen.animation_data.action
+    bpy.ops.deadweight.batch(directory=str(tmp_path), jobs=1, sheet=False)
+    assert len(json.loads((tmp_path / "manifest.json").read_text())["clips"]) == 1
+    assert (tmp_path / "Mannequin_0001.glb").is_file()
+    assert (sorted(scene.objects.keys()), fallen.animation_data.action) == before
+
+
+def test_baking_to_a_strip_lays_the_fall_above_the_walk(fallen):
+    walk = fallen.animation_data.action
+    bpy.ops.deadweight.bake_to(nla=True)
+    below, above = (track.strips[0].action for track in fallen.animation_data.nla_tracks)
+    assert (below, above.name) == (walk, "Mannequin Death")
