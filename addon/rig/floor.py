@@ -9,6 +9,7 @@ from bpy.types import Object, Scene
 from ...core.motion.transforms import Array, moved
 from .. import data
 from ..built import ROLE, Role, role
+from ..effects.hiding import is_hidden
 from ..physics.records import mesh_points
 from ..puppet import puppets_off
 from ..sampling import evaluations, world_bones
@@ -32,7 +33,7 @@ def _skin(scene: Scene, owner: Object) -> list[Object]:
     return [
         item
         for item in scene.objects
-        if item.type == "MESH" and not item.hide_render and (item in below or item.find_armature() == owner)
+        if item.type == "MESH" and not is_hidden(item) and (item in below or item.find_armature() == owner)
     ]
 
 

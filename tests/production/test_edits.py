@@ -90,7 +90,7 @@ def test_an_edit_after_set_up_gives_the_fall_of_one_before_it(guard, edit):
     fresh = shot.bare()
     edit(fresh)
     shot.set_up(fresh)
-    assert shots.apart(edited, shot.poses()) < (50 if edit is rotate else 1) * shots.MM
+    assert shots.apart(edited, shot.poses()) < shots.MM
 
 
 def rename_bones(guard):
