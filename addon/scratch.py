@@ -62,14 +62,13 @@ def scratch_world() -> Iterator[Scratch]:
     It is also the context's scene meanwhile, because setting any rigid body property outdates the cache
     of the context's scene, which would be the artist's.
     """
-    with scratch_scene() as scratch, bpy.context.temp_override(scene=scratch.scene):
+    with (
+        scratch_scene() as scratch,
+        # An operator updates the context's view layer, and crashes on one of another scene.
+        bpy.context.temp_override(scene=scratch.scene, view_layer=scratch.scene.view_layers[0]),
+    ):
         bpy.ops.rigidbody.world_add()
         world = scratch.scene.rigidbody_world
         world.collection = scratch.own(bpy.data.collections.new(".Deadweight Bodies"))
         world.constraints = scratch.own(bpy.data.collections.new(".Deadweight Joints"))
-        try:
-            yield scratch
-        finally:
-            # Deleting a body takes it out of every scene's world, which corrupts all but its own. So its
-            # own must have let go of it first.
-            bpy.ops.rigidbody.world_remove()
+        yield scratch

@@ -11,9 +11,9 @@ from ..core.errors import InputError
 from ..core.motion.doll import State
 from ..core.motion.transforms import to_quaternions
 from ..core.rules import OwnerState
-from .playback.director import Director
+from .acting.director import Director
+from .acting.scenery import Piece
 from .playback.plan import directed
-from .playback.scenery import Piece
 from .playback.session import working
 
 VERSION = 1

@@ -2,11 +2,17 @@
 
 from typing import Any
 
-from bpy.types import Context, UILayout
+from bpy.types import Context, Scene, UILayout
 
 from ..addon import data
 from .fields import draw_group
 from .sidebar import SidebarPanel
+
+
+def _draw_settings(layout: UILayout, scene: Scene, name: str) -> None:
+    # Merely reading a scene's settings would store them in a file that has no use for them.
+    if any(map(data.is_owner, scene.objects)):
+        draw_group(layout, getattr(data.scene_data(scene), name))
 
 
 class _BakePanel(SidebarPanel):
@@ -29,7 +35,7 @@ class DEADWEIGHT_PT_clips(_BakePanel):
 
     def fill(self, context: Any, layout: UILayout) -> None:
         layout.operator("deadweight.export_clips", icon="EXPORT")
-        draw_group(layout, data.scene_data(context.scene).export)
+        _draw_settings(layout, context.scene, "export")
 
 
 class DEADWEIGHT_PT_variations(_BakePanel):
@@ -37,7 +43,7 @@ class DEADWEIGHT_PT_variations(_BakePanel):
 
     def fill(self, context: Any, layout: UILayout) -> None:
         layout.operator("deadweight.batch", icon="DUPLICATE")
-        draw_group(layout, data.scene_data(context.scene).vary)
+        _draw_settings(layout, context.scene, "vary")
 
 
 CLASSES = (DEADWEIGHT_PT_control_rigs, DEADWEIGHT_PT_clips, DEADWEIGHT_PT_variations)

@@ -17,12 +17,12 @@ from ...core.model.vary import Vary
 from ...core.motion.trial import digest
 from ...core.rules import Clock
 from .. import data
+from ..acting.director import Director
 from ..built import is_baked
 from ..export.model import read_model
 from ..headless.cast import blaming
 from ..headless.files import save_copy
 from ..headless.sheet.movie import check_encoder
-from ..playback.director import Director
 from ..playback.plan import directed
 from ..playback.session import working
 from ..rig.ragdoll import has_ragdoll

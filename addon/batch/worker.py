@@ -18,11 +18,11 @@ from ...core.motion.arena import Role
 from ...core.motion.transforms import Array, moved
 from ...core.pictures import Picture
 from .. import data, playback
+from ..acting.director import Director
 from ..export.clips import fall_spans
 from ..headless.files import open_scene
 from ..headless.sheet.compose import spread
 from ..headless.sheet.studio import photograph
-from ..playback.director import Director
 from ..playback.plan import directed
 from ..playback.session import working
 from ..playback.trials import forget_trials

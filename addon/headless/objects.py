@@ -13,6 +13,7 @@ from mathutils import Euler, Matrix, Vector
 from ...core.errors import InputError
 from ...core.model import ObjectShape, SceneObject
 from .. import data
+from ..rig.floor import join_world
 from ..scratch import scratch_world
 from .files import import_file
 
@@ -61,22 +62,7 @@ def make_rigid(scene: Scene | None, items: Sequence[Object], mass: float) -> Non
                 # Cover and ground are there for a body on any layer.
                 body.collision_collections = [index == 0 or not mass for index in range(20)]
     if scene and meshes:
-        _join_world(scene, meshes)
-
-
-def _join_world(scene: Scene, items: Sequence[Object]) -> None:
-    world: Any = scene.rigidbody_world
-    if world is None:
-        with bpy.context.temp_override(scene=scene):
-            bpy.ops.rigidbody.world_add()
-        world = scene.rigidbody_world
-        world.point_cache.frame_end, world.point_cache.frame_start = scene.frame_end, scene.frame_start
-    # A baked cache is for a fixed list of bodies.
-    if not world.point_cache.is_baked:
-        world.collection = world.collection or bpy.data.collections.new("RigidBodyWorld")
-        for item in items:
-            if item.name not in world.collection.objects:
-                world.collection.objects.link(item)
+        join_world(scene, meshes)
 
 
 def add_object(scene: Scene, spec: SceneObject, parent: Object | None, *, is_template: bool) -> Object:

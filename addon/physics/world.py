@@ -87,6 +87,9 @@ class World:
             constraint.object1, constraint.type = None, constraint.type
         if self._frame:
             self.step(1)
+        # Deleting a body takes it out of every scene's world, which corrupts all but its own. So its own
+        # must have let go of it first.
+        bpy.ops.rigidbody.world_remove()
 
     def step(self, substeps: int) -> None:
         if self._world.substeps_per_frame != substeps:

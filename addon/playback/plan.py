@@ -11,11 +11,11 @@ from ...core.model import Scenario
 from ...core.motion.take import Take
 from ...core.rules import History
 from .. import data
+from ..acting.director import Director
+from ..acting.dressing import dress
+from ..acting.stage import SceneStage
 from ..effects.kick import kicks_off
 from ..puppet import puppets_off
-from .director import Director
-from .dressing import dress
-from .stage import SceneStage
 from .trials import remembered
 from .upkeep import cautions, mend
 

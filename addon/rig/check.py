@@ -11,8 +11,8 @@ from ...core.model import Character
 from ...core.motion.contact import overlap
 from ...core.motion.transforms import length, moved, transposed
 from .. import data
+from ..acting.scenery import is_dynamic, rigid_bodies
 from ..built import Role
-from ..playback.scenery import is_dynamic, rigid_bodies
 from ..sampling import sample_bones
 from ..scratch import scratch_world
 from .floor import add_floor, find_floor

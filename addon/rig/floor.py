@@ -1,5 +1,6 @@
 """The floor: a passive rigid body that ragdolls treat as having no edges."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import bpy
@@ -28,20 +29,22 @@ def find_floor(scene: Scene) -> Object | None:
     return next((item for item in scene.objects if role(item) == Role.FLOOR), None)
 
 
-def _skin(scene: Scene, owner: Object) -> list[Object]:
-    below = {owner, *owner.children_recursive}
-    return [
-        item
-        for item in scene.objects
-        if item.type == "MESH" and not is_hidden(item) and (item in below or item.find_armature() == owner)
-    ]
+def _skins(scene: Scene, owners: Sequence[Object]) -> dict[Object, list[Object]]:
+    skins: dict[Object, list[Object]] = {owner: [] for owner in owners}
+    for item in scene.objects:
+        if item.type == "MESH" and not role(item) and not is_hidden(item):
+            above: Object | None = item
+            while above is not None and above not in skins:
+                above = above.parent
+            skins.get(above or item.find_armature(), []).append(item)
+    return skins
 
 
 def _extents(scene: Scene) -> Array:
     """Corners around where the owners stand in the first frames, and around where they are at the end."""
     owners = list(data.owners(scene).values())
     owners = [owner for owner in owners if owner.type == "ARMATURE"] or owners
-    skins = {owner: _skin(scene, owner) for owner in owners}
+    skins = _skins(scene, owners)
     objects = list(dict.fromkeys([*owners, *(item for skin in skins.values() for item in skin)]))
     frames = [*range(scene.frame_start, min(scene.frame_start + SAMPLES, scene.frame_end)), scene.frame_end]
     corners = []
@@ -68,7 +71,7 @@ def add_floor(scene: Scene, height: float | None = None) -> Object:
         mesh: Any = floor.data
         write_hull(mesh, half * [(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])
         floor.location = (*((low + high)[:2] / 2), height - THICKNESS / 2)
-        _join_world(scene, floor)
+        _install(scene, floor)
     data.touch()
     return floor
 
@@ -96,17 +99,23 @@ def _new_floor(scene: Scene) -> Object:
     return floor
 
 
-def _join_world(scene: Scene, floor: Object) -> None:
+def _install(scene: Scene, floor: Object) -> None:
     if floor.rigid_body is None:
         _make_solid(floor)
+    join_world(scene, [floor])
+
+
+def join_world(scene: Scene, items: Sequence[Object]) -> None:
+    """Add rigid bodies to the scene's own world, which is made if there is none."""
     world: Any = scene.rigidbody_world
     if world is None:
-        with bpy.context.temp_override(scene=scene):
+        with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
             bpy.ops.rigidbody.world_add()
         world = scene.rigidbody_world
         world.point_cache.frame_end, world.point_cache.frame_start = scene.frame_end, scene.frame_start
-    # A baked cache is for a fixed list of bodies. Ragdolls find the floor without the artist's world.
+    # A baked cache is for a fixed list of bodies. Ragdolls find these without the artist's world.
     if not world.point_cache.is_baked:
         world.collection = world.collection or bpy.data.collections.new("RigidBodyWorld")
-        if floor not in world.collection.objects[:]:
-            world.collection.objects.link(floor)
+        for item in items:
+            if item.name not in world.collection.objects:
+                world.collection.objects.link(item)

@@ -166,3 +166,11 @@ def test_a_fall_without_a_floor_or_a_ragdoll_is_explained(scene):
     warnings = " ".join(playback.refresh(scene).warnings)
     assert "Guard has nothing to land on" in warnings
     assert "Bare has no ragdoll" in warnings
+
+
+def test_a_fall_is_worked_out_under_a_callers_own_context(scene):
+    scene.frame_end = 30
+    with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
+        guard = character(scene)
+        kill(scene, guard, 2)
+        assert joints(scene, guard, [30])[0, :, 2].max() < 1

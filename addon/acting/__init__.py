@@ -1,0 +1,1 @@
+"""Acts a history out with bodies and objects, and answers the rules' questions about the scene."""
