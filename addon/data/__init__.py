@@ -3,7 +3,7 @@
 `Object.deadweight` is an `OwnerData`, `PoseBone.deadweight` a `HitboxData`, `Scene.deadweight` a `SceneData`.
 """
 
-from .changes import revision, touch
+from .changes import edit_count, revision, touch
 from .generate import Group, toggle_name
 from .groups import (
     EventData,
@@ -42,6 +42,7 @@ __all__ = [
     "clear_owner",
     "follow_renamed_bones",
     "has_data",
+    "edit_count",
     "hitbox_bone",
     "hitbox_bones",
     "hitbox_data",

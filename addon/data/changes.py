@@ -13,6 +13,10 @@ def touch() -> None:
     _edits += 1
 
 
+def edit_count() -> int:
+    return _edits
+
+
 def revision() -> int:
     """A number that differs after any edit of our properties, an undo, or loading a file."""
     scenes: Any = bpy.data.scenes

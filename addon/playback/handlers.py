@@ -15,6 +15,7 @@ from .session import (
     all_read,
     forget_all,
     invalidate,
+    is_idle,
     is_stale,
     is_working,
     keep_current,
@@ -41,7 +42,7 @@ def _notice_edits(scene: Scene) -> None:
 
 
 def before_frame(scene: Scene, *_: Any) -> None:
-    if _may_write():
+    if not is_idle(scene) and _may_write():
         _notice_edits(scene)
         keep_current(scene)
 

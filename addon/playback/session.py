@@ -29,6 +29,7 @@ class Session:
     stamp: tuple[Any, ...] | None = None  # None where something has been edited since
     read: frozenset[int] = frozenset()  # the `session_uid` of all that the plan was sampled from
     falls: tuple[trials.Fall, ...] = ()
+    idle: tuple[int, int] | None = None  # where nothing is set up: what `is_idle` found then
     opened_range: tuple[int, int] | None = None  # the frame range that the file was opened with
 
 
@@ -56,7 +57,7 @@ def invalidate() -> None:
 def _outdate_all() -> None:
     """Scenes share objects and actions, so an edit in one outdates them all."""
     for each in _sessions.values():
-        each.stamp = None
+        each.stamp = each.idle = None
 
 
 def all_read() -> frozenset[int]:
@@ -102,6 +103,16 @@ def _stamp(scene: Scene) -> tuple[Any, ...]:
     camera = scene.camera and scene.camera.session_uid
     pull = scene.gravity[:], scene.use_gravity, weights
     return data.revision(), len(bpy.data.scenes), timing, units, camera, pull, physics
+
+
+def _idle_mark(scene: Scene) -> tuple[int, int]:
+    return data.edit_count(), len(scene.objects)
+
+
+def is_idle(scene: Scene) -> bool:
+    """Whether nothing is set up, and no setting or object has been added since. It costs next to nothing."""
+    state = _sessions.get(scene.session_uid)
+    return state is not None and state.idle is not None and state.idle == _idle_mark(scene)
 
 
 def is_stale(scene: Scene) -> bool:
@@ -177,7 +188,7 @@ def keep_current(scene: Scene) -> None:
         return
     state = session(scene)
     if not is_set_up(scene) and state.plan is None:
-        state.error, state.stamp = "", _stamp(scene)
+        state.error, state.stamp, state.idle = "", _stamp(scene), _idle_mark(scene)
         return
     if any(item.mode == "EDIT" and (data.is_owner(item) or role(item)) for item in scene.objects):
         return

@@ -77,6 +77,7 @@ def script():
     for name, panels in {
         "character": ("character", "overlays", "hitboxes", "mapping"),
         "ragdoll": ("ragdoll", "check", "bake", "values"),
+        "clips": ("bake", "control_rigs", "clips", "variations"),
         "events": ("events", "log"),
     }.items():
         yield from show_only(*panels)

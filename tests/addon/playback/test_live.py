@@ -174,3 +174,15 @@ def test_a_fall_is_worked_out_under_a_callers_own_context(scene):
         guard = character(scene)
         kill(scene, guard, 2)
         assert joints(scene, guard, [30])[0, :, 2].max() < 1
+
+
+def test_a_character_that_a_script_brings_into_an_idle_scene_is_noticed(scene):
+    scene.frame_end = 30
+    guard = character(scene)
+    idle = bpy.data.scenes.new("Idle")
+    idle.frame_set(1)
+    idle.frame_set(2)
+    for item in scene.objects:
+        idle.collection.objects.link(item)
+    idle.frame_set(3)
+    assert playback.session(idle).plan.scenario.characters[0].name == guard.name
