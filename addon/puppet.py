@@ -33,7 +33,10 @@ def puppet_of(item: Object) -> Object | None:
 def _skeleton(item: Object) -> str:
     """What the puppet and the constraints were made for."""
     stacks = [
-        [(each.type, is_ours(each) and not each.mute) for each in holder.constraints]
+        [
+            (each.type, is_ours(each) and not each.mute and each.target == puppet_of(item))
+            for each in holder.constraints
+        ]
         for holder in movable(item)
     ]
     shape: list[Any] = [repr(stacks), len(our_drivers(item))]

@@ -35,12 +35,9 @@ def movable(item: Object) -> list[Any]:
 
 
 def is_ours(constraint: Any) -> bool:
-    if constraint.type != "COPY_TRANSFORMS":
-        return False
-    return (
-        role(constraint.target) == Role.PUPPET
-        if constraint.target
-        else constraint.name.startswith(CONSTRAINT)
+    """Also by its name, since an undo has been seen to leave it pointing at another object."""
+    return constraint.type == "COPY_TRANSFORMS" and (
+        role(constraint.target) == Role.PUPPET or constraint.name.split(".")[0] == CONSTRAINT
     )
 
 

@@ -67,3 +67,11 @@ def child_environment(tmp_path_factory):
     folder = tmp_path_factory.mktemp("import_path")
     (folder / "deadweight").symlink_to(ROOT, target_is_directory=True)
     return os.environ | {"PYTHONPATH": str(folder)}
+
+
+@pytest.fixture(autouse=True)
+def _without_rigify_leftovers():
+    """Turned off, Rigify 5 leaves a handler behind that prints an error at every file load."""
+    if bpy := sys.modules.get("bpy"):
+        handlers = bpy.app.handlers.load_post
+        handlers[:] = [each for each in handlers if not each.__module__.startswith("rigify")]

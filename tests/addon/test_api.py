@@ -82,6 +82,7 @@ def test_a_shot_with_nobody_in_it_is_refused():
         api.build({"seed": 1})
 
 
+@pytest.mark.slow
 def test_the_examples_in_the_manual_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     manual = (Path(deadweight.__file__).parent / "docs" / "python.md").read_text(encoding="utf-8")

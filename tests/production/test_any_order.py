@@ -1,6 +1,10 @@
 """Random operators and edits, after any of which the set-up comes off without a trace."""
 
+import tempfile
+from pathlib import Path
+
 import bpy
+import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
@@ -13,6 +17,7 @@ from tests import shots
 from tests.production import shot
 from tests.production.shot import ops
 
+pytestmark = pytest.mark.slow
 NUMBERS = st.integers(0, 99)
 OPERATORS = ("set_up", "generate_ragdoll", "remove_ragdoll", "add_floor", "bake", "unbake", "remove_set_up")
 
@@ -46,7 +51,7 @@ class Artist(RuleBasedStateMachine):
         bpy.context.scene.frame_end = 8
         self.expected = artists_work()
         shot.set_up(guard())
-        bpy.ops.ed.undo_push()
+        self.folder = tempfile.TemporaryDirectory()
 
     @rule(name=st.sampled_from(OPERATORS))
     def press(self, name):
@@ -107,7 +112,7 @@ class Artist(RuleBasedStateMachine):
     @invariant()
     def removing_the_set_up_restores_the_rig(self):
         assert "Internal error" not in shot.messages()
-        bpy.ops.ed.undo_push()
+        path = shot.save(Path(self.folder.name, "step.blend"))
         shot.select(guard())
         for operator in (ops.unbake, ops.remove_set_up):
             if operator.poll():
@@ -115,8 +120,10 @@ class Artist(RuleBasedStateMachine):
         shot.messages()
         assert artists_work() == self.expected
         assert {role(item) for item in bpy.data.objects if item.users} <= {"", Role.FLOOR}
-        bpy.ops.ed.undo_push()
-        bpy.ops.ed.undo()
+        shot.reopen(path)
+
+    def teardown(self):
+        self.folder.cleanup()
 
 
 TestArtist = Artist.TestCase

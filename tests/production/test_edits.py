@@ -187,6 +187,7 @@ def test_deleting_the_character_leaves_none_of_its_parts(guard):
 
 
 @pytest.mark.parametrize(("linked", "with_ragdoll"), [(True, False), (False, True)])
+@pytest.mark.slow
 def test_fourteen_duplicates_are_characters_of_their_own(guard, saved, linked, with_ragdoll):
     scene, copies = bpy.context.scene, []
     for index in range(14):

@@ -35,6 +35,7 @@ def test_the_manifest_describes_clips_that_differ(alone):
         assert clip["face"] in ("up", "down") and clip["end_position"][2] < 0.6 < clip["length"]
 
 
+@pytest.mark.slow
 def test_killed_workers_and_an_interruption_change_no_byte(alone, tmp_path, monkeypatch):
     perform, asked = local._Process.perform, []
 

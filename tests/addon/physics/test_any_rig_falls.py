@@ -76,6 +76,7 @@ def test_a_skeleton_with_no_mesh_falls(scene, name, scale):
     assert_fell_and_bakes(scene, armature)
 
 
+@pytest.mark.slow
 def test_a_generated_rigify_rig_falls(scene):
     armature = rigify_human()
     shoot(scene, armature)

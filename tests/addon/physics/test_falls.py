@@ -79,6 +79,7 @@ def test_elbows_and_knees_do_not_bend_backwards(scene, hitbox, way):
             assert np.degrees(bend).min() > -6
 
 
+@pytest.mark.slow
 def test_ten_bodies_in_a_pile_come_to_rest_on_each_other(scene):
     scene.frame_end = 130
     crowd = []

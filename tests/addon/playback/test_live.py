@@ -12,6 +12,7 @@ from deadweight.addon import data, playback
 from deadweight.addon.built import Role
 from deadweight.addon.rig.floor import find_floor
 from deadweight.addon.rig.mounts import ragdoll_objects
+from deadweight.addon.rig.ragdoll import remove_ragdoll
 from tests.shots import MM, apart, bones, character, curves, joints, kill, part
 
 SHOT = {
@@ -53,6 +54,7 @@ def test_a_live_file_opened_cold_shows_the_bake_in_any_order_of_frames(outputs, 
     assert baked[-1, part(bpy.data.objects[name], "head"), 2, 3] < 0.4
 
 
+@pytest.mark.slow
 def test_separate_processes_give_the_same_bake(tmp_path, child_environment):
     (tmp_path / "shot.json").write_text(json.dumps(SHOT | {"frames": [1, 40]}))
     found = []
@@ -186,3 +188,15 @@ def test_a_character_that_a_script_brings_into_an_idle_scene_is_noticed(scene):
         idle.collection.objects.link(item)
     idle.frame_set(3)
     assert playback.session(idle).plan.scenario.characters[0].name == guard.name
+
+
+def test_a_constraint_that_has_lost_its_puppet_is_mended_and_still_comes_off(scene):
+    scene.frame_end = 12
+    guard = character(scene)
+    kill(scene, guard, 2)
+    before = bones(scene, guard, [12])
+    guard.pose.bones["pelvis"].constraints[0].target = find_floor(scene)
+    assert apart(bones(scene, guard, [12]), before) == 0
+    guard.pose.bones["pelvis"].constraints[0].target = find_floor(scene)
+    remove_ragdoll(guard)
+    assert not guard.pose.bones["pelvis"].constraints
