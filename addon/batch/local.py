@@ -7,7 +7,6 @@ import sys
 import tempfile
 import threading
 from collections import deque
-from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -30,11 +29,11 @@ class _DiedError(Exception):
 
 def default_jobs() -> int:
     """Each takes a few hundred megabytes, and more than eight seldom pay for a batch of the usual size."""
-    return min(len(_cores()), 8)
+    return min(_cores(), 8)
 
 
-def _cores() -> list[int]:
-    return sorted(os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else range(os.cpu_count() or 1))
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _command() -> list[str]:
@@ -45,12 +44,11 @@ def _command() -> list[str]:
 
 
 class _Process:
-    def __init__(self, cores: Sequence[int]) -> None:
-        self.cores = cores
+    def __init__(self, threads: int) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="deadweight-", ignore_cleanup_errors=True)
         self._blend: bytes | None = None
         # Idle helper threads spin, and would take the other workers' cores.
-        limits = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "LP_NUM_THREADS": str(len(cores) or 1)}
+        limits = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "LP_NUM_THREADS": str(threads)}
         self._process = subprocess.Popen(
             _command(),
             stdin=subprocess.PIPE,
@@ -61,10 +59,6 @@ class _Process:
             env=limits | dict(os.environ) | {"TMPDIR": self._folder.name},
             start_new_session=True,  # Ctrl+C is for the batch, which then ends its workers
         )
-        # So do Blender's own, whose number only this sets in the bpy module.
-        if cores and hasattr(os, "sched_setaffinity"):
-            with suppress(OSError):
-                os.sched_setaffinity(self._process.pid, cores)
 
     def perform(self, blend: bytes, task: str) -> bytes:
         shot, outcome = Path(self._folder.name, "shot.blend"), Path(self._folder.name, "outcome")
@@ -106,9 +100,8 @@ class _Process:
 class Crew:
     """Gives each thread that calls `perform` a process to itself. Blender runs only on a main thread."""
 
-    def __init__(self, shares: Sequence[Sequence[int]] = ((),)) -> None:
-        """Each process keeps to one of the `shares` of cores. An empty one leaves it free."""
-        self._shares = shares
+    def __init__(self, threads_each: int = 1) -> None:
+        self._threads = threads_each
         self._lock = threading.Lock()
         self._idle: list[_Process] = []
         self._all: set[_Process] = set()
@@ -121,8 +114,7 @@ class Crew:
         with self._lock:
             if self._stopped:
                 raise WorkerError("the batch was stopped.")
-            taken = [each.cores for each in tuple(self._all)]
-            process = self._idle.pop() if self._idle else _Process(min(self._shares, key=taken.count))
+            process = self._idle.pop() if self._idle else _Process(self._threads)
             self._all.add(process)
             return process
 
@@ -158,8 +150,7 @@ class LocalPool:
     """Starts its workers at once, so that they load Blender while the shot is being prepared."""
 
     def __init__(self, jobs: int) -> None:
-        cores = _cores()
-        self._crew = Crew([cores[job::jobs] for job in range(jobs)] if jobs <= len(cores) else [()])
+        self._crew = Crew(max(_cores() // jobs, 1))
         self._threads = ThreadPoolExecutor(jobs)
         self._crew.warm(jobs)
 
