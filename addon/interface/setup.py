@@ -35,6 +35,7 @@ def set_up(scene: Scene, view_layer: ViewLayer, armatures: Sequence[Object]) -> 
             equip(scene, view_layer, armature)
         if not has_ground(scene):
             add_floor(scene)
+    return None
 
 
 def equip(scene: Scene, view_layer: ViewLayer, armature: Object, character: Owner | None = None) -> None:
