@@ -13,6 +13,8 @@ from ...core.anatomy import Attachment, Skeleton, Skin
 from ...core.anatomy.skeleton import Array, Indices
 from ...core.errors import InputError
 from ..effects.hiding import is_hidden
+from ..physics.records import mesh_points
+from ..sampling import matrices
 
 _ROLE_PROPERTY = "deadweight_role"
 _RESHAPING_MODIFIERS = {
@@ -65,8 +67,8 @@ def survey(armature: bpy.types.Object, ignore: Collection[str] = ()) -> Skeleton
     pose_bones: Any = armature.pose.bones if armature.pose else {}
     bones = list(data.bones)  # Blender lists them parents first
     indices = {bone.name: index for index, bone in enumerate(bones)}
-    rest = _matrices(data.bones, "matrix_local")
-    pose = _matrices(pose_bones, "matrix")[[pose_bones.find(name) for name in indices]] if bones else rest
+    rest = matrices(data.bones, "matrix_local")
+    pose = matrices(pose_bones, "matrix")[[pose_bones.find(name) for name in indices]] if bones else rest
     rest[:, :3, 3] *= scale
     pose[:, :3, 3] *= scale
     world[:3, :3] /= scale
@@ -99,16 +101,8 @@ def _snapped(matrix: Array) -> Array:
     return snapped
 
 
-def _matrices(collection: Any, attribute: str) -> Array:
-    values = np.empty(len(collection) * 16, np.float32)
-    collection.foreach_get(attribute, values)
-    return values.reshape(-1, 4, 4).transpose(0, 2, 1).astype(np.float64)
-
-
 def _coordinates(mesh: Any, matrix: Array) -> Array:
-    values = np.empty(len(mesh.vertices) * 3, np.float32)
-    mesh.vertices.foreach_get("co", values)
-    return values.reshape(-1, 3) @ matrix[:3, :3].T + matrix[:3, 3]
+    return mesh_points(mesh) @ matrix[:3, :3].T + matrix[:3, 3]
 
 
 def _weight_table(mesh: Any) -> Array:
