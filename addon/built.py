@@ -53,6 +53,12 @@ def with_built(objects: Iterable[Object]) -> list[Object]:
     return [item for item in objects if has_built(item)]
 
 
+def puppet_of(item: Object) -> Object | None:
+    """An undo has been seen to leave pointers to a restored puppet at their own holder, the artist's object."""
+    puppet = built(item).puppet if has_built(item) else None
+    return puppet if role(puppet) == Role.PUPPET else None
+
+
 def is_baked(item: Object) -> bool:
     return has_built(item) and bool(built(item).before_bake)
 
@@ -68,7 +74,7 @@ def tidy(item: Object) -> None:
     if not has_built(item):
         return
     record, animation = built(item), item.animation_data
-    if record.puppet or record.before_bake:
+    if puppet_of(item) or record.before_bake:
         return
     if (
         record.made_animation

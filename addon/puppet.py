@@ -14,7 +14,7 @@ from bpy.types import Object, Scene
 from ..core.motion.take import Take
 from ..core.motion.transforms import Array, inverted
 from ..core.motion.trial import digest
-from .built import ROLE, Role, built, ensure_animation, has_built, tidy, with_built
+from .built import ROLE, Role, built, ensure_animation, has_built, puppet_of, tidy, with_built
 from .channels import local_matrices, parent_indices, rest_matrices, write_transforms
 from .compat import active_fcurves, new_action
 from .keys import Interpolation, write_curve
@@ -24,10 +24,6 @@ from .strings import WEIGHT, WEIGHT_PATH, cut, is_held_by_us, is_ours, movable, 
 
 SKELETON = "deadweight_skeleton"
 SHOWN = "deadweight_shown"
-
-
-def puppet_of(item: Object) -> Object | None:
-    return built(item).puppet if has_built(item) else None
 
 
 def _skeleton(item: Object) -> str:
@@ -88,7 +84,7 @@ def _let_go(item: Object) -> None:
     if held and item.rigid_body:
         with scratch_world():
             item.rigid_body.kinematic = False
-    puppet, built(item).puppet = built(item).puppet, None
+    puppet, built(item).puppet = puppet_of(item), None
     # A duplicate shares its original's puppet until it gets its own.
     if puppet and puppet.users == len(puppet.users_collection) and not puppet.library:
         action = puppet.animation_data.action if puppet.animation_data else None

@@ -11,7 +11,7 @@ from bpy.types import Action, Depsgraph, FCurve, Object, Scene
 from mathutils import Matrix
 
 from ..core.motion.transforms import Array
-from .built import built, has_built
+from .built import puppet_of
 from .compat import assign_action, played_fcurves
 from .progress import checkpoint
 from .scratch import Scratch, scratch_scene
@@ -108,7 +108,7 @@ def _unstrung(scratch: Scratch, objects: Sequence[Object]) -> list[Object]:
         if (item := pending.pop()) not in sources:
             sources[item] = {getattr(*pointer) for pointer in _sources(item)}
             pending += sources[item]
-    held = {item for item in sources if has_built(item) and built(item).puppet}
+    held = set(filter(puppet_of, sources))
     while more := {item for item in sources if sources[item] & held} - held:
         held |= more
     # A copy of a rigid body would join the artist's world, and strings on a whole object change no digits.

@@ -13,8 +13,8 @@ from bpy.types import Object, Scene
 from ...core.errors import InputError
 from ...core.motion.take import Take
 from .. import data, effects
-from ..built import has_built, is_baked, role, with_built
-from ..puppet import detach, puppet_of, show
+from ..built import has_built, is_baked, puppet_of, role, with_built
+from ..puppet import detach, show
 from ..sampling import noting_reads
 from . import trials, undo
 from .plan import Plan, directed

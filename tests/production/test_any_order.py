@@ -109,10 +109,14 @@ class Artist(RuleBasedStateMachine):
         assign_action(guard(), bpy.data.actions[name])
         self.expected[0]["action"] = name, self.expected[2][name]
 
+    @rule()
+    def save_and_reopen(self):
+        shot.reopen(shot.save(Path(self.folder.name, "step.blend")))
+
     @invariant()
     def removing_the_set_up_restores_the_rig(self):
         assert "Internal error" not in shot.messages()
-        path = shot.save(Path(self.folder.name, "step.blend"))
+        bpy.ops.ed.undo_push()
         shot.select(guard())
         for operator in (ops.unbake, ops.remove_set_up):
             if operator.poll():
@@ -120,7 +124,8 @@ class Artist(RuleBasedStateMachine):
         shot.messages()
         assert artists_work() == self.expected
         assert {role(item) for item in bpy.data.objects if item.users} <= {"", Role.FLOOR}
-        shot.reopen(path)
+        bpy.ops.ed.undo_push()
+        bpy.ops.ed.undo()
 
     def teardown(self):
         self.folder.cleanup()

@@ -125,6 +125,15 @@ def delete_puppet(guard):
     bpy.data.objects.remove(built(guard).puppet)
 
 
+def point_at_itself(guard):
+    """As an undo can leave it; see `built.puppet_of`."""
+    built(guard).puppet = guard
+    for curve in guard.animation_data.drivers:
+        curve.driver.variables[0].targets[0].id = guard
+    for bone in guard.pose.bones:
+        bone.constraints[0].target = guard
+
+
 def clear_constraints(guard):
     for bone in guard.pose.bones:
         bone.constraints.remove(bone.constraints[0])
@@ -144,7 +153,8 @@ def change_units(_):
 
 HARMLESS = [
     *(rename_bones, delete_body, delete_joint, delete_collection, delete_collection_and_contents),
-    *(delete_world, delete_puppet, clear_constraints, mute_a_constraint, purge, change_units),
+    *(delete_world, delete_puppet, point_at_itself, clear_constraints),
+    *(mute_a_constraint, purge, change_units),
 ]
 
 
@@ -154,6 +164,14 @@ def test_the_fall_outlives(guard, saved, edit):
     assert shots.apart(saved.poses, shot.poses()) < shots.MM
     assert shot.messages() == ""
     assert len(ragdoll_objects(guard, Role.BODY)) == 16
+
+
+def test_removing_a_set_up_that_points_at_itself_keeps_the_armature(guard):
+    shot.select(guard)
+    point_at_itself(guard)
+    data.remove_event(bpy.context.scene, 0)
+    ops.remove_set_up()
+    assert not any(bone.constraints for bone in bpy.data.objects["Guard"].pose.bones)
 
 
 def test_a_range_trimmed_to_start_after_the_hit_keeps_the_fall(guard, saved):
