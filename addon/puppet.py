@@ -14,7 +14,7 @@ from bpy.types import Object, Scene
 from ..core.motion.take import Take
 from ..core.motion.transforms import Array, inverted
 from ..core.motion.trial import digest
-from .built import ROLE, Role, built, ensure_animation, has_built, puppet_of, tidy, with_built
+from .built import ROLE, Role, built, ensure_animation, puppet_of, tidy, with_built
 from .channels import local_matrices, parent_indices, rest_matrices, write_transforms
 from .compat import active_fcurves, new_action
 from .keys import Interpolation, write_curve
@@ -61,36 +61,41 @@ def _attach(item: Object) -> Object:
     return puppet
 
 
-def detach(item: Object) -> None:
-    """Leave the object as it was before it first showed a take."""
-    reference: Any = item.override_library.reference if item.override_library else None
-    if not (reference and puppet_of(reference)):
-        _let_go(item)
-    elif not _is_idle(puppet_of(item)):
-        # The library's strings would be back when the file is next opened, so they are given an idle puppet.
-        _let_go(item)
+def detach(*items: Object) -> None:
+    """Leave the objects as they were before they first showed a take."""
+    # A library's strings would be back when the file is next opened, so they are given an idle puppet.
+    strung = [item for item in items if _has_linked_strings(item)]
+    busy = [item for item in strung if not _is_idle(puppet_of(item))]
+    _let_go([*busy, *(item for item in items if item not in strung)])
+    for item in busy:
         _attach(item)
+
+
+def _has_linked_strings(item: Object) -> bool:
+    reference: Any = item.override_library.reference if item.override_library else None
+    return bool(reference and puppet_of(reference))
 
 
 def _is_idle(puppet: Object | None) -> bool:
     return puppet is not None and not (puppet.library or puppet.animation_data)
 
 
-def _let_go(item: Object) -> None:
-    if not has_built(item):
-        return
-    held = is_held_by_us(item)
-    cut(item)
-    if held and item.rigid_body:
-        with scratch_world():
-            item.rigid_body.kinematic = False
-    puppet, built(item).puppet = puppet_of(item), None
-    # A duplicate shares its original's puppet until it gets its own.
-    if puppet and puppet.users == len(puppet.users_collection) and not puppet.library:
-        action = puppet.animation_data.action if puppet.animation_data else None
-        parts: list[Any] = [puppet, *(part for part in (puppet.data, action) if part and part.users == 1)]
-        bpy.data.batch_remove(parts)
-    tidy(item)
+def _let_go(items: Iterable[Object]) -> None:
+    unused: list[Any] = []
+    for item in with_built(items):
+        held = is_held_by_us(item)
+        cut(item)
+        if held and item.rigid_body:
+            with scratch_world():
+                item.rigid_body.kinematic = False
+        puppet, built(item).puppet = puppet_of(item), None
+        # A duplicate shares its original's puppet until it gets its own.
+        if puppet and puppet.users == len(puppet.users_collection) and not puppet.library:
+            action = puppet.animation_data.action if puppet.animation_data else None
+            unused += [puppet, *(part for part in (puppet.data, action) if part and part.users == 1)]
+        tidy(item)
+    if unused:
+        bpy.data.batch_remove(unused)
 
 
 def in_own_space(scene: Scene, item: Object, take: Take) -> Array:
@@ -106,7 +111,7 @@ def show(scene: Scene, item: Object, take: Take) -> None:
     puppet = puppet_of(item)
     shared = puppet is not None and (puppet.library or puppet.users > 1 + len(puppet.users_collection))
     if puppet is None or shared or puppet.get(SKELETON) != _skeleton(item):
-        _let_go(item)
+        _let_go([item])
         puppet = _attach(item)
     fingerprint = digest([take.frames, transforms, take.cuts, take.open_ended])
     old = puppet.animation_data.action if puppet.animation_data else None

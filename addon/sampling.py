@@ -163,16 +163,25 @@ def may_move(item: Object) -> bool:
     )
 
 
+def _still_matrix(item: Object) -> Matrix:
+    """Its own `matrix_world` is stale while it is hidden, and follows the scene's physics."""
+    for note in _notes:
+        note.add(item.session_uid)
+    if item.parent is None:
+        return item.matrix_basis.copy()
+    return _still_matrix(item.parent) @ item.matrix_parent_inverse @ item.matrix_basis
+
+
 def sample_objects(scene: Scene, objects: Sequence[Object], frames: Sequence[int]) -> Array:
     """(frames, objects, 4, 4): world matrices as animation alone gives them, without the scene's physics."""
-    asked = frames if any(may_move(item) for item in objects) else frames[:1]
+    shape = len(frames), len(objects), 4, 4
+    if not any(map(may_move, objects)):
+        return np.broadcast_to(np.array(list(map(_still_matrix, objects)), float).reshape(shape[1:]), shape)
     with scratch_scene() as scratch:
         own = _unstrung(scratch, objects)
-        depsgraphs = _evaluations(scratch, scene, dict.fromkeys(own), asked)
+        depsgraphs = _evaluations(scratch, scene, dict.fromkeys(own), frames)
         found = [[item.evaluated_get(each).matrix_world.copy() for item in own] for each in depsgraphs]
-    return np.broadcast_to(
-        np.array(found, float).reshape(len(asked), -1, 4, 4), (len(frames), len(objects), 4, 4)
-    )
+    return np.array(found, float).reshape(shape)
 
 
 class BoneSamples:
@@ -183,6 +192,8 @@ class BoneSamples:
         self._known: dict[int, Array] = {}
 
     def __call__(self, frames: Sequence[int]) -> Array:
-        if missing := sorted(set(frames) - self._known.keys()):
+        if not self._known.keys() >= set(frames):
+            # Velocities need the frames on either side, which cost far less now than in another sampling.
+            missing = sorted({frame + step for frame in frames for step in (-1, 0, 1)} - self._known.keys())
             self._known.update(zip(missing, sample_bones(self._scene, self._armature, missing), strict=True))
         return np.array([self._known[frame] for frame in frames])

@@ -5,9 +5,12 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import bpy
-from bpy.types import ID
+from bpy.types import ID, Collection
 
 Kept = TypeVar("Kept", bound=ID)
+MOST_SPENT = 24
+
+_spent: list[set[int]] = []  # per `removing_together`: the `session_uid` of what waits to be removed
 
 
 class Scratch:
@@ -22,7 +25,34 @@ class Scratch:
         return block
 
     def close(self) -> None:
-        bpy.data.batch_remove(self._owned)
+        # Anything else would count as a user of the artist's data while it waited.
+        if not _spent or not all(isinstance(block, Collection) for block in self._owned[1:]):
+            bpy.data.batch_remove(self._owned)
+            return
+        for item in list(self.scene.collection.objects):
+            self.scene.collection.objects.unlink(item)
+        if world := self.scene.rigidbody_world:
+            world.collection = world.constraints = None
+        _spent[-1].update(block.session_uid for block in self._owned)
+        if len(_spent[-1]) > MOST_SPENT:
+            _remove(_spent[-1])
+
+
+def _remove(spent: set[int]) -> None:
+    blocks: list[Any] = [*bpy.data.scenes, *bpy.data.collections]
+    if found := [block for block in blocks if block.session_uid in spent]:
+        bpy.data.batch_remove(found)
+    spent.clear()
+
+
+@contextmanager
+def removing_together() -> Iterator[None]:
+    """Private scenes wait for each other, since every removal has Blender go through the whole file."""
+    _spent.append(set())
+    try:
+        yield
+    finally:
+        _remove(_spent.pop())
 
 
 @contextmanager

@@ -59,16 +59,23 @@ def resolved(item: Object, path: str) -> Any:
         return None
 
 
+def _new_constraint(holder: Any, puppet: Object) -> Any:
+    constraint = holder.constraints.new("COPY_TRANSFORMS")
+    constraint.name, constraint.target, constraint.show_expanded = CONSTRAINT, puppet, False
+    constraint.influence = 0.0
+    return constraint
+
+
 def tie(item: Object, puppet: Object) -> None:
     """The object must have animation data."""
     driven = {curve.data_path for curve in item.animation_data.drivers}
+    constraint = None
     for holder in movable(item):
         for solver in holder.constraints:
             if solver.type in SOLVERS and not solver.mute and solver.path_from_id("mute") not in driven:
                 _drive(solver, "mute", puppet)
-        constraint = holder.constraints.new("COPY_TRANSFORMS")
-        constraint.name, constraint.target, constraint.show_expanded = CONSTRAINT, puppet, False
-        constraint.influence = 0.0
+        # Naming a constraint has Blender search all the animation in the file, so only the first is named.
+        constraint = holder.constraints.copy(constraint) if constraint else _new_constraint(holder, puppet)
         if item.type == "ARMATURE":
             constraint.subtarget = holder.name
             constraint.owner_space = constraint.target_space = "POSE"

@@ -118,7 +118,6 @@ class Sight:
         for item, (solid, matrix) in zip(
             bodies, read_solids(scene, bodies, first) if bodies else (), strict=True
         ):
-            self._troupe.note_still(item, matrix)
             points = Surface.of(solid).points
             if built.role(item) == built.Role.FLOOR:
                 points = points * np.append(FLOOR_REACH / solid.half_size[:2], 1)

@@ -81,11 +81,6 @@ class Troupe:
             self._matrices.update(zip(((item, each) for each in frames), sampled, strict=True))
         return self._matrices[item, frame]
 
-    def note_still(self, item: Object, matrix: Array) -> None:
-        """Keep a matrix from the first frame, so that a scene's many walls are not sampled one by one."""
-        if not may_move(item):
-            self._matrices.setdefault((item, self.frames[0]), matrix)
-
     @cached_property
     def _asked(self) -> Sequence[int]:
         """The frames on which the rules are known to ask where things are."""

@@ -13,7 +13,7 @@ from ..built import built, ensure_animation, is_baked, tidy, with_built
 from ..compat import assign_action, assigned_slot, fcurves, new_action
 from ..physics.records import plain
 from ..playback.plan import directed
-from ..playback.session import invalidate, keep_current, working
+from ..playback.session import invalidate, keep_current, puppeted, working
 from ..puppet import detach
 from ..rig.ragdoll import remove_ragdoll
 from ..scratch import scratch_world
@@ -55,6 +55,8 @@ def bake(
         with working(scene):
             for item in again:
                 _restore(item)
+            # All at once, which is quicker, and spares the sampling a copy of each.
+            detach(*(item for item in puppeted(scene) if armatures is None or item in armatures))
             with directed(scene) as (_, _, takes):
                 wanted = [
                     item for item in takes if (armatures is None or item in armatures) and not item.library

@@ -93,8 +93,7 @@ class Store:
 def _remove(items: list[Object]) -> None:
     if not items:
         return
-    for item in items:
-        detach(item)
+    detach(*items)
     blocks = list(dict.fromkeys(block for item in items for block in _data(item)))
     bpy.data.batch_remove(items)
     materials = [block for block in blocks if isinstance(block, bpy.types.Material)]

@@ -16,11 +16,13 @@ from ..rig.floor import add_floor
 from ..rig.hitboxes import tag_automatically
 from ..rig.ragdoll import generate_ragdoll
 from ..rig.survey import surveyed
+from ..scratch import removing_together
 from .cast import blaming
 from .location import Location, open_location
 from .objects import add_object
 
 
+@removing_together()
 def build_scene(scenario: Scenario) -> Location:
     """Replace the open file with the scenario's scene, ready to play. The add-on must be on."""
     for where, owner in _owners(scenario):

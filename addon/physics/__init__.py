@@ -1,5 +1,6 @@
 """Runs trials in a private rigid body world."""
 
 from .simulate import simulate
+from .spares import Spares
 
-__all__ = ["simulate"]
+__all__ = ["Spares", "simulate"]

@@ -40,18 +40,19 @@ def only_layer(layer: int) -> tuple[bool, ...]:
 
 @cache
 def _joint_setting_names() -> tuple[str, ...]:
-    return tuple(
-        item.identifier
-        for item in bpy.types.RigidBodyConstraint.bl_rna.properties
-        if item.type != "POINTER" and "limit_ang" not in item.identifier
-    )
+    properties = bpy.types.RigidBodyConstraint.bl_rna.properties
+    return tuple(item.identifier for item in properties if item.type != "POINTER")
+
+
+def all_joint_settings(constraint: RigidBodyConstraint) -> Settings:
+    return tuple((name, getattr(constraint, name)) for name in _joint_setting_names())
 
 
 def joint_settings(constraint: RigidBodyConstraint) -> Settings:
     """All but the angular limits, and the springs and motors where the type has none."""
     unused = {"GENERIC_SPRING": ("motor",), "MOTOR": ("spring",)}.get(constraint.type, ("motor", "spring"))
-    names = (name for name in _joint_setting_names() if not any(word in name for word in unused))
-    return tuple((name, getattr(constraint, name)) for name in names)
+    left_out = ("limit_ang", *unused)
+    return tuple(each for each in all_joint_settings(constraint) if not any(w in each[0] for w in left_out))
 
 
 def apply_settings(target: Any, settings: Settings) -> None:

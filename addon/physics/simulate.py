@@ -14,6 +14,7 @@ from ..progress import checkpoint
 from ..scratch import scratch_world
 from .member import Member
 from .overlaps import Overlaps
+from .spares import Spares
 from .world import World
 
 SUBSTEP_RATE = 360  # per second
@@ -26,13 +27,13 @@ WAKING_GAP = 0.03  # m
 CORNERS = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)], float)
 
 
-def simulate(trial: Trial) -> list[Array]:
+def simulate(trial: Trial, spares: Spares) -> list[Array]:
     """Each entrant's poses, from the start until it last moves."""
     if not trial.steps:
         return [entrant.state.poses[None] for entrant in trial.entrants]
     with scratch_world() as scratch:
         origin = trial.entrants[0].state.poses[0, :3, 3]
-        world = World(scratch, origin, trial.gravity, trial.seconds_per_step, ITERATIONS)
+        world = World(scratch.scene, spares, origin, trial.gravity, trial.seconds_per_step, ITERATIONS)
         try:
             run = _Run(world, trial, origin)
             run.launch()

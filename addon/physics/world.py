@@ -5,13 +5,13 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Object, RigidBodyConstraint
+from bpy.types import Object, RigidBodyConstraint, Scene
 from mathutils import Matrix
 
 from ...core.motion.doll import Settings, Solid
 from ...core.motion.transforms import Array
-from ..scratch import Scratch
 from .records import apply_settings, fill_mesh
+from .spares import Spares
 
 FPS = 25
 LAST_FRAME = 1_000_000
@@ -21,13 +21,12 @@ class World:
     """Poses go in and come out in the artist's world; inside, they are kept near `origin` for precision."""
 
     def __init__(
-        self, scratch: Scratch, origin: Array, gravity: Array, seconds: float, iterations: int
+        self, scene: Scene, spares: Spares, origin: Array, gravity: Array, seconds: float, iterations: int
     ) -> None:
-        self._scratch = scratch
+        self._scene, self._spares = scene, spares
         self._origin = origin
         self._bodies: list[Object] = []
         self._frame = 0
-        scene = scratch.scene
         scene.render.fps, scene.render.fps_base = FPS, 1
         scene.gravity = gravity.tolist()
         self._world: Any = scene.rigidbody_world
@@ -43,13 +42,10 @@ class World:
 
     def add_solid(self, solid: Solid, pose: Array, *, fixed: bool = False) -> int:
         """Add a body that stays where it is placed until it is let go, and return its index."""
-        mesh = self._scratch.own(bpy.data.meshes.new(".Deadweight"))
-        fill_mesh(mesh, solid.points, solid.triangles)
-        item = self._scratch.own(bpy.data.objects.new(".Deadweight", mesh))
-        item.rotation_mode = "QUATERNION"
+        item: Any = self._spares.add_body(self._world.collection)
+        fill_mesh(item.data, solid.points, solid.triangles)
         item.matrix_world = self._matrix(pose)
-        self._world.collection.objects.link(item)
-        body: Any = item.rigid_body
+        body = item.rigid_body
         body.type = "PASSIVE" if fixed else "ACTIVE"
         body.kinematic = not fixed
         body.collision_shape, body.mass, body.mesh_source = solid.shape, solid.mass, "BASE"
@@ -61,10 +57,8 @@ class World:
         self, first: int, second: int, frame: Array, settings: Settings
     ) -> RigidBodyConstraint:
         """Join two bodies. Bullet fixes the frame in each from where they stand at `start`."""
-        item = self._scratch.own(bpy.data.objects.new(".Deadweight", None))
-        item.rotation_mode = "QUATERNION"
+        item = self._spares.add_constraint(self._world.constraints)
         item.matrix_world = self._matrix(frame)
-        self._world.constraints.objects.link(item)
         constraint = item.rigid_body_constraint
         assert constraint is not None
         constraint.object1, constraint.object2 = self._bodies[first], self._bodies[second]
@@ -73,7 +67,7 @@ class World:
 
     def start(self) -> None:
         # Only an active dependency graph steps physics, and updating a view layer makes it so.
-        self._scratch.scene.view_layers[0].update()
+        self._scene.view_layers[0].update()
         self.step(1)
         self.step(1)
 
@@ -95,7 +89,7 @@ class World:
         if self._world.substeps_per_frame != substeps:
             self._world.substeps_per_frame = substeps
         self._frame += 1
-        self._scratch.scene.frame_set(self._frame)
+        self._scene.frame_set(self._frame)
 
     def poses(self) -> Array:
         matrices = np.empty((len(self._bodies), 4, 4), np.float32)

@@ -1,8 +1,9 @@
 """Works out a whole shot from a scene: its history, and the takes that act it out."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from bpy.types import Object, Scene
 
@@ -15,7 +16,9 @@ from ..acting.director import Director
 from ..acting.dressing import dress
 from ..acting.stage import SceneStage
 from ..effects.kick import kicks_off
+from ..physics import Spares
 from ..puppet import puppets_off
+from ..scratch import removing_together
 from .trials import remembered
 from .upkeep import cautions, mend
 
@@ -37,9 +40,9 @@ def directed(scene: Scene) -> Iterator[tuple[Plan, Director, dict[Object, Take]]
     """
     mend(scene)
     scenario, objects = data.read_scene(scene), data.owners(scene)
-    with puppets_off(scene.objects):
+    with puppets_off(scene.objects), closing(Spares()) as spares, removing_together():
         with kicks_off(scene):
-            director = Director(scene, scenario, objects, remembered)
+            director = Director(scene, scenario, objects, partial(remembered, spares=spares))
             history = rules.simulate(scenario, SceneStage(director))
             director.follow(history)
             takes = director.takes()

@@ -13,7 +13,7 @@ from bpy.types import Object, Scene
 from ...core.errors import InputError
 from ...core.motion.take import Take
 from .. import data, effects
-from ..built import has_built, is_baked, puppet_of, role, with_built
+from ..built import has_built, is_baked, puppet_of, role
 from ..puppet import detach, show
 from ..sampling import noting_reads
 from . import trials, undo
@@ -151,12 +151,16 @@ def _plan_and_show(scene: Scene) -> Plan:
     return plan
 
 
+def puppeted(scene: Scene) -> list[Object]:
+    """The objects that show a take, and may be changed."""
+    items = () if data.is_newer(scene) else scene.objects
+    return [item for item in items if puppet_of(item) and not (item.library or data.is_newer(item))]
+
+
 def _show(scene: Scene, takes: dict[Object, Take]) -> None:
     if data.is_newer(scene):
         return
-    for item in with_built(scene.objects):
-        if puppet_of(item) and item not in takes and not item.library and not data.is_newer(item):
-            detach(item)
+    detach(*(item for item in puppeted(scene) if item not in takes))
     for item, take in takes.items():
         if not is_baked(item) and not item.library:
             show(scene, item, take)

@@ -79,13 +79,13 @@ def forget_trials() -> None:
     _from_file.clear()
 
 
-def remembered(trial: Trial) -> list[Array]:
+def remembered(trial: Trial, spares: physics.Spares) -> list[Array]:
     """The trial's tracks. An edit that leaves a fall as it was does not simulate it again."""
     key = digest(trial)
     if key not in _by_digest:
         sketch = _Sketch.of(trial)
         saved = next((fall for fall in _from_file if fall.sketch.matches(sketch)), None)
-        _by_digest[key] = saved or Fall(sketch, physics.simulate(trial))
+        _by_digest[key] = saved or Fall(sketch, physics.simulate(trial, spares))
         size = sum(track.nbytes for fall in _by_digest.values() for track in fall.tracks)
         while size > REMEMBERED_BYTES and len(_by_digest) > 1:
             size -= sum(track.nbytes for track in _by_digest.popitem(last=False)[1].tracks)

@@ -21,7 +21,8 @@ def mend(scene: Scene) -> None:
     if data.is_newer(scene):
         return
     parts = [item for item in scene.objects if role(item) in (Role.BODY, Role.JOINT) and not item.library]
-    remove_objects([item for item in parts if not (item.parent and item.parent.users_collection)])
+    placed = {holder for holder in {item.parent for item in parts} if holder and holder.users_collection}
+    remove_objects([item for item in parts if item.parent not in placed])
     _leave_world(scene)
     mend_floors(scene)
     data.follow_renamed_bones(scene)

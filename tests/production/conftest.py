@@ -31,5 +31,7 @@ def guard(saved):
 def simulations(monkeypatch):
     """Grows by one for each run of the physics."""
     runs, simulate = [], physics.simulate
-    monkeypatch.setattr(physics, "simulate", lambda trial: runs.append(trial) or simulate(trial))
+    monkeypatch.setattr(
+        physics, "simulate", lambda trial, spares: runs.append(trial) or simulate(trial, spares)
+    )
     return runs

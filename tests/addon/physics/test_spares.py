@@ -1,0 +1,32 @@
+from contextlib import closing
+
+import bpy
+import numpy as np
+
+from deadweight.addon import physics, playback
+from tests.shots import box, character, kill
+from tests.staging import census
+
+
+def test_a_fall_does_not_depend_on_those_simulated_before_it(scene, monkeypatch):
+    scene.frame_end = 14
+    box(scene, "Crate", (0, 0.5, 1), (0.4, 0.4, 0.4), mass=5)
+    for index, preset in enumerate(["stiff", "limp", "buckle"]):
+        guard = character(scene, f"Guard {index}", location=(6 * index, 0, 0), preset=preset)
+        guard.scale = (1 + index / 4,) * 3
+        kill(scene, guard, 2 + index, direction=(0, 1, 0), impulse=80)
+    runs, simulate = [], physics.simulate
+
+    def noted(trial, spares):
+        runs.append((trial, simulate(trial, spares)))
+        return runs[-1][1]
+
+    monkeypatch.setattr(physics, "simulate", noted)
+    playback.refresh(scene)
+    before = census()
+    assert len(runs) > 3
+    for trial, tracks in runs:
+        with closing(physics.Spares()) as spares:
+            assert all(map(np.array_equal, simulate(trial, spares), tracks))
+    assert (census(), list(bpy.data.scenes)) == (before, [scene])
+    assert not [name for name in (*bpy.data.objects.keys(), *bpy.data.collections.keys()) if ".Dead" in name]
