@@ -13,6 +13,7 @@ from ..data.versions import is_newer
 from ..rig.floor import add_floor, find_floor
 from ..rig.hitboxes import tag_automatically
 from ..rig.ragdoll import generate_ragdoll, has_ragdoll, remove_ragdoll
+from ..rig.survey import surveyed
 from .bodies import show_bodies
 from .events import stored_events
 from .mapping import write_hitboxes
@@ -28,7 +29,7 @@ def has_ground(scene: Scene) -> bool:
 
 def set_up(scene: Scene, view_layer: ViewLayer, armatures: Sequence[Object]) -> Steps:
     """Give each armature health, hitboxes and a ragdoll, and the scene a floor. What is there is kept."""
-    with ExitStack() as undo:
+    with ExitStack() as undo, surveyed(armatures):
         for count, armature in enumerate(armatures):
             yield count / len(armatures)
             undo.enter_context(restored_on_failure(armature))

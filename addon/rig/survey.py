@@ -12,11 +12,11 @@ import numpy as np
 from ...core.anatomy import Attachment, Skeleton, Skin
 from ...core.anatomy.skeleton import Array, Indices
 from ...core.errors import InputError
+from ..built import role
 from ..effects.hiding import is_hidden
 from ..physics.records import mesh_points
 from ..sampling import matrices
 
-_ROLE_PROPERTY = "deadweight_role"
 _RESHAPING_MODIFIERS = {
     "MIRROR",
     "ARRAY",
@@ -76,7 +76,7 @@ def survey(armature: bpy.types.Object, ignore: Collection[str] = ()) -> Skeleton
     reader = _SkinReader(armature, depsgraph, indices, deform, rest, pose, np.linalg.inv(world))
     shapes = {bone.custom_shape for bone in pose_bones}
     for item in bpy.data.objects:
-        is_visible_mesh = item.type == "MESH" and not is_hidden(item) and item.get(_ROLE_PROPERTY) is None
+        is_visible_mesh = item.type == "MESH" and not is_hidden(item) and not role(item)
         if is_visible_mesh and item not in shapes and item.name not in ignore:
             reader.add(item)
     return Skeleton(

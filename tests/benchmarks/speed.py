@@ -27,9 +27,8 @@ from deadweight import api
 from deadweight.addon.headless.files import open_scene
 from deadweight.addon.headless.quiet import quiet
 from deadweight.addon.playback.trials import forget_trials
-from deadweight.addon.rig.hitboxes import tag_automatically
-from deadweight.addon.rig.ragdoll import generate_ragdoll
-from deadweight.addon.rig.survey import surveyed
+from deadweight.addon.rig.floor import add_floor
+from deadweight.addon.rig.ragdoll import has_ragdoll
 
 FRAMES, DEATH = 250, 100
 SPACING = 5.0  # m: the falls do not meet
@@ -187,18 +186,17 @@ def setup(options, watch):
                 bpy.ops.import_scene.gltf(filepath=str(options.rig))
 
     def importing():
-        empty_shot()
+        add_floor(empty_shot())
         return watch(load)
 
     def rig():
-        scene = bpy.context.scene
-        armatures = [item for item in scene.objects if item.type == "ARMATURE"]
-        with surveyed(armatures):
-            for armature in armatures:
-                tag_automatically(armature)
-                generate_ragdoll(scene, armature)
+        bpy.ops.object.select_all(action="SELECT")
+        with quiet():
+            taken = watch(bpy.ops.deadweight.set_up, ours=True)
+        assert sum(map(has_ragdoll, bpy.context.scene.objects)) == 10
+        return taken
 
-    theirs, ours = best(options.repeats, importing, partial(watch, rig, ours=True))
+    theirs, ours = best(options.repeats, importing, rig)
     work, ratio = f"Tagging and generating 10 of `{options.rig.name}`", ours / theirs
     yield Row(work, "importing those 10", "at most 2×", f"{ratio:.2f}×", seconds(ours, theirs), ratio <= 2)
 
