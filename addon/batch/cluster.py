@@ -19,9 +19,9 @@ def _crew() -> Crew:
     return crew
 
 
-def perform(blend: bytes, task: str) -> bytes:
+def perform(shot: bytes, task: str) -> bytes:
     """Runs on a Dask worker, whose Blender processes stay warm from one batch to the next."""
-    return _crew().perform(blend, task)
+    return _crew().perform(shot, task)
 
 
 class ClusterPool:
@@ -45,18 +45,18 @@ class ClusterPool:
         self._executor = self._client.get_executor(pure=False, retries=ATTEMPTS - 1)
         self._shot: Any = None
 
-    def submit(self, blend: bytes, task: str) -> Future[bytes]:
+    def submit(self, shot: bytes, task: str) -> Future[bytes]:
         if self._shot is None:
             # A task, not scattered data: the scheduler can then make it again when its worker is lost.
-            self._shot = self._client.submit(bytes, blend, pure=False)
+            self._shot = self._client.submit(bytes, shot, pure=False)
 
         # Local, so that it is sent as code: here the package may go by an extension's name.
-        def remotely(blend: bytes, task: str) -> bytes:
+        def remotely(shot: bytes, task: str) -> bytes:
             try:
                 module = import_module("deadweight.addon.batch.cluster")
             except ImportError:
                 raise OSError("a Dask worker lacks Deadweight. Install it on every worker.") from None
-            return module.perform(blend, task)
+            return module.perform(shot, task)
 
         return self._executor.submit(remotely, self._shot, task)
 

@@ -46,7 +46,7 @@ def _command() -> list[str]:
 class _Process:
     def __init__(self, threads: int) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="deadweight-", ignore_cleanup_errors=True)
-        self._blend: bytes | None = None
+        self._shot: bytes | None = None
         # Idle helper threads spin, and would take the other workers' cores.
         limits = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "LP_NUM_THREADS": str(threads)}
         self._process = subprocess.Popen(
@@ -60,16 +60,16 @@ class _Process:
             start_new_session=True,  # Ctrl+C is for the batch, which then ends its workers
         )
 
-    def perform(self, blend: bytes, task: str) -> bytes:
-        shot, outcome = Path(self._folder.name, "shot.blend"), Path(self._folder.name, "outcome")
-        if blend != self._blend:
-            shot.write_bytes(blend)
-            self._blend = blend
+    def perform(self, shot: bytes, task: str) -> bytes:
+        path, outcome = Path(self._folder.name, "shot.zip"), Path(self._folder.name, "outcome")
+        if shot != self._shot:
+            path.write_bytes(shot)
+            self._shot = shot
         stdin, stdout = self._process.stdin, self._process.stdout
         assert stdin is not None and stdout is not None
         with suppress(OSError):
             print(
-                json.dumps({"task": task, "blend": str(shot), "outcome": str(outcome)}),
+                json.dumps({"task": task, "shot": str(path), "outcome": str(outcome)}),
                 file=stdin,
                 flush=True,
             )
@@ -118,12 +118,12 @@ class Crew:
             self._all.add(process)
             return process
 
-    def perform(self, blend: bytes, task: str) -> bytes:
+    def perform(self, shot: bytes, task: str) -> bytes:
         cause = ""
         for _ in range(ATTEMPTS):
             process = self._take()
             try:
-                return process.perform(blend, task)
+                return process.perform(shot, task)
             except _DiedError as error:
                 cause = str(error)
                 self._all.discard(process)
@@ -154,8 +154,8 @@ class LocalPool:
         self._threads = ThreadPoolExecutor(jobs)
         self._crew.warm(jobs)
 
-    def submit(self, blend: bytes, task: str) -> Future[bytes]:
-        return self._threads.submit(self._crew.perform, blend, task)
+    def submit(self, shot: bytes, task: str) -> Future[bytes]:
+        return self._threads.submit(self._crew.perform, shot, task)
 
     def close(self) -> None:
         self._crew.stop()

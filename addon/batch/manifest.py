@@ -15,7 +15,7 @@ VERSION = 1
 def describe_clip(
     order: Order, variation: Variation, outcome: Outcome, motion: Motion, file: str
 ) -> dict[str, Any]:
-    hit, shift = variation.hit, order.model.shift(motion)
+    hit, shift = variation.hit, order.model.keyer.shift(motion)
     pelvis = motion.bones[:, order.model.figure.pelvis, :3, 3]
     return {
         "number": variation.number,

@@ -2,16 +2,35 @@
 
 import io
 import json
+import zipfile
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ...core.clips.keyer import Keyer
 from ...core.model import EVENT_TYPES, Hit
 from ...core.motion.transforms import Array
 from ...core.pictures import Picture
 
 REPLY = "deadweight-reply "  # begins a worker's answer, among whatever Blender prints
+
+
+def pack_shot(blend: Path, keyer: Keyer) -> bytes:
+    """What all of a batch's tasks share. Each worker gets it once."""
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        archive.write(blend, "shot.blend")
+        archive.writestr("keyer.json", keyer.pack())
+    return stream.getvalue()
+
+
+def unpack_shot(path: Path) -> tuple[Path, Keyer]:
+    """The .blend is put beside `path`."""
+    with zipfile.ZipFile(path) as archive:
+        blend = Path(archive.extract("shot.blend", path.parent))
+        return blend, Keyer.unpack(archive.read("keyer.json").decode())
 
 
 @dataclass(frozen=True)
@@ -54,17 +73,19 @@ class Outcome:
     bones: Array
     tiles: Picture  # with a leading dimension, which is 0 where none were asked for
     film: Picture
+    tracks: str  # the clip's keys, packed
+    keyer: str  # the digest of what made them
 
     def pack(self) -> bytes:
         arrays = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
         facts = json.dumps({name: value for name, value in vars(self).items() if name not in arrays})
         stream = io.BytesIO()
         save: Any = np.savez_compressed
-        save(stream, facts=np.array(facts), **arrays)
+        save(stream, facts=np.array(facts.encode()), **arrays)
         return stream.getvalue()
 
     @classmethod
     def unpack(cls, content: bytes) -> "Outcome":
         with np.load(io.BytesIO(content), allow_pickle=False) as stored:
             arrays = {name: stored[name] for name in stored.files}
-        return cls(**json.loads(str(arrays.pop("facts"))), **arrays)
+        return cls(**json.loads(arrays.pop("facts").item()), **arrays)

@@ -14,7 +14,7 @@ class Order:
     character: str
     fps: float
     seed: int
-    blend: bytes
+    shot: bytes
     fingerprint: str  # of all in the shot that decides a fall
     model: Model
     clips: tuple[tuple[Variation, Task], ...]

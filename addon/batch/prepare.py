@@ -26,7 +26,7 @@ from ..headless.sheet.movie import check_encoder
 from ..playback.plan import directed
 from ..playback.session import working
 from ..rig.ragdoll import has_ragdoll
-from .messages import Task
+from .messages import Task, pack_shot
 from .order import Order
 
 
@@ -51,11 +51,11 @@ def prepare(scene: Scene, vary: Vary, export: Export, *, sheet: bool = True, mov
         model = read_model(scene, armature, export)
     with tempfile.TemporaryDirectory() as folder:
         save_copy(Path(folder, "shot.blend"))
-        blend = Path(folder, "shot.blend").read_bytes()
+        shot = pack_shot(Path(folder, "shot.blend"), model.keyer)
     variations = [draw(original, vary, scenario.seed, number + 1) for number in range(vary.count)]
-    shot = secrets.token_hex(8), versions(), scene.name
+    place = secrets.token_hex(8), versions(), scene.name
     tasks = [
-        Task(*shot, each.hit, each.frame, original.replaces, each.preset, export.trim, sheet, movie)
+        Task(*place, each.hit, each.frame, original.replaces, each.preset, export.trim, sheet, movie)
         for each in variations
     ]
     warnings = []
@@ -65,7 +65,7 @@ def prepare(scene: Scene, vary: Vary, export: Export, *, sheet: bool = True, mov
         warnings.append("The hit has no impulse, so its part and direction change nothing. Give it one.")
     clips = tuple(zip(variations, tasks, strict=True))
     fps = plan.history.clock.fps
-    return Order(original.hit.target, fps, scenario.seed, blend, fingerprint, model, clips, tuple(warnings))
+    return Order(original.hit.target, fps, scenario.seed, shot, fingerprint, model, clips, tuple(warnings))
 
 
 def _check(vary: Vary, armature: Object, clock: Clock) -> None:

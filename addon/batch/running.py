@@ -7,9 +7,11 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
 from typing import Any, Protocol
 
+from ...core.clips.keyer import unpack_tracks
 from ...core.clips.library import file_stem
 from ...core.clips.motion import Motion
 from ...core.clips.tracks import Clip
+from ...core.motion.trial import digest
 from ...core.pictures import DARK, RED, Picture, grid, numbered, png
 from ..headless.outputs import check_outputs, write_files
 from .manifest import describe_batch, describe_clip
@@ -23,7 +25,7 @@ LAST_POSE = 0.5  # s for which the movie holds it
 
 
 class Pool(Protocol):
-    def submit(self, blend: bytes, task: str) -> Future[bytes]: ...
+    def submit(self, shot: bytes, task: str) -> Future[bytes]: ...
     def close(self) -> None: ...
 
 
@@ -34,6 +36,7 @@ class Batch:
         self.manifest: dict[str, Any] = {}
         self._order, self._out, self._force, self._inputs = order, out, force, inputs
         self._store, self._stem = Store(out, order.fingerprint), file_stem(order.character)
+        self._keyer = digest(order.model.keyer.pack())
         self._entries: dict[int, dict[str, Any]] = {}
         self._clips: dict[int, Clip] = {}
         self._warnings: dict[int, list[str]] = {}
@@ -65,7 +68,7 @@ class Batch:
                 self._accept(index, kept)
                 yield Progress(len(self._entries), len(clips))
             else:
-                pending[pool.submit(self._order.blend, task.pack())] = index
+                pending[pool.submit(self._order.shot, task.pack())] = index
         start = latest = time.monotonic()
         made = 0
         while pending:
@@ -88,7 +91,10 @@ class Batch:
     def _accept(self, index: int, outcome: Outcome) -> None:
         order, file = self._order, self._file(index)
         motion = Motion(self._name(index), order.fps, outcome.bones)
-        clip = order.model.clip(motion)
+        if outcome.keyer == self._keyer:
+            clip = Clip(motion.name, motion.fps, len(motion.bones) - 1, unpack_tracks(outcome.tracks))
+        else:  # a fall that an earlier batch, with other export settings, has left
+            clip = order.model.keyer.clip(motion)
         if order.model.settings.single_file:
             self._clips[index] = clip
         else:

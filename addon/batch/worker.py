@@ -12,21 +12,23 @@ from bpy.types import Object, Scene
 
 from ... import register
 from ...core.batch.quality import Flag, measure
-from ...core.clips.motion import frames_until_rest
+from ...core.clips.keyer import pack_tracks
+from ...core.clips.motion import Motion, frames_until_rest
 from ...core.errors import InputError
 from ...core.motion.arena import Role
 from ...core.motion.transforms import Array, moved
+from ...core.motion.trial import digest
 from ...core.pictures import Picture
-from .. import data, playback
+from .. import data
 from ..acting.director import Director
 from ..export.clips import fall_spans
 from ..headless.files import open_scene
 from ..headless.sheet.compose import spread
 from ..headless.sheet.studio import photograph
 from ..playback.plan import directed
-from ..playback.session import working
+from ..playback.session import show_takes, working
 from ..playback.trials import forget_trials
-from .messages import REPLY, Outcome, Task
+from .messages import REPLY, Outcome, Task, unpack_shot
 from .prepare import versions
 
 LONGEST_FALL = 10.0  # s that a clip may run on beyond the end of the shot
@@ -48,7 +50,7 @@ def serve() -> None:
                     "differ. Install the same versions on both."
                 )
             if shot is None or shot.name != task.shot:
-                shot = _Shot(task, Path(request["blend"]))
+                shot = _Shot(task, Path(request["shot"]))
             Path(request["outcome"]).write_bytes(shot.perform(task).pack())
             reply = {}
         except InputError as error:
@@ -61,7 +63,9 @@ def serve() -> None:
 class _Shot:
     def __init__(self, task: Task, path: Path) -> None:
         self.name = task.shot
-        self._scene = open_scene(path)
+        blend, self._keyer = unpack_shot(path)
+        self._keyer_digest = digest(self._keyer.pack())
+        self._scene = open_scene(blend)
         if self._scene.name != task.scene:
             self._scene = bpy.context.window_manager.windows[0].scene = bpy.data.scenes[task.scene]
         self._events = data.read_scene(self._scene).events
@@ -81,7 +85,7 @@ class _Shot:
             scene.frame_end = (
                 task.frame + round((delay + LONGEST_FALL) * fps) if task.trim else self._last_frame
             )
-            with directed(scene) as (plan, director, _):
+            with directed(scene) as (plan, director, takes):
                 spans = [span for span in fall_spans(plan.history, name) if span.stop > task.frame]
                 span = spans[0] if spans else range(task.frame, task.frame + 2)
                 frames = span if task.trim else range(scene.frame_start, scene.frame_end + 1)
@@ -89,14 +93,15 @@ class _Shot:
                 bones = bones[: frames_until_rest(bones)] if task.trim else bones
                 face, flags, measures = _judge(director, name, span, fps)
                 joints = bones[..., :3, 3].take(director.performer(name).rigging.solid_bones, axis=1)
-        tiles = film = _NO_PICTURES
-        if task.sheet or task.movie:
-            playback.refresh(scene)
-        if task.sheet:
-            tiles = _tiles(scene, armature, frames.start, joints, fps)
-        if task.movie:
-            film = np.array(photograph(scene, [armature], frames[: len(bones)]))
-        return Outcome(frames.start, face, flags, measures, list(plan.warnings), bones, tiles, film)
+                if task.sheet or task.movie:
+                    show_takes(scene, takes)
+            tiles = film = _NO_PICTURES
+            if task.sheet:
+                tiles = _tiles(scene, armature, frames.start, joints, fps)
+            if task.movie:
+                film = np.array(photograph(scene, [armature], frames[: len(bones)]))
+        keys = pack_tracks(self._keyer.clip(Motion(name, fps, bones)).tracks), self._keyer_digest
+        return Outcome(frames.start, face, flags, measures, list(plan.warnings), bones, tiles, film, *keys)
 
 
 def _bones(director: Director, name: str, frames: range) -> Array:

@@ -51,7 +51,7 @@ def export_clips(
             model = read_model(scene, item, settings)
             titles = [f"{stems[-1]}_Death{f'_{n + 1}' if n else ''}" for n in range(len(spans))]
             clips = [
-                model.clip(sample_motion(scene, item, title, span, trim=settings.trim))
+                model.keyer.clip(sample_motion(scene, item, title, span, trim=settings.trim))
                 for title, span in zip(titles, spans, strict=True)
             ]
             groups = {stems[-1]: clips} if settings.single_file else {clip.name: [clip] for clip in clips}

@@ -144,9 +144,9 @@ def refresh(scene: Scene) -> Plan:
 def _plan_and_show(scene: Scene) -> Plan:
     try:
         with directed(scene) as (plan, _, takes):
-            _show(scene, takes)
+            show_takes(scene, takes)
     except Exception:
-        _show(scene, {})  # The fall of an earlier set-up must not pass for this one's.
+        show_takes(scene, {})  # The fall of an earlier set-up must not pass for this one's.
         raise
     return plan
 
@@ -157,7 +157,7 @@ def puppeted(scene: Scene) -> list[Object]:
     return [item for item in items if puppet_of(item) and not (item.library or data.is_newer(item))]
 
 
-def _show(scene: Scene, takes: dict[Object, Take]) -> None:
+def show_takes(scene: Scene, takes: dict[Object, Take]) -> None:
     if data.is_newer(scene):
         return
     detach(*(item for item in puppeted(scene) if item not in takes))

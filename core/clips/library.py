@@ -3,15 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-import numpy as np
-
-from ..model.export import Export, RootMotion, Start
-from ..motion.transforms import Array
+from ..model.export import Export
 from .fbx import Fbx
 from .glb import Glb
-from .motion import Figure, Motion, shifted, way_to_origin, with_root_motion
-from .tracks import Clip, make_clip
+from .keyer import Keyer
+from .motion import Figure
+from .tracks import Clip
 
 LONGEST_STEM = 48  # bytes: Blender 4 cuts an action's name at 63
 
@@ -30,17 +29,13 @@ class Model:
     file: Glb | Fbx
     settings: Export
 
-    def shift(self, motion: Motion) -> Array:
-        """What is added to positions in the scene to give those in the clip."""
-        return way_to_origin(motion, self.figure) if self.settings.start is Start.ORIGIN else np.zeros(3)
-
-    def clip(self, motion: Motion) -> Clip:
-        settings = self.settings
-        kind = settings.root_motion or RootMotion.BAKED
-        if settings.start is Start.ORIGIN:
-            motion = shifted(motion, self.figure, self.shift(motion), root_home=kind is not RootMotion.BAKED)
-        motion = with_root_motion(motion, self.figure, kind)
-        return make_clip(motion, self.figure, self.file.nodes, settings.tolerance, euler=self.file.euler)
+    @cached_property
+    def keyer(self) -> Keyer:
+        settings, file = self.settings, self.file
+        assert settings.start and settings.root_motion
+        return Keyer(
+            self.figure, file.nodes, file.euler, settings.start, settings.root_motion, settings.tolerance
+        )
 
     def content(self, clips: Sequence[Clip]) -> bytes:
         return self.file.with_clips(clips)

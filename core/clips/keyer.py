@@ -1,0 +1,66 @@
+"""Turns one character's motions into the keys of its clips. It travels to a batch's workers as text."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from ..model.export import RootMotion, Start
+from ..motion.transforms import Array
+from .motion import Figure, Motion, shifted, way_to_origin, with_root_motion
+from .tracks import Clip, Nodes, Track, make_clip
+
+
+@dataclass(frozen=True, eq=False)
+class Keyer:
+    figure: Figure
+    nodes: Nodes
+    euler: bool  # the file's readers interpolate angles
+    start: Start
+    root_motion: RootMotion
+    tolerance: float
+
+    def shift(self, motion: Motion) -> Array:
+        """What is added to positions in the scene to give those in the clip."""
+        return way_to_origin(motion, self.figure) if self.start is Start.ORIGIN else np.zeros(3)
+
+    def clip(self, motion: Motion) -> Clip:
+        if self.start is Start.ORIGIN:
+            root_home = self.root_motion is not RootMotion.BAKED
+            motion = shifted(motion, self.figure, self.shift(motion), root_home=root_home)
+        motion = with_root_motion(motion, self.figure, self.root_motion)
+        return make_clip(motion, self.figure, self.nodes, self.tolerance, euler=self.euler)
+
+    def pack(self) -> str:
+        return _text(asdict(self))
+
+    @classmethod
+    def unpack(cls, text: str) -> "Keyer":
+        values = _values(text)
+        kinds = {"start": Start(values["start"]), "root_motion": RootMotion(values["root_motion"])}
+        return cls(
+            **values | kinds | {"figure": Figure(**values["figure"]), "nodes": Nodes(**values["nodes"])}
+        )
+
+
+def pack_tracks(tracks: list[Track]) -> str:
+    return _text([vars(track) for track in tracks])
+
+
+def unpack_tracks(text: str) -> list[Track]:
+    return [Track(**values) for values in _values(text)]
+
+
+def _text(value: object) -> str:
+    """Python writes each number with every digit that it has."""
+    return json.dumps(value, default=lambda array: {"array": array.tolist()})
+
+
+def _values(text: str) -> Any:
+    def restored(table: dict[str, Any]) -> Any:
+        if isinstance(table.get("array"), list):
+            return np.array(table["array"])
+        return {key: tuple(each) if isinstance(each, list) else each for key, each in table.items()}
+
+    return json.loads(text, object_hook=restored)
