@@ -17,6 +17,7 @@ class Flag(StrEnum):
     RESTLESS = "restless"
     SLOW = "slow"
     UPRIGHT = "upright"
+    RAISED = "raised"
     SUNK = "sunk"
     OVERBENT = "overbent"
 
@@ -26,15 +27,18 @@ class Measures:
     end_speed: float  # m/s, of the fastest body as the clip ends; 0 once it rests
     settle_time: float  # s
     end_height: float  # of the centre of mass: 0 lying flat, and 1 as it stood
+    end_peak: float  # m by which the highest part is higher than if it lay on the ground
     plunge: float  # m under the floor, at the worst
     sink: float  # and at the end
     overbend: float  # degrees beyond a joint's limit, at the end
 
     def flags(self) -> list[Flag]:
+        upright = self.end_height > 0.3
         faults = {
             Flag.RESTLESS: self.end_speed > STILL,
             Flag.SLOW: self.settle_time > 3.5,
-            Flag.UPRIGHT: self.end_height > 0.3,
+            Flag.UPRIGHT: upright,
+            Flag.RAISED: self.end_peak > 0.45 and not upright,
             Flag.SUNK: self.plunge > 0.07 or self.sink > 0.025,
             Flag.OVERBENT: self.overbend > 20,
         }
@@ -58,6 +62,7 @@ def measure(doll: Doll, track: Array, fps: float, floor: float | None, *, rests:
         # A giant falls more slowly than a toy, by the root of its size.
         settle_time=float(np.flatnonzero(speeds > STILL).max(initial=0) / fps * np.sqrt(min(scale, 1))),
         end_height=float(heights[-1] / max(heights[0], 2 * thickness)),
+        end_peak=float(max(track[-1, :, 2, 3].max() - lowest[-1] - thickness, 0) * scale),
         plunge=float(depths.max()),
         sink=float(depths[-1]),
         overbend=float(np.degrees(max([0.0, *beyond]))),

@@ -1,10 +1,12 @@
 import json
 
+import bpy
 import pytest
 
 from deadweight import api
 from deadweight.addon.batch import local
 from deadweight.addon.cli import main
+from tests.production import shot
 
 SHOT = {
     "frames": [1, 30],
@@ -39,11 +41,11 @@ def test_the_manifest_describes_clips_that_differ(alone):
 def test_killed_workers_and_an_interruption_change_no_byte(alone, tmp_path, monkeypatch):
     perform, asked = local._Process.perform, []
 
-    def dying_at_first(process, blend, task):
+    def dying_at_first(process, packed, task):
         asked.append(task)
         if len(asked) == 1:
             process.kill()
-        return perform(process, blend, task)
+        return perform(process, packed, task)
 
     def interrupt(progress):
         if progress.done:
@@ -57,6 +59,42 @@ def test_killed_workers_and_an_interruption_change_no_byte(alone, tmp_path, monk
     api.batch(SHOT, tmp_path, jobs=2, **FBX)
     assert len(asked) == earlier + 2
     assert contents(tmp_path) == alone
+
+
+@pytest.mark.slow
+def test_falls_that_are_exported_again_in_another_way_give_the_bytes_of_a_fresh_batch(tmp_path, monkeypatch):
+    godot = {"count": 2, "sheet": False, "settings": {"preset": "godot", "single_file": True}}
+    api.batch(SHOT, tmp_path / "fresh", jobs=2, **godot)
+    api.batch(SHOT, tmp_path / "again", jobs=1, **FBX)
+    monkeypatch.delattr(local._Process, "perform")
+    api.batch(SHOT, tmp_path / "again", jobs=1, **godot)
+    fresh = contents(tmp_path / "fresh")
+    assert sorted(fresh) == ["A_B.glb", "manifest.json"]
+    assert fresh.items() <= contents(tmp_path / "again").items()
+
+
+@pytest.mark.slow
+def test_workers_need_none_of_the_shots_libraries(scene, tmp_path, monkeypatch):
+    library, cast = tmp_path / "cast.blend", bpy.data.collections.new("Cast")
+    guard = api.add_mannequin(scene, "Guard")
+    for item in (guard, *guard.children):
+        cast.objects.link(item)
+    bpy.data.libraries.write(str(library), {cast})
+    scene = shot.new_file()
+    with bpy.data.libraries.load(str(library), link=True) as (_, wanted):
+        wanted.collections = ["Cast"]
+    wanted.collections[0].override_hierarchy_create(scene, scene.view_layers[0], do_fully_editable=True)
+    shot.set_up(scene.objects["Guard"])
+    path, perform = shot.save(tmp_path / "shot.blend"), local._Process.perform
+
+    def elsewhere(*arguments):
+        library.unlink(missing_ok=True)
+        return perform(*arguments)
+
+    monkeypatch.setattr(local._Process, "perform", elsewhere)
+    (clip,) = api.batch(path, tmp_path / "out", count=1, sheet=False).report["clips"]
+    assert not library.exists()
+    assert clip["flags"] == [] and clip["end_position"][2] < 0.4 < clip["start_position"][2]
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(alone, tmp_path, child_environment, monkeypatch):

@@ -23,3 +23,11 @@ def test_a_fall_is_flagged_by_how_it_ends(tilt, height, rests, flags):
     turns = from_angles(np.radians([[0, 0, 0], [tilt, 0, 0]]))
     track = compose(turns, np.array([[0, 0, 0.9], [0, 0, height]]))
     assert measure(PLANK, track[:, None], 24, 0.0, rests=rests).flags() == flags
+
+
+@pytest.mark.parametrize(("height", "flags"), [(0.3, []), (0.8, ["raised"])])
+def test_a_lying_body_with_a_foot_in_the_air_is_flagged(height, flags):
+    foot = Solid("BOX", np.array(list(product((-0.05, 0.05), repeat=3))), 1.0)
+    turns = from_angles(np.radians([[[0, 0, 0]] * 2, [[90, 0, 0]] * 2]))
+    track = compose(turns, np.array([[[0, 0, 0.9], [0, 0, 0.05]], [[0, 0, 0.1], [0, 0.9, height]]]))
+    assert measure(Doll((*PLANK.solids, foot)), track, 24, 0.0, rests=True).flags() == flags
