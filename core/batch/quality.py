@@ -27,7 +27,7 @@ class Measures:
     end_speed: float  # m/s, of the fastest body as the clip ends; 0 once it rests
     settle_time: float  # s
     end_height: float  # of the centre of mass: 0 lying flat, and 1 as it stood
-    end_peak: float  # m by which the highest part is higher than if it lay on the ground
+    end_peak: float  # m from the top of the heaviest part up to the centre of the highest
     plunge: float  # m under the floor, at the worst
     sink: float  # and at the end
     overbend: float  # degrees beyond a joint's limit, at the end
@@ -38,7 +38,7 @@ class Measures:
             Flag.RESTLESS: self.end_speed > STILL,
             Flag.SLOW: self.settle_time > 3.5,
             Flag.UPRIGHT: upright,
-            Flag.RAISED: self.end_peak > 0.45 and not upright,
+            Flag.RAISED: self.end_peak > 0.35 and not upright,
             Flag.SUNK: self.plunge > 0.07 or self.sink > 0.025,
             Flag.OVERBENT: self.overbend > 20,
         }
@@ -62,7 +62,9 @@ def measure(doll: Doll, track: Array, fps: float, floor: float | None, *, rests:
         # A giant falls more slowly than a toy, by the root of its size.
         settle_time=float(np.flatnonzero(speeds > STILL).max(initial=0) / fps * np.sqrt(min(scale, 1))),
         end_height=float(heights[-1] / max(heights[0], 2 * thickness)),
-        end_peak=float(max(track[-1, :, 2, 3].max() - lowest[-1] - thickness, 0) * scale),
+        end_peak=float(
+            max(track[-1, :, 2, 3].max() - points[-1, doll.masses.argmax(), :, 2].max(), 0) * scale
+        ),
         plunge=float(depths.max()),
         sink=float(depths[-1]),
         overbend=float(np.degrees(max([0.0, *beyond]))),
