@@ -1,12 +1,14 @@
-"""What differs between Blender versions. Actions have slots from 4.4 and no `fcurves` from 5.0."""
+"""What differs between Blender versions."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import bpy
-from bpy.types import Action, FCurve, Object
+from bpy.types import Action, FCurve, Material, Object
 
-HAS_SLOTS = bpy.app.version >= (4, 4, 0)
+HAS_SLOTS = bpy.app.version >= (4, 4, 0)  # in actions, which from 5.0 have no `fcurves` of their own
+OVERRIDES_WHOLE_GROUPS = bpy.app.version >= (5, 0, 0)  # see `data.overrides`
+RELATIVE_PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5, 0) else set()
 
 
 def assign_action(owner: Any, action: Action | None, slot: str = "") -> None:
@@ -88,6 +90,28 @@ def new_fcurve(action: Action, path: str, index: int = 0, group: str = "") -> FC
 def strips(editor: Any) -> Any:
     """A sequence editor's strips, which were its `sequences` until 4.4."""
     return editor.strips if hasattr(editor, "strips") else editor.sequences
+
+
+def strip_span(strip: Any) -> tuple[int, int]:
+    if hasattr(strip, "left_handle"):
+        return strip.left_handle, strip.right_handle
+    return strip.frame_final_start, strip.frame_final_end
+
+
+def output_video(image_settings: Any) -> None:
+    if hasattr(image_settings, "media_type"):
+        image_settings.media_type = "VIDEO"
+    image_settings.file_format = "FFMPEG"
+
+
+def new_material(name: str, colour: Sequence[float], *, roughness: float = 0.4) -> Material:
+    """From 5.0 a new material has nodes, and renders with their colour."""
+    material: Any = bpy.data.materials.new(name)
+    material.diffuse_color, material.roughness = colour, roughness
+    for node in material.node_tree.nodes if material.node_tree else ():
+        if node.type == "BSDF_PRINCIPLED":
+            node.inputs["Base Color"].default_value = colour
+    return material
 
 
 def is_bone_selected(armature: Object, name: str) -> bool:

@@ -1,6 +1,7 @@
-"""Write many keyframes at once."""
+"""Writes F-curves, many keyframes at once."""
 
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 from bpy.types import Action, FCurve
@@ -43,3 +44,9 @@ def write_curve(
     curve = new_fcurve(action, path, index, group)
     set_keys(curve, frames, values, interpolation)
     return curve
+
+
+def repeat_curve(curve: FCurve, *, accumulate: bool) -> None:
+    """Repeat the keys both ways. With `accumulate` each cycle starts where the last one ended."""
+    cycles: Any = curve.modifiers.new("CYCLES")
+    cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET" if accumulate else "REPEAT"

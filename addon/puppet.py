@@ -11,9 +11,9 @@ from typing import Any
 import bpy
 from bpy.types import Object, Scene
 
+from ..core.digest import digest
 from ..core.motion.take import Take
 from ..core.motion.transforms import Array, inverted
-from ..core.motion.trial import digest
 from .built import ROLE, Role, built, ensure_animation, puppet_of, tidy, with_built
 from .channels import local_matrices, parent_indices, rest_matrices, write_transforms
 from .compat import active_fcurves, new_action

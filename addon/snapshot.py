@@ -1,7 +1,6 @@
 """Every body's pose and velocity on one frame, for a game or another machine to go on from."""
 
 import json
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from ..core.motion.transforms import to_quaternions
 from ..core.rules import OwnerState
 from .acting.director import Director
 from .acting.scenery import Piece
+from .headless.outputs import write_whole
 from .playback.plan import directed
 from .playback.session import working
 
@@ -43,15 +43,7 @@ def take_snapshots(scene: Scene, frames: list[int]) -> list[dict[str, Any]]:
 
 
 def write_snapshot(snapshot: dict[str, Any], path: Path) -> None:
-    """A file that is there is replaced only by a whole new one."""
-    draft = path.with_name(f".{path.name}.part")
-    try:
-        draft.write_text(json.dumps(snapshot, allow_nan=False) + "\n", encoding="utf-8")
-        draft.replace(path)
-    except OSError as error:
-        with suppress(OSError):
-            draft.unlink()
-        raise InputError(f"{path} cannot be written ({error.strerror}). Choose another place.") from None
+    write_whole(path, (json.dumps(snapshot, allow_nan=False) + "\n").encode())
 
 
 def _contents(director: Director, states: dict[str, OwnerState], frame: int) -> dict[str, Any]:

@@ -1,11 +1,10 @@
 """Baking, and returning to the live set-up."""
 
-import bpy
 from bpy.types import Context
 
 from ..addon.bake import is_baked, unbake
 from ..addon.interface.steps import Steps, bake_in_steps
-from .command import Command, active_scene, needs_any_owner, needs_object_undo
+from .command import Command, active_scene, needs_any_owner, needs_object_undo, props
 from .modal import LongCommand
 
 
@@ -20,9 +19,29 @@ class DEADWEIGHT_OT_bake(LongCommand):
         return needs_any_owner(context)
 
     def steps(self, context: Context) -> Steps:
-        return bake_in_steps(
-            active_scene(context), stoppable=self.options.is_invoke and not bpy.app.background
-        )
+        return bake_in_steps(active_scene(context), stoppable=self.is_stoppable)
+
+
+class DEADWEIGHT_OT_bake_to(LongCommand):
+    """Bake every fall to the deform bones alone, or to an NLA strip above your animation"""
+
+    bl_idname = "deadweight.bake_to"
+    bl_label = "Bake To"
+
+    deform_only: props.BoolProperty(
+        name="Deform Bones", description="Key the bones that the skin needs, and free them from the controls"
+    )
+    nla: props.BoolProperty(
+        name="NLA Strip", description="Lay the bake above your animation, ready for another layer of keys"
+    )
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return needs_any_owner(context)
+
+    def steps(self, context: Context) -> Steps:
+        scene = active_scene(context)
+        return bake_in_steps(scene, stoppable=self.is_stoppable, deform_only=self.deform_only, nla=self.nla)
 
 
 class DEADWEIGHT_OT_unbake(Command):
@@ -39,4 +58,4 @@ class DEADWEIGHT_OT_unbake(Command):
         unbake(active_scene(context))
 
 
-CLASSES = (DEADWEIGHT_OT_bake, DEADWEIGHT_OT_unbake)
+CLASSES = (DEADWEIGHT_OT_bake, DEADWEIGHT_OT_bake_to, DEADWEIGHT_OT_unbake)

@@ -1,4 +1,4 @@
-"""Exporting clips, making a batch of them, and the bakes for control rigs."""
+"""Exporting clips, and making a batch of them."""
 
 from contextlib import closing
 from pathlib import Path
@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Context
 
 from ..addon import data
-from ..addon.bake import bake, is_baked
+from ..addon.bake import is_baked
 from ..addon.batch import launch
 from ..addon.batch.order import Progress
 from ..addon.batch.running import Batch
@@ -67,6 +67,8 @@ class DEADWEIGHT_OT_batch(_IntoFolder, LongCommand):
     bl_idname = "deadweight.batch"
     bl_label = "Make Variations"
     bl_options = {"REGISTER"}
+    on_escape = "Press Esc to stop. Finished clips are kept"
+    after_escape = "Stopped. Make the variations again to go on"
 
     jobs: props.IntProperty(
         name="Workers",
@@ -113,39 +115,8 @@ class DEADWEIGHT_OT_batch(_IntoFolder, LongCommand):
             f"Wrote {counted(len(clips), 'clip')} to {folder}, {sum(bool(c['flags']) for c in clips)} flagged"
         )
 
-    def _show(self, context: Context, share: float) -> None:
-        def draw(header: Any, _context: Context) -> None:
-            row = header.layout.row()
-            row.ui_units_x = 12
-            row.progress(text=text, factor=share)
-            header.layout.label(text="Press Esc to stop. Finished clips are kept")
-
-        text = str(self._progress or "Starting")
-        context.workspace.status_text_set(draw)
+    def caption(self, share: float) -> str:
+        return str(self._progress or "Starting")
 
 
-class DEADWEIGHT_OT_bake_to(Command):
-    """Bake every fall to the deform bones alone, or to an NLA strip above your animation"""
-
-    bl_idname = "deadweight.bake_to"
-    bl_label = "Bake To"
-
-    deform_only: props.BoolProperty(
-        name="Deform Bones", description="Key the bones that the skin needs, and free them from the controls"
-    )
-    nla: props.BoolProperty(
-        name="NLA Strip", description="Lay the bake above your animation, ready for another layer of keys"
-    )
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_any_owner(context)
-
-    def run(self, context: Context) -> str:
-        actions = bake(active_scene(context), deform_only=self.deform_only, nla=self.nla)
-        if not actions:
-            raise InputError("Nobody falls or flinches in the frame range. Add a hit first.")
-        return f"Baked {counted(len(actions), 'action')}"
-
-
-CLASSES = (DEADWEIGHT_OT_export_clips, DEADWEIGHT_OT_batch, DEADWEIGHT_OT_bake_to)
+CLASSES = (DEADWEIGHT_OT_export_clips, DEADWEIGHT_OT_batch)

@@ -23,8 +23,18 @@ BUSY = 0.1  # s of steps before Blender may redraw
 class LongCommand(Command):
     """Shows its progress and stops on Esc. Meanwhile it takes all input, so nothing changes under it."""
 
+    on_escape = "Press Esc to stop"
+    after_escape = "Stopped. Nothing was changed"
+
     def steps(self, context: Context) -> Steps:
         raise NotImplementedError
+
+    def caption(self, share: float) -> str:
+        return f"{self.bl_label}  {share:.0%}"
+
+    @property
+    def is_stoppable(self) -> bool:
+        return self.options.is_invoke and not bpy.app.background
 
     def run(self, context: Context) -> str | None:
         return run_through(self.steps(context))
@@ -52,7 +62,7 @@ class LongCommand(Command):
         if event.type == "ESC":
             self.cancel(context)
             keep_current(context.scene)
-            self.report({"WARNING"}, "Stopped. Nothing was changed")
+            self.report({"WARNING"}, self.after_escape)
             redraw()
             return {"CANCELLED"}
         if event.type != "TIMER":
@@ -84,10 +94,10 @@ class LongCommand(Command):
         def draw(header: Any, _context: Context) -> None:
             row = header.layout.row()
             row.ui_units_x = 12
-            row.progress(text=f"{label}  {share:.0%}", factor=share)
-            header.layout.label(text="Press Esc to stop")
+            row.progress(text=caption, factor=share)
+            header.layout.label(text=hint)
 
-        label = self.bl_label
+        caption, hint = self.caption(share), self.on_escape
         context.workspace.status_text_set(draw)
         context.window_manager.progress_update(share)
 

@@ -13,7 +13,8 @@ from ...core.motion.take import Take
 from ...core.motion.transforms import Array, inverted, moved, rigid
 from .. import built
 from ..compat import active_fcurves
-from ..physics.records import body_settings, joint_settings, mesh_points, mesh_triangles, read_limits
+from ..meshes import mesh_points, mesh_triangles
+from ..physics.records import body_settings, joint_settings, read_limits
 from ..sampling import evaluations, may_move, sample_objects
 from ..strings import is_held_by_us
 

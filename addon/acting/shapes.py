@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import product
 from typing import Any
 
 import bmesh
@@ -13,10 +12,9 @@ from mathutils.bvhtree import BVHTree
 
 from ...core.model import Shape
 from ...core.motion.doll import Solid
-from ...core.motion.transforms import UP, Array, Mask, inverted, length, moved, transposed, unit
-from ..rig.meshes import shape_points
+from ...core.motion.transforms import CORNERS, UP, Array, Mask, inverted, length, moved, transposed, unit
+from ..rig.shapes import shape_points
 
-CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
 THINNEST = 1e-3  # m: a flat hull is given this much body
 _ROUNDED = {"SPHERE": Shape.SPHERE, "CAPSULE": Shape.CAPSULE}
 

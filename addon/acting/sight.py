@@ -9,7 +9,7 @@ from bpy.types import Object
 
 from ...core.motion.transforms import Array, inverted, length, moved, rigid
 from .. import built
-from ..physics.records import mesh_points, mesh_triangles
+from ..meshes import mesh_points, mesh_triangles
 from ..sampling import evaluations
 from . import standing
 from .scenery import read_solids, rigid_bodies

@@ -10,11 +10,11 @@ from bpy.types import Object, Scene
 
 from ... import __version__
 from ...core.batch.variation import draw, find_original
+from ...core.digest import digest
 from ...core.errors import InputError
 from ...core.model import Scenario
 from ...core.model.export import Export
 from ...core.model.vary import Vary
-from ...core.motion.trial import digest
 from ...core.rules import Clock
 from .. import data
 from ..acting.director import Director

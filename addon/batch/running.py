@@ -11,7 +11,7 @@ from ...core.clips.keyer import unpack_tracks
 from ...core.clips.library import file_stem
 from ...core.clips.motion import Motion
 from ...core.clips.tracks import Clip
-from ...core.motion.trial import digest
+from ...core.digest import digest
 from ...core.pictures import DARK, RED, Picture, grid, numbered, png
 from ..headless.outputs import check_outputs, write_files
 from .manifest import describe_batch, describe_clip

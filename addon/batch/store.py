@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from ...core.motion.trial import digest
+from ...core.digest import digest
 from .messages import Outcome, Task
 
 FOLDER = ".deadweight-falls"

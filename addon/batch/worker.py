@@ -14,13 +14,14 @@ from ... import register
 from ...core.batch.quality import Flag, measure
 from ...core.clips.keyer import pack_tracks
 from ...core.clips.motion import Motion, frames_until_rest
+from ...core.digest import digest
 from ...core.errors import InputError
 from ...core.motion.arena import Role
 from ...core.motion.transforms import Array, moved
-from ...core.motion.trial import digest
 from ...core.pictures import Picture
 from .. import data
 from ..acting.director import Director
+from ..clock import frame_rate
 from ..export.clips import fall_spans
 from ..headless.files import open_scene
 from ..headless.sheet.compose import spread
@@ -74,7 +75,7 @@ class _Shot:
     def perform(self, task: Task) -> Outcome:
         """Every task sets all that any task changes, so the order in which they come does not matter."""
         scene, name = self._scene, task.hit.target
-        armature, fps = data.owners(scene)[name], scene.render.fps / scene.render.fps_base
+        armature, fps = data.owners(scene)[name], frame_rate(scene)
         place = min(task.replaces, default=len(self._events))
         events = [event for index, event in enumerate(self._events) if index not in task.replaces]
         forget_trials()

@@ -17,6 +17,7 @@ import bpy
 
 from ...core.model.declare import Form, Kind, Record, Refers, Setting, Unit, declared, title
 from ...core.rules.processors import processor_names
+from ..compat import RELATIVE_PATH_OPTIONS
 from .changes import touch
 from .versions import stamp
 
@@ -190,8 +191,7 @@ def _plain_property(setting: Setting, update: Callable[[Any, Any], None]) -> Any
     if kind is Kind.TEXT:
         return props.StringProperty(default=default or "", **_search(setting.refers), **arguments)
     if kind is Kind.FILE:
-        if bpy.app.version >= (4, 5, 0):
-            arguments["options"] |= {"PATH_SUPPORTS_BLEND_RELATIVE"}
+        arguments["options"] |= RELATIVE_PATH_OPTIONS
         return props.StringProperty(subtype="FILE_PATH", **arguments)
     if kind is Kind.CHOICE:
         items = [

@@ -9,6 +9,8 @@ from typing import Any
 
 import bpy
 
+from ..compat import OVERRIDES_WHOLE_GROUPS
+
 _ROOTS = ("deadweight", "deadweight_built")
 
 
@@ -34,7 +36,7 @@ def keep_on_override(item: Any) -> None:
     """Call before Blender compares the object with its original, as it does on saving."""
     override = item.override_library
     original = override and override.reference
-    if not original or bpy.app.version < (5, 0, 0):
+    if not (original and OVERRIDES_WHOLE_GROUPS):
         return
     paths = {path for name in _ROOTS for path in _mirror(item, original, name, name)}
     for bone in item.pose.bones if item.pose and original.pose else ():

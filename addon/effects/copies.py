@@ -7,8 +7,8 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
+from ...core.digest import digest
 from ...core.motion.transforms import Array, inverted
-from ...core.motion.trial import digest
 from .. import built, strings
 from ..compat import HAS_SLOTS
 from ..physics.records import plain

@@ -8,8 +8,8 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
+from ...core.digest import digest
 from ...core.motion.transforms import Array
-from ...core.motion.trial import digest
 from ...core.rules import Clock
 from ...core.rules.cues import CameraKicked
 from ..compat import active_fcurves, new_action

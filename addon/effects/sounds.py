@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Scene
 
 from ...core.rules.cues import SoundPlayed
-from ..compat import strips
+from ..compat import strip_span, strips
 from .made import KEY, is_ours
 
 CHANNELS = 128
@@ -50,7 +50,7 @@ def _add(scene: Scene, key: str, sound: SoundPlayed) -> str:
     if not sound.file.is_file():
         return "is missing. Choose another file."
     all_strips = strips(scene.sequence_editor or scene.sequence_editor_create())
-    others = [(each.channel, *_span(each)) for each in all_strips]
+    others = [(each.channel, *strip_span(each)) for each in all_strips]
     try:
         strip = all_strips.new_sound(
             f"{sound.target} {sound.file.stem}", str(sound.file), CHANNELS, sound.frame
@@ -58,7 +58,7 @@ def _add(scene: Scene, key: str, sound: SoundPlayed) -> str:
     except RuntimeError:
         return "cannot be read. Choose another file."
     strip[KEY] = key
-    first, end = _span(strip)
+    first, end = strip_span(strip)
     busy = {channel for channel, start, stop in others if start < end and first < stop}
     strip.channel = min(set(range(1, CHANNELS)) - busy, default=CHANNELS)
     return ""
@@ -69,12 +69,3 @@ def _remove(scene: Scene, strip: Any) -> None:
     strips(scene.sequence_editor).remove(strip)
     if sound and not sound.users:
         bpy.data.sounds.remove(sound)
-
-
-def _span(strip: Any) -> tuple[int, int]:
-    names = (
-        ("left_handle", "right_handle")
-        if hasattr(strip, "left_handle")
-        else ("frame_final_start", "frame_final_end")
-    )
-    return getattr(strip, names[0]), getattr(strip, names[1])

@@ -8,8 +8,8 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
+from ...core.digest import digest
 from ...core.motion.transforms import Array
-from ...core.motion.trial import digest
 from ...core.rules import History
 from ..compat import new_action
 from ..keys import Interpolation, write_curve

@@ -13,6 +13,7 @@ from ...core.errors import InputError
 from ...core.model.export import Export
 from ...core.rules import History, RagdollStopped, log
 from .. import data, playback
+from ..clock import frame_rate
 from ..headless.outputs import write_files
 from ..playback.session import working
 from ..sampling import evaluations, world_bones
@@ -88,5 +89,5 @@ def sample_motion(scene: Scene, armature: Object, name: str, frames: range, *, t
     bones = np.array(
         [world_bones(armature.evaluated_get(each)) for each in evaluations(scene, [armature], frames)]
     )
-    fps = scene.render.fps / scene.render.fps_base
+    fps = frame_rate(scene)
     return Motion(name, fps, bones[: frames_until_rest(bones)] if trim else bones)

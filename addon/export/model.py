@@ -24,6 +24,7 @@ from .. import data
 from ..built import role
 from ..channels import parent_indices, rest_matrices, skin_bones
 from ..headless.quiet import quiet
+from ..meshes import holding_bone
 from ..sampling import evaluations, world_bones
 from ..scratch import Scratch, scratch_scene
 
@@ -78,17 +79,6 @@ def _pelvis(armature: Object, parents: Sequence[int]) -> int:
     return forks[0] if forks else 0
 
 
-def _holding_bone(item: Object, armature: Object) -> str | None:
-    """The bone that it hangs on; empty for the armature as a whole, and None for neither."""
-    if item.find_armature() == armature:
-        return ""
-    while item.parent is not None:
-        if item.parent == armature:
-            return item.parent_bone if item.parent_type == "BONE" else ""
-        item = item.parent
-    return None
-
-
 def _survey(scene: Scene, armature: Object, *, mesh: bool) -> tuple[Array, list[_Part]]:
     """The armature's place, and its meshes, as the shot begins."""
     shapes = {bone.custom_shape for bone in armature.pose.bones}
@@ -96,7 +86,7 @@ def _survey(scene: Scene, armature: Object, *, mesh: bool) -> tuple[Array, list[
     held = {
         item: bone
         for item in sorted(shown, key=lambda item: item.name_full)
-        if not role(item) and item not in shapes and (bone := _holding_bone(item, armature)) is not None
+        if not role(item) and item not in shapes and (bone := holding_bone(item, armature)) is not None
     }
     parts = []
     for depsgraph in evaluations(scene, [armature, *held], [scene.frame_start]):

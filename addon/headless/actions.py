@@ -10,7 +10,7 @@ from bpy.types import Action, FCurve, NlaStrip, Object
 from ...core.errors import InputError, suggest
 from ...core.model import Character
 from .. import compat
-from ..looping import repeat_curve
+from ..keys import repeat_curve
 
 
 def play_action(armature: Object, name: str, actions: Sequence[Action], companions: Sequence[Object]) -> None:

@@ -1,8 +1,5 @@
 """Turns a scenario into a live scene, as an artist would with the panels."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-
 from bpy.types import Scene
 
 from ...core.errors import InputError
@@ -17,18 +14,17 @@ from ..rig.hitboxes import tag_automatically
 from ..rig.ragdoll import generate_ragdoll
 from ..rig.survey import surveyed
 from ..scratch import removing_together
-from .cast import blaming
+from .cast import blaming, listed_owners
 from .location import Location, open_location
-from .objects import add_object
 
 
 @removing_together()
 def build_scene(scenario: Scenario) -> Location:
     """Replace the open file with the scenario's scene, ready to play. The add-on must be on."""
-    for where, owner in _owners(scenario):
+    for where, owner in listed_owners(scenario):
         _check_sounds(owner, where)
     location = open_location(scenario)
-    scene, cast = location.scene, location.cast
+    scene = location.scene
     # An object that is hung on a bone on the way adds to the skin.
     is_final = not any(spec.parent for spec in scenario.objects)
     with surveyed(location.objects[each.name] for each in scenario.characters if is_final):
@@ -38,26 +34,20 @@ def build_scene(scenario: Scenario) -> Location:
     if scenario.scene.ground is not None or not scenario.scene.file:
         add_floor(scene, scenario.scene.ground)
     _check_hits(scenario, location)
-    events = (cast.resolved(each, at_item("event", i, each.type)) for i, each in enumerate(scenario.events))
-    _store(scene, replace(cast.resolved(scenario, ""), events=tuple(events)))
+    _store(scene, location.cast.resolved_scenario(scenario))
     return location
 
 
-def _owners(scenario: Scenario) -> Iterator[tuple[str, Owner]]:
-    for key, owners in (("character", scenario.characters), ("prop", scenario.props)):
-        for index, owner in enumerate(owners):
-            yield at_item(key, index, owner.name), owner
-
-
 def _set_up(scenario: Scenario, location: Location) -> None:
-    for where, owner in _owners(scenario):
+    for where, owner in listed_owners(scenario):
         item = location.objects[owner.name]
         with blaming(where):
             data.make_owner(item)
             if owner in scenario.characters and not data.read_hitboxes(item):
                 tag_automatically(item)
-    _add_objects(scenario, location)
-    for where, owner in _owners(scenario):
+    for index in range(len(scenario.objects)):
+        location.cast.add_object(scenario, index)
+    for where, owner in listed_owners(scenario):
         item = location.objects[owner.name]
         resolved = location.cast.resolved(owner, where)
         with blaming(where):
@@ -74,17 +64,6 @@ def _check_sounds(owner: Owner, where: str) -> None:
                 at_key(where, "feedback"),
                 f"there is no file {path}. Paths are relative to the scenario file.",
             )
-
-
-def _add_objects(scenario: Scenario, location: Location) -> None:
-    templates = {name for owner in scenario.owners for name in owner.templates}
-    for index, spec in enumerate(scenario.objects):
-        where = at_item("object", index, spec.name)
-        with blaming(where, "parent"):
-            parent = location.cast.find_object(spec.parent) if spec.parent else None
-        with blaming(where):
-            item = add_object(location.scene, spec, parent, is_template=spec.name in templates)
-        location.cast.add_name(spec.name, item)
 
 
 def _check_hits(scenario: Scenario, location: Location) -> None:

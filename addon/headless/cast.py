@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from math import radians
 from typing import TypeVar
 
@@ -10,14 +11,15 @@ from bpy.types import Action, Object, Scene
 from mathutils import Euler, Matrix
 
 from ...core.errors import InputError, suggest
-from ...core.model import Character, Owner, Prop
+from ...core.model import Character, Owner, Prop, Scenario
 from ...core.model.declare import Record, Refers
 from ...core.model.references import renamed
-from ...core.scenario.where import at_key, refuse
+from ...core.scenario.where import at_item, at_key, refuse
+from ..clock import frame_rate
 from ..mannequin import add_mannequin
 from .actions import find_action, play_action, retime, unnumbered
 from .files import Contents, import_file
-from .objects import make_rigid, shape_mesh
+from .objects import add_object, make_rigid, shape_mesh
 
 CRATE_MASS = 20.0
 CRATE_COLOR = (0.45, 0.25, 0.1)
@@ -34,6 +36,12 @@ def blaming(where: str, key: str = "") -> Iterator[None]:
         raise refuse(at_key(where, key) if key else where, str(error)) from None
 
 
+def listed_owners(scenario: Scenario) -> list[tuple[str, Owner]]:
+    """Each character and prop, after its place in the file."""
+    lists = (("character", scenario.characters), ("prop", scenario.props))
+    return [(at_item(key, i, each.name), each) for key, owners in lists for i, each in enumerate(owners)]
+
+
 class Cast:
     """Adds owners to a scene that has just been opened."""
 
@@ -47,9 +55,6 @@ class Cast:
         self._owners: dict[str, Object] = {}
         self._contents: dict[str, Contents] = {}
         self._added: dict[str, Object] = {}
-
-    def add_name(self, name: str, item: Object) -> None:
-        self._added[name] = item
 
     def find_object(self, name: str, owner: str = "") -> Object:
         """What a name in the scenario means. Blender may have numbered an import's own name."""
@@ -77,7 +82,30 @@ class Cast:
 
         return renamed(renamed(record, Refers.OBJECT, object_name), Refers.ACTION, action_name)
 
-    def add_character(self, character: Character, where: str) -> Object:
+    def resolved_scenario(self, scenario: Scenario) -> Scenario:
+        """Its events and scene-wide settings, as `resolved` gives them."""
+        events = [
+            self.resolved(each, at_item("event", i, each.type)) for i, each in enumerate(scenario.events)
+        ]
+        return replace(self.resolved(scenario, ""), events=tuple(events))
+
+    def add(self, owner: Owner, where: str) -> Object:
+        if isinstance(owner, Character):
+            return self._add_character(owner, where)
+        assert isinstance(owner, Prop)
+        return self._add_prop(owner, where)
+
+    def add_object(self, scenario: Scenario, index: int) -> None:
+        """One of the scenario's plain objects. The scene must be on its first frame."""
+        spec = scenario.objects[index]
+        where = at_item("object", index, spec.name)
+        with blaming(where, "parent"):
+            parent = self.find_object(spec.parent) if spec.parent else None
+        is_template = any(spec.name in owner.templates for owner in scenario.owners)
+        with blaming(where):
+            self._added[spec.name] = add_object(self.scene, spec, parent, is_template=is_template)
+
+    def _add_character(self, character: Character, where: str) -> Object:
         """Load, animate and place a character, and return its armature."""
         if character.object:
             with blaming(where, "object"):
@@ -104,7 +132,7 @@ class Cast:
         self._owners[character.name], self._contents[character.name] = armature, contents
         return armature
 
-    def add_prop(self, prop: Prop, where: str) -> Object:
+    def _add_prop(self, prop: Prop, where: str) -> Object:
         """Load and place a prop, and return the object that stands for it."""
         if prop.object:
             with blaming(where, "object"):
@@ -191,7 +219,7 @@ class Cast:
     def _note_frame_rate(self, character: Character, armature: Object, contents: Contents) -> None:
         action = armature.animation_data.action if armature.animation_data else None
         if contents.fps and action and character.action_speed == 1:
-            fps = self.scene.render.fps / self.scene.render.fps_base
+            fps = frame_rate(self.scene)
             self.warnings.append(
                 f"{character.name}'s file is at {contents.fps:.5g} fps and plays frame for frame "
                 f"at {fps:.5g}. For its own pace, set action_speed = {contents.fps / fps:.5g}."

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from bpy.types import Object, Scene
 
 from ...core.model import DEFAULT_FPS, DEFAULT_FRAMES, Scenario
-from ...core.scenario.where import at_item, refuse
-from .cast import Cast, blaming
+from ...core.scenario.where import refuse
+from ..clock import set_frame_rate
+from .cast import Cast, blaming, listed_owners
 from .files import open_distrustful_scene, open_scene
 
 
@@ -29,25 +30,21 @@ def open_location(scenario: Scenario) -> Location:
             else open_scene(scenario.scene.file)
         )
     # Before any import, since the glTF importer and the mannequin turn seconds into this scene's frames.
-    _set_clock(scene, scenario)
+    if scenario.scene.file:
+        set_clock(scene, scenario.fps, scenario.frames)
+    else:
+        set_clock(scene, scenario.fps or DEFAULT_FPS, scenario.frames or DEFAULT_FRAMES)
     cast = Cast(scene)
-    objects = {}
-    for index, character in enumerate(scenario.characters):
-        objects[character.name] = cast.add_character(character, at_item("character", index, character.name))
-    for index, prop in enumerate(scenario.props):
-        objects[prop.name] = cast.add_prop(prop, at_item("prop", index, prop.name))
+    objects = {owner.name: cast.add(owner, where) for where, owner in listed_owners(scenario)}
     scene.frame_set(scene.frame_start)
     return Location(scene, objects, cast.warnings, cast)
 
 
-def _set_clock(scene: Scene, scenario: Scenario) -> None:
-    if scenario.fps or not scenario.scene.file:
-        fps = scenario.fps or DEFAULT_FPS
-        scene.render.fps = max(round(fps), 1)
-        scene.render.fps_base = scene.render.fps / fps
-    if scenario.frames or not scenario.scene.file:
-        first, last = scenario.frames or DEFAULT_FRAMES
-        if first < 0:
-            raise refuse("frames", f"a Blender scene cannot start on frame {first}. Start on 0 or later.")
-        scene.frame_start, scene.frame_end = first, last
+def set_clock(scene: Scene, fps: float | None, frames: tuple[int, int] | None) -> None:
+    if fps:
+        set_frame_rate(scene, fps)
+    if frames:
+        if frames[0] < 0:
+            raise refuse("frames", f"a Blender scene cannot start on frame {frames[0]}. Start on 0 or later.")
+        scene.frame_start, scene.frame_end = frames
         scene.use_preview_range = False

@@ -13,6 +13,7 @@ from mathutils import Euler, Matrix, Vector
 from ...core.errors import InputError
 from ...core.model import ObjectShape, SceneObject
 from .. import data
+from ..compat import new_material
 from ..rig.floor import join_world
 from ..scratch import scratch_world
 from .files import import_file
@@ -34,12 +35,7 @@ def shape_mesh(name: str, size: Sequence[float], color: Sequence[float], *, ball
         work.to_mesh(mesh)
     finally:
         work.free()
-    material = bpy.data.materials.new(name)
-    material.diffuse_color = (*color, 1.0)
-    for node in material.node_tree.nodes if material.node_tree else ():
-        if node.type == "BSDF_PRINCIPLED":
-            node.inputs["Base Color"].default_value = (*color, 1.0)  # type: ignore[attr-defined]
-    mesh.materials.append(material)
+    mesh.materials.append(new_material(name, (*color, 1.0)))
     return mesh
 
 

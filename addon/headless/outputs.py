@@ -70,6 +70,19 @@ def write_files(
                 draft.write_bytes(files[name])
 
 
+def write_whole(path: Path, content: bytes) -> None:
+    """One file that the user has named. What is there is replaced only by all of the new content."""
+    draft = path.with_name(f".draft-{secrets.token_hex(4)}-{path.name}")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written ({error.strerror}). Choose another place.") from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
 class _OnlyAskingError(Exception):
     pass
 

@@ -11,7 +11,7 @@ from mathutils.bvhtree import BVHTree
 from ...core.errors import InputError
 from .. import data
 from ..built import Role, built, has_built
-from ..physics.records import mesh_points, mesh_triangles
+from ..meshes import mesh_points, mesh_triangles
 from ..rig.mounts import jointed_bone, ragdoll_objects, rest_matrix
 from ..sampling import sample_bones
 

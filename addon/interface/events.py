@@ -10,6 +10,7 @@ from ...core.model import EVENT_TYPES, Explosion, Hit, Shot
 from ...core.model.declare import OWNER_TABLES
 from ...core.rules import Clock
 from .. import data
+from ..clock import frame_rate
 from ..data.convert import read_fields
 from ..data.versions import has_data, prepare_write
 from .weapons import DEFAULT_WEAPON, WEAPONS
@@ -46,7 +47,7 @@ def first_frame(scene: Scene) -> int:
 def frame_of(scene: Scene, event: data.EventData) -> int:
     if not event.use_time:
         return event.frame
-    fps = scene.render.fps / scene.render.fps_base
+    fps = frame_rate(scene)
     time = read_fields(event)["time"]
     return Clock(fps, scene.frame_start, scene.frame_end, first_frame(scene)).frame_at(time)
 

@@ -11,8 +11,8 @@ from ...core.anatomy import mirror_part
 from ...core.errors import InputError
 from ...core.motion.transforms import Array, inverted, translation
 from .. import data
-from ..physics.records import apply_settings, body_settings, limit_settings, mesh_points, read_limits
-from ..rig.meshes import write_hull
+from ..meshes import mesh_points, write_hull
+from ..physics.records import apply_settings, body_settings, limit_settings, read_limits
 from ..rig.mounts import Generated, rest_matrix
 from ..rig.ragdoll import generate_ragdoll, has_ragdoll
 from ..scratch import scratch_world

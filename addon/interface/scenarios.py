@@ -10,14 +10,13 @@ import bpy
 from bpy.types import Object, Scene, ViewLayer
 
 from ...core.errors import InputError
-from ...core.model import Character, Owner, Prop, Scenario, SceneSettings
-from ...core.scenario.where import at_item
+from ...core.model import Character, Owner, Scenario, SceneSettings
 from .. import data
 from ..data.convert import read_fields, write_fields
 from ..data.versions import prepare_write
-from ..headless.cast import Cast, blaming
+from ..headless.cast import Cast, blaming, listed_owners
 from ..headless.files import import_file, save_copy
-from ..headless.objects import add_object
+from ..headless.location import set_clock
 from ..headless.outputs import staged
 from ..playback.session import working
 from ..puppet import puppets_off
@@ -57,17 +56,13 @@ def import_scenario(scene: Scene, view_layer: ViewLayer, scenario: Scenario) -> 
     """
     with _new_data_removed_on_failure(), _selection_kept(view_layer), ExitStack() as undo:
         undo.enter_context(_scene_restored_on_failure(scene))
-        _set_clock(scene, scenario)
+        set_clock(scene, scenario.fps, scenario.frames)
         if scenario.scene.file and not any(_present(scene, owner) for owner in scenario.owners):
             _refuse_scripts(scenario.scene.file)
             with blaming("scene", "file"):
                 import_file(scene, scenario.scene.file)
         cast = Cast(scene)
-        owners = [
-            (at_item(key, index, owner.name), owner)
-            for key, listed in (("character", scenario.characters), ("prop", scenario.props))
-            for index, owner in enumerate(listed)
-        ]
+        owners = listed_owners(scenario)
         items: dict[str, Object] = {}
         for where, owner in owners:
             yield len(items) / len(owners) / 2
@@ -85,10 +80,7 @@ def import_scenario(scene: Scene, view_layer: ViewLayer, scenario: Scenario) -> 
                     equip(scene, view_layer, items[owner.name], resolved)
                 else:
                     data.write_owner(items[owner.name], resolved)
-        events = (
-            cast.resolved(each, at_item("event", i, each.type)) for i, each in enumerate(scenario.events)
-        )
-        data.write_scene(scene, replace(cast.resolved(scenario, ""), events=tuple(events)))
+        data.write_scene(scene, cast.resolved_scenario(scenario))
         data.read_scene(scene)  # refuses a hit on a hitbox that the rig lacks
         if scenario.scene.ground is not None or not (scenario.scene.file or has_ground(scene)):
             add_floor(scene, scenario.scene.ground)
@@ -105,16 +97,12 @@ def _add(cast: Cast, owner: Owner, where: str) -> Object:
         owner = type(owner)(name=owner.name, object=present.name)
     elif owner.file:
         _refuse_scripts(owner.file)
-    if isinstance(owner, Character):
-        return cast.add_character(owner, where)
-    assert isinstance(owner, Prop)
-    return cast.add_prop(owner, where)
+    return cast.add(owner, where)
 
 
 def _add_objects(cast: Cast, scenario: Scenario) -> None:
     """One whose name the scene has is taken to be from an earlier import."""
     scene, frame = cast.scene, cast.scene.frame_current
-    templates = {name for owner in scenario.owners for name in owner.templates}
     missing = [(index, spec) for index, spec in enumerate(scenario.objects) if spec.name not in scene.objects]
     if not missing:
         return
@@ -122,13 +110,9 @@ def _add_objects(cast: Cast, scenario: Scenario) -> None:
         scene.frame_set(scene.frame_start)
         try:
             for index, spec in missing:
-                with blaming(at_item("object", index, spec.name)):
-                    if spec.file:
-                        _refuse_scripts(spec.file)
-                    parent = cast.find_object(spec.parent) if spec.parent else None
-                    cast.add_name(
-                        spec.name, add_object(scene, spec, parent, is_template=spec.name in templates)
-                    )
+                if spec.file:
+                    _refuse_scripts(spec.file)
+                cast.add_object(scenario, index)
         finally:
             scene.frame_set(frame)
 
@@ -139,16 +123,6 @@ def _refuse_scripts(file: Path) -> None:
             f"{file} could run scripts, as Auto Run Python Scripts is on. If you trust it, open or append it "
             "yourself, then import again."
         )
-
-
-def _set_clock(scene: Scene, scenario: Scenario) -> None:
-    if scenario.fps:
-        scene.render.fps = max(round(scenario.fps), 1)
-        scene.render.fps_base = scene.render.fps / scenario.fps
-    if scenario.frames:
-        if scenario.frames[0] < 0:
-            raise InputError("frames: a Blender scene cannot start before frame 0. Start on 0 or later.")
-        scene.frame_start, scene.frame_end = scenario.frames
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """Copies settings between characters, directly or through a preset file."""
 
 import json
-import os
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -17,6 +16,7 @@ from ...core.scenario import dump_scenario, load_scenario
 from .. import data
 from ..data.convert import write_fields
 from ..data.generate import POINTED
+from ..headless.outputs import write_whole
 from .mapping import carry_hitboxes
 from .setup import equip, restored_on_failure
 from .steps import Steps
@@ -50,14 +50,7 @@ def preset_folder(*, create: bool = False) -> Path:
 def write_scenario(scenario: Scenario, path: Path) -> None:
     """As JSON, and whole or not at all."""
     text = json.dumps(dump_scenario(scenario, path.parent), indent=2, ensure_ascii=False)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        draft.write_text(text + "\n", encoding="utf-8")
-        draft.replace(path)
-    except OSError as error:
-        if draft.is_file():
-            draft.unlink()
-        raise InputError(f"{path}: cannot be written ({error.strerror}). Choose another place.") from None
+    write_whole(path, f"{text}\n".encode())
 
 
 def save_preset(armature: Object, path: Path) -> None:

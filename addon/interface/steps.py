@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Generator
+from functools import partial
 from typing import TypeVar
 
 import bpy
@@ -65,7 +66,8 @@ def sliced(work: Callable[[], Result], checkpoints: int) -> Generator[float, Non
         yield share()
 
 
-def bake_in_steps(scene: Scene, *, stoppable: bool) -> Steps:
+def bake_in_steps(scene: Scene, *, stoppable: bool, deform_only: bool = False, nla: bool = False) -> Steps:
+    work = partial(bake, scene, deform_only=deform_only, nla=nla)
     plan = session(scene).plan
     fallers = {event.target for event in plan.history.events if event.type == "damage"} if plan else ()
     was_live = not any(map(is_baked, scene.objects))
@@ -73,9 +75,9 @@ def bake_in_steps(scene: Scene, *, stoppable: bool) -> Steps:
         with working(scene):
             if stoppable:
                 frames = scene.frame_end - scene.frame_start + 1
-                actions = yield from sliced(lambda: bake(scene), frames * len(fallers))
+                actions = yield from sliced(work, frames * len(fallers))
             else:
-                actions = bake(scene)
+                actions = work()
     finally:
         invalidate()
     if not actions:

@@ -8,8 +8,9 @@ from bpy.types import Action, Armature, Material, Object, Scene
 from mathutils import Quaternion
 
 from .. import compat
-from ..keys import write_curve
-from ..looping import repeat_curve
+from ..clock import frame_rate
+from ..compat import new_material
+from ..keys import repeat_curve, write_curve
 from ..scratch import scratch_scene
 from . import gait
 from .skeleton import BONES
@@ -31,7 +32,7 @@ def add_mannequin(scene: Scene, name: str = "Mannequin") -> Object:
     armature = _armature(name)
     for item in (armature, _skin(armature)):
         scene.collection.objects.link(item)
-    fps = scene.render.fps / scene.render.fps_base
+    fps = frame_rate(scene)
     _cycle(armature, "Idle", gait.idle, gait.IDLE_SECONDS * fps, travel=0)
     _cycle(armature, "Walk", gait.walk, gait.WALK_SECONDS * fps, travel=gait.STRIDE)
     return armature
@@ -67,15 +68,7 @@ def _add_bones(data: Armature) -> None:
 
 def _material(finish: Finish) -> Material:
     name = f"Mannequin {finish.name.title()}"
-    if name in bpy.data.materials:
-        return bpy.data.materials[name]
-    material = bpy.data.materials.new(name)
-    material.diffuse_color, material.roughness = COLOURS[finish], 0.45
-    # From Blender 5 a new material has nodes, and renders with their colour.
-    for node in material.node_tree.nodes if material.node_tree else ():
-        if node.type == "BSDF_PRINCIPLED":
-            node.inputs["Base Color"].default_value = COLOURS[finish]  # type: ignore[attr-defined]
-    return material
+    return bpy.data.materials.get(name) or new_material(name, COLOURS[finish], roughness=0.45)
 
 
 def _skin(armature: Object) -> Object:

@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Mesh, RigidBodyConstraint, RigidBodyObject
+from bpy.types import RigidBodyConstraint, RigidBodyObject
 
 from ...core.motion.doll import Settings
 from ...core.motion.transforms import Array
@@ -80,26 +80,3 @@ def limit_settings(lower: Array, upper: Array) -> Settings:
             (f"limit_ang_{axis}_upper", -low),
         ]
     return tuple(settings)
-
-
-def mesh_points(mesh: Mesh) -> Array:
-    points = np.empty((len(mesh.vertices), 3), np.float32)
-    mesh.vertices.foreach_get("co", points.ravel())
-    return points.astype(float)
-
-
-def mesh_triangles(mesh: Mesh) -> Any:
-    triangles = np.empty((len(mesh.loop_triangles), 3), np.int32)
-    mesh.loop_triangles.foreach_get("vertices", triangles.ravel())
-    return triangles
-
-
-def fill_mesh(mesh: Mesh, points: Array, triangles: Any = None) -> None:
-    mesh.vertices.add(len(points))
-    mesh.vertices.foreach_set("co", points.astype(np.float32).ravel())
-    if triangles is not None:
-        mesh.loops.add(triangles.size)
-        mesh.loops.foreach_set("vertex_index", triangles.ravel())
-        mesh.polygons.add(len(triangles))
-        mesh.polygons.foreach_set("loop_start", np.arange(0, triangles.size, 3, dtype=np.int32))
-        mesh.update(calc_edges=True)

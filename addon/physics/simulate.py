@@ -8,7 +8,7 @@ import numpy as np
 from ...core.motion.contact import boxes, envelope, speeds, touching
 from ...core.motion.doll import Solid, State
 from ...core.motion.rest import FAST
-from ...core.motion.transforms import Array, inverted, length, moved, translation
+from ...core.motion.transforms import CORNERS, Array, inverted, length, moved, translation
 from ...core.motion.trial import Obstacle, Trial
 from ..progress import checkpoint
 from ..scratch import scratch_world
@@ -24,7 +24,6 @@ MOST_SUBSTEPS = 1000
 FLOOR_REACH = 30.0  # m, and more for a fast body
 FLOOR_DEPTH = 4.0
 WAKING_GAP = 0.03  # m
-CORNERS = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)], float)
 
 
 def simulate(trial: Trial, spares: Spares) -> list[Array]:

@@ -10,7 +10,8 @@ from mathutils import Matrix
 
 from ...core.motion.doll import Settings, Solid
 from ...core.motion.transforms import Array
-from .records import apply_settings, fill_mesh
+from ..meshes import fill_mesh
+from .records import apply_settings
 from .spares import Spares
 
 FPS = 25

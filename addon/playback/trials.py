@@ -13,8 +13,9 @@ from dataclasses import dataclass, fields, is_dataclass
 import numpy as np
 from bpy.types import Scene
 
+from ...core.digest import digest
 from ...core.motion.transforms import Array
-from ...core.motion.trial import Trial, digest
+from ...core.motion.trial import Trial
 from .. import physics
 
 SAVED = "deadweight_falls"

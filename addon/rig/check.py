@@ -13,6 +13,7 @@ from ...core.motion.transforms import length, moved, transposed
 from .. import data
 from ..acting.scenery import is_dynamic, rigid_bodies
 from ..built import Role
+from ..meshes import world_bounds
 from ..sampling import sample_bones
 from ..scratch import scratch_world
 from .floor import add_floor, find_floor
@@ -97,8 +98,7 @@ def _check_ground(scene: Scene, armature: Object) -> Iterator[Finding]:
     feet, (x, y, hips) = rigging.doll(bones).lowest(poses), poses[0, :3, 3]
 
     def is_below(item: Object) -> bool:
-        corners = moved(np.array(item.matrix_world), np.array(item.bound_box))
-        low, high = corners.min(0), corners.max(0)
+        low, high = world_bounds(item)
         solid = item.rigid_body.collision_collections[character.ragdoll.layer - 1] and not is_dynamic(item)
         return bool(solid and low[0] < x < high[0] and low[1] < y < high[1] and low[2] < hips)
 
@@ -107,7 +107,7 @@ def _check_ground(scene: Scene, armature: Object) -> Iterator[Finding]:
         yield Finding(
             Fault.NO_FLOOR, f"There is no rigid body under {armature.name} to land on.", "Add Floor"
         )
-    elif floor and moved(np.array(floor.matrix_world), np.array(floor.bound_box))[:, 2].max() > feet + SUNK:
+    elif floor and world_bounds(floor)[1, 2] > feet + SUNK:
         yield Finding(Fault.IN_FLOOR, f"{armature.name} starts with its feet in the floor.", "Lower Floor")
 
 

@@ -7,15 +7,14 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core.motion.transforms import Array, moved
+from ...core.motion.transforms import CORNERS, Array
 from .. import data
 from ..built import ROLE, Role, role
 from ..effects.hiding import is_hidden
-from ..physics.records import mesh_points
+from ..meshes import world_points, write_hull
 from ..puppet import puppets_off
 from ..sampling import evaluations, world_bones
 from ..scratch import scratch_world
-from .meshes import write_hull
 from .rollback import nothing_new_on_failure
 
 MARGIN = 12.0  # m of floor around the characters' paths
@@ -51,8 +50,7 @@ def _extents(scene: Scene) -> Array:
     with puppets_off(objects):
         for depsgraph in evaluations(scene, objects, frames if objects else ()):
             for owner, skin in skins.items():
-                shown: list[Any] = [item.evaluated_get(depsgraph) for item in skin]
-                clouds = [moved(np.array(item.matrix_world), mesh_points(item.data)) for item in shown]
+                clouds = [world_points(item.evaluated_get(depsgraph)) for item in skin]
                 if not any(map(len, clouds)) and owner.type == "ARMATURE":
                     clouds = [world_bones(owner.evaluated_get(depsgraph))[:, :3, 3]]
                 corners += [(cloud.min(0), cloud.max(0)) for cloud in clouds if len(cloud)]
@@ -69,7 +67,7 @@ def add_floor(scene: Scene, height: float | None = None) -> Object:
     with nothing_new_on_failure():
         floor = find_floor(scene) or _new_floor(scene)
         mesh: Any = floor.data
-        write_hull(mesh, half * [(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])
+        write_hull(mesh, half * CORNERS)
         floor.location = (*((low + high)[:2] / 2), height - THICKNESS / 2)
         _install(scene, floor)
     data.touch()

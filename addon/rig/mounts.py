@@ -8,11 +8,12 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
+from ...core.digest import digest
 from ...core.motion.doll import Settings
 from ...core.motion.transforms import Array
-from ...core.motion.trial import digest
 from ..built import Role, built, has_built, role
-from ..physics.records import mesh_points, plain
+from ..meshes import mesh_points
+from ..physics.records import plain
 
 GENERATED = "deadweight_generated"  # JSON: each setting as it was last generated
 PARENT_BODY = "deadweight_parent"  # on a body: the bone of the body that it hangs from

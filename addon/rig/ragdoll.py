@@ -8,23 +8,24 @@ import numpy as np
 from bpy.types import Collection, Object, Scene
 
 from ...core.anatomy import BodyPlan, RagdollPlan, Skeleton, plan_ragdoll
+from ...core.digest import digest
 from ...core.errors import InputError
 from ...core.model import Character
 from ...core.motion.doll import Settings
 from ...core.motion.lining import line_bodies
-from ...core.motion.trial import digest
 from .. import data
 from ..built import ROLE, Role, built, has_built, role, tidy
 from ..compat import played_fcurves
+from ..meshes import write_hull
 from ..physics.records import limit_settings
 from ..puppet import detach
 from ..sampling import matrices
 from ..scratch import scratch_world
 from . import mounts
 from .hitboxes import check_armature
-from .meshes import BLENDER_SHAPES, shape_points, write_hull
 from .mounts import Generated, jointed_bone, mount, mounted, ragdoll_objects
 from .rollback import all_or_nothing
+from .shapes import BLENDER_SHAPES, shape_points
 from .survey import survey
 
 BODY: Settings = (

@@ -7,15 +7,16 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.anatomy import JointKind
+from ...core.digest import digest
 from ...core.model import Character
 from ...core.motion.doll import Joint, Solid
 from ...core.motion.lining import Lining
 from ...core.motion.rigging import Rigging
 from ...core.motion.transforms import Array, compose, inverted
-from ...core.motion.trial import digest
 from ..built import Role
 from ..channels import parent_indices, rest_matrices
-from ..physics.records import body_settings, joint_settings, mesh_points, mesh_triangles, read_limits
+from ..meshes import mesh_points, mesh_triangles
+from ..physics.records import body_settings, joint_settings, read_limits
 from . import mounts
 from .mounts import jointed_bone, ragdoll_objects, rest_matrix
 

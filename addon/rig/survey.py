@@ -14,7 +14,7 @@ from ...core.anatomy.skeleton import Array, Indices
 from ...core.errors import InputError
 from ..built import role
 from ..effects.hiding import is_hidden
-from ..physics.records import mesh_points
+from ..meshes import mesh_points
 from ..sampling import matrices
 
 _RESHAPING_MODIFIERS = {

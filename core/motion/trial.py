@@ -1,10 +1,7 @@
 """One run of the physics, described in full, so that equal trials give equal tracks."""
 
-import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass, fields, is_dataclass
-
-import numpy as np
+from dataclasses import dataclass
 
 from .doll import Doll, State
 from .muscle import Muscles
@@ -43,24 +40,3 @@ class Trial:
 
 Simulate = Callable[[Trial], list[Array]]
 """Gives each entrant's poses, (steps, solids, 4, 4), from the start until it last moves."""
-
-
-def digest(value: object) -> str:
-    """A fingerprint of nested records, sequences and arrays."""
-    result = hashlib.sha256()
-
-    def add(item: object) -> None:
-        if isinstance(item, np.ndarray):
-            result.update(repr(item.shape).encode())
-            result.update(np.ascontiguousarray(item).data)
-        elif is_dataclass(item):
-            for field in fields(item):
-                add(getattr(item, field.name))
-        elif isinstance(item, list | tuple) and item and not isinstance(item[0], str):
-            for member in item:
-                add(member)
-        else:
-            result.update(repr(item).encode())
-
-    add(value)
-    return result.hexdigest()

@@ -13,7 +13,7 @@ from ...addon.interface import selection
 from ...addon.interface.bodies import bodies_of, posed_matrix
 from ...addon.interface.readings import readings
 from ...addon.interface.view import view_settings
-from ...addon.physics.records import mesh_points, mesh_triangles
+from ...addon.meshes import mesh_points, mesh_triangles
 from ...addon.playback import session
 from . import pen
 

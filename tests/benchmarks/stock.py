@@ -8,13 +8,13 @@ import numpy as np
 from mathutils import Matrix
 
 from deadweight.addon import playback
-from deadweight.addon.physics.records import apply_settings, fill_mesh, limit_settings
+from deadweight.addon.meshes import fill_mesh
+from deadweight.addon.physics.records import apply_settings, limit_settings
 from deadweight.addon.physics.simulate import ITERATIONS, SUBSTEP_RATE
 from deadweight.addon.playback.plan import directed
 from deadweight.addon.playback.session import working
 from deadweight.core.motion.doll import Doll
-
-BOX = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)], float)
+from deadweight.core.motion.transforms import CORNERS
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def add_bodies(scene, cast, *, sleep):
     world.substeps_per_frame = math.ceil(SUBSTEP_RATE / scene.render.fps)
     world.solver_iterations, world.use_split_impulse = ITERATIONS, True
     world.point_cache.frame_end = scene.frame_end
-    floor = _add(scene, world.collection, BOX * (30, 30, 2), np.array(Matrix.Translation((0, 0, -2))))
+    floor = _add(scene, world.collection, CORNERS * (30, 30, 2), np.array(Matrix.Translation((0, 0, -2))))
     floor.rigid_body.type, floor.rigid_body.collision_shape, floor.rigid_body.friction = "PASSIVE", "BOX", 1
     bodies = []
     for solid, poses in zip(cast.doll.solids, cast.carried.swapaxes(0, 1), strict=True):

@@ -6,7 +6,8 @@ from mathutils import Vector
 from deadweight.addon import data
 from deadweight.addon.interface.bodies import bodies_are_shown, face_centre, joint_of
 from deadweight.addon.interface.mapping import bones_by_part
-from deadweight.addon.physics.records import mesh_points, read_limits
+from deadweight.addon.meshes import mesh_points
+from deadweight.addon.physics.records import read_limits
 from deadweight.addon.rig.mounts import rest_matrix
 from deadweight.core.motion.transforms import moved
 

@@ -27,10 +27,24 @@ def scale(guard):
     guard.scale = (0.5, 0.5, 0.5)
 
 
-def apply_scale(guard):
-    scale(guard)
+def apply_transform(guard):
     shot.select(guard, bpy.data.objects["Guard Skin"])
     bpy.ops.object.transform_apply()
+
+
+def apply_scale(guard):
+    scale(guard)
+    apply_transform(guard)
+
+
+def apply_rotation(guard):
+    rotate(guard)
+    apply_transform(guard)
+
+
+def apply_location(guard):
+    move(guard)
+    apply_transform(guard)
 
 
 def parent(guard):
@@ -77,7 +91,8 @@ def change_range(_):
 
 
 EDITS = [
-    *(move, rotate, scale, apply_scale, parent, delete_bone),
+    *(move, rotate, scale, parent, delete_bone),
+    *(apply_scale, apply_rotation, apply_location),
     *(swap_action, edit_action, use_strips, change_rate, change_range),
 ]
 

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from ....core.errors import InputError
 from ....core.pictures import grid, numbered, png
+from ...clock import frame_rate
+from ..outputs import write_whole
 from .studio import photograph
 
 COLUMNS, ROWS = 4, 3
@@ -28,11 +30,11 @@ def write_contact_sheet(
         tiles = photograph(scene, armatures, frames)
     finally:
         scene.frame_set(current[0], subframe=current[1])
-    path.write_bytes(png(grid(list(map(numbered, tiles, frames)), COLUMNS)))
+    write_whole(path, png(grid(list(map(numbered, tiles, frames)), COLUMNS)))
 
 
 def choose_frames(scene: Scene, armatures: Sequence[Object], first: int) -> list[int]:
-    fps = scene.render.fps / scene.render.fps_base
+    fps = frame_rate(scene)
     track = []
     for frame in range(first, max(min(scene.frame_end, first + round(LONGEST_SECONDS * fps)), first) + 1):
         scene.frame_set(frame)

@@ -9,7 +9,8 @@ import bpy
 
 from ....core.errors import InputError
 from ....core.pictures import Picture, png
-from ...compat import strips
+from ...clock import set_frame_rate
+from ...compat import output_video, strips
 from ...scratch import scratch_scene
 from ..quiet import quiet
 
@@ -32,12 +33,10 @@ def encode(pictures: Iterable[Picture], fps: float) -> bytes:
         for path in paths[1:]:
             strip.elements.append(path.name)
         scene.frame_start, scene.frame_end = 1, len(paths)
-        render.fps = max(round(fps), 1)
-        render.fps_base, render.resolution_percentage = render.fps / fps, 100
+        set_frame_rate(scene, fps)
+        render.resolution_percentage = 100
         scene.view_settings.view_transform = "Standard"
-        if hasattr(render.image_settings, "media_type"):
-            render.image_settings.media_type = "VIDEO"
-        render.image_settings.file_format = "FFMPEG"
+        output_video(render.image_settings)
         render.ffmpeg.format, render.ffmpeg.codec = "MPEG4", "H264"
         movie = Path(folder, "movie.mp4")
         render.filepath = str(movie)

@@ -15,9 +15,10 @@ import numpy as np
 from bpy.types import ID, Material, Mesh, Object, Scene
 from mathutils import Matrix, Vector
 
-from ....core.motion.transforms import Array, moved
+from ....core.motion.transforms import Array
 from ....core.pictures import Picture
-from ...physics.records import mesh_points
+from ...compat import new_material
+from ...meshes import holding_bone, world_bounds, world_points
 from ...rig.floor import find_floor
 from ...scratch import Scratch, scratch_scene
 from ..quiet import quiet
@@ -64,8 +65,10 @@ class Studio:
     ) -> None:
         self._scratch, self._scene, self._source = scratch, scratch.scene, source
         self._materials: dict[tuple[float, ...], Material] = {}
+        shown = [item for item in source.objects if item.type == "MESH" and _renders(item)]
         self._skins = {
-            armature: [item for item in source.objects if _is_skin(item, armature)] for armature in armatures
+            armature: [item for item in shown if holding_bone(item, armature) is not None]
+            for armature in armatures
         }
         self._unseen: set[Object | None] = {
             bone.custom_shape for item in source.objects if item.pose for bone in item.pose.bones
@@ -131,11 +134,7 @@ class Studio:
         """Plain and opaque, so that a missing texture or a see-through shader hides nothing."""
         key = (*colour[:3], 1.0)
         if key not in self._materials:
-            material: Any = self._scratch.own(bpy.data.materials.new("Sheet"))
-            material.diffuse_color, material.roughness = key, 0.6
-            if material.node_tree:
-                material.node_tree.nodes["Principled BSDF"].inputs["Base Color"].default_value = key
-            self._materials[key] = material
+            self._materials[key] = self._scratch.own(new_material("Sheet", key, roughness=0.6))
         return self._materials[key]
 
     def _outline(self, frame: int) -> Array:
@@ -144,7 +143,7 @@ class Studio:
         depsgraph = self._depsgraph()
         clouds = []
         for armature, skins in self._skins.items():
-            clouds += [_world_points(skin.evaluated_get(depsgraph)) for skin in skins]
+            clouds += [world_points(skin.evaluated_get(depsgraph)) for skin in skins]
             if not skins:
                 ends = [end for stick in _sticks(armature) for end in stick]
                 clouds.append(np.array([armature.matrix_world @ end for end in ends]))
@@ -155,12 +154,12 @@ class Studio:
         floor = find_floor(self._source)
         if floor and floor.matrix_world.col[2].xy.length < 1e-6:
             self._unseen.add(floor)
-            return float(_box(floor)[1, 2])
+            return float(world_bounds(floor)[1, 2])
         middle = outlines[-1].mean(axis=0)
         bodies = {skin for own in self._skins.values() for skin in own}
         for item in set(self._source.objects) - bodies - self._unseen:
             if item.type == "MESH" and _renders(item):
-                low, high = _box(item)
+                low, high = world_bounds(item)
                 if (low <= middle).all() and (middle[:2] <= high[:2]).all():
                     return None
         return float(np.median([outline[:, 2].min() for outline in outlines]))
@@ -232,25 +231,6 @@ class Studio:
 
 def _renders(item: Object) -> bool:
     return not item.hide_render and any(not collection.hide_render for collection in item.users_collection)
-
-
-def _is_skin(item: Object, armature: Object) -> bool:
-    if item.type != "MESH" or not _renders(item):
-        return False
-    ancestor = item.parent
-    while ancestor not in (None, armature):
-        ancestor = ancestor.parent
-    return ancestor == armature or item.find_armature() == armature
-
-
-def _world_points(item: Any) -> Array:
-    return moved(np.array(item.matrix_world), mesh_points(item.data))
-
-
-def _box(item: Any) -> Array:
-    """The lowest and highest corner of the object's bounds, in world space."""
-    corners = moved(np.array(item.matrix_world), np.array(item.bound_box))
-    return np.array([corners.min(axis=0), corners.max(axis=0)])
 
 
 def _sticks(armature: Object) -> list[tuple[Vector, Vector]]:

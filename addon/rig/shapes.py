@@ -1,10 +1,6 @@
-"""The meshes of the generated bodies."""
+"""Blender's collision shapes, as points."""
 
-from typing import Any
-
-import bmesh
 import numpy as np
-from bpy.types import Mesh
 
 from ...core.model import Shape
 from ...core.motion.transforms import Array
@@ -33,14 +29,3 @@ def shape_points(shape: Shape, points: Array) -> Array:
     if shape is Shape.SPHERE:
         return _rounded(half.max(), 0)
     return _rounded(half[:2].max(), half[2]) if shape is Shape.CAPSULE else points
-
-
-def write_hull(mesh: Mesh, points: Array) -> None:
-    work: Any = bmesh.new()
-    try:
-        for point in points.tolist():
-            work.verts.new(point)
-        bmesh.ops.convex_hull(work, input=work.verts)
-        work.to_mesh(mesh)
-    finally:
-        work.free()
