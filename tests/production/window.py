@@ -1,6 +1,6 @@
 """What only a window can test: undo around the refresh timer, and renders on their own thread.
 
-    blender --factory-startup --python tests/production/window.py
+    python tests/window/run.py production
 
 It needs xdotool, since only a real Esc key stops a render. It prints a line for each check,
 and exits with 1 at the first that fails.

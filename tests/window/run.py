@@ -7,6 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import commands
 from launcher import Launcher
 
 HERE = Path(__file__).resolve().parent
@@ -43,9 +44,20 @@ def play(blender, script, *arguments):
     return None
 
 
+def production(blender):
+    status, output = blender.run(
+        "--factory-startup", "-noaudio", "--python", "source/tests/production/window.py"
+    )
+    print(output)
+    return f"Failed: production (exit status {status}). Blender's console is above." if status else None
+
+
+CHECKS = {"commands": commands.check, "production": production}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("script", nargs="?", default="walkthrough", choices=SCREENS)
+    parser.add_argument("script", nargs="?", default="walkthrough", choices=[*SCREENS, *CHECKS])
     parser.add_argument("--blender", help="a Blender 4.2 or later; without it, Debian's is put in a chroot")
     parser.add_argument("--character", type=Path, help="a glb or fbx to import, in place of the mannequin")
     parser.add_argument("--out", type=Path, help="a folder in which to keep the screenshots")
@@ -55,7 +67,8 @@ def main():
         shots.mkdir()
         install(blender)
         character = [Path(shutil.copy(options.character, folder)).name] if options.character else []
-        failure = play(blender, options.script, *character)
+        check = CHECKS.get(options.script)
+        failure = check(blender) if check else play(blender, options.script, *character)
         if options.out:
             shutil.copytree(shots, options.out, dirs_exist_ok=True)
         if options.script == "pictures" and not failure:

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from pathlib import Path
 
 import bpy
 import hand
@@ -238,6 +239,42 @@ def stopping_a_bake():
     bpy.ops.ed.undo_push(message="Shorten")
 
 
+def baking_to_a_strip():
+    fallen = head_on(80)
+    with hand.within():
+        bpy.ops.deadweight.bake_to("INVOKE_DEFAULT", True, nla=True)
+    yield from hand.until(lambda: is_baked() and hand.is_idle(), "the bake")
+    assert rig().animation_data.nla_tracks[-1].name == "Deadweight Bake"
+    assert (head_on(80) - fallen).length < 1e-3
+    yield from hand.point_at(hand.in_view(centre("head")))
+    yield from hand.key("ctrl+z")
+    assert not is_baked()
+
+
+def variations():
+    """Stopped once, and then resumed."""
+    vary, folder = scene().deadweight.vary, Path("clips").absolute()
+    vary.count, vary.heading = 6, (0, 6)
+    folder.mkdir()
+    for stopped in (True, False):
+        with hand.within():
+            bpy.ops.deadweight.batch("INVOKE_DEFAULT", directory=str(folder), jobs=1)
+        yield 1.0
+        browser = bpy.context.window_manager.windows[-1]
+        with bpy.context.temp_override(window=browser, area=browser.screen.areas[0]):
+            bpy.ops.file.execute()
+        if stopped:
+            yield from hand.until(lambda: list(folder.glob("*.glb")), "a clip")
+            hand.screenshot("variations")
+            hand.send("key", "Escape")
+        else:
+            yield from hand.until((folder / "sheet.png").exists, "the batch")
+        yield from hand.until(hand.is_idle, "the batch to end")
+        assert (len(list(folder.glob("*.glb"))) < 6) == stopped
+    assert head_on(80).z < head_on(1).z * 0.6
+    bpy.ops.ed.undo_push(message="Vary")
+
+
 def the_demo():
     own = scene().name
     with hand.within():
@@ -274,6 +311,8 @@ def script():
         checking,
         rendering,
         stopping_a_bake,
+        baking_to_a_strip,
+        variations,
         the_demo,
         switching_off_and_on,
     ):
