@@ -54,7 +54,7 @@ def with_built(objects: Iterable[Object]) -> list[Object]:
 
 
 def puppet_of(item: Object) -> Object | None:
-    """An undo that restores a puppet has been seen to leave the pointers to it at the artist's object."""
+    """An unguarded undo can leave the pointer at the artist's own object; see `playback.undo`."""
     puppet = built(item).puppet if has_built(item) else None
     return puppet if role(puppet) == Role.PUPPET else None
 

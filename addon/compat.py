@@ -76,6 +76,11 @@ def _strip_actions(nla_strips: Iterable[Any]) -> Iterator[Action]:
         yield from [strip.action] if strip.action else _strip_actions(strip.strips)
 
 
+def clear_fcurves(action: Action) -> None:
+    for holder in _channelbags(action) if HAS_SLOTS else [action]:
+        holder.fcurves.clear()
+
+
 def new_fcurve(action: Action, path: str, index: int = 0, group: str = "") -> FCurve:
     """Add an F-curve to an action made by `new_action`."""
     if not HAS_SLOTS:

@@ -16,7 +16,7 @@ from ..core.motion.take import Take
 from ..core.motion.transforms import Array, inverted
 from .built import ROLE, Role, built, ensure_animation, puppet_of, tidy, with_built
 from .channels import local_matrices, parent_indices, rest_matrices, write_transforms
-from .compat import active_fcurves, new_action
+from .compat import active_fcurves, clear_fcurves, new_action
 from .keys import Interpolation, write_curve
 from .sampling import sample_objects
 from .scratch import scratch_world
@@ -114,12 +114,14 @@ def show(scene: Scene, item: Object, take: Take) -> None:
         _let_go([item])
         puppet = _attach(item)
     fingerprint = digest([take.frames, transforms, take.cuts, take.open_ended])
-    old = puppet.animation_data.action if puppet.animation_data else None
-    if old and puppet.get(SHOWN) == fingerprint:
+    action = puppet.animation_data.action if puppet.animation_data else None
+    if action and action.get(SHOWN) == fingerprint:
         return
-    action = new_action(puppet.name, puppet)
-    if old and not old.users:
-        bpy.data.actions.remove(old)
+    # In place where it can be, since a new data-block makes undo slow; see `playback.undo`.
+    if action and action.users == 1 and action.pop(SHOWN, None):
+        clear_fcurves(action)
+    else:
+        action = new_action(puppet.name, puppet)
     prefixes = [f"{bone.path_from_id()}." for bone in item.pose.bones] if item.type == "ARMATURE" else [""]
     # A scale that the last take keyed and this one does not would stay as it was left.
     for holder in puppet.pose.bones if puppet.pose else [puppet]:
@@ -128,7 +130,8 @@ def show(scene: Scene, item: Object, take: Take) -> None:
         action, [(prefix, "QUATERNION", "") for prefix in prefixes], take.frames, transforms, take.cuts
     )
     write_curve(action, WEIGHT_PATH, 0, *take.switches(), interpolation=Interpolation.CONSTANT)
-    puppet[SHOWN] = fingerprint
+    action[SHOWN] = fingerprint
+    action.update_tag()
 
 
 @contextmanager

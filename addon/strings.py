@@ -35,7 +35,7 @@ def movable(item: Object) -> list[Any]:
 
 
 def is_ours(constraint: Any) -> bool:
-    """Also by its name, since an undo may leave it pointing elsewhere; see `built.puppet_of`."""
+    """Also by its name, since an undo may leave it pointing elsewhere; see `playback.undo`."""
     return constraint.type == "COPY_TRANSFORMS" and (
         role(constraint.target) == Role.PUPPET or constraint.name.split(".")[0] == CONSTRAINT
     )

@@ -8,7 +8,7 @@ from bpy.types import Context, Operator
 from ..addon import data
 from ..addon.interface import selection
 from ..addon.interface.view import redraw
-from ..addon.playback import keep_current
+from ..addon.playback import keep_current, undo
 from ..addon.rig.ragdoll import has_ragdoll
 from ..core.errors import InputError
 
@@ -38,7 +38,8 @@ class Command(Operator):
 
     def execute(self, context: Any) -> Status:
         try:
-            return self.finish(context, self.run(context))
+            with undo.guarded():
+                return self.finish(context, self.run(context))
         except InputError as error:
             return self.refuse(error)
 

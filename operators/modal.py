@@ -11,7 +11,7 @@ from mathutils import Vector
 
 from ..addon.interface.steps import Steps, run_through
 from ..addon.interface.view import redraw
-from ..addon.playback import keep_current
+from ..addon.playback import keep_current, undo
 from ..addon.playback.session import invalidate, working
 from ..core.errors import InputError
 from .command import Command, Status, active_scene
@@ -51,6 +51,7 @@ class LongCommand(Command):
         ending.callback(manager.event_timer_remove, manager.event_timer_add(TICK, window=context.window))
         manager.progress_begin(0, 1)
         ending.callback(manager.progress_end)
+        ending.enter_context(undo.guarded())
         ending.enter_context(working(active_scene(context)))
         self._steps = self.steps(context)
         ending.callback(self._steps.close)

@@ -87,6 +87,7 @@ def before_load(*_: Any) -> None:
 
 
 def after_load(*_: Any) -> None:
+    undo.forget_steps()
     for scene in bpy.data.scenes:
         session(scene).opened_range = scene.frame_start, scene.frame_end
     after_undo()

@@ -129,7 +129,7 @@ def refresh(scene: Scene) -> Plan:
     state.plan, state.falls = None, ()
     trials.unpack(scene)
     try:
-        with undo.outside_steps(), working(scene), noting_reads() as read, trials.noting() as falls:
+        with undo.guarded(), working(scene), noting_reads() as read, trials.noting() as falls:
             plan = _plan_and_show(scene)
     except Exception as error:
         internal = f"Internal error: {error!r}. Undo the last change, and please report it."

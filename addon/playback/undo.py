@@ -1,8 +1,14 @@
-"""Keeps undo safe from the data-blocks that a refresh adds and removes between undo steps.
+"""Keeps undo safe from the data-blocks that Deadweight adds and removes.
 
-Undo reloads only what differs between two steps, and takes the rest to be unchanged. An armature that has
-since been given a puppet would be left pointing at freed memory. With the Global Undo preference off, a
-step is loaded whole, so it is turned off for the instant of such an undo.
+Blender's quick undo reloads only what differs between two steps, and that fails in two ways:
+
+- It takes the rest to be unchanged. An armature that has been given a puppet since the last step would be
+  left pointing at freed memory.
+- Where it happens to read a data-block into the memory that another has left, it turns the first one's
+  pointers to that other into pointers to itself. Every step from before a removal is open to this.
+
+With the Global Undo preference off, a step is loaded whole. So once we have added or removed anything, it is
+turned off for the instant of each undo, until a file is opened and the steps are forgotten.
 """
 
 from collections.abc import Iterator
@@ -17,8 +23,8 @@ _KINDS = ("objects", "collections", "actions", "armatures", "meshes", "curves", 
 
 @dataclass
 class _State:
-    strayed: bool = False  # the data-blocks are not those of any undo step
-    before_step: int | None = None  # during an undo: the data-blocks that it found
+    needs_whole_steps: bool = False
+    is_switched_off: bool = False
     preferences_were_edited: bool = False
 
 
@@ -30,27 +36,28 @@ def _blocks() -> int:
 
 
 @contextmanager
-def outside_steps() -> Iterator[None]:
-    """For changes that no undo step may follow."""
+def guarded() -> Iterator[None]:
+    """For work that may add or remove data-blocks."""
     before = _blocks()
     try:
         yield
     finally:
-        _state.strayed |= _blocks() != before
+        _state.needs_whole_steps |= _blocks() != before
+
+
+def forget_steps() -> None:
+    _state.needs_whole_steps = False
 
 
 def before_step(*_: Any) -> None:
     preferences = bpy.context.preferences
-    if _state.strayed and preferences.edit.use_global_undo:
-        _state.before_step, _state.preferences_were_edited = _blocks(), preferences.is_dirty
+    if _state.needs_whole_steps and preferences.edit.use_global_undo:
+        _state.is_switched_off, _state.preferences_were_edited = True, preferences.is_dirty
         preferences.edit.use_global_undo = False
 
 
 def after_step(*_: Any) -> None:
-    if _state.before_step is None:
-        return
-    preferences = bpy.context.preferences
-    preferences.edit.use_global_undo = True
-    preferences.is_dirty = _state.preferences_were_edited
-    # A step within Edit Mode loads no data-blocks, and leaves the danger to a later one.
-    _state.strayed, _state.before_step = _blocks() == _state.before_step, None
+    if _state.is_switched_off:
+        preferences = bpy.context.preferences
+        preferences.edit.use_global_undo, _state.is_switched_off = True, False
+        preferences.is_dirty = _state.preferences_were_edited

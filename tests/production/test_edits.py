@@ -141,7 +141,7 @@ def delete_puppet(guard):
 
 
 def point_at_itself(guard):
-    """As an undo can leave it; see `built.puppet_of`."""
+    """As an undo can leave it; see `playback.undo`."""
     built(guard).puppet = guard
     for curve in guard.animation_data.drivers:
         curve.driver.variables[0].targets[0].id = guard
