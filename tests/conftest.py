@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -9,6 +10,16 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 EXIT_STATUS = pytest.StashKey[int]()
+RIGIFY = """
+import os, sys, bpy
+bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+bpy.ops.preferences.addon_enable(module="rigify")
+bpy.ops.object.armature_basic_human_metarig_add()
+bpy.ops.pose.rigify_generate()
+bpy.ops.object.mode_set(mode="OBJECT")
+bpy.ops.wm.save_as_mainfile(filepath=sys.argv[1])
+os._exit(0)
+"""
 
 
 def import_checkout():
@@ -69,9 +80,19 @@ def child_environment(tmp_path_factory):
     return os.environ | {"PYTHONPATH": str(folder)}
 
 
-@pytest.fixture(autouse=True)
-def _without_rigify_leftovers():
-    """Turned off, Rigify 5 leaves a handler behind that prints an error at every file load."""
-    if bpy := sys.modules.get("bpy"):
-        handlers = bpy.app.handlers.load_post
-        handlers[:] = [each for each in handlers if not each.__module__.startswith("rigify")]
+@pytest.fixture(scope="session")
+def _rigify_file(tmp_path_factory):
+    """Made in another process. In 4.2, Rigify leaves `bpy.context` writing to a scene that is later freed."""
+    path = tmp_path_factory.mktemp("rigify") / "human.blend"
+    subprocess.run([sys.executable, "-c", RIGIFY, path], check=True, capture_output=True, timeout=120)
+    return str(path)
+
+
+@pytest.fixture
+def rigify(_rigify_file):
+    """A human rig that Blender's own Rigify has generated, in a newly opened file, with the add-on on."""
+    import bpy
+
+    deadweight.register()
+    bpy.ops.wm.open_mainfile(filepath=_rigify_file, use_scripts=False)
+    return bpy.context.object

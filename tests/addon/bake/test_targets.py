@@ -15,13 +15,9 @@ def armature(request, scene):
     if request.param == "mannequin":
         return character(scene)
     if request.param == "rigify":
-        bpy.ops.preferences.addon_enable(module="rigify")
-        bpy.ops.object.armature_basic_human_metarig_add()
-        bpy.ops.pose.rigify_generate()
-        bpy.ops.preferences.addon_disable(module="rigify")
-        rig = bpy.context.object
+        rig = request.getfixturevalue("rigify")
         rig.pose.bones["torso"].location.z = -0.1
-        list(set_up(scene, bpy.context.view_layer, [rig]))
+        list(set_up(bpy.context.scene, bpy.context.view_layer, [rig]))
         return rig
     if bpy.app.version < (4, 5):
         pytest.skip("the file is too new for this Blender")

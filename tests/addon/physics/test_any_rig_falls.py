@@ -34,17 +34,6 @@ def armature_of(scene, skeleton, scale=1.0):
     return armature
 
 
-def rigify_human():
-    bpy.ops.preferences.addon_enable(module="rigify")
-    try:
-        bpy.ops.object.armature_basic_human_metarig_add()
-        bpy.ops.pose.rigify_generate()
-        bpy.ops.object.mode_set(mode="OBJECT")
-        return bpy.context.object
-    finally:
-        bpy.ops.preferences.addon_disable(module="rigify")
-
-
 def shoot(scene, armature):
     scene.frame_end = LAST
     tag_automatically(armature)
@@ -77,7 +66,6 @@ def test_a_skeleton_with_no_mesh_falls(scene, name, scale):
 
 
 @pytest.mark.slow
-def test_a_generated_rigify_rig_falls(scene):
-    armature = rigify_human()
-    shoot(scene, armature)
-    assert_fell_and_bakes(scene, armature)
+def test_a_generated_rigify_rig_falls(rigify):
+    shoot(bpy.context.scene, rigify)
+    assert_fell_and_bakes(bpy.context.scene, rigify)

@@ -99,14 +99,8 @@ def test_only_swords_and_shields_are_props_and_they_weigh_nothing(rig):
     assert [body.mass for body in shifted.bodies] == pytest.approx([body.mass for body in plan.bodies])
 
 
-def test_a_generated_rigify_rig_is_read_from_its_deform_bones(scene):
-    bpy.ops.preferences.addon_enable(module="rigify")
-    try:
-        bpy.ops.object.armature_basic_human_metarig_add()
-        bpy.ops.pose.rigify_generate()
-        skeleton = survey(bpy.context.object)
-    finally:
-        bpy.ops.preferences.addon_disable(module="rigify")
+def test_a_generated_rigify_rig_is_read_from_its_deform_bones(rigify):
+    skeleton = survey(rigify)
     parts = read_anatomy(skeleton)
     assert sorted(parts.values()) == sorted(HUMANOID_PARTS)
     assert (parts["DEF-spine"], parts["DEF-spine.006"]) == ("pelvis", "head")
