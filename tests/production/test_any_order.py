@@ -19,7 +19,10 @@ from tests.production.shot import ops
 
 pytestmark = pytest.mark.slow
 NUMBERS = st.integers(0, 99)
-OPERATORS = ("set_up", "generate_ragdoll", "remove_ragdoll", "add_floor", "bake", "unbake", "remove_set_up")
+OPERATORS = (
+    *("set_up", "generate_ragdoll", "remove_ragdoll", "add_floor", "bake", "unbake", "remove_set_up"),
+    *("tag_automatically", "mirror_hitboxes", "toggle_bodies"),
+)
 
 
 def guard():
@@ -53,12 +56,17 @@ class Artist(RuleBasedStateMachine):
         shot.set_up(guard())
         self.folder = tempfile.TemporaryDirectory()
 
+    @precondition(lambda _: not is_baked(guard()))
+    @rule(deform_only=st.booleans(), nla=st.booleans())
+    def bake_to(self, **options):
+        self.press("bake_to", **options)
+
     @rule(name=st.sampled_from(OPERATORS))
-    def press(self, name):
+    def press(self, name, **options):
         shot.select(guard())
         if getattr(ops, name).poll():
             try:
-                getattr(ops, name)()
+                getattr(ops, name)(**options)
             except RuntimeError as error:
                 assert "Traceback" not in str(error)
 
@@ -85,6 +93,11 @@ class Artist(RuleBasedStateMachine):
     @rule(number=NUMBERS)
     def delete_part(self, number):
         bpy.data.objects.remove(pick(parts(), number))
+
+    @precondition(lambda _: bpy.context.scene.collection.children)
+    @rule()
+    def delete_collection(self):
+        bpy.data.collections.remove(bpy.context.scene.collection.children[0])
 
     @precondition(lambda _: data.hitbox_bones(guard()))
     @rule(number=NUMBERS)
@@ -133,7 +146,7 @@ class Artist(RuleBasedStateMachine):
 
 TestArtist = Artist.TestCase
 TestArtist.settings = settings(
-    max_examples=6,
+    max_examples=10,
     stateful_step_count=12,
     derandomize=True,
     phases=[Phase.generate],  # shrinking would take many minutes
