@@ -10,6 +10,7 @@ import os
 import platform
 import pstats
 import resource
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -221,7 +222,10 @@ def crowd(options, _watch):
         return json.loads(done.stdout.splitlines()[-1])
 
     few = options.crowd // 10
-    (small_time, small_peak), (time_taken, peak) = measure(few), measure(10 * few)
+    # A shared machine's speed wanders, so both sides run for about as long, and around the same time.
+    runs = [measure(count) for count in [few] * 5 + [10 * few] + [few] * 5]
+    time_taken, peak = runs.pop(5)
+    small_time, small_peak = map(statistics.mean, zip(*runs, strict=True))
     for name, ratio, detail in (
         ("time", time_taken / small_time, seconds(time_taken, small_time)),
         ("peak memory", peak / small_peak, f"{peak:.0f} MB against {small_peak:.0f} MB"),
@@ -243,7 +247,8 @@ def batch(options, _watch):
             subprocess.run([*program, "batch", path, *flags], capture_output=True, check=True, timeout=3600)
             return time.perf_counter() - start
 
-    two, one = command(2), command(1)
+    first, one, second = command(2), command(1), command(2)
+    two = (first + second) / 2
     work, ratio = f"A batch of {options.clips} on two workers", one / two
     yield Row(work, "one worker", "at least 1.6× faster", f"{ratio:.2f}×", seconds(two, one), ratio >= 1.6)
 
