@@ -121,5 +121,5 @@ class Troupe:
     @cached_property
     def templates(self) -> set[Object]:
         """The originals of debris and hit effects, which take no part themselves."""
-        roots = (bpy.data.objects[name] for owner in self.scenario.owners for name in owner.templates)
+        roots = (bpy.data.objects[name] for name in self.scenario.templates)
         return {member for root in roots if root not in self.names for member in self.family(root)}

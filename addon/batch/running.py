@@ -11,7 +11,6 @@ from ...core.clips.keyer import unpack_tracks
 from ...core.clips.library import file_stem
 from ...core.clips.motion import Motion
 from ...core.clips.tracks import Clip
-from ...core.digest import digest
 from ...core.pictures import DARK, RED, Picture, grid, numbered, png
 from ..headless.outputs import check_outputs, write_files
 from .manifest import describe_batch, describe_clip
@@ -36,7 +35,6 @@ class Batch:
         self.manifest: dict[str, Any] = {}
         self._order, self._out, self._force, self._inputs = order, out, force, inputs
         self._store, self._stem = Store(out, order.fingerprint), file_stem(order.character)
-        self._keyer = digest(order.model.keyer.pack())
         self._entries: dict[int, dict[str, Any]] = {}
         self._clips: dict[int, Clip] = {}
         self._warnings: dict[int, list[str]] = {}
@@ -91,7 +89,7 @@ class Batch:
     def _accept(self, index: int, outcome: Outcome) -> None:
         order, file = self._order, self._file(index)
         motion = Motion(self._name(index), order.fps, outcome.bones)
-        if outcome.keyer == self._keyer:
+        if outcome.keyer == order.model.keyer.fingerprint:
             clip = Clip(motion.name, motion.fps, len(motion.bones) - 1, unpack_tracks(outcome.tracks))
         else:  # a fall that an earlier batch, with other export settings, has left
             clip = order.model.keyer.clip(motion)

@@ -14,7 +14,6 @@ from ... import register
 from ...core.batch.quality import Flag, measure
 from ...core.clips.keyer import pack_tracks
 from ...core.clips.motion import Motion, frames_until_rest
-from ...core.digest import digest
 from ...core.errors import InputError
 from ...core.motion.arena import Role
 from ...core.motion.transforms import Array, moved
@@ -65,7 +64,6 @@ class _Shot:
     def __init__(self, task: Task, path: Path) -> None:
         self.name = task.shot
         blend, self._keyer = unpack_shot(path)
-        self._keyer_digest = digest(self._keyer.pack())
         self._scene = open_scene(blend)
         if self._scene.name != task.scene:
             self._scene = bpy.context.window_manager.windows[0].scene = bpy.data.scenes[task.scene]
@@ -101,7 +99,7 @@ class _Shot:
                 tiles = _tiles(scene, armature, frames.start, joints, fps)
             if task.movie:
                 film = np.array(photograph(scene, [armature], frames[: len(bones)]))
-        keys = pack_tracks(self._keyer.clip(Motion(name, fps, bones)).tracks), self._keyer_digest
+        keys = pack_tracks(self._keyer.clip(Motion(name, fps, bones)).tracks), self._keyer.fingerprint
         return Outcome(frames.start, face, flags, measures, list(plan.warnings), bones, tiles, film, *keys)
 
 

@@ -45,8 +45,9 @@ def _set_up(scenario: Scenario, location: Location) -> None:
             data.make_owner(item)
             if owner in scenario.characters and not data.read_hitboxes(item):
                 tag_automatically(item)
-    for index in range(len(scenario.objects)):
-        location.cast.add_object(scenario, index)
+    templates = scenario.templates
+    for index, spec in enumerate(scenario.objects):
+        location.cast.add_object(spec, index, is_template=spec.name in templates)
     for where, owner in listed_owners(scenario):
         item = location.objects[owner.name]
         resolved = location.cast.resolved(owner, where)

@@ -13,6 +13,7 @@ from mathutils import Euler, Matrix
 from ...core.errors import InputError, suggest
 from ...core.model import Character, Owner, Prop, Scenario
 from ...core.model.declare import Record, Refers
+from ...core.model.objects import SceneObject
 from ...core.model.references import renamed
 from ...core.scenario.where import at_item, at_key, refuse
 from ..clock import frame_rate
@@ -95,13 +96,11 @@ class Cast:
         assert isinstance(owner, Prop)
         return self._add_prop(owner, where)
 
-    def add_object(self, scenario: Scenario, index: int) -> None:
+    def add_object(self, spec: SceneObject, index: int, *, is_template: bool) -> None:
         """One of the scenario's plain objects. The scene must be on its first frame."""
-        spec = scenario.objects[index]
         where = at_item("object", index, spec.name)
         with blaming(where, "parent"):
             parent = self.find_object(spec.parent) if spec.parent else None
-        is_template = any(spec.name in owner.templates for owner in scenario.owners)
         with blaming(where):
             self._added[spec.name] = add_object(self.scene, spec, parent, is_template=is_template)
 

@@ -106,13 +106,14 @@ def _add_objects(cast: Cast, scenario: Scenario) -> None:
     missing = [(index, spec) for index, spec in enumerate(scenario.objects) if spec.name not in scene.objects]
     if not missing:
         return
+    templates = scenario.templates
     with working(scene), puppets_off(scene.objects):
         scene.frame_set(scene.frame_start)
         try:
             for index, spec in missing:
                 if spec.file:
                     _refuse_scripts(spec.file)
-                cast.add_object(scenario, index)
+                cast.add_object(spec, index, is_template=spec.name in templates)
         finally:
             scene.frame_set(frame)
 

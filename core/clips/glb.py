@@ -45,7 +45,7 @@ class Glb:
                 item["name"] = names.get(item["name"], item["name"])
 
     def with_clips(self, clips: Sequence[Clip]) -> bytes:
-        writer = _Writer(json.loads(json.dumps(self._table)), self._binary)
+        writer = _Writer(json.loads(json.dumps(self._table)), self._binary)  # quicker than deepcopy
         scaled = {track.node for clip in clips for track in clip.tracks if track.scales is not None}
         rest_scales = {
             node: np.array([self._table["nodes"][node].get("scale", (1, 1, 1))]) for node in scaled

@@ -2,10 +2,12 @@
 
 import json
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from ..digest import digest
 from ..model.export import RootMotion, Start
 from ..motion.transforms import Array
 from .motion import Figure, Motion, shifted, way_to_origin, with_root_motion
@@ -31,6 +33,11 @@ class Keyer:
             motion = shifted(motion, self.figure, self.shift(motion), root_home=root_home)
         motion = with_root_motion(motion, self.figure, self.root_motion)
         return make_clip(motion, self.figure, self.nodes, self.tolerance, euler=self.euler)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same in the batch and in its workers."""
+        return digest(self.pack())
 
     def pack(self) -> str:
         return _text(asdict(self))

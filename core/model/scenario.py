@@ -88,6 +88,11 @@ class Scenario(Record):
     def owners(self) -> tuple[Owner, ...]:
         return self.characters + self.props
 
+    @property
+    def templates(self) -> set[str]:
+        """The objects that any owner copies."""
+        return {name for owner in self.owners for name in owner.templates}
+
     def faults(self) -> Iterator[tuple[str, str]]:
         names = {owner.name for owner in self.owners}
         for item in self.objects:
