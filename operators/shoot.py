@@ -1,4 +1,4 @@
-"""Shooting in the viewport."""
+"""Operators for shooting at characters in the viewport."""
 
 from typing import Any
 
@@ -23,13 +23,16 @@ class DEADWEIGHT_OT_shoot(Command):
     bl_label = "Shoot"
 
     weapon: props.EnumProperty(
-        name="Weapon", description="How hard it hits", items=weapon_items(), default=DEFAULT_WEAPON
+        name="Weapon",
+        description="How hard it hits. The push is scaled to the character's size and mass",
+        items=weapon_items(),
+        default=DEFAULT_WEAPON,
     )
     origin: props.FloatVectorProperty(
         name="Origin", description="Where the ray begins, in world space", unit="LENGTH", options={"HIDDEN"}
     )
     direction: props.FloatVectorProperty(
-        name="Direction", description="The way the ray travels", default=(0, 1, 0), options={"HIDDEN"}
+        name="Direction", description="The direction of the ray", default=(0, 1, 0), options={"HIDDEN"}
     )
 
     @classmethod
@@ -44,7 +47,7 @@ class DEADWEIGHT_OT_shoot(Command):
         try:
             return self.finish(context, self.run(context))
         except InputError as error:
-            # A miss is no reason for a pop-up under the mouse.
+            # Report a miss as a warning, because an error would open a pop-up under the mouse.
             self.report({"WARNING"}, str(error))
             return {"CANCELLED"}
 
@@ -56,7 +59,7 @@ class DEADWEIGHT_OT_shoot(Command):
 
 
 class DEADWEIGHT_OT_toggle_shoot_tool(Command):
-    """Take up the Shoot tool, then click a body to hit it on the current frame. Press again to put it down"""
+    """Turn the Shoot tool on or off. While it is on, click a body to hit it on the current frame"""
 
     bl_idname = "deadweight.toggle_shoot_tool"
     bl_label = "Shoot"

@@ -1,1 +1,1 @@
-"""What the operators do and the panels show, where no other part has it already."""
+"""Holds the work behind the operators and the data behind the panels, if no other package does."""

@@ -1,4 +1,4 @@
-"""The generated bodies and joints as the artist sees them: posed, picked, resized, shown and hidden."""
+"""Poses, picks, resizes, shows and hides the generated bodies and joints in the viewport."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,12 +15,12 @@ from ..meshes import mesh_points, mesh_triangles
 from ..rig.mounts import jointed_bone, ragdoll_objects, rest_matrix
 from ..sampling import sample_bones
 
-SMALLEST_SHARE = 0.05  # of its size, in one resizing
+SMALLEST_SHARE = 0.05  # One resizing cannot shrink a body below this share of its size.
 _TIED_AXES = {"SPHERE": ((0, 1, 2),), "CAPSULE": ((0, 1),)}
 
 
 def bodies_of(armature: Object) -> dict[str, Object]:
-    """By bone. Until the next refresh there may be bodies whose bone is gone, and they are left out."""
+    """Return the bodies by bone name. Bodies whose bone was deleted since the last refresh are left out."""
     bones = armature.pose.bones if armature.pose else ()
     return {
         body.parent_bone: body
@@ -30,14 +30,17 @@ def bodies_of(armature: Object) -> dict[str, Object]:
 
 
 def joint_of(armature: Object, bone: str) -> Object | None:
-    """The joint between this bone's body and the one that it hangs from."""
+    """Return the joint between this bone's body and its parent body."""
     joints = ragdoll_objects(armature, Role.JOINT)
     found = next((joint for joint in joints if jointed_bone(joint) == bone), None)
     return found if found and found.parent_bone in armature.pose.bones else None
 
 
 def posed_matrix(item: Object, bone_in_world: Matrix | None = None) -> Matrix:
-    """Where a body or joint is. Its own `matrix_world` is not kept up while it is hidden."""
+    """Return the world matrix of a body or joint.
+
+    Blender does not update `matrix_world` while the object is hidden.
+    """
     armature: Any = item.parent
     bone = armature.pose.bones[item.parent_bone]
     placed = bone_in_world or armature.matrix_world @ bone.matrix
@@ -85,7 +88,7 @@ def _mesh(body: Object) -> Any:
 
 
 def face_centre(body: Object, axis: int, side: int) -> Vector:
-    """The middle of one face of the body's bounding box, in its own space. `side` is 1 or -1."""
+    """Return the centre of one face of the body's bounding box, in local space. `side` is 1 or -1."""
     points = mesh_points(_mesh(body))
     if not len(points):
         return Vector()
@@ -96,7 +99,7 @@ def face_centre(body: Object, axis: int, side: int) -> Vector:
 
 
 def resize(armature: Object, bone: str, axis: int, side: int, factor: float) -> None:
-    """Move one face of a hitbox, and keep the opposite one. A sphere or capsule stays one."""
+    """Move one face of a hitbox and leave the opposite face in place. Spheres and capsules stay round."""
     body = bodies_of(armature).get(bone)
     if body is None:
         raise InputError(f"{bone!r} has no body to resize. Tag it, and generate the ragdoll.")
@@ -128,6 +131,6 @@ def bodies_are_shown(view_layer: ViewLayer, armature: Object) -> bool:
 
 
 def show_bodies(view_layer: ViewLayer, armature: Object, *, shown: bool) -> None:
-    """Uses the Outliner's eye, which changes nothing but what is seen."""
+    """Show or hide the bodies with the Outliner's eye, which affects only the viewport."""
     if layer := _layer_of(view_layer, armature):
         layer.hide_viewport = not shown

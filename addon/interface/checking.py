@@ -17,7 +17,7 @@ class _Result:
     findings: tuple[Finding, ...]
 
 
-# Any edit, undo or load leads to a new history, and the result goes with the old one.
+# Every edit, undo or load creates a new history, which discards the result stored for the old one.
 _results: WeakKeyDictionary[History, _Result] = WeakKeyDictionary()
 
 
@@ -32,7 +32,7 @@ def run_check(scene: Scene, armature: Object) -> tuple[Finding, ...]:
 
 
 def last_findings(scene: Scene, armature: Object) -> tuple[Finding, ...] | None:
-    """None where it has not been checked since the last edit."""
+    """Return the last check's findings, or None if the character has not been checked since the last edit."""
     plan = session(scene).plan
     result = _results.get(plan.history) if plan else None
     return result.findings if result and result.armature == armature.session_uid else None

@@ -1,4 +1,4 @@
-"""Adds and finds the scene's authored events, as the panels need them."""
+"""Adds and finds the events that the artist has placed in the scene."""
 
 from collections.abc import Sequence
 
@@ -13,13 +13,13 @@ from .. import data
 from ..clock import frame_rate
 from ..data.convert import read_fields
 from ..data.versions import has_data, prepare_write
-from .weapons import DEFAULT_WEAPON, WEAPONS
+from .weapons import DEFAULT_WEAPON, WEAPONS, scaled_for
 
 SHOT_DISTANCE = 2.0  # m
 
 
 def stored_events(scene: Scene) -> Sequence[data.EventData]:
-    """Safe while drawing: it adds nothing to a scene that has none."""
+    """Return the scene's events. This writes nothing to the scene, so a panel can call it while drawing."""
     return data.scene_data(scene).events if has_data(scene) else ()
 
 
@@ -30,7 +30,7 @@ def active_event(scene: Scene) -> data.EventData | None:
 
 
 def event_at(scene: Scene, index: int) -> data.EventData:
-    """For changing it."""
+    """Return the event at this index, ready to be edited. Raises `InputError` if there is none."""
     events = stored_events(scene)
     if not 0 <= index < len(events):
         raise InputError(f"There is no event {index}; the scene has {len(events)}, counted from 0.")
@@ -39,7 +39,7 @@ def event_at(scene: Scene, index: int) -> data.EventData:
 
 
 def first_frame(scene: Scene) -> int:
-    """The frame of time 0, before which nothing can happen."""
+    """Return the frame on which the rules start. No event can happen before it."""
     stored = data.scene_data(scene) if has_data(scene) else None
     return stored.start_frame if stored and stored.use_start_frame else scene.frame_start
 
@@ -53,7 +53,7 @@ def frame_of(scene: Scene, event: data.EventData) -> int:
 
 
 def new_event(scene: Scene, kind: str, target: Object | None) -> data.EventData:
-    """Add an event on the current frame, with values that show something at once."""
+    """Add an event on the current frame, with starting values that have a visible effect on the target."""
     prepare_write(scene)
     stored = data.scene_data(scene)
     event: data.EventData = stored.events.add()
@@ -62,32 +62,35 @@ def new_event(scene: Scene, kind: str, target: Object | None) -> data.EventData:
     if event.has_target:
         event.target = target
     if target is not None:
-        _aim(event, target)
+        _aim(scene, event, target)
     stored.events_index = len(stored.events) - 1
     data.touch()
     return event
 
 
-def _aim(event: data.EventData, target: Object) -> None:
+def _aim(scene: Scene, event: data.EventData, target: Object) -> None:
     kind, details = EVENT_TYPES[event.type], event.details
     for setting in details.settings:
         if setting.required and setting.refers in OWNER_TABLES:
             names = list(data.owner_data(target).offered_names(details, setting.refers))
             if names and getattr(details, setting.name) not in names:
                 setattr(details, setting.name, names[0])
+    if not issubclass(kind, Hit | Shot | Explosion):
+        return
+    weapon = WEAPONS["grenade" if issubclass(kind, Explosion) else DEFAULT_WEAPON]
+    weapon = scaled_for(weapon, scene, target, event.frame)
     if issubclass(kind, Hit | Shot):
-        details.direction, details.impulse = _backwards(target), WEAPONS[DEFAULT_WEAPON].impulse
+        details.direction, details.impulse = _backwards(target), weapon.impulse
     if issubclass(kind, Shot | Explosion):
         heads = [target.matrix_world @ bone.head for bone in data.hitbox_bones(target)]
         middle = sum(heads, Vector()) / len(heads) if heads else target.matrix_world.translation
-        details.position = middle - _backwards(target) * SHOT_DISTANCE
+        details.position = middle - _backwards(target) * SHOT_DISTANCE * weapon.size
     if issubclass(kind, Explosion):
-        grenade = WEAPONS["grenade"]
-        details.amount, details.impulse, details.radius = grenade.amount, grenade.impulse, grenade.radius
+        details.amount, details.impulse, details.radius = weapon.amount, weapon.impulse, weapon.radius
 
 
 def _backwards(item: Object) -> Vector:
-    """The way a hit from the front travels, told from where the left and right limbs are."""
+    """Return the direction of a hit from the front, judged from the positions of the left and right limbs."""
     left = Vector()
     for bone in data.hitbox_bones(item):
         side = {".L": 1, ".R": -1}.get(data.hitbox_data(bone).part[-2:], 0)

@@ -1,4 +1,4 @@
-"""Correcting which bone is which body part, and carrying hitbox settings to another rig."""
+"""Corrects which bone is which body part, and copies hitbox settings to another rig."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -32,7 +32,11 @@ def bones_by_part(armature: Object) -> dict[str, str]:
 
 
 def assign_part(armature: Object, bone: str, part: str) -> None:
-    """Make the bone this part. A hitbox trades with the bone that had it; any other bone replaces that."""
+    """Assign a body part to a bone.
+
+    If another bone has that part and this bone is a hitbox, the two swap their settings. If this bone is not
+    a hitbox, it replaces the other bone.
+    """
     data.make_owner(armature)
     hitboxes, previous = data.read_hitboxes(armature), bones_by_part(armature).get(part)
     if previous in (None, bone):
@@ -46,10 +50,10 @@ def assign_part(armature: Object, bone: str, part: str) -> None:
 
 
 def carry_hitboxes(armature: Object, hitboxes: Mapping[str, Hitbox]) -> int:
-    """Apply another rig's hitboxes, and tell how many fitted.
+    """Apply another rig's hitboxes, and return how many of them fitted.
 
-    A rig with all of those bones takes the mapping as well. Any other keeps its own, and takes the settings
-    of the parts that it has.
+    If this rig has all the same bones, it also takes over which bone is which part. Otherwise it keeps its
+    own parts, and takes only their settings.
     """
     if hitboxes and all(name in armature.pose.bones for name in hitboxes):
         for bone in data.hitbox_bones(armature):

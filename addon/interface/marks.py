@@ -1,4 +1,4 @@
-"""Events as arrows and spheres in the scene, and what dragging their handles does."""
+"""Describes events as arrows and spheres in the viewport, and applies drags of their handles."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -42,7 +42,10 @@ class Mark:
         return self.position + (self.direction or Vector()) * (ARROW if self.leaves else -ARROW)
 
     def handles(self, right: Vector) -> dict[Handle, Vector]:
-        """`right` is the view's, so that a sphere's handle lies on its outline."""
+        """Return each handle's position.
+
+        `right` is the view's right, which puts a sphere's handle on its outline.
+        """
         found = {} if self.follows_object else {Handle.PLACE: self.position}
         if self.direction and not self.follows_object:
             found[Handle.AIM] = self.far_end
@@ -99,7 +102,10 @@ def _centre(item: Object, hitbox: str) -> Vector:
 
 
 class Mover:
-    """Moves and aims one event. Make it once for a drag, as it poses the target on the event's frame."""
+    """Moves and aims one event.
+
+    Create it once per drag, because it has to pose the target on the event's frame.
+    """
 
     def __init__(self, scene: Scene, index: int) -> None:
         self._event = event = event_at(scene, index)

@@ -23,7 +23,7 @@ FLIP_X = np.diag([-1.0, 1, 1, 1])
 
 
 def mirror(scene: Scene, armature: Object, side: str) -> int:
-    """Copy from side "L" or "R", and tell how many parts were copied."""
+    """Copy from side "L" or "R", and return how many parts were copied."""
     bones, hitboxes = bones_by_part(armature), data.read_hitboxes(armature)
     pairs = {
         bone: bones[mirror_part(part)]
@@ -47,10 +47,10 @@ def _mirror_ragdoll(armature: Object, pairs: dict[str, str]) -> None:
     reflection = np.eye(4)
     reflection[:3, :3] -= 2 * np.outer(across, across) / max(float(across @ across), 1e-12)
     bodies = bodies_of(armature)
-    # Setting a rigid body's property would otherwise outdate the artist's own cache.
+    # Outside a private world, setting a rigid body property would invalidate the artist's physics cache.
     with scratch_world():
         for bone, to in pairs.items():
-            # From joint to joint, as a rest pose need not be quite symmetric.
+            # Mirror about each joint, because the rest pose may not be exactly symmetric.
             onto = translation(heads[to]) @ reflection @ translation(-heads[bone])
             _mirror_body(bodies[bone], bodies[to], onto)
             source, target = joint_of(armature, bone), joint_of(armature, to)
@@ -62,7 +62,7 @@ def _mirror_ragdoll(armature: Object, pairs: dict[str, str]) -> None:
 def _mirror_body(source: Object, target: Object, onto: Array) -> None:
     settings: Any = source.rigid_body
     apply_settings(target.rigid_body, (*body_settings(settings), ("mass", settings.mass)))
-    # Where neither was edited, each stays fitted to its own skin.
+    # If the artist has edited neither body, each stays fitted to its own skin.
     if any(Generated(body, reset=False).fit_is_edited for body in (source, target)):
         meshes: Any = source.data, target.data
         write_hull(meshes[1], mesh_points(meshes[0]) * (-1, 1, 1))
@@ -71,7 +71,11 @@ def _mirror_body(source: Object, target: Object, onto: Array) -> None:
 
 
 def _mirror_limits(source: Object, target: Object, reflection: Array) -> None:
-    """A mirror reverses the sense of a turn, so an angle keeps its sign where the axes come out opposed."""
+    """Copy a joint's limits to the opposite joint.
+
+    Mirroring reverses the direction of a rotation. So an angle keeps its sign only if the mirrored axis
+    points against the target's axis.
+    """
     constraint: Any = source.rigid_body_constraint
     lower, upper = read_limits(constraint)
     kept = ((reflection @ rest_matrix(source))[:3, :3] * rest_matrix(target)[:3, :3]).sum(0) < 0

@@ -1,4 +1,4 @@
-"""How each character and prop is doing on the current frame. Reads the plan, and changes nothing."""
+"""Reads the state of each character and prop on the current frame from the plan."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +17,7 @@ class Reading:
 
     @property
     def condition(self) -> str:
-        """Whatever is out of the ordinary, such as "Dead" or "Down, tired"."""
+        """A summary of anything unusual about its state, such as "Dead" or "Down, tired"."""
         state = self.state
         words = ["Dead"] if not state.alive else ["Down"] if state.ragdoll else []
         words += [] if state.active else ["Inactive"]

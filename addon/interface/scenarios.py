@@ -29,7 +29,10 @@ from .steps import Steps
 
 
 def export_scenario(scene: Scene, path: Path) -> Path:
-    """The rigs, animation and set go in a copy of the file beside it, whose path is returned."""
+    """Write the scenario, and beside it a .blend copy with the rigs, animation and set.
+
+    Return the path of the copy.
+    """
     scenario, copy = data.read_scene(scene), path.with_name(f"{path.stem}.scene.blend")
     with ExitStack() as stack:
         try:
@@ -101,7 +104,10 @@ def _add(cast: Cast, owner: Owner, where: str) -> Object:
 
 
 def _add_objects(cast: Cast, scenario: Scenario) -> None:
-    """One whose name the scene has is taken to be from an earlier import."""
+    """Add the scenario's objects.
+
+    An object whose name is already in the scene is assumed to come from an earlier import, and is skipped.
+    """
     scene, frame = cast.scene, cast.scene.frame_current
     missing = [(index, spec) for index, spec in enumerate(scenario.objects) if spec.name not in scene.objects]
     if not missing:
@@ -138,7 +144,7 @@ def _new_data_removed_on_failure() -> Iterator[None]:
 
 @contextmanager
 def _selection_kept(view_layer: ViewLayer) -> Iterator[None]:
-    """Importers select what they add."""
+    """Restore the selection afterwards, because importers select what they add."""
     active, selected = view_layer.objects.active, set(view_layer.objects.selected)
     try:
         yield
@@ -155,7 +161,7 @@ def _scene_restored_on_failure(scene: Scene) -> Iterator[None]:
     stored, render = data.scene_data(scene), scene.render
     clock = render.fps, render.fps_base, scene.frame_start, scene.frame_end
     settings = read_fields(stored)
-    # Not as records, which leave out events that are switched off or have lost their target.
+    # Save the raw fields, because records leave out events that are disabled or have lost their target.
     events = [
         (event.type, event.enabled, event.frame, event.target, read_fields(event), read_fields(event.details))
         for event in stored_events(scene)

@@ -1,4 +1,4 @@
-"""Which character or prop the artist means by what is selected."""
+"""Finds the character or prop that the artist's selection refers to."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from ..compat import is_bone_selected
 
 
 def subject_of(item: Object | None) -> Object | None:
-    """The owner or armature that an object belongs to. An object that belongs to none stands for itself."""
+    """Return the character, prop or armature that an object belongs to, or else the object itself."""
     if item is None or data.is_owner(item) or item.type == "ARMATURE":
         return item
     if armature := item.find_armature():
@@ -26,7 +26,11 @@ def subject_of(item: Object | None) -> Object | None:
 
 
 def subject(context: Context) -> Object | None:
-    """An importer may leave a character selected and something else, or nothing, active."""
+    """Return the object that the panels should show.
+
+    This is usually the active one. But an importer may select a character and leave another object, or none,
+    active.
+    """
     active = context.view_layer.objects.active
     found = subject_of(active)
     if found is not None and (_matters(found) or active.select_get()):
@@ -67,7 +71,10 @@ def character(context: Context) -> Object | None:
 
 
 def is_visible(item: Object, viewport: Any = None) -> bool:
-    """Artists often hide an armature and keep its skin."""
+    """Return whether the object or any of its children is visible.
+
+    Artists often hide an armature and show only its skin.
+    """
     return item.visible_get(viewport=viewport) or any(
         child.visible_get(viewport=viewport) for child in item.children if not role(child)
     )

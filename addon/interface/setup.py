@@ -1,4 +1,4 @@
-"""Sets a character up in one step, and takes the set-up away again."""
+"""Sets up a character in one step, and removes the set-up again."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -21,7 +21,7 @@ from .steps import Steps
 
 
 def has_ground(scene: Scene) -> bool:
-    """Whether there is our floor, or a passive rigid body of the artist's, to land on."""
+    """Return whether the scene has a generated floor or a passive rigid body to land on."""
     return find_floor(scene) is not None or any(
         item.rigid_body and item.rigid_body.type == "PASSIVE" and not role(item) for item in scene.objects
     )
@@ -40,7 +40,7 @@ def set_up(scene: Scene, view_layer: ViewLayer, armatures: Sequence[Object]) -> 
 
 
 def equip(scene: Scene, view_layer: ViewLayer, armature: Object, character: Owner | None = None) -> None:
-    """Tag and generate what the armature lacks, with these settings or its own."""
+    """Give the armature the hitboxes and ragdoll that it lacks, and the settings of `character` if given."""
     if not data.hitbox_bones(armature):
         tag_automatically(armature)
     data.make_owner(armature)
@@ -49,13 +49,13 @@ def equip(scene: Scene, view_layer: ViewLayer, armature: Object, character: Owne
     is_new = not has_ragdoll(armature)
     generate_ragdoll(scene, armature)
     if is_new:
-        # The overlay shows the hitboxes, and the wires would be in the way of every click.
+        # Hide the bodies. The overlay already draws the hitboxes, and the wireframes would catch every click.
         show_bodies(view_layer, armature, shown=False)
 
 
 @contextmanager
 def restored_on_failure(item: Object) -> Iterator[None]:
-    """If the block fails or is stopped, the object has the settings and the ragdoll that it had."""
+    """Restore the object's settings, and remove a new ragdoll, if the block fails or is cancelled."""
     if item.library:
         raise InputError(f"{item.name!r} is linked from another file. Make a library override of it first.")
     settings = data.read_owner(item) if data.is_owner(item) else None

@@ -25,7 +25,10 @@ _OF_ONE_FILE = {setting.name: setting.default for setting in declared(Ragdoll) i
 
 
 def copy_settings(scene: Scene, view_layer: ViewLayer, source: Object, targets: Sequence[Object]) -> Steps:
-    """Each target keeps its name and what it holds. An armature that is not set up is set up first."""
+    """Copy the source's settings to the targets, except its name and its held objects.
+
+    An armature that is not set up yet is set up first.
+    """
     settings = data.read_owner(source)
     values = {name: value for name, value in vars(settings).items() if name not in ("name", "ragdoll")}
     with ExitStack() as undo:
@@ -48,13 +51,13 @@ def preset_folder(*, create: bool = False) -> Path:
 
 
 def write_scenario(scenario: Scenario, path: Path) -> None:
-    """As JSON, and whole or not at all."""
+    """Write the scenario as JSON. A failure leaves no partial file."""
     text = json.dumps(dump_scenario(scenario, path.parent), indent=2, ensure_ascii=False)
     write_whole(path, f"{text}\n".encode())
 
 
 def save_preset(armature: Object, path: Path) -> None:
-    """A preset is a scenario of one character, with only its hitboxes and its ragdoll."""
+    """Save a preset, which is a scenario with one character that has only hitbox and ragdoll settings."""
     own = data.read_owner(armature)
     assert isinstance(own, Character)
     preset = Character(name=own.name, hitboxes=own.hitboxes, ragdoll=replace(own.ragdoll, **_OF_ONE_FILE))
@@ -62,7 +65,7 @@ def save_preset(armature: Object, path: Path) -> None:
 
 
 def load_preset(scene: Scene, view_layer: ViewLayer, armature: Object, path: Path) -> int:
-    """Apply the first character of a preset or scenario, and tell how many of its hitboxes fitted."""
+    """Apply the first character of a preset or scenario, and return how many of its hitboxes fitted."""
     characters = load_scenario(path).characters
     if not characters:
         raise InputError(f"{path} holds no character. Choose a file written by Save Preset.")
@@ -71,7 +74,8 @@ def load_preset(scene: Scene, view_layer: ViewLayer, armature: Object, path: Pat
         data.make_owner(armature)
         ragdoll = {name: value for name, value in vars(preset.ragdoll).items() if name not in _OF_ONE_FILE}
         write_fields(data.owner_data(armature).ragdoll, ragdoll)
-        # The preset's own mapping comes first: it may be for a rig that cannot be read automatically.
+        # Try the preset's own bone mapping first, because the rig may be one that cannot be read
+        # automatically.
         if not carry_hitboxes(armature, preset.hitboxes):
             equip(scene, view_layer, armature)
         fitted = carry_hitboxes(armature, preset.hitboxes)

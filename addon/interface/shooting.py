@@ -13,9 +13,9 @@ from .bodies import Figure
 from .events import first_frame
 from .readings import reading
 from .selection import is_visible, subject_of
-from .weapons import Weapon
+from .weapons import Weapon, scaled_for
 
-STAND_OFF = 0.3  # m before the surface: inside it, a blast has no side to push from
+STAND_OFF = 0.3  # A blast starts this many metres before the surface, so that it has a direction to push in.
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,11 @@ class _Struck:
 
 
 def hitbox_name(armature: Object, bone: str) -> str:
-    """A part outlives a renamed bone, but can stand for it only if no other bone claims that name."""
+    """Return the name that an event should use for this bone's hitbox.
+
+    The part's name is preferred, because it survives renaming the bone. If another bone has the same name or
+    part, the bone's name is used.
+    """
     part = data.hitbox_data(armature.pose.bones[bone]).part
     rivals = [
         each for each in data.hitbox_bones(armature) if part in (data.hitbox_data(each).part, each.name)
@@ -40,7 +44,7 @@ def shoot(scene: Scene, depsgraph: Depsgraph, origin: Vector, direction: Vector,
     if frame < first_frame(scene):
         raise InputError(f"The shot begins on frame {first_frame(scene)}. Go to that frame or a later one.")
     if not direction.length:
-        raise InputError("The direction is zero. Give the way that the hit travels.")
+        raise InputError("The direction is zero. Give the direction of the hit.")
     direction = direction.normalized()
     found = sorted(
         _struck(scene, depsgraph, origin, direction), key=lambda each: each.position.dot(direction)
@@ -49,7 +53,10 @@ def shoot(scene: Scene, depsgraph: Depsgraph, origin: Vector, direction: Vector,
     if weapon.radius:
         if not found:
             raise InputError("There is nothing there. Click the ground or a body.")
-        centre = _triple(found[0].position - direction * STAND_OFF)
+        weapon = scaled_for(
+            weapon, scene, found[0].owner or _nearest_character(scene, found[0].position), frame
+        )
+        centre = _triple(found[0].position - direction * STAND_OFF * weapon.size)
         event = Explosion(
             frame=frame, position=centre, amount=weapon.amount, impulse=weapon.impulse, radius=weapon.radius
         )
@@ -57,13 +64,13 @@ def shoot(scene: Scene, depsgraph: Depsgraph, origin: Vector, direction: Vector,
         victim = next((each for each in found if each.owner), None)
         if victim is None:
             raise InputError("Missed. Click a character or prop that is set up.")
-        event = _hit(scene, victim, direction, weapon)
+        event = _hit(scene, victim, direction, scaled_for(weapon, scene, victim.owner, frame))
     data.add_event(scene, event)
     return event
 
 
 def _struck(scene: Scene, depsgraph: Depsgraph, origin: Vector, direction: Vector) -> list[_Struck]:
-    """Each character's first hitbox on the ray, and the first surface."""
+    """Return the first hitbox of each character along the ray, and the first surface that the ray hits."""
     shown = [item for item in data.owners(scene).values() if is_visible(item)]
     figures = {item: Figure(scene, item, scene.frame_current) for item in shown if item.type == "ARMATURE"}
     spots = {item: figure.cast(origin, direction) for item, figure in figures.items()}
@@ -73,20 +80,29 @@ def _struck(scene: Scene, depsgraph: Depsgraph, origin: Vector, direction: Vecto
     if touched and owner not in shown:
         found.append(_Struck(position))
     elif touched and not spots.get(owner):  # type: ignore[arg-type]
-        # A prop, or skin and clothes that stand out from every hitbox.
+        # The ray hit a prop, or skin or clothing that sticks out beyond the hitboxes.
         near = figures[owner].nearest(position) if owner in figures else None
         found.append(_Struck(position, owner, near.bone if near else ""))
     return found
+
+
+def _nearest_character(scene: Scene, point: Vector) -> Object | None:
+    distances = {
+        item: min((item.matrix_world @ bone.head - point).length for bone in bones)
+        for item in data.owners(scene).values()
+        if is_visible(item) and (bones := data.hitbox_bones(item))
+    }
+    return min(distances, key=distances.__getitem__, default=None)
 
 
 def _hit(scene: Scene, victim: _Struck, direction: Vector, weapon: Weapon) -> Event:
     assert victim.owner is not None
     before = reading(scene, victim.owner)
     if before and not before.state.alive:
-        # The dead refuse damage, but a shot still moves them.
+        # A dead character takes no damage, but a shot still pushes its body.
         return Shot(
             frame=scene.frame_current,
-            position=_triple(victim.position - direction * STAND_OFF),
+            position=_triple(victim.position - direction * STAND_OFF * weapon.size),
             direction=_triple(direction),
             amount=weapon.amount,
             impulse=weapon.impulse,

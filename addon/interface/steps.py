@@ -1,4 +1,4 @@
-"""Long work in steps, between which Blender can redraw and notice Esc."""
+"""Runs long work in steps, so that Blender can redraw and notice Esc between them."""
 
 import time
 from collections.abc import Callable, Generator
@@ -15,7 +15,10 @@ from ..playback.session import invalidate, working
 from ..progress import watched
 
 Steps = Generator[float, None, str | None]
-"""Yields the share that is done, and returns what to tell the artist. Closing it undoes everything."""
+"""A generator that yields its progress from 0 to 1, and returns a message for the artist.
+
+Closing it early undoes its work.
+"""
 
 FIRST_SLICE = 1.0  # s; a few characters bake within it
 GROWTH = 3.0
@@ -24,11 +27,11 @@ Result = TypeVar("Result")
 
 
 class _OutOfTime(BaseException):
-    """No `Exception`, which the work might take for a fault of its own."""
+    """This is not an `Exception`, so that the work's own error handling does not catch it."""
 
 
 def run_through(steps: Steps) -> str | None:
-    """For scripts, which nobody stops."""
+    """Run all the steps without pausing, as a script needs."""
     try:
         while True:
             next(steps)
@@ -37,10 +40,11 @@ def run_through(steps: Steps) -> str | None:
 
 
 def sliced(work: Callable[[], Result], checkpoints: int) -> Generator[float, None, Result]:
-    """Run work that cannot pause, by unwinding it when its time is up and giving it longer on the next try.
+    """Run work that cannot pause, by aborting it when its time is up and retrying with more time.
 
-    Blender reads no key while Python runs, and the work holds private scenes that must not outlive a call.
-    Falls that were simulated stay remembered between tries. `checkpoints` is about how many it will pass.
+    Blender handles no key presses while Python runs, and the work uses private scenes that must be removed
+    before it returns. Finished falls stay cached between tries. `checkpoints` is roughly how many progress
+    checkpoints the work will pass.
     """
     manager, seconds = bpy.context.window_manager, FIRST_SLICE
     passed = furthest = 0

@@ -1,4 +1,4 @@
-"""The history in words: why each hit did what it did, or was refused."""
+"""Describes the history in words: what each hit did and why, or why it was refused."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ class Entry:
 
 @lru_cache(maxsize=1)
 def story(history: History) -> tuple[Entry, ...]:
-    """Panels ask on every redraw, and a history never changes."""
+    """Return the history as text entries. The result is cached, because panels ask for it on every redraw."""
     return tuple(_entries(history))
 
 
@@ -63,7 +63,7 @@ def _entries(history: History) -> Iterator[Entry]:
 
 
 def _blow(history: History, event: log.Damaged, hits: list[Damage | Kill], source: Logged | None) -> str:
-    """What arrived, and what made it that much."""
+    """Describe how much damage a hit did, and what modified that amount."""
     owner = history.state(event.target, event.time).settings
     total = event.guarded + event.absorbed + event.health_damage
     where = f" on {event.hitbox}" if event.hitbox else ""
@@ -97,7 +97,7 @@ def _changed(changes: list[log.Changed]) -> list[str]:
 
 
 def _told(event: Logged, changes: list[log.Changed]) -> str:
-    """Empty for what is too small to tell."""
+    """Describe an event, or return an empty string if it is too minor to list."""
     match event:
         case log.Rejected():
             what = f"{event.name} refused" if event.name else "Refused"

@@ -1,4 +1,4 @@
-"""What the Timeline shows, and where. Drawing and dragging both work from this."""
+"""Lays out what is drawn in the Timeline. Both drawing and dragging use this layout."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from ...core.rules import History
 from .events import frame_of, stored_events
 from .view import view_settings
 
-PIN_RADIUS = 6  # px at scale 1, as are these:
+PIN_RADIUS = 6  # This and the following sizes are in pixels at a UI scale of 1.
 SCROLL_BAR = 14
 MARKER_ROW = 30
 RULER = 24
@@ -43,12 +43,15 @@ def frame_at(context: Context, x: float) -> float:
 
 
 def is_cramped(context: Context) -> bool:
-    """At its default height the Timeline is all ruler and scroll bar."""
+    """Return whether the Timeline is so low, as it is by default, that only its ruler has room to draw on."""
     return context.region.height < (RULER + MARKER_ROW + LEAST_HEIGHT) * context.preferences.system.ui_scale
 
 
 def band(context: Context) -> tuple[float, float]:
-    """The lowest and highest pixel to draw on: between the markers and the ruler, or else on the ruler."""
+    """Return the lowest and highest pixel row to draw on.
+
+    They lie between the markers and the ruler, or on the ruler if there is no room.
+    """
     scale, height = context.preferences.system.ui_scale, context.region.height
     if is_cramped(context):
         return SCROLL_BAR * scale, max(height - 2 * scale, SCROLL_BAR * scale)
@@ -57,7 +60,7 @@ def band(context: Context) -> tuple[float, float]:
 
 
 def pins(context: Context) -> list[Pin]:
-    """Events of one frame are stacked, as far as there is room."""
+    """Return a pin for each event. Pins on the same frame are stacked as far as there is room."""
     scene, radius = context.scene, PIN_RADIUS * context.preferences.system.ui_scale
     assert scene is not None
     low, high = band(context)
@@ -80,7 +83,10 @@ def pin_at(context: Context, x: float, y: float) -> Pin | None:
 
 @lru_cache(maxsize=4)
 def curves(history: History, name: str, first: int, last: int) -> dict[str, list[tuple[float, float]]]:
-    """Each attribute's share of its range over these frames, as (frame, share). A jump is vertical."""
+    """Return each attribute's graph over these frames, as points of (frame, share of its range).
+
+    A sudden change is drawn as a vertical line.
+    """
     clock = history.clock
     first, last = max(first, clock.first_frame), min(last, clock.last_frame)
     if first > last:

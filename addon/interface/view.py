@@ -1,4 +1,4 @@
-"""What the artist has chosen to see and to shoot with. It belongs to the window, not to the shot."""
+"""Stores the chosen overlays and weapon. They belong to the window manager, not to the scene."""
 
 from typing import Any
 

@@ -1,6 +1,20 @@
-"""Strengths for the Shoot tool. They are chosen to read well on screen, and are not ballistics."""
+"""Defines the Shoot tool's weapons. Their strengths are chosen to look right, not from ballistics."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...core.model import Character
+from ...core.motion.transforms import moved
+from .. import data
+from ..rig.ragdoll import has_ragdoll, is_current
+from ..rig.reading import read_rigging
+from ..sampling import sample_bones
+
+PERSON_MASS = 65.0  # kg
+PERSON_HEIGHT = 1.8  # m
+LIKE_A_PERSON = 1.4  # A character within this ratio of a person gets a weapon's values unchanged.
 
 
 @dataclass(frozen=True)
@@ -9,12 +23,13 @@ class Weapon:
     amount: float
     impulse: float  # N·s
     radius: float = 0.0  # m; above 0 it explodes
+    size: float = 1.0  # the size of the character that it is made for, as a multiple of a person's
 
 
 WEAPONS = {
     "punch": Weapon("Rocks the body", amount=10, impulse=25),
-    "pistol": Weapon("Three kill", amount=35, impulse=45),
-    "rifle": Weapon("One kills", amount=100, impulse=90),
+    "pistol": Weapon("Kills in three hits", amount=35, impulse=45),
+    "rifle": Weapon("Kills in one hit", amount=100, impulse=90),
     "shotgun": Weapon("Kills, and throws the body back", amount=160, impulse=220),
     "grenade": Weapon("Explodes where you click", amount=250, impulse=450, radius=4),
 }
@@ -23,6 +38,42 @@ DEFAULT_WEAPON = "rifle"
 
 def weapon_items() -> list[tuple[str, str, str]]:
     return [
-        (name, name.title(), f"{weapon.effect}: {weapon.amount:g} damage and {weapon.impulse:g} N·s")
+        (
+            name,
+            name.title(),
+            f"{weapon.effect}: {weapon.amount:g} damage, and {weapon.impulse:g} N·s on a person",
+        )
         for name, weapon in WEAPONS.items()
     ]
+
+
+def scaled_for(weapon: Weapon, scene: Scene, target: Object | None, frame: int) -> Weapon:
+    """Return the weapon that moves this character, at its size on that frame, as `weapon` moves a person.
+
+    A prop, or a character with no ragdoll, gets the weapon unchanged.
+    """
+    character = data.read_owner(target) if target and data.is_owner(target) else None
+    if not (
+        target and isinstance(character, Character) and has_ragdoll(target) and is_current(target, character)
+    ):
+        return weapon
+    rigging, bones = read_rigging(target, character), sample_bones(scene, target, [frame])[0]
+    at_rest = moved(rigging.poses(rigging.rest)[:, None], rigging.doll(rigging.rest).points).reshape(-1, 3)
+    scale = np.cbrt(rigging.volume_scale(bones) / rigging.volume_scale(rigging.rest))
+    size = float(np.ptp(at_rest, axis=0).max() * scale) / PERSON_HEIGHT
+    if not size > 0:
+        return weapon
+    # Under the same gravity, a body is thrown as many of its own lengths if its speed goes with √size.
+    strength = _unless_like_a_person(float(rigging.doll(bones).masses.sum()) / PERSON_MASS * size**0.5)
+    size = _unless_like_a_person(size)
+    return replace(
+        weapon, impulse=_rounded(weapon.impulse * strength), radius=_rounded(weapon.radius * size), size=size
+    )
+
+
+def _unless_like_a_person(ratio: float) -> float:
+    return 1.0 if 1 / LIKE_A_PERSON < ratio < LIKE_A_PERSON else ratio
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.3g}")

@@ -20,6 +20,7 @@ PARENT_BODY = "deadweight_parent"  # on a body: the bone of the body that it han
 CARRIES = "deadweight_carries"  # on a body: JSON, the bones that move with it
 LINING = "deadweight_lining"  # on a body: x, y, z and an index into CARRIES for each point of its lining
 LINED_MESH = "deadweight_lined_mesh"  # on a body: the mesh that the lining was made for
+MASS_FOLLOWS_SIZE = "mass_follows_size"  # a key in a body's GENERATED, which version 0.1.0 did not write
 JOINT_KIND = "deadweight_kind"
 NEUTRAL = "deadweight_neutral"  # on a joint: the child's turn from rest to where the angles are zero
 

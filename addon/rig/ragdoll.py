@@ -49,20 +49,23 @@ def has_ragdoll(armature: Object) -> bool:
 
 
 def _volume_scale(item: Object) -> float:
-    """How its own scale and its parents' enlarge the object. It is the same on every frame."""
-    scale = list(item.scale[:])
+    """Return the factor by which the object's scale and its parents' scales enlarge its volume.
+
+    Keyed and driven scales count with a fixed value, so that the result does not depend on the playhead.
+    """
+    scales = {"scale": list(item.scale[:]), "delta_scale": list(item.delta_scale[:])}
     for curve in played_fcurves(item):
-        if curve.data_path == "scale" and not curve.mute:
-            scale[curve.array_index] = curve.evaluate(0)
+        if curve.data_path in scales and not curve.mute:
+            scales[curve.data_path][curve.array_index] = curve.evaluate(0)
     for curve in item.animation_data.drivers if item.animation_data else ():
-        if curve.data_path == "scale":
-            scale[curve.array_index] = 1.0
+        if curve.data_path in scales:
+            scales[curve.data_path][curve.array_index] = 1.0
     above = item.matrix_parent_inverse.determinant() * _volume_scale(item.parent) if item.parent else 1.0
-    return abs(float(np.prod(scale) * np.prod(item.delta_scale[:])) * above)
+    return abs(float(np.prod(scales["scale"]) * np.prod(scales["delta_scale"])) * above)
 
 
 def _signature(armature: Object, character: Character) -> str:
-    """All that the ragdoll is made from, but for the skin, which is too costly to watch."""
+    """Return a hash of all that the ragdoll is made from, except the skin, which is too slow to check."""
     bones = armature.data.bones
     size = f"{_volume_scale(armature):.4e}"
     hitboxes = [repr((name, hitbox.part, hitbox.shape.value)) for name, hitbox in character.hitboxes.items()]
@@ -72,7 +75,7 @@ def _signature(armature: Object, character: Character) -> str:
 
 
 def is_current(armature: Object, character: Character) -> bool:
-    """Whether the ragdoll is whole and still matches the rig and its hitboxes."""
+    """Return whether the ragdoll is complete and still matches the rig and its hitboxes."""
     bodies = [body for body in ragdoll_objects(armature, Role.BODY) if body.rigid_body]
     jointed = {jointed_bone(joint) for joint in ragdoll_objects(armature, Role.JOINT)} - {""}
     return (
@@ -83,7 +86,10 @@ def is_current(armature: Object, character: Character) -> bool:
 
 
 def generate_ragdoll(scene: Scene, armature: Object, *, reset: bool = False) -> Collection:
-    """Make or update a body for each hitbox and a joint for each pair. Edits stay, unless `reset`."""
+    """Make or update a body for each hitbox, and the joints between them.
+
+    The artist's edits are kept unless `reset` is true.
+    """
     check_armature(armature)
     character = data.read_owner(armature)
     assert isinstance(character, Character)
@@ -108,7 +114,7 @@ def generate_ragdoll(scene: Scene, armature: Object, *, reset: bool = False) -> 
 
 
 def remove_ragdoll(armature: Object) -> None:
-    """Take away the bodies, the joints and whatever makes the bones follow them."""
+    """Remove the bodies, the joints and the constraints that make the bones follow a fall."""
     detach(armature)
     if not has_built(armature):
         return
@@ -122,7 +128,7 @@ def remove_ragdoll(armature: Object) -> None:
 
 
 def remove_objects(objects: list[Object]) -> None:
-    """Remove objects of ours, with the meshes that nothing else uses and the collections left empty."""
+    """Remove generated objects, their unshared meshes, and any of our collections that this empties."""
     if objects:
         meshes: list[Any] = [item.data for item in objects if item.data and item.data.users == 1]
         homes = {each for item in objects for each in item.users_collection if each.get(ROLE)}
@@ -131,7 +137,10 @@ def remove_objects(objects: list[Object]) -> None:
 
 
 def _collection(scene: Scene, armature: Object) -> Collection:
-    """The character's own. A duplicate starts with its original's."""
+    """Return the collection for the character's ragdoll, and create it if needed.
+
+    A duplicated character still points at the original's collection, so it gets a new one.
+    """
     record = built(armature)
     collection = record.collection
     if (
@@ -158,7 +167,7 @@ class _Builder:
         self._joints = {jointed_bone(item): item for item in mounted(armature, children, Role.JOINT)}
 
     def build(self, plan: RagdollPlan) -> list[Object]:
-        """Returns the bodies and joints that are no longer needed."""
+        """Create or update the planned bodies and joints, and return those that are no longer needed."""
         bodies: list[Object] = []
         linings = line_bodies(self._skeleton, plan)
         for index, (planned, lining) in enumerate(zip(plan.bodies, linings, strict=True)):
@@ -209,8 +218,10 @@ class _Builder:
             generated.note_fit(but_mesh=keeps_mesh)
         own = (("mass", planned.mass), ("collision_shape", BLENDER_SHAPES[planned.shape]))
         generated.update(item.rigid_body, BODY + own)
+        generated.changes(mounts.MASS_FOLLOWS_SIZE, True)
         generated.store()
-        # Appending adds it to the artist's world. There it must only ride on its bone.
+        # Appending a character adds its bodies to the artist's rigid body world. There they must follow their
+        # bones and collide with nothing.
         item.rigid_body.kinematic = True
         item.rigid_body.collision_collections = [False] * len(item.rigid_body.collision_collections)
         return item

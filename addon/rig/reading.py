@@ -19,6 +19,7 @@ from ..meshes import mesh_points, mesh_triangles
 from ..physics.records import body_settings, joint_settings, read_limits
 from . import mounts
 from .mounts import jointed_bone, ragdoll_objects, rest_matrix
+from .size import may_change_size
 
 
 def _from_root(armature: Object, order: dict[str, int]) -> list[Object]:
@@ -38,7 +39,10 @@ def _solid(body: Object, layer: int) -> Solid:
 
 
 def _lining(body: Object, solid: Solid, order: dict[str, int]) -> Lining | None:
-    """None too where the artist has reshaped the body, which is then taken as it is."""
+    """Return the skin points that let a hull follow its bones.
+
+    Return None for other shapes, and for a hull that the artist has reshaped.
+    """
     if solid.shape != "CONVEX_HULL" or body[mounts.LINED_MESH] != digest(solid.points.astype(np.float32)):
         return None
     rows = np.array(body[mounts.LINING]).reshape(-1, 4)
@@ -66,7 +70,7 @@ def _joint(item: Object, parent: int, child: int, rests: Array) -> Joint:
 
 
 def read_rigging(armature: Object, character: Character) -> Rigging:
-    """The ragdoll must be current; see `ragdoll.is_current`."""
+    """Read the ragdoll, which must match the rig. Check that with `ragdoll.is_current` first."""
     names = tuple(armature.pose.bones.keys())
     order = {name: index for index, name in enumerate(names)}
     bodies = _from_root(armature, order)
@@ -76,6 +80,11 @@ def read_rigging(armature: Object, character: Character) -> Rigging:
     solid_bones = [order[body.parent_bone] for body in bodies]
     joints = {jointed_bone(joint): joint for joint in ragdoll_objects(armature, Role.JOINT)}
     solids = tuple(_solid(body, character.ragdoll.layer) for body in bodies)
+    # A ragdoll saved by 0.1.0 keeps its mass, and so its falls, unless its size is animated.
+    follows_size = character.ragdoll.mass is None and (
+        mounts.MASS_FOLLOWS_SIZE in json.loads(bodies[0].get(mounts.GENERATED, "{}"))
+        or may_change_size(armature)
+    )
     return Rigging(
         bone_names=names,
         bone_parents=tuple(parent_indices(armature)),
@@ -91,4 +100,5 @@ def read_rigging(armature: Object, character: Character) -> Rigging:
             for index, body in enumerate(bodies)
             if index
         ),
+        automatic_mass=sum(solid.mass for solid in solids) if follows_size else None,
     )

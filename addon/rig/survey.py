@@ -1,7 +1,7 @@
 """Reads an armature and its meshes into a plain `Skeleton`, changing nothing."""
 
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from itertools import chain
 from typing import Any
 
@@ -15,7 +15,9 @@ from ...core.errors import InputError
 from ..built import role
 from ..effects.hiding import is_hidden
 from ..meshes import mesh_points
-from ..sampling import matrices
+from ..puppet import puppets_off
+from ..sampling import evaluations, matrices
+from .size import full_size_frame
 
 _RESHAPING_MODIFIERS = {
     "MIRROR",
@@ -30,6 +32,7 @@ _RESHAPING_MODIFIERS = {
 }
 
 Weights = tuple[Indices, Indices, Array]  # a row per weight: vertex, bone, amount
+Posed = Callable[[bpy.types.Object], bpy.types.Object]  # gives an object as it is on the surveyed frame
 
 
 _ahead: dict[bpy.types.Object, Skeleton] = {}
@@ -59,12 +62,33 @@ def survey(armature: bpy.types.Object, ignore: Collection[str] = ()) -> Skeleton
     if armature in _ahead and not ignore:
         return _ahead[armature]
     depsgraph = bpy.context.evaluated_depsgraph_get()  # also brings the matrices up to date
-    world = np.array(armature.matrix_world)
+    shapes = {bone.custom_shape for bone in (armature.pose.bones if armature.pose else ())}
+    meshes = [
+        item
+        for item in bpy.data.objects
+        if item.type == "MESH"
+        and not (is_hidden(item) or role(item) or item in shapes or item.name in ignore)
+    ]
+    scene = armature.users_scene[0] if armature.users_scene else None
+    frame = full_size_frame(scene, armature) if scene else None
+    if scene is None or frame is None:
+        return _read(armature, meshes, depsgraph, lambda item: item)
+    meshes = [item for item in meshes if _is_skinned(item, armature) or _holder(item, armature) is not None]
+    depsgraphs: Any = evaluations(scene, [armature, *meshes], [frame])
+    with puppets_off([armature]), closing(depsgraphs):
+        private = next(depsgraphs)
+        return _read(armature, meshes, private, lambda item: item.evaluated_get(private))
+
+
+def _read(
+    armature: bpy.types.Object, meshes: list[bpy.types.Object], depsgraph: bpy.types.Depsgraph, posed: Posed
+) -> Skeleton:
+    world = np.array(posed(armature).matrix_world)
     scale = float(f"{np.cbrt(abs(np.linalg.det(world[:3, :3]))):.5g}")
     if not 1e-9 < scale < np.inf:
         raise InputError(f"{armature.name!r} is scaled to nothing. Give it a scale above 0 on every axis.")
     data: Any = armature.data
-    pose_bones: Any = armature.pose.bones if armature.pose else {}
+    pose_bones: Any = posed(armature).pose.bones if armature.pose else {}
     bones = list(data.bones)  # Blender lists them parents first
     indices = {bone.name: index for index, bone in enumerate(bones)}
     rest = matrices(data.bones, "matrix_local")
@@ -73,12 +97,9 @@ def survey(armature: bpy.types.Object, ignore: Collection[str] = ()) -> Skeleton
     pose[:, :3, 3] *= scale
     world[:3, :3] /= scale
     deform = tuple(bone.use_deform for bone in bones)
-    reader = _SkinReader(armature, depsgraph, indices, deform, rest, pose, np.linalg.inv(world))
-    shapes = {bone.custom_shape for bone in pose_bones}
-    for item in bpy.data.objects:
-        is_visible_mesh = item.type == "MESH" and not is_hidden(item) and not role(item)
-        if is_visible_mesh and item not in shapes and item.name not in ignore:
-            reader.add(item)
+    reader = _SkinReader(armature, depsgraph, posed, indices, deform, rest, pose, np.linalg.inv(world))
+    for item in meshes:
+        reader.add(item)
     return Skeleton(
         names=tuple(indices),
         parents=tuple(indices[bone.parent.name] if bone.parent else -1 for bone in bones),
@@ -118,6 +139,25 @@ def _weight_table(mesh: Any) -> Array:
     return np.column_stack([np.repeat(np.arange(len(found)), [len(each) for each in found]), pairs])
 
 
+def _is_skinned(item: Any, armature: bpy.types.Object) -> bool:
+    if item.parent_type == "ARMATURE" and item.parent == armature:
+        return True
+    return any(mod.type == "ARMATURE" and mod.object == armature for mod in item.modifiers)
+
+
+def _holder(item: Any, armature: bpy.types.Object) -> str | None:
+    """Return the name of the bone that carries the object, by parenting or by a constraint, if any."""
+    while item is not None and item != armature:
+        if item.parent_type == "BONE" and item.parent == armature:
+            return str(item.parent_bone)
+        for constraint in item.constraints:
+            holds = constraint.type in ("CHILD_OF", "COPY_TRANSFORMS") and constraint.enabled
+            if holds and constraint.target == armature and constraint.influence > 0.5:
+                return str(constraint.subtarget)
+        item = item.parent
+    return None
+
+
 class _SkinReader:
     """Collects the rest positions and weights of the meshes that an armature moves."""
 
@@ -125,6 +165,7 @@ class _SkinReader:
         self,
         armature: bpy.types.Object,
         depsgraph: bpy.types.Depsgraph,
+        posed: Posed,
         indices: dict[str, int],
         deform: tuple[bool, ...],
         rest: Array,
@@ -132,7 +173,7 @@ class _SkinReader:
         from_world: Array,
     ) -> None:
         self.armature, self.depsgraph, self.from_world = armature, depsgraph, from_world
-        self.indices, self.deform = indices, deform
+        self.posed, self.indices, self.deform = posed, indices, deform
         self.moves = pose @ np.linalg.inv(rest)
         self.points: list[Array] = []
         self.weights: list[Weights] = []
@@ -140,9 +181,9 @@ class _SkinReader:
         self.count = 0
 
     def add(self, item: Any) -> None:
-        if self._is_skinned(item) and item.users_scene and self._add_skinned(item):
+        if _is_skinned(item, self.armature) and item.users_scene and self._add_skinned(item):
             return
-        bone = self._holder(item)
+        bone = self.indices.get(_holder(item, self.armature) or "", -1)
         if bone >= 0 and item.users_scene:
             self._add_rigid(item, bone)
 
@@ -152,23 +193,6 @@ class _SkinReader:
         vertices, bones, weights = (np.concatenate(column) for column in zip(*self.weights, strict=True))
         return Skin(np.concatenate(self.points), vertices, bones, weights, tuple(self.attachments))
 
-    def _is_skinned(self, item: Any) -> bool:
-        if item.parent_type == "ARMATURE" and item.parent == self.armature:
-            return True
-        return any(mod.type == "ARMATURE" and mod.object == self.armature for mod in item.modifiers)
-
-    def _holder(self, item: Any) -> int:
-        """The bone that carries the object, by parenting or by a constraint, or -1."""
-        while item is not None and item != self.armature:
-            if item.parent_type == "BONE" and item.parent == self.armature:
-                return self.indices.get(item.parent_bone, -1)
-            for constraint in item.constraints:
-                holds = constraint.type in ("CHILD_OF", "COPY_TRANSFORMS") and constraint.enabled
-                if holds and constraint.target == self.armature and constraint.influence > 0.5:
-                    return self.indices.get(constraint.subtarget, -1)
-            item = item.parent
-        return -1
-
     def _store(self, points: Array, weights: Weights) -> None:
         self.points.append(points)
         self.weights.append((weights[0] + self.count, weights[1], weights[2]))
@@ -177,7 +201,7 @@ class _SkinReader:
     def _add_rigid(self, item: Any, bone: int) -> None:
         if abs(np.linalg.det(self.moves[bone])) < 1e-9:
             return  # hidden by scaling its bone to nothing
-        matrix = np.linalg.inv(self.moves[bone]) @ self.from_world @ np.array(item.matrix_world)
+        matrix = np.linalg.inv(self.moves[bone]) @ self.from_world @ np.array(self.posed(item).matrix_world)
         points = _coordinates(item.evaluated_get(self.depsgraph).data, _snapped(matrix))
         count = len(points)
         if count:
@@ -200,7 +224,7 @@ class _SkinReader:
             return False
         used, vertices = np.unique(vertices, return_inverse=True)
         amounts /= np.bincount(vertices, amounts)[vertices]
-        points = _coordinates(mesh, _snapped(self.from_world @ np.array(item.matrix_world)))[used]
+        points = _coordinates(mesh, _snapped(self.from_world @ np.array(self.posed(item).matrix_world)))[used]
         is_posed = all(mod.show_viewport for mod in item.modifiers if mod.type == "ARMATURE")
         if is_reshaped and is_posed:
             points = self._unposed(points, (vertices, bones, amounts))

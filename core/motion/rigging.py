@@ -11,6 +11,10 @@ from .doll import Doll, Joint, Solid
 from .lining import Lining, posed_hull
 from .transforms import Array, blend, inverted, rigid, transposed
 
+SAME_VOLUME = 0.01  # A volume that changes by less than this share leaves the mass as it is.
+LEAST_SCALE = 0.01
+LEAST_MASS = 0.001  # kg: Blender allows no lighter rigid body.
+
 
 def blend_tree(parents: Sequence[int], first: Array, second: Array, share: float) -> Array:
     """Blend two poses of a tree joint by joint, so that nothing changes its length on the way."""
@@ -42,6 +46,8 @@ class Rigging:
     linings: tuple[Lining | None, ...]
     hitboxes: tuple[Hitbox, ...]
     joints: tuple[Joint, ...]  # with their frames in the two bones, not in the solids
+    # The solids' total mass, if it came from their volume. While they still weigh that, mass follows size.
+    automatic_mass: float | None = None
 
     @cached_property
     def solid_parents(self) -> list[int]:
@@ -69,6 +75,11 @@ class Rigging:
         """The solids' poses, with any leading dimensions."""
         return rigid(bones[..., self.solid_bones, :, :] @ self.in_bones)
 
+    def volume_scale(self, bones: Array) -> float:
+        """Return how many times its generated volume a typical body has in this pose."""
+        placed = bones[list(self.solid_bones)] @ self.in_bones
+        return float(np.median(np.abs(np.linalg.det(placed[:, :3, :3]))))
+
     def doll(self, bones: Array, *, lined: bool = False) -> Doll:
         """The ragdoll at the size of this pose, with each joint where this pose has it.
 
@@ -77,10 +88,15 @@ class Rigging:
         placed = bones[list(self.solid_bones)]
         into_solids = inverted(self.poses(bones))
         stretches = (into_solids @ placed @ self.in_bones)[:, :3, :3]
+        if not stretches.any():  # Physics cannot move bodies that are scaled to nothing.
+            stretches, lined = stretches + LEAST_SCALE * np.eye(3), False
         solids = tuple(
             replace(solid, points=solid.points @ transposed(stretch))
             for solid, stretch in zip(self.solids, stretches, strict=True)
         )
+        is_automatic = self.automatic_mass == sum(solid.mass for solid in solids)
+        if is_automatic and abs((volume := self.volume_scale(bones)) - 1) > SAME_VOLUME:
+            solids = tuple(replace(solid, mass=max(solid.mass * volume, LEAST_MASS)) for solid in solids)
         if lined:
             at_rest = self.rest[list(self.solid_bones)] @ self.in_bones
             deformations = into_solids[:, None] @ (bones @ inverted(self.rest)) @ at_rest[:, None]

@@ -109,3 +109,26 @@ def test_an_event_cannot_be_retimed_to_before_the_shot_or_by_a_wrong_index(scene
     assert data.scene_data(scene).events[0].frame == scene.frame_start
     with pytest.raises(RuntimeError, match="no event 3"):
         ops.retime_event(index=3, frame=9)
+
+
+@pytest.mark.parametrize("size", [0.055, 3.3])
+def test_weapons_scale_with_the_character(scene, character, body, happened, size):
+    def strengths():
+        scene.frame_set(2)
+        shoot_at(centre(body("chest")))
+        shoot_at(centre(body("chest")), "grenade")
+        ops.add_event(type="kill")
+        ops.add_event(type="explosion")
+        events = [event.details for event in data.scene_data(scene).events]
+        found = [each.impulse for each in events], [each.radius for each in events[1::2]]
+        assert happened("death")
+        data.scene_data(scene).events.clear()
+        data.touch()
+        return found
+
+    impulses, radii = strengths()
+    assert (impulses, radii) == ([90, 450, 90, 450], [4, 4])
+    character.scale = (size,) * 3
+    scaled_impulses, scaled_radii = strengths()
+    assert scaled_radii == pytest.approx([4 * size] * 2, rel=0.1)
+    assert scaled_impulses == pytest.approx([each * size**3.5 for each in impulses], rel=0.3)
