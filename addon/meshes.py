@@ -1,4 +1,4 @@
-"""Meshes as arrays, and where mesh objects are."""
+"""Reads and writes meshes as numpy arrays, and finds where mesh objects are in the world."""
 
 from typing import Any
 
@@ -54,7 +54,10 @@ def world_bounds(item: Any) -> Array:
 
 
 def holding_bone(item: Object, armature: Object) -> str | None:
-    """The bone that it hangs on; empty for the armature as a whole, and None for neither."""
+    """Return the name of the bone that the object is parented to.
+
+    Return an empty string if it follows the whole armature, and None if it does not follow it at all.
+    """
     if item.find_armature() == armature:
         return ""
     while item.parent is not None:

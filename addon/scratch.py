@@ -1,4 +1,4 @@
-"""Private scenes that exist only while some work is done in them."""
+"""Creates temporary private scenes, so that work can be done without touching the artist's scene."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,11 +10,12 @@ from bpy.types import ID, Collection
 Kept = TypeVar("Kept", bound=ID)
 MOST_SPENT = 24
 
-_spent: list[set[int]] = []  # per `removing_together`: the `session_uid` of what waits to be removed
+# For each open `removing_together`, the `session_uid` of every data-block that is waiting to be removed.
+_spent: list[set[int]] = []
 
 
 class Scratch:
-    """A new scene, and whatever else is to be removed with it."""
+    """A temporary scene, and the other data-blocks that are removed with it."""
 
     def __init__(self) -> None:
         self.scene = bpy.data.scenes.new(".Deadweight")
@@ -25,7 +26,8 @@ class Scratch:
         return block
 
     def close(self) -> None:
-        # Anything else would count as a user of the artist's data while it waited.
+        # Only scenes and collections can wait to be removed. Other data-blocks would still count as users of
+        # the artist's data.
         if not _spent or not all(isinstance(block, Collection) for block in self._owned[1:]):
             bpy.data.batch_remove(self._owned)
             return
@@ -47,7 +49,10 @@ def _remove(spent: set[int]) -> None:
 
 @contextmanager
 def removing_together() -> Iterator[None]:
-    """Private scenes wait for each other, since every removal has Blender go through the whole file."""
+    """Remove the private scenes that are made in the block in batches.
+
+    This saves time, because each removal makes Blender scan the whole file.
+    """
     _spent.append(set())
     try:
         yield
@@ -57,7 +62,10 @@ def removing_together() -> Iterator[None]:
 
 @contextmanager
 def _handlers_paused() -> Iterator[None]:
-    """Other add-ons' frame handlers expect the artist's scene, and would act on ours."""
+    """Turn off all frame and depsgraph handlers for the block.
+
+    Other add-ons' handlers expect the artist's scene, and would act on the private one.
+    """
     handlers = bpy.app.handlers
     lists: list[Any] = [
         handlers.frame_change_pre,
@@ -87,14 +95,15 @@ def scratch_scene() -> Iterator[Scratch]:
 
 @contextmanager
 def scratch_world() -> Iterator[Scratch]:
-    """A private scene with a rigid body world, whose collections give rigid body settings to what they link.
+    """Create a private scene with a rigid body world.
 
-    It is also the context's scene meanwhile, because setting any rigid body property outdates the cache
-    of the context's scene, which would be the artist's.
+    Linking an object to the world's collections gives it rigid body settings. The scene is also the context's
+    scene inside the block, because setting a rigid body property invalidates the cache of the context's
+    scene, which would otherwise be the artist's.
     """
     with (
         scratch_scene() as scratch,
-        # An operator updates the context's view layer, and crashes on one of another scene.
+        # Override the view layer too. An operator updates it, and crashes if it belongs to another scene.
         bpy.context.temp_override(scene=scratch.scene, view_layer=scratch.scene.view_layers[0]),
     ):
         bpy.ops.rigidbody.world_add()

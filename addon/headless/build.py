@@ -9,7 +9,7 @@ from ...core.scenario.where import at_item, at_key, refuse
 from .. import data
 from ..data.convert import write_fields
 from ..data.versions import prepare_write
-from ..rig.floor import add_floor
+from ..rig.floor import add_floor, floor_warnings
 from ..rig.hitboxes import tag_automatically
 from ..rig.ragdoll import generate_ragdoll
 from ..rig.survey import surveyed
@@ -25,16 +25,17 @@ def build_scene(scenario: Scenario) -> Location:
         _check_sounds(owner, where)
     location = open_location(scenario)
     scene = location.scene
-    # An object that is hung on a bone on the way adds to the skin.
+    # Parenting an object to a bone changes the skin, so the characters cannot be surveyed in advance then.
     is_final = not any(spec.parent for spec in scenario.objects)
     with surveyed(location.objects[each.name] for each in scenario.characters if is_final):
         _set_up(scenario, location)
     if not data.owners(scene):
         raise InputError("there is nobody in the shot. Add a [[character]] or a [[prop]].")
-    if scenario.scene.ground is not None or not scenario.scene.file:
-        add_floor(scene, scenario.scene.ground)
     _check_hits(scenario, location)
     _store(scene, location.cast.resolved_scenario(scenario))
+    if scenario.scene.ground is not None or not scenario.scene.file:
+        add_floor(scene, scenario.scene.ground)
+        location.warnings.extend(floor_warnings(scene))
     return location
 
 
@@ -68,7 +69,10 @@ def _check_sounds(owner: Owner, where: str) -> None:
 
 
 def _check_hits(scenario: Scenario, location: Location) -> None:
-    """Playback would find an unknown hitbox too, but could not say which event of the file names it."""
+    """Refuse hits on unknown hitboxes.
+
+    Playback would find them too, but could not say which event in the file is wrong.
+    """
     hitboxes = {each.name: data.read_hitboxes(location.objects[each.name]) for each in scenario.characters}
     for index, event in enumerate(scenario.events):
         if isinstance(event, Hit) and event.hitbox and event.target in hitboxes:
@@ -77,7 +81,7 @@ def _check_hits(scenario: Scenario, location: Location) -> None:
 
 
 def _store(scene: Scene, scenario: Scenario) -> None:
-    """What a scenario leaves out, its events included, stays as the scene file has it."""
+    """Store the scenario's events and settings. Whatever it leaves out stays as it is in the scene file."""
     if scenario.events:
         data.write_events(scene, scenario.events)
     prepare_write(scene)

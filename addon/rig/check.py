@@ -1,4 +1,4 @@
-"""Names what is wrong with a ragdoll, and mends it."""
+"""Finds problems with a ragdoll, and fixes them."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -14,16 +14,17 @@ from .. import data
 from ..acting.scenery import is_dynamic, rigid_bodies
 from ..built import Role
 from ..meshes import world_bounds
-from ..sampling import sample_bones
+from ..sampling import sample_bones, sample_objects
 from ..scratch import scratch_world
-from .floor import add_floor, find_floor
+from .falls import fall_frames
+from .floor import add_floor, find_floor, is_automatic
 from .hitboxes import tag_automatically
 from .mounts import ragdoll_objects
 from .ragdoll import generate_ragdoll, has_ragdoll, is_current
 from .reading import read_rigging
 
 MOST_MASS_RATIO = 10.0
-DEEP = 0.5  # of the thinner body's thickness
+DEEP = 0.5  # An overlap is deep if it exceeds this share of the thinner body's thickness.
 SHRINK = 0.9
 MOST_SHRINKS = 10
 UNEVEN = 1.02
@@ -43,12 +44,18 @@ class Fault(StrEnum):
 class Finding:
     kind: Fault
     message: str
-    mend: str  # what `mend` would do, as a button's label
+    mend: str  # the label of the button that fixes it
 
 
 def check_ragdoll(scene: Scene, armature: Object) -> list[Finding]:
-    """Changes nothing, but evaluates the character, so it is too slow for drawing a panel."""
-    return [*_check_scale(armature), *_check_bodies(scene, armature)]
+    """Return the ragdoll's problems, without changing it.
+
+    This evaluates the character, so it is too slow to call while a panel draws.
+    """
+    falls, floor = fall_frames(scene).get(armature, []), find_floor(scene)
+    # An automatic floor lies where the falls are, which may rightly be above where the character starts.
+    frames = falls if falls and floor and is_automatic(floor) else [scene.frame_start, *falls]
+    return [*_check_scale(scene, armature, falls), *_check_bodies(scene, armature, frames)]
 
 
 def mend(scene: Scene, armature: Object, kind: str) -> None:
@@ -66,17 +73,18 @@ def _is_uneven(scales: np.ndarray) -> bool:
     return bool(scales.max() > UNEVEN * scales.min())
 
 
-def _check_scale(armature: Object) -> Iterator[Finding]:
-    if _is_uneven(length(transposed(np.array(armature.matrix_world)[:3, :3]))):
+def _check_scale(scene: Scene, armature: Object, falls: list[int]) -> Iterator[Finding]:
+    matrices = sample_objects(scene, [armature], falls)[:, 0] if falls else np.array([armature.matrix_world])
+    if any(map(_is_uneven, length(transposed(matrices[:, :3, :3])))):
         message = f"{armature.name} or a parent is scaled unevenly, so its limbs change shape as they turn."
         yield Finding(Fault.UNEVEN_SCALE, message, "Even Out Scale")
 
 
-def _check_bodies(scene: Scene, armature: Object) -> Iterator[Finding]:
+def _check_bodies(scene: Scene, armature: Object, frames: list[int]) -> Iterator[Finding]:
     if not has_ragdoll(armature) or not is_current(armature, _character(armature)):
         yield Finding(Fault.NO_RAGDOLL, f"{armature.name} has no ragdoll that fits it.", "Generate Ragdoll")
         return
-    yield from _check_ground(scene, armature)
+    yield from _check_ground(scene, armature, frames)
     if pairs := _unequal_pairs(armature):
         light, heavy = pairs[0]
         ratio = heavy.rigid_body.mass / light.rigid_body.mass
@@ -90,29 +98,31 @@ def _check_bodies(scene: Scene, armature: Object) -> Iterator[Finding]:
         yield Finding(Fault.OVERLAP, message, "Shrink Overlapping Bodies")
 
 
-def _check_ground(scene: Scene, armature: Object) -> Iterator[Finding]:
+def _check_ground(scene: Scene, armature: Object, frames: list[int]) -> Iterator[Finding]:
+    """Report the first of these frames on which the character has no ground, or its feet are in the floor."""
     character = _character(armature)
-    rigging = read_rigging(armature, character)
-    bones = sample_bones(scene, armature, [scene.frame_start])[0]
-    poses = rigging.poses(bones)
-    feet, (x, y, hips) = rigging.doll(bones).lowest(poses), poses[0, :3, 3]
-
-    def is_below(item: Object) -> bool:
-        low, high = world_bounds(item)
-        solid = item.rigid_body.collision_collections[character.ragdoll.layer - 1] and not is_dynamic(item)
-        return bool(solid and low[0] < x < high[0] and low[1] < y < high[1] and low[2] < hips)
-
-    floor = find_floor(scene)
-    if floor is None and not any(map(is_below, rigid_bodies(scene))):
-        yield Finding(
-            Fault.NO_FLOOR, f"There is no rigid body under {armature.name} to land on.", "Add Floor"
-        )
-    elif floor and world_bounds(floor)[1, 2] > feet + SUNK:
-        yield Finding(Fault.IN_FLOOR, f"{armature.name} starts with its feet in the floor.", "Lower Floor")
+    rigging, floor = read_rigging(armature, character), find_floor(scene)
+    grounds = [
+        world_bounds(item)
+        for item in rigid_bodies(scene)
+        if item.rigid_body.collision_collections[character.ragdoll.layer - 1] and not is_dynamic(item)
+    ]
+    for frame, bones in zip(frames, sample_bones(scene, armature, frames), strict=True):
+        bodies = rigging.poses(bones)
+        feet, (x, y, hips) = rigging.doll(bones).lowest(bodies), bodies[0, :3, 3]
+        below = (low[0] < x < high[0] and low[1] < y < high[1] and low[2] < hips for low, high in grounds)
+        if floor is None and not any(below):
+            message = f"On frame {frame} there is no rigid body under {armature.name} to land on."
+            yield Finding(Fault.NO_FLOOR, message, "Add Floor")
+            return
+        if floor and world_bounds(floor)[1, 2] > feet + SUNK:
+            message = f"On frame {frame} the feet of {armature.name} are in the floor."
+            yield Finding(Fault.IN_FLOOR, message, "Lower Floor")
+            return
 
 
 def _unequal_pairs(armature: Object) -> list[tuple[Object, Object]]:
-    """The lighter and the heavier body of each joint where they differ too much."""
+    """Return the lighter and the heavier body of each joint whose two masses differ too much."""
     constraints = [joint.rigid_body_constraint for joint in ragdoll_objects(armature, Role.JOINT)]
     ends = [[end for end in (each.object1, each.object2) if end] for each in constraints]
     pairs = [sorted(pair, key=lambda body: body.rigid_body.mass) for pair in ends if len(pair) == 2]
@@ -120,7 +130,7 @@ def _unequal_pairs(armature: Object) -> list[tuple[Object, Object]]:
 
 
 def _overlapping_pairs(armature: Object) -> list[tuple[Object, Object]]:
-    """Bodies with no joint between them that are deep inside each other in the rest pose."""
+    """Return the pairs of bodies that share no joint and overlap deeply in the rest pose."""
     rigging = read_rigging(armature, _character(armature))
     doll = rigging.doll(rigging.rest)
     joined = {(joint.parent, joint.child) for joint in doll.joints}
@@ -165,7 +175,8 @@ def _weigh_down(_: Scene, armature: Object) -> None:
 def _shrink(_: Scene, armature: Object) -> None:
     for _attempt in range(MOST_SHRINKS):
         pairs = _overlapping_pairs(armature)
-        # The larger of a pair has more to spare, and a body that the artist enlarged is the likelier cause.
+        # Shrink the body with the larger scale, since the artist probably enlarged it, or else the heavier
+        # one.
         for body in {
             max(pair, key=lambda body: (round(body.scale.length, 3), body.rigid_body.mass)) for pair in pairs
         }:

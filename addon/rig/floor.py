@@ -1,5 +1,6 @@
-"""The floor: a passive rigid body that ragdolls treat as having no edges."""
+"""Adds the floor and keeps it up to date. It is a passive rigid body that ragdolls treat as endless."""
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,78 +8,95 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core.motion.transforms import CORNERS, Array
+from ...core.digest import digest
+from ...core.motion.transforms import CORNERS
 from .. import data
-from ..built import ROLE, Role, role
-from ..effects.hiding import is_hidden
-from ..meshes import world_points, write_hull
-from ..puppet import puppets_off
-from ..sampling import evaluations, world_bones
-from ..scratch import scratch_world
+from ..built import ROLE, Role, is_baked, role
+from ..meshes import mesh_points, write_hull
+from ..scratch import removing_together, scratch_world
+from .ground import height_for_falls, measure_shot
 from .rollback import nothing_new_on_failure
 
 MARGIN = 12.0  # m of floor around the characters' paths
 THICKNESS = 0.2
 FRICTION = 0.8
-ON_THE_GRID = 0.03  # m: feet this close to height 0 were meant to stand on it
-SAMPLES = 8
+AUTOMATIC = "deadweight_automatic"  # a custom property with JSON, on a floor that follows the falls
 
 
 def find_floor(scene: Scene) -> Object | None:
     return next((item for item in scene.objects if role(item) == Role.FLOOR), None)
 
 
-def _skins(scene: Scene, owners: Sequence[Object]) -> dict[Object, list[Object]]:
-    skins: dict[Object, list[Object]] = {owner: [] for owner in owners}
-    for item in scene.objects:
-        if item.type == "MESH" and not role(item) and not is_hidden(item):
-            above: Object | None = item
-            while above is not None and above not in skins:
-                above = above.parent
-            skins.get(above or item.find_armature(), []).append(item)
-    return skins
-
-
-def _extents(scene: Scene) -> Array:
-    """Corners around where the owners stand in the first frames, and around where they are at the end."""
-    owners = list(data.owners(scene).values())
-    owners = [owner for owner in owners if owner.type == "ARMATURE"] or owners
-    skins = _skins(scene, owners)
-    objects = list(dict.fromkeys([*owners, *(item for skin in skins.values() for item in skin)]))
-    frames = [*range(scene.frame_start, min(scene.frame_start + SAMPLES, scene.frame_end)), scene.frame_end]
-    corners = []
-    with puppets_off(objects):
-        for depsgraph in evaluations(scene, objects, frames if objects else ()):
-            for owner, skin in skins.items():
-                clouds = [world_points(item.evaluated_get(depsgraph)) for item in skin]
-                if not any(map(len, clouds)) and owner.type == "ARMATURE":
-                    clouds = [world_bones(owner.evaluated_get(depsgraph))[:, :3, 3]]
-                corners += [(cloud.min(0), cloud.max(0)) for cloud in clouds if len(cloud)]
-    return np.array(corners).reshape(-1, 3) if corners else np.zeros((1, 3))
-
-
 def add_floor(scene: Scene, height: float | None = None) -> Object:
-    """Add the floor, or move the one there is. Without a height it goes under the characters' feet."""
-    corners = _extents(scene)
-    low, high = corners.min(0), corners.max(0)
-    if height is None:
-        height = 0.0 if abs(low[2]) < ON_THE_GRID else float(low[2])
+    """Add the floor, or move the existing one.
+
+    Without a height, the floor is automatic. It lies under the feet where the characters fall, and follows
+    later changes to the falls until the artist moves it.
+    """
+    (low, high), at_start = measure_shot(scene)
+    top, warnings = height_for_falls(scene, at_start) if height is None else (height, [])
+    top = at_start if top is None else top
     half = np.append((high - low)[:2] / 2 + MARGIN, THICKNESS / 2)
     with nothing_new_on_failure():
         floor = find_floor(scene) or _new_floor(scene)
         mesh: Any = floor.data
         write_hull(mesh, half * CORNERS)
-        floor.location = (*((low + high)[:2] / 2), height - THICKNESS / 2)
+        floor.location = (*((low + high)[:2] / 2), top - THICKNESS / 2)
         _install(scene, floor)
+    if height is None:
+        _mark_automatic(floor, at_start, warnings)
+    elif floor.get(AUTOMATIC):
+        del floor[AUTOMATIC]
     data.touch()
     return floor
 
 
+def _placement(floor: Object) -> str:
+    mesh: Any = floor.data
+    return digest([np.array(floor.matrix_basis), mesh_points(mesh)])
+
+
+def _mark_automatic(floor: Object, at_start: float, warnings: list[str]) -> None:
+    note = json.dumps({"placement": _placement(floor), "at_start": at_start, "warnings": warnings})
+    if floor.get(AUTOMATIC) != note:
+        floor[AUTOMATIC] = note
+
+
+def is_automatic(floor: Object) -> bool:
+    """Return whether the floor was added without a height, and the artist has left it where it was put."""
+    if not floor.get(AUTOMATIC) or floor.parent or floor.constraints or floor.animation_data:
+        return False
+    return bool(json.loads(floor[AUTOMATIC])["placement"] == _placement(floor))
+
+
+def floor_warnings(scene: Scene) -> list[str]:
+    """Return a warning for each fall that the automatic floor is too low for."""
+    floor = find_floor(scene)
+    return list(json.loads(floor[AUTOMATIC])["warnings"]) if floor and is_automatic(floor) else []
+
+
 def mend_floors(scene: Scene) -> None:
-    """Removing the scene's rigid body world takes the settings of its members with it."""
-    for item in scene.objects:
-        if role(item) == Role.FLOOR and item.rigid_body is None and not item.library:
+    """Bring the floors up to date after an edit."""
+    for item in [item for item in scene.objects if role(item) == Role.FLOOR and not item.library]:
+        if item.rigid_body is None:  # Removing the scene's rigid body world removes its members' settings.
             _make_solid(item)
+        if is_automatic(item) and item.mode != "EDIT":
+            _follow_falls(scene, item)
+
+
+def _follow_falls(scene: Scene, floor: Object) -> None:
+    # A baked fall was made for the floor where it is now, and another scene may rely on it too.
+    if len(floor.users_scene) > 1 or any(map(is_baked, scene.objects)):
+        return
+    data.follow_renamed_bones(scene)
+    at_start = json.loads(floor[AUTOMATIC])["at_start"]
+    with removing_together():
+        top, warnings = height_for_falls(scene, at_start)
+    # With no falls left, as in a file whose bakes were stripped of their set-up, the floor stays.
+    if top is not None and floor.location.z != (centre := float(np.float32(top - THICKNESS / 2))):
+        floor.location.z = centre
+        floor.matrix_world = floor.matrix_basis  # Otherwise it is stale until Blender's next update.
+    _mark_automatic(floor, at_start, warnings)
 
 
 def _make_solid(floor: Object) -> None:
@@ -111,7 +129,8 @@ def join_world(scene: Scene, items: Sequence[Object]) -> None:
             bpy.ops.rigidbody.world_add()
         world = scene.rigidbody_world
         world.point_cache.frame_end, world.point_cache.frame_start = scene.frame_end, scene.frame_start
-    # A baked cache is for a fixed list of bodies. Ragdolls find these without the artist's world.
+    # Adding a body would not match a baked cache. Ragdolls collide with these bodies even if they are not in
+    # the artist's world.
     if not world.point_cache.is_baked:
         world.collection = world.collection or bpy.data.collections.new("RigidBodyWorld")
         for item in items:

@@ -21,7 +21,7 @@ def check_armature(item: Object) -> None:
 
 
 def tag_automatically(armature: Object) -> dict[str, str]:
-    """Make the bones of the body's parts, and no others, hitboxes. Returns each bone's part."""
+    """Find the body's parts, and make exactly those bones hitboxes. Return each bone's part."""
     check_armature(armature)
     parts = read_anatomy(survey(armature))
     data.make_owner(armature)
@@ -34,7 +34,7 @@ def tag_automatically(armature: Object) -> dict[str, str]:
 
 
 def tag_bones(armature: Object, names: Iterable[str], *, tagged: bool = True) -> None:
-    """Make these bones hitboxes, or no longer. A bone that is a known body part gets its name."""
+    """Tag or untag these bones as hitboxes. A bone that is recognised as a body part gets the part's name."""
     check_armature(armature)
     names, bones = list(names), armature.pose.bones
     for name in names:

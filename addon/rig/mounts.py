@@ -1,4 +1,4 @@
-"""How bodies and joints ride on bones, and how generating again spares what the artist has edited."""
+"""Parents bodies and joints to bones, and keeps the artist's edits when they are generated again."""
 
 import json
 from collections.abc import Iterable
@@ -16,13 +16,13 @@ from ..meshes import mesh_points
 from ..physics.records import plain
 
 GENERATED = "deadweight_generated"  # JSON: each setting as it was last generated
-PARENT_BODY = "deadweight_parent"  # on a body: the bone of the body that it hangs from
+PARENT_BODY = "deadweight_parent"  # on a body: the bone name of its parent body
 CARRIES = "deadweight_carries"  # on a body: JSON, the bones that move with it
-LINING = "deadweight_lining"  # on a body: x, y, z and an index into CARRIES for each point of its lining
-LINED_MESH = "deadweight_lined_mesh"  # on a body: the mesh that the lining was made for
+LINING = "deadweight_lining"  # on a body: x, y, z and an index into CARRIES for each skin point of its hull
+LINED_MESH = "deadweight_lined_mesh"  # on a body: a hash of the mesh that LINING was made for
 MASS_FOLLOWS_SIZE = "mass_follows_size"  # a key in a body's GENERATED, which version 0.1.0 did not write
 JOINT_KIND = "deadweight_kind"
-NEUTRAL = "deadweight_neutral"  # on a joint: the child's turn from rest to where the angles are zero
+NEUTRAL = "deadweight_neutral"  # on a joint: the child's rotation from the rest pose to zero angles
 
 
 def mounted(armature: Object, objects: Iterable[Object], wanted: Role) -> list[Object]:
@@ -42,7 +42,7 @@ def jointed_bone(joint: Object) -> str:
 
 
 def _mount(armature: Object, bone_name: str) -> Matrix:
-    """Where Blender hangs a bone's children in the rest pose: at its tail."""
+    """Return the rest matrix that Blender parents a bone's children to, which is normally at its tail."""
     bone = armature.data.bones[bone_name]
     if bone.use_relative_parent:
         return Matrix.Identity(4)
@@ -50,7 +50,7 @@ def _mount(armature: Object, bone_name: str) -> Matrix:
 
 
 def mount(item: Object, armature: Object, bone: str, frame: Array, scale: float) -> None:
-    """Hang the object on a bone. Its own transform then reads in metres, in the rest pose."""
+    """Parent the object to a bone, so that its own transform gives its rest position in metres."""
     item.parent, item.parent_type, item.parent_bone = armature, "BONE", bone
     item.matrix_parent_inverse = _mount(armature, bone).inverted() @ Matrix.Scale(1 / scale, 4)
     item.matrix_basis = Matrix(frame.tolist())
@@ -63,7 +63,10 @@ def rest_matrix(item: Object) -> Array:
 
 
 class Generated:
-    """What was last generated for one object. A value that differs now is the artist's, and stays."""
+    """Remembers the values that were last generated for one object.
+
+    A value that differs now was edited by the artist, and is kept.
+    """
 
     def __init__(self, item: Object, *, reset: bool) -> None:
         self._item = item
@@ -79,7 +82,7 @@ class Generated:
                 self._values[name] = plain(getattr(target, name))
 
     def changes(self, name: str, value: Any) -> bool:
-        """Note what the object is generated from, and tell whether that is new."""
+        """Record an input that the object is generated from, and return whether it has changed."""
         changed = name not in self._values or self._is_edited(name, value)
         self._values[name] = value
         return changed
@@ -105,9 +108,10 @@ class Generated:
 
     @property
     def fit_is_edited(self) -> bool:
-        """Whether the artist has moved, resized or reshaped it, and it still hangs where they left it.
+        """Whether the artist has moved, resized or reshaped the object.
 
-        Applying the armature's transform hooks its children on anew, wherever the pose has them.
+        Applying the armature's transform also changes its children's transforms, along with their parent
+        inverse. That does not count as an edit.
         """
         changed = self._changed()
         return bool(changed) and "hook" not in changed

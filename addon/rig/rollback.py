@@ -1,4 +1,4 @@
-"""Puts a ragdoll back as it was when generating it fails midway."""
+"""Restores a ragdoll to its earlier state if generating it fails partway."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,7 +25,7 @@ def _settings(holder: Any) -> dict[str, Any]:
 
 
 class _Memento:
-    """One body or joint as it is now."""
+    """A saved copy of the state of one body or joint."""
 
     def __init__(self, item: Object) -> None:
         self._item = item
@@ -77,7 +77,10 @@ def nothing_new_on_failure() -> Iterator[None]:
 
 @contextmanager
 def all_or_nothing(armature: Object) -> Iterator[None]:
-    """The block may add and change bodies, joints and their collection, but must remove none."""
+    """Undo the block's changes if it fails.
+
+    The block may add and change bodies, joints and their collection, but must not remove any.
+    """
     mementos = [_Memento(item) for item in _parts(armature) if not item.library]
     collection = built(armature).collection
     with nothing_new_on_failure():

@@ -1,4 +1,4 @@
-"""Blender's collision shapes, as points."""
+"""Approximates Blender's collision shapes with points."""
 
 import numpy as np
 

@@ -40,16 +40,17 @@ _ahead: dict[bpy.types.Object, Skeleton] = {}
 
 @contextmanager
 def surveyed(armatures: Iterable[bpy.types.Object]) -> Iterator[None]:
-    """Survey these now, once, for work that changes neither their bones nor their skin.
+    """Survey these armatures once, and reuse the results inside the block.
 
-    A survey after each new ragdoll would have Blender rebuild the whole scene's dependency graph each time.
+    The block must not change their bones or skin. Surveying after each new ragdoll would make Blender rebuild
+    the whole scene's dependency graph each time.
     """
     fresh = [
         item for item in armatures if item.type == "ARMATURE" and item.mode != "EDIT" and item not in _ahead
     ]
     try:
         for armature in fresh:
-            with suppress(InputError):  # whoever asks for it will raise this, and say whose fault it is
+            with suppress(InputError):  # A later `survey` raises it again, where there is more context.
                 _ahead[armature] = survey(armature)
         yield
     finally:
@@ -58,7 +59,10 @@ def surveyed(armatures: Iterable[bpy.types.Object]) -> Iterator[None]:
 
 
 def survey(armature: bpy.types.Object, ignore: Collection[str] = ()) -> Skeleton:
-    """The armature's bones and visible skin, leaving out the objects named in `ignore`."""
+    """Read the armature's bones and visible skin, leaving out the objects named in `ignore`.
+
+    A character whose size is animated is read on a frame where it is large, instead of at the playhead.
+    """
     if armature in _ahead and not ignore:
         return _ahead[armature]
     depsgraph = bpy.context.evaluated_depsgraph_get()  # also brings the matrices up to date
@@ -115,7 +119,7 @@ def _read(
 
 
 def _snapped(matrix: Array) -> Array:
-    """Without the rounding noise that depends on where the armature stands, which would change the fall."""
+    """Round the matrix, to remove noise that depends on where the armature stands and would change the fall."""
     step = 2.0 ** np.floor(np.log2(np.abs(matrix[:3, :3]).max() * 1e-4 + 1e-30))
     snapped = np.round(matrix / step) * step + 0.0
     snapped[:3, 3], snapped[3] = matrix[:3, 3].round(4) + 0.0, (0, 0, 0, 1)
@@ -127,7 +131,10 @@ def _coordinates(mesh: Any, matrix: Array) -> Array:
 
 
 def _weight_table(mesh: Any) -> Array:
-    """A row of vertex, group and amount for each weight. They have no foreach_get, and BMesh is quickest."""
+    """Return a row of vertex, group and amount for each weight.
+
+    Weights have no `foreach_get`, and BMesh is the quickest way to read them.
+    """
     work: Any = bmesh.new()
     try:
         work.from_mesh(mesh, face_normals=False, vertex_normals=False)
@@ -240,12 +247,16 @@ class _SkinReader:
         return table[keep, 0].astype(np.intp), owners[keep], table[keep, 2]
 
     def _unposed(self, points: Array, weights: Weights) -> Array:
-        """Undo the skinning: a mirrored or subdivided mesh exists only as evaluated, in the current pose."""
+        """Move posed points back to the rest pose.
+
+        A mirrored or subdivided mesh exists only in its evaluated, posed form.
+        """
         vertices, bones, amounts = weights
         columns = self.moves[:, :3].reshape(-1, 12).T
         blends = np.stack([np.bincount(vertices, amounts * column[bones]) for column in columns], axis=1)
         blends = blends.reshape(-1, 3, 4)
-        # Halfway round a twist the blend collapses; there the strongest bone alone is a better guess.
+        # In a strong twist the blended matrix collapses. There, the bone with the most weight is a better
+        # guess.
         order = np.argsort(amounts)
         strongest = np.zeros(len(points), np.intp)
         strongest[vertices[order]] = bones[order]

@@ -29,7 +29,7 @@ class SceneSettings(Record):
     file: Path | None = setting(None, "A blend file to start from")
     ground: float | None = setting(
         None,
-        "Adds a floor at this height. When not set and there is no file, one is put under the feet",
+        "Adds a floor at this height. When not set and there is no file, it goes where the characters fall",
         unit=Unit.METRES,
     )
 

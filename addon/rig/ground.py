@@ -1,0 +1,117 @@
+"""Measures where the characters stand, and chooses the height of an automatic floor."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...core.anatomy.footing import grounded_frame
+from ...core.motion.transforms import Array
+from .. import data
+from ..built import role
+from ..clock import frame_rate
+from ..effects.hiding import is_hidden
+from ..meshes import world_bounds, world_points
+from ..puppet import puppets_off
+from ..sampling import evaluations, sample_bones, world_bones
+from .falls import fall_frames
+
+SAME_HEIGHT = 0.03  # m: Feet this close to a height were meant to stand on it.
+SMALL = 0.5  # m: For a character below this size, the tolerances shrink with it.
+STEP = 0.15  # m: A character may fall from this far above the floor without a warning.
+SAMPLES = 8  # frames at the start of the shot
+
+
+def _skins(scene: Scene, owners: Sequence[Object]) -> dict[Object, list[Object]]:
+    skins: dict[Object, list[Object]] = {owner: [] for owner in owners}
+    for item in scene.objects:
+        if item.type == "MESH" and not role(item) and not is_hidden(item):
+            above: Object | None = item
+            while above is not None and above not in skins:
+                above = above.parent
+            skins.get(above or item.find_armature(), []).append(item)
+    return skins
+
+
+def _bounds(scene: Scene, skins: dict[Object, list[Object]], frames: Sequence[int]) -> Array:
+    """Return the lowest and highest corner around these owners on these frames. Both are 0 for no owners."""
+    objects = list(dict.fromkeys([*skins, *(item for skin in skins.values() for item in skin)]))
+    corners = []
+    with puppets_off(objects):
+        for depsgraph in evaluations(scene, objects, frames if objects else ()):
+            for owner, skin in skins.items():
+                clouds = [world_points(item.evaluated_get(depsgraph)) for item in skin]
+                if not any(map(len, clouds)) and owner.type == "ARMATURE":
+                    clouds = [world_bones(owner.evaluated_get(depsgraph))[:, :3, 3]]
+                corners += [(cloud.min(0), cloud.max(0)) for cloud in clouds if len(cloud)]
+    points = np.array(corners).reshape(-1, 3) if corners else np.zeros((1, 3))
+    return np.array([points.min(0), points.max(0)])
+
+
+def _standing_skins(scene: Scene) -> dict[Object, list[Object]]:
+    """Return the meshes of each character, or of each prop if there are no characters."""
+    owners = list(data.owners(scene).values())
+    return _skins(scene, [owner for owner in owners if owner.type == "ARMATURE"] or owners)
+
+
+def _tolerance_scale(bounds: Array) -> float:
+    return min(float(np.ptp(bounds, axis=0).max()) / SMALL, 1.0)
+
+
+def measure_shot(scene: Scene) -> tuple[Array, float]:
+    """Return the bounds of the characters at the start and the end, and the height they stand on at first."""
+    skins, first, last = _standing_skins(scene), scene.frame_start, scene.frame_end
+    start = _bounds(scene, skins, range(first, max(min(first + SAMPLES, last), first + 1)))
+    corners, feet = np.concatenate([start, _bounds(scene, skins, [last])]), float(start[0, 2])
+    height = 0.0 if abs(feet) < SAME_HEIGHT * _tolerance_scale(start) else feet
+    return np.array([corners.min(0), corners.max(0)]), height
+
+
+def _joints(scene: Scene, armature: Object, frames: range) -> Array:
+    tagged = [armature.pose.bones.find(bone.name) for bone in data.hitbox_bones(armature)]
+    return sample_bones(scene, armature, frames)[:, tagged][..., :3, 3]
+
+
+def _stands_on_collider(colliders: list[Array], bounds: Array) -> bool:
+    x, y, _ = bounds.mean(0)
+    return any(
+        low[0] <= x <= high[0] and low[1] <= y <= high[1] and low[2] - STEP <= bounds[0, 2] <= high[2] + STEP
+        for low, high in colliders
+    )
+
+
+def height_for_falls(scene: Scene, at_start: float) -> tuple[float | None, list[str]]:
+    """Return the lowest ground that any character falls on, and a warning for each that falls higher up.
+
+    `at_start` is the height that the characters first stand on. The height returned is None if nobody falls.
+    """
+    falls = fall_frames(scene)
+    if not falls:
+        return None, []
+    skins = _standing_skins(scene)
+    colliders = [
+        world_bounds(item)
+        for item in scene.objects
+        if item.rigid_body and item.rigid_body.type == "PASSIVE" and not role(item)
+    ]
+    heights, unsupported = [], []
+    for armature, frames in falls.items():
+        for frame in frames:
+            grounded = grounded_frame(partial(_joints, scene, armature), frame, frame_rate(scene))
+            bounds = _bounds(scene, {armature: skins[armature]}, [grounded])
+            feet, scale = round(float(bounds[0, 2]), 3), _tolerance_scale(bounds)
+            # Snapping keeps the floor still when a hit is retimed. Any move of it changes every fall.
+            feet = next((each for each in (at_start, 0.0) if abs(feet - each) <= SAME_HEIGHT * scale), feet)
+            if _stands_on_collider(colliders, bounds):
+                heights.append(min(feet, at_start))  # It can then fall off the artist's ledge or stairs.
+            else:
+                heights.append(feet)
+                unsupported.append((armature.name, frame, feet, STEP * scale))
+    height = min(heights)
+    return height, [
+        f"{name} falls on frame {frame} from {feet - height:.2f} m above the floor, because one floor "
+        f"cannot lie under falls at different heights. Put a passive rigid body under {name}."
+        for name, frame, feet, allowed in unsupported
+        if feet - height > allowed
+    ]
