@@ -12,7 +12,7 @@ Picture = NDArray[np.uint8]  # rows from the top × columns × RGB
 GAP = 4
 DARK, RED, WHITE = (38, 38, 38), (200, 30, 30), (255, 255, 255)
 
-# Five columns by seven rows each.
+# Each glyph is five pixels wide and seven high. Spaces separate its rows.
 _GLYPHS = {
     "0": ".###. #...# #...# #...# #...# #...# .###.",
     "1": "..#.. .##.. ..#.. ..#.. ..#.. ..#.. .###.",

@@ -81,7 +81,7 @@ def _settings() -> Iterator[str]:
             yield f"It has these keys of a [{Character.__name__}](#character): {keys}."
             continue
         if record_type.shorthand:
-            yield f"A lone value in place of the table is its `{record_type.shorthand}`."
+            yield f"A single value in place of the table sets its `{record_type.shorthand}`."
         yield _table(declared(record_type))
 
 

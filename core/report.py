@@ -1,4 +1,4 @@
-"""A history as the plain tables of `report.json`."""
+"""Converts a history to the plain tables of `report.json`."""
 
 from collections.abc import Iterable, Mapping
 from enum import Enum
@@ -11,7 +11,7 @@ from .rules import History, Logged
 
 REPORT_VERSION = 1
 MOST_SAMPLES = 5_000_000
-"""Frames times owners."""
+"""The limit on the number of frames multiplied by the number of characters and props."""
 
 
 def build_report(

@@ -119,7 +119,7 @@ def _cycle(
     armature: Object, name: str, pose_at: Callable[[float], gait.Pose], length: float, travel: float
 ) -> Action:
     """Key one cycle from frame 1, about `length` frames long, in which the root advances `travel`."""
-    # A whole number of frames, so that every later cycle shows the keyed poses and not blends of them.
+    # Use a whole number of frames, so that later cycles show the keyed poses and not blends of them.
     count = max(round(length), 4)
     frames = np.arange(count + 1) + 1
     poses = [pose_at(step % count / count) for step in range(count + 1)]

@@ -14,7 +14,7 @@ from .skeleton import ANKLE, BALL, BONES, FORWARD, HEEL_RADIUS, HEEL_Y, SIDES
 
 WALK_SECONDS = 1.08
 IDLE_SECONDS = 4.0
-STRIDE = 1.32  # metres a cycle, which is two steps
+STRIDE = 1.32  # metres per cycle, which is two steps
 REACH = 0.3  # how far ahead of the hips a foot lands
 
 # The phases of one foot, from its heel strike.
@@ -26,14 +26,15 @@ TOE_OUT = 5.0  # degrees
 @dataclass(frozen=True)
 class Pose:
     pelvis_shift: Vector
-    turns: dict[str, Quaternion]  # away from rest, in the armature's space; the rest follow their parents
+    # rotations from the rest pose in armature space; other bones follow their parents
+    turns: dict[str, Quaternion]
 
 
 @dataclass(frozen=True)
 class Foot:
     """A foot seen from the side. Positive pitch points the toes down."""
 
-    y: float  # of the ankle, from the footprint
+    y: float  # the ankle's offset from the footprint
     z: float
     pitch: float
     toe_pitch: float
@@ -96,7 +97,7 @@ def _aim(bone: str, direction: Vector, hinge: Vector) -> Quaternion:
 def _leg(
     side: str, shift: Vector, pelvis: Quaternion, foot: Foot, x: float, y: float
 ) -> dict[str, Quaternion]:
-    """Turns that put the foot on the footprint at x, y."""
+    """Return the rotations of the leg's bones that put the foot on the footprint at x, y."""
     thigh, shin = BONES[f"thigh.{side}"], BONES[f"shin.{side}"]
     splay = _turn(yaw=SIDES[side] * TOE_OUT)
     ankle = Vector((x, y + foot.travel, 0)) + splay @ Vector((0, foot.y, foot.z))
@@ -127,7 +128,10 @@ def _arm(side: str, chest: Quaternion, swing: float, bend: float) -> dict[str, Q
 
 
 def walk(phase: float) -> Pose:
-    """The pose over a root that advances STRIDE in a cycle. The left heel strikes at phase 0."""
+    """Return the walking pose, relative to a root that advances STRIDE per cycle.
+
+    The left heel strikes at phase 0.
+    """
     stride = cos(tau * phase)
     over_left = sin(tau * (phase - 0.04))
     bounce = cos(2 * tau * (phase - 0.265))

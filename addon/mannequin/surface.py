@@ -25,7 +25,10 @@ class Finish(IntEnum):
 
 @dataclass(frozen=True)
 class Piece:
-    """A closed tube. It follows `bones[0]`, or passes along its length through all of `bones`."""
+    """A closed tube of skin.
+
+    With one bone it is rigid, and with several its weights blend from one to the next along its length.
+    """
 
     points: Array  # rings × SEGMENTS × 3
     bones: tuple[str, ...]

@@ -119,7 +119,7 @@ def _read(
 
 
 def _snapped(matrix: Array) -> Array:
-    """Round the matrix, to remove noise that depends on where the armature stands and would change the fall."""
+    """Round away noise that depends on where the armature stands and would change the fall."""
     step = 2.0 ** np.floor(np.log2(np.abs(matrix[:3, :3]).max() * 1e-4 + 1e-30))
     snapped = np.round(matrix / step) * step + 0.0
     snapped[:3, 3], snapped[3] = matrix[:3, 3].round(4) + 0.0, (0, 0, 0, 1)

@@ -10,7 +10,7 @@ from .tree import Tree
 
 
 def link_bodies(tree: Tree, parts: Mapping[int, str]) -> dict[int, int]:
-    """Each tagged bone's parent among the tagged (-1 for the one root), parents first."""
+    """Return each tagged bone's nearest tagged ancestor, or -1 for the root. Parents come before children."""
     parents = {
         bone: next((above for above in tree.above(tree.parents[bone]) if above in parts), -1)
         for bone in tree.order
@@ -22,14 +22,17 @@ def link_bodies(tree: Tree, parts: Mapping[int, str]) -> dict[int, int]:
     for top in sorted(tops, key=lambda bone: (bone != root, norm(tree.heads[bone] - tree.heads[root]))):
         if order:
             gaps = segment_distances(tree.heads[top], tree.heads[order], tree.ends[order])
-            gaps[0] *= 0.5  # or one thigh would hang from the other
+            gaps[0] *= 0.5  # Prefer the root. Otherwise one thigh would become the other's child.
             parents[top] = order[int(gaps.argmin())]
         order += [bone for bone in tree.below(top) if bone in parts]
     return {bone: parents[bone] for bone in order}
 
 
 def assign_carriers(tree: Tree, bones: list[int]) -> tuple[int, ...]:
-    """For each bone of the skeleton an index into `bones`, or -1 if it can stay where it is."""
+    """Return, for each bone of the skeleton, the body that it moves with.
+
+    This is an index into `bones`, or -1 if the bone stays where it is.
+    """
     skeleton = tree.skeleton
     bodies = {bone: index for index, bone in enumerate(bones)}
     carriers: dict[int, int] = {}
@@ -57,14 +60,18 @@ def assign_carriers(tree: Tree, bones: list[int]) -> tuple[int, ...]:
 
 
 def _follows(tree: Tree, bone: int) -> bool:
-    """Whether the bone hangs from the body, so that the rig's hierarchy says where its children belong."""
+    """Return whether the bone is in the body's tree or below it, so that its children can follow it."""
     while bone >= 0 and bone not in tree.parents:
         bone = tree.skeleton.parents[bone]
     return bone >= 0
 
 
 def _staying_roots(tree: Tree, bones: list[int]) -> set[int]:
-    """The bare bones above the root body, from the top down, and the bare roots that stand where they do."""
+    """Return the root bones that stay in place during a fall.
+
+    These are the bones above the root body that move no skin, and any other such parentless bones at the same
+    position.
+    """
     skeleton = tree.skeleton
     anchored = {parent for parent, joined in zip(skeleton.parents, skeleton.connected, strict=True) if joined}
 

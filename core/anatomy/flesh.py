@@ -1,4 +1,4 @@
-"""What the skin says about each bone."""
+"""Measures the skin that each bone moves."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ _HOLDS = 0.2  # the weight from which a bone counts as moving a vertex
 
 @dataclass(frozen=True, eq=False)
 class Flesh:
-    """One row per bone."""
+    """Measurements of the skin. Each array has one row per bone."""
 
     weighted: Mask  # moves any skin at all
     fleshed: Mask  # moves enough skin to have a shape
@@ -40,7 +40,8 @@ def measure_flesh(skeleton: Skeleton) -> Flesh:
         rigid[attachment.start : attachment.stop] = True
     firm = skin.weights >= _HOLDS
     soft = np.bincount(skin.bones[firm & ~rigid[skin.vertices]], minlength=count) > 0
-    # A rigid object on a bone that has skin of its own is worn; elsewhere it is the body itself.
+    # A rigid object on a bone that also has skin is clothing or equipment. On any other bone it is part of
+    # the body.
     rows = firm & ~(rigid[skin.vertices] & soft[skin.bones])
     bones, points = skin.bones[rows], skin.points[skin.vertices[rows]]
     counts = np.bincount(bones, minlength=count)
@@ -61,7 +62,8 @@ def measure_flesh(skeleton: Skeleton) -> Flesh:
 
     parents = np.array(skeleton.parents)
     slots = fleshed & ~soft & (parents >= 0) & soft[parents]
-    # What hangs on a slot of a skinned bone may be a spear, which must not pass for more limb.
+    # An object on an attachment bone may be a spear. Limit its length, so that it is not taken for part of
+    # the limb.
     extents[slots] = np.minimum(extents, np.linalg.norm(heads - heads[parents], axis=1))[slots]
     own = points[~slots[bones]]
     is_body = fleshed.sum() >= min(5, max(1, sum(skeleton.deform) // 2))

@@ -34,7 +34,10 @@ def angle_between(a: Array, b: Array) -> float:
 
 
 def basis(x: Array, *wanted_y: Array) -> Array:
-    """A rotation whose first column is along `x`, and whose second is nearest the first usable wish."""
+    """Return a rotation whose first column is along `x`.
+
+    Its second column is nearest to the first of `wanted_y` that is not almost parallel to `x`.
+    """
     x = unit(x) if norm(x) > TINY else np.array([0.0, 0.0, 1.0])
     across = (reject(unit(wish), x) for wish in (*wanted_y, *np.eye(3)))
     y = unit(next(candidate for candidate in across if norm(candidate) > 0.2))
@@ -48,7 +51,10 @@ def rotation(axis: Array, angle: float) -> Array:
 
 
 def swing(start: Array, end: Array, half_turn_axis: Array) -> Array:
-    """The shortest rotation from one direction to another, which is ambiguous when they are opposed."""
+    """Return the shortest rotation from one direction to another.
+
+    If they are nearly opposite, turn about `half_turn_axis` first.
+    """
     angle = angle_between(start, end)
     if angle > 2.5:
         return swing(-start, end, half_turn_axis) @ rotation(half_turn_axis, math.pi)
@@ -72,7 +78,7 @@ def segment_distances(point: Array, starts: Array, ends: Array) -> Array:
 
 
 def diameter(points: Array) -> float:
-    """Nearly the largest distance between two of the points, in linear time."""
+    """Estimate the largest distance between any two of the points, in linear time."""
     far = points[distances(points, points.mean(0)).argmax()]
     return float(distances(points, far).max())
 

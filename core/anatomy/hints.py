@@ -1,4 +1,4 @@
-"""What a bone's name suggests. A hint tips a close decision, and never makes one alone."""
+"""Reads hints from bone names. A hint can settle a close decision, but is never enough on its own."""
 
 import re
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""Gives each joint its axes and its range."""
+"""Chooses the axes and the angle limits of each joint."""
 
 import math
 
@@ -10,7 +10,7 @@ from .skeleton import Array
 from .stance import Axes
 from .volumes import Segment
 
-Range = tuple[float, float, float, float]  # degrees: twist and sideways either way, extension, flexion
+Range = tuple[float, float, float, float]  # in degrees: twist (±), sideways (±), extension, flexion
 
 _KINDS = {
     "pelvis": JointKind.SPINE,
@@ -87,7 +87,8 @@ def _plan_joint(segments: list[Segment], index: int, axes: Axes) -> JointPlan:
     elif kind is JointKind.WRIST:
         frame = basis(direction, _arm_flexion(direction, axes))
     else:
-        # Flexion is about the body's width: forwards for what points up or down, and a foot's toes rise.
+        # Flexion turns about the body's left-right axis. It bends a vertical part forwards, and raises a
+        # foot's toes.
         hangs = kind in (JointKind.ANKLE, JointKind.HIP, JointKind.SHOULDER)
         frame = basis(direction, cross(axes.left, direction) * (-1 if hangs else 1), axes.forward)
         if kind is JointKind.SPINE and axes.upright:
@@ -100,7 +101,7 @@ def _plan_joint(segments: list[Segment], index: int, axes: Axes) -> JointPlan:
 
 
 def _shared_range(segments: list[Segment], kind: JointKind, limits: Range, axes: Axes) -> Range:
-    """A person's neck and spine have one range each, however many joints share it."""
+    """Divide the total range of a person's neck or spine among the joints that it has."""
     if not axes.upright or kind not in (JointKind.SPINE, JointKind.NECK):
         return limits
     count = sum(_kind(segments, segment) is kind for segment in segments[1:])
@@ -111,7 +112,7 @@ def _shared_range(segments: list[Segment], kind: JointKind, limits: Range, axes:
 
 
 def _arm_flexion(direction: Array, axes: Axes) -> Array:
-    """Where the forward side of a hanging limb faces once the limb has been raised to `direction`."""
+    """Return the direction that the front of a hanging limb faces after the limb is raised to `direction`."""
     return swing(-axes.up, direction, axes.forward) @ axes.forward
 
 
@@ -127,7 +128,8 @@ def _hinge_flexion(upper: Segment, lower: Segment | None, axes: Axes) -> Array:
         return modelled
     if is_arm:
         return modelled if modelled @ usual > -0.3 else usual
-    # Bow legs and knock knees still bend backwards; only a bird's legs are modelled far the other way.
+    # Bow legs and knock knees bend the usual way. Only a leg that is modelled far the other way, like a
+    # bird's, is reversed.
     is_reversed = modelled @ usual < -0.7 and angle_between(direction, _direction(lower)) > 2 * _CLEAR_BEND
     return modelled if is_reversed or modelled @ usual > 0.9 else usual
 
@@ -135,7 +137,7 @@ def _hinge_flexion(upper: Segment, lower: Segment | None, axes: Axes) -> Array:
 def _ball_joint(
     segment: Segment, lower: Segment | None, trunk: Segment, kind: JointKind, axes: Axes
 ) -> tuple[Array, Array]:
-    """The frame in the middle of the joint's range, and the turn that takes the limb there from rest."""
+    """Return the joint's frame at the middle of its range, and the rotation from the rest pose to there."""
     outward = axes.left * (1 if (segment.end + segment.start - 2 * trunk.start) @ axes.left > 0 else -1)
     direction = _direction(segment)
     if kind is JointKind.SHOULDER:

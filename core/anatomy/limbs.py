@@ -14,25 +14,29 @@ from .skeleton import Array
 from .symmetry import Pair, Symmetry
 from .tree import Tree
 
-_MOST_JOINTS = 16  # searched along a limb; more only occur in tentacles, where any choice will do
+# The most joints to try along a limb. Only tentacles have more, and there any choice works.
+_MOST_JOINTS = 16
 
 
 @dataclass(frozen=True, eq=False)
 class Line:
-    """A limb's joints and its tip, as the measures that a choice of joints is judged by."""
+    """Measurements of a limb's joints and its tip, which are used to score a choice of joints."""
 
     names: list[str]
     along: list[float]  # distance from the first joint
     bends: list[float]  # degrees
     aside: list[float]  # distance from the midplane
-    inward: list[float]  # `along`, less what was spent on moving away from the midplane
+    inward: list[float]  # `along`, minus the distance travelled away from the midplane
 
 
 Cost = Callable[[Line, int, int, int], float]
 
 
 def _off(value: float, typical: float, spread: float) -> float:
-    """How unusual a ratio is. It grows slowly far out, since cartoons break any one proportion."""
+    """Score how far a ratio is from its typical value.
+
+    The score grows slowly for extreme values, because a cartoon may exaggerate any one proportion.
+    """
     return 3 * math.log1p((math.log(max(value, 1e-6) / typical) / spread) ** 2 / 3)
 
 
@@ -55,7 +59,7 @@ def _lengths(line: Line, upper: int, lower: int, end: int) -> tuple[float, float
 
 
 def _endless_cost(line: Line) -> float:
-    """Only a limb of very few bones does without a hand or a foot."""
+    """Return the cost of giving a limb no hand or foot. It is lower for a limb with very few bones."""
     return 3.0 if len(line.along) <= 4 else 6.0
 
 
@@ -86,7 +90,10 @@ def leg_cost(line: Line, upper: int, lower: int, end: int) -> float:
 
 
 def creature_cost(line: Line, upper: int, lower: int, end: int) -> float:
-    """Three like lengths, after a shoulder blade or a hip bone that stays in the trunk."""
+    """Score a choice of joints for an animal's leg.
+
+    The best has three parts of similar length, and may leave a shoulder blade or a hip bone in the trunk.
+    """
     first, second, rest = _lengths(line, upper, lower, end)
     return (
         _off(first / second, 1.0, 0.5)
@@ -127,20 +134,23 @@ def _is_finger(tree: Tree, bone: int) -> bool:
 
 
 def _is_cuff(tree: Tree, bone: int) -> bool:
-    """Whether this is a short wrist bone before the hand, where animators then do most of the bending."""
+    """Return whether this is a short wrist bone.
+
+    Animators then do most of the bending in the hand after it.
+    """
     children, bulk = tree.children[bone], tree.flesh.bulk
     is_short = norm(tree.ends[bone] - tree.heads[bone]) < 0.35 * tree.reach[bone]
     return len(children) == 1 and is_short and bool(bulk[children[0]] > 1.5 * bulk[bone])
 
 
 def _distinct(tree: Tree, bones: list[int]) -> list[int]:
-    """Of bones that share a joint, the first stands for all."""
+    """Keep only the first of any consecutive bones that start at the same joint."""
     apart = distances(tree.heads[bones[1:]], tree.heads[bones[:-1]]) > 1e-3 * tree.size
     return [bones[0], *(bone for bone, is_new in zip(bones[1:], apart, strict=True) if is_new)]
 
 
 def split_limbs(tree: Tree, symmetry: Symmetry, pair: Pair, cost: Cost) -> list[list[int]]:
-    """For each side, up to three bones: the upper part, the lower part and the hand or foot."""
+    """Return up to three bones for each side: the upper part, the lower part, and the hand or foot."""
     lines = [_distinct(tree, line) for line in pair.lines]
     # The longer side may end in a weapon, so the shorter one decides for both.
     model = min(lines, key=lambda line: tree.reach[line[0]])

@@ -1,4 +1,4 @@
-"""Shares a character's mass out among its bodies."""
+"""Divides a character's mass among its bodies."""
 
 import numpy as np
 
@@ -19,7 +19,7 @@ _HUMAN_SHARES = {
     "shin": 4.33,
     "foot": 1.37,
 }
-DENSITY = 700.0  # kg/m³ of hull: less than flesh, because hulls overlap and bridge hollows
+DENSITY = 700.0  # kg/m³. This is less than for flesh, because hulls overlap and enclose empty space.
 MOST_MASS_RATIO = 6.0  # between joined bodies; the solver lets a joint stretch when it is much higher
 _LEAST_SHARE = 0.01
 
@@ -45,7 +45,11 @@ def _is_human(segments: list[Segment], shares: Array) -> bool:
 
 
 def _human_shares(segments: list[Segment], by_volume: Array) -> Array:
-    """A missing part's share goes to the one that covers it; a tail or a wing keeps its share by volume."""
+    """Return a person's mass shares.
+
+    A missing part's share goes to the part that stands in for it, and a tail or a wing keeps its share by
+    volume.
+    """
     names = [segment.part for segment in segments]
     human = np.zeros(len(segments))
     for part in HUMANOID_PARTS:

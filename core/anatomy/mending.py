@@ -1,4 +1,7 @@
-"""Finds the body's own hierarchy in a rig's, which was made for animating and may be quite different."""
+"""Works out how the body's parts are connected.
+
+A rig's own hierarchy is made for animating, and may be quite different.
+"""
 
 from collections.abc import Collection
 
@@ -11,13 +14,16 @@ from .tree import Tree
 
 
 def build_tree(skeleton: Skeleton, flesh: Flesh, required: Collection[int] = ()) -> Tree:
-    """A tree of the bones that shape the body, and the `required` ones, without controls or floor roots."""
+    """Build a tree of the bones that shape the body, plus the `required` ones.
+
+    Control bones and root bones on the floor are left out.
+    """
     deform = np.array(skeleton.deform) if any(skeleton.deform) else np.ones(len(skeleton.names), bool)
     members = set(np.flatnonzero(flesh.weighted if flesh.is_body else deform).tolist()) | set(required)
     size = _size(skeleton, flesh, sorted(members))
     tree = Tree(skeleton, flesh, _link(skeleton, members, deform.tolist(), size), size)
-    for mend in (_without_floor_roots, _chained, _joined, _with_limb_ends_returned):
-        parents = mend(tree, required)
+    for fix in (_without_floor_roots, _chained, _joined, _with_limb_ends_returned):
+        parents = fix(tree, required)
         if parents != tree.parents:
             tree = Tree(skeleton, flesh, parents, size)
     parents = _with_twist_bones_returned(tree)
@@ -40,7 +46,9 @@ def _size(skeleton: Skeleton, flesh: Flesh, members: list[int]) -> float:
 
 
 def _link(skeleton: Skeleton, members: set[int], deform: list[bool], size: float) -> dict[int, int]:
-    """Give each member its nearest ancestor that is, or stands in for, a part of the body."""
+    """Link each member to its nearest ancestor that is part of the body, or to the body's twin of that
+    ancestor.
+    """
     among = sorted(members)
     parents: dict[int, int] = {}
     twins: dict[int, int] = {}
@@ -95,7 +103,7 @@ def _is_floor_root(tree: Tree, bone: int) -> bool:
     lowest = ((np.concatenate([tree.heads[others], tree.ends[others]]) - tree.heads[bone]) @ unit(rise)).min()
     if norm(rise) < 1e-3 * tree.size:
         return (len(children) == 1 and not flesh.weighted[bone]) or _is_floor_root(tree, main)
-    # It has the feet beside it and nothing far beyond it, and no pair of long limbs starts from it.
+    # A floor root is about level with the feet, and no pair of long limbs starts from it.
     limbs = [
         child
         for child in children
@@ -118,7 +126,7 @@ def _without_floor_roots(tree: Tree, required: Collection[int]) -> dict[int, int
 
 
 def _chained(tree: Tree, required: Collection[int]) -> dict[int, int]:
-    """A loose bone that starts exactly at another's tail continues it."""
+    """Connect each parentless bone to the bone at whose tail it starts, if there is one."""
     parents, tails = dict(tree.parents), tree.skeleton.tails[tree.order]
     largest = max(tree.roots, key=lambda root: tree.counts[root])
     for root in tree.roots:
@@ -143,7 +151,7 @@ def _is_copy(tree: Tree, root: int, main: int) -> bool:
 
 
 def _joined(tree: Tree, required: Collection[int]) -> dict[int, int]:
-    """Hang every loose piece on the bone it grows from, and drop those that are only controls."""
+    """Connect each separate group of bones to the bone it grows from, and drop groups of control bones."""
     parents = dict(tree.parents)
     extents = {root: _extent(tree, root) for root in tree.roots}
     main = max(extents, key=lambda root: extents[root])
@@ -175,7 +183,7 @@ def _joined(tree: Tree, required: Collection[int]) -> dict[int, int]:
 
 
 def _trunk_piece(tree: Tree) -> int:
-    """With little hierarchy to go by, the trunk is the piece that the most others start from."""
+    """Find the trunk in a rig with little hierarchy. It is the group of bones that most others start from."""
     reaches = np.array([tree.reach[root] for root in tree.roots])
 
     def attraction(root: int) -> float:
@@ -200,7 +208,10 @@ def _is_control(tree: Tree, piece: list[int], main: int) -> bool:
 
 
 def _with_limb_ends_returned(tree: Tree, required: Collection[int]) -> dict[int, int]:
-    """Feet and hands are often parented to the hips or the root, for inverse kinematics."""
+    """Reconnect feet and hands to their limbs.
+
+    For inverse kinematics they are often parented to the hips or the root.
+    """
     parents = dict(tree.parents)
     tips = {bone: tree.tip(bone) for bone in tree.order}
     lengths = {bone: norm(tips[bone] - tree.heads[bone]) for bone in tips}
@@ -224,7 +235,10 @@ def _with_limb_ends_returned(tree: Tree, required: Collection[int]) -> dict[int,
 
 
 def _with_twist_bones_returned(tree: Tree) -> dict[int, int]:
-    """Some rigs make a limb's twist bones its siblings, though they lie along it and must move with it."""
+    """Make twist bones children of their limb.
+
+    Some rigs make them its siblings, although they lie along it and must move with it.
+    """
     parents = dict(tree.parents)
     for siblings in tree.children.values():
         for limb in siblings:

@@ -13,7 +13,7 @@ HUMANOID_PARTS: tuple[str, ...] = TRUNK_PARTS + tuple(
     f"{part}.{side}" for limb in (ARM_PARTS, LEG_PARTS) for side in SIDES for part in limb
 )
 
-# Nearest first. A front leg is a creature's arm, and the other way round.
+# The parts that can stand in for each missing part, best first. Arms and front legs stand in for each other.
 _COVERS: dict[str, tuple[str, ...]] = {
     "pelvis": ("spine", "chest"),
     "spine": ("pelvis", "chest"),
@@ -48,7 +48,10 @@ def mirror_part(name: str) -> str:
 
 
 def resolve_part(name: str, available: Iterable[str]) -> str | None:
-    """The part itself if it is available, else the one that covers it; None if `name` is no body part."""
+    """Return the part if it is available, or else the one that stands in for it.
+
+    Return None if `name` is not a body part.
+    """
     present = [part for part in available if part]
     if name in present:
         return name

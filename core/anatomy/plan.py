@@ -22,11 +22,11 @@ class JointKind(Enum):
 
 @dataclass(frozen=True, eq=False)
 class JointPlan:
-    """How a body may turn against its parent.
+    """How a body may rotate relative to its parent.
 
-    With F the rotation of `frame` and Q the child's rotation away from rest (the parent staying at rest),
-    the joint's angles are the Euler angles of `F.T @ Q @ neutral.T @ F = Rz @ Ry @ Rx`. X is twist along the
-    child, Y is sideways, and Z is flexion.
+    Let F be the rotation of `frame`, and Q the child's rotation away from the rest pose while the parent
+    stays at rest. The joint's angles are the Euler angles of `F.T @ Q @ neutral.T @ F = Rz @ Ry @ Rx`. X is
+    twist along the child, Y is sideways, and Z is flexion.
     """
 
     kind: JointKind

@@ -31,9 +31,9 @@ def plan_ragdoll(
     shapes: Mapping[str, Shape] | None = None,
     mass: float | None = None,
 ) -> RagdollPlan:
-    """One body for each bone in `parts`, whose values are part names or empty.
+    """Plan one body for each bone in `parts`, whose values are part names or empty strings.
 
-    A bone that `shapes` leaves out gets a hull. Without a `mass` in kg, it comes from the volume.
+    A bone that is not in `shapes` gets a hull. If no `mass` in kg is given, the mass comes from the volume.
     """
     tagged = _tagged_bones(skeleton, parts)
     if mass is not None and not 0 < mass < math.inf:
@@ -75,7 +75,7 @@ def _tagged_bones(skeleton: Skeleton, parts: Mapping[str, str]) -> dict[int, str
 
 
 def _unclaimed_part(figure: Figure, tagged: Mapping[int, str], bone: int) -> str:
-    """A bone that was tagged without a part still gets the joint of the part it looks like."""
+    """Guess the part of a bone that was tagged without one, so that it still gets a suitable joint."""
     part = figure.parts.get(bone, "")
     if not part and bone in figure.tree.parents:
         beyond = {split_part(figure.parts.get(below, ""))[0] for below in figure.tree.below(bone)}
@@ -99,7 +99,7 @@ def _segments(tree: Tree, axes: Axes, parts: Mapping[int, str], links: Mapping[i
 def _segment_end(tree: Tree, axes: Axes, parts: Mapping[int, str], bone: int, children: list[int]) -> Array:
     stem, start = split_part(parts[bone])[0], tree.heads[bone]
     if stem == "head" and axes.upright:
-        # Its main line may well run out along a jaw or down a ponytail.
+        # Point the head straight up, because its longest chain of bones may be a jaw or a ponytail.
         return start + axes.up * (tree.top(bone, axes.up) - start @ axes.up)
     onward = [child for child in children if stem not in _TRUNK or split_part(parts[child])[0] in _TRUNK]
     if onward:
@@ -108,7 +108,7 @@ def _segment_end(tree: Tree, axes: Axes, parts: Mapping[int, str], bone: int, ch
         return tree.heads[children].mean(0)
     line = tree.line(bone)
     if stem == "hand" and tree.parents[bone] >= 0 and tree.reach[bone] > 0.2 * tree.size:
-        # The line runs out along a weapon.
+        # The chain of bones is too long for a hand, so it must include a weapon.
         return start + 0.08 * tree.size * unit(start - tree.heads[tree.parents[bone]])
     # A shin without a tagged foot points at the ankle, not at the toes.
     if stem in ("shin", "forearm") and len(line) > 1 and tree.reach[line[1]] < 0.55 * tree.reach[bone]:
@@ -117,7 +117,10 @@ def _segment_end(tree: Tree, axes: Axes, parts: Mapping[int, str], bone: int, ch
 
 
 def _corrected_axes(figure: Figure, segments: list[Segment]) -> Axes:
-    """Tags outrank the reading: swapping left and right turns a misread character round."""
+    """Correct the detected axes from the artist's tags.
+
+    Swapping the left and right parts turns around a character whose facing was detected wrongly.
+    """
     axes = figure.axes
     if all(figure.parts.get(segment.bone) == segment.part for segment in segments):
         return axes

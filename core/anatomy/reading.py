@@ -32,7 +32,7 @@ def read_anatomy(skeleton: Skeleton) -> dict[str, str]:
     return {skeleton.names[bone]: parts[bone] for bone in sorted(parts)}
 
 
-@lru_cache(maxsize=1)  # a skeleton is usually read, and then planned
+@lru_cache(maxsize=1)  # Tagging and then planning usually ask about the same skeleton.
 def read_figure(skeleton: Skeleton) -> Figure:
     if not skeleton.names:
         raise InputError("The armature has no bones. Add some, or choose the character's own armature.")
@@ -110,7 +110,10 @@ def _chain(tree: Tree, line: list[int], length: float, most: int) -> list[int]:
 
 
 def _neck(tree: Tree, top: int, head: int, upright: bool) -> dict[int, str]:
-    """A neck gets bodies of its own only if it is long; a person's moves with the chest."""
+    """Return the neck's parts.
+
+    Only a long neck gets bodies of its own, and a person's neck moves with the chest.
+    """
     bones = tree.between(top, head)[:-1]
     if not bones or norm(tree.heads[head] - tree.heads[bones[0]]) < (0.2 if upright else 0.07) * tree.size:
         return {}
@@ -142,7 +145,10 @@ def _tail(tree: Tree, symmetry: Symmetry, axes: Axes, parts: dict[int, str], pel
 
 
 def _read_limbless(tree: Tree, up: Array) -> Figure:
-    """A snake, a fish or a lamp: a chain from the root, and a second one if the root is in the middle."""
+    """Read a body without limbs, such as a snake, a fish or a lamp.
+
+    It becomes one chain from the root, or two if the root is in the middle.
+    """
     root = tree.root
     lines = sorted((tree.line(child) for child in tree.children[root]), key=lambda line: -tree.reach[line[0]])
     lines = [line for k, line in enumerate(lines[:2]) if k == 0 or tree.reach[line[0]] > 0.15 * tree.size]

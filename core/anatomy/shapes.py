@@ -11,15 +11,15 @@ from .skeleton import Array
 
 MOST_HULL_POINTS = 100
 _PROBES = np.concatenate([np.eye(3), -np.eye(3), sphere_directions(250)])
-# A round part, such as a huge head, curves away between the probes in every direction.
+# A round part, such as a huge head, needs more probe directions, because it curves everywhere.
 _FINE_PROBES = np.concatenate([np.eye(3), -np.eye(3), sphere_directions(1200)])
-_ROUND = 0.6  # the shortest spread over the longest
+_ROUND = 0.6  # A part is round if its shortest spread is above this share of its longest.
 _WALLS = np.concatenate([np.eye(3), -np.eye(3), sphere_directions(60)])
 _BALL = np.concatenate([np.eye(3), -np.eye(3), sphere_directions(20)])
 _CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
 _CELLS = (np.array(list(product(range(9), repeat=3))) + 0.5) / 9
 _CHUNK = 4096
-_BULKY = 90  # times the tolerance, in its thinnest direction
+_BULKY = 90  # A part is bulky if its smallest dimension is this many times the tolerance.
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,7 @@ def _principal_axes(points: Array) -> tuple[Array, Array]:
 
 
 def outline(points: Array) -> Array:
-    """The points that stick out furthest in some direction: all that matters to a convex shape."""
+    """Return the points that stick out furthest in some direction. Only these affect a convex shape."""
     if len(points) <= len(_WALLS):
         return points
     if len(points) > _CHUNK:
@@ -53,7 +53,7 @@ def outline(points: Array) -> Array:
 
 
 def thickened(points: Array, least: float) -> Array:
-    """The points, spread out where they are flat, since a sheet has no volume and falls through floors."""
+    """Give flat points a minimum thickness, because a flat shape has no volume and falls through floors."""
     _, axes = _principal_axes(points)
     for axis in axes.T:
         lack = least - np.ptp(points @ axis)
@@ -63,7 +63,10 @@ def thickened(points: Array, least: float) -> Array:
 
 
 def sausage(start: Array, end: Array, width: float, depth: float, across: Array, overlap: float) -> Array:
-    """Points on a rounded limb with the given half-axes, which passes its ends by `overlap` of its radius."""
+    """Return points on a rounded limb with these half-axes.
+
+    It extends past its ends by `overlap` times its radius.
+    """
     axes = basis(end - start, across)
     length = norm(end - start)
     radius = min(width, depth, 0.5 * length + 0.5 * min(width, depth))
@@ -75,7 +78,7 @@ def sausage(start: Array, end: Array, width: float, depth: float, across: Array,
 
 
 def measure_solid(points: Array) -> Solid:
-    """Sample the points' convex hull on a grid, so that where the mesh is fine does not matter."""
+    """Measure the points' convex hull on a grid, so that the mesh's density does not matter."""
     _, axes = _principal_axes(points)
     local = points @ axes
     low, extent = local.min(0), np.ptp(local, axis=0)
@@ -101,7 +104,7 @@ def fit_shape(shape: Shape, solid: Solid, points: Array, tolerance: float) -> tu
 
 
 def _hull_points(points: Array, tolerance: float) -> Array:
-    """Keep adding the point that the hull misses by most."""
+    """Choose a hull's vertices by repeatedly adding the point that lies furthest outside it."""
     is_bulky = np.ptp(points, axis=0).min() > _BULKY * tolerance
     heights = points @ (_FINE_PROBES if is_bulky else _PROBES).T
     furthest, support = heights.argmax(0), heights.max(0)

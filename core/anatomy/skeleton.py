@@ -1,7 +1,7 @@
-"""A rig as plain arrays.
+"""Describes a rig as plain arrays.
 
-Everything is in *rig space*: the armature's own space times the object's uniform world scale, so in
-metres, and in the rest pose.
+Everything is in the rest pose and in *rig space*. That is the armature's local space multiplied by the
+object's uniform world scale, so its unit is the metre.
 """
 
 from dataclasses import dataclass, field

@@ -37,7 +37,10 @@ class Stance:
 
 
 def scene_up(tree: Tree) -> Array:
-    """Where the scene's up is for the body at rest. Only a hint: the character may be lying down."""
+    """Return the scene's up direction in the body's rest space.
+
+    It is only a hint, because the character may be lying down.
+    """
     skeleton, root = tree.skeleton, tree.root
     turn = skeleton.world[:3, :3] @ skeleton.pose[root, :3, :3] @ skeleton.rest[root, :3, :3].T
     return basis(turn[2])[:, 0]
@@ -48,7 +51,10 @@ def _named(tree: Tree, pair: Pair, role: str) -> bool:
 
 
 def _limb_likeness(tree: Tree, pair: Pair, pairs: list[Pair]) -> float:
-    """Limbs have a few long bones and then short ones, and end in fingers; hair and skirts don't."""
+    """Score how much a pair looks like limbs.
+
+    Limbs have a few long bones, then short ones, and end in fingers. Hair and skirts do not.
+    """
     line = pair.lines[0]
     points = tree.points(line)
     lengths = distances(points[1:], points[:-1])
@@ -116,7 +122,7 @@ def _choose_front(tree: Tree, hind: Pair | None, likeness: dict[Pair, float]) ->
     ]
 
     def score(pair: Pair) -> float:
-        # What grows from the head, beyond a plausible pair of arms, is hair, ears or antlers.
+        # A pair that grows from the head, above a plausible pair of arms, is hair, ears or antlers.
         beyond = any(
             other.base != pair.base
             and other.base in tree.above(pair.base)
@@ -148,7 +154,8 @@ def find_stance(tree: Tree, symmetry: Symmetry) -> Stance:
     up, upright, legs = scene_up(tree), False, []
     if hind is not None:
         rise = unit(hind.start - hind.end)
-        rise = up if rise @ up > 0.75 else rise  # long toes tilt it, so the scene knows better if it agrees
+        # Long toes tilt this direction, so use the scene's up if the two roughly agree.
+        rise = up if rise @ up > 0.75 else rise
         trunk = _trunk_direction(tree, symmetry, hind, front, rise)
         upright = angle_between(trunk, rise) < math.radians(45 if front else 25)
         if upright:
@@ -189,7 +196,10 @@ def _sticks_out(tree: Tree, symmetry: Symmetry, pair: Pair) -> bool:
 
 
 def facing_votes(tree: Tree, symmetry: Symmetry, stance: Stance, legs: list[list[int]]) -> float:
-    """Positive if the midplane's normal is an upright body's left. Feet count most, and then names."""
+    """Return a positive number if the midplane's normal points to an upright body's left.
+
+    The feet count most, followed by the bone names.
+    """
     forward = cross(symmetry.normal, stance.up)
     votes = 0.0
     for leg in legs:
@@ -209,7 +219,7 @@ def facing_votes(tree: Tree, symmetry: Symmetry, stance: Stance, legs: list[list
 
 
 def _knee_votes(tree: Tree, leg: list[int], forward: Array) -> float:
-    """Knees bend forwards: a little as modelled, and clearly in most poses."""
+    """Vote on the facing from the knees, which point forwards slightly at rest and clearly in most poses."""
     skeleton, thigh = tree.skeleton, leg[0]
     # A pose's positions, turned so that the thigh is as at rest.
     posed = skeleton.pose[leg, :3, 3] @ skeleton.pose[thigh, :3, :3] @ skeleton.rest[thigh, :3, :3].T

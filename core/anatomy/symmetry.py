@@ -1,4 +1,4 @@
-"""Finds the body's midplane, and the limbs that come in pairs about it."""
+"""Finds the body's plane of symmetry (the midplane), and the pairs of limbs on either side of it."""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -60,7 +60,10 @@ def find_symmetry(tree: Tree) -> Symmetry:
 
 
 def _matching_limbs(tree: Tree) -> list[tuple[int, int]]:
-    """Siblings whose bones have the same lengths as each other's and as no third one's, in any pose."""
+    """Find pairs of sibling limbs whose bone lengths match each other and no third limb.
+
+    Comparing lengths works in any pose.
+    """
     matches: list[tuple[int, int]] = []
     matched: set[int] = set()
     shortest = max(0.15 * tree.size, 0.25 * tree.reach[tree.root])  # longer than any finger
@@ -85,7 +88,8 @@ def _matching_limbs(tree: Tree) -> list[tuple[int, int]]:
                 matched.update(match)
         for a, b in combinations(lengths, 2):
             if tree.counts[a] == tree.counts[b]:
-                matched.update((a, b))  # probably limbs all the same, whose fingers must not pair up
+                # These are probably limbs too, so do not look for pairs among their fingers.
+                matched.update((a, b))
     return matches
 
 
@@ -107,7 +111,7 @@ def _like_siblings(tree: Tree) -> list[tuple[int, int]]:
 
 
 def _midplane(tree: Tree, matches: list[tuple[int, int]]) -> tuple[Array, Array] | None:
-    """Of the planes between two siblings of like length, the one that mirrors the most of the skeleton."""
+    """Of the planes between siblings of similar length, return the one that mirrors the skeleton best."""
     joints = tree.heads[tree.order]
     weights = np.sqrt(np.minimum(distances(tree.ends[tree.order], joints) / tree.size, 0.25))
     best, plane = 0.0, None

@@ -1,4 +1,4 @@
-"""The bones that make up the body, linked as the body is."""
+"""Holds the bones that make up the body, linked in the way that the body's parts are connected."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,11 @@ from .skeleton import Array, Skeleton
 
 
 class Tree:
-    """Some of a skeleton's bones, by their indices in it. While it is being mended it may have many roots."""
+    """A hierarchy of some of a skeleton's bones, identified by their indices in the skeleton.
+
+    A bone's *main line* is the chain that continues through its most important child at each step. The tree
+    may have several roots until `build_tree` has finished.
+    """
 
     def __init__(self, skeleton: Skeleton, flesh: Flesh, parents: dict[int, int], size: float) -> None:
         self.skeleton, self.flesh, self.parents = skeleton, flesh, parents
@@ -46,7 +50,7 @@ class Tree:
         self.next[bone], self.reach[bone], self.ends[bone] = main, reaches[main], self.heads[main]
 
     def tip(self, bone: int) -> Array:
-        """The far end of the bone itself, whatever its children do."""
+        """Return the far end of the bone itself, ignoring its children."""
         head, parent = self.heads[bone], self.parents[bone]
         span = self.flesh.tips[bone] - head
         if self.flesh.fleshed[bone] and self.flesh.is_body:
@@ -54,7 +58,8 @@ class Tree:
         span = self.skeleton.rest[bone, :3, 1] * self.skeleton.lengths[bone]
         if norm(span) <= 0.6 * self.size or parent < 0:
             return head + span
-        return head + 0.5 * (head - self.heads[parent])  # an importer's wild guess
+        # The length is implausible, so an importer must have guessed it.
+        return head + 0.5 * (head - self.heads[parent])
 
     @property
     def root(self) -> int:
@@ -81,7 +86,7 @@ class Tree:
         return found
 
     def between(self, ancestor: int, bone: int) -> list[int]:
-        """The way down from `ancestor`, which is left out, to `bone`."""
+        """Return the chain of bones from `ancestor` down to `bone`, without `ancestor`."""
         stop = set(self.above(ancestor))
         return [member for member in self.above(bone) if member not in stop][::-1]
 
@@ -94,7 +99,7 @@ class Tree:
         return np.concatenate([self.heads[bones], self.ends[bones[-1:]]])
 
     def cloud(self, bone: int) -> Array:
-        """Every joint and end from the bone on."""
+        """Return the joints and end points of the bone and all its descendants."""
         members = self.below(bone)
         return np.concatenate([self.heads[members], self.ends[members]])
 

@@ -21,7 +21,7 @@ def find_pelvis(tree: Tree, hind: Pair | None, top: int) -> int:
         return tree.root
     fork = tree.common_ancestor(hind.base, top)
     if norm(tree.heads[fork] - hind.start) > norm(tree.heads[hind.base] - hind.start) + 0.12 * tree.size:
-        return hind.base  # the rig starts further up, and its hips hang from there
+        return hind.base  # The rig's root is higher up the trunk, and the hips are below it.
 
     def cost(bone: int) -> float:
         is_bare = bone != fork and not tree.flesh.weighted[bone]
@@ -56,7 +56,10 @@ def split_trunk(
 
 
 def _free_bones(tree: Tree, symmetry: Symmetry, stance: Stance) -> list[int]:
-    """Bones that no limb depends on. A turned or tilted head is off the midplane, so those count too."""
+    """Return the bones that are neither in a limb nor above one.
+
+    Unpaired bones off the midplane are included, because the head may be turned or tilted.
+    """
     pairs = [pair for pair in (stance.hind, stance.front, *stance.other_legs) if pair]
     limbs = {line[0] for pair in pairs for line in pair.lines}
     trunk = {bone for pair in pairs for bone in tree.above(pair.base)}
@@ -72,7 +75,10 @@ def _head_evidence(tree: Tree, bone: int) -> float:
 
 
 def upright_head(tree: Tree, symmetry: Symmetry, stance: Stance, hips: Array) -> int:
-    """The joint where the neck ends, somewhat less than halfway from the shoulders to the crown, or -1."""
+    """Return an upright body's head bone, or -1.
+
+    Its joint is a little less than halfway from the shoulders to the top of the head.
+    """
     up, flesh = stance.up, tree.flesh
     tops = {bone: tree.top(bone, up) for bone in _free_bones(tree, symmetry, stance)}
     crown = max(tops.values(), default=-np.inf)
@@ -108,7 +114,7 @@ def upright_head(tree: Tree, symmetry: Symmetry, stance: Stance, hips: Array) ->
 
 
 def _beyond(tree: Tree, symmetry: Symmetry, stance: Stance, start: Array, way: Array) -> list[int]:
-    """The line of free bones that gets furthest that way, and upwards, from `start`."""
+    """Return the chain of non-limb bones that reaches furthest from `start` along `way` and upwards."""
     free = _free_bones(tree, symmetry, stance)
     ahead = [bone for bone in free if (tree.ends[bone] - start) @ way > 0]
     if not ahead:
@@ -143,7 +149,7 @@ def head_end_votes(tree: Tree, symmetry: Symmetry, stance: Stance) -> float:
 
 
 def creature_head(tree: Tree, symmetry: Symmetry, stance: Stance) -> int:
-    """The joint a skull's length before the nose, or -1."""
+    """Return an animal's head bone, whose joint is about a skull's length behind the nose, or -1."""
     hips = stance.hind.start if stance.hind else tree.heads[tree.root]
     start = stance.front.start if stance.front else hips
     if norm(start - hips) > 0.05 * tree.size:

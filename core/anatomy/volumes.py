@@ -1,4 +1,4 @@
-"""Shares the skin out among the bodies, and invents a volume for those that have none."""
+"""Divides the skin among the bodies, and estimates a volume for bodies that have no skin."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from .skeleton import Array, Attachment, Mask
 from .stance import Axes
 from .tree import Tree
 
-# Half the width and half the depth of a person's parts, over their height.
+# Half the width and half the depth of a person's parts, as shares of the person's height.
 _GIRTHS = {
     "pelvis": (0.095, 0.065),
     "spine": (0.082, 0.06),
@@ -27,7 +27,9 @@ _GIRTHS = {
     "tail": (0.018, 0.018),
 }
 _OTHER_GIRTH = (0.03, 0.03)
-_SHARED = 0.4  # a vertex at a joint belongs to both bodies, or a coarse mesh would leave gaps
+# A vertex with this much weight on each of two bodies belongs to both. Otherwise a coarse mesh would leave
+# gaps.
+_SHARED = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +49,9 @@ class Segment:
 
 @dataclass(frozen=True, eq=False)
 class Volume:
-    flesh: Array  # what gives the body its mass
-    dressed: Array  # with what it wears
-    laden: Array  # and with what it holds
+    flesh: Array  # the points that give the body its mass
+    dressed: Array  # those points, plus the objects that it wears
+    laden: Array  # all of those, plus the objects that it holds
     held: list[Attachment]
 
 

@@ -12,7 +12,7 @@ from ..motion.transforms import Array, compose, from_angles
 from .fbx_tree import Record, read_tree, write_tree
 from .tracks import Y_UP, Clip, Nodes
 
-TICKS = 46_186_158_000  # in a second
+TICKS = 46_186_158_000  # FBX time units per second
 _FIRST_ID = 1_000_000
 _CLASS = b"\x00\x01"  # stands between an object's name and its class
 _LINEAR = 1 << 2 | 1 << 8 | 1 << 13 | 1 << 14
@@ -31,7 +31,10 @@ def _matrix(model: Record) -> Array:
 
 
 class Fbx:
-    """A character at rest, as Blender's exporter wrote it in metres. `names` replaces those of stand-ins."""
+    """An FBX file of a character at rest, as Blender's exporter wrote it in metres.
+
+    `names` maps the names of the temporary copies that were exported to the real names.
+    """
 
     euler = True
 
@@ -68,7 +71,10 @@ class Fbx:
         document.values[:] = [_FIRST_ID - 1, b"Scene", b"Scene"]
 
     def _make_repeatable(self) -> None:
-        """The exporter's ids are hashes that differ in each process, and it notes the time and the path."""
+        """Make the file the same on every run.
+
+        The exporter writes ids that differ in each process, and also the time and the path.
+        """
         root = self._root
         objects = root[b"Objects"].children
         ids = {0: 0} | {item.values[0]: new for new, item in enumerate(objects, _FIRST_ID)}

@@ -17,7 +17,11 @@ _ARRAYS = {"b": "?", "c": "u1", "i": "<i4", "l": "<i8", "f": "<f4", "d": "<f8"}
 
 @dataclass
 class Record:
-    """`kinds` has the format's letter for each value. `block` closes even an empty list of children."""
+    """One record of an FBX file.
+
+    `kinds` has the format's type letter for each value. If `block` is true, the end marker for children is
+    written even if there are none.
+    """
 
     name: bytes
     kinds: str = ""
@@ -76,7 +80,10 @@ def _read_value(content: bytes, at: int, kind: str) -> tuple[Any, int]:
 
 
 def write_tree(root: Record, original: bytes) -> bytes:
-    """The head and foot are those of the `original` file, as the foot vouches for its id and date."""
+    """Return the file's bytes.
+
+    The header and footer are copied from `original`, because the footer must match the file's id and date.
+    """
     out = bytearray(original[:HEAD])
     _write_records(out, root.children)
     foot = HEAD

@@ -24,7 +24,10 @@ def _matrix(node: Mapping[str, Any]) -> Array:
 
 
 class Glb:
-    """A character at rest, as Blender's exporter wrote it. `names` replaces the names of stand-ins."""
+    """A glb file of a character at rest, as Blender's exporter wrote it.
+
+    `names` maps the names of the temporary copies that were exported to the real names.
+    """
 
     euler = False
 
@@ -77,7 +80,11 @@ class _Writer:
         return self._known[key]
 
     def add(self, clip: Clip, rest_scales: Mapping[int, Array]) -> None:
-        """A scale that one clip keys is keyed in all, or it would linger when a player changes clips."""
+        """Add one clip.
+
+        A scale that is keyed in any clip is keyed in all, because it would otherwise persist when a player
+        switches clips.
+        """
         samplers: list[Any] = []
         channels = []
         for index, track in enumerate(clip.tracks):

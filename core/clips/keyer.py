@@ -1,4 +1,4 @@
-"""Turns one character's motions into the keys of its clips. It travels to a batch's workers as text."""
+"""Turns one character's motions into the keys of its clips. A `Keyer` is sent to batch workers as text."""
 
 import json
 from dataclasses import asdict, dataclass
@@ -36,7 +36,7 @@ class Keyer:
 
     @cached_property
     def fingerprint(self) -> str:
-        """The same in the batch and in its workers."""
+        """A hash of the settings, which is the same in the main process and in its workers."""
         return digest(self.pack())
 
     def pack(self) -> str:
@@ -60,7 +60,7 @@ def unpack_tracks(text: str) -> list[Track]:
 
 
 def _text(value: object) -> str:
-    """Python writes each number with every digit that it has."""
+    """Return the value as JSON. Python writes floats at full precision, so nothing is lost."""
     return json.dumps(value, default=lambda array: {"array": array.tolist()})
 
 

@@ -16,14 +16,14 @@ LONGEST_STEM = 48  # bytes: Blender 4 cuts an action's name at 63
 
 
 def file_stem(name: str) -> str:
-    """A name that is one plain file name on every system."""
+    """Convert a name to a file name that is valid on every operating system."""
     plain = re.sub(r"[^\w\- ]", "_", name).strip()
     return plain.encode()[:LONGEST_STEM].decode(errors="ignore") or "Clip"
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A character at rest in a file, and the decided settings of its clips. It holds no Blender data."""
+    """A character at rest in a file, and the final settings of its clips. It holds no Blender data."""
 
     figure: Figure
     file: Glb | Fbx

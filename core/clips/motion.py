@@ -1,4 +1,4 @@
-"""A character's movement in the world, and the cuts and shifts that make a clip of it."""
+"""Holds a character's movement in the world, and trims and shifts it to make a clip."""
 
 from dataclasses import dataclass, replace
 
@@ -45,7 +45,10 @@ def markers(bones: Array) -> Array:
 
 
 def frames_until_rest(bones: Array) -> int:
-    """How many frames it takes to reach the last pose. Two at least, so that a clip has a length."""
+    """Return how many frames it takes to reach the last pose.
+
+    This is at least two, so that the clip has a length.
+    """
     points = markers(bones)
     moving = np.flatnonzero(length(points - points[-1]).max(axis=(1, 2)) > AT_REST)
     return min(int(moving.max(initial=0)) + 2, len(bones))
@@ -65,7 +68,10 @@ def with_root_motion(motion: Motion, figure: Figure, kind: RootMotion) -> Motion
 
 
 def way_to_origin(motion: Motion, figure: Figure) -> Array:
-    """The shift that starts the root bone where it rests; without one, the pelvis above where it rests."""
+    """Return the offset that makes the root bone start at its rest position.
+
+    If the rig has no root bone, the pelvis starts above its rest position instead.
+    """
     anchor = figure.roots[0] if figure.roots else figure.pelvis
     shift = figure.rest[anchor, :3, 3] - motion.bones[0, anchor, :3, 3]
     if not figure.roots:
@@ -78,7 +84,11 @@ def way_to_origin(motion: Motion, figure: Figure) -> Array:
 
 
 def shifted(motion: Motion, figure: Figure, shift: Array, *, root_home: bool) -> Motion:
-    """With `root_home`, a root that the animation left behind also starts above where it rests."""
+    """Move the motion by `shift`.
+
+    With `root_home`, a root bone that the animation left behind is also moved, to start above its rest
+    position.
+    """
     bones = translation(shift) @ motion.bones
     if root_home and figure.roots:
         root = figure.roots[0]

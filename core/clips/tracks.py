@@ -1,4 +1,4 @@
-"""From a motion in the world to the fewest keys on a file's nodes that stay within a tolerance."""
+"""Converts a motion in world space to as few keys on a file's nodes as a tolerance allows."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -22,7 +22,7 @@ from ..motion.transforms import (
 from .motion import LEVER, Figure, Motion
 
 Y_UP = compose(np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]]), np.zeros(3))
-NOISE = 1e-6  # m: what 32-bit numbers make of a joint that does not move
+NOISE = 1e-6  # m: The rounding noise of 32-bit numbers in a joint that does not move.
 UNSCALED = 1e-4
 
 
@@ -70,9 +70,10 @@ def split(local: Array) -> tuple[Array, Array, Array]:
 
 
 def make_clip(motion: Motion, figure: Figure, nodes: Nodes, tolerance: float, *, euler: bool) -> Clip:
-    """No joint, nor a point `LEVER` from one, strays further than `tolerance` on any frame.
+    """Reduce the motion to keys, with an error of at most `tolerance` on any frame.
 
-    With `euler`, that also holds for a reader who interpolates the angles.
+    The error is measured at each joint and at points `LEVER` away from it. With `euler`, the limit also holds
+    in programs that interpolate Euler angles.
     """
     order = nodes.order()
     world, local = _poses(motion, figure, nodes, order)
@@ -96,9 +97,9 @@ def make_clip(motion: Motion, figure: Figure, nodes: Nodes, tolerance: float, *,
 def _poses(
     motion: Motion, figure: Figure, nodes: Nodes, order: list[int]
 ) -> tuple[dict[int, Array], dict[int, Array]]:
-    """Every node in the file's world, and the bones' nodes in their parents.
+    """Return every node's matrices in the file's world space, and each bone node's relative to its parent.
 
-    Nodes take over their bones' changes from rest, so the exporter's choice of axes does not matter.
+    Each node copies its bone's change from the rest pose, so the exporter's choice of axes does not matter.
     """
     changes = nodes.from_scene @ motion.bones @ inverted(nodes.from_scene @ figure.rest)
     bone_of = {nodes.bones[name]: bone for bone, name in enumerate(figure.names) if name in nodes.bones}
@@ -108,7 +109,8 @@ def _poses(
         parent, own = nodes.parents[node], nodes.local[node]
         rest[node] = rest[parent] @ own
         if node in bone_of:
-            # Against the parent as the file will have it, so that its lost shear moves no child.
+            # Work relative to the parent as it will be stored, without shear, so that dropping the shear does
+            # not move the child.
             wanted = inverted(world[parent]) @ changes[:, bone_of[node]] @ rest[node]
             positions, rotations, scales = split(wanted)
             if np.abs(scales / split(own)[2] - 1).max() < UNSCALED:
@@ -121,7 +123,9 @@ def _poses(
 def _extents(
     nodes: Nodes, order: list[int], world: dict[int, Array], local: dict[int, Array], metre: float
 ) -> tuple[dict[int, Array], dict[int, int]]:
-    """Per node: the distance to the farthest skin that it moves, and the most moving bones in a chain."""
+    """Return, for each node, the distance to the farthest skin that it moves, and the largest number of
+    moving bones in any chain from it.
+    """
     below: dict[int, list[int]] = {node: [node] for node in (-1, *order)}
     depth = dict.fromkeys(below, 0)
     for node in reversed(order):
@@ -139,7 +143,10 @@ def _extents(
 
 
 def _continuous_angles(rotations: Array) -> Array:
-    """Each rotation has two sets of angles, and whole turns can be added. Take the nearest to the last."""
+    """Return Euler angles that change smoothly from frame to frame.
+
+    Each rotation has two sets of angles, plus whole turns, and the one nearest the previous frame is chosen.
+    """
     first = to_angles(rotations)
     # Straight up or down, x and z turn about one axis, and only their sum or difference is known.
     locked = np.abs(rotations[:, 2, 0]) > 1 - 1e-12
@@ -173,7 +180,7 @@ class _Curves:
         self._angles = _continuous_angles(rotations if euler and self._turns else rotations[:1])
 
     def _errors(self, keys: NDArray[np.int_]) -> Array:
-        """On each frame, the most that a point below the node strays with only these keys."""
+        """Return each frame's largest error of any point below the node if only these keys are kept."""
         frames = np.arange(len(self._positions))
         span = np.clip(np.searchsorted(keys, frames, "right") - 1, 0, len(keys) - 2)
         before, after = keys[span], keys[span + 1]
@@ -203,7 +210,9 @@ class _Curves:
         return errors
 
     def reduce(self, allowed: Array) -> tuple[NDArray[np.int_], Array]:
-        """Start from the two ends, and split each span at its worst frame until all fit."""
+        """Choose keys by starting with the first and last frame, and splitting each span at its worst frame
+        until the errors are small enough.
+        """
         keys = np.unique([0, len(allowed) - 1])
         while len(keys) < len(allowed):
             errors = self._errors(keys)

@@ -1,4 +1,4 @@
-"""Every setting and authored event, each declared once."""
+"""Declares every setting and every event that a user can write. An *owner* is a character or a prop."""
 
 from .activities import Activity, Modifier, OnEmpty, SetModifier, SetState, StartActivity, StopActivity
 from .attributes import HEALTH, Attribute, Auto, Reaction, ReactionType

@@ -17,12 +17,18 @@ class Modifier(Record):
     attribute: str = setting(REQUIRED, "The attribute to change", typical=HEALTH, refers=Refers.ATTRIBUTE)
     amount: float = setting(REQUIRED, "A gain, or a cost when negative", typical=-5.0)
     interval: float | None = setting(
-        None, "Repeat this often. When not set, change it once", typical=1.0, positive=True, unit=Unit.SECONDS
+        None,
+        "Repeat this often. When not set, it applies once",
+        typical=1.0,
+        positive=True,
+        unit=Unit.SECONDS,
     )
-    delay: float = setting(0.0, "How long a repeating one waits at first", min=0, unit=Unit.SECONDS)
+    delay: float = setting(
+        0.0, "How long a repeating modifier waits before it starts", min=0, unit=Unit.SECONDS
+    )
     duration: float | None = setting(
         None,
-        "How long a repeating one stays on. When not set, until it is turned off",
+        "How long a repeating modifier stays on. When not set, until it is turned off",
         typical=5.0,
         min=0,
         unit=Unit.SECONDS,
@@ -31,33 +37,50 @@ class Modifier(Record):
 
 
 class OnEmpty(Choice):
-    CONTINUE = "continue", "Go on with nothing left"
-    COMPLETE = "complete", "End as completed"
-    ABORT = "abort", "End as aborted"
+    CONTINUE = "continue", "The activity continues although the attribute is empty"
+    COMPLETE = "complete", "The activity ends, and is logged as completed"
+    ABORT = "abort", "The activity ends, and is logged as aborted"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Activity(Record):
-    """Something an owner does if it can, such as a dodge, a sprint or a raised guard."""
+    """Something that a character or prop does if it can, such as a dodge, a sprint or a raised guard."""
 
     costs: Mapping[str, float] = setting(
-        {}, "Paid at the start, all or none. A negative cost fills", typical=10.0, refers=Refers.ATTRIBUTE
+        {},
+        "Amounts to pay at the start. All must be affordable. A negative cost adds to the attribute",
+        typical=10.0,
+        refers=Refers.ATTRIBUTE,
     )
     gates: Mapping[str, float] = setting(
-        {}, "Levels that are needed to start, and not spent", typical=10.0, refers=Refers.ATTRIBUTE
+        {},
+        "Values that attributes must have for it to start. Nothing is spent",
+        typical=10.0,
+        refers=Refers.ATTRIBUTE,
     )
     blocked_by: tuple[str, ...] = setting((), "Tags that keep it from starting")
     fallback: str = setting("", "The activity to try when this one is refused", refers=Refers.ACTIVITY)
     action: str = setting("", "The action to play", refers=Refers.ACTION)
     duration: float = setting(0.0, "How long it lasts", min=0, soft_max=10, unit=Unit.SECONDS)
     hold: bool = setting(False, "Last until it is stopped, whatever the duration")
-    tags: tuple[str, ...] = setting((), "Tags that the owner holds meanwhile", advanced=True)
-    drains: Mapping[str, float] = setting(
-        {}, "Loss per second meanwhile", typical=10.0, min=0, unit=Unit.PER_SECOND, refers=Refers.ATTRIBUTE
+    tags: tuple[str, ...] = setting(
+        (), "Tags that the character or prop has while the activity runs", advanced=True
     )
-    guard: str = setting("", "An attribute that pays to absorb hits meanwhile", refers=Refers.ATTRIBUTE)
-    guard_cost: float = setting(1.0, "What the guard pays for each point of damage", positive=True)
-    on_empty: OnEmpty = setting(OnEmpty.ABORT, "What happens when a drain or the guard has nothing left")
+    drains: Mapping[str, float] = setting(
+        {},
+        "How much each attribute loses per second while the activity runs",
+        typical=10.0,
+        min=0,
+        unit=Unit.PER_SECOND,
+        refers=Refers.ATTRIBUTE,
+    )
+    guard: str = setting(
+        "", "An attribute that is spent to absorb hits while the activity runs", refers=Refers.ATTRIBUTE
+    )
+    guard_cost: float = setting(
+        1.0, "How much of the guard attribute each point of damage costs", positive=True
+    )
+    on_empty: OnEmpty = setting(OnEmpty.ABORT, "What happens when a drained attribute or the guard is empty")
 
 
 @dataclass(frozen=True, kw_only=True)

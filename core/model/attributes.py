@@ -17,14 +17,14 @@ class Auto(Choice):
 
 class ReactionType(Choice):
     NONE = "none", "Nothing happens"
-    STAGGER = "stagger", "The owner staggers along the hit"
-    KNOCKDOWN = "knockdown", "The owner falls as a ragdoll"
-    ACTIVITY = "activity", "The owner starts an activity"
+    STAGGER = "stagger", "The character staggers in the direction of the hit"
+    KNOCKDOWN = "knockdown", "The character falls as a ragdoll"
+    ACTIVITY = "activity", "The character or prop starts an activity"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Reaction(Record):
-    """What a living owner does, once, each time an attribute is emptied."""
+    """What a living character or prop does each time an attribute is emptied."""
 
     shorthand: ClassVar[str] = "type"
 
@@ -57,12 +57,14 @@ class Attribute(Record):
         None, "Time between the steps of a stepped update", typical=1.0, min=0, unit=Unit.SECONDS
     )
     amount: float | None = setting(None, "Size of each step of a stepped update", typical=10.0, min=0)
-    update_when_inactive: bool = setting(False, "Keep updating while the owner is inactive", advanced=True)
+    update_when_inactive: bool = setting(
+        False, "Keep updating while the character or prop is inactive", advanced=True
+    )
     depleted_tag: str = setting(
-        "", "A tag that the owner holds from reaching the minimum until the value rises", advanced=True
+        "", "A tag that the character or prop has while this value is at its minimum", advanced=True
     )
     depleted_result: str = setting(
-        "", "A word put in the results of the hit that empties this attribute", advanced=True
+        "", "A word to add to the logged results of the hit that empties this attribute", advanced=True
     )
     reaction: Reaction = setting(Reaction(), "What happens each time it is emptied", advanced=True)
 

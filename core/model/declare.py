@@ -21,7 +21,7 @@ Range = tuple[float, float]
 FrameRange = tuple[int, int]
 
 LARGEST = 1e9
-"""No number may be larger: it fits Blender's integers, and its products stay finite."""
+"""The largest number allowed. It fits Blender's integers, and products of such numbers stay finite."""
 
 
 class Choice(StrEnum):
@@ -49,7 +49,7 @@ class Unit(StrEnum):
 
 
 class Refers(Enum):
-    """What a string names. For a named table, what its keys name."""
+    """The kind of thing that a string is the name of. For a named table, this applies to its keys."""
 
     NOTHING = auto()
     OWNER = auto()
@@ -100,7 +100,9 @@ class Record:
     """The field that a scenario may give in place of the whole table."""
 
     def faults(self) -> Iterator[tuple[str, str]]:
-        """What is wrong between fields that are each valid alone, as (key, cause and mend)."""
+        """Yield conflicts between fields that are each valid alone, as (key, message with the cause and the
+        fix).
+        """
         return iter(())
 
 
@@ -174,8 +176,8 @@ def setting(
         typical: What a panel starts with where the default is `None` or `REQUIRED`.
         positive: The value must be above 0.
         advanced: Panels fold it away.
-        stored: False for what only says how to build a scene, and has no Blender property.
-        switch: On wherever its table is written, and off in a new Blender object.
+        stored: False if it is used only to build a scene, and so has no Blender property.
+        switch: It is on if a scenario has its table at all, and off in a new Blender object.
     """
     notes = {
         "description": description,

@@ -8,23 +8,25 @@ from .declare import Record, Refers, Unit, Vector, setting
 
 @dataclass(frozen=True, kw_only=True)
 class DeathClips(Record):
-    """The actions for a death by animation. With only one, it serves both sides."""
+    """The actions for a death by animation. If only one is given, it plays for hits from both sides."""
 
-    forward: str = setting("", "Plays for a hit from behind", refers=Refers.ACTION)
+    forward: str = setting("", "The action to play for a hit from behind", refers=Refers.ACTION)
     backward: str = setting(
-        "", "Plays for a hit from the front, or without a direction", refers=Refers.ACTION
+        "", "The action to play for a hit from the front, or one without a direction", refers=Refers.ACTION
     )
     ragdoll_after: float | None = setting(
-        None, "Hand over to the ragdoll this long after death", typical=0.5, min=0, unit=Unit.SECONDS
+        None, "Switch to the ragdoll this long after death", typical=0.5, min=0, unit=Unit.SECONDS
     )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Aftermath(Record):
-    """What else a death does."""
+    """Other things that happen at death."""
 
-    spawn: tuple[str, ...] = setting((), "Objects of which copies appear at its place", refers=Refers.OBJECT)
-    remove: tuple[str, ...] = setting((), "Objects that disappear for good", refers=Refers.OBJECT)
+    spawn: tuple[str, ...] = setting(
+        (), "Objects to copy to the place of the death, such as debris", refers=Refers.OBJECT
+    )
+    remove: tuple[str, ...] = setting((), "Objects that disappear permanently", refers=Refers.OBJECT)
     deactivate_after: float | None = setting(
         None, "Become inactive and hidden this long after death", min=0, unit=Unit.SECONDS
     )
@@ -33,13 +35,16 @@ class Aftermath(Record):
 
 @dataclass(frozen=True, kw_only=True)
 class Feedback(Record):
-    """Sounds and pictures for damage, healing and death. Of several sounds, one is chosen by chance."""
+    """Sounds and visual effects for damage, healing and death.
 
-    damage_sounds: tuple[Path, ...] = setting((), "For a hit that does not kill")
-    heal_sounds: tuple[Path, ...] = setting((), "For healing")
-    death_sounds: tuple[Path, ...] = setting((), "For death")
+    One sound is picked at random from each list.
+    """
+
+    damage_sounds: tuple[Path, ...] = setting((), "Sounds for a hit that does not kill")
+    heal_sounds: tuple[Path, ...] = setting((), "Sounds for healing")
+    death_sounds: tuple[Path, ...] = setting((), "Sounds for death")
     popups: bool = setting(False, "Show the amount of each hit and healing as a number")
-    hit_effect: str = setting("", "An object of which a copy appears at each hit", refers=Refers.OBJECT)
+    hit_effect: str = setting("", "An object to copy to the point of each hit", refers=Refers.OBJECT)
     effect_duration: float = setting(0.25, "How long each copy stays", positive=True, unit=Unit.SECONDS)
     keyed_values: bool = setting(False, "Keep every attribute keyed on an empty, for drivers and materials")
 
@@ -52,8 +57,10 @@ class CameraKick(Record):
     rotation: Vector = setting(
         (0.0, 0.0, 0.75), "Pitch, yaw and roll in the camera's space", unit=Unit.DEGREES
     )
-    duration: float = setting(0.5, "How long it takes to die away", positive=True, unit=Unit.SECONDS)
+    duration: float = setting(0.5, "How long the kick takes to fade out", positive=True, unit=Unit.SECONDS)
     impulse: float = setting(
         80.0, "The killing impulse that gives exactly this rotation", positive=True, unit=Unit.IMPULSE
     )
-    max_scale: float = setting(2.0, "The most that a stronger impulse scales the rotation by", min=0)
+    max_scale: float = setting(
+        2.0, "The largest factor by which a stronger impulse multiplies the rotation", min=0
+    )

@@ -46,13 +46,13 @@ class Hit(OwnerEvent):
 
     hitbox: str = setting("", "The body part or bone that is hit", refers=Refers.HITBOX)
     direction: Vector | None = setting(
-        None, "The way the hit travels, in world space and of any length", typical=(0.0, 1.0, 0.0)
+        None, "The direction of the hit in world space. Its length does not matter", typical=(0.0, 1.0, 0.0)
     )
     impulse: float = setting(0.0, "The push along the direction", min=0, soft_max=500, unit=Unit.IMPULSE)
     position: Vector | None = setting(
         None, "Where the hit lands, in world space. When not set, the hitbox's centre", unit=Unit.METRES
     )
-    attacker: str = setting("", "Who did it, for the log", advanced=True)
+    attacker: str = setting("", "The attacker's name, which is written to the log", advanced=True)
 
     def faults(self) -> Iterator[tuple[str, str]]:
         yield from super().faults()
@@ -62,7 +62,7 @@ class Hit(OwnerEvent):
 
 @dataclass(frozen=True, kw_only=True)
 class Damage(Hit, Harm):
-    """Takes from the shield, then from the health."""
+    """Deals damage to the shield first, and then to the health."""
 
     type: ClassVar[str] = "damage"
 
@@ -71,7 +71,7 @@ class Damage(Hit, Harm):
 
 @dataclass(frozen=True, kw_only=True)
 class Kill(Hit):
-    """Takes all of the shield and health, even from the invincible."""
+    """Empties the shield and the health, even if the target is invincible."""
 
     type: ClassVar[str] = "kill"
 
@@ -89,7 +89,7 @@ class Knockdown(Hit):
 
 @dataclass(frozen=True, kw_only=True)
 class Heal(OwnerEvent):
-    """Fills the health, then the shield. The dead stay dead."""
+    """Restores the health first, and then the shield. It does not revive a dead target."""
 
     type: ClassVar[str] = "heal"
 
@@ -98,7 +98,7 @@ class Heal(OwnerEvent):
 
 @dataclass(frozen=True, kw_only=True)
 class Fall(OwnerEvent):
-    """A landing, which hurts where fall damage is on."""
+    """A landing after a fall. It does damage if the target has fall damage turned on."""
 
     type: ClassVar[str] = "fall"
 
@@ -116,7 +116,7 @@ class SetInvincible(OwnerEvent):
 
 @dataclass(frozen=True, kw_only=True)
 class SetActive(OwnerEvent):
-    """Makes the target active or inactive. Automatic updates stand still while it is inactive."""
+    """Makes the target active or inactive. Automatic updates pause while it is inactive."""
 
     type: ClassVar[str] = "active"
 
@@ -125,14 +125,14 @@ class SetActive(OwnerEvent):
 
 @dataclass(frozen=True, kw_only=True)
 class RespawnNow(OwnerEvent):
-    """Respawns the dead at once."""
+    """Respawns a dead target immediately."""
 
     type: ClassVar[str] = "respawn"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Revive(OwnerEvent):
-    """Brings the dead back where they lie, without spawn grace."""
+    """Brings a dead target back to life where it lies, without spawn grace."""
 
     type: ClassVar[str] = "revive"
 
@@ -171,7 +171,7 @@ class Modify(AttributeEvent):
 
 @dataclass(frozen=True, kw_only=True)
 class Take(AttributeEvent):
-    """Removes as much of an amount as there is."""
+    """Subtracts an amount from an attribute, or all that is left if that is less."""
 
     type: ClassVar[str] = "take"
 

@@ -30,7 +30,7 @@ class Start(Choice):
 
 class Bones(Choice):
     ALL = "all", "Every bone of the armature"
-    DEFORM = "deform", "The bones that move the skin, and those that they hang from"
+    DEFORM = "deform", "The bones that move the skin, and their parents"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +40,7 @@ class Export(Record):
     preset: Engine = setting(Engine.NONE, "The engine that the clips are meant for")
     format: Format | None = setting(None, "The kind of file. When not set, the preset decides")
     root_motion: RootMotion | None = setting(
-        None, "What carries the body's travel. When not set, the preset decides"
+        None, "How the body's movement across the ground is stored. When not set, the preset decides"
     )
     start: Start | None = setting(
         None, "Where a clip begins. When not set, the preset decides", advanced=True
@@ -48,7 +48,7 @@ class Export(Record):
     bones: Bones = setting(Bones.ALL, "The bones to write", advanced=True)
     tolerance: float = setting(
         0.001,
-        "How far dropping keys may move a joint. 0 keeps every key that changes anything",
+        "How far a joint may move when keys are removed. 0 keeps every key that changes anything",
         min=0,
         max=1,
         soft_max=0.02,
@@ -60,7 +60,7 @@ class Export(Record):
     single_file: bool = setting(False, "Put all of a character's clips in one file")
 
     def decided(self) -> "Export":
-        """With the preset's choice for whatever is not set."""
+        """Return a copy in which the preset has filled in every setting that is not set."""
         for_game = self.preset is not Engine.NONE
         return replace(
             self,

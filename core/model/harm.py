@@ -1,4 +1,4 @@
-"""What damage, shots and explosions share."""
+"""Settings that damage events, shots and explosions have in common."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,11 +12,13 @@ class Processor(Record):
 
     type: str = setting(
         REQUIRED,
-        "resistance takes off a share of the damage, and armor a flat amount. Python can register more",
+        "resistance removes a share of the damage, and armor a fixed amount. Python can add other types",
         typical="armor",
         refers=Refers.PROCESSOR,
     )
-    amount: float = setting(0.0, "The share, where 1 is all, or the flat amount. A negative one adds damage")
+    amount: float = setting(
+        0.0, "The share (1 is all) or the fixed amount to remove. A negative value adds damage"
+    )
     kind: str = setting("", "The kind of damage that it applies to, or empty for all")
 
 
@@ -28,12 +30,12 @@ class Harm(Record):
     kind: str = setting("", "A word such as fire, for processors to match", advanced=True)
     extra: Mapping[str, float] = setting(
         {},
-        "Amounts to take from further attributes",
+        "Amounts to take from other attributes as well",
         typical=10.0,
         min=0,
         refers=Refers.ATTRIBUTE,
         advanced=True,
     )
     processors: tuple[Processor, ...] = setting(
-        (), "Applied in order, before the target's own", advanced=True
+        (), "Processors that change this damage, in order, before the target's own", advanced=True
     )

@@ -24,15 +24,15 @@ class FallCurve(Choice):
 
 @dataclass(frozen=True, kw_only=True)
 class FallDamage(Record):
-    """Damage from landing. Writing the table turns it on."""
+    """Damage from landing after a fall. In a scenario, including this table turns it on."""
 
     enabled: bool = setting(True, "Take damage from falls", label="Fall Damage", switch=True)
-    min_height: float = setting(3.0, "Lower falls do nothing", min=0, unit=Unit.METRES)
-    death_height: float = setting(20.0, "Falls from this height on take everything", min=0, unit=Unit.METRES)
+    min_height: float = setting(3.0, "Falls from below this height do no damage", min=0, unit=Unit.METRES)
+    death_height: float = setting(20.0, "Falls from this height or higher are fatal", min=0, unit=Unit.METRES)
     min_damage: float = setting(1.0, "Damage at the minimum height", min=0)
     max_damage: float = setting(50.0, "Damage just below the death height", min=0)
     curve: FallCurve = setting(FallCurve.LINEAR, "How damage grows between the two heights", advanced=True)
-    detect: bool = setting(True, "Also find landings in the animation, where there is a scene", advanced=True)
+    detect: bool = setting(True, "Also detect landings in the animation, if there is a scene", advanced=True)
 
     def faults(self) -> Iterator[tuple[str, str]]:
         if self.min_height > self.death_height:
@@ -49,7 +49,7 @@ class Health(Record):
         HEALTH, "The attribute that is the health, or empty for none", refers=Refers.ATTRIBUTE
     )
     shield: str = setting("", "An attribute that absorbs damage before the health", refers=Refers.ATTRIBUTE)
-    invincible: bool = setting(False, "Refuse all damage but a kill")
+    invincible: bool = setting(False, "Ignore all damage except a kill event")
     spawn_grace: float = setting(
         0.0, "How long damage is refused after the start and each respawn", min=0, unit=Unit.SECONDS
     )
@@ -61,8 +61,10 @@ class Health(Record):
     revive_after: float | None = setting(
         None, "Revive this long after each death", typical=3.0, min=0, unit=Unit.SECONDS, advanced=True
     )
-    aftermath: Aftermath = setting(Aftermath(), "What else a death does", advanced=True)
-    processors: tuple[Processor, ...] = setting((), "Applied in order to all damage", advanced=True)
+    aftermath: Aftermath = setting(Aftermath(), "Other things that happen at death", advanced=True)
+    processors: tuple[Processor, ...] = setting(
+        (), "Processors that change all incoming damage, in order", advanced=True
+    )
 
     def faults(self) -> Iterator[tuple[str, str]]:
         if self.shield and self.shield == self.attribute:

@@ -16,24 +16,28 @@ class ObjectShape(Choice):
 
 @dataclass(frozen=True, kw_only=True)
 class SceneObject(Record):
-    """A thing without health. One that is only spawned, or is a hit effect, is itself hidden."""
+    """An object without health. If it is only the original for debris or a hit effect, it is hidden."""
 
     name: str = setting(REQUIRED, "The name that other keys use for it")
-    shape: ObjectShape = setting(ObjectShape.BOX, "What it is")
+    shape: ObjectShape = setting(ObjectShape.BOX, "The kind of object")
     file: Path | None = setting(None, "A glb, gltf, fbx or blend file to import in place of the shape")
     size: Vector = setting((0.6, 0.6, 0.6), "The extent of a box or ball", positive=True, unit=Unit.METRES)
     location: Vector = setting(
         (0.0, 0.0, 0.0), "Where its centre is, from the parent's origin or the bone's head", unit=Unit.METRES
     )
-    rotation: Vector = setting((0.0, 0.0, 0.0), "Its turn about X, Y and Z", unit=Unit.DEGREES)
+    rotation: Vector = setting((0.0, 0.0, 0.0), "Its rotation about X, Y and Z", unit=Unit.DEGREES)
     aim: Vector | None = setting(
-        None, "A point for its Z axis, or a camera, to face, in place of the rotation", unit=Unit.METRES
+        None,
+        "A point to aim its Z axis, or a camera's view, at. This replaces the rotation",
+        unit=Unit.METRES,
     )
-    parent: str = setting("", "What carries it, from the first frame on", refers=Refers.OBJECT)
+    parent: str = setting(
+        "", "The object or character to parent it to, as posed on the first frame", refers=Refers.OBJECT
+    )
     bone: str = setting("", "The body part or bone of the parent that carries it")
     mass: float | None = setting(
         None,
-        "Makes it a dynamic rigid body, or at 0 a fixed one. Both are cover. When not set, it is only seen",
+        "Makes it a rigid body that stops shots. At 0 it is fixed. When not set, it has no physics",
         min=0,
         unit=Unit.KILOGRAMS,
     )

@@ -1,4 +1,4 @@
-"""Characters and props: whatever owns attributes."""
+"""Settings of characters and props, which are both called owners because they own attributes."""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ from .states import State, overridden
 class Owner(Record):
     """What characters and props share."""
 
-    name: str = setting(REQUIRED, "The name that events and reports use. It also seeds the owner's chance")
+    name: str = setting(REQUIRED, "The name that events and reports use. It also seeds its random choices")
     file: Path | None = setting(None, "A glb, gltf, vrm, fbx, bvh or blend file to import", stored=False)
     object: str = setting("", "An object in the scene file", refers=Refers.OBJECT, stored=False)
     location: Vector = setting((0.0, 0.0, 0.0), "Moves it as a whole", unit=Unit.METRES, stored=False)
@@ -32,7 +32,7 @@ class Owner(Record):
         {HEALTH: Attribute()}, "Values by name. Health is there unless it is redefined"
     )
     health: Health = setting(Health(), "How it takes damage and dies")
-    respawn: Respawn = setting(Respawn(enabled=False), "A new life after each death")
+    respawn: Respawn = setting(Respawn(enabled=False), "Whether and how it respawns after each death")
     feedback: Feedback = setting(Feedback(), "Sounds, numbers and hit effects", advanced=True)
     modifiers: Mapping[str, Modifier] = setting({}, "Modifiers by name", advanced=True)
     activities: Mapping[str, Activity] = setting({}, "Activities by name", advanced=True)
@@ -74,7 +74,7 @@ class Owner(Record):
 
 @dataclass(frozen=True, kw_only=True)
 class Character(Owner):
-    """An armature that can be hit and fall. With neither file nor object, the built-in mannequin."""
+    """An armature that can be hit and fall. Without `file` or `object`, it is the built-in mannequin."""
 
     armature: str = setting("", "Which armature to use, in a file with several", stored=False)
     action: str = setting("", "The action to play", refers=Refers.ACTION, stored=False)
@@ -94,10 +94,14 @@ class Character(Owner):
 
 @dataclass(frozen=True, kw_only=True)
 class Prop(Owner):
-    """An object without an armature that has attributes and health. With neither file nor object, a crate."""
+    """An object that has attributes and health but no armature. Without `file` or `object`, it is a crate."""
 
     size: Vector = setting(
-        (0.6, 0.6, 0.6), "The edges of the crate", positive=True, unit=Unit.METRES, stored=False
+        (0.6, 0.6, 0.6),
+        "The width, depth and height of the crate",
+        positive=True,
+        unit=Unit.METRES,
+        stored=False,
     )
     mass: float | None = setting(
         None,

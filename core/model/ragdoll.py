@@ -52,7 +52,7 @@ class Ragdoll(Record):
 
     mass: float | None = setting(
         None,
-        "Mass of the whole body. When not set, it follows from the body's volume",
+        "Mass of the whole body. When not set, it comes from the body's volume as it falls",
         typical=75.0,
         positive=True,
         soft_max=1000,
@@ -98,6 +98,14 @@ class Ragdoll(Record):
     )
     layer: int = setting(1, "The collision layer while it is a ragdoll", min=1, max=20, advanced=True)
     animated_layer: int = setting(
-        0, "The collision layer while it is animated. At 0 it disturbs nothing", min=0, max=20, advanced=True
+        0,
+        "The collision layer while it is animated. At 0 it collides with nothing",
+        min=0,
+        max=20,
+        advanced=True,
     )
-    quality: Quality = setting(Quality.SAFE, "Cost against safety from tunnelling", advanced=True)
+    quality: Quality = setting(
+        Quality.SAFE,
+        "Whether to favour speed, or keeping fast bodies from passing through walls",
+        advanced=True,
+    )

@@ -1,4 +1,4 @@
-"""The names of objects and actions within a record."""
+"""Finds and replaces the names of objects and actions within a record."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -59,7 +59,7 @@ class Scenario(Record):
         max=LAST_FRAME,
         advanced=True,
     )
-    seed: int = setting(0, "Decides everything that is left to chance", min=-(2**31), max=2**31 - 1)
+    seed: int = setting(0, "The seed for all random choices", min=-(2**31), max=2**31 - 1)
     scene: SceneSettings = setting(SceneSettings(), "The surroundings", stored=False)
     characters: tuple[Character, ...] = setting((), "The characters", key="character", stored=False)
     props: tuple[Prop, ...] = setting((), "Objects without an armature", key="prop", stored=False)
@@ -76,7 +76,7 @@ class Scenario(Record):
     camera_kick: CameraKick = setting(CameraKick(), "A jolt of the camera when someone falls", advanced=True)
     max_shapes: int = setting(
         10,
-        "How many shapes of a body a ray is followed through to find a hitbox",
+        "How many of a body's other shapes a ray may pass through to find a hitbox",
         min=1,
         max=1000,
         advanced=True,

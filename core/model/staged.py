@@ -1,4 +1,4 @@
-"""Events and things whose effect depends on where everyone is."""
+"""Settings of shots, explosions, pickups and spawn points, whose effects depend on positions in the scene."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,16 +19,18 @@ class Axis(Choice):
 
 
 class SpawnShape(Choice):
-    POINT = "point", "Exactly there"
+    POINT = "point", "Exactly at the point"
     SPHERE = "sphere", "Anywhere within the radius"
-    BOX = "box", "Anywhere within the size"
+    BOX = "box", "Anywhere within the box"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Placed(Record):
     """Something at an object, or at a fixed position."""
 
-    object: str = setting("", "An object whose place is used instead of the position", refers=Refers.OBJECT)
+    object: str = setting(
+        "", "An object whose location is used instead of the position", refers=Refers.OBJECT
+    )
     position: Vector = setting((0.0, 0.0, 0.0), "Where it is, in world space", unit=Unit.METRES)
 
 
@@ -38,8 +40,8 @@ class Shot(Event, Placed, Harm):
 
     type: ClassVar[str] = "shot"
 
-    direction: Vector = setting((0.0, 1.0, 0.0), "The way it travels, where no object aims it")
-    axis: Axis = setting(Axis.Z, "The axis that it travels along, where an object aims it")
+    direction: Vector = setting((0.0, 1.0, 0.0), "The direction of the shot, if no object is given")
+    axis: Axis = setting(Axis.Z, "The object's axis that the shot travels along, if an object is given")
     impulse: float = setting(0.0, "The push along the ray", min=0, soft_max=500, unit=Unit.IMPULSE)
     range: float = setting(1000.0, "How far it reaches", positive=True, unit=Unit.METRES, advanced=True)
     attacker: str = setting("", "Who fires. The ray passes through a character of this name")
@@ -56,10 +58,16 @@ class Explosion(Event, Placed, Harm):
 
     type: ClassVar[str] = "explosion"
 
-    radius: float = setting(5.0, "Where the effect ends", positive=True, soft_max=50, unit=Unit.METRES)
+    radius: float = setting(
+        5.0,
+        "The distance at which the damage and the push reach zero",
+        positive=True,
+        soft_max=50,
+        unit=Unit.METRES,
+    )
     impulse: float = setting(0.0, "The push at the centre", min=0, soft_max=2000, unit=Unit.IMPULSE)
-    line_of_sight: bool = setting(False, "Spare whoever is behind cover")
-    attacker: str = setting("", "Who did it, for the log", advanced=True)
+    line_of_sight: bool = setting(False, "Do not affect characters and props that are behind cover")
+    attacker: str = setting("", "The attacker's name, which is written to the log", advanced=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,22 +76,28 @@ class Pickup(Placed):
 
     amount: float = setting(25.0, "The most that is restored", min=0)
     radius: float = setting(0.3, "How near a hitbox must come", positive=True, soft_max=5, unit=Unit.METRES)
-    always: bool = setting(False, "Be taken even where it would heal nothing", label="Always Taken")
+    always: bool = setting(False, "It is picked up even if it would heal nothing", label="Always Taken")
 
 
 @dataclass(frozen=True, kw_only=True)
 class SpawnPoint(Placed):
     """A place to respawn at."""
 
-    group: str = setting("", "Owners respawn at the points of their own group")
+    group: str = setting("", "Characters and props respawn only at points of their own group")
     shape: SpawnShape = setting(SpawnShape.POINT, "The region around it")
     radius: float = setting(1.0, "The radius of a sphere", min=0, unit=Unit.METRES)
     size: Vector = setting(
         (2.0, 2.0, 0.0), "The edges of a box, along its object's axes", min=0, unit=Unit.METRES
     )
-    heading: float = setting(0.0, "The turn about Z from facing -Y, added to its object's", unit=Unit.DEGREES)
-    random_facing: bool = setting(False, "Face any way, by chance")
+    heading: float = setting(
+        0.0, "The rotation about Z from facing -Y. It is added to the object's rotation", unit=Unit.DEGREES
+    )
+    random_facing: bool = setting(False, "Face in a random direction")
     ground_snap: bool = setting(False, "Move down or up to the ground")
     clearance: float = setting(
-        0.5, "It is occupied while another owner is nearer than this", min=0, unit=Unit.METRES, advanced=True
+        0.5,
+        "The point is occupied while another character or prop is nearer than this",
+        min=0,
+        unit=Unit.METRES,
+        advanced=True,
     )

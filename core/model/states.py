@@ -30,9 +30,14 @@ class RagdollOverride(Record):
 
 @dataclass(frozen=True, kw_only=True)
 class State(Record):
-    """Settings that hold while the state is on. One called Death is on while the owner is dead."""
+    """Settings that apply while the state is on.
 
-    priority: int = setting(0, "Where states disagree the highest wins, and of equals the first listed")
+    A state called Death is on while the character or prop is dead.
+    """
+
+    priority: int = setting(
+        0, "If states conflict, the highest priority wins. In a tie, the first listed wins"
+    )
     attributes: Mapping[str, AttributeOverride] = setting({}, "Changes by attribute", refers=Refers.ATTRIBUTE)
     health: HealthOverride = setting(HealthOverride(), "Changes to the health")
     ragdoll: RagdollOverride = setting(RagdollOverride(), "Changes to the ragdoll")

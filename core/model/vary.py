@@ -18,7 +18,10 @@ class Vary(Record):
     )
     hitbox: tuple[str, ...] = setting((), "The parts or bones to choose from", refers=Refers.HITBOX)
     heading: Range | None = setting(
-        None, "Lowest and highest turn of the hit about Z", typical=(0.0, 360.0), unit=Unit.DEGREES
+        None,
+        "Lowest and highest rotation of the hit's direction about Z",
+        typical=(0.0, 360.0),
+        unit=Unit.DEGREES,
     )
     elevation: Range | None = setting(
         None,

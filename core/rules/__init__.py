@@ -1,6 +1,7 @@
 """Turns settings and events into a history that can be read at any time.
 
-`log` and `cues` have the logged events, and `stage` what the rules ask of a scene.
+`log` and `cues` define the logged events, and `stage` defines the questions that the rules ask about a scene.
+An *owner* is a character or a prop.
 """
 
 from .clock import Clock

@@ -1,4 +1,4 @@
-"""An owner's running activities."""
+"""Starts, runs and stops the activities of a character or prop."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""One character or prop while the rules run."""
+"""Holds the state of one character or prop while the rules run."""
 
 import random
 from collections.abc import Hashable, Iterator, Mapping
@@ -29,7 +29,7 @@ class Actor:
         self.activities = Activities(self)
         self.modifiers = Modifiers(self)
         self.incoming = Blow()
-        """The hit that is being applied, for the reactions that it sets off."""
+        """The hit that is being applied. Reactions that it triggers read it from here."""
         self._plain = owner
         self._reactions = 0
         self._chance: dict[str, random.Random] = {}
@@ -65,7 +65,7 @@ class Actor:
         return [gauge for gauge in (self.health, self.shield) if gauge]
 
     def rows(self, amounts: Mapping[str, float]) -> Iterator[tuple[Gauge, float]]:
-        """Each amount with its attribute, without those that are missing or were left out."""
+        """Pair each amount with its attribute, skipping attributes that are missing or were left out."""
         return ((self.gauges[name], amount) for name, amount in amounts.items() if name in self.gauges)
 
     def change(self, **status: Any) -> None:
@@ -75,7 +75,9 @@ class Actor:
         self.agenda.log(event_type, self.name, **fields)
 
     def chance(self, purpose: str) -> random.Random:
-        """A stream of its own for each owner and purpose, so that no draw disturbs another."""
+        """Return a random generator for this owner and purpose alone, so that one random choice affects no
+        other.
+        """
         if purpose not in self._chance:
             self._chance[purpose] = random.Random(
                 f"{self.agenda.history.scenario.seed}/{purpose}/{self.name}"

@@ -1,4 +1,4 @@
-"""The present moment of a simulation, and what the rules have scheduled after it."""
+"""Keeps the current time while the rules run, and the timers that they have scheduled."""
 
 import heapq
 import itertools

@@ -1,4 +1,4 @@
-"""Every type of logged event."""
+"""Lists every type of logged event."""
 
 from . import cues, log
 

@@ -1,4 +1,4 @@
-"""Frames and seconds."""
+"""Converts between frames and seconds."""
 
 import math
 from dataclasses import dataclass

@@ -10,7 +10,7 @@ from .log import Blow, Logged
 
 @dataclass(frozen=True, kw_only=True)
 class ShotFired(Logged):
-    """A ray went from `origin` to `end`. `target` is empty where it met cover or nothing."""
+    """A shot travelled from `origin` to `end`. `target` is empty if it hit cover or nothing."""
 
     type: ClassVar[str] = "shot"
 
@@ -22,7 +22,7 @@ class ShotFired(Logged):
 
 @dataclass(frozen=True, kw_only=True)
 class Exploded(Logged):
-    """An explosion, with an empty `target` and the `strength` of its push at the centre."""
+    """An explosion went off. Its `target` is empty, and `strength` is its impulse at the centre."""
 
     type: ClassVar[str] = "explosion"
 
@@ -42,7 +42,7 @@ class Pushed(Blow, Logged):
 
 @dataclass(frozen=True, kw_only=True)
 class Staggered(Blow, Logged):
-    """A reaction to an emptied attribute, with the hit that emptied it."""
+    """The owner staggers because an attribute was emptied. The blow is the hit that emptied it."""
 
     type: ClassVar[str] = "stagger"
 
@@ -77,7 +77,7 @@ class ObjectSpawned(Logged):
 
 @dataclass(frozen=True, kw_only=True)
 class ObjectRemoved(Logged):
-    """The object disappears for good."""
+    """The object disappears permanently."""
 
     type: ClassVar[str] = "remove_object"
 
@@ -86,7 +86,7 @@ class ObjectRemoved(Logged):
 
 @dataclass(frozen=True, kw_only=True)
 class LayerChanged(Logged):
-    """The owner moves to a collision layer or, with none, back to its own."""
+    """The owner moves to a collision layer, or back to its usual one if `layer` is not set."""
 
     type: ClassVar[str] = "layer"
 

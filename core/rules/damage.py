@@ -1,4 +1,4 @@
-"""Damage and healing."""
+"""Applies damage and healing."""
 
 import math
 from collections.abc import Callable
@@ -14,7 +14,7 @@ from .vectors import scaled, unit
 
 EVERYTHING = math.inf
 FALL = "fall"
-"""The kind of the damage from a landing."""
+"""The damage `kind` that a landing has."""
 
 _CURVES: dict[FallCurve, Callable[[float], float]] = {
     FallCurve.LINEAR: lambda x: x,
@@ -86,7 +86,7 @@ def _apply(actor: Actor, attack: Attack) -> None:
 
 
 def _guard(actor: Actor, amount: float, results: list[str]) -> float:
-    """How much of `amount` the raised guards pay for."""
+    """Return how much of `amount` the raised guards absorb."""
     left = amount
     for gauge, cost in actor.activities.guards():
         covered = left if gauge.can_afford(left * cost) else gauge.available / cost
@@ -138,7 +138,10 @@ def _multiplier(owner: Owner, attack: Attack) -> float:
 
 
 def _wound(gauge: Gauge | None, amount: float, results: list[str]) -> float:
-    """Take from an attribute, which is written only if it loses something."""
+    """Take up to `amount` from an attribute, and return what was taken.
+
+    If that is nothing, the attribute is not written.
+    """
     if gauge is None or min(amount, gauge.available) <= 0:
         return 0.0
     taken = gauge.take(amount)

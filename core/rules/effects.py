@@ -1,4 +1,4 @@
-"""Logs what the scene is to act out for a hit, a healing or a death."""
+"""Logs the sounds and visual effects of a hit, a healing or a death."""
 
 import math
 from pathlib import Path

@@ -39,7 +39,8 @@ def simulate(scenario: Scenario, stage: Stage | None = None) -> History:
     for actor in actors.values():
         staged.schedule_landings(actor)
     staged.Pickups(agenda, actors).start()
-    # Rounding makes a frame and the time written for it one instant, where the written order holds.
+    # Round the times, so that an event given by frame and one given by time count as simultaneous and keep
+    # their written order.
     for event in sorted(scenario.events, key=lambda event: round(clock.time_of(event), 9)):
         time = clock.time_of(event)
         if time > clock.end + TOLERANCE:

@@ -1,4 +1,4 @@
-"""One attribute while the rules run: its writes, drains and automatic update."""
+"""Tracks one attribute while the rules run, with its writes, drains and automatic update."""
 
 import math
 from collections.abc import Hashable, Iterator
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .actor import Actor
 
 LOGGED_STEPS = 10_000
-"""How many automatic steps of one attribute are logged singly. Values are exact beyond it too."""
+"""How many automatic steps of one attribute are logged individually. Values stay exact after that."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,11 @@ class Update:
 
 
 class Gauge:
-    """At most one timer is pending: for the end of the delay, the next logged step, or a bound."""
+    """The changing value of one attribute.
+
+    It has at most one pending timer. That is for the end of the delay, the next logged step, or reaching the
+    minimum or maximum.
+    """
 
     def __init__(self, actor: "Actor", name: str, spec: Attribute) -> None:
         self.name = name
@@ -80,7 +84,8 @@ class Gauge:
     def write(self, value: float) -> None:
         with self._replanned():
             self._move_to(clamp(value, self.spec.min, self.spec.max))
-            # A modifier keeps its rhythm, or each hit would bring the next tick of a poison forward.
+            # A write does not restart a modifier's timing. Otherwise each hit would bring the next tick of a
+            # poison forward.
             if not self._modifier:
                 self._wait = self._update.delay
 
@@ -100,13 +105,16 @@ class Gauge:
                 self._wait = self._update.delay
 
     def take_over(self, modifier: Update | None) -> None:
-        """Replace the automatic update or, with None, hand it back. Either starts its delay."""
+        """Replace the automatic update with a modifier's, or restore it if given None.
+
+        Both restart the delay.
+        """
         with self._replanned():
             self._modifier = modifier
             self._wait = self._update.delay
 
     def configure(self, spec: Attribute) -> None:
-        """Go on under the settings of another state."""
+        """Switch to new settings, after a state was turned on or off."""
         if spec == self.spec:
             return
         with self._replanned():
@@ -119,26 +127,30 @@ class Gauge:
             self.at_min, self._at_max = value == spec.min, value == spec.max
 
     def hold(self, held: bool) -> None:
-        """Death stops the automatic update of the health and shield, and ends their drains."""
+        """Stop or resume the automatic update.
+
+        Stopping also ends all drains, as death does for the health and shield.
+        """
         with self._replanned():
             self._held = held
             if held:
                 self._drains.clear()
 
     def refresh(self) -> None:
-        """Pause or go on, after the owner has become inactive or active."""
+        """Pause or resume the automatic update, after the owner has become inactive or active."""
         with self._replanned():
             pass
 
     def _catch_up(self) -> None:
-        # Another timer of the same instant got in first; what this one has to log must not be lost.
+        # Another timer for the same instant ran first. Fire this one now, so that its events are still
+        # logged.
         timer = self._timer
         if timer and timer.time <= self._agenda.now + TOLERANCE and self.track.last.rate:
             timer.fire()
 
     @contextmanager
     def _replanned(self) -> Iterator[None]:
-        """Stop the value and its delay where they are, let the caller change things, and go on."""
+        """Freeze the value and its remaining delay while the block changes things, and then schedule anew."""
         self._value = self.value
         now, segment = self._agenda.now, self.track.last
         if self._due is not None:

@@ -13,7 +13,7 @@ from .tracks import Segment, Track
 
 @dataclass(frozen=True, kw_only=True)
 class Status:
-    """All of an owner's state that changes only in jumps."""
+    """The parts of an owner's state that change at an instant, and never gradually."""
 
     settings: Owner
     """The settings in force, with the active states applied."""
@@ -67,7 +67,7 @@ class History:
         return OwnerState(**vars(tracks.status.at(time)), attributes=values)
 
     def between(self, after: float, until: float) -> Sequence[Logged]:
-        """The events that a frame at `until` shows and one at `after` does not."""
+        """Return the events later than `after`, up to and including `until`. Both are in seconds."""
         first, last = (
             bisect_right(self.events, time + TOLERANCE, key=lambda event: event.time)
             for time in (after, until)

@@ -1,4 +1,4 @@
-"""Finds falls in the heights of something that is animated."""
+"""Finds falls in an animation, from the object's height on each frame."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -8,8 +8,8 @@ GRAVITY = 9.81
 SLOWEST = 3.0
 """A descent that takes more than this many times as long as a free fall is stairs, a ladder or a lift."""
 DESCENDING = 0.5  # m/s
-EASING = 0.2  # s at either end of a fall, in which it may be slower than that
-LOWEST = 0.25  # m: less is a step
+EASING = 0.2  # The seconds at each end of a fall during which it may be slower than DESCENDING.
+LOWEST = 0.25  # m: A smaller drop is a step, not a fall.
 CUT = 0.8
 """A drop with this share of its height in one frame is a cut to another place."""
 
@@ -28,11 +28,12 @@ def find_landings(heights: Sequence[float], fps: float) -> Iterator[tuple[int, f
             height = heights[start - top] - heights[index + bottom]
             is_fall = (index - start) / fps <= SLOWEST * math.sqrt(2 * height / GRAVITY)
             if height >= LOWEST and is_fall and max(drops[start:index]) < CUT * height:
-                # Blender keeps 32 bits, by which a fall of exactly the minimum height would be too low.
+                # Round the height. With Blender's 32-bit numbers, a fall of exactly the minimum height could
+                # come out too low.
                 yield index, round(height, 4)
         index += 1
 
 
 def _eased(drops: Sequence[float], indices: range) -> int:
-    """Over how many of these frames it goes on descending."""
+    """Return for how many of these frames the descent continues."""
     return next((count for count, index in enumerate(indices) if drops[index] <= 0), len(indices))

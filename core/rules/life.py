@@ -1,4 +1,4 @@
-"""Dying, falling and coming back."""
+"""Handles death, knockdowns, respawns and revivals."""
 
 import math
 from collections.abc import Callable

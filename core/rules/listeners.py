@@ -34,7 +34,10 @@ class Listeners:
         self._types.clear()
 
     def advance(self, history: History, previous_frame: float, frame: float) -> list[str]:
-        """Announce what lies after one frame, up to and including another. Backwards, that is nothing."""
+        """Call the listeners for the events after `previous_frame`, up to and including `frame`.
+
+        Going backwards calls none.
+        """
         clock = history.clock
         return self.announce(history.between(clock.time_at(previous_frame), clock.time_at(frame)))
 

@@ -1,4 +1,4 @@
-"""Logged events: what the rules say happened. The scene acts out these and nothing else."""
+"""Defines the logged events, which record what happened under the rules. The scene shows only these."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -59,19 +59,19 @@ class Blow:
     body: str | None = None
     """The key in the character's `hitboxes` that this resolves to. In a .blend it is the bone's name."""
     position: Vector | None = None
-    """None means the centre of the hitbox."""
+    """The point that was hit. None means the centre of the hitbox."""
     direction: Vector | None = None
-    """Of length 1."""
+    """The direction of the hit, with length 1."""
     impulse: Vector = ZERO
     """In N·s."""
     attacker: str | None = None
     blast: bool = False
-    """An explosion's, which pushes the whole body and not only the point nearest to it."""
+    """Whether it is an explosion, which pushes the whole body and not only the nearest point."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Changed(Logged):
-    """An attribute was written, took a step, or moved to a bound."""
+    """An attribute was written, changed by one step, or reached its minimum or maximum."""
 
     type: ClassVar[str] = "changed"
 
@@ -101,7 +101,7 @@ class Full(Logged):
 
 @dataclass(frozen=True, kw_only=True)
 class Destination(Logged):
-    """An automatic update arrived at its bound, and stopped."""
+    """An automatic update reached the minimum or maximum, and stopped."""
 
     type: ClassVar[str] = "destination"
 
@@ -143,7 +143,7 @@ class Healed(Logged):
 
 @dataclass(frozen=True, kw_only=True)
 class Died(Blow, Logged):
-    """Neither health nor shield is above its minimum."""
+    """The owner died, because neither its health nor its shield is above the minimum."""
 
     type: ClassVar[str] = "death"
 
@@ -157,7 +157,7 @@ class KnockedDown(Blow, Logged):
 
 @dataclass(frozen=True, kw_only=True)
 class RagdollStarted(Blow, Logged):
-    """Physics takes the body over."""
+    """Physics takes control of the body."""
 
     type: ClassVar[str] = "ragdoll_start"
 
@@ -166,7 +166,7 @@ class RagdollStarted(Blow, Logged):
 
 @dataclass(frozen=True, kw_only=True)
 class RagdollStopped(Logged):
-    """The animation takes the body back."""
+    """The animation takes control of the body again."""
 
     type: ClassVar[str] = "ragdoll_stop"
 

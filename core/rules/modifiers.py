@@ -1,4 +1,4 @@
-"""An owner's modifiers. An attribute has at most one repeating modifier on: the latest."""
+"""Turns an owner's modifiers on and off. Only the latest repeating modifier of an attribute is on."""
 
 from typing import TYPE_CHECKING
 
@@ -42,7 +42,7 @@ class Modifiers:
                 self.release(gauge)
 
     def release(self, gauge: Gauge) -> None:
-        """Hand the attribute back to its own automatic update."""
+        """Turn off the attribute's repeating modifier, and restore its automatic update."""
         if gauge not in self._on:
             return
         name, timer = self._on.pop(gauge)

@@ -1,4 +1,4 @@
-"""Damage on its way to an owner, and the processors that may change it."""
+"""Defines incoming damage, and the processors that can change or cancel it."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping

@@ -1,6 +1,6 @@
-"""Reading and writing attributes from Python.
+"""Reads and writes attributes from Python.
 
-A history is a function of its events, so a write is an authored event that is added to the scenario.
+A history depends only on the scenario, so each write is added to the scenario as an event.
 """
 
 import warnings
@@ -22,9 +22,10 @@ _MISSING = Attribute(min=0.0, max=0.0)
 
 
 class Script:
-    """A scenario that grows by writes.
+    """A scenario to which Python code adds events by writing attributes.
 
-    `run` gives a scenario's history, and `on_write` is given each new event, to store it elsewhere too.
+    `run` computes a scenario's history. `on_write` is called with each new event, so that it can be stored
+    elsewhere too.
     """
 
     def __init__(
@@ -45,7 +46,7 @@ class Script:
         return self._history
 
     def attributes(self, owner: str, time: float) -> "Attributes":
-        """The owner's attributes after all that is written for `time` so far."""
+        """Return the owner's attributes at `time`, including the writes made for that time so far."""
         return Attributes(self, owner, time)
 
     def add(self, event: Event) -> None:
@@ -59,7 +60,10 @@ class Script:
 
 
 class Attributes:
-    """One owner at one time. A missing name reads 0, and a write to it warns and does nothing."""
+    """The attributes of one owner at one time.
+
+    An unknown attribute reads as 0, and writing to it only gives a warning.
+    """
 
     def __init__(self, script: Script, owner: str, time: float) -> None:
         self._script = script
@@ -79,14 +83,16 @@ class Attributes:
         return self._spec(name).max
 
     def fraction(self, name: str) -> float:
-        """0 at the minimum and 1 at the maximum."""
+        """Return the value's place in its range, from 0 at the minimum to 1 at the maximum."""
         return self._state.fraction(name)
 
     def is_depleted(self, name: str) -> bool:
         return self.exists(name) and self.value(name) == self.min(name)
 
     def is_at_destination(self, name: str) -> bool:
-        """Whether it has an automatic update, and is at the bound which that moves towards."""
+        """Return whether the attribute has an automatic update, and has reached the limit that it moves
+        towards.
+        """
         spec = self._spec(name)
         bounds = {Auto.INCREASE: spec.max, Auto.DECREASE: spec.min}
         return self.value(name) == bounds.get(spec.auto)
@@ -100,7 +106,10 @@ class Attributes:
         return cost <= self.value(name) - spec.min + rounding_error(spec.min, spec.max)
 
     def can_afford_all(self, costs: Rows) -> bool:
-        """Rows of one name add up."""
+        """Return whether all the costs can be paid.
+
+        Several costs for the same attribute are added together.
+        """
         return all(self.can_afford(name, cost) for name, cost in _totals(costs).items())
 
     def set(self, name: str, value: float) -> None:
@@ -113,17 +122,17 @@ class Attributes:
         self._write(events.Reset, name)
 
     def modify(self, name: str, amount: float) -> bool:
-        """Add a signed amount. False where a cost could not be paid in full."""
+        """Add a positive or negative amount. Return False if a cost could not be paid in full."""
         affordable = self.can_afford(name, -amount)
         return self._write(events.Modify, name, amount=amount) and affordable
 
     def take(self, name: str, amount: float) -> float:
-        """Remove as much of `amount` as there is, and tell how much that was."""
+        """Remove as much of `amount` as there is, and return how much that was."""
         taken = min(amount, self.value(name) - self.min(name))
         return taken if self._write(events.Take, name, amount=amount) else 0.0
 
     def take_all(self, amounts: Rows) -> dict[str, float]:
-        """`take` from several attributes, passing over missing names."""
+        """`take` from several attributes, skipping unknown names."""
         return {
             name: self.take(name, amount) for name, amount in _totals(amounts).items() if self.exists(name)
         }

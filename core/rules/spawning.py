@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from .actor import Actor
 
 TRIES = 10
-"""Positions that are tried in one sphere or box before it counts as occupied."""
+"""How many positions are tried in one sphere or box before it counts as occupied."""
 
 
 def choose_spawn(actor: "Actor") -> tuple[Vector, float] | None:
@@ -24,7 +24,7 @@ def choose_spawn(actor: "Actor") -> tuple[Vector, float] | None:
         point for point in agenda.history.scenario.spawn_points if point.group == actor.settings.respawn.group
     ]
     others = _others(actor, stage)
-    # Of Python's generator, only `random` is promised to give the same numbers in every version.
+    # Use only `random()`, the one method that Python guarantees to give the same numbers in every version.
     for point in sorted(points, key=lambda _: chance.random()):
         place = agenda.place(point, stage)
         for _ in range(1 if point.shape is SpawnShape.POINT else TRIES):
@@ -40,7 +40,7 @@ def choose_spawn(actor: "Actor") -> tuple[Vector, float] | None:
 
 def _others(actor: "Actor", stage: Stage) -> list[Vector]:
     agenda, history = actor.agenda, actor.agenda.history
-    # A stage that poses whole frames does not yet show who has respawned since the last one.
+    # The stage works in whole frames, so it does not yet show owners who respawned since the last frame.
     recent = history.between(agenda.now - 1 / history.clock.fps, agenda.now)
     arrived = {event.target: event.position for event in recent if isinstance(event, Respawned)}
     return [

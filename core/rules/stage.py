@@ -1,8 +1,7 @@
-"""All that the rules ask of a scene.
+"""Defines the questions that the rules ask about a scene. A *stage* is an object that answers them.
 
-Questions come in time order. Each carries the history so far, which is complete up to its time, so a stage
-can pose everyone as the log has left them: fallen, moved by a respawn, or hidden. Inactive owners are never
-found. All vectors are in world space.
+Questions are asked in time order. Each comes with the history up to its time, so that the stage knows who has
+fallen, respawned elsewhere or been hidden. Inactive owners are never found. All vectors are in world space.
 """
 
 from collections.abc import Collection, Iterable
@@ -35,11 +34,11 @@ class Ray:
     direction: Vector
     length: float
     max_shapes: int
-    """How many of an owner's shapes that are no hitbox it is followed through, to find one."""
+    """How many of an owner's other shapes the ray may pass through while looking for a hitbox."""
     ignore: str | None = None
     """An owner that it passes through."""
     source: str | None = None
-    """The object that fires it. It passes through that, and through whatever holds that."""
+    """The object that fires the ray. The ray passes through this object and its parents."""
     only: str | None = None
     """If given, it passes through everything but this owner."""
 
@@ -69,7 +68,7 @@ class Stage(Protocol):
         """Where an owner stands or lies. It faces against `y`, as Blender's characters do."""
 
     def trace(self, ray: Ray, moment: Moment) -> Contact | None:
-        """The first hitbox, prop or collider on the ray. One that holds the origin counts."""
+        """Return the first hitbox, prop or collider on the ray, including one that contains its origin."""
 
     def reach(
         self,
@@ -79,13 +78,14 @@ class Stage(Protocol):
         moment: Moment,
         among: Collection[str] | None = None,
     ) -> Iterable[Contact]:
-        """The nearest point of each hitbox and prop within the radius. An owner's nearest alone will do.
+        """Return the nearest point of each hitbox and prop within the radius.
 
-        Where `among` is given, other owners may be left out.
+        It is enough to return only the nearest one of each owner. If `among` is given, other owners may be
+        left out.
         """
 
     def ground(self, point: Vector, moment: Moment) -> Vector | None:
-        """The surface to stand on below, or else above, the point."""
+        """Return the ground below the point or, if there is none, above it."""
 
     def landings(self, name: str) -> Iterable[Landing]:
-        """The falls in an owner's own animation. Asked once, before anything has happened."""
+        """Return the falls in an owner's own animation. This is asked once, before any event happens."""

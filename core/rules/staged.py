@@ -79,7 +79,7 @@ def explode(explosion: Explosion, agenda: Agenda, actors: Mapping[str, Actor]) -
 
 
 def find_hitbox(blow: Blow, actor: Actor) -> Blow:
-    """Follow a hit that has a position and a direction but no hitbox into the body, if there is a stage."""
+    """Find the hitbox of a hit that has only a position and a direction, by tracing a ray into the body."""
     agenda = actor.agenda
     if blow.hitbox or not (agenda.stage and blow.position and blow.direction):
         return blow
@@ -106,7 +106,10 @@ def schedule_landings(actor: Actor) -> None:
 
 
 class Pickups:
-    """Touch has no time of its own, so this alone looks at every frame, while a pickup is left and wanted."""
+    """Checks on every frame whether an owner touches a pickup, for as long as any pickups are left.
+
+    No other rule has to look at every frame, but the time of a touch cannot be known in advance.
+    """
 
     def __init__(self, agenda: Agenda, actors: Mapping[str, Actor]) -> None:
         self._agenda = agenda

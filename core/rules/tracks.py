@@ -14,7 +14,7 @@ MOST_STEPS = 1e308
 
 
 class Track(Generic[T]):
-    """Records that each hold from their time until the next one's."""
+    """A series of records, each of which applies from its own time until the next record's time."""
 
     def __init__(self, first: T) -> None:
         self._times = [-math.inf]
@@ -37,10 +37,10 @@ class Track(Generic[T]):
 
 @dataclass(frozen=True, slots=True)
 class Segment:
-    """An attribute from `time` on.
+    """How an attribute changes from `time` on.
 
-    It moves by `rate` each second or, where there is an `interval`, by `rate` at `time` and after each
-    interval. A run of steps is one segment, however many they are.
+    Without an `interval`, it changes by `rate` per second. With one, it changes by `rate` at `time` and again
+    after each interval. Any number of such steps is stored as one segment.
     """
 
     time: float
@@ -62,7 +62,10 @@ class Segment:
 
 
 def clamp(value: float, low: float, high: float) -> float:
-    """Also snaps to a bound from within rounding error, so that ten hits of 0.1 empty a value of 1."""
+    """Clamp the value, and snap it to a limit that is within rounding error.
+
+    Ten hits of 0.1 then empty a value of 1.
+    """
     slack = rounding_error(low, high)
     return float(low if value <= low + slack else high if value >= high - slack else value)
 

@@ -1,4 +1,4 @@
-"""The little geometry that the rules do themselves, on plain tuples."""
+"""Vector helpers for the rules, which work on plain tuples."""
 
 import math
 
