@@ -136,15 +136,21 @@ def add_mannequin(scene: Scene, name: str = "Mannequin") -> Object:
 
 
 def bake(
-    scene: Scene, armatures: Sequence[Object] | None = None, *, deform_only: bool = False, nla: bool = False
+    scene: Scene,
+    armatures: Sequence[Object] | None = None,
+    *,
+    deform_only: bool = False,
+    nla: bool = False,
+    replace_edited: bool = False,
 ) -> dict[str, Action]:
     """Bake these characters, or all, to new actions, which are returned by character name.
 
     `deform_only` leaves a control rig's controls out. `nla` lays the bake above the artist's animation.
+    A bake that was edited by hand is kept and returned, with a message on stderr, unless `replace_edited`.
     """
     from . import bake as baking
 
-    return baking.bake(scene, armatures, deform_only=deform_only, nla=nla)
+    return baking.bake(scene, armatures, deform_only=deform_only, nla=nla, replace_edited=replace_edited)
 
 
 def unbake(scene: Scene) -> None:

@@ -124,7 +124,7 @@ def _needed(values: Array) -> NDArray[np.bool_]:
 def write_transforms(
     action: Action,
     holders: Sequence[tuple[str, str, str]],
-    frames: NDArray[np.int_],
+    frames: NDArray[Any],
     transforms: Array,
     cuts: Sequence[int] = (),
 ) -> None:
@@ -134,7 +134,7 @@ def write_transforms(
     """
     positions, rotations, scales = decompose(transforms)
     quaternions = without_flips(to_quaternions(rotations))
-    interpolation = np.where(np.isin(frames + 1, cuts), Interpolation.CONSTANT, Interpolation.LINEAR)
+    interpolation = np.where(np.isin(frames // 1 + 1, cuts), Interpolation.CONSTANT, Interpolation.LINEAR)
     for column, (prefix, mode, group) in enumerate(holders):
         channels = [("location", positions[:, column]), _rotation_channel(mode, quaternions[:, column])]
         if np.abs(scales[:, column] - 1).max() > UNSCALED:

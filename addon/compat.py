@@ -1,6 +1,6 @@
 """What differs between Blender versions."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import Any
 
 import bpy
@@ -53,27 +53,48 @@ def fcurves(action: Action) -> list[FCurve]:
     return list(action.fcurves)
 
 
-def active_fcurves(owner: Any) -> list[FCurve]:
-    """The F-curves of the owner's active action that animate this owner."""
-    animation = owner.animation_data
-    if animation is None or animation.action is None:
-        return []
+def _slot_fcurves(player: Any) -> list[FCurve]:
+    """The F-curves that an NLA strip, or an owner's animation data, plays from its action."""
     if not HAS_SLOTS:
-        return list(animation.action.fcurves)
-    bags = (bag for bag in _channelbags(animation.action) if bag.slot == animation.action_slot)
+        return list(player.action.fcurves)
+    bags = (bag for bag in _channelbags(player.action) if bag.slot == player.action_slot)
     return [curve for bag in bags for curve in bag.fcurves]
 
 
+def active_fcurves(owner: Any) -> list[FCurve]:
+    """The F-curves of the owner's active action that animate this owner."""
+    animation = owner.animation_data
+    return _slot_fcurves(animation) if animation and animation.action else []
+
+
 def played_fcurves(owner: Any) -> list[FCurve]:
-    """The F-curves of the owner's NLA strips, and then those of its active action."""
-    tracks = owner.animation_data.nla_tracks if owner.animation_data else ()
-    actions = _strip_actions(strip for track in tracks if not track.mute for strip in track.strips)
-    return [*(curve for action in actions for curve in fcurves(action)), *active_fcurves(owner)]
+    """The F-curves that the owner's NLA strips play, and then those of its active action."""
+    animation = owner.animation_data
+    tracks = list(animation.nla_tracks) if animation and animation.use_nla else []
+    tracks = [track for track in tracks if track.is_solo] or [track for track in tracks if not track.mute]
+    played = _action_strips(strip for track in tracks for strip in track.strips if not strip.mute)
+    return [*(curve for strip in played for curve in _slot_fcurves(strip)), *active_fcurves(owner)]
 
 
-def _strip_actions(nla_strips: Iterable[Any]) -> Iterator[Action]:
+def _action_strips(nla_strips: Iterable[Any]) -> Iterator[Any]:
     for strip in nla_strips:
-        yield from [strip.action] if strip.action else _strip_actions(strip.strips)
+        yield from [strip] if strip.action else _action_strips(strip.strips)
+
+
+def slot_for(owner: Any, action: Action) -> str:
+    """The identifier of the action's slot that the owner already uses, or else of the one named after it."""
+    animation = owner.animation_data
+    tracks = animation.nla_tracks if animation else ()
+    for player in (animation, *_action_strips(strip for track in tracks for strip in track.strips)):
+        if player and player.action == action and (slot := getattr(player, "action_slot", None)):
+            return str(slot.identifier)
+    return f"OB{owner.name}"
+
+
+def remove_fcurves(action: Action, paths: Container[str]) -> None:
+    for holder in _channelbags(action) if HAS_SLOTS else [action]:
+        for curve in [each for each in holder.fcurves if each.data_path in paths]:
+            holder.fcurves.remove(curve)
 
 
 def clear_fcurves(action: Action) -> None:

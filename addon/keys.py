@@ -7,7 +7,8 @@ import numpy as np
 from bpy.types import Action, FCurve
 from numpy.typing import ArrayLike
 
-from .compat import new_fcurve
+from ..core.digest import digest
+from .compat import fcurves, new_fcurve
 
 
 class Interpolation(IntEnum):
@@ -15,6 +16,7 @@ class Interpolation(IntEnum):
 
     CONSTANT = 0
     LINEAR = 1
+    BEZIER = 2
 
 
 def set_keys(
@@ -50,3 +52,21 @@ def repeat_curve(curve: FCurve, *, accumulate: bool) -> None:
     """Repeat the keys both ways. With `accumulate` each cycle starts where the last one ended."""
     cycles: Any = curve.modifiers.new("CYCLES")
     cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET" if accumulate else "REPEAT"
+
+
+def fingerprint(action: Action) -> str:
+    """A hash that changes when a curve is edited, but not when a bone is renamed or the file is reopened."""
+    return digest(sorted(map(_curve_fingerprint, fcurves(action))))
+
+
+def _curve_fingerprint(curve: FCurve) -> str:
+    keys = curve.keyframe_points
+    points, interpolation = np.empty((3, 2 * len(keys)), np.float32), np.empty(len(keys), np.int32)
+    keys.foreach_get("interpolation", interpolation)
+    # Blender recalculates handles freely, and they only matter on Bezier keys.
+    names = ("co", "handle_left", "handle_right") if Interpolation.BEZIER in interpolation else ("co",)
+    for row, name in zip(points, names, strict=False):
+        keys.foreach_get(name, row)
+    is_muted = curve.mute or bool(curve.group and curve.group.mute)
+    settings = curve.array_index, is_muted, curve.extrapolation, len(curve.modifiers)
+    return digest([points[: len(names)], interpolation, repr(settings)])

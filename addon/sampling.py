@@ -12,7 +12,7 @@ from mathutils import Matrix
 
 from ..core.motion.transforms import Array
 from .built import puppet_of
-from .compat import assign_action, played_fcurves
+from .compat import assign_action, played_fcurves, slot_for
 from .progress import checkpoint
 from .scratch import Scratch, scratch_scene
 from .strings import cut, is_ours
@@ -44,8 +44,8 @@ def _curves(item: Object) -> list[FCurve]:
 def _evaluations(
     scratch: Scratch, scene: Scene, objects: Iterable[Object], frames: Iterable[float]
 ) -> Iterator[Depsgraph]:
-    private = scratch.scene
-    for name in ("fps", "fps_base", "frame_map_old", "frame_map_new"):
+    private = scratch.scene  # It has no Time Stretching, so its frames are animation frames.
+    for name in ("fps", "fps_base"):
         if getattr(private.render, name) != getattr(scene.render, name):
             setattr(private.render, name, getattr(scene.render, name))
     for item in objects:
@@ -145,7 +145,7 @@ def sample_clip(scene: Scene, armature: Object, action: Action) -> Array:
     first, last = action.frame_range[:]
     with scratch_scene() as scratch:
         double = scratch.own(_unstrung(scratch, [armature])[0].copy())
-        assign_action(double, action)
+        assign_action(double, action, slot_for(armature, action))
         double.animation_data.use_nla = False
         for bone in double.pose.bones:
             bone.matrix_basis = Matrix.Identity(4)

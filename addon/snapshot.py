@@ -12,6 +12,7 @@ from ..core.motion.transforms import to_quaternions
 from ..core.rules import OwnerState
 from .acting.director import Director
 from .acting.scenery import Piece
+from .clock import first_frame, last_frame
 from .headless.outputs import write_whole
 from .playback.plan import directed
 from .playback.session import working
@@ -22,10 +23,10 @@ VERSION = 1
 def take_snapshots(scene: Scene, frames: list[int]) -> list[dict[str, Any]]:
     """Each is ready for `json.dumps`, in world space, metres, kilograms, seconds and radians."""
     for frame in frames:
-        if not scene.frame_start <= frame <= scene.frame_end:
+        if not first_frame(scene) <= frame <= last_frame(scene):
             raise InputError(
                 f"snapshot: frame {frame} is outside the shot. "
-                f"Choose one from {scene.frame_start} to {scene.frame_end}."
+                f"Choose one from {first_frame(scene)} to {last_frame(scene)}."
             )
     with working(scene), directed(scene) as (plan, director, _):
         history, found = plan.history, []

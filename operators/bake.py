@@ -1,28 +1,60 @@
 """Baking, and returning to the live set-up."""
 
+from typing import Any
+
 from bpy.types import Context
 
+from ..addon import data
 from ..addon.bake import is_baked, unbake
+from ..addon.bake_edits import is_edited, played_bakes
+from ..addon.interface.selection import selected_subjects
 from ..addon.interface.steps import Steps, bake_in_steps
+from ..core.errors import InputError
 from .command import Command, active_scene, needs_any_owner, needs_object_undo, props
 from .modal import LongCommand
 
 
-class DEADWEIGHT_OT_bake(LongCommand):
-    """Write every fall to a new action that plays without the add-on. The source actions are untouched"""
+class _BakeCommand(LongCommand):
+    only_selected: props.BoolProperty(
+        name="Only Selected", description="Bake only the selected characters and props", options={"SKIP_SAVE"}
+    )
+    replace_edited: props.BoolProperty(
+        name="Replace Edited",
+        description="Also replace bakes that were edited by hand. Their actions stay in the file",
+        options={"SKIP_SAVE"},
+    )
 
-    bl_idname = "deadweight.bake"
-    bl_label = "Bake"
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        if properties.replace_edited:
+            who = "the selected characters" if properties.only_selected else "everything"
+            return f"Bake {who} again, even over edits made by hand. The edited actions stay in the file"
+        return "Bake only the selected characters and what they hold" if properties.only_selected else ""
 
     @classmethod
     def obstacle(cls, context: Context) -> str:
         return needs_any_owner(context)
 
+    def bake(self, context: Context, *, deform_only: bool = False, nla: bool = False) -> Steps:
+        chosen = list(filter(data.is_owner, selected_subjects(context))) if self.only_selected else None
+        if chosen == []:
+            raise InputError("No character or prop is selected. Select the ones to bake.")
+        options = {"deform_only": deform_only, "nla": nla, "replace_edited": self.replace_edited}
+        scene = active_scene(context)
+        return (yield from bake_in_steps(scene, chosen, stoppable=self.is_stoppable, **options))
+
+
+class DEADWEIGHT_OT_bake(_BakeCommand):
+    """Write every fall to a new action that plays without the add-on. Bakes edited by hand are kept"""
+
+    bl_idname = "deadweight.bake"
+    bl_label = "Bake"
+
     def steps(self, context: Context) -> Steps:
-        return bake_in_steps(active_scene(context), stoppable=self.is_stoppable)
+        return self.bake(context)
 
 
-class DEADWEIGHT_OT_bake_to(LongCommand):
+class DEADWEIGHT_OT_bake_to(_BakeCommand):
     """Bake every fall to the deform bones alone, or to an NLA strip above your animation"""
 
     bl_idname = "deadweight.bake_to"
@@ -35,13 +67,8 @@ class DEADWEIGHT_OT_bake_to(LongCommand):
         name="NLA Strip", description="Lay the bake above your animation, ready for another layer of keys"
     )
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_any_owner(context)
-
     def steps(self, context: Context) -> Steps:
-        scene = active_scene(context)
-        return bake_in_steps(scene, stoppable=self.is_stoppable, deform_only=self.deform_only, nla=self.nla)
+        return self.bake(context, deform_only=self.deform_only, nla=self.nla)
 
 
 class DEADWEIGHT_OT_unbake(Command):
@@ -54,8 +81,11 @@ class DEADWEIGHT_OT_unbake(Command):
     def obstacle(cls, context: Context) -> str:
         return needs_object_undo(context) if any(map(is_baked, context.scene.objects)) else "Nothing is baked"
 
-    def run(self, context: Context) -> None:
-        unbake(active_scene(context))
+    def run(self, context: Context) -> str | None:
+        scene = active_scene(context)
+        edited = [played_bakes(item)[0].name for item in scene.objects if is_edited(item)]
+        unbake(scene)
+        return f"Your edits of {', '.join(edited)} no longer play, but stay in the file" if edited else None
 
 
 CLASSES = (DEADWEIGHT_OT_bake, DEADWEIGHT_OT_bake_to, DEADWEIGHT_OT_unbake)

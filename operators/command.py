@@ -8,6 +8,7 @@ from bpy.types import Context, Operator
 from ..addon import data
 from ..addon.interface import selection
 from ..addon.interface.view import redraw
+from ..addon.keeping import keeping_orphans
 from ..addon.playback import keep_current, undo
 from ..addon.rig.ragdoll import has_ragdoll
 from ..core.errors import InputError
@@ -38,7 +39,7 @@ class Command(Operator):
 
     def execute(self, context: Any) -> Status:
         try:
-            with undo.guarded():
+            with undo.guarded(), keeping_orphans():
                 return self.finish(context, self.run(context))
         except InputError as error:
             return self.refuse(error)

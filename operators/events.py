@@ -7,6 +7,7 @@ from bpy.types import Context, Event
 from mathutils import Vector
 
 from ..addon import data
+from ..addon.clock import output_frame
 from ..addon.data.convert import read_fields, write_fields
 from ..addon.interface import selection, timeline
 from ..addon.interface.events import event_at, first_frame, frame_of, new_event
@@ -166,7 +167,8 @@ class DEADWEIGHT_OT_go_to_frame(Command):
     frame: props.IntProperty(name="Frame", description="The frame to show")
 
     def run(self, context: Context) -> None:
-        active_scene(context).frame_set(self.frame)
+        scene = active_scene(context)
+        scene.frame_set(output_frame(scene, self.frame))
 
 
 CLASSES = (

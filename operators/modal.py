@@ -11,6 +11,7 @@ from mathutils import Vector
 
 from ..addon.interface.steps import Steps, run_through
 from ..addon.interface.view import redraw
+from ..addon.keeping import keeping_orphans
 from ..addon.playback import keep_current, undo
 from ..addon.playback.session import invalidate, working
 from ..core.errors import InputError
@@ -52,6 +53,7 @@ class LongCommand(Command):
         manager.progress_begin(0, 1)
         ending.callback(manager.progress_end)
         ending.enter_context(undo.guarded())
+        ending.enter_context(keeping_orphans())
         ending.enter_context(working(active_scene(context)))
         self._steps = self.steps(context)
         ending.callback(self._steps.close)

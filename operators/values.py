@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 from bpy.types import Context
 
+from ..addon.clock import current_frame
 from ..addon.scripting import bake_values
 from ..addon.snapshot import take_snapshots, write_snapshot
 from ..core.errors import InputError
@@ -45,7 +46,7 @@ class DEADWEIGHT_OT_write_snapshot(Command):
         return needs_any_owner(context)
 
     def invoke(self, context: Any, event: Any) -> Status:
-        self.filepath = f"snapshot_{context.scene.frame_current:04}.json"
+        self.filepath = f"snapshot_{current_frame(context.scene):04}.json"
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
@@ -56,7 +57,7 @@ class DEADWEIGHT_OT_write_snapshot(Command):
         )
         if not self.filepath:
             raise InputError("No file is named. Choose one to write.")
-        write_snapshot(take_snapshots(scene, [scene.frame_current])[0], path)
+        write_snapshot(take_snapshots(scene, [current_frame(scene)])[0], path)
         return f"Wrote {path.name}"
 
 

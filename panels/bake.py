@@ -1,5 +1,7 @@
 """Baking and exporting."""
 
+from typing import Any
+
 from bpy.types import Context, UILayout
 
 from ..addon.built import built, is_baked
@@ -18,6 +20,14 @@ class DEADWEIGHT_PT_bake(SidebarPanel):
         baked = [built(item).baked for item in context.scene.objects if is_baked(item)]
         column = layout.column(align=True)
         column.operator("deadweight.bake", text="Bake Again" if baked else "Bake", icon="ACTION")
+        selected: Any = column.operator("deadweight.bake", text="Bake Selected", icon="RESTRICT_SELECT_OFF")
+        selected.only_selected = True
+        row = column.row(align=True)
+        row.enabled = bool(baked)
+        for text, only_selected in (("Replace Edited Bakes", False), ("", True)):
+            icon: Any = "RESTRICT_SELECT_OFF" if only_selected else "FILE_REFRESH"
+            replace: Any = row.operator("deadweight.bake", text=text, icon=icon)
+            replace.replace_edited, replace.only_selected = True, only_selected
         column.operator("deadweight.unbake", icon="LOOP_BACK")
         if names := [action.name for action in baked if action]:
             more = f" and {len(names) - MOST_NAMES} more" if len(names) > MOST_NAMES else ""

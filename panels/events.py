@@ -6,6 +6,7 @@ from typing import Any
 from bpy.types import Context, Scene, UILayout, UIList
 
 from ..addon import data
+from ..addon.clock import current_frame
 from ..addon.interface.events import active_event, frame_of, stored_events
 from ..addon.interface.story import story
 from ..addon.playback import session
@@ -75,7 +76,7 @@ def _draw_event(layout: UILayout, scene: Scene, event: data.EventData) -> None:
     row = draw_field(column, event, "frame")
     row.active = not event.use_time
     now: Any = row.operator("deadweight.retime_event", text="", icon="TIME")
-    now.index, now.frame = data.scene_data(scene).events_index, scene.frame_current
+    now.index, now.frame = data.scene_data(scene).events_index, current_frame(scene)
     draw_field(column, event, "time", "use_time")
     draw_group(layout, event.details)
 
@@ -96,7 +97,7 @@ class DEADWEIGHT_PT_log(SidebarPanel):
             return
         # The entries around the current frame, and all of that frame's own.
         now, after = (
-            bisect_left(entries, scene.frame_current + step, key=lambda e: e.frame) for step in (0, 1)
+            bisect_left(entries, current_frame(scene) + step, key=lambda e: e.frame) for step in (0, 1)
         )
         first = max(0, min(now - LOG_ENTRIES // 2, len(entries) - LOG_ENTRIES))
         last = max(first + LOG_ENTRIES, after)
@@ -111,7 +112,7 @@ class DEADWEIGHT_PT_log(SidebarPanel):
                     column,
                     f"{entry.frame}  {entry.target}",
                     entry.frame,
-                    on=entry.frame == scene.frame_current,
+                    on=entry.frame == current_frame(scene),
                 )
             paragraph(column, entry.text)
         if last < len(entries):

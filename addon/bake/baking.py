@@ -1,46 +1,53 @@
-"""Swaps an object's action for a bake, and back."""
+"""Bakes a scene's falls to actions, and returns the scene to its live set-up."""
 
-import json
-from collections.abc import Collection, Iterable
-from typing import Any
+import sys
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
-import bpy
+import numpy as np
 from bpy.types import Action, Object, Scene
 
 from ...core.errors import InputError
 from .. import data, effects
-from ..built import built, ensure_animation, is_baked, tidy, with_built
-from ..compat import assign_action, assigned_slot, fcurves, new_action
-from ..physics.records import plain
+from ..bake_edits import MARK, is_edited, lacks_fingerprint, played_bakes
+from ..built import built, is_baked, with_built
+from ..compat import fcurves
+from ..keeping import keeping_orphans
 from ..playback.plan import directed
 from ..playback.session import invalidate, keep_current, puppeted, working
 from ..puppet import detach
 from ..rig.ragdoll import remove_ragdoll
-from ..scratch import scratch_world
-from ..strings import movable, resolved
 from . import layers
-from .keying import SWITCHES, TRANSFORMS, Keys, plan_keys
+from .keying import plan_keys
+from .swapping import apply_bake, discard_bake, restore
 
 __all__ = ["bake", "is_baked", "strip", "unbake"]
 
-# The bake already holds whatever the source action was blended with.
-FULL_STRENGTH = {"action_blend_type": "REPLACE", "action_influence": 1.0, "action_extrapolation": "HOLD"}
+SAME_KEY = 1e-4  # Two bakes whose curves differ by less than this are the same.
+
+
+def _print(message: str) -> None:
+    print(f"Deadweight: {message}", file=sys.stderr)
 
 
 def bake(
-    scene: Scene, armatures: Collection[Object] | None = None, *, deform_only: bool = False, nla: bool = False
+    scene: Scene,
+    armatures: Collection[Object] | None = None,
+    *,
+    deform_only: bool = False,
+    nla: bool = False,
+    replace_edited: bool = False,
+    on_kept: Callable[[str], object] = _print,
 ) -> dict[str, Action]:
     """Give a new action to every character that falls or flinches, and to the objects that it moves.
 
-    With `armatures`, only those are baked. Returns the actions by character name, or else by object name.
-    A bake that was there is made again; its action stays in the file. With `deform_only`, it keys what
-    the skin needs and frees that from the controls. With `nla`, it goes above the object's own animation.
+    With `armatures`, only those are baked. With `deform_only`, only the bones that the skin needs are keyed,
+    and their constraints are muted. With `nla`, the bake goes on an NLA track above the object's animation.
+
+    An earlier bake is replaced, and its action stays in the file. One that was edited by hand keeps playing
+    unless `replace_edited` is set, and `on_kept` receives a message about it. Returns the new and the kept
+    actions by character name, or else by object name.
     """
-    again = [
-        item
-        for item in with_built(scene.objects)
-        if is_baked(item) and (armatures is None or item in armatures)
-    ]
     names = {item: name for name, item in data.owners(scene).items()}
     for item in names:
         if _is_tweaking(item):
@@ -49,147 +56,112 @@ def bake(
             raise InputError(f"{item.name!r} is in Edit Mode. Leave it, then bake.")
         if nla:
             layers.check(item)
-    earlier = {item: (built(item).baked, json.loads(built(item).before_bake).get("strips")) for item in again}
-    actions: dict[Object, Action] = {}
+    chosen = None if armatures is None else set(armatures)
     try:
-        with working(scene):
-            for item in again:
-                _restore(item)
-            # All at once, which is quicker, and spares the sampling a copy of each.
-            detach(*(item for item in puppeted(scene) if armatures is None or item in armatures))
-            with directed(scene) as (_, _, takes):
-                wanted = [
-                    item for item in takes if (armatures is None or item in armatures) and not item.library
-                ]
-                for item in sorted(wanted, key=lambda item: item.type != "ARMATURE"):
-                    detach(item)
-                    keys = plan_keys(scene, item, takes[item], deform_only=deform_only)
-                    actions[item] = _bake_object(item, keys, names.get(item, item.name), nla=nla)
-    except BaseException:
-        for item, action in actions.items():
-            _restore(item)
-            bpy.data.actions.remove(action)
-        for item, (action, spans) in earlier.items():
-            if action and not is_baked(item):
-                _stand_in(item, _keyed_switches(action), action)
-                if spans:
-                    _lay_above(item, spans)
-        raise
+        with working(scene), keeping_orphans():
+            kept = {} if replace_edited else _bakes_to_keep(scene, chosen)
+
+            def is_wanted(item: Object) -> bool:
+                return (chosen is None or item in chosen) and item not in kept
+
+            with _baking(scene, is_wanted, deform_only=deform_only, nla=nla) as (actions, undo):
+                undo.pop_all()
     finally:
         invalidate()
+    for item, reason in kept.items():
+        actions[item] = played_bakes(item)[0]
+        on_kept(
+            f"Kept the bake of {names.get(item, item.name)}, because {reason}. "
+            "To bake it again, press Replace Edited Bakes or pass replace_edited=True."
+        )
     return {names.get(item, item.name): action for item, action in actions.items()}
+
+
+@contextmanager
+def _baking(
+    scene: Scene, is_wanted: Callable[[Object], bool], *, deform_only: bool, nla: bool
+) -> Iterator[tuple[dict[Object, Action], ExitStack]]:
+    """Bake the wanted objects. Everything is undone after the block, unless it empties the given stack."""
+    names = {item: name for name, item in data.owners(scene).items()}
+    actions: dict[Object, Action] = {}
+    with ExitStack() as undo:
+        for item in with_built(scene.objects):
+            if is_baked(item) and is_wanted(item):
+                undo.callback(_if_present(restore(item)))
+        # Detaching them all at once is quicker, and sampling then needs no copy of each.
+        detach(*filter(is_wanted, puppeted(scene)))
+        with directed(scene) as (_, _, takes):
+            wanted = [item for item in takes if is_wanted(item) and not item.library]
+            for item in sorted(wanted, key=lambda item: item.type != "ARMATURE"):
+                detach(item)
+                keys = plan_keys(scene, item, takes[item], deform_only=deform_only)
+                actions[item] = apply_bake(item, keys, names.get(item, item.name), nla=nla)
+                undo.callback(discard_bake, item)
+        yield actions, undo
+
+
+def _if_present(step: Callable[[], None]) -> Callable[[], None]:
+    """Baked debris may have been regenerated in the meantime, and then there is nothing to put back."""
+
+    def run() -> None:
+        with suppress(ReferenceError):
+            step()
+
+    return run
+
+
+def _bakes_to_keep(scene: Scene, chosen: Collection[Object] | None) -> dict[Object, str]:
+    """The objects whose bakes may hold the artist's work, each with the reason."""
+    items = [item for item in with_built(scene.objects) if chosen is None or item in chosen]
+    kept = {item: "it was edited by hand" for item in items if is_edited(item)}
+    old = {item: played_bakes(item)[0] for item in items if lacks_fingerprint(item) and item not in kept}
+    # A bake from release 0.1.0 is known to be unedited only if baking again gives the same curves.
+    for deform_only in (False, True):
+        if old:
+            with _baking(scene, old.__contains__, deform_only=deform_only, nla=False) as (fresh, _):
+                same = [item for item in fresh if _has_same_curves(old[item], fresh[item])]
+            old = {item: action for item, action in old.items() if item not in same}
+    reason = "it is from Deadweight 0.1.0 and differs from a new bake, so it may have been edited by hand"
+    return kept | {item: reason for item in scene.objects if item in old}
+
+
+def _has_same_curves(first: Action, second: Action) -> bool:
+    ours, theirs = ({(c.data_path, c.array_index): c for c in fcurves(each)} for each in (first, second))
+    if ours.keys() != theirs.keys():
+        return False
+    for channel, curve in ours.items():
+        other = theirs[channel]
+        keys = np.array([key.co.x for each in (curve, other) for key in each.keyframe_points])
+        frames = np.union1d(keys, keys + 0.5).tolist()
+        if curve.mute or any(abs(curve.evaluate(f) - other.evaluate(f)) > SAME_KEY for f in frames):
+            return False
+    return True
 
 
 def _is_tweaking(item: Object) -> bool:
     return bool(item.animation_data and item.animation_data.use_tweak_mode)
 
 
-def _bake_object(item: Object, keys: Keys, name: str, *, nla: bool) -> Action:
-    _stand_in(item, keys.switches, None)
-    action = built(item).baked = new_action(f"{name} Death", item)
-    try:
-        keys.write(action)
-        if nla:
-            _lay_above(item, keys.spans())
-    except BaseException:
-        _restore(item)
-        bpy.data.actions.remove(action)
-        raise
-    return action
-
-
-def _stand_in(item: Object, switches: Iterable[str], action: Action | None) -> None:
-    """Note all that playing a bake will overwrite, then put `action` in the source's place."""
-    ensure_animation(item)
-    record, animation = built(item), item.animation_data
-    record.source, record.baked = animation.action, action
-    record.before_bake = json.dumps(
-        {
-            "slot": assigned_slot(item),
-            "blending": {name: getattr(animation, name) for name in FULL_STRENGTH},
-            "transforms": [[plain(getattr(holder, name)) for name in TRANSFORMS] for holder in movable(item)],
-            "names": [holder.name for holder in movable(item)],
-            "switches": list(switches),
-        }
-    )
-    assign_action(item, action)
-    for name, value in FULL_STRENGTH.items():
-        setattr(animation, name, value)
-
-
-def _lay_above(item: Object, spans: list[list[int]]) -> None:
-    """Move the bake that stands in for the source action into the NLA, with that action below it."""
-    record = built(item)
-    before = json.loads(record.before_bake)
-    record.before_bake = json.dumps(before | {"strips": spans, "use_nla": item.animation_data.use_nla})
-    layers.stack(item, record.baked, spans, record.source, before["slot"], before["blending"])
-
-
-def _restore(item: Object) -> None:
-    record = built(item)
-    before = json.loads(record.before_bake)
-    animation: Any = item.animation_data or item.animation_data_create()
-    if record.baked:
-        record.baked.use_fake_user = True  # the artist may have polished it
-    if "strips" in before:
-        layers.unstack(item, record.baked)
-        animation.use_nla = before["use_nla"]
-    # If the artist has since chosen another action, that is the one to keep.
-    if animation.action in (record.baked, None):
-        assign_action(item, record.source, before["slot"])
-        for name, value in before["blending"].items():
-            setattr(animation, name, value)
-    holders = movable(item)
-    by_name = dict(zip(before["names"], before["transforms"], strict=True))
-    for index, holder in enumerate(holders):
-        renamed = before["transforms"][index] if len(holders) == len(by_name) else ()
-        for name, value in zip(TRANSFORMS, by_name.get(holder.name, renamed), strict=False):
-            setattr(holder, name, value)
-    _switch_off(item, {*before["switches"], *_keyed_switches(record.baked)})
-    record.source, record.baked, record.before_bake = None, None, ""
-    item.update_tag(refresh={"OBJECT", "DATA", "TIME"})
-    tidy(item)
-
-
-def _keyed_switches(action: Action | None) -> list[str]:
-    """Blender renames the paths in an action along with a bone, which it cannot do in our note."""
-    return (
-        [curve.data_path for curve in fcurves(action) if curve.group and curve.group.name == SWITCHES]
-        if action
-        else []
-    )
-
-
-def _switch_off(item: Object, paths: Iterable[str]) -> None:
-    if not paths:
-        return
-    with scratch_world():
-        for path in paths:
-            owner, _, name = path.rpartition(".")
-            if holder := resolved(item, owner):
-                setattr(holder, name, False)
-
-
 def unbake(scene: Scene) -> None:
     """Give every baked object its own action back, and play live again. The bakes stay in the file."""
     if tweaking := [each for each in scene.objects if is_baked(each) and _is_tweaking(each)]:
         raise InputError(f"{tweaking[0].name!r} is tweaking an NLA strip. Leave tweak mode first.")
-    with working(scene):
+    with working(scene), keeping_orphans():
         for item in with_built(scene.objects):
             if is_baked(item):
-                _restore(item)
+                restore(item)
     invalidate()
     keep_current(scene)
 
 
 def strip(scene: Scene) -> None:
-    """After a bake, remove the live set-up for good, leaving plain keyframes."""
-    with working(scene):
+    """After a bake, permanently remove the live set-up, leaving plain keyframes."""
+    with working(scene), keeping_orphans():
         effects.release(scene)
         for item in with_built(scene.objects):
             record = built(item)
-            if record.source and record.source.users == 1:
-                record.source.use_fake_user = True
+            for action in played_bakes(item):
+                action.pop(MARK, None)
             record.source, record.baked, record.before_bake = None, None, ""
             remove_ragdoll(item)
         for item in data.owners(scene).values():

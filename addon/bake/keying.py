@@ -5,16 +5,19 @@ from typing import Any
 
 import numpy as np
 from bpy.types import Action, Object, Scene
+from mathutils import Euler, Matrix, Quaternion
 from numpy.typing import NDArray
 
 from ...core.motion.take import Take
-from ...core.motion.transforms import Array, inverted
+from ...core.motion.transforms import Array, decompose, inverted, to_quaternions, without_flips
 from ..channels import local_matrices, skin_bones, write_transforms
-from ..compat import active_fcurves
+from ..clock import first_frame, last_frame, time_scale
+from ..compat import active_fcurves, played_fcurves
 from ..keys import Interpolation, write_curve
 from ..puppet import in_own_space
 from ..sampling import evaluations, matrices
 from ..strings import movable
+from .drivers import driven_channels
 
 SWITCHES = "Deadweight Switches"
 TRANSFORMS = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
@@ -22,13 +25,15 @@ TRANSFORMS = ("location", "rotation_quaternion", "rotation_euler", "rotation_axi
 
 @dataclass(frozen=True, eq=False)
 class Keys:
-    frames: NDArray[np.int_]
-    holders: list[tuple[str, str, str]]  # as `write_transforms` takes them
+    frames: Array
+    holders: list[tuple[str, str, str]]  # in the form that `write_transforms` takes
     transforms: Array
     others: list[tuple[str, int, list[float]]]  # the source action's other curves: path, index, values
-    switches: list[str]  # paths that are on during the take: muted constraints, and an animated rigid body
+    switches: list[str]  # paths that are on during the take: constraint mutes and a rigid body's Animated
+    own_switches: dict[str, Array]  # the values on each frame of those that the artist keys or drives
+    driven: list[tuple[str, int]]  # the channels whose drivers would override these keys
     take: Take
-    throughout: bool  # the switches are on for every frame
+    throughout: bool  # whether the switches are on for every frame
 
     def spans(self) -> list[list[int]]:
         """The first and last frame of each stretch in which the bake differs from the animation."""
@@ -39,25 +44,66 @@ class Keys:
         write_transforms(action, self.holders, self.frames, self.transforms, self.take.cuts)
         for path, index, values in self.others:
             write_curve(action, path, index, self.frames, values)
-        switching = (self.frames[:1], [1.0]) if self.throughout else self.take.switches()
         for path in self.switches:
-            write_curve(action, path, 0, *switching, group=SWITCHES, interpolation=Interpolation.CONSTANT)
+            keys = self._switch_keys(path)
+            write_curve(action, path, 0, *keys, group=SWITCHES, interpolation=Interpolation.CONSTANT)
+
+    def _switch_keys(self, path: str) -> tuple[Any, Any]:
+        if self.throughout:
+            return self.frames[:1], [1.0]
+        if path not in self.own_switches:
+            return self.take.switches()
+        values = np.maximum(self.own_switches[path], _shown(self.take, self.frames))
+        changes = np.diff(values, prepend=-1) != 0
+        return self.frames[changes], values[changes]
 
 
-def _bone_transforms(
-    scene: Scene, armature: Object, take: Take, frames: NDArray[np.int_], shown: Any
-) -> Array:
+def _key_frames(scene: Scene) -> Array:
+    """Every whole frame of the shot, and the subframes that Time Stretching puts on screen."""
+    scale = time_scale(scene)
+    shown = np.array([float(frame * scale) for frame in range(scene.frame_start, scene.frame_end + 1)])
+    whole = np.arange(min(first_frame(scene), shown[0] // 1), last_frame(scene) + 2)
+    # Blender merges keys that are less than a hundredth of a frame apart.
+    return np.union1d(whole, shown[np.abs(shown - shown.round()) > 0.01])
+
+
+def _shown(take: Take, frames: Array) -> NDArray[np.bool_]:
+    """On which of these frames the object follows the take rather than its own animation."""
+    return np.isin(frames // 1, take.frames) | (take.open_ended & (frames > take.frames[-1]))
+
+
+def _take_at(take: Take, transforms: Array, frames: Array) -> Array:
+    """The take's transforms on these frames. Subframes are interpolated as they are in live playback."""
+    rows = np.maximum(np.searchsorted(take.frames, frames, "right") - 1, 0)
+    result = transforms[rows]
+    between = (frames % 1 > 0) & (rows + 1 < len(take.frames)) & ~np.isin(frames // 1 + 1, take.cuts)
+    for index in np.flatnonzero(between):
+        row = rows[index]
+        share = (frames[index] - take.frames[row]) / (take.frames[row + 1] - take.frames[row])
+        positions, rotations, scales = decompose(transforms[row : row + 2])
+        parts = positions, without_flips(to_quaternions(rotations)), scales
+        mixed = [((1 - share) * part[0] + share * part[1]).tolist() for part in parts]
+        result[index] = [
+            Matrix.LocRotScale(position, Quaternion(rotation).normalized(), scale)
+            for position, rotation, scale in zip(*mixed, strict=True)
+        ]
+    return result
+
+
+def _bone_transforms(scene: Scene, armature: Object, take: Take, frames: Array, *, visual: bool) -> Array:
+    """With `visual`, the effect of the constraints is included in the frames outside the take."""
+    shown = _shown(take, frames)
     transforms = np.empty((len(frames), len(armature.pose.bones), 4, 4))
-    transforms[shown] = in_own_space(scene, armature, take)[_rows(take, frames[shown])]
-    for row, depsgraph in zip(
-        np.flatnonzero(~shown), evaluations(scene, [armature], frames[~shown].tolist()), strict=True
-    ):
-        transforms[row] = matrices(armature.evaluated_get(depsgraph).pose.bones, "matrix_basis")
+    transforms[shown] = _take_at(take, in_own_space(scene, armature, take), frames[shown])
+    depsgraphs = evaluations(scene, [armature], frames[~shown].tolist())
+    name = "matrix" if visual else "matrix_basis"
+    if poses := [matrices(armature.evaluated_get(each).pose.bones, name) for each in depsgraphs]:
+        transforms[~shown] = local_matrices(armature, np.array(poses)) if visual else poses
     return transforms
 
 
 def _freed_bones(armature: Object) -> list[int]:
-    """The skin's bones, with the handles that curve its bendy bones."""
+    """The bones that the skin needs, including the handles of its bendy bones."""
     names = skin_bones(armature)
     for bone in armature.data.bones:
         if bone.use_deform and bone.bbone_segments > 1:
@@ -66,52 +112,59 @@ def _freed_bones(armature: Object) -> list[int]:
     return [index for index, bone in enumerate(armature.pose.bones) if bone.name in names]
 
 
-def _visual_transforms(
-    scene: Scene, armature: Object, take: Take, frames: NDArray[np.int_], shown: Any
-) -> Array:
-    """As `_bone_transforms`, but with what the constraints do worked into the animation too."""
-    transforms = np.empty((len(frames), len(armature.pose.bones), 4, 4))
-    transforms[shown] = in_own_space(scene, armature, take)[_rows(take, frames[shown])]
-    depsgraphs = evaluations(scene, [armature], frames[~shown].tolist())
-    if poses := [matrices(armature.evaluated_get(each).pose.bones, "matrix") for each in depsgraphs]:
-        transforms[~shown] = local_matrices(armature, np.array(poses))
-    return transforms
-
-
-def _object_transforms(scene: Scene, item: Object, take: Take, frames: NDArray[np.int_], shown: Any) -> Array:
-    """Its parent must be baked first: a dropped sword is keyed against the fallen hand."""
+def _object_transforms(scene: Scene, item: Object, take: Take, frames: Array) -> Array:
+    """The object's parent must be baked first, because a dropped sword is keyed relative to the hand."""
     transforms = np.empty((len(frames), 1, 4, 4))
-    rows = _rows(take, frames)
+    shown, placed = _shown(take, frames), _take_at(take, take.matrices, frames)
     for row, depsgraph in enumerate(evaluations(scene, [item], frames.tolist())):
         evaluated = item.evaluated_get(depsgraph)
         transforms[row] = basis = np.array(evaluated.matrix_basis)
         if shown[row]:
             parent = np.array(evaluated.matrix_world) @ inverted(basis) if item.parent else np.eye(4)
-            transforms[row] = inverted(parent) @ take.matrices[rows[row]]
+            transforms[row] = inverted(parent) @ placed[row]
+        _remove_deltas(evaluated, transforms[row, 0])
     return transforms
 
 
-def _rows(take: Take, frames: NDArray[np.int_]) -> NDArray[np.intp]:
-    return np.minimum(np.searchsorted(take.frames, frames), len(take.frames) - 1)
+def _remove_deltas(item: Object, basis: Array) -> None:
+    """`matrix_basis` includes the Delta Transform, which Blender would add to the keys a second time."""
+    basis[:3, 3] -= item.delta_location[:]
+    basis[:3, :3] /= [scale or 1.0 for scale in item.delta_scale[:]]
+    mode: Any = item.rotation_mode
+    if mode != "AXIS_ANGLE":
+        quaternion = item.delta_rotation_quaternion.normalized()
+        turn = quaternion if mode == "QUATERNION" else Euler(item.delta_rotation_euler[:], mode)
+        basis[:3, :3] = np.array(turn.to_matrix()).T @ basis[:3, :3]
+
+
+def _sample_switches(scene: Scene, item: Object, paths: list[str], frames: Array) -> dict[str, Array]:
+    if not paths:
+        return {}
+    depsgraphs = evaluations(scene, [item], frames.tolist())
+    rows = [[item.evaluated_get(each).path_resolve(path) for path in paths] for each in depsgraphs]
+    return dict(zip(paths, np.array(rows, float).T, strict=True))
 
 
 def plan_keys(scene: Scene, item: Object, take: Take, *, deform_only: bool = False) -> Keys:
-    """The detached object's own animation over the scene's range, with the take where there is one."""
-    frames = np.arange(scene.frame_start, scene.frame_end + 2)
-    shown = np.isin(frames, take.frames) | (take.open_ended & (frames > take.frames[-1]))
+    """The keys of a detached object: the take where there is one, and its own animation elsewhere."""
+    frames = _key_frames(scene)
     keyed, freed = movable(item), deform_only and item.type == "ARMATURE"
     if item.type == "ARMATURE":
         holders = [(f"{bone.path_from_id()}.", bone.rotation_mode, bone.name) for bone in item.pose.bones]
-        transforms = (_visual_transforms if freed else _bone_transforms)(scene, item, take, frames, shown)
+        transforms = _bone_transforms(scene, item, take, frames, visual=freed)
     else:
         holders = [("", item.rotation_mode, "Object Transforms")]
-        transforms = _object_transforms(scene, item, take, frames, shown)
+        transforms = _object_transforms(scene, item, take, frames)
     replaced = {prefix + name for prefix, _, _ in holders for name in TRANSFORMS}
     if freed:
         columns = _freed_bones(item)
         keyed, holders = [keyed[each] for each in columns], [holders[each] for each in columns]
         transforms = transforms[:, columns]
-    switches = [each.path_from_id("mute") for holder in keyed for each in holder.constraints if not each.mute]
+    mutes = {each.path_from_id("mute"): each.mute for holder in keyed for each in holder.constraints}
+    animated = {curve.data_path for curve in played_fcurves(item) if not curve.mute}
+    animated |= {path for path, _ in driven_channels(item, mutes)}
+    switches = [path for path, is_muted in mutes.items() if not is_muted or path in animated]
+    own_switches = _sample_switches(scene, item, [path for path in switches if path in animated], frames)
     if item.rigid_body and not item.rigid_body.kinematic:
         switches.append("rigid_body.kinematic")
     replaced |= set(switches)
@@ -120,4 +173,6 @@ def plan_keys(scene: Scene, item: Object, take: Take, *, deform_only: bool = Fal
         for curve in active_fcurves(item)
         if curve.data_path not in replaced and not curve.mute and not curve.is_empty
     ]
-    return Keys(frames, holders, transforms, others, switches, take, freed)
+    written = {prefix + name for prefix, _, _ in holders for name in TRANSFORMS} | set(switches)
+    driven = driven_channels(item, written)
+    return Keys(frames, holders, transforms, others, switches, own_switches, driven, take, freed)

@@ -1,19 +1,20 @@
 """Lays a bake in the NLA above an object's own animation, and takes it out again."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import bpy
 from bpy.types import Action, Object
 
 from ...core.errors import InputError
+from ..bake_edits import UNKEYED, bake_record, is_bake_of, is_edited_pose
+from ..clock import first_frame, last_frame
 from ..compat import HAS_SLOTS, assign_action, fcurves, new_action, played_fcurves
-from ..keys import write_curve
+from ..keys import Interpolation, fingerprint, write_curve
 from ..strings import resolved
 
 SOURCE, POSE, BAKE = "Deadweight Source", "Deadweight Pose", "Deadweight Bake"
-UNKEYED = "deadweight_unkeyed"  # marks the action on the pose track
 
 
 def check(item: Object) -> None:
@@ -36,49 +37,58 @@ def stack(
     source: Action | None,
     slot: str,
     blending: Mapping[str, Any],
+    driven: Collection[tuple[str, int]],
 ) -> None:
     """Leaves no active action, so that the next keys start a layer that combines with the bake."""
     animation: Any = item.animation_data
     assign_action(item, source, slot)
-    pose = _unkeyed_pose(item, bake)
+    pose = _unkeyed_pose(item, bake, driven)
     animation.action, animation.use_nla, animation.action_blend_type = None, True, "COMBINE"
     first, last = bake.frame_range[:]
     if source:
         # An active action goes on beyond its keys, as a looped one does. A strip would stop there.
         scenes, own = item.users_scene, source.frame_range
-        start = min(own[0], first, *(each.frame_start for each in scenes))
-        end = max(own[1], last, *(each.frame_end + 1 for each in scenes))
+        start = min(own[0], first, *(first_frame(each) for each in scenes))
+        end = max(own[1], last, *(last_frame(each) + 1 for each in scenes))
         strip = _add_strip(_add_track(item, SOURCE), source, math.floor(start), math.ceil(end), slot)
         strip.blend_type, strip.extrapolation = blending["action_blend_type"], "HOLD"
         if blending["action_influence"] != 1:
             strip.influence = blending["action_influence"]
             strip.use_animated_influence = True
     if pose:
-        _add_strip(_add_track(item, POSE), pose, round(first), round(first) + 1).extrapolation = "HOLD"
+        end = math.ceil(last) if driven else round(first) + 1
+        _add_strip(_add_track(item, POSE), pose, round(first), end).extrapolation = "HOLD"
     track = _add_track(item, BAKE)
     for start, end in spans:
         strip = _add_strip(track, bake, start, end)
-        lasts = any(end > each.frame_end for each in item.users_scene)
+        lasts = any(end > last_frame(each) for each in item.users_scene)
         strip.extrapolation = "HOLD_FORWARD" if lasts else "NOTHING"
 
 
-def _unkeyed_pose(item: Object, bake: Action) -> Action | None:
-    """Outside its strips, the NLA resets what only the bake keys. This action holds the artist's values."""
+def _unkeyed_pose(item: Object, bake: Action, driven: Collection[tuple[str, int]]) -> Action | None:
+    """An action with the artist's unkeyed values, and with the values of the drivers that the bake mutes.
+
+    Outside the bake's strips, the NLA would reset those channels to their defaults.
+    """
     animated = {(curve.data_path, curve.array_index) for curve in played_fcurves(item) if not curve.mute}
-    held = []
+    held: list[tuple[str, int, list[float], list[float], list[int]]] = []
     for curve in fcurves(bake):
         path, index = curve.data_path, curve.array_index
-        if (path, index) not in animated and (value := resolved(item, path)) is not None:
+        if (path, index) in driven:
+            keys = list(curve.keyframe_points)
+            how = [int(Interpolation[key.interpolation]) for key in keys]
+            held.append((path, index, [key.co.x for key in keys], [key.co.y for key in keys], how))
+        elif (path, index) not in animated and (value := resolved(item, path)) is not None:
             value = value[index] if hasattr(value, "__len__") else value
             is_one = path.endswith("scale") or (path.endswith("quaternion") and index == 0)
             if value != is_one:
-                held.append((path, index, float(value)))
+                held.append((path, index, [bake.frame_range[0]], [float(value)], [Interpolation.LINEAR]))
     if not held:
         return None
     action = new_action(f"{item.name} Unkeyed Pose", item)
-    action[UNKEYED] = True
-    for path, index, value in held:
-        write_curve(action, path, index, [bake.frame_range[0]], [value])
+    for path, index, frames, values, how in held:
+        write_curve(action, path, index, frames, values, interpolation=how)
+    action[UNKEYED] = fingerprint(action)
     return action
 
 
@@ -100,24 +110,25 @@ def _add_strip(track: Any, action: Action, first: int, last: int, slot: str = ""
     return strip
 
 
-def unstack(item: Object, bake: Action | None) -> None:
-    """What the artist has layered on the bake stays in the file, but no longer plays."""
+def unstack(item: Object) -> None:
+    """Take the bake out of the NLA. The layers that the artist added above it are kept, but muted."""
     animation: Any = item.animation_data
-    if animation.action and animation.action != bake:
+    if animation.action:
         animation.action.use_fake_user = True
     animation.action = None
-    above = False
+    is_stacked, above = "strips" in bake_record(item), False
     for track in list(animation.nla_tracks):
-        actions = [strip.action for strip in track.strips]
-        poses = [action for action in actions if action and action.get(UNKEYED)]
-        ours = [strip for strip in track.strips if strip.action in (bake, *poses) and strip.action]
-        if track.name.startswith(SOURCE):
-            ours = list(track.strips)[:1]
-        elif above and not ours:
-            track.mute = True
-        above |= bake is not None and bake in actions
-        for strip in ours:
+        bakes = [strip for strip in track.strips if is_bake_of(item, strip.action)]
+        above |= bool(bakes)
+        if not (is_stacked and track.name.startswith((SOURCE, POSE, BAKE))):
+            track.mute |= above
+            continue
+        poses = [strip for strip in track.strips if strip.action and strip.action.get(UNKEYED)]
+        unedited = {strip.action for strip in poses if not is_edited_pose(strip.action)}
+        for strip in list(track.strips)[:1] if track.name.startswith(SOURCE) else [*bakes, *poses]:
             track.strips.remove(strip)
-        if not track.strips and (ours or track.name.startswith((POSE, BAKE))):
+        if track.strips:
+            track.mute |= above
+        else:
             animation.nla_tracks.remove(track)
-        bpy.data.batch_remove([action for action in poses if not action.users])
+        bpy.data.batch_remove([action for action in unedited if not action.users])

@@ -9,6 +9,7 @@ from bpy.types import Object, Scene
 from ...core.errors import InputError, suggest
 from ...core.model import EVENT_TYPES, Character, Event, Hit, Owner, OwnerEvent, Prop, Scenario
 from ...core.scenario import check_scenario, resolve_hitbox
+from ..clock import first_frame, last_frame
 from .changes import touch
 from .convert import check_pointers, read_fields, write_fields
 from .floats import from_stored
@@ -32,7 +33,7 @@ def read_scene(scene: Scene) -> Scenario:
     )
     scenario = Scenario(
         fps=scene.render.fps / from_stored(scene.render.fps_base),
-        frames=(scene.frame_start, scene.frame_end),
+        frames=(first_frame(scene), last_frame(scene)),
         characters=tuple(record for record in records.values() if isinstance(record, Character)),
         props=tuple(record for record in records.values() if isinstance(record, Prop)),
         events=tuple(events),
@@ -40,7 +41,7 @@ def read_scene(scene: Scene) -> Scenario:
     )
     # An artist who trims the range to render a part still wants the hits that came before it.
     earliest = min((event.frame for event in scenario.events if event.frame is not None), default=None)
-    if scenario.start_frame is None and earliest is not None and earliest < scene.frame_start:
+    if scenario.start_frame is None and earliest is not None and earliest < first_frame(scene):
         scenario = replace(scenario, start_frame=earliest)
     check_scenario(scenario)
     return scenario

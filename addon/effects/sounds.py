@@ -8,6 +8,7 @@ import bpy
 from bpy.types import Scene
 
 from ...core.rules.cues import SoundPlayed
+from ..clock import output_frame
 from ..compat import strip_span, strips
 from .made import KEY, is_ours
 
@@ -29,7 +30,7 @@ def update(scene: Scene, sounds: Sequence[SoundPlayed]) -> list[str]:
     counts: Counter[str] = Counter()
     wanted, warnings = {}, []
     for sound in sounds:
-        name = f"{sound.target} {sound.frame} {sound.file.name}"
+        name = f"{sound.target} {output_frame(scene, sound.frame)} {sound.file.name}"
         counts[name] += 1
         wanted[f"{name} {counts[name]}"] = sound
     for strip in ours(scene):
@@ -52,9 +53,9 @@ def _add(scene: Scene, key: str, sound: SoundPlayed) -> str:
     all_strips = strips(scene.sequence_editor or scene.sequence_editor_create())
     others = [(each.channel, *strip_span(each)) for each in all_strips]
     try:
-        strip = all_strips.new_sound(
-            f"{sound.target} {sound.file.stem}", str(sound.file), CHANNELS, sound.frame
-        )
+        # Time Stretching does not apply to the sequencer.
+        frame = output_frame(scene, sound.frame)
+        strip = all_strips.new_sound(f"{sound.target} {sound.file.stem}", str(sound.file), CHANNELS, frame)
     except RuntimeError:
         return "cannot be read. Choose another file."
     strip[KEY] = key
@@ -66,6 +67,10 @@ def _add(scene: Scene, key: str, sound: SoundPlayed) -> str:
 
 def _remove(scene: Scene, strip: Any) -> None:
     sound = strip.sound
+    is_artists = sound and bpy.path.basename(sound.filepath) not in strip[KEY]
     strips(scene.sequence_editor).remove(strip)
     if sound and not sound.users:
-        bpy.data.sounds.remove(sound)
+        if is_artists:
+            sound.use_fake_user = True
+        else:
+            bpy.data.sounds.remove(sound)

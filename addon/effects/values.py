@@ -11,7 +11,8 @@ from bpy.types import Object, Scene
 from ...core.digest import digest
 from ...core.motion.transforms import Array
 from ...core.rules import History
-from ..compat import new_action
+from ..compat import new_action, remove_fcurves
+from ..keeping import keeping_orphans
 from ..keys import Interpolation, write_curve
 from .made import KEY, Parts, Store, is_ours, own
 
@@ -56,9 +57,12 @@ def _key(holder: Object, history: History, name: str) -> None:
     old = holder.animation_data.action if holder.animation_data else None
     if old and holder.get(KEYED) == fingerprint:
         return
-    action = own(new_action(holder.name, holder))
-    if old and is_ours(old) and not old.users:
-        bpy.data.actions.remove(old)
+    if old and is_ours(old) and old.users == 1:
+        action = old  # Any other curves that the artist has keyed on the empty stay.
+        remove_fcurves(action, {path(label) for label in (*labels(holder), *curves)})
+    else:
+        with keeping_orphans():
+            action = own(new_action(holder.name, holder))
     for stale in labels(holder):
         if stale not in curves:
             del holder[stale]
@@ -67,6 +71,7 @@ def _key(holder: Object, history: History, name: str) -> None:
         holder[label] = float(values[0])
         _write(action, path(label), frames, values)
     holder[KEYED] = fingerprint
+    action.update_tag()
     holder.update_tag(refresh={"OBJECT", "TIME"})
 
 

@@ -13,7 +13,7 @@ from ...core.errors import InputError
 from ...core.model.export import Export
 from ...core.rules import History, RagdollStopped, log
 from .. import data, playback
-from ..clock import frame_rate
+from ..clock import first_frame, frame_rate, last_frame
 from ..headless.outputs import write_files
 from ..playback.session import working
 from ..sampling import evaluations, world_bones
@@ -43,7 +43,7 @@ def export_clips(
     with working(scene):
         for item in chosen:
             name = owners.get(item, item.name)
-            whole = range(scene.frame_start, scene.frame_end + 1)
+            whole = range(first_frame(scene), last_frame(scene) + 1)
             spans = fall_spans(history, name) if history and item in owners else [whole]
             if not spans:
                 continue

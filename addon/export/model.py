@@ -23,6 +23,7 @@ from ...core.motion.transforms import Array, inverted, translation
 from .. import data
 from ..built import role
 from ..channels import parent_indices, rest_matrices, skin_bones
+from ..clock import first_frame
 from ..headless.quiet import quiet
 from ..meshes import holding_bone
 from ..sampling import evaluations, world_bones
@@ -89,7 +90,7 @@ def _survey(scene: Scene, armature: Object, *, mesh: bool) -> tuple[Array, list[
         if not role(item) and item not in shapes and (bone := holding_bone(item, armature)) is not None
     }
     parts = []
-    for depsgraph in evaluations(scene, [armature, *held], [scene.frame_start]):
+    for depsgraph in evaluations(scene, [armature, *held], [first_frame(scene)]):
         posed = armature.evaluated_get(depsgraph)
         placement, bones = np.array(posed.matrix_world), world_bones(posed)
         for item, bone in held.items():

@@ -11,6 +11,7 @@ from mathutils.bvhtree import BVHTree
 from ...core.errors import InputError
 from .. import data
 from ..built import Role, built, has_built
+from ..clock import time_scale
 from ..meshes import mesh_points, mesh_triangles
 from ..rig.mounts import jointed_bone, ragdoll_objects, rest_matrix
 from ..sampling import sample_bones
@@ -61,9 +62,8 @@ class Figure:
 
     def __init__(self, scene: Scene, armature: Object, frame: int) -> None:
         bodies = bodies_of(armature)
-        sampled = (
-            sample_bones(scene, armature, [frame])[0] if bodies and frame != scene.frame_current else None
-        )
+        is_shown = frame == scene.frame_current * time_scale(scene)
+        sampled = sample_bones(scene, armature, [frame])[0] if bodies and not is_shown else None
         self._trees: dict[str, Any] = {}
         for name, body in bodies.items():
             bone = None if sampled is None else Matrix(sampled[armature.pose.bones.find(name)].tolist())

@@ -6,6 +6,7 @@ from typing import Any
 from bpy.types import Object, Scene
 
 from ...core.rules import OwnerState
+from ..clock import current_frame
 from ..playback import session
 
 
@@ -36,7 +37,7 @@ def readings(scene: Scene, only: Object | None = None) -> list[Reading]:
     plan = session(scene).plan
     if plan is None:
         return []
-    time = plan.history.clock.time_at(scene.frame_current)
+    time = plan.history.clock.time_at(current_frame(scene))
     wanted = [each for each in plan.scenario.owners if only is None or each.object == only.name]
     objects: Any = scene.objects
     pairs = ((each.name, objects.get(each.object)) for each in wanted)

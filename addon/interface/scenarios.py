@@ -12,6 +12,7 @@ from bpy.types import Object, Scene, ViewLayer
 from ...core.errors import InputError
 from ...core.model import Character, Owner, Scenario, SceneSettings
 from .. import data
+from ..clock import output_range
 from ..data.convert import read_fields, write_fields
 from ..data.versions import prepare_write
 from ..headless.cast import Cast, blaming, listed_owners
@@ -59,7 +60,7 @@ def import_scenario(scene: Scene, view_layer: ViewLayer, scenario: Scenario) -> 
     """
     with _new_data_removed_on_failure(), _selection_kept(view_layer), ExitStack() as undo:
         undo.enter_context(_scene_restored_on_failure(scene))
-        set_clock(scene, scenario.fps, scenario.frames)
+        set_clock(scene, scenario.fps, scenario.frames and output_range(scene, *scenario.frames))
         if scenario.scene.file and not any(_present(scene, owner) for owner in scenario.owners):
             _refuse_scripts(scenario.scene.file)
             with blaming("scene", "file"):

@@ -1,15 +1,18 @@
 """Runs long work in steps, so that Blender can redraw and notice Esc between them."""
 
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Collection, Generator
 from functools import partial
 from typing import TypeVar
 
 import bpy
-from bpy.types import Scene
+from bpy.types import Object, Scene
 
 from ...core.errors import InputError
+from ...core.model import Character
+from .. import data
 from ..bake import bake, is_baked, unbake
+from ..clock import first_frame, last_frame
 from ..playback import session
 from ..playback.session import invalidate, working
 from ..progress import watched
@@ -70,27 +73,51 @@ def sliced(work: Callable[[], Result], checkpoints: int) -> Generator[float, Non
         yield share()
 
 
-def bake_in_steps(scene: Scene, *, stoppable: bool, deform_only: bool = False, nla: bool = False) -> Steps:
-    work = partial(bake, scene, deform_only=deform_only, nla=nla)
+def bake_in_steps(
+    scene: Scene,
+    chosen: Collection[Object] | None = None,
+    *,
+    stoppable: bool,
+    deform_only: bool = False,
+    nla: bool = False,
+    replace_edited: bool = False,
+) -> Steps:
+    """Bake the chosen characters and props with the objects that they hold, or else everything."""
+    kept: list[str] = []
+    items = None if chosen is None else _with_held_objects(chosen)
+    options = {"deform_only": deform_only, "nla": nla, "replace_edited": replace_edited}
+    work = partial(bake, scene, items, on_kept=kept.append, **options)
     plan = session(scene).plan
     fallers = {event.target for event in plan.history.events if event.type == "damage"} if plan else ()
     was_live = not any(map(is_baked, scene.objects))
+    earlier = {action.session_uid for action in bpy.data.actions}
     try:
         with working(scene):
-            if stoppable:
-                frames = scene.frame_end - scene.frame_start + 1
+            # Stopping could not put the artist's NLA layers back exactly as they were.
+            if stoppable and not replace_edited:
+                frames = last_frame(scene) - first_frame(scene) + 1
                 actions = yield from sliced(work, frames * len(fallers))
             else:
                 actions = work()
     finally:
         invalidate()
     if not actions:
-        raise InputError("Nobody falls or flinches in the frame range. Add a hit first.")
+        who = "Nobody" if chosen is None else "No selected character"
+        raise InputError(f"{who} falls or flinches in the frame range. Add a hit first.")
     try:
         if was_live:
-            yield 1.0  # an Esc that was pressed during the last try arrives only now
+            yield 1.0  # An Esc that was pressed during the last try arrives only now.
     except GeneratorExit:
         unbake(scene)
         bpy.data.batch_remove(list(actions.values()))
         raise
-    return f"Baked {', '.join(action.name for action in actions.values())}"
+    names = ", ".join(action.name for action in actions.values() if action.session_uid not in earlier)
+    return ". ".join([f"Baked {names}", *kept] if names else kept)
+
+
+def _with_held_objects(owners: Collection[Object]) -> set[Object]:
+    found = {each for item in owners for each in (item, *item.children_recursive)}
+    for record in map(data.read_owner, owners):
+        if isinstance(record, Character):
+            found.update(bpy.data.objects[name] for name in record.ragdoll.drop if name)
+    return found

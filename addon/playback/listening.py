@@ -9,6 +9,7 @@ from bpy.types import Depsgraph, Scene
 
 from ...core.rules import Listeners
 from ...core.rules.listeners import Listener
+from ..clock import current_frame, first_frame
 from .session import is_working, session
 
 _listeners = Listeners()
@@ -34,14 +35,14 @@ def failure(scene: Scene) -> str:
 
 def _rest_on(scene: Scene, frame: int) -> None:
     """Playback begins on the first frame without passing it, so that frame's events are still to come."""
-    _heard[scene.session_uid] = frame - (frame == scene.frame_start)
+    _heard[scene.session_uid] = frame - (scene.frame_current == scene.frame_start)
 
 
 def _start_here(*_: Any) -> None:
     _heard.clear()
     _failures.clear()
     for scene in bpy.data.scenes:
-        _rest_on(scene, scene.frame_current)
+        _rest_on(scene, current_frame(scene))
 
 
 def _after_frame(scene: Scene, depsgraph: Depsgraph | None = None) -> None:
@@ -50,8 +51,8 @@ def _after_frame(scene: Scene, depsgraph: Depsgraph | None = None) -> None:
         return
     if threading.current_thread() is not threading.main_thread():
         return
-    key, frame, plan = scene.session_uid, scene.frame_current, session(scene).plan
-    heard = _heard.get(key, scene.frame_start - 1)
+    key, frame, plan = scene.session_uid, current_frame(scene), session(scene).plan
+    heard = _heard.get(key, first_frame(scene) - 1)
     if frame < heard:
         _rest_on(scene, frame)
         return

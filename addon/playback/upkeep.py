@@ -1,13 +1,14 @@
 """Mends the set-up after the artist's edits, and words what cannot be mended."""
 
-import json
 from collections.abc import Iterator
 
 from bpy.types import Object, Scene
 
 from ...core.model import Character
 from .. import data
-from ..built import Role, built, is_baked, role, with_built
+from ..bake_edits import bake_record, is_edited, played_bakes
+from ..built import Role, is_baked, role, with_built
+from ..keeping import RETIRED, dependents
 from ..rig.floor import mend_floors
 from ..rig.ragdoll import generate_ragdoll, has_ragdoll, is_current, remove_objects, remove_ragdoll
 from ..sampling import matrices
@@ -37,6 +38,7 @@ def mend(scene: Scene) -> None:
     for item in scene.objects:
         if item.override_library and not item.library:
             data.keep_on_override(item)  # for the sake of a reload of its library
+            _mute_drivers_again(item)
     for item in filter(_has_left_its_bake, with_built(scene.objects)):
         _release_switches(item)
 
@@ -53,17 +55,19 @@ def _leave_world(scene: Scene) -> None:
 
 
 def _has_left_its_bake(item: Object) -> bool:
-    if not is_baked(item) or item.library:
-        return False
-    animation = item.animation_data
-    strips = [strip for track in animation.nla_tracks for strip in track.strips] if animation else []
-    played = [animation and animation.action, *(strip.action for strip in strips)]
-    return built(item).baked is None or built(item).baked not in played
+    return is_baked(item) and not item.library and not played_bakes(item)
+
+
+def _mute_drivers_again(item: Object) -> None:
+    """Blender does not save that a bake has muted the drivers of a library override."""
+    for path, index, _ in bake_record(item).get("drivers", ()) if played_bakes(item) else ():
+        if (curve := item.animation_data.drivers.find(path, index=index)) and not curve.mute:
+            curve.mute = True
 
 
 def _release_switches(item: Object) -> None:
     """A bake mutes constraints with keys. Under another action they would stay as they were left."""
-    for path in json.loads(built(item).before_bake)["switches"]:
+    for path in bake_record(item)["switches"]:
         owner, _, name = path.rpartition(".")
         if (holder := resolved(item, owner)) and getattr(holder, name):
             setattr(holder, name, False)
@@ -71,10 +75,20 @@ def _release_switches(item: Object) -> None:
 
 def cautions(scene: Scene) -> Iterator[str]:
     """What keeps the scene from showing the falls that its artist will expect."""
+    for item, names in dependents([item for item in scene.objects if item.get(RETIRED)]).items():
+        yield (
+            f"{item.name} is no longer part of the shot and is not updated. It is kept because "
+            f"{names[0]} uses it, and is removed once nothing does."
+        )
     targets = _targets(scene)
     for item in data.owners(scene).values():
         if _has_left_its_bake(item):
             yield f"{item.name} is baked but plays another action, so it does not fall. Press Back to Live."
+        if is_edited(item):
+            yield (
+                f"{item.name} plays a bake that was edited by hand, so baking keeps it. "
+                "To bake it again, press Replace Edited Bakes."
+            )
         if item.library and item in targets:
             yield (
                 f"{item.name} is linked from another file, so this scene's events cannot move it. "

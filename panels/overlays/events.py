@@ -7,6 +7,7 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Vector
 
 from ...addon import data
+from ...addon.clock import current_frame
 from ...addon.interface.marks import Mark, marks
 from ...addon.interface.view import view_settings
 from ..text import ui_scale
@@ -22,7 +23,7 @@ def shown_marks(context: Context) -> list[tuple[Mark, bool]]:
     found = marks(scene) if scene and view_settings(context).show_events else []
     if scene is None or not found:
         return []
-    now, active = scene.frame_current, data.scene_data(scene).events_index
+    now, active = current_frame(scene), data.scene_data(scene).events_index
     found.sort(key=lambda mark: (mark.index != active, abs(mark.frame - now)))
     return [(mark, mark.frame == now or mark.index == active) for mark in found[:NEAREST]]
 

@@ -82,3 +82,15 @@ def inventory():
         "shapes": {mesh.name: [each.co[:] for each in mesh.vertices[:50]] for mesh in bpy.data.meshes},
         "masses": {item.name: item.rigid_body.mass for item in bpy.data.objects if item.rigid_body},
     }
+
+
+def duplicate_action(item):
+    item.animation_data.action = item.animation_data.action.copy()
+
+
+def push_down(item):
+    """Push the active action down into the NLA, and start a layer of keys above it."""
+    animation = item.animation_data
+    animation.nla_tracks.new().strips.new("Pushed", 1, animation.action)
+    animation.action = None
+    item.pose.bones["head"].keyframe_insert("location", frame=END)

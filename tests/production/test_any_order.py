@@ -11,6 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 import deadweight
 from deadweight.addon import data
+from deadweight.addon.bake_edits import played_bakes
 from deadweight.addon.built import Role, is_baked, role
 from deadweight.addon.compat import assign_action
 from tests import shots
@@ -52,6 +53,7 @@ class Artist(RuleBasedStateMachine):
         deadweight.register()
         shot.bare().pose.bones["forearm.L"].constraints.new("IK").chain_count = 2
         bpy.context.scene.frame_end = 8
+        bpy.data.actions["Walk"].use_fake_user = False  # like any action that was keyed by hand
         self.expected = artists_work()
         shot.set_up(guard())
         self.folder = tempfile.TemporaryDirectory()
@@ -119,8 +121,19 @@ class Artist(RuleBasedStateMachine):
     @precondition(lambda _: not is_baked(guard()))
     @rule(name=st.sampled_from(["Walk", "Idle"]))
     def swap_action(self, name):
+        for each in ("Walk", "Idle"):
+            bpy.data.actions[each].use_fake_user = each != name
         assign_action(guard(), bpy.data.actions[name])
         self.expected[0]["action"] = name, self.expected[2][name]
+
+    @precondition(lambda _: data.is_owner(guard()))
+    @rule(edit=st.sampled_from([shot.duplicate_action, shot.push_down]))
+    def bake_and_edit(self, edit):
+        if not is_baked(guard()):
+            shots.kill(bpy.context.scene, guard(), 3)
+            self.press("bake")
+        if is_baked(guard()) and guard().animation_data.action in played_bakes(guard()):
+            edit(guard())
 
     @rule()
     def save_and_reopen(self):
@@ -136,6 +149,7 @@ class Artist(RuleBasedStateMachine):
                 operator()
         shot.messages()
         assert artists_work() == self.expected
+        assert bpy.data.actions["Walk"].users and bpy.data.actions["Idle"].users
         assert {role(item) for item in bpy.data.objects if item.users} <= {"", Role.FLOOR}
         bpy.ops.ed.undo_push()
         bpy.ops.ed.undo()

@@ -1,0 +1,138 @@
+"""Swaps one object's own action for a bake, and back."""
+
+import json
+from collections.abc import Callable, Collection, Iterable
+from typing import Any
+
+import bpy
+from bpy.types import Action, Object
+
+from ..bake_edits import MARK, bake_record, bake_strips, is_bake_of, played_bakes
+from ..built import built, ensure_animation, is_baked, tidy
+from ..compat import assign_action, assigned_slot, fcurves, new_action
+from ..keys import fingerprint
+from ..physics.records import plain
+from ..scratch import scratch_world
+from ..strings import movable, resolved
+from . import drivers, layers
+from .keying import SWITCHES, TRANSFORMS, Keys
+
+# The bake already holds whatever the source action was blended with.
+FULL_STRENGTH = {"action_blend_type": "REPLACE", "action_influence": 1.0, "action_extrapolation": "HOLD"}
+
+
+def apply_bake(item: Object, keys: Keys, name: str, *, nla: bool) -> Action:
+    """Write the keys to a new action, and make the object play it."""
+    _stand_in(item, keys.switches, keys.driven, None)
+    action = built(item).baked = new_action(f"{name} Death", item)
+    try:
+        keys.write(action)
+        action[MARK] = action.name
+        _record(item, mark=action.name, fingerprint=fingerprint(action))
+        if nla:
+            _lay_above(item, keys.spans())
+    except BaseException:
+        discard_bake(item)
+        raise
+    return action
+
+
+def discard_bake(item: Object) -> None:
+    """Undo `apply_bake`, and delete its action."""
+    action = built(item).baked
+    restore(item)
+    bpy.data.actions.remove(action)
+
+
+def _record(item: Object, **values: Any) -> None:
+    built(item).before_bake = json.dumps(bake_record(item) | values)
+
+
+def _stand_in(
+    item: Object, switches: Iterable[str], driven: Collection[tuple[str, int]], action: Action | None
+) -> None:
+    """Record everything that playing a bake will overwrite, then put `action` in the source's place."""
+    ensure_animation(item)
+    record, animation = built(item), item.animation_data
+    record.source, record.baked = animation.action, action
+    record.before_bake = json.dumps(
+        {
+            "slot": assigned_slot(item),
+            "blending": {name: getattr(animation, name) for name in FULL_STRENGTH},
+            "transforms": [[plain(getattr(holder, name)) for name in TRANSFORMS] for holder in movable(item)],
+            "names": [holder.name for holder in movable(item)],
+            "switches": list(switches),
+            "drivers": drivers.mute(item, driven),
+        }
+    )
+    assign_action(item, action)
+    for name, value in FULL_STRENGTH.items():
+        setattr(animation, name, value)
+
+
+def _lay_above(item: Object, spans: list[list[int]]) -> None:
+    """Move the bake from the active action into the NLA, with the source action on a track below it."""
+    record, before = built(item), bake_record(item)
+    _record(item, strips=spans, use_nla=item.animation_data.use_nla)
+    driven = {(path, index) for path, index, _ in before["drivers"]}
+    layers.stack(item, record.baked, spans, record.source, before["slot"], before["blending"], driven)
+
+
+def restore(item: Object) -> Callable[[], None]:
+    """Give a baked object its own animation back. Returns a function that makes it play the bake again."""
+    record, before = built(item), bake_record(item)
+    animation: Any = item.animation_data or item.animation_data_create()
+    baked, played, active = record.baked, played_bakes(item), animation.action
+    spans = [[round(s.action_frame_start), round(s.action_frame_end)] for s in bake_strips(item)]
+    for action in filter(None, (baked, *played)):
+        action.use_fake_user = True  # The artist may have edited it.
+    if spans or "strips" in before:
+        layers.unstack(item)
+        animation.use_nla = before.get("use_nla", animation.use_nla)
+    # If the artist has since chosen an unrelated action, that action stays.
+    if animation.action is None or is_bake_of(item, animation.action):
+        assign_action(item, record.source, before["slot"])
+        for name, value in before["blending"].items():
+            setattr(animation, name, value)
+    _restore_transforms(item, before)
+    _switch_off(item, {*before["switches"], *_keyed_switches(baked)})
+    driven = drivers.unmute(item, before.get("drivers", ()))
+    record.source, record.baked, record.before_bake = None, None, ""
+    item.update_tag(refresh={"OBJECT", "DATA", "TIME"})
+    tidy(item)
+
+    def play_again() -> None:
+        if is_baked(item) or not played:
+            return
+        _stand_in(item, _keyed_switches(played[0]), driven, played[0])
+        _record(item, **{key: before[key] for key in ("mark", "fingerprint") if key in before})
+        if spans:
+            _lay_above(item, spans)
+            assign_action(item, active)
+
+    return play_again
+
+
+def _restore_transforms(item: Object, before: dict[str, Any]) -> None:
+    holders = movable(item)
+    by_name = dict(zip(before["names"], before["transforms"], strict=True))
+    for index, holder in enumerate(holders):
+        renamed = before["transforms"][index] if len(holders) == len(by_name) else ()
+        for name, value in zip(TRANSFORMS, by_name.get(holder.name, renamed), strict=False):
+            setattr(holder, name, value)
+
+
+def _keyed_switches(action: Action | None) -> list[str]:
+    """Read the switches from the action, because Blender updates its paths when a bone is renamed."""
+    curves = fcurves(action) if action else []
+    return [curve.data_path for curve in curves if curve.group and curve.group.name == SWITCHES]
+
+
+def _switch_off(item: Object, paths: Iterable[str]) -> None:
+    if not paths:
+        return
+    with scratch_world():
+        for path in paths:
+            owner, _, name = path.rpartition(".")
+            if holder := resolved(item, owner):
+                setattr(holder, name, False)
