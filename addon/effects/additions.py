@@ -51,7 +51,8 @@ def record(item: Object, blocks: Iterable[Any]) -> None:
 
 def is_edited(block: Any) -> bool:
     """Whether the artist has changed an action or a material that was made for an effect."""
-    return AS_MADE in block and block[AS_MADE] != _fingerprint(block)
+    written = block.get(AS_MADE) if isinstance(block, Action | Material) else None
+    return bool(written) and written != _fingerprint(block)
 
 
 def _added(item: Object) -> dict[str, Any]:

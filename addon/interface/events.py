@@ -9,8 +9,7 @@ from ...core.errors import InputError
 from ...core.model import EVENT_TYPES, Explosion, Hit, Shot
 from ...core.model.declare import OWNER_TABLES
 from ...core.rules import Clock
-from .. import data
-from ..clock import frame_rate
+from .. import clock, data
 from ..data.convert import read_fields
 from ..data.versions import has_data, prepare_write
 from .weapons import DEFAULT_WEAPON, WEAPONS, scaled_for
@@ -41,15 +40,15 @@ def event_at(scene: Scene, index: int) -> data.EventData:
 def first_frame(scene: Scene) -> int:
     """Return the frame on which the rules start. No event can happen before it."""
     stored = data.scene_data(scene) if has_data(scene) else None
-    return stored.start_frame if stored and stored.use_start_frame else scene.frame_start
+    return stored.start_frame if stored and stored.use_start_frame else clock.first_frame(scene)
 
 
 def frame_of(scene: Scene, event: data.EventData) -> int:
     if not event.use_time:
         return event.frame
-    fps = frame_rate(scene)
+    fps = clock.frame_rate(scene)
     time = read_fields(event)["time"]
-    return Clock(fps, scene.frame_start, scene.frame_end, first_frame(scene)).frame_at(time)
+    return Clock(fps, clock.first_frame(scene), clock.last_frame(scene), first_frame(scene)).frame_at(time)
 
 
 def new_event(scene: Scene, kind: str, target: Object | None) -> data.EventData:
@@ -58,7 +57,7 @@ def new_event(scene: Scene, kind: str, target: Object | None) -> data.EventData:
     stored = data.scene_data(scene)
     event: data.EventData = stored.events.add()
     event.previous_type = event.type = kind
-    event.frame = max(scene.frame_current, first_frame(scene))
+    event.frame = max(clock.current_frame(scene), first_frame(scene))
     if event.has_target:
         event.target = target
     if target is not None:

@@ -9,6 +9,7 @@ from ...core.errors import InputError
 from ...core.model import Damage, Event, Explosion, Shot
 from ...core.model import Vector as Triple
 from .. import data
+from ..clock import current_frame
 from .bodies import Figure
 from .events import first_frame
 from .readings import reading
@@ -40,7 +41,7 @@ def hitbox_name(armature: Object, bone: str) -> str:
 
 def shoot(scene: Scene, depsgraph: Depsgraph, origin: Vector, direction: Vector, weapon: Weapon) -> Event:
     """Add the event, and return it. Raises `InputError` for a miss."""
-    frame = scene.frame_current
+    frame = current_frame(scene)
     if frame < first_frame(scene):
         raise InputError(f"The shot begins on frame {first_frame(scene)}. Go to that frame or a later one.")
     if not direction.length:
@@ -72,7 +73,7 @@ def shoot(scene: Scene, depsgraph: Depsgraph, origin: Vector, direction: Vector,
 def _struck(scene: Scene, depsgraph: Depsgraph, origin: Vector, direction: Vector) -> list[_Struck]:
     """Return the first hitbox of each character along the ray, and the first surface that the ray hits."""
     shown = [item for item in data.owners(scene).values() if is_visible(item)]
-    figures = {item: Figure(scene, item, scene.frame_current) for item in shown if item.type == "ARMATURE"}
+    figures = {item: Figure(scene, item, current_frame(scene)) for item in shown if item.type == "ARMATURE"}
     spots = {item: figure.cast(origin, direction) for item, figure in figures.items()}
     found = [_Struck(spot.position, item, spot.bone) for item, spot in spots.items() if spot]
     touched, position, _, _, surface, _ = scene.ray_cast(depsgraph, origin, direction)
@@ -101,14 +102,14 @@ def _hit(scene: Scene, victim: _Struck, direction: Vector, weapon: Weapon) -> Ev
     if before and not before.state.alive:
         # A dead character takes no damage, but a shot still pushes its body.
         return Shot(
-            frame=scene.frame_current,
+            frame=current_frame(scene),
             position=_triple(victim.position - direction * STAND_OFF * weapon.size),
             direction=_triple(direction),
             amount=weapon.amount,
             impulse=weapon.impulse,
         )
     return Damage(
-        frame=scene.frame_current,
+        frame=current_frame(scene),
         target=next(name for name, item in data.owners(scene).items() if item == victim.owner),
         hitbox=hitbox_name(victim.owner, victim.bone) if victim.bone else "",
         position=_triple(victim.position),

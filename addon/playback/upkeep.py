@@ -23,7 +23,7 @@ def mend(scene: Scene) -> None:
         return
     parts = [item for item in scene.objects if role(item) in (Role.BODY, Role.JOINT) and not item.library]
     placed = {holder for holder in {item.parent for item in parts} if holder and holder.users_collection}
-    remove_objects([item for item in parts if item.parent not in placed])
+    remove_objects([item for item in parts if item.parent not in placed or item.get(RETIRED)])
     _leave_world(scene)
     mend_floors(scene)
     data.follow_renamed_bones(scene)

@@ -16,6 +16,7 @@ from ...core.motion.lining import line_bodies
 from .. import data
 from ..built import ROLE, Role, built, has_built, role, tidy
 from ..compat import played_fcurves
+from ..keeping import RETIRED, dependents, keeping_orphans
 from ..meshes import write_hull
 from ..physics.records import limit_settings
 from ..puppet import detach
@@ -27,6 +28,8 @@ from .mounts import Generated, jointed_bone, mount, mounted, ragdoll_objects
 from .rollback import all_or_nothing
 from .shapes import BLENDER_SHAPES, shape_points
 from .survey import survey
+
+JOINTED_BONE = "deadweight_jointed_bone"  # on a joint: the bone that it moves, in case its body is deleted
 
 BODY: Settings = (
     ("friction", 0.85),
@@ -128,12 +131,37 @@ def remove_ragdoll(armature: Object) -> None:
 
 
 def remove_objects(objects: list[Object]) -> None:
-    """Remove generated objects, their unshared meshes, and any of our collections that this empties."""
-    if objects:
-        meshes: list[Any] = [item.data for item in objects if item.data and item.data.users == 1]
-        homes = {each for item in objects for each in item.users_collection if each.get(ROLE)}
-        bpy.data.batch_remove([*objects, *meshes])
-        bpy.data.batch_remove([each for each in homes if not each.objects and not each.children])
+    """Remove generated objects, their unshared meshes, and any of our collections that this empties.
+
+    An object that the artist's work depends on is only taken out of the ragdoll. It stays on its bone,
+    and is used again when that bone next needs a body or a joint.
+    """
+    if not objects:
+        return
+    homes = {each for item in objects for each in item.users_collection if each.get(ROLE)}
+    used = dependents(objects)
+    for item in used:
+        _retire(item)
+    if unused := [item for item in objects if item not in used]:
+        meshes: list[Any] = [item.data for item in unused if item.data and item.data.users == 1]
+        with keeping_orphans():
+            bpy.data.batch_remove([*unused, *meshes])
+    if emptied := [each for each in homes if not each.objects and not each.children]:
+        bpy.data.batch_remove(emptied)
+
+
+def _retire(item: Object) -> None:
+    if item.get(RETIRED):
+        return
+    item[RETIRED] = "shown"
+    if bone := jointed_bone(item):
+        item[JOINTED_BONE] = bone
+    for scene in item.users_scene:
+        if item.name not in scene.collection.objects:
+            scene.collection.objects.link(item)
+    for collection in item.users_collection:
+        if collection.get(ROLE):
+            collection.objects.unlink(item)
 
 
 def _collection(scene: Scene, armature: Object) -> Collection:
@@ -164,7 +192,8 @@ class _Builder:
         children = [item for item in armature.children if not item.library]
         self._spare = set(mounted(armature, children, Role.BODY) + mounted(armature, children, Role.JOINT))
         self._bodies = {item.parent_bone: item for item in mounted(armature, children, Role.BODY)}
-        self._joints = {jointed_bone(item): item for item in mounted(armature, children, Role.JOINT)}
+        joints = sorted(mounted(armature, children, Role.JOINT), key=lambda item: bool(jointed_bone(item)))
+        self._joints = {jointed_bone(item) or item.get(JOINTED_BONE): item for item in joints}
 
     def build(self, plan: RagdollPlan) -> list[Object]:
         """Create or update the planned bodies and joints, and return those that are no longer needed."""
@@ -193,6 +222,7 @@ class _Builder:
             item[ROLE] = wanted.value
             item.hide_render, item.display_type = True, "WIRE"
         self._spare.discard(item)
+        item.pop(RETIRED, None)
         if existing is None or item.name not in self._collection.objects:
             for other in item.users_collection if existing else ():
                 other.objects.unlink(item)
@@ -230,7 +260,8 @@ class _Builder:
         joint = planned.joint
         assert joint is not None
         item = self._object(self._joints.get(planned.bone), planned, Role.JOINT)
-        generated = Generated(item, reset=self._reset or item.parent_bone != parent.parent_bone)
+        is_new = item.parent_bone != parent.parent_bone or item.rigid_body_constraint is None
+        generated = Generated(item, reset=self._reset or is_new)
         if item.rigid_body_constraint is None:
             self._world.constraints.objects.link(item)
         if not generated.fit_is_edited:
@@ -240,6 +271,6 @@ class _Builder:
             generated.note_fit()
         item[mounts.JOINT_KIND], item[mounts.NEUTRAL] = joint.kind.value, joint.neutral.ravel().tolist()
         constraint = item.rigid_body_constraint
-        constraint.object1, constraint.object2 = parent, child
+        constraint.object1, constraint.object2, item[JOINTED_BONE] = parent, child, planned.bone
         generated.update(constraint, JOINT + limit_settings(np.array(joint.lower), np.array(joint.upper)))
         generated.store()

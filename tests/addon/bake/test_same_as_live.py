@@ -7,6 +7,7 @@ import pytest
 from deadweight import api
 from deadweight.addon import data
 from deadweight.addon.compat import HAS_SLOTS, assign_action, played_fcurves
+from deadweight.addon.interface.events import new_event
 from deadweight.addon.interface.readings import reading
 from tests.shots import MM, apart, bones, box, character, kill
 
@@ -104,3 +105,4 @@ def test_readings_listeners_and_snapshots_count_animation_frames(scene, guard):
         api.snapshot(scene, 20)
     bpy.ops.deadweight.go_to_frame(frame=5)
     assert scene.frame_current == 10
+    assert new_event(scene, "damage", guard).frame == 5
