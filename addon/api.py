@@ -104,7 +104,7 @@ def run(
 
 
 def demo(out: FilePath, *, force: bool = False) -> Result:
-    """`run` the built-in scenario with a sheet, and write it too, as scenario.toml."""
+    """Run the built-in scenario with a contact sheet, and also write that scenario as scenario.toml."""
     names = [outputs.LIVE, outputs.BAKED, outputs.REPORT, outputs.SHEET, "scenario.toml"]
     with outputs.staged(Path(out), names, force=force) as drafts:
         _start_blender()
@@ -201,7 +201,7 @@ def export(
     settings: Mapping[str, Any] | None = None,
     force: bool = False,
 ) -> Result:
-    """Write each fall of these characters, or of all, as a clip. Otherwise as `batch`."""
+    """Write each fall of these characters, or of all, as a clip. The other arguments are as in `batch`."""
     record = _load(source) if isinstance(source, str | os.PathLike | Mapping) else None
     launch.check_overrides(None, settings)
     with _as_scene(source, record) as (scene, inputs, warnings):
@@ -222,7 +222,10 @@ def contact_sheet(
 
 
 def script(source: Source | Scene) -> Script:
-    """Read and write attributes, of a scenario without Blender or of an open scene. A write adds an event."""
+    """Return a script that reads and writes attributes. Each write adds an event.
+
+    The source is an open scene, or a scenario, which needs no Blender.
+    """
     if isinstance(source, str | os.PathLike | Mapping):
         return Script(_load(source))
     from .scripting import scene_script
@@ -238,7 +241,7 @@ def bake_values(scene: Scene, owners: Sequence[Object] | None = None) -> dict[st
 
 
 def snapshot(scene: Scene, frame: int, path: FilePath | None = None) -> dict[str, Any]:
-    """Every body's pose and velocity on that frame. With a `path`, it is written there as JSON too."""
+    """Return every body's pose and velocity on that frame. With a `path`, also write them there as JSON."""
     from .snapshot import take_snapshots, write_snapshot
 
     (found,) = take_snapshots(scene, [frame])
@@ -248,7 +251,7 @@ def snapshot(scene: Scene, frame: int, path: FilePath | None = None) -> dict[str
 
 
 def add_listener(listener: Callable[[Logged], object], *types: str) -> None:
-    """Call it once for each logged event, or each of these types, that playback passes going forward."""
+    """Call the listener whenever playback moves forward past a logged event of these types, or of any."""
     _start_blender()
     from .playback import listening
 
@@ -287,7 +290,7 @@ def _start_blender() -> None:
 
 @contextmanager
 def _as_scene(source: Any, record: Scenario | None) -> Iterator[tuple[Scene, list[Path], list[str]]]:
-    """The scene that was given, or else the one built from `record`, with its input files and warnings."""
+    """Yield the given scene, or the one built from `record`, with its input files and warnings."""
     _start_blender()
     if record is None:
         yield source, [], []
@@ -312,7 +315,7 @@ def _inputs(source: Source, record: Scenario) -> list[Path]:
 
 @contextmanager
 def _naming(source: Source) -> Iterator[None]:
-    """Begin the message of an `InputError` with the scenario's file, as those of loading it do."""
+    """Put the scenario's file name in front of the message of any `InputError` from the block."""
     try:
         yield
     except InputError as error:

@@ -27,7 +27,9 @@ class Built(PropertyGroup):
     # These pointers count as users, so appending a character brings its ragdoll, and saving keeps its action.
     collection: props.PointerProperty(type=Collection, description="The bodies and joints", **_HIDDEN)
     signature: props.StringProperty(description="What the ragdoll was made from; empty for none", **_HIDDEN)
-    puppet: props.PointerProperty(type=Object, description="What it follows during a fall", **_HIDDEN)
+    puppet: props.PointerProperty(
+        type=Object, description="The hidden object that it follows in a fall", **_HIDDEN
+    )
     made_animation: props.BoolProperty(description="It had no animation data of its own", **_HIDDEN)
     baked: props.PointerProperty(type=Action, description="The bake", **_HIDDEN)
     source: props.PointerProperty(
@@ -41,7 +43,7 @@ def role(item: Object | None) -> str:
 
 
 def has_built(item: Object) -> bool:
-    """Ask this before `built`, which adds the property to any object that it is asked about."""
+    """Return whether the object has a record. Check this first, because `built` would create one."""
     return item.is_property_set(NAME)
 
 
@@ -54,7 +56,10 @@ def with_built(objects: Iterable[Object]) -> list[Object]:
 
 
 def puppet_of(item: Object) -> Object | None:
-    """An unguarded undo can leave the pointer at the artist's own object; see `playback.undo`."""
+    """Return the object's puppet, if any.
+
+    Its role is checked, because an undo can leave the pointer at another object; see `playback.undo`.
+    """
     puppet = built(item).puppet if has_built(item) else None
     return puppet if role(puppet) == Role.PUPPET else None
 
@@ -70,7 +75,7 @@ def ensure_animation(item: Object) -> None:
 
 
 def tidy(item: Object) -> None:
-    """Drop the bookkeeping, and animation data of our making, once nothing needs them."""
+    """Remove the record, and any animation data that Deadweight created, once nothing needs them."""
     if not has_built(item):
         return
     record, animation = built(item), item.animation_data

@@ -27,7 +27,7 @@ SHEARED = 1e-4
 
 
 def rest_matrices(armature: Object) -> Array:
-    """In the armature's space, in the order of its pose bones."""
+    """Return the bones' rest matrices in armature space, in the order of the pose bones."""
     bones = armature.data.bones
     order = {name: index for index, name in enumerate(bones.keys())}
     return matrices(bones, "matrix_local")[[order[bone.name] for bone in armature.pose.bones]]
@@ -39,7 +39,7 @@ def parent_indices(armature: Object) -> list[int]:
 
 
 def skin_bones(armature: Object) -> set[str]:
-    """The bones that deform or hold a mesh, and all that those hang from."""
+    """Return the bones that deform or hold a mesh, and all of their parents."""
     held = {item.parent_bone for item in armature.children if item.parent_type == "BONE" and not role(item)}
     bones = [bone for bone in armature.data.bones if bone.use_deform or bone.name in held]
     return {each.name for bone in bones for each in (bone, *bone.parent_recursive)}
@@ -72,9 +72,9 @@ def local_matrices(armature: Object, poses: Array) -> Array:
 
 
 def _without_shear(armature: Object, pose: Array) -> list[Matrix]:
-    """Channels hold no shear, which a bone gets under a stretched parent.
+    """Return local matrices without shear, which a stretched parent causes but keys cannot store.
 
-    So each bone keeps its head and its tail, against its parent as those channels will pose it.
+    Each bone keeps its head and tail in place, given the pose that its parent will really have.
     """
     wanted = dict(zip(armature.pose.bones.keys(), pose.tolist(), strict=True))
     posed: dict[str, Matrix] = {}
@@ -111,7 +111,7 @@ def _rotation_channel(mode: str, quaternions: Array) -> tuple[str, Array]:
 
 
 def _needed(values: Array) -> NDArray[np.bool_]:
-    """Per key and channel: False where the value is the same on both sides, or never changes."""
+    """Return which keys are needed. A key is not if it equals both neighbours, or its channel is constant."""
     moves = np.abs(np.diff(values, axis=0)) > 0
     needed = np.zeros(values.shape, bool)
     needed[1:] |= moves
@@ -128,9 +128,9 @@ def write_transforms(
     transforms: Array,
     cuts: Sequence[int] = (),
 ) -> None:
-    """Key transforms, (frames, holders, 4, 4). A holder is its path's prefix, rotation mode and group.
+    """Key transforms of shape (frames, holders, 4, 4). A holder is a path prefix, rotation mode and group.
 
-    Keys are linear, except that a frame in `cuts` is jumped to. Scale is keyed only where it is not 1.
+    Keys are linear, except for a step into each frame in `cuts`. Scale is keyed only where it is not 1.
     """
     positions, rotations, scales = decompose(transforms)
     quaternions = without_flips(to_quaternions(rotations))

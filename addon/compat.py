@@ -1,4 +1,4 @@
-"""What differs between Blender versions."""
+"""Hides the differences between Blender versions."""
 
 from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import Any
@@ -12,7 +12,7 @@ RELATIVE_PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (
 
 
 def assign_action(owner: Any, action: Action | None, slot: str = "") -> None:
-    """Make `action` the owner's active one, in the slot with that identifier or else the first that suits."""
+    """Make `action` the owner's active action, using the given slot or else the first suitable one."""
     animation = owner.animation_data or owner.animation_data_create()
     animation.action = action
     if HAS_SLOTS and action is not None:
@@ -131,7 +131,7 @@ def output_video(image_settings: Any) -> None:
 
 
 def new_material(name: str, colour: Sequence[float], *, roughness: float = 0.4) -> Material:
-    """From 5.0 a new material has nodes, and renders with their colour."""
+    """Create a material. Its node colour is set too, because from 5.0 new materials render with nodes."""
     material: Any = bpy.data.materials.new(name)
     material.diffuse_color, material.roughness = colour, roughness
     for node in material.node_tree.nodes if material.node_tree else ():
@@ -141,6 +141,6 @@ def new_material(name: str, colour: Sequence[float], *, roughness: float = 0.4) 
 
 
 def is_bone_selected(armature: Object, name: str) -> bool:
-    """Selection moved from bones to pose bones in 5.0."""
+    """Return whether the bone is selected. Selection moved from bones to pose bones in 5.0."""
     posed: Any = armature.pose.bones[name]
     return bool(posed.select if hasattr(posed, "select") else posed.bone.select)

@@ -27,7 +27,7 @@ SHOWN = "deadweight_shown"
 
 
 def _skeleton(item: Object) -> str:
-    """What the puppet and the constraints were made for."""
+    """Return a hash of the bones and constraints, which changes when the puppet must be made again."""
     stacks = [
         [
             (each.type, is_ours(each) and not each.mute and each.target == puppet_of(item))
@@ -62,8 +62,8 @@ def _attach(item: Object) -> Object:
 
 
 def detach(*items: Object) -> None:
-    """Leave the objects as they were before they first showed a take."""
-    # A library's strings would be back when the file is next opened, so they are given an idle puppet.
+    """Remove the objects' puppets, and the constraints and drivers that follow them."""
+    # Constraints from a library come back when the file is reopened, so they get a puppet with no keys.
     strung = [item for item in items if _has_linked_strings(item)]
     busy = [item for item in strung if not _is_idle(puppet_of(item))]
     _let_go([*busy, *(item for item in items if item not in strung)])
@@ -99,14 +99,14 @@ def _let_go(items: Iterable[Object]) -> None:
 
 
 def in_own_space(scene: Scene, item: Object, take: Take) -> Array:
-    """The take as an armature's `matrix_basis` values; for any other object, still in the world."""
+    """Return the take as `matrix_basis` values for an armature, or as world matrices for other objects."""
     if item.type != "ARMATURE":
         return take.matrices
     return local_matrices(item, inverted(sample_objects(scene, [item], take.frames.tolist())) @ take.matrices)
 
 
 def show(scene: Scene, item: Object, take: Take) -> None:
-    """Make the object follow this take. Does next to nothing if it does already."""
+    """Make the object follow this take. This is cheap if it already does."""
     transforms = in_own_space(scene, item, take)
     puppet = puppet_of(item)
     shared = puppet is not None and (puppet.library or puppet.users > 1 + len(puppet.users_collection))
@@ -117,13 +117,13 @@ def show(scene: Scene, item: Object, take: Take) -> None:
     action = puppet.animation_data.action if puppet.animation_data else None
     if action and action.get(SHOWN) == fingerprint:
         return
-    # In place where it can be, since a new data-block makes undo slow; see `playback.undo`.
+    # Reuse the action if possible, because a new data-block makes undo slow; see `playback.undo`.
     if action and action.users == 1 and action.pop(SHOWN, None):
         clear_fcurves(action)
     else:
         action = new_action(puppet.name, puppet)
     prefixes = [f"{bone.path_from_id()}." for bone in item.pose.bones] if item.type == "ARMATURE" else [""]
-    # A scale that the last take keyed and this one does not would stay as it was left.
+    # Reset the scale, in case the previous take keyed it and this one does not.
     for holder in puppet.pose.bones if puppet.pose else [puppet]:
         holder.scale = (1, 1, 1)
     write_transforms(
@@ -136,7 +136,7 @@ def show(scene: Scene, item: Object, take: Take) -> None:
 
 @contextmanager
 def puppets_off(objects: Iterable[Object]) -> Iterator[None]:
-    """Meanwhile, sampling these objects gives their own animation."""
+    """Turn the puppets off inside the block, so that sampling gives the objects' own animation."""
     items = with_built(objects)
 
     def switch(*, off: bool) -> None:

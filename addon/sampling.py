@@ -1,4 +1,4 @@
-"""Reads animation at other frames in a private scene, so the artist's frame and unkeyed changes stay."""
+"""Samples animation in a private scene, which leaves the artist's frame and unkeyed changes alone."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -22,7 +22,7 @@ _notes: list[set[int]] = []
 
 @contextmanager
 def noting_reads() -> Iterator[set[int]]:
-    """Collects the `session_uid` of every data-block that what is sampled meanwhile depends on."""
+    """Collect the `session_uid` of every data-block that sampling depends on inside the block."""
     _notes.append(set())
     try:
         yield _notes[-1]
@@ -64,7 +64,7 @@ def _evaluations(
 
 
 def _depend_on(scratch: Scratch, item: Object) -> None:
-    """Blender evaluates a disabled object only for the sake of something visible."""
+    """Add a visible object that depends on this one, since Blender skips disabled objects otherwise."""
     watcher = scratch.own(
         bpy.data.objects.new(".Deadweight", scratch.own(bpy.data.meshes.new(".Deadweight")))
     )
@@ -76,7 +76,7 @@ def _depend_on(scratch: Scratch, item: Object) -> None:
 
 
 def evaluations(scene: Scene, objects: Iterable[Object], frames: Iterable[float]) -> Iterator[Depsgraph]:
-    """The objects evaluated at each frame in turn. Use it up, or close it, before other work."""
+    """Yield a dependency graph for each frame. Exhaust or close the iterator before doing other work."""
     with scratch_scene() as scratch:
         yield from _evaluations(scratch, scene, objects, frames)
 
@@ -86,7 +86,7 @@ def world_bones(armature: Object) -> Array:
 
 
 def _sources(item: Object) -> list[tuple[Any, str]]:
-    """Where the object points at others that move it."""
+    """Return the pointers to other objects that move this one, as (holder, property name)."""
     stacks = [item.constraints, *(bone.constraints for bone in (item.pose.bones if item.pose else ()))]
     constraints = [each for stack in stacks for each in stack if not is_ours(each)]
     holders = [*constraints, *(target for each in constraints for target in getattr(each, "targets", ()))]
@@ -98,9 +98,9 @@ def _sources(item: Object) -> list[tuple[Any, str]]:
 
 
 def _unstrung(scratch: Scratch, objects: Sequence[Object]) -> list[Object]:
-    """The objects, with copies in place of those that a puppet's strings have any hold on.
+    """Return the objects, replacing those that a puppet affects with copies that have no such constraints.
 
-    Even at no influence a constraint changes a bone's last digits, and physics makes another fall of that.
+    Even at zero influence a constraint changes a bone's last digits, which is enough to change a fall.
     """
     sources: dict[Object, set[Object]] = {}
     pending = list(objects)
@@ -111,7 +111,7 @@ def _unstrung(scratch: Scratch, objects: Sequence[Object]) -> list[Object]:
     held = set(filter(puppet_of, sources))
     while more := {item for item in sources if sources[item] & held} - held:
         held |= more
-    # A copy of a rigid body would join the artist's world, and strings on a whole object change no digits.
+    # Rigid bodies are not copied: a copy would join the artist's world, and their digits do not change.
     doubles = {item: scratch.own(item.copy()) for item in held if not item.rigid_body}
     for double in doubles.values():
         cut(double)
@@ -122,7 +122,7 @@ def _unstrung(scratch: Scratch, objects: Sequence[Object]) -> list[Object]:
 
 
 def _repoint(holder: Any, name: str, source: Object) -> None:
-    # Setting a parent resets how the child hangs on it.
+    # Setting a parent resets the parent type, the parent bone and the inverse matrix.
     kept = ("parent_type", "parent_bone", "matrix_parent_inverse") if name == "parent" else ()
     values = {key: copy(getattr(holder, key)) for key in kept}
     for key, value in {name: source, **values}.items():
@@ -135,7 +135,7 @@ def _bones_on(scratch: Scratch, scene: Scene, armature: Object, frames: Iterable
 
 
 def sample_bones(scene: Scene, armature: Object, frames: Iterable[float]) -> Array:
-    """(frames, bones, 4, 4) in the world, from the artist's own animation."""
+    """Return the bones' world matrices from the artist's own animation, with shape (frames, bones, 4, 4)."""
     with scratch_scene() as scratch:
         return _bones_on(scratch, scene, _unstrung(scratch, [armature])[0], frames)
 
@@ -153,7 +153,7 @@ def sample_clip(scene: Scene, armature: Object, action: Action) -> Array:
 
 
 def may_move(item: Object) -> bool:
-    """False where nothing can change the object's own transform from frame to frame."""
+    """Return whether anything could change the object's transform from frame to frame."""
     if any(not curve.data_path.startswith(("pose.", '["', "hide_")) for curve in _curves(item)):
         return True
     if item.constraints:
@@ -164,7 +164,10 @@ def may_move(item: Object) -> bool:
 
 
 def _still_matrix(item: Object) -> Matrix:
-    """Its own `matrix_world` is stale while it is hidden, and follows the scene's physics."""
+    """Compute the world matrix of an object that does not move.
+
+    Its `matrix_world` is out of date while it is hidden, and is affected by the scene's physics.
+    """
     for note in _notes:
         note.add(item.session_uid)
     if item.parent is None:
@@ -173,7 +176,7 @@ def _still_matrix(item: Object) -> Matrix:
 
 
 def sample_objects(scene: Scene, objects: Sequence[Object], frames: Sequence[int]) -> Array:
-    """(frames, objects, 4, 4): world matrices as animation alone gives them, without the scene's physics."""
+    """Return world matrices from animation alone, without physics, with shape (frames, objects, 4, 4)."""
     shape = len(frames), len(objects), 4, 4
     if not any(map(may_move, objects)):
         return np.broadcast_to(np.array(list(map(_still_matrix, objects)), float).reshape(shape[1:]), shape)
@@ -185,7 +188,7 @@ def sample_objects(scene: Scene, objects: Sequence[Object], frames: Sequence[int
 
 
 class BoneSamples:
-    """An armature's animation, sampled as it is asked for and remembered."""
+    """Samples an armature's animation on demand, and caches the result."""
 
     def __init__(self, scene: Scene, armature: Object) -> None:
         self._scene, self._armature = scene, armature
@@ -193,7 +196,7 @@ class BoneSamples:
 
     def __call__(self, frames: Sequence[int]) -> Array:
         if not self._known.keys() >= set(frames):
-            # Velocities need the frames on either side, which cost far less now than in another sampling.
+            # Velocities need the neighbouring frames, and sampling them now is much cheaper than later.
             missing = sorted({frame + step for frame in frames for step in (-1, 0, 1)} - self._known.keys())
             self._known.update(zip(missing, sample_bones(self._scene, self._armature, missing), strict=True))
         return np.array([self._known[frame] for frame in frames])

@@ -11,7 +11,7 @@ from .playback import Plan, keep_current, refresh, session
 
 
 def scene_script(scene: Scene) -> Script:
-    """Reads follow the scene as it is edited, and each write becomes one of its events."""
+    """Return a script that reads the scene's current attributes, and adds an event for each write."""
 
     def run(_: Scenario) -> History:
         return _plan(scene).history
@@ -27,11 +27,11 @@ def _plan(scene: Scene) -> Plan:
 
 
 def bake_values(scene: Scene, owners: list[Object] | None = None) -> dict[str, Object]:
-    """Key the attributes of these owners, or all, for good. Returns the empties by owner name."""
+    """Permanently key the attributes of these owners, or of all. Returns the empties by owner name."""
     everyone = data.owners(scene)
     for item in owners or ():
         if item not in everyone.values():
-            raise InputError(f"{item.name!r} is no character or prop of this scene. Set it up first.")
+            raise InputError(f"{item.name!r} is not a character or prop of this scene. Set it up first.")
     chosen = {name: item for name, item in everyone.items() if owners is None or item in owners}
     feedbacks = [data.owner_data(item).feedback for item in chosen.values()]
     before = [feedback.keyed_values for feedback in feedbacks]

@@ -1,4 +1,4 @@
-"""Every body's pose and velocity on one frame, for a game or another machine to go on from."""
+"""Writes every body's pose and velocity on one frame, so that a game or a tool can continue from it."""
 
 import json
 from pathlib import Path
@@ -21,7 +21,7 @@ VERSION = 1
 
 
 def take_snapshots(scene: Scene, frames: list[int]) -> list[dict[str, Any]]:
-    """Each is ready for `json.dumps`, in world space, metres, kilograms, seconds and radians."""
+    """Return JSON-ready data for each frame, in world space, metres, kilograms, seconds and radians."""
     for frame in frames:
         if not first_frame(scene) <= frame <= last_frame(scene):
             raise InputError(

@@ -25,17 +25,20 @@ def our_drivers(item: Object) -> list[Any]:
 
 
 def is_held_by_us(item: Object) -> bool:
-    """Whether a rigid body is animated only because it follows a take."""
+    """Return whether a rigid body is set to Animated only because it follows a take."""
     return any(curve.data_path == "rigid_body.kinematic" for curve in our_drivers(item))
 
 
 def movable(item: Object) -> list[Any]:
-    """What a take moves: an armature's pose bones, or any other object itself."""
+    """Return what a take moves: an armature's pose bones, or any other object itself."""
     return list(item.pose.bones) if item.type == "ARMATURE" else [item]
 
 
 def is_ours(constraint: Any) -> bool:
-    """Also by its name, since an undo may leave it pointing elsewhere; see `playback.undo`."""
+    """Return whether Deadweight added the constraint.
+
+    The name is checked too, because an undo can change the target; see `playback.undo`.
+    """
     return constraint.type == "COPY_TRANSFORMS" and (
         role(constraint.target) == Role.PUPPET or constraint.name.split(".")[0] == CONSTRAINT
     )
@@ -67,14 +70,14 @@ def _new_constraint(holder: Any, puppet: Object) -> Any:
 
 
 def tie(item: Object, puppet: Object) -> None:
-    """The object must have animation data."""
+    """Add the constraints and drivers that follow the puppet. The object must have animation data."""
     driven = {curve.data_path for curve in item.animation_data.drivers}
     constraint = None
     for holder in movable(item):
         for solver in holder.constraints:
             if solver.type in SOLVERS and not solver.mute and solver.path_from_id("mute") not in driven:
                 _drive(solver, "mute", puppet)
-        # Naming a constraint has Blender search all the animation in the file, so only the first is named.
+        # Renaming a constraint makes Blender search all animation, so the first is named and then copied.
         constraint = holder.constraints.copy(constraint) if constraint else _new_constraint(holder, puppet)
         if item.type == "ARMATURE":
             constraint.subtarget = holder.name
@@ -85,7 +88,7 @@ def tie(item: Object, puppet: Object) -> None:
 
 
 def slacken(item: Object) -> None:
-    """Set what the drivers drive to off, until they are next evaluated."""
+    """Turn off the properties that our drivers control, until the drivers are next evaluated."""
     for curve in our_drivers(item):
         owner, _, name = curve.data_path.rpartition(".")
         if name != "kinematic" and (holder := resolved(item, owner)):
@@ -93,7 +96,7 @@ def slacken(item: Object) -> None:
 
 
 def cut(item: Object) -> None:
-    """Undo `tie`, but for a rigid body's `kinematic`, which can only be set safely in a scratch world."""
+    """Remove what `tie` added. The caller must reset a rigid body's `kinematic`, in a scratch world."""
     for curve in our_drivers(item):
         path = curve.data_path
         item.animation_data.drivers.remove(curve)

@@ -16,7 +16,7 @@ def needs_object_mode(context: Context) -> str:
 
 
 def _select_only(view_layer: ViewLayer, item: Object) -> None:
-    """As every entry of the Add menu does."""
+    """Select only the new object, as Blender's own Add menu does."""
     view_layer.update()
     for other in list(view_layer.objects.selected):
         other.select_set(False, view_layer=view_layer)

@@ -1,4 +1,4 @@
-"""Making characters and props, and unmaking them."""
+"""Setting up characters and props, and removing their set-up."""
 
 from bpy.types import Context, Object
 
@@ -72,7 +72,7 @@ class DEADWEIGHT_OT_remove_set_up(Command):
 
 
 class DEADWEIGHT_OT_copy_to_selected(LongCommand):
-    """Copy the active one's attributes, health, hitbox and ragdoll settings to the other selected ones"""
+    """Copy the active object's attributes, health, hitbox and ragdoll settings to the other selected ones"""
 
     bl_idname = "deadweight.copy_to_selected"
     bl_label = "Copy to Selected"

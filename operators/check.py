@@ -1,4 +1,4 @@
-"""Checking a ragdoll, and mending what the check finds."""
+"""Checking a ragdoll, and fixing what the check finds."""
 
 from bpy.types import Context
 
@@ -12,7 +12,7 @@ from .command import Command, active_armature, active_scene, counted, needs_edit
 
 def _needs_character(context: Context) -> str:
     if session(active_scene(context)).error:
-        return "Mend the error in the Character panel first"
+        return "Fix the error in the Character panel first"
     return needs_editable(selection.character(context), "Select a character that is set up")
 
 
@@ -37,10 +37,10 @@ class DEADWEIGHT_OT_check_ragdoll(Command):
 
 
 class DEADWEIGHT_OT_mend_ragdoll(Command):
-    """Mend this problem, and check again"""
+    """Fix this problem, and check again"""
 
     bl_idname = "deadweight.mend_ragdoll"
-    bl_label = "Mend Ragdoll"
+    bl_label = "Fix Ragdoll"
     bl_options = {"UNDO", "INTERNAL"}
 
     kind: props.EnumProperty(

@@ -18,13 +18,13 @@ Status = set[Any]
 
 
 class Command(Operator):
-    """One undo step that says why it is unavailable, and reports bad input without a traceback."""
+    """An operator that is one undo step, says why it is unavailable, and reports bad input plainly."""
 
     bl_options = {"REGISTER", "UNDO"}
 
     @classmethod
     def obstacle(cls, context: Context) -> str:
-        """Why it cannot run now; empty if it can."""
+        """Return the reason that the operator cannot run now, or an empty string if it can."""
         return ""
 
     def run(self, context: Context) -> str | None:
@@ -46,7 +46,7 @@ class Command(Operator):
 
     def finish(self, context: Context, message: str | None = None) -> Status:
         if not bpy.app.background:
-            # Now rather than after the usual pause, so that the new fall is part of this undo step.
+            # Refresh now instead of after the usual pause, so that the new fall is part of this undo step.
             keep_current(active_scene(context))
         if message:
             self.report({"INFO"}, message)
@@ -59,7 +59,7 @@ class Command(Operator):
 
 
 def needs_object_undo(context: Context) -> str:
-    """Editing, sculpting and painting have undo histories of their own, which hold none of our changes."""
+    """Refuse in edit, sculpt and paint modes, whose separate undo histories would miss our changes."""
     return "" if context.mode in ("OBJECT", "POSE") else "Go to Object Mode or Pose Mode first"
 
 
@@ -98,14 +98,14 @@ def needs_ragdoll(context: Context) -> str:
 
 
 def active_armature(context: Context) -> bpy.types.Object:
-    """For use after `needs_armature`."""
+    """Return the active armature. Call this only after `needs_armature` has passed."""
     found = selection.armature(context)
     assert found is not None
     return found
 
 
 def active_owner(context: Context) -> bpy.types.Object:
-    """For use after `needs_owner`."""
+    """Return the active character or prop. Call this only after `needs_owner` has passed."""
     found = selection.owner(context)
     assert found is not None
     return found

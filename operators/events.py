@@ -181,7 +181,7 @@ CLASSES = (
 
 
 def register() -> None:
-    """A press that is not on a pin passes on to Blender's own keys."""
+    """Add the key binding for dragging pins. A click that misses every pin is passed on to Blender."""
     if keys := bpy.context.window_manager.keyconfigs.addon:
         for name, space in (("Dopesheet", "DOPESHEET_EDITOR"), ("Time Scrub", "EMPTY")):
             keymap = keys.keymaps.new(name, space_type=space)  # type: ignore[arg-type]

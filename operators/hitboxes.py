@@ -43,7 +43,7 @@ def _needs_bones(context: Context) -> str:
 
 
 class DEADWEIGHT_OT_tag_automatically(Command):
-    """Find the body's parts in the skeleton, and make those bones, and no others, hitboxes"""
+    """Find the body parts in the skeleton, and make exactly those bones hitboxes"""
 
     bl_idname = "deadweight.tag_automatically"
     bl_label = "Find Hitboxes"
@@ -72,7 +72,7 @@ class DEADWEIGHT_OT_tag_bones(Command):
 
 
 class DEADWEIGHT_OT_untag_bones(Command):
-    """Make the selected bones no longer hitboxes"""
+    """Remove the hitboxes from the selected bones"""
 
     bl_idname = "deadweight.untag_bones"
     bl_label = "Untag Selected Bones"
@@ -87,7 +87,7 @@ class DEADWEIGHT_OT_untag_bones(Command):
 
 
 class DEADWEIGHT_OT_assign_part(Command):
-    """Make the active bone this body part, in place of any bone that is that part now"""
+    """Assign this body part to the active bone, replacing any bone that has it now"""
 
     bl_idname = "deadweight.assign_part"
     bl_label = "Assign Part"
@@ -107,7 +107,7 @@ class DEADWEIGHT_OT_assign_part(Command):
 
 
 class DEADWEIGHT_OT_toggle_hitbox(Command):
-    """Make the active bone a hitbox, or no longer one"""
+    """Add or remove the active bone's hitbox"""
 
     bl_idname = "deadweight.toggle_hitbox"
     bl_label = "Toggle Hitbox"

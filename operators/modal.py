@@ -22,7 +22,7 @@ BUSY = 0.1  # s of steps before Blender may redraw
 
 
 class LongCommand(Command):
-    """Shows its progress and stops on Esc. Meanwhile it takes all input, so nothing changes under it."""
+    """An operator that shows its progress and stops on Esc. It blocks all other input while it runs."""
 
     on_escape = "Press Esc to stop"
     after_escape = "Stopped. Nothing was changed"
@@ -85,7 +85,7 @@ class LongCommand(Command):
 
     def cancel(self, context: Any) -> None:
         self._ending.close()
-        invalidate()  # the handlers stood back, and saw none of it
+        invalidate()  # The handlers were paused, so they missed these changes.
 
     def _advance(self, context: Context) -> None:
         deadline, share = time.monotonic() + BUSY, next(self._steps)
@@ -106,12 +106,12 @@ class LongCommand(Command):
 
 
 class DragCommand(Command):
-    """Follows the mouse until its button is let go. Esc or the right button puts everything back."""
+    """An operator that follows the mouse until the button is released. Esc or a right click cancels it."""
 
     bl_options = {"REGISTER", "UNDO", "INTERNAL", "BLOCKING"}
 
     def grab(self, context: Context, event: Event) -> bool:
-        """Note what is dragged, or return False to leave the click to others."""
+        """Record what is being dragged, or return False to pass the click on."""
         raise NotImplementedError
 
     def follow(self, context: Context, event: Event) -> None:
@@ -121,7 +121,7 @@ class DragCommand(Command):
         raise NotImplementedError
 
     def drop(self, context: Context) -> None:
-        """Whatever is too slow to do at each move."""
+        """Finish the drag, doing any work that is too slow for every mouse move."""
 
     def invoke(self, context: Any, event: Any) -> Status:
         try:

@@ -14,7 +14,7 @@ from .command import Command, Status, active_owner, active_scene, needs_any_owne
 
 
 class DEADWEIGHT_OT_bake_values(Command):
-    """Key every attribute on an empty for good, so that later edits leave the curves alone"""
+    """Permanently key every attribute on an empty, so that later edits leave the curves alone"""
 
     bl_idname = "deadweight.bake_values"
     bl_label = "Bake Values"

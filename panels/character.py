@@ -1,4 +1,4 @@
-"""The first panel: the whole way from a rig to a bake, and how the character is doing on this frame."""
+"""The main panel: the buttons that lead from a rig to a bake, and the character's state on this frame."""
 
 from typing import Any
 
@@ -66,7 +66,7 @@ def _draw_owner(layout: UILayout, scene: Scene, item: Object) -> None:
         column = layout.column(align=True)
         for name in now.state.attributes:
             column.progress(text=now.caption(name), factor=now.state.fraction(name), translate=False)
-        # Always a line, so that the buttons below stay put during playback.
+        # This line is always drawn, so that the buttons below do not move during playback.
         column.label(text=now.condition or "Alive", translate=False)
 
 

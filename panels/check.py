@@ -1,4 +1,4 @@
-"""What is wrong with the ragdoll, with a button to mend each."""
+"""Lists the ragdoll's problems, with a button to fix each."""
 
 from typing import Any
 

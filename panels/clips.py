@@ -10,7 +10,7 @@ from .sidebar import SidebarPanel
 
 
 def _draw_settings(layout: UILayout, scene: Scene, name: str) -> None:
-    # Merely reading a scene's settings would store them in a file that has no use for them.
+    # Even reading a scene's settings would store them in a file that does not use Deadweight.
     if any(map(data.is_owner, scene.objects)):
         draw_group(layout, getattr(data.scene_data(scene), name))
 

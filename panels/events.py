@@ -93,9 +93,9 @@ class DEADWEIGHT_PT_log(SidebarPanel):
         entries = story(state.plan.history) if state.plan else ()
         if not entries:
             empty = "Nothing happens yet. Each hit will be explained here."
-            hint(layout, "Mend the error in the Character panel first." if state.error else empty)
+            hint(layout, "Fix the error in the Character panel first." if state.error else empty)
             return
-        # The entries around the current frame, and all of that frame's own.
+        # Show the entries near the current frame, including every entry on that frame.
         now, after = (
             bisect_left(entries, current_frame(scene) + step, key=lambda e: e.frame) for step in (0, 1)
         )

@@ -21,7 +21,7 @@ def settings_of(group: Any, only: Collection[str] | None = None, but: Collection
 
 
 def draw_group(layout: UILayout, group: Any, settings: Iterable[Setting] | None = None) -> None:
-    """The common settings, then a closed section for each record or list, and one for the advanced rest."""
+    """Draw the common settings, then a closed section for each record or list and for advanced settings."""
     settings = list(group.settings if settings is None else settings)
     plain = [each for each in settings if not _is_section(each)]
     _draw_plain(layout, group, [each for each in plain if not each.advanced])
@@ -33,7 +33,7 @@ def draw_group(layout: UILayout, group: Any, settings: Iterable[Setting] | None 
 
 
 def section(layout: UILayout, name: str) -> tuple[UILayout, UILayout | None]:
-    """A header, and a body unless it is closed, as it is at first."""
+    """Draw a section that starts closed, and return the layout of its body if it is open."""
     return layout.panel(name, default_closed=True)
 
 
@@ -57,7 +57,7 @@ def _draw_plain(layout: UILayout, group: Any, settings: list[Setting]) -> None:
 
 
 def _draw_speed(layout: UILayout, attribute: Any, setting: Setting) -> None:
-    """An automatic update has one of two forms, so a menu stands in for three check boxes."""
+    """Draw one menu in place of three check boxes, since an automatic update has only two forms."""
     column = layout.column()
     column.active = attribute.auto != "none"
     if setting.name == "rate":
@@ -67,7 +67,7 @@ def _draw_speed(layout: UILayout, attribute: Any, setting: Setting) -> None:
 
 
 def draw_field(layout: UILayout, group: Any, name: str, toggle: str = "", label: str = "") -> UILayout:
-    """One property, and returns its row. The label goes above where the two would not fit side by side."""
+    """Draw one property and return its row. The label goes above it if both do not fit side by side."""
     described = group.bl_rna.properties[name]
     label = label or described.name
     column = layout.column(align=True)
@@ -175,7 +175,7 @@ class DEADWEIGHT_UL_items(UIList):
 
 
 def _caption(item: Any, setting: Setting) -> str:
-    """An item without a name goes by its first setting, such as its object or type."""
+    """Return an item's label: its name, or else its first setting, such as its object or type."""
     first = getattr(item, item.settings[0].name)
     words = getattr(first, "name", first)
     return words if words and isinstance(words, str) else re.sub(r"\B([A-Z])", r" \1", setting.type.__name__)

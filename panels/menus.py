@@ -39,7 +39,7 @@ class ShootTool(WorkSpaceTool):
     bl_description = "Click a body to hit it there on the current frame, from the view's direction"
     bl_icon = "ops.transform.push_pull"
     bl_cursor = "PAINT_CROSS"
-    # A click, not a press, which would come before a drag of an arrow's handle.
+    # This reacts to a click, because a press would block dragging an arrow's handle.
     bl_keymap = (("deadweight.shoot", {"type": "LEFTMOUSE", "value": "CLICK"}, None),)
 
     @staticmethod

@@ -9,7 +9,7 @@ from .text import hint
 
 
 def big_row(layout: UILayout) -> UILayout:
-    """For the few buttons that lead from a rig to a bake."""
+    """Return a tall row, for the main buttons that lead from a rig to a bake."""
     row = layout.row(align=True)
     row.scale_y = 1.4
     return row

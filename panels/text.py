@@ -1,4 +1,4 @@
-"""Text that fits the width it is given. Blender's labels are cut off, and never wrap."""
+"""Wraps text to the panel's width, because Blender cuts labels off instead of wrapping them."""
 
 from typing import Any
 
@@ -16,7 +16,7 @@ def ui_scale() -> float:
 
 
 def text_width(text: str) -> float:
-    """In pixels at scale 1, in the font of labels."""
+    """Return the width of a label in pixels, at a UI scale of 1."""
     blf.size(0, bpy.context.preferences.ui_styles[0].widget.points * ui_scale())
     return float(blf.dimensions(0, text)[0]) / ui_scale()
 

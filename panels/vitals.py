@@ -13,7 +13,7 @@ ELSEWHERE = ("name", "attributes", "health", "ragdoll")
 
 
 def _others(stored: Any, *, named: bool) -> list[Setting]:
-    """An owner's named tables go with its attributes, and whatever else it has goes with its health."""
+    """Sort an owner's other settings: named tables go in the Attributes panel, and the rest in Health."""
     return [each for each in settings_of(stored, but=ELSEWHERE) if (each.form is Form.NAMED) == named]
 
 

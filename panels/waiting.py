@@ -23,7 +23,7 @@ def _at_checkpoint() -> None:
         bpy.app.timers.register(_after_work, persistent=True)  # runs once Blender has control again
     elif not _waiting and time.monotonic() - _began[0] > PATIENCE:
         for index, window in enumerate(bpy.context.window_manager.windows):
-            # A running operator shows a progress of its own.
+            # A running operator shows its own progress.
             if not any(window.modal_operators):
                 window.cursor_modal_set("WAIT")
                 _waiting.append(index)

@@ -39,14 +39,17 @@ def stack(
     blending: Mapping[str, Any],
     driven: Collection[tuple[str, int]],
 ) -> None:
-    """Leaves no active action, so that the next keys start a layer that combines with the bake."""
+    """Put the source action and the bake on NLA tracks.
+
+    No action is left active, so the artist's next keys start a layer that combines with the bake.
+    """
     animation: Any = item.animation_data
     assign_action(item, source, slot)
     pose = _unkeyed_pose(item, bake, driven)
     animation.action, animation.use_nla, animation.action_blend_type = None, True, "COMBINE"
     first, last = bake.frame_range[:]
     if source:
-        # An active action goes on beyond its keys, as a looped one does. A strip would stop there.
+        # An active action continues past its last key, for example when it loops. A strip would stop there.
         scenes, own = item.users_scene, source.frame_range
         start = min(own[0], first, *(first_frame(each) for each in scenes))
         end = max(own[1], last, *(last_frame(each) + 1 for each in scenes))
@@ -100,7 +103,7 @@ def _add_track(item: Object, name: str) -> Any:
 
 
 def _add_strip(track: Any, action: Action, first: int, last: int, slot: str = "") -> Any:
-    """Plays those frames of the action on the same frames of the scene."""
+    """Add a strip that plays these frames of the action on the same frames of the scene."""
     strip = track.strips.new(action.name, first, action)
     strip.use_sync_length = False
     if HAS_SLOTS and (slots := list(strip.action_suitable_slots)):

@@ -1,4 +1,4 @@
-"""A scene's events and settings, and the whole scene as a scenario."""
+"""Reads and writes a scene's events and settings, and converts the whole scene to a scenario."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -55,8 +55,8 @@ def notices(scene: Scene) -> list[str]:
         if data.has_target and data.target not in targets:
             when = f"at {data.time:g} s" if data.use_time else f"on frame {data.frame}"
             found.append(
-                f"The {data.type} event {when} is skipped, as its target is no character or prop of this "
-                "scene. Choose a target, or remove the event."
+                f"The {data.type} event {when} is skipped, because its target is not a character or prop "
+                "of this scene. Choose a target, or remove the event."
             )
     return found
 

@@ -1,7 +1,7 @@
-"""What a history adds to a scene besides takes: copies, numbers, sounds, values, hiding and the camera kick.
+"""Creates a shot's effects: debris, damage numbers, sounds, keyed values, hiding and the camera kick.
 
-All of it is keys, or drivers of the frame alone, so it plays and renders without the add-on. Each part
-compares what is there with what is wanted, and changes only the difference.
+Effects use only keys and simple drivers, so they play and render without the add-on. Each module compares the
+scene with what the history needs, and changes only what differs.
 """
 
 from bpy.types import Scene
@@ -12,14 +12,14 @@ __all__ = ["has_effects", "release"]
 
 
 def has_effects(scene: Scene) -> bool:
-    """Whether there is anything that a refresh would have to take away."""
+    """Return whether the scene has any effects that a refresh might have to remove."""
     return any(made.is_ours(item) or hiding.note_of(item) for item in scene.objects) or bool(
         sounds.ours(scene)
     )
 
 
 def release(scene: Scene) -> None:
-    """Leave everything as it is for good, as the artist's own."""
+    """Hand the effects over to the artist, so that Deadweight never updates or removes them again."""
     kick.release(scene)
     for item in scene.objects:
         made.release(item)

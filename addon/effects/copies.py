@@ -1,4 +1,4 @@
-"""Copies of an artist's object, with all that hangs on it, for debris and hit effects."""
+"""Copies an artist's object and its children, for debris and hit effects."""
 
 from typing import Any
 
@@ -29,7 +29,7 @@ _LOOKS = ("color", "visible_shadow", "pass_index")
 
 class Template:
     def __init__(self, family: list[Object], matrix: Array) -> None:
-        """`family` lists parents first, and `matrix` is the first one's in the world."""
+        """`family` lists the objects with parents first. `matrix` is the world matrix of the first one."""
         self.family = family
         root = family[0]
         self._hung = matrix @ inverted(np.array(root.matrix_basis)) if root.parent else np.eye(4)
@@ -37,7 +37,7 @@ class Template:
         self._recipe = digest([self._start, *(repr(_recipe(item)) for item in family)])
 
     def copy(self, store: Store, key: str, frame: int, move: Array) -> Parts:
-        """The copies by their originals' names. Their actions begin on `frame`."""
+        """Return the copies by the names of their originals. Their actions begin on `frame`."""
         parts = store.ensure(key, f"{self._recipe} {frame}", lambda: self._make(frame))
         place(parts[ANCHOR], move)
         return {name: item for name, item in parts.items() if name != ANCHOR}
@@ -80,7 +80,7 @@ def _comparable(value: Any) -> Any:
 
 
 def _recipe(item: Object) -> list[Any]:
-    """All that a copy does not share with its original, but for what changes from frame to frame."""
+    """Return the settings whose change means that a copy must be made again. Animated ones are left out."""
     found = [
         item.name_full,
         item.parent,
@@ -111,7 +111,10 @@ def _copy(item: Object) -> Object:
 
 
 def _plain_copy(item: Object) -> Object:
-    """Blender would add a true copy of a rigid body to the artist's world, and discard that world's cache."""
+    """Copy a rigid body's object without its physics.
+
+    Blender would add a full copy to the artist's rigid body world, and discard that world's cache.
+    """
     copy = bpy.data.objects.new(item.name, item.data)
     for name in (*_TRANSFORM, *_LOOKS):
         setattr(copy, name, getattr(item, name))
@@ -127,7 +130,7 @@ def _plain_copy(item: Object) -> Object:
 
 
 def _delay(copy: Object, item: Object, frames: float) -> None:
-    """Play the original's action as a strip, which moves it in time and leaves it as it is."""
+    """Play the original's action as an NLA strip, which shifts it in time without changing it."""
     if (action := _action(item)) is None:
         return
     animation: Any = copy.animation_data or copy.animation_data_create()

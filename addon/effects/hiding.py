@@ -1,7 +1,7 @@
-"""Hides objects on some frames, without a key in the artist's actions.
+"""Hides objects on some frames, without adding keys to the artist's actions.
 
-Each switch gets a driver whose value is the frame, and whose own keys say when it is on. Blender evaluates
-so simple an expression without Python.
+Each visibility switch gets a driver with the expression `frame`, and keys on the driver's curve turn it on
+and off. Blender evaluates such a simple expression without Python.
 """
 
 import json
@@ -18,11 +18,11 @@ SWITCHES = ("hide_render", "hide_viewport")
 FOR_EVER = 2**21
 
 Spans = Sequence[tuple[int, int]]
-"""Each from a frame until before another."""
+"""Frame ranges, each as its first frame and the frame after its last."""
 
 
 def note_of(item: Object) -> dict[str, Any]:
-    """Empty for an object that is not hidden by us."""
+    """Return what was recorded when Deadweight hid the object, or nothing if it has not."""
     if item.get(NOTE):
         return dict(json.loads(item[NOTE]))
     # A library override may keep our drivers through a save, but never the note.
@@ -36,18 +36,18 @@ def note_of(item: Object) -> dict[str, Any]:
 
 
 def slacken(item: Object) -> None:
-    """Set the switches as the artist had them, until the drivers are next evaluated."""
+    """Reset the visibility to the artist's values, until the drivers are next evaluated."""
     for switch, before in note_of(item).get("before", {}).items():
         setattr(item, switch, before)
 
 
 def is_hidden(item: Object, switch: str = "hide_render") -> bool:
-    """Whether the artist has hidden it, whatever this frame shows."""
+    """Return whether the artist has hidden the object, ignoring any hiding by Deadweight."""
     return bool(note_of(item).get("before", {}).get(switch, getattr(item, switch)))
 
 
 def update(scene: Scene, wanted: Mapping[Object, Spans], frames: range) -> list[str]:
-    """Make exactly these objects hidden. Returns warnings."""
+    """Hide these objects on the given frames, stop hiding all others, and return any warnings."""
     for item in scene.objects:
         if note_of(item) and not wanted.get(item) and not item.library:
             undo(item)
@@ -99,7 +99,7 @@ def _hide(item: Object, spans: Spans, frames: range) -> bool:
         for modifier in list(curve.modifiers):
             curve.modifiers.remove(modifier)
         curve.keyframe_points.clear()
-        # One by one, since `foreach_set` writes nothing on a library override.
+        # Keys are inserted one by one, because `foreach_set` writes nothing on a library override.
         for frame, value in zip(when, values, strict=True):
             curve.keyframe_points.insert(frame, value).interpolation = "CONSTANT"
         curve.extrapolation = "CONSTANT"
@@ -109,7 +109,7 @@ def _hide(item: Object, spans: Spans, frames: range) -> bool:
 
 
 def _own_spans(item: Object, switch: str, before: bool, frames: range) -> Spans:
-    """A driver overrides keys, so it must also hide the object whenever the artist does."""
+    """Return the frames on which the artist hides the object. Our driver must hide it on those too."""
     for curve in active_fcurves(item):
         if curve.data_path == switch and not curve.mute:
             return [(frame, frame + 1) for frame in frames if curve.evaluate(frame) >= 0.5]

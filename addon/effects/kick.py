@@ -22,7 +22,7 @@ RELEASED = "Camera Kick"
 
 
 def update(store: Store, kicks: Sequence[CameraKicked], clock: Clock) -> list[str]:
-    """Returns warnings."""
+    """Add, update or remove the camera kick, and return any warnings."""
     camera = bpy.data.objects[kicks[0].camera] if kicks else None
     if camera and camera.library:
         return [f"{camera.name!r} is linked, so it cannot be kicked. Make a library override of it."]
@@ -37,7 +37,7 @@ def update(store: Store, kicks: Sequence[CameraKicked], clock: Clock) -> list[st
         ours: Any = camera.constraints.get(CONSTRAINT) or camera.constraints.new("COPY_ROTATION")
         if ours.target != jolt:
             ours.name, ours.target, ours.mix_mode, ours.show_expanded = CONSTRAINT, jolt, "AFTER", False
-        # A constraint that the artist has added since, such as one that tracks, would undo it.
+        # It must come last, or a constraint that the artist adds later, such as Track To, would cancel it.
         if camera.constraints[-1] != ours:
             camera.constraints.move(camera.constraints.find(CONSTRAINT), len(camera.constraints) - 1)
     return []
@@ -50,7 +50,7 @@ def release(scene: Scene) -> None:
 
 @contextmanager
 def kicks_off(scene: Scene) -> Iterator[None]:
-    """Meanwhile a shot that the camera aims does not depend on the kick that it once caused."""
+    """Turn the kick off inside the block, so that it cannot change the aim of a shot from the camera."""
     jolts = [item for item in scene.objects if item.get(KEY) == EFFECT and not item.library]
 
     def switch(*, off: bool) -> None:
@@ -73,7 +73,7 @@ def _constraints(scene: Scene) -> list[tuple[Object, Any]]:
 
 
 def _angles(kicks: Sequence[CameraKicked], clock: Clock) -> tuple[Array, Array]:
-    """Each kick is whole on its first frame and then dies away. Kicks add up."""
+    """Return frames and rotations. Each kick starts at full strength and fades out, and kicks add up."""
     ends = (min(clock.frame_at(kick.time + kick.duration), clock.last_frame) + 2 for kick in kicks)
     frames = np.unique(
         np.concatenate([np.arange(k.frame - 1, end) for k, end in zip(kicks, ends, strict=True)])

@@ -1,4 +1,4 @@
-"""The objects that effects are made of, and how they are found again, kept and removed."""
+"""Creates, finds, replaces and removes the objects that effects are made of."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -29,7 +29,7 @@ def is_ours(block: Any) -> bool:
 
 
 def own(block: Block) -> Block:
-    """Mark data as ours, to be removed with its last user."""
+    """Mark a data-block as generated, so that it is removed together with its last user."""
     block[KEY] = ""
     return block
 
@@ -46,7 +46,7 @@ def place(item: Object, matrix: Array) -> None:
 
 
 def _data(item: Object) -> list[Any]:
-    """The blocks that we made for it, users first."""
+    """Return the object's generated data, action and materials, in that order."""
     action = item.animation_data.action if item.animation_data else None
     blocks = (item.data, action, *getattr(item.data, "materials", ()))
     return [block for block in blocks if block and is_ours(block)]

@@ -1,4 +1,4 @@
-"""Numbers that rise from whoever is hurt or healed, as text that renders."""
+"""Creates the text objects that show damage and healing as rising numbers."""
 
 from typing import Any
 
@@ -12,14 +12,14 @@ from ..keys import write_curve
 from .made import Store, own
 
 SECONDS = 0.9
-HEIGHT = 0.16  # of the owner's size, as are the next two
+HEIGHT = 0.16  # This and the next two are fractions of the character's size.
 RISE = 0.25
 SPREAD = 0.12
 COLOURS = {"Damage": (1.0, 0.04, 0.02, 1.0), "Healing": (0.05, 0.8, 0.1, 1.0)}
 
 
 def show(store: Store, key: str, amount: float, frames: range, bounds: Array, count: int) -> Object:
-    """A number above the box `bounds`. Successive ones, by their `count`, stand side by side."""
+    """Show a number above the box `bounds`. `count` offsets it, so that successive numbers do not overlap."""
     digits = f"{abs(amount):.0f}" if abs(amount) >= 1 else f"{abs(amount):.2g}"
     text, camera = "+" * (amount > 0) + digits, store.scene.camera
     size = max(float(np.linalg.norm(bounds[1] - bounds[0])), 1e-3)
@@ -57,7 +57,7 @@ def _key(item: Object, frames: range, size: float) -> None:
 
 
 def _material(kind: str) -> Material:
-    """One that the file has under this name is used as it is, so that the look can be changed."""
+    """Return the popup material. An existing one is used unchanged, so that the artist can restyle it."""
     name = f"Deadweight {kind}"
     if name in bpy.data.materials:
         return bpy.data.materials[name]

@@ -26,7 +26,7 @@ def release(scene: Scene) -> None:
 
 
 def update(scene: Scene, sounds: Sequence[SoundPlayed]) -> list[str]:
-    """A strip that is still wanted stays as it is, with its volume. Returns warnings."""
+    """Add and remove sound strips, and return any warnings. A strip that stays keeps its volume."""
     counts: Counter[str] = Counter()
     wanted, warnings = {}, []
     for sound in sounds:

@@ -25,7 +25,7 @@ STRAIGHT = 1e-9
 
 
 def holders(scene: Scene) -> dict[Object, Object]:
-    """The empties that are there, by their owners."""
+    """Return the scene's values empties, by the character or prop that each belongs to."""
     return {item[OWNER]: item for item in scene.objects if is_ours(item) and item.get(OWNER)}
 
 
@@ -38,7 +38,7 @@ def path(label: str) -> str:
 
 
 def update(store: Store, history: History, owners: Mapping[str, Object]) -> None:
-    """An empty is never made anew, since the artist's drivers point at it."""
+    """Key each owner's values. An existing empty is reused, because the artist's drivers point at it."""
     there = holders(store.scene)
     taken = {item.get(KEY) for item in store.scene.objects} if owners else set()
     free = (key for key in (f"{EFFECT} {number}" for number in count()) if key not in taken)
@@ -76,7 +76,7 @@ def _key(holder: Object, history: History, name: str) -> None:
 
 
 def freeze(holder: Object) -> None:
-    """Make its curves the artist's: no refresh changes or removes them."""
+    """Hand the empty's curves over to the artist, so that no refresh changes or removes them."""
     action = holder.animation_data.action
     del action[KEY]
     action.use_fake_user, holder[KEYED] = True, ""
@@ -107,7 +107,7 @@ def _label(kind: str, attribute: str) -> str:
 
 
 def _write(action: bpy.types.Action, data_path: str, frames: Array, values: Array) -> None:
-    """Keys only where the line bends. A change between two level stretches is a step."""
+    """Write a curve with keys only where its slope changes. A jump between two flat parts is stepped."""
     slopes = np.diff(values, prepend=values[0], append=values[-1])
     needed = np.abs(np.diff(slopes)) > STRAIGHT * np.ptp(values)
     needed[0] = True

@@ -29,10 +29,15 @@ def export_clips(
     force: bool = False,
     inputs: Sequence[Path] = (),
 ) -> list[Path]:
-    """A clip for each fall of these armatures, or of every character. One not set up gives its whole shot."""
+    """Write a clip for each fall of these armatures, or of every character.
+
+    An armature that is not set up is exported for the whole shot.
+    """
     for item in armatures or ():
         if item.type != "ARMATURE" or scene.objects.get(item.name) is None:
-            raise InputError(f"{item.name!r} is no armature of this scene. Choose a character's armature.")
+            raise InputError(
+                f"{item.name!r} is not an armature of this scene. Choose a character's armature."
+            )
     owners = {item: name for name, item in data.owners(scene).items() if item.type == "ARMATURE"}
     chosen = list(owners) if armatures is None else list(armatures)
     if editing := [item.name for item in chosen if item.mode == "EDIT"]:
@@ -64,14 +69,14 @@ def export_clips(
 
 
 def _free(stem: str, taken: Sequence[str]) -> str:
-    """Two names may make one stem, and some file systems ignore case."""
+    """Return a file name stem that is not taken. Case is ignored, as it is on some file systems."""
     folded = {each.casefold() for each in taken}
     numbered = (f"{stem}{f'_{number}' if number > 1 else ''}" for number in range(1, len(taken) + 2))
     return next(each for each in numbered if each.casefold() not in folded)
 
 
 def fall_spans(history: History, name: str) -> list[range]:
-    """From each hit that fells the character until just before it is up again, or the shot ends."""
+    """Return the frames of each fall, from the hit until the character gets up or the shot ends."""
     clock = history.clock
     ups = [
         e.frame for e in history.events if e.target == name and isinstance(e, RagdollStopped | log.Respawned)

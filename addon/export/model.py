@@ -1,4 +1,4 @@
-"""The character at rest, written once by Blender's exporter from stand-ins in a private scene."""
+"""Exports the character in its rest pose, using Blender's exporter on copies in a private scene."""
 
 import secrets
 import tempfile
@@ -29,13 +29,13 @@ from ..meshes import holding_bone
 from ..sampling import evaluations, world_bones
 from ..scratch import Scratch, scratch_scene
 
-# Unreal makes one more root bone of an armature's node, unless it has this name.
+# Unreal turns the armature's node into an extra root bone, unless it has this name.
 UNREAL_ARMATURE = "Armature"
 
 
 @dataclass(frozen=True, eq=False)
 class _Part:
-    """A mesh of the character. Without a bone, its matrix is in the armature's space; else in the bone's."""
+    """A mesh of the character. Its matrix is relative to its bone if it has one, or else to the armature."""
 
     item: Object
     bone: str
@@ -43,13 +43,13 @@ class _Part:
 
 
 def read_model(scene: Scene, armature: Object, settings: Export) -> Model:
-    """Nothing of the artist's is changed, not even the selection or the frame."""
+    """Export the character's model without changing anything in the scene, even the selection or frame."""
     settings = settings.decided()
     placement, parts = _survey(scene, armature, mesh=settings.mesh)
     parents = parent_indices(armature)
     pelvis = _pelvis(armature, parents)
     if settings.start is Start.ORIGIN:
-        # Some armatures have their origin at the hips. The others stand on it.
+        # Some armatures have their origin at the hips, and the others have it at the feet.
         height = (placement @ rest_matrices(armature))[:, 2, 3] - placement[2, 3]
         grounded = height.min() > -0.1 * np.ptp(height)
         placement = translation(-placement[:3, 3] * (1.0 if grounded else LEVEL)) @ placement
@@ -69,7 +69,7 @@ def read_model(scene: Scene, armature: Object, settings: Export) -> Model:
 
 
 def _pelvis(armature: Object, parents: Sequence[int]) -> int:
-    """The pelvis hitbox or the topmost one. With no set-up, the first bone at which the skeleton forks."""
+    """Find the pelvis hitbox, or else the topmost one. Without hitboxes, use the skeleton's first fork."""
     bones, hitboxes = armature.pose.bones, data.read_hitboxes(armature)
     if not bones:
         raise InputError(f"{armature.name!r} has no bones. Choose a rigged character.")
@@ -81,7 +81,7 @@ def _pelvis(armature: Object, parents: Sequence[int]) -> int:
 
 
 def _survey(scene: Scene, armature: Object, *, mesh: bool) -> tuple[Array, list[_Part]]:
-    """The armature's place, and its meshes, as the shot begins."""
+    """Read the armature's position and its meshes on the first frame of the shot."""
     shapes = {bone.custom_shape for bone in armature.pose.bones}
     shown = [item for item in scene.objects if mesh and item.type == "MESH" and not item.hide_render]
     held = {
@@ -101,7 +101,7 @@ def _survey(scene: Scene, armature: Object, *, mesh: bool) -> tuple[Array, list[
 
 
 class _StandIns:
-    """Copies with no animation, constraints or helpers. `names` gives what each is to be called."""
+    """Copies without animation, constraints or helpers. `names` holds the name that each gets in the file."""
 
     def __init__(self, scratch: Scratch, armature: Object, name: str, placement: Array) -> None:
         self.names: dict[str, str] = {}
@@ -114,7 +114,7 @@ class _StandIns:
         self._armature.matrix_world = Matrix(placement.tolist())
 
     def _name(self, block: ID, name: str) -> Any:
-        """The originals have the wanted names, so those are put into the file afterwards."""
+        """Record a copy's name for the exported file. In Blender, the original already has that name."""
         block.name = f"{self._mark}-{len(self.names):05}"
         self.names[block.name] = name
         return block
@@ -153,7 +153,7 @@ class _StandIns:
 
 @contextmanager
 def _windows_kept() -> Iterator[None]:
-    """The glTF exporter shows the scene that it exports in the window, and leaves it there."""
+    """Restore each window's scene afterwards, because the glTF exporter switches to the one it exports."""
     windows: list[Any] = list(bpy.context.window_manager.windows)
     shown = [(window, window.scene, window.view_layer) for window in windows]
     try:

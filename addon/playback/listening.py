@@ -13,7 +13,7 @@ from ..clock import current_frame, first_frame
 from .session import is_working, session
 
 _listeners = Listeners()
-_heard: dict[int, int] = {}  # by scene: the frame up to which its events are behind us
+_heard: dict[int, int] = {}  # by scene: the last frame whose events have been sent
 _failures: dict[int, str] = {}
 
 
@@ -29,12 +29,12 @@ def remove(listener: Listener) -> None:
 
 
 def failure(scene: Scene) -> str:
-    """What went wrong in a listener last, if anything did."""
+    """Return the last error that a listener raised, or an empty string."""
     return _failures.get(scene.session_uid, "")
 
 
 def _rest_on(scene: Scene, frame: int) -> None:
-    """Playback begins on the first frame without passing it, so that frame's events are still to come."""
+    """Mark the events up to this frame as sent. Those on the first frame are sent when playback starts."""
     _heard[scene.session_uid] = frame - (scene.frame_current == scene.frame_start)
 
 
@@ -46,7 +46,7 @@ def _start_here(*_: Any) -> None:
 
 
 def _after_frame(scene: Scene, depsgraph: Depsgraph | None = None) -> None:
-    # A render goes back and forth for motion blur, and from a window does so on a thread of its own.
+    # Renders are ignored: they step back and forth for motion blur, and may run on another thread.
     if not _listeners or is_working() or (depsgraph and depsgraph.mode == "RENDER"):
         return
     if threading.current_thread() is not threading.main_thread():

@@ -1,4 +1,4 @@
-"""Mends the set-up after the artist's edits, and words what cannot be mended."""
+"""Repairs the set-up after the artist's edits, and warns about what cannot be repaired."""
 
 from collections.abc import Iterator
 
@@ -37,14 +37,17 @@ def mend(scene: Scene) -> None:
                 generate_ragdoll(scene, armature)
     for item in scene.objects:
         if item.override_library and not item.library:
-            data.keep_on_override(item)  # for the sake of a reload of its library
+            data.keep_on_override(item)  # in case its library is reloaded
             _mute_drivers_again(item)
     for item in filter(_has_left_its_bake, with_built(scene.objects)):
         _release_switches(item)
 
 
 def _leave_world(scene: Scene) -> None:
-    """Appending puts our bodies and joints in the artist's world, whose removal would wipe their settings."""
+    """Take our bodies and joints out of the artist's rigid body world.
+
+    Appending puts them there, and removing that world would then delete their settings.
+    """
     world = scene.rigidbody_world
     if world is None:
         return
@@ -66,7 +69,7 @@ def _mute_drivers_again(item: Object) -> None:
 
 
 def _release_switches(item: Object) -> None:
-    """A bake mutes constraints with keys. Under another action they would stay as they were left."""
+    """Unmute the constraints that the bake's keys muted, now that another action plays."""
     for path in bake_record(item)["switches"]:
         owner, _, name = path.rpartition(".")
         if (holder := resolved(item, owner)) and getattr(holder, name):
@@ -74,7 +77,7 @@ def _release_switches(item: Object) -> None:
 
 
 def cautions(scene: Scene) -> Iterator[str]:
-    """What keeps the scene from showing the falls that its artist will expect."""
+    """Yield a warning for each reason that the scene may not show what the artist expects."""
     for item, names in dependents([item for item in scene.objects if item.get(RETIRED)]).items():
         yield (
             f"{item.name} is no longer part of the shot and is not updated. It is kept because "
@@ -116,7 +119,7 @@ def _targets(scene: Scene) -> set[Object]:
 
 
 def _is_in_other_units(scene: Scene, armature: Object) -> bool:
-    """Whether its size is nearer to a person's by the scene's unit scale than in plain units."""
+    """Return whether the armature is closer to human size with the scene's Unit Scale than without it."""
     units = scene.unit_settings
     if units.system == "NONE" or 0.8 < units.scale_length < 1.25 or not armature.data.bones:
         return False

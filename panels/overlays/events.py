@@ -18,7 +18,7 @@ NEAREST = 40  # a long firefight would bury the view in arrows
 
 
 def shown_marks(context: Context) -> list[tuple[Mark, bool]]:
-    """Each with whether it is prominent: on this frame, or selected in the list."""
+    """Return the marks to draw, and whether each is highlighted for being selected or on this frame."""
     scene = context.scene
     found = marks(scene) if scene and view_settings(context).show_events else []
     if scene is None or not found:

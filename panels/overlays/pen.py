@@ -57,7 +57,7 @@ def _in_3d(points: Sequence[Any]) -> list[tuple[float, ...]]:
 
 
 def lines(ends: Sequence[Any], colour: Colour, width: float = 1.5) -> None:
-    """One line for each two points."""
+    """Draw a separate line between each pair of points."""
     if not ends:
         return
     shader: Any = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
@@ -73,7 +73,7 @@ def path(points: Sequence[Any], colour: Colour, width: float = 1.5) -> None:
 
 
 def fan(points: Sequence[Any], colour: Colour) -> None:
-    """Triangles from the first point to each two neighbours among the rest."""
+    """Draw a triangle fan around the first point."""
     corners = [corner for pair in pairwise(points[1:]) for corner in (points[0], *pair)]
     shader: Any = gpu.shader.from_builtin("UNIFORM_COLOR")
     shader.uniform_float("color", colour)
@@ -85,14 +85,14 @@ def rectangle(x: float, y: float, width: float, height: float, colour: Colour) -
 
 
 def arc(centre: Vector, one: Vector, other: Vector, start: float = 0, end: float = math.tau) -> list[Vector]:
-    """Points from the direction `one`, at angle 0, round towards `other`."""
+    """Return points on an arc that starts in the direction `one` and turns towards `other`."""
     steps = max(2, math.ceil(abs(end - start) / math.tau * 48))
     angles = (start + (end - start) * step / steps for step in range(steps + 1))
     return [centre + one * math.cos(angle) + other * math.sin(angle) for angle in angles]
 
 
 def text(words: str, x: float, y: float, colour: Colour = WHITE, *, anchor: float = 0.0) -> None:
-    """`anchor` is 0 to begin at `x`, 0.5 to be centred on it, and 1 to end there."""
+    """Draw text. `anchor` is 0 to begin at `x`, 0.5 to be centred on it, and 1 to end there."""
     blf.size(0, TEXT_SIZE * ui_scale())
     blf.position(0, round(x - blf.dimensions(0, words)[0] * anchor), round(y), 0)
     blf.color(0, *colour)

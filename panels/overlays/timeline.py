@@ -46,7 +46,7 @@ def _draw_graph(context: Context, scene: Scene, history: History, frames: range)
     curves = timeline.curves(history, shown.name, frames[0], frames[-1])
     colours = {name: pen.attribute_colour(shown.state.settings, name) for name in curves}
     cramped = timeline.is_cramped(context)
-    # Each a little lower than the last, or full ones would hide each other.
+    # Each graph is drawn a little lower than the last, so that full values do not hide each other.
     for row, (name, curve) in enumerate(curves.items()):
         height = high - low - 2 * row * scale
         points = [(left + (frame - frames[0]) * per_frame, low + share * height) for frame, share in curve]
@@ -78,7 +78,7 @@ def _draw_pins(context: Context, scene: Scene) -> None:
         if -radius < pin.x < context.region.width + radius:
             event, x, y = events[pin.index], pin.x, pin.y
             hurts = issubclass(EVENT_TYPES.get(event.type, object), Hit | Harm)
-            # A triangle, so as not to be taken for a keyframe.
+            # Pins are triangles, so that they are not mistaken for keyframes.
             corners = [(x - radius, y + radius * 0.8), (x + radius, y + radius * 0.8), (x, y - radius)]
             pen.fan(corners, pen.faded(pen.HIT if hurts else pen.SHIELD, 1 if event.enabled else 0.3))
             active = pin.index == data.scene_data(scene).events_index
