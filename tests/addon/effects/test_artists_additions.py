@@ -5,7 +5,7 @@ import pytest
 
 from deadweight.addon import data, playback
 from deadweight.addon.effects.made import KEY
-from tests.staging import build, event, show
+from tests.staging import IDLE, build, event, show
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def test_attachments_move_to_a_popup_that_is_made_again(owner):
     data.scene_data(bpy.context.scene).events[0].damage.amount = 75
     show(6)
     popup = effect("popup")
-    assert (popup.name, popup.data.body, popup.color[3]) == ("Popup 75", "75", 0.5)
+    assert (popup.name, popup.data.body, popup.color[3]) == ("Popup 75", "75", pytest.approx(0.5))
     assert targets() == {popup}
     assert popup.constraints[-1].type == "LIMIT_SCALE"
 
@@ -78,3 +78,19 @@ def test_keys_on_the_values_empty_and_an_edited_popup_material_stay(owner):
     show(6)
     assert (holder.location.x, holder["value:Health"]) == (3, 25)
     assert bpy.data.materials["Deadweight Damage"].use_fake_user
+
+
+@pytest.mark.parametrize("kind", ["spawn", "kick"])
+def test_attachments_follow_debris_and_the_camera_kick_when_a_death_is_retimed(kind):
+    crate = {"name": "Box", "location": [3, 0, 0], "health": {"aftermath": {"spawn": ["Bits"]}}}
+    deaths = event("kill", 3, "Box"), event("kill", 3, "C", direction=[0, 1, 0], impulse=80)
+    objects = [{"name": "Bits", "pieces": 2, "mass": 8}, {"name": "Camera", "shape": "camera"}]
+    cast = {"character": [IDLE | {"ragdoll": {"start_delay": 5}}], "prop": [crate], "object": objects}
+    build(*deaths, last=8, camera_kick={"camera": "Camera"}, **cast)
+    old = next(item for item in bpy.data.objects if item.get(KEY, "").startswith(kind))
+    name, identity, targets = old.name, old.session_uid, attach(old)
+    for death in data.scene_data(bpy.context.scene).events:
+        death.frame = 5
+    show(6)
+    assert targets() == {bpy.data.objects[name]}
+    assert bpy.data.objects[name].session_uid != identity
