@@ -13,6 +13,7 @@ from ..addon.batch import launch
 from ..addon.batch.order import Progress
 from ..addon.batch.running import Batch
 from ..addon.export.clips import export_clips
+from ..addon.headless.outputs import CLIP_FILES, leftover_warnings
 from ..addon.interface.steps import Steps
 from ..core.errors import InputError
 from .command import Command, Status, active_scene, counted, needs_any_owner, props
@@ -58,6 +59,8 @@ class DEADWEIGHT_OT_export_clips(_IntoFolder, Command):
             files = export_clips(scene, None, folder, data.read_scene(scene).export, force=self.force)
         except OSError as error:
             raise InputError(str(error)) from None
+        for warning in leftover_warnings(folder, [path.name for path in files], CLIP_FILES):
+            self.report({"WARNING"}, warning)
         return f"Wrote {counted(len(files), 'file')} to {folder}"
 
 
@@ -103,9 +106,10 @@ class DEADWEIGHT_OT_batch(_IntoFolder, LongCommand):
                 batch = Batch(
                     launch.order(scene, sheet=self.sheet, movie=self.movie), folder, force=self.force
                 )
-                for progress in batch.steps(pool, PATIENCE):
-                    self._progress = progress
-                    yield progress.done / progress.total
+                with closing(batch.steps(pool, PATIENCE)) as steps:
+                    for progress in steps:
+                        self._progress = progress
+                        yield progress.done / progress.total
         except OSError as error:
             raise InputError(str(error)) from None
         for warning in batch.manifest["warnings"]:

@@ -1,15 +1,21 @@
-"""Workers on a Dask cluster. The shot goes out and the clips come back as bytes, so no disk is shared."""
+"""Runs a batch on a Dask cluster. The shot and the clips travel as bytes, so no shared disk is needed."""
 
 import atexit
-from concurrent.futures import Future
-from functools import cache
+import logging
+import time
+from concurrent.futures import CancelledError, Future
+from contextlib import suppress
+from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
 from ...core.errors import InputError
-from .local import ATTEMPTS, Crew, WorkerError
+from .local import Crew, WorkerError
 
 CONNECT_SECONDS = 15
+NO_WORKER_SECONDS = 30
+SILENT_WORKER_SECONDS = 60
+CHECK_SECONDS = 1
 
 
 @cache
@@ -20,46 +26,122 @@ def _crew() -> Crew:
 
 
 def perform(shot: bytes, task: str) -> bytes:
-    """Runs on a Dask worker, whose Blender processes stay warm from one batch to the next."""
+    """Make one clip on a Dask worker. Its Blender processes keep running from one batch to the next."""
     return _crew().perform(shot, task)
 
 
 class ClusterPool:
     def __init__(self, address: str) -> None:
         try:
-            distributed: Any = import_module("distributed")
+            self._dask: Any = import_module("distributed")
         except ImportError:
             raise InputError(
                 "a scheduler needs Dask. Install it with: python -m pip install 'dask[distributed]'"
             ) from None
         try:
-            self._client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            self._client = self._dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except ValueError as error:
             raise InputError(
-                f"scheduler: {address!r} is no address ({error}). Give tcp://HOST:PORT."
+                f"scheduler: {address!r} is not an address ({error}). Give tcp://HOST:PORT."
             ) from None
         except OSError:
             raise WorkerError(
-                f"no Dask scheduler answers at {address}. Start one, or mend the address."
+                f"no Dask scheduler answers at {address}. Start one, or fix the address."
             ) from None
-        self._executor = self._client.get_executor(pure=False, retries=ATTEMPTS - 1)
+        self._address = address
+        # `Crew` already tries a clip again, and Dask's own retries would multiply that number.
+        self._executor = self._client.get_executor(pure=False, retries=0)
         self._shot: Any = None
+        self._checked_at = 0.0
+        self._staffed_at: float | None = None
+        self._heartbeats: dict[str, tuple[float, float]] = {}
+        # Dask logs a traceback for each lost connection, which we report in one line instead.
+        self._log = logging.getLogger("distributed")
+        self._log_level = self._log.level
+        self._log.setLevel(logging.CRITICAL + 1)
 
     def submit(self, shot: bytes, task: str) -> Future[bytes]:
-        if self._shot is None:
-            # A task, not scattered data: the scheduler can then make it again when its worker is lost.
-            self._shot = self._client.submit(bytes, shot, pure=False)
-
-        # Local, so that it is sent as code: here the package may go by an extension's name.
-        def remotely(shot: bytes, task: str) -> bytes:
+        # A local function is sent as code. That matters because here the package may have an extension's
+        # name, and for the same reason errors come back as text.
+        def remotely(shot: bytes, task: str) -> bytes | tuple[bool, str]:
             try:
-                module = import_module("deadweight.addon.batch.cluster")
+                return import_module("deadweight.addon.batch.cluster").perform(shot, task)
             except ImportError:
-                raise OSError("a Dask worker lacks Deadweight. Install it on every worker.") from None
-            return module.perform(shot, task)
+                return False, "a Dask worker lacks Deadweight. Install it on every worker."
+            except (ValueError, OSError) as error:
+                return isinstance(error, ValueError), str(error)
 
-        return self._executor.submit(remotely, self._shot, task)
+        try:
+            if self._shot is None:
+                # Unlike scattered data, a task can be run again when the worker that held it is lost.
+                self._shot = self._client.submit(bytes, shot, pure=False)
+            remote = self._executor.submit(remotely, self._shot, task)
+        except Exception:
+            if self._client.status == "running" and not (self._shot and self._shot.cancelled()):
+                raise
+            raise self._lost_scheduler() from None
+        result: Future[bytes] = Future()
+        remote.add_done_callback(partial(self._deliver, result))
+        return result
+
+    def _deliver(self, result: Future[bytes], remote: Future[Any]) -> None:
+        try:
+            reply = remote.result()
+        except CancelledError:
+            result.set_exception(self._lost_scheduler())
+        except self._dask.KilledWorker:
+            message = "Dask gave up on a clip because its workers kept dying. Check their logs and memory."
+            result.set_exception(WorkerError(message))
+        except Exception as error:  # noqa: BLE001 - the batch would otherwise wait for this clip for ever
+            result.set_exception(WorkerError(f"Dask failed to make a clip ({error!r:.200}). Check its logs."))
+        else:
+            if isinstance(reply, bytes):
+                result.set_result(reply)
+            else:
+                result.set_exception((InputError if reply[0] else WorkerError)(reply[1]))
+
+    def check(self) -> None:
+        """Raise `WorkerError` if the cluster cannot finish the clips. Dask itself would wait for ever."""
+        if time.monotonic() < self._checked_at + CHECK_SECONDS:
+            return
+        busy = self._ask("processing")
+        now = self._checked_at = time.monotonic()
+        if busy or self._staffed_at is None:
+            self._staffed_at = now
+        elif now - self._staffed_at > NO_WORKER_SECONDS:
+            raise WorkerError(
+                f"the Dask scheduler at {self._address} has had no workers for {NO_WORKER_SECONDS} s. "
+                f"Start one with `dask worker {self._address}`, and run the batch again."
+            )
+        for address, worker in self._ask("identity")["workers"].items():
+            # Only changes of the scheduler's time stamp count, because its clock may differ from ours.
+            stamp, since = self._heartbeats.get(address, (None, now))
+            if stamp != worker["last_seen"]:
+                self._heartbeats[address] = worker["last_seen"], now
+            elif now - since > SILENT_WORKER_SECONDS and busy.get(address):
+                raise WorkerError(
+                    f"the Dask worker at {address} has not answered for {SILENT_WORKER_SECONDS} s. "
+                    "Restart it, and run the batch again to resume."
+                )
+
+    def _ask(self, question: str) -> Any:
+        try:
+            return self._client.sync(
+                getattr(self._client.scheduler, question), callback_timeout=CONNECT_SECONDS
+            )
+        except (OSError, RuntimeError, AttributeError, CancelledError):
+            raise self._lost_scheduler() from None
+
+    def _lost_scheduler(self) -> WorkerError:
+        return WorkerError(
+            f"the connection to the Dask scheduler at {self._address} was lost. "
+            "Start the scheduler, and run the batch again to resume."
+        )
 
     def close(self) -> None:
-        self._executor.shutdown(wait=False)
-        self._client.close()
+        try:
+            # Closing the client cancels its tasks. It must not wait long for a scheduler that is gone.
+            with suppress(OSError, RuntimeError, CancelledError):
+                self._client.close(timeout=2)
+        finally:
+            self._log.setLevel(self._log_level)

@@ -2,20 +2,22 @@
 
 import json
 import os
+import queue
 import subprocess
 import sys
 import tempfile
 import threading
-from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from ...core.errors import InputError
-from .messages import REPLY
+from ..headless.blender import script_command
+from .messages import HEARTBEAT, REPLY, WORKER_FOLDER
 
 ATTEMPTS = 3
+HUNG_SECONDS = 120.0
+HUNG_VARIABLE = "DEADWEIGHT_WORKER_TIMEOUT"
 BOOT = Path(__file__).with_name("boot.py")
 
 
@@ -36,45 +38,71 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _command() -> list[str]:
-    bpy: Any = sys.modules.get("bpy")
-    if bpy and bpy.app.binary_path:
-        return [bpy.app.binary_path, "--background", "--factory-startup", "-noaudio", "--python", str(BOOT)]
-    return [sys.executable, "-P", str(BOOT)]
+def _hung_seconds() -> float:
+    text = os.environ.get(HUNG_VARIABLE) or str(HUNG_SECONDS)
+    with suppress(ValueError):
+        if float(text) > 0:
+            return min(float(text), threading.TIMEOUT_MAX)
+    raise InputError(f"{HUNG_VARIABLE}: must be a number of seconds above 0, not {text!r}.")
 
 
 class _Process:
     def __init__(self, threads: int) -> None:
+        self._patience = _hung_seconds()
         self._folder = tempfile.TemporaryDirectory(prefix="deadweight-", ignore_cleanup_errors=True)
         self._shot: bytes | None = None
         # Idle helper threads spin, and would take the other workers' cores.
         limits = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "LP_NUM_THREADS": str(threads)}
+        # Blender reads TEMP on Windows and TMPDIR elsewhere, and Windows itself prefers TMP.
+        folders = dict.fromkeys(("TMPDIR", "TEMP", "TMP", WORKER_FOLDER), self._folder.name)
+        # Ctrl+C must reach only the batch, which then ends its workers. Windows has no sessions.
+        flags = 0
+        if sys.platform == "win32":
+            flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
         self._process = subprocess.Popen(
-            _command(),
+            script_command(BOOT),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
             errors="replace",
-            env=limits | dict(os.environ) | {"TMPDIR": self._folder.name},
-            start_new_session=True,  # Ctrl+C is for the batch, which then ends its workers
+            env=limits | dict(os.environ) | folders,
+            start_new_session=True,
+            creationflags=flags,
         )
+        self._lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()
+        threading.Thread(target=self._read_output, daemon=True).start()
+
+    def _read_output(self) -> None:
+        """A thread does this because Windows cannot wait for a pipe with a time limit."""
+        assert self._process.stdout is not None
+        with suppress(OSError), self._process.stdout as output:
+            for line in output:
+                self._lines.put(line)
+        self._lines.put(None)
+
+    def _next_line(self) -> str | None:
+        try:
+            return self._lines.get(timeout=self._patience)
+        except queue.Empty:
+            raise _DiedError(
+                f"hung: it made no progress for {self._patience:g} s. "
+                f"If the shot is just very heavy, set {HUNG_VARIABLE} to more seconds."
+            ) from None
 
     def perform(self, shot: bytes, task: str) -> bytes:
         path, outcome = Path(self._folder.name, "shot.zip"), Path(self._folder.name, "outcome")
         if shot != self._shot:
             path.write_bytes(shot)
             self._shot = shot
-        stdin, stdout = self._process.stdin, self._process.stdout
-        assert stdin is not None and stdout is not None
         with suppress(OSError):
             print(
                 json.dumps({"task": task, "shot": str(path), "outcome": str(outcome)}),
-                file=stdin,
+                file=self._process.stdin,
                 flush=True,
             )
-        chatter: deque[str] = deque(maxlen=12)
-        for line in stdout:
+        last_output = ""
+        while (line := self._next_line()) is not None:
             if line.startswith(REPLY):
                 reply = json.loads(line.removeprefix(REPLY))
                 if "bad_input" in reply:
@@ -82,8 +110,9 @@ class _Process:
                 if "fault" in reply:
                     raise WorkerError(f"a worker failed. Please report this:\n{reply['fault']}")
                 return outcome.read_bytes()
-            chatter.append(line)
-        raise _DiedError(f"status {self._process.wait()}\n{''.join(chatter)}".strip())
+            if line.strip() not in ("", HEARTBEAT):
+                last_output = f" Its last output was: {line.strip()[:300]}"
+        raise _DiedError(f"ended with status {self._process.wait()}.{last_output}")
 
     def kill(self) -> None:
         self._process.kill()
@@ -91,9 +120,8 @@ class _Process:
 
     def close(self) -> None:
         self.kill()
-        for stream in (self._process.stdin, self._process.stdout):
-            with suppress(OSError):
-                stream.close()
+        with suppress(OSError):
+            self._process.stdin.close()
         self._folder.cleanup()
 
 
@@ -131,7 +159,7 @@ class Crew:
             finally:
                 if process in self._all:
                     self._idle.append(process)
-        raise WorkerError(f"{ATTEMPTS} workers in a row died on one clip. The last ended with {cause}")
+        raise WorkerError(f"{ATTEMPTS} workers in a row failed on one clip. The last one {cause}")
 
     def stop(self) -> None:
         """Makes every `perform` that is under way return."""
@@ -156,6 +184,9 @@ class LocalPool:
 
     def submit(self, shot: bytes, task: str) -> Future[bytes]:
         return self._threads.submit(self._crew.perform, shot, task)
+
+    def check(self) -> None:
+        """A local worker that dies or hangs is noticed by its own thread, so there is nothing to ask."""
 
     def close(self) -> None:
         self._crew.stop()

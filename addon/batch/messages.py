@@ -15,6 +15,8 @@ from ...core.motion.transforms import Array
 from ...core.pictures import Picture
 
 REPLY = "deadweight-reply "  # begins a worker's answer, among whatever Blender prints
+HEARTBEAT = "deadweight-working"  # A worker prints this line to show that it has not hung.
+WORKER_FOLDER = "DEADWEIGHT_WORKER_FOLDER"  # This environment variable names a worker's temporary folder.
 
 
 def pack_shot(blend: Path, keyer: Keyer) -> bytes:

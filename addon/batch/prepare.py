@@ -2,7 +2,6 @@
 
 import secrets
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 import bpy
@@ -10,14 +9,11 @@ from bpy.types import Object, Scene
 
 from ... import __version__
 from ...core.batch.variation import draw, find_original
-from ...core.digest import digest
 from ...core.errors import InputError
-from ...core.model import Scenario
 from ...core.model.export import Export
 from ...core.model.vary import Vary
 from ...core.rules import Clock
 from .. import data
-from ..acting.director import Director
 from ..built import is_baked
 from ..export.model import read_model
 from ..headless.cast import blaming
@@ -25,7 +21,9 @@ from ..headless.files import save_copy
 from ..headless.sheet.movie import check_encoder
 from ..playback.plan import directed
 from ..playback.session import working
+from ..progress import stoppable
 from ..rig.ragdoll import has_ragdoll
+from .fingerprint import scene_fingerprint
 from .messages import Task, pack_shot
 from .order import Order
 
@@ -34,6 +32,7 @@ def versions() -> str:
     return f"Deadweight {__version__} with Blender {bpy.app.version_string}"
 
 
+@stoppable()
 def prepare(scene: Scene, vary: Vary, export: Export, *, sheet: bool = True, movie: bool = False) -> Order:
     """The scene is left as it was."""
     if movie:
@@ -42,16 +41,17 @@ def prepare(scene: Scene, vary: Vary, export: Export, *, sheet: bool = True, mov
     if baked := [item.name for item in objects.values() if is_baked(item)]:
         raise InputError(f"{baked[0]!r} plays a bake. Press Back to Live first.")
     with working(scene):
-        with directed(scene) as (plan, director, _):
+        with directed(scene) as (plan, _, _):
             scenario = plan.scenario
             original = find_original(scenario, plan.history, vary.target)
             armature = objects[original.hit.target]
             _check(vary, armature, plan.history.clock)
-            fingerprint = _fingerprint(scenario, director)
         model = read_model(scene, armature, export)
     with tempfile.TemporaryDirectory() as folder:
         save_copy(Path(folder, "shot.blend"))
         shot = pack_shot(Path(folder, "shot.blend"), model.keyer)
+    # A .blend is never saved twice with the same bytes, so the file itself cannot be compared.
+    fingerprint = scene_fingerprint(scene)
     variations = [draw(original, vary, scenario.seed, number + 1) for number in range(vary.count)]
     place = secrets.token_hex(8), versions(), scene.name
     tasks = [
@@ -80,19 +80,3 @@ def _check(vary: Vary, armature: Object, clock: Clock) -> None:
         raise InputError(
             f"vary.frame: {list(vary.frame)} leaves the shot. Keep it from {first} to {clock.last_frame}."
         )
-
-
-def _fingerprint(scenario: Scenario, director: Director) -> str:
-    """Of the shot's content, since a .blend is never saved twice with the same bytes."""
-    _ = director.scenery
-    frames = Clock.of(scenario).frames
-    performers = [each for character in scenario.characters if (each := director.performer(character.name))]
-    return digest(
-        [
-            None,
-            repr(replace(scenario, vary=Vary(), export=Export())),
-            director.arena.gravity,
-            [(each.rigging, each.animation(frames)) for each in performers],
-            [(actor.doll, actor.track) for actor in director.arena.actors],
-        ]
-    )

@@ -11,8 +11,10 @@ from ...core.clips.keyer import unpack_tracks
 from ...core.clips.library import file_stem
 from ...core.clips.motion import Motion
 from ...core.clips.tracks import Clip
+from ...core.names import normalized
 from ...core.pictures import DARK, RED, Picture, grid, numbered, png
-from ..headless.outputs import check_outputs, write_files
+from ..headless.outputs import CLIP_FILES, check_outputs, claimed, leftover_warnings, write_claimed
+from ..progress import raise_if_stopped, stoppable
 from .manifest import describe_batch, describe_clip
 from .messages import Outcome
 from .order import Order, Progress
@@ -25,6 +27,7 @@ LAST_POSE = 0.5  # s for which the movie holds it
 
 class Pool(Protocol):
     def submit(self, shot: bytes, task: str) -> Future[bytes]: ...
+    def check(self) -> None: ...
     def close(self) -> None: ...
 
 
@@ -34,7 +37,7 @@ class Batch:
     def __init__(self, order: Order, out: Path, *, force: bool = False, inputs: Sequence[Path] = ()) -> None:
         self.manifest: dict[str, Any] = {}
         self._order, self._out, self._force, self._inputs = order, out, force, inputs
-        self._store, self._stem = Store(out, order.fingerprint), file_stem(order.character)
+        self._store, self._stem = Store(out, order.fingerprint), file_stem(normalized(order.character))
         self._entries: dict[int, dict[str, Any]] = {}
         self._clips: dict[int, Clip] = {}
         self._warnings: dict[int, list[str]] = {}
@@ -48,7 +51,6 @@ class Batch:
             MANIFEST,
         ]
         self.files = tuple(out / name for name in names)
-        check_outputs(out, names, force=force, inputs=inputs)
 
     def _name(self, index: int) -> str:
         return f"{self._stem}_{index + 1:04}"
@@ -59,6 +61,16 @@ class Batch:
 
     def steps(self, pool: Pool, patience: float = 0.25) -> Generator[Progress, None, None]:
         """Yields after each clip, and whenever it has waited for `patience` seconds."""
+        names = [path.name for path in self.files]
+        with claimed(self._out.absolute()):
+            check_outputs(self._out, names, force=self._force, inputs=self._inputs)
+            yield from self._make_clips(pool, patience)
+            with stoppable():
+                self._finish()
+            # These stay out of manifest.json, which must not depend on what the folder held before.
+            self.manifest["warnings"] += leftover_warnings(self._out, names, CLIP_FILES)
+
+    def _make_clips(self, pool: Pool, patience: float) -> Iterator[Progress]:
         clips = self._order.clips
         pending: dict[Future[bytes], int] = {}
         for index, (_, task) in enumerate(clips):
@@ -70,6 +82,7 @@ class Batch:
         start = latest = time.monotonic()
         made = 0
         while pending:
+            raise_if_stopped()
             done = wait(pending, patience, FIRST_COMPLETED).done
             if done:
                 future = min(done, key=pending.__getitem__)
@@ -77,14 +90,15 @@ class Batch:
                 self._store.write(index + 1, clips[index][1], content)
                 self._accept(index, Outcome.unpack(content))
                 made, latest = made + 1, time.monotonic()
+            else:
+                pool.check()
             left = (
                 max(latest + (latest - start) / made * len(pending) - time.monotonic(), 0) if made else None
             )
             yield Progress(len(self._entries), len(clips), left)
-        self._finish()
 
-    def _write(self, files: dict[str, bytes]) -> None:
-        write_files(self._out, files, force=self._force, inputs=self._inputs)
+    def _write(self, files: dict[str, bytes], outdates: Sequence[str] = ()) -> None:
+        write_claimed(self._out, files, force=self._force, inputs=self._inputs, outdates=outdates)
 
     def _accept(self, index: int, outcome: Outcome) -> None:
         order, file = self._order, self._file(index)
@@ -96,7 +110,9 @@ class Batch:
         if order.model.settings.single_file:
             self._clips[index] = clip
         else:
-            self._write({file: order.model.content([clip])})
+            # If this batch is stopped, an earlier manifest must not be left to describe the new clips.
+            summaries = [MANIFEST, *self._sheets, *[MOVIE] * order.clips[0][1].movie]
+            self._write({file: order.model.content([clip])}, summaries)
         self._entries[index] = describe_clip(order, order.clips[index][0], outcome, motion, file)
         self._warnings[index] = outcome.warnings
 

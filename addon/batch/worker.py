@@ -1,7 +1,10 @@
 """Inside a worker process: keeps the shot open, and simulates one clip after another."""
 
 import json
+import os
+import shutil
 import sys
+import time
 import traceback
 from dataclasses import asdict
 from pathlib import Path
@@ -28,17 +31,37 @@ from ..headless.sheet.studio import photograph
 from ..playback.plan import directed
 from ..playback.session import show_takes, working
 from ..playback.trials import forget_trials
-from .messages import REPLY, Outcome, Task, unpack_shot
+from ..progress import watched
+from .messages import HEARTBEAT, REPLY, WORKER_FOLDER, Outcome, Task, unpack_shot
 from .prepare import versions
 
 LONGEST_FALL = 10.0  # s that a clip may run on beyond the end of the shot
 TILES = 5
+HEARTBEAT_SECONDS = 0.5
 _NO_PICTURES: Picture = np.zeros((0, 0, 0, 3), np.uint8)
 
 
 def serve() -> None:
     """Answer each line of standard input, until that is closed."""
     register()
+    last_beat = 0.0
+
+    def beat() -> None:
+        nonlocal last_beat
+        if time.monotonic() > last_beat + HEARTBEAT_SECONDS:
+            last_beat = time.monotonic()
+            print(HEARTBEAT, flush=True)
+
+    try:
+        with watched(beat):
+            _answer_requests()
+    finally:
+        # A batch that was killed cannot remove the folder that it made for this worker.
+        if folder := os.environ.get(WORKER_FOLDER):
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _answer_requests() -> None:
     shot: _Shot | None = None
     for line in sys.stdin:
         request = json.loads(line)

@@ -12,6 +12,7 @@ from ...core.model.declare import Kind, declared
 from ...core.model.export import Export
 from ...core.scenario import dump_scenario, load_scenario
 from .. import api
+from ..headless.outputs import CLIP_FILES, leftover_warnings
 from .bar import Bar
 
 
@@ -129,7 +130,11 @@ def _batch(options: Namespace) -> None:
 
 
 def _export(options: Namespace) -> None:
-    _announce(_with_scenario(options, api.export, settings=_export_settings(options)))
+    result = _with_scenario(options, api.export, settings=_export_settings(options))
+    result.report["warnings"] += leftover_warnings(
+        options.out, [path.name for path in result.files], CLIP_FILES
+    )
+    _announce(result)
 
 
 def _announce(result: api.Result) -> None:

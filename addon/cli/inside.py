@@ -1,6 +1,5 @@
 """The same commands inside a Blender that has the add-on: `blender -b shot.blend --command deadweight`."""
 
-import signal
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +9,10 @@ _handles: list[Any] = []
 
 
 def _execute(arguments: list[str]) -> int:
-    from .main import main
+    from .main import main, prepare_process
 
     # Blender's own handler only sets a flag, which a batch that waits for its workers would never see.
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, signal.default_int_handler)
+    prepare_process()
     return int(main(arguments, Path(bpy.data.filepath) if bpy.data.filepath else None))
 
 

@@ -1,5 +1,6 @@
 """Turns a command's outcome into a message and an exit status."""
 
+import io
 import os
 import signal
 import sys
@@ -12,6 +13,7 @@ from typing import NoReturn
 
 from ...core.errors import InputError
 from ..headless.blender import BlenderUnavailableError
+from ..progress import STOP_SIGNALS, stoppable
 from .commands import make_parser
 
 
@@ -28,8 +30,9 @@ def main(arguments: Sequence[str] | None = None, shot: Path | None = None) -> in
     except SystemExit as stop:
         return Status.BAD_INPUT if stop.code else Status.SUCCESS
     try:
-        options.command(options)
-        sys.stdout.flush()
+        with stoppable():
+            options.command(options)
+            sys.stdout.flush()
     except InputError as error:
         return _fail(error, Status.BAD_INPUT)
     except BrokenPipeError:
@@ -44,10 +47,19 @@ def main(arguments: Sequence[str] | None = None, shot: Path | None = None) -> in
     return Status.SUCCESS
 
 
+def prepare_process() -> None:
+    """Set up the signals and the output streams of a process that only runs one of our commands."""
+    # A render farm's request to stop then clears the drafts away, as Ctrl+C does.
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.default_int_handler)
+    # On Windows, redirected output uses a code page that cannot hold every name.
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
 def console() -> NoReturn:
     """The `deadweight` program."""
-    # A scheduler's request to stop then clears the drafts away, as Ctrl+C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    prepare_process()
     status = main()
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):

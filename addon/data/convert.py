@@ -9,6 +9,7 @@ import bpy
 
 from ...core.errors import InputError, suggest
 from ...core.model.declare import Form, Kind, Record, Refers, Setting, Unit
+from ...core.names import matching_name
 from .changes import touch
 from .floats import from_stored, to_stored
 from .generate import POINTED, Group, stored_settings, toggle_name
@@ -155,6 +156,8 @@ def _remember_floats(group: Group, setting: Setting, value: Any) -> Any:
 
 def _pointed(setting: Setting, name: str) -> Any:
     blocks: Any = bpy.data.actions if setting.refers is Refers.ACTION else bpy.data.objects
+    if name and name not in blocks:
+        name = matching_name(name, blocks.keys())
     if name and name not in blocks:
         kind = "action" if setting.refers is Refers.ACTION else "object"
         raise InputError(f"{setting.key}: there is no {kind} {name!r}. {suggest(name, blocks.keys())}")

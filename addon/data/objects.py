@@ -8,6 +8,7 @@ from bpy.types import Object, Scene
 from ...core.errors import InputError, suggest
 from ...core.model import Character, Hitbox, Owner, Prop
 from ...core.model.declare import declared
+from ...core.names import matching_name
 from ...core.scenario import resolve_hitbox
 from .changes import touch
 from .convert import check_pointers, read_fields, write_fields
@@ -85,7 +86,7 @@ def write_owner(obj: Object, owner: Owner) -> None:
 
 def hitbox_bone(obj: Object, name: str, hitboxes: Mapping[str, Hitbox]) -> str:
     """The tagged bone that a part or bone means: itself, the one that covers it, or the nearest above it."""
-    bone = obj.pose.bones.get(name)
+    bone = obj.pose.bones.get(matching_name(name, obj.pose.bones.keys()))
     above = (parent.name for parent in (bone.parent_recursive if bone else ()) if parent.name in hitboxes)
     found = resolve_hitbox(name, hitboxes) or next(above, None)
     if found is None:
@@ -109,7 +110,8 @@ def _by_bone(obj: Object, wanted: Mapping[str, Hitbox]) -> dict[str, Hitbox]:
     tagged = read_hitboxes(obj) if wanted else {}
     parts = {hitbox.part for hitbox in tagged.values()}
     exact, covered = {}, {}
-    for name, hitbox in wanted.items():
+    for written, hitbox in wanted.items():
+        name = matching_name(written, obj.pose.bones.keys() if obj.pose else ())
         bone = resolve_hitbox(name, tagged)
         is_bone = obj.pose is not None and name in obj.pose.bones
         if is_bone and (bone is None or hitbox.part):

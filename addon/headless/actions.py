@@ -9,6 +9,7 @@ from bpy.types import Action, FCurve, NlaStrip, Object
 
 from ...core.errors import InputError, suggest
 from ...core.model import Character
+from ...core.names import matching_name, normalized
 from .. import compat
 from ..keys import repeat_curve
 
@@ -78,10 +79,12 @@ def _slot(strip: NlaStrip | None) -> str:
 
 def _named(name: str, actions: Sequence[Action], stashed: dict[str, NlaStrip]) -> list[Action]:
     """Best match first. Importers number a name that is taken, and FBX calls a take Object|Take|Layer."""
+    track, wanted = matching_name(name, stashed), normalized(name)
+    names = {action: normalized(action.name) for action in actions}
     return [
-        *(action for action in actions if name in stashed and stashed[name].action == action),
-        *(action for action in actions if name in (action.name, unnumbered(action.name))),
-        *(action for action in actions if f"|{name}|" in f"|{unnumbered(action.name)}|"),
+        *(action for action in actions if track in stashed and stashed[track].action == action),
+        *(action for action in actions if wanted in (names[action], unnumbered(names[action]))),
+        *(action for action in actions if f"|{wanted}|" in f"|{unnumbered(names[action])}|"),
     ]
 
 

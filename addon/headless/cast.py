@@ -10,11 +10,13 @@ import bpy
 from bpy.types import Action, Object, Scene
 from mathutils import Euler, Matrix
 
+from ...core.damaged_files import find_damage
 from ...core.errors import InputError, suggest
 from ...core.model import Character, Owner, Prop, Scenario
 from ...core.model.declare import Record, Refers
 from ...core.model.objects import SceneObject
 from ...core.model.references import renamed
+from ...core.names import matching_name, normalized
 from ...core.scenario.where import at_item, at_key, refuse
 from ..clock import frame_rate
 from ..mannequin import add_mannequin
@@ -64,6 +66,7 @@ class Cast:
         known = {unnumbered(item.name): item for item in reversed(imported)}
         known = {item.name: item for item in bpy.data.objects} | known
         known |= self._owners | self._scene_objects | self._added
+        name = matching_name(name, known)
         if name not in known:
             raise InputError(f"there is no object {name!r}. {suggest(name, known)}")
         return known[name]
@@ -91,6 +94,7 @@ class Cast:
         return replace(self.resolved(scenario, ""), events=tuple(events))
 
     def add(self, owner: Owner, where: str) -> Object:
+        self._note_damaged_sounds(owner)
         if isinstance(owner, Character):
             return self._add_character(owner, where)
         assert isinstance(owner, Prop)
@@ -157,6 +161,7 @@ class Cast:
     def _scene_object(self, name: str) -> Object:
         if not self._scene_objects:
             raise InputError(f"there is no object {name!r}. Name the file that holds it as scene.file.")
+        name = matching_name(name, self._scene_objects)
         if name not in self._scene_objects:
             raise InputError(f"the scene file has no object {name!r}. {suggest(name, self._scene_objects)}")
         return self._scene_objects[name]
@@ -215,6 +220,12 @@ class Cast:
                 frame = item.matrix_world @ item.matrix_basis.inverted_safe()
                 item.matrix_parent_inverse @= frame.inverted_safe() @ matrix @ frame
 
+    def _note_damaged_sounds(self, owner: Owner) -> None:
+        feedback = owner.feedback
+        for path in dict.fromkeys((*feedback.damage_sounds, *feedback.heal_sounds, *feedback.death_sounds)):
+            if damage := find_damage(path):
+                self.warnings.append(f"The sound {path} {damage}")
+
     def _note_frame_rate(self, character: Character, armature: Object, contents: Contents) -> None:
         action = armature.animation_data.action if armature.animation_data else None
         if contents.fps and action and character.action_speed == 1:
@@ -234,9 +245,9 @@ def _choose_armature(objects: Sequence[Object], character: Character) -> Object:
     armatures = {item.name: item for item in objects if item.type == "ARMATURE"}
     if not armatures:
         raise InputError(f"{character.file} has no armature. Give a rigged model, or make this a [[prop]].")
-    if wanted := character.armature:
+    if wanted := normalized(character.armature):
         # The import numbers a name that the scene already has.
-        named = [name for name in sorted(armatures) if wanted in (name, name.rpartition(".")[0])]
+        named = [name for name in sorted(armatures) if wanted in map(normalized, (name, unnumbered(name)))]
         if not named:
             raise InputError(f"{character.file} has no armature {wanted!r}. {suggest(wanted, armatures)}")
         return armatures[named[0]]

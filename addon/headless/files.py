@@ -11,6 +11,7 @@ from typing import Any
 import bpy
 from bpy.types import Action, LayerCollection, Object, Scene
 
+from ...core.damaged_files import find_damage
 from ...core.errors import InputError
 from .quiet import quiet
 
@@ -38,6 +39,7 @@ def open_scene(path: Path | None) -> Scene:
             raise InputError(f"{path} is not a .blend file. Give other formats as a character's file.")
         with _reading(path):
             bpy.ops.wm.open_mainfile(filepath=str(path), use_scripts=False)
+        _check_libraries(path)
         if bpy.context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
     assert bpy.context.scene is not None
@@ -85,6 +87,16 @@ def import_file(scene: Scene, path: Path) -> Contents:
 def _need_file(path: Path) -> None:
     if not path.is_file():
         raise InputError(f"there is no file {path}. Paths are relative to the scenario file.")
+    if damage := find_damage(path):
+        raise InputError(f"{path} cannot be read: it {damage}")
+
+
+def _check_libraries(path: Path) -> None:
+    """Blender opens a file whose libraries are damaged, and silently leaves their contents out."""
+    for library in bpy.data.libraries:
+        linked = Path(bpy.path.abspath(library.filepath))
+        if any(block.is_missing for block in library.users_id) and (damage := find_damage(linked)):
+            raise InputError(f"{path} links to {linked}, which {damage}")
 
 
 @contextmanager
@@ -135,7 +147,7 @@ def _import_bvh(scene: Scene, path: Path) -> None:
 
 def _append_blend(scene: Scene, path: Path) -> None:
     """Take the file's actions, and the contents of its scene; of several, the first with an armature."""
-    if bpy.data.filepath and Path(bpy.data.filepath).resolve() == path.resolve():
+    if Path(bpy.data.filepath).is_file() and path.samefile(bpy.data.filepath):
         raise InputError(f"{path} is the scene file. Name what is in it with object instead of file.")
     libraries: Any = bpy.data.libraries
     with libraries.load(str(path)) as (source, wanted):

@@ -12,6 +12,7 @@ from mathutils import Euler, Matrix, Vector
 
 from ...core.errors import InputError
 from ...core.model import ObjectShape, SceneObject
+from ...core.names import matching_name
 from .. import data
 from ..compat import new_material
 from ..rig.floor import join_world
@@ -94,6 +95,7 @@ def _bone(parent: Object, name: str) -> str:
         raise InputError(
             f"bone: {parent.name!r} has no bones. Leave the key out, or name a character as parent."
         )
+    name = matching_name(name, parent.pose.bones.keys())
     return name if name in parent.pose.bones else data.hitbox_bone(parent, name, data.read_hitboxes(parent))
 
 

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 
+from ..progress import raise_if_stopped
+
 _STANDARD_STREAMS = (1, 2)
 
 
@@ -27,9 +29,11 @@ def quiet() -> Iterator[None]:
             os.dup2(original, stream)
             os.close(original)
         os.close(sink)
+        raise_if_stopped()  # The operator inside the block may have caught Ctrl+C.
 
 
 def _flush() -> None:
-    sys.stdout.flush()
-    sys.stderr.flush()
+    for stream in (sys.stdout, sys.stderr):
+        if stream:  # A program without a console on Windows has none.
+            stream.flush()
     ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None).fflush(None)

@@ -14,7 +14,7 @@ from .. import bake, data, playback
 from ..snapshot import take_snapshots, write_snapshot
 from .build import build_scene
 from .files import save_copy
-from .outputs import BAKED, LIVE, REPORT, SHEET
+from .outputs import BAKED, LIVE, REPORT, RUN_FILES, SHEET, leftover_warnings
 from .sheet import write_contact_sheet
 
 LEAD_IN_SECONDS = 0.15
@@ -44,7 +44,9 @@ def run_scenario(
 
     if SHEET in paths:
         _draw(scene, plan.history, owners, paths[SHEET])
-    paths[REPORT].write_text(json.dumps(report, allow_nan=False) + "\n", encoding="utf-8")
+    paths[REPORT].write_text(json.dumps(report, allow_nan=False) + "\n", encoding="utf-8", newline="\n")
+    # These stay out of report.json, which must not depend on what the folder held before.
+    report["warnings"] += leftover_warnings(paths[REPORT].parent, paths, RUN_FILES)
     return report
 
 

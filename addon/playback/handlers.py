@@ -9,6 +9,7 @@ from bpy.types import Depsgraph, Scene
 
 from .. import data
 from ..effects import hiding
+from ..progress import passing_on_interrupts
 from ..strings import slacken
 from . import edits, trials, undo
 from .session import (
@@ -122,7 +123,7 @@ def _catch_up() -> float | None:
     return None
 
 
-_HANDLERS: tuple[tuple[Any, Any], ...] = (
+_CALLBACKS: tuple[tuple[Any, Any], ...] = (
     (handlers.frame_change_pre, before_frame),
     (handlers.render_init, before_render),
     (handlers.depsgraph_update_post, after_edit),
@@ -138,6 +139,7 @@ _HANDLERS: tuple[tuple[Any, Any], ...] = (
     (handlers.undo_post, after_undo),
     (handlers.redo_post, after_undo),
 )
+_HANDLERS = [(callbacks, passing_on_interrupts(callback)) for callbacks, callback in _CALLBACKS]
 
 
 def register() -> None:

@@ -9,6 +9,7 @@ from ..model import Character, Hit, Kill, Knockdown, Scenario
 from ..model.declare import Range, Vector
 from ..model.ragdoll import Preset
 from ..model.vary import Vary
+from ..names import matching_name
 from ..rules import Died, History, KnockedDown
 
 FROM_THE_FRONT: Vector = (0.0, 1.0, 0.0)
@@ -45,6 +46,7 @@ def find_original(scenario: Scenario, history: History, target: str) -> Original
     characters = {each.name: each for each in scenario.characters}
     if not characters:
         raise InputError("there is no character to make clips of. Add one.")
+    target = matching_name(target, characters)
     if target and target not in characters:
         raise InputError(f"vary.target: there is no character {target!r}. {suggest(target, characters)}")
     clock = history.clock

@@ -8,8 +8,10 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from ..damaged_files import CUT_OFF, LFS_POINTER, is_cut_off_json, is_lfs_pointer
 from ..errors import InputError
 from ..model import Scenario
+from ..names import matching_path
 from . import limits
 from .read import parse_scenario
 
@@ -41,7 +43,7 @@ _SLIPS = (
 
 def load_scenario(path: str | os.PathLike[str]) -> Scenario:
     """Read and check a TOML or JSON scenario. Raises `InputError`, naming the file."""
-    file = Path(path)
+    file = matching_path(Path(path))
     try:
         return parse_scenario(_parse(_decode(_read(file)), file.suffix.lower()), file.absolute().parent)
     except InputError as error:
@@ -59,6 +61,8 @@ def _read(file: Path) -> bytes:
         raise InputError(f"cannot be read ({cause}). Give the path of a .toml or .json file.") from None
     if len(content) > limits.FILE_BYTES:
         raise InputError(f"is larger than the limit of {limits.FILE_BYTES:,} bytes. Split the scenario.")
+    if is_lfs_pointer(content):
+        raise InputError(LFS_POINTER)
     return content
 
 
@@ -69,6 +73,8 @@ def _decode(content: bytes) -> str:
     try:
         text = content.decode(encoding)
     except UnicodeDecodeError as error:
+        if error.reason in ("unexpected end of data", "truncated data"):
+            raise InputError(CUT_OFF) from None
         # A legacy code page cannot be told from its neighbours, and a wrong guess would change names.
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(f"line {line} is not {encoding.upper()} text. Save the scenario as UTF-8.") from None
@@ -89,19 +95,27 @@ def _parse(text: str, suffix: str) -> Any:
     except InputError:
         raise
     except ValueError as error:
-        raise InputError(
-            f"is not valid {'JSON' if is_json else 'TOML'}: {error}. {_mend(text, error)}"
-        ) from None
+        problem = f"is not valid {'JSON' if is_json else 'TOML'}: {error}."
+        if is_cut_off_json(text, error) or _ends_in_mid_line(text, error):
+            raise InputError(f"{problem} It seems to be cut off. Copy it again, or finish its end.") from None
+        raise InputError(f"{problem} {_advice(text, error)}") from None
 
 
-def _mend(text: str, error: ValueError) -> str:
+def _ends_in_mid_line(text: str, error: ValueError) -> bool:
+    """Tell whether TOML parsing failed at the end of the text, or on a word that the end cuts short."""
+    last_line = f"(at line {text.count(chr(10)) + 1},"
+    is_partial_word = re.search(r"(= *(t|tr|tru|f|fa|fal|fals|-)|\d\.)\Z", text) is not None
+    return "at end of document" in str(error) or (last_line in str(error) and is_partial_word)
+
+
+def _advice(text: str, error: ValueError) -> str:
     """The parsers name a place but seldom a cause, and some causes cannot be seen in an editor."""
     place = re.search(r"line (\d+)", str(error))
     lines = text.split("\n")
     number = min(int(place[1]), len(lines)) if place else len(lines)
     near = "\n".join(lines[max(number - 2, 0) : number + 1])
-    mend = next((mend for sign, mend in _SLIPS if re.search(sign, near)), "Mend it.")
-    return f"The line is {lines[number - 1].strip()[:80]!r}. {mend}"
+    fix = next((fix for sign, fix in _SLIPS if re.search(sign, near)), "Fix it.")
+    return f"The line is {lines[number - 1].strip()[:80]!r}. {fix}"
 
 
 def _forward_slashes(match: re.Match[str]) -> str:

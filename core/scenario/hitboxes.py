@@ -4,12 +4,14 @@ from collections.abc import Mapping
 
 from ..anatomy.parts import resolve_part
 from ..model import Hitbox
+from ..names import matching_name
 
 _TRUNK = frozenset({"pelvis", "spine", "chest"})
 
 
 def resolve_hitbox(name: str, hitboxes: Mapping[str, Hitbox]) -> str | None:
     """The key in `hitboxes` that is `name`, has it as its part, or covers that part."""
+    name = matching_name(name, hitboxes)
     if name in hitboxes:
         return name
     keys: dict[str, str] = {}

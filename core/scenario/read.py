@@ -1,7 +1,6 @@
 """Plain tables to records. Ranges and references are left to `check`."""
 
 import os
-import unicodedata
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -10,8 +9,10 @@ from typing import Any
 from ..errors import suggest
 from ..model import EVENT_TYPES, HEALTH, SCENARIO_VERSION, Attribute, Event, Owner, Scenario
 from ..model.declare import Form, Kind, Record, Setting, declared
+from ..names import matching_path
 from . import limits
 from .check import check_count, check_scenario, check_value
+from .spelling import with_one_spelling
 from .where import at_item, at_key, refuse
 
 
@@ -23,7 +24,7 @@ def parse_scenario(table: Mapping[str, Any], base_dir: str | os.PathLike[str] = 
         if isinstance(version, int | float) and version > SCENARIO_VERSION:
             raise refuse("version", f"{version} is newer than {SCENARIO_VERSION}. Update Deadweight.")
         table = {key: value for key, value in table.items() if key != "$schema"}
-    scenario: Scenario = _record(Scenario, table, "", Path(base_dir).absolute())
+    scenario: Scenario = _record(Scenario, with_one_spelling(table), "", Path(base_dir).absolute())
     check_scenario(scenario)
     length = scenario.frames[1] - scenario.frames[0] + 1 if scenario.frames else 0
     if length * len(scenario.owners) > limits.OWNER_FRAMES:
@@ -114,7 +115,4 @@ def _item(setting: Setting, value: Any, where: str, base: Path) -> Any:
 
 
 def _path(text: str, base: Path) -> Path:
-    text = text.replace("\\", "/")
-    # macOS spells an accent as a letter of its own, so a copied file's name may not match what was typed.
-    spellings = [base / text, *(base / unicodedata.normalize(form, text) for form in ("NFC", "NFD"))]
-    return next(filter(os.path.exists, spellings), spellings[0])
+    return matching_path(base / text.replace("\\", "/"))

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ....core.errors import InputError
 from ....core.pictures import grid, numbered, png
 from ...clock import frame_rate
+from ...progress import checkpoint
 from ..outputs import write_whole
 from .studio import photograph
 
@@ -37,6 +38,7 @@ def choose_frames(scene: Scene, armatures: Sequence[Object], first: int) -> list
     fps = frame_rate(scene)
     track = []
     for frame in range(first, max(min(scene.frame_end, first + round(LONGEST_SECONDS * fps)), first) + 1):
+        checkpoint()
         scene.frame_set(frame)
         track.append(_joint_positions(armatures))
     return [first + step for step in spread(np.array(track), fps, min(COLUMNS * ROWS, len(track)))]

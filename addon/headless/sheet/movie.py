@@ -22,7 +22,7 @@ def check_encoder() -> None:
 
 
 def encode(pictures: Iterable[Picture], fps: float) -> bytes:
-    with scratch_scene() as scratch, tempfile.TemporaryDirectory() as folder:
+    with scratch_scene() as scratch, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         scene: Any = scratch.scene
         render, paths = scene.render, []
         for index, picture in enumerate(pictures):

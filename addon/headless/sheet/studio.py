@@ -19,6 +19,7 @@ from ....core.motion.transforms import Array
 from ....core.pictures import Picture
 from ...compat import new_material
 from ...meshes import holding_bone, world_bounds, world_points
+from ...progress import checkpoint
 from ...rig.floor import find_floor
 from ...scratch import Scratch, scratch_scene
 from ..quiet import quiet
@@ -81,6 +82,7 @@ class Studio:
 
     def shoot(self, frame: int, folder: Path) -> Path:
         """Render a frame to a PNG in the folder."""
+        checkpoint()
         self._source.frame_set(frame)
         path = folder / "tile.png"
         self._scene.render.filepath = str(path)
@@ -139,6 +141,7 @@ class Studio:
 
     def _outline(self, frame: int) -> Array:
         """World-space points that the picture of this frame must hold."""
+        checkpoint()
         self._source.frame_set(frame)
         depsgraph = self._depsgraph()
         clouds = []
@@ -222,8 +225,9 @@ class Studio:
         else:
             render.engine = "CYCLES"
             scene.cycles.samples, scene.cycles.max_bounces, scene.cycles.use_denoising = 12, 1, False
-            if scene.world.node_tree:
-                scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = (*SKY, 1)
+            for node in scene.world.node_tree.nodes if scene.world.node_tree else ():
+                if node.type == "BACKGROUND":  # Its name depends on the language of the interface.
+                    node.inputs[0].default_value = (*SKY, 1)
             sun: Any = bpy.data.lights.new("Sheet Sun", "SUN")
             sun.energy = 1.5
             self._add(sun).rotation_euler = sunward.to_track_quat("Z", "Y").to_euler()

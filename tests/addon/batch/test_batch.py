@@ -122,3 +122,22 @@ def test_an_unknown_part_is_bad_input_and_leaves_nothing(tmp_path, capsys):
     assert main(["batch", str(tmp_path / "shot.json"), "--jobs", "1", "--out", str(tmp_path / "out")]) == 2
     assert "'head'" in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.slow
+def test_a_batch_locks_its_folder_and_names_the_clips_left_from_an_earlier_one(tmp_path):
+    def intrude(_progress):
+        with pytest.raises(api.InputError, match="another run is writing"):
+            api.run(SHOT, tmp_path)
+
+    def stop(progress):
+        if progress.done:
+            raise KeyboardInterrupt
+
+    api.batch(SHOT, tmp_path, count=2, jobs=1, sheet=False, progress=intrude)
+    (warning,) = api.batch(SHOT, tmp_path, count=1, sheet=False).report["warnings"]
+    assert "earlier run" in warning and "A_B_0002.glb" in warning and "A_B_0001" not in warning
+    assert json.loads((tmp_path / "manifest.json").read_text())["warnings"] == []
+    with pytest.raises(KeyboardInterrupt):
+        api.batch(SHOT | {"seed": 7}, tmp_path, count=2, jobs=1, sheet=False, progress=stop)
+    assert not (tmp_path / "manifest.json").exists()

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from deadweight.addon.headless.outputs import LEDGER, staged
@@ -73,3 +76,26 @@ def test_a_file_cannot_be_the_folder(tmp_path):
     (tmp_path / "out").write_text("mine")
     with pytest.raises(InputError, match="it is a file"):
         write(tmp_path / "out", "new")
+
+
+def test_a_second_run_cannot_write_to_a_folder_in_use(tmp_path):
+    with staged(tmp_path, ["a.txt"]) as drafts:
+        drafts["a.txt"].write_text("first")
+        with pytest.raises(InputError, match="another run is writing"):
+            write(tmp_path, "second")
+    assert contents(tmp_path) == {"a.txt": "first"}
+
+
+def test_a_killed_run_leaves_no_lock_and_its_drafts_are_cleared(tmp_path, child_environment):
+    program = (
+        "import os, pathlib, sys\n"
+        "from deadweight.addon.headless.outputs import staged\n"
+        "with staged(pathlib.Path(sys.argv[1]), ['c.txt']) as drafts:\n"
+        "    drafts['c.txt'].write_text('half')\n"
+        "    os._exit(9)\n"
+    )
+    subprocess.run([sys.executable, "-P", "-c", program, tmp_path], env=child_environment, timeout=60)
+    assert "half" in contents(tmp_path).values()
+    (tmp_path / ".draft-notes").write_text("mine")
+    write(tmp_path, "new")
+    assert contents(tmp_path) == {"a.txt": "new", "b.txt": "new", ".draft-notes": "mine"}

@@ -5,7 +5,7 @@ import bpy
 import numpy as np
 import pytest
 
-from deadweight.addon.headless.sheet import write_contact_sheet
+from deadweight.addon.headless.sheet import opengl, write_contact_sheet
 from deadweight.addon.headless.sheet.compose import choose_frames
 from deadweight.addon.headless.sheet.studio import TILE_HEIGHT, TILE_WIDTH
 from deadweight.addon.mannequin import add_mannequin
@@ -72,3 +72,11 @@ def test_the_sheet_is_drawn_where_there_is_no_opengl_driver(scene, tmp_path, chi
     environment = child_environment | {"__EGL_VENDOR_LIBRARY_FILENAMES": str(tmp_path / "none.json")}
     subprocess.run([sys.executable, "-c", code], env=environment, cwd=tmp_path, timeout=120, check=True)
     assert wooden_pixels(tmp_path / "sheet.png")[0].sum() > 2000
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="takes the driver away as Linux does")
+def test_the_trial_render_for_windows_and_macos_tells_whether_there_is_a_driver(monkeypatch):
+    assert opengl.workbench_renders() == opengl.has_opengl()
+    monkeypatch.setenv("__EGL_VENDOR_LIBRARY_FILENAMES", "absent.json")
+    assert not opengl.workbench_renders()
