@@ -20,6 +20,7 @@ from .falls import fall_frames
 SAME_HEIGHT = 0.03  # m: Feet this close to a height were meant to stand on it.
 SMALL = 0.5  # m: For a character below this size, the tolerances shrink with it.
 STEP = 0.15  # m: A character may fall from this far above the floor without a warning.
+SOON = 0.1  # s: Feet that are still at the same height after this long are not passing through it.
 SAMPLES = 8  # frames at the start of the shot
 
 
@@ -35,18 +36,24 @@ def _skins(scene: Scene, owners: Sequence[Object]) -> dict[Object, list[Object]]
 
 
 def _bounds(scene: Scene, skins: dict[Object, list[Object]], frames: Sequence[int]) -> Array:
-    """Return the lowest and highest corner around these owners on these frames. Both are 0 for no owners."""
+    """Return the lowest and highest corner around these owners on each frame, as (frames, 2, 3)."""
     objects = list(dict.fromkeys([*skins, *(item for skin in skins.values() for item in skin)]))
-    corners = []
+    bounds = np.zeros((len(frames), 2, 3))
     with puppets_off(objects):
-        for depsgraph in evaluations(scene, objects, frames if objects else ()):
+        for index, depsgraph in enumerate(evaluations(scene, objects, frames if objects else ())):
+            corners = []
             for owner, skin in skins.items():
                 clouds = [world_points(item.evaluated_get(depsgraph)) for item in skin]
                 if not any(map(len, clouds)) and owner.type == "ARMATURE":
                     clouds = [world_bones(owner.evaluated_get(depsgraph))[:, :3, 3]]
                 corners += [(cloud.min(0), cloud.max(0)) for cloud in clouds if len(cloud)]
-    points = np.array(corners).reshape(-1, 3) if corners else np.zeros((1, 3))
-    return np.array([points.min(0), points.max(0)])
+            if corners:
+                bounds[index] = _around(np.array(corners))
+    return bounds
+
+
+def _around(bounds: Array) -> Array:
+    return np.array([bounds[:, 0].min(0), bounds[:, 1].max(0)])
 
 
 def _standing_skins(scene: Scene) -> dict[Object, list[Object]]:
@@ -62,15 +69,26 @@ def _tolerance_scale(bounds: Array) -> float:
 def measure_shot(scene: Scene) -> tuple[Array, float]:
     """Return the bounds of the characters at the start and the end, and the height they stand on at first."""
     skins, first, last = _standing_skins(scene), scene.frame_start, scene.frame_end
-    start = _bounds(scene, skins, range(first, max(min(first + SAMPLES, last), first + 1)))
-    corners, feet = np.concatenate([start, _bounds(scene, skins, [last])]), float(start[0, 2])
-    height = 0.0 if abs(feet) < SAME_HEIGHT * _tolerance_scale(start) else feet
-    return np.array([corners.min(0), corners.max(0)]), height
+    bounds = _bounds(scene, skins, [*range(first, max(min(first + SAMPLES, last), first + 1)), last])
+    start = _around(bounds[:-1])
+    feet = float(start[0, 2])
+    return _around(bounds), 0.0 if abs(feet) < SAME_HEIGHT * _tolerance_scale(start) else feet
 
 
 def _joints(scene: Scene, armature: Object, frames: range) -> Array:
     tagged = [armature.pose.bones.find(bone.name) for bone in data.hitbox_bones(armature)]
     return sample_bones(scene, armature, frames)[:, tagged][..., :3, 3]
+
+
+def _on_the_ground(scene: Scene, armature: Object, skin: list[Object], frame: int, at_start: float) -> Array:
+    """Return the character's bounds where it stands as it falls, or where its jump begins or ends."""
+    fps = frame_rate(scene)
+    now, soon = _bounds(scene, {armature: skin}, [frame, frame + max(round(SOON * fps), 1)])
+    tolerance = SAME_HEIGHT * _tolerance_scale(now)
+    if max(abs(now[0, 2] - at_start), abs(soon[0, 2] - at_start)) <= tolerance:
+        return now  # This is the usual case, and needs no search through the animation.
+    grounded = grounded_frame(partial(_joints, scene, armature), frame, fps)
+    return min(now, _bounds(scene, {armature: skin}, [grounded])[0], key=lambda bounds: bounds[0, 2])
 
 
 def _stands_on_collider(colliders: list[Array], bounds: Array) -> bool:
@@ -98,8 +116,7 @@ def height_for_falls(scene: Scene, at_start: float) -> tuple[float | None, list[
     heights, unsupported = [], []
     for armature, frames in falls.items():
         for frame in frames:
-            grounded = grounded_frame(partial(_joints, scene, armature), frame, frame_rate(scene))
-            bounds = _bounds(scene, {armature: skins[armature]}, [grounded])
+            bounds = _on_the_ground(scene, armature, skins[armature], frame, at_start)
             feet, scale = round(float(bounds[0, 2]), 3), _tolerance_scale(bounds)
             # Snapping keeps the floor still when a hit is retimed. Any move of it changes every fall.
             feet = next((each for each in (at_start, 0.0) if abs(feet - each) <= SAME_HEIGHT * scale), feet)
