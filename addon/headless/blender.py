@@ -6,6 +6,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from ..progress import uninterrupted
+
 PYTHONS = ((3, 11), (3, 13))
 DEBIAN_PACKAGES = {
     "libX11": "libx11-6",
@@ -29,7 +31,8 @@ class BlenderUnavailableError(ImportError):
 
 def load_blender() -> None:
     try:
-        import_module("bpy")
+        with uninterrupted():  # Blender crashes if its start-up scripts are interrupted.
+            import_module("bpy")
     except ImportError as error:
         raise BlenderUnavailableError(explain(error, sys.version_info[:2])) from error
 

@@ -13,6 +13,7 @@ from bpy.types import Action, LayerCollection, Object, Scene
 
 from ...core.damaged_files import find_damage
 from ...core.errors import InputError
+from ..progress import uninterrupted
 from .quiet import quiet
 
 _GLTF_HELPERS = "glTF_not_exported"
@@ -31,7 +32,7 @@ class Contents:
 def open_scene(path: Path | None) -> Scene:
     """Replace the open file with this one, or an empty one. The file's scripts do not run."""
     if path is None:
-        with quiet():
+        with uninterrupted(), quiet():  # This runs Blender's start-up scripts again.
             bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     else:
         _need_file(path)

@@ -2,6 +2,8 @@
 
 import json
 import signal
+import subprocess
+import sys
 import time
 
 import bpy
@@ -65,3 +67,19 @@ def test_ctrl_c_inside_our_frame_handler_reaches_a_script(monkeypatch):
         bpy.context.scene.frame_set(2)
         for _ in range(1000):
             time.sleep(0.01)
+
+
+def test_a_signal_while_blender_starts_up_stops_the_command_without_a_crash(tmp_path, child_environment):
+    program = (
+        "import signal, sys\n"
+        "def on_event(event, details):\n"
+        "    if event == 'import' and details[0] == 'bl_operators.userpref':\n"
+        "        signal.raise_signal(signal.SIGTERM)\n"
+        "sys.addaudithook(on_event)\n"
+        "from deadweight.addon.cli import console\n"
+        "console()\n"
+    )
+    command = [sys.executable, "-P", "-c", program, "demo", "--out", tmp_path / "out"]
+    done = subprocess.run(command, env=child_environment, capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stderr) == (1, "deadweight: stopped.\n")
+    assert not (tmp_path / "out").exists()
