@@ -1,4 +1,4 @@
-"""Fingerprints, by which work that is done already is known again."""
+"""Computes fingerprints, which are used to recognise work that has already been done."""
 
 import hashlib
 from dataclasses import fields, is_dataclass

@@ -7,11 +7,11 @@ _LISTED_NAMES = 12
 
 
 class InputError(ValueError):
-    """Bad input. The message names the cause and the mend, and is shown without a traceback."""
+    """Bad input. The message names the cause and the fix, and is shown without a traceback."""
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
-    """A sentence that offers the known name nearest to `name`, or else lists the known ones."""
+    """Return a sentence that suggests the known name closest to `name`, or else lists the known names."""
     names = list(known)
     folded = {candidate.casefold(): candidate for candidate in names}
     close = difflib.get_close_matches(name.strip().casefold()[:200], folded, n=1)

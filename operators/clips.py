@@ -1,4 +1,4 @@
-"""Exporting clips, and making a batch of them."""
+"""Operators that export clips and make batches of variations."""
 
 from contextlib import closing
 from pathlib import Path
@@ -23,7 +23,7 @@ PATIENCE = 0.05  # s
 
 
 class _IntoFolder:
-    """Asks for a folder. It changes nothing in the file, so it is no undo step."""
+    """A mixin that asks for a folder. These operators do not change the file, so they add no undo step."""
 
     directory: props.StringProperty(name="Folder", description="The folder to write to", subtype="DIR_PATH")
     force: props.BoolProperty(
@@ -71,11 +71,11 @@ class DEADWEIGHT_OT_batch(_IntoFolder, LongCommand):
     bl_label = "Make Variations"
     bl_options = {"REGISTER"}
     on_escape = "Press Esc to stop. Finished clips are kept"
-    after_escape = "Stopped. Make the variations again to go on"
+    after_escape = "Stopped. Press Make Variations again to resume"
 
     jobs: props.IntProperty(
         name="Workers",
-        description="Processes that simulate. 0 is one a core, up to 8",
+        description="How many processes simulate at once. 0 uses one per core, up to 8",
         min=0,
         max=launch.MOST_JOBS,
     )

@@ -1,4 +1,4 @@
-"""Scenario files and presets."""
+"""Operators that save and load scenario files and presets."""
 
 from pathlib import Path
 from typing import Any
@@ -141,7 +141,7 @@ class DEADWEIGHT_OT_save_preset(SaveCommand):
 
 
 class DEADWEIGHT_OT_load_preset(Command):
-    """Apply saved hitbox and ragdoll settings: by bone on the same kind of rig, and by part on any other"""
+    """Apply saved hitbox and ragdoll settings. Hitboxes match by bone name, or else by body part"""
 
     bl_idname = "deadweight.load_preset"
     bl_label = "Load Preset"

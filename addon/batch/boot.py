@@ -1,4 +1,4 @@
-"""Run as a script, by Python or by Blender: loads the package that this file is in, and works for a batch."""
+"""The script that starts a batch worker, in Python or in Blender."""
 
 import os
 import sys
@@ -8,7 +8,7 @@ from pathlib import Path
 
 if __name__ == "__main__":
     try:
-        # By its location, since an installed extension cannot be imported by name.
+        # The package is loaded from its path, because an installed extension cannot be imported by name.
         spec = util.spec_from_file_location("deadweight", Path(__file__).parents[2] / "__init__.py")
         assert spec is not None and spec.loader is not None
         package = sys.modules[spec.name] = util.module_from_spec(spec)

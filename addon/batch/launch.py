@@ -1,4 +1,4 @@
-"""From a user's arguments to a pool and an order. Blender is imported only where a scene is given."""
+"""Turns a user's arguments into a worker pool and an `Order`. Only functions that take a scene load bpy."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ def scene_settings(
 
 
 def own_file(scene: Scene) -> None:
-    """For a scene that was opened only for the batch: make it live, and free of other files."""
+    """Unbake the scene and make its linked data local. Use this only on a file opened just for the batch."""
     import bpy
 
     from ..bake import is_baked, unbake

@@ -1,4 +1,4 @@
-"""Worker processes on this machine. They stay warm, and one that dies is replaced."""
+"""Runs worker processes on this machine. Each makes many clips, and is replaced if it dies or hangs."""
 
 import json
 import os
@@ -22,7 +22,7 @@ BOOT = Path(__file__).with_name("boot.py")
 
 
 class WorkerError(OSError):
-    """A clip could not be made, through no fault of the input."""
+    """A clip could not be made because a worker or the cluster failed. The input is not at fault."""
 
 
 class _DiedError(Exception):
@@ -30,7 +30,7 @@ class _DiedError(Exception):
 
 
 def default_jobs() -> int:
-    """Each takes a few hundred megabytes, and more than eight seldom pay for a batch of the usual size."""
+    """Use at most eight workers: each takes a few hundred megabytes, and more seldom help a usual batch."""
     return min(_cores(), 8)
 
 
@@ -126,7 +126,7 @@ class _Process:
 
 
 class Crew:
-    """Gives each thread that calls `perform` a process to itself. Blender runs only on a main thread."""
+    """Gives each thread that calls `perform` its own process, because Blender only runs on a main thread."""
 
     def __init__(self, threads_each: int = 1) -> None:
         self._threads = threads_each
@@ -162,7 +162,7 @@ class Crew:
         raise WorkerError(f"{ATTEMPTS} workers in a row failed on one clip. The last one {cause}")
 
     def stop(self) -> None:
-        """Makes every `perform` that is under way return."""
+        """Kill the workers, which ends every call of `perform` that is in progress."""
         with self._lock:
             self._stopped = True
             for process in list(self._all):

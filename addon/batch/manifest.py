@@ -1,4 +1,4 @@
-"""What manifest.json says."""
+"""Builds the contents of manifest.json."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""What goes to a worker and comes back. It is plain data, so it can cross any machine or be kept on disk."""
+"""The messages to and from a worker. They are plain data, so they can cross a network or be saved."""
 
 import io
 import json
@@ -14,13 +14,13 @@ from ...core.model import EVENT_TYPES, Hit
 from ...core.motion.transforms import Array
 from ...core.pictures import Picture
 
-REPLY = "deadweight-reply "  # begins a worker's answer, among whatever Blender prints
+REPLY = "deadweight-reply "  # This prefix marks a worker's answer among Blender's other output.
 HEARTBEAT = "deadweight-working"  # A worker prints this line to show that it has not hung.
 WORKER_FOLDER = "DEADWEIGHT_WORKER_FOLDER"  # This environment variable names a worker's temporary folder.
 
 
 def pack_shot(blend: Path, keyer: Keyer) -> bytes:
-    """What all of a batch's tasks share. Each worker gets it once."""
+    """Pack the data that all tasks of a batch share. Each worker receives it once."""
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w") as archive:
         archive.write(blend, "shot.blend")
@@ -29,7 +29,7 @@ def pack_shot(blend: Path, keyer: Keyer) -> bytes:
 
 
 def unpack_shot(path: Path) -> tuple[Path, Keyer]:
-    """The .blend is put beside `path`."""
+    """Extract the .blend file into the folder of `path`, and read the keyer."""
     with zipfile.ZipFile(path) as archive:
         blend = Path(archive.extract("shot.blend", path.parent))
         return blend, Keyer.unpack(archive.read("keyer.json").decode())
@@ -39,8 +39,8 @@ def unpack_shot(path: Path) -> tuple[Path, Keyer]:
 class Task:
     """One clip to simulate in the shot's file."""
 
-    shot: str  # tells one batch's file from another's
-    versions: str  # of Deadweight and Blender
+    shot: str  # A random ID that tells a worker when it must open another file.
+    versions: str  # The versions of Deadweight and Blender.
     scene: str
     hit: Hit
     frame: int
@@ -73,10 +73,10 @@ class Outcome:
     measures: dict[str, float]
     warnings: list[str]
     bones: Array
-    tiles: Picture  # with a leading dimension, which is 0 where none were asked for
+    tiles: Picture  # A stack of pictures for the sheet. It is empty if no sheet was asked for.
     film: Picture
-    tracks: str  # the clip's keys, packed
-    keyer: str  # the digest of what made them
+    tracks: str  # The clip's keyframes, packed as text.
+    keyer: str  # The fingerprint of the `Keyer` that made `tracks`.
 
     def pack(self) -> bytes:
         arrays = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}

@@ -1,4 +1,4 @@
-"""A batch that is ready to run, and how far it has come."""
+"""The records for a batch that is ready to run, and for its progress."""
 
 from dataclasses import dataclass
 
@@ -9,13 +9,13 @@ from .messages import Task
 
 @dataclass(frozen=True, eq=False)
 class Order:
-    """It holds no Blender data, so the artist can go on working while it runs."""
+    """Everything a batch needs. It holds no Blender data, so later edits to the scene do not affect it."""
 
     character: str
     fps: float
     seed: int
     shot: bytes
-    fingerprint: str  # of all in the shot that decides a fall
+    fingerprint: str  # It changes whenever the scene's data does.
     model: Model
     clips: tuple[tuple[Variation, Task], ...]
     warnings: tuple[str, ...]

@@ -1,4 +1,4 @@
-"""Checks a scene for a batch, and packs up all that the batch needs of it."""
+"""Checks that a scene can be used for a batch, and packs what the workers need."""
 
 import secrets
 import tempfile
@@ -34,7 +34,7 @@ def versions() -> str:
 
 @stoppable()
 def prepare(scene: Scene, vary: Vary, export: Export, *, sheet: bool = True, movie: bool = False) -> Order:
-    """The scene is left as it was."""
+    """Check the scene and draw the variations. The scene is not changed."""
     if movie:
         check_encoder()
     objects = data.owners(scene)
@@ -78,5 +78,5 @@ def _check(vary: Vary, armature: Object, clock: Clock) -> None:
     first = max(clock.first_frame, clock.start_frame)
     if vary.frame and not first <= vary.frame[0] <= vary.frame[1] <= clock.last_frame:
         raise InputError(
-            f"vary.frame: {list(vary.frame)} leaves the shot. Keep it from {first} to {clock.last_frame}."
+            f"vary.frame: {list(vary.frame)} is outside the shot. Keep it from {first} to {clock.last_frame}."
         )

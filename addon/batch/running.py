@@ -22,7 +22,7 @@ from .store import Store
 
 MANIFEST, MOVIE = "manifest.json", "clips.mp4"
 PER_SHEET = 32
-LAST_POSE = 0.5  # s for which the movie holds it
+LAST_POSE = 0.5  # The movie holds each clip's last pose for this many seconds.
 
 
 class Pool(Protocol):
@@ -32,7 +32,7 @@ class Pool(Protocol):
 
 
 class Batch:
-    """`steps` does the work. Each finished clip is written at once, and the manifest last."""
+    """Iterate over `steps` to run it. Each clip is written as it finishes, and the manifest comes last."""
 
     def __init__(self, order: Order, out: Path, *, force: bool = False, inputs: Sequence[Path] = ()) -> None:
         self.manifest: dict[str, Any] = {}
@@ -105,7 +105,7 @@ class Batch:
         motion = Motion(self._name(index), order.fps, outcome.bones)
         if outcome.keyer == order.model.keyer.fingerprint:
             clip = Clip(motion.name, motion.fps, len(motion.bones) - 1, unpack_tracks(outcome.tracks))
-        else:  # a fall that an earlier batch, with other export settings, has left
+        else:  # An earlier batch saved this fall with other export settings.
             clip = order.model.keyer.clip(motion)
         if order.model.settings.single_file:
             self._clips[index] = clip
@@ -133,7 +133,7 @@ class Batch:
         self._write(files)
 
     def _kept(self, index: int) -> Outcome:
-        """Read again, since a large batch's pictures would not fit in memory."""
+        """Read a fall from disk again, because a large batch's pictures would not all fit in memory."""
         outcome = self._store.read(index + 1, self._order.clips[index][1])
         if outcome is None:
             raise OSError(f"{self._out} was changed while the batch ran. Run it again.")

@@ -1,4 +1,4 @@
-"""Keeps each finished fall beside the clips, so that a batch that is run again does only what is missing."""
+"""Saves each finished fall beside the clips, so that a resumed batch simulates only the missing ones."""
 
 import zipfile
 import zlib
@@ -21,7 +21,7 @@ class Store:
         return self._folder / f"{number:04}-{key[:24]}.npz"
 
     def read(self, number: int, task: Task) -> Outcome | None:
-        """None unless it is whole, from the same shot and hit, and has the pictures that are asked for."""
+        """Return the saved fall if it is intact, matches the shot and hit, and has the needed pictures."""
         with suppress(OSError, ValueError, EOFError, KeyError, TypeError, zipfile.BadZipFile, zlib.error):
             outcome = Outcome.unpack(self._path(number, task).read_bytes())
             if (len(outcome.tiles) or not task.sheet) and (len(outcome.film) or not task.movie):

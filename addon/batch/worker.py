@@ -1,4 +1,4 @@
-"""Inside a worker process: keeps the shot open, and simulates one clip after another."""
+"""The code of a worker process, which keeps the shot open and simulates one clip after another."""
 
 import json
 import os
@@ -35,7 +35,7 @@ from ..progress import watched
 from .messages import HEARTBEAT, REPLY, WORKER_FOLDER, Outcome, Task, unpack_shot
 from .prepare import versions
 
-LONGEST_FALL = 10.0  # s that a clip may run on beyond the end of the shot
+LONGEST_FALL = 10.0  # A fall may last this many seconds, even past the end of the shot.
 TILES = 5
 HEARTBEAT_SECONDS = 0.5
 _NO_PICTURES: Picture = np.zeros((0, 0, 0, 3), np.uint8)
@@ -94,7 +94,7 @@ class _Shot:
         self._last_frame = self._scene.frame_end
 
     def perform(self, task: Task) -> Outcome:
-        """Every task sets all that any task changes, so the order in which they come does not matter."""
+        """Make one clip. It resets everything that a task can change, so the order of tasks is irrelevant."""
         scene, name = self._scene, task.hit.target
         armature, fps = data.owners(scene)[name], frame_rate(scene)
         place = min(task.replaces, default=len(self._events))
@@ -139,7 +139,7 @@ def _bones(director: Director, name: str, frames: range) -> Array:
 def _judge(
     director: Director, name: str, span: range, fps: float
 ) -> tuple[str | None, list[str], dict[str, float]]:
-    """Which way up the body ends, its flags, and the measures behind them."""
+    """Return whether the body ends face up or down, its quality flags, and their measurements."""
     performer = director.performer(name)
     actor = performer.fallen(span[-1]) if performer else None
     if performer is None or actor is None:

@@ -1,4 +1,4 @@
-"""A batch's progress on the terminal, or in a log."""
+"""Shows a batch's progress on the terminal or in a log."""
 
 from typing import Self, TextIO
 
@@ -9,7 +9,7 @@ LOGGED_STEPS = 20
 
 
 class Bar:
-    """Redraws one line on a terminal. Elsewhere it adds a line now and then."""
+    """Redraws one line on a terminal. In a log it adds a line for every 5% of progress."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream, self._redraws = stream, stream.isatty()

@@ -17,7 +17,7 @@ from .bar import Bar
 
 
 def make_parser(shot: Path | None = None) -> ArgumentParser:
-    """`shot` is the file that Blender has open, which then stands in for a scenario or for its scene."""
+    """`shot` is the file that Blender has open. It is the default for the scenario and for `scene.file`."""
     parser = ArgumentParser(
         prog="deadweight",
         description="Hitboxes, health and ragdoll deaths for Blender characters.",
@@ -43,14 +43,14 @@ def make_parser(shot: Path | None = None) -> ArgumentParser:
     _add_output(run)
     run.add_argument("--sheet", action="store_true", help="also draw the fall, as fall.png")
     run.add_argument(
-        "--snapshot", metavar="FRAME", type=int, action="append", help="also write every body's state then"
+        "--snapshot", metavar="FRAME", type=int, action="append", help="also write body states at FRAME"
     )
 
     batch = add("batch", _batch, "write variations of a fall as clips, with a manifest and a contact sheet")
     _add_scenario(batch, shot)
     _add_output(batch)
     batch.add_argument("--count", metavar="N", type=int, help="how many clips; default: vary.count")
-    batch.add_argument("--jobs", metavar="J", type=int, help="worker processes; default: one a core, up to 8")
+    batch.add_argument("--jobs", metavar="J", type=int, help="worker processes; default: 1 per core, up to 8")
     batch.add_argument("--scheduler", metavar="ADDRESS", help="use this Dask cluster's workers instead")
     batch.add_argument("--sheet", action=BooleanOptionalAction, default=True, help="draw sheet.png")
     batch.add_argument("--movie", action="store_true", help="also film every clip, as clips.mp4")
@@ -87,7 +87,7 @@ def _export_settings(options: Namespace) -> dict[str, Any]:
 
 
 def _with_scenario(options: Namespace, function: Callable[..., api.Result], **arguments: Any) -> api.Result:
-    """Call it on the scenario. One that names no scene file is played in the file that Blender has open."""
+    """Call `function` with the scenario. If that names no scene file, Blender's open file is used."""
     path, arguments = options.scenario, arguments | {"out": options.out, "force": options.force}
     if options.shot is None or path.suffix.lower() == ".blend" or (record := load_scenario(path)).scene.file:
         return function(path, **arguments)

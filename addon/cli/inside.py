@@ -1,4 +1,4 @@
-"""The same commands inside a Blender that has the add-on: `blender -b shot.blend --command deadweight`."""
+"""Offers the same commands inside Blender, as in `blender -b shot.blend --command deadweight`."""
 
 from pathlib import Path
 from typing import Any

@@ -24,7 +24,7 @@ class Status(IntEnum):
 
 
 def main(arguments: Sequence[str] | None = None, shot: Path | None = None) -> int:
-    """Run one command and return its exit status. The process goes on."""
+    """Run one command and return its exit status, without ending the process."""
     try:
         options = make_parser(shot).parse_args(arguments)
     except SystemExit as stop:
@@ -41,7 +41,7 @@ def main(arguments: Sequence[str] | None = None, shot: Path | None = None) -> in
         return _fail(error, Status.FAILURE)
     except KeyboardInterrupt:
         return _fail("stopped.", Status.FAILURE)
-    except Exception:  # noqa: BLE001 - a fault of ours, which must still end in `console`'s clean exit
+    except Exception:  # noqa: BLE001 - even after a bug of ours, `console` must reach its clean exit
         traceback.print_exc()
         return Status.FAILURE
     return Status.SUCCESS

@@ -1,4 +1,4 @@
-"""Blender properties made from `core.model`, and the way to and from records.
+"""Defines Blender properties from `core.model`, and converts between them and records.
 
 `Object.deadweight` is an `OwnerData`, `PoseBone.deadweight` a `HitboxData`, `Scene.deadweight` a `SceneData`.
 """

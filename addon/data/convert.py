@@ -1,4 +1,4 @@
-"""Property groups to records, and back."""
+"""Converts property groups to records, and records to property groups."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -26,7 +26,7 @@ def read_fields(group: Group, settings: Iterable[Setting] | None = None) -> dict
 
 def write_fields(group: Group, values: Mapping[str, Any]) -> None:
     """Store those of `values` that the group has a setting for."""
-    # Last to first, so that an edit's convenience (a form for `auto`) sees the settings that follow it.
+    # The order is reversed because setting `auto` fills in a default if the later settings are unset.
     for setting in reversed(group.settings):
         if setting.name in values:
             _write(group, setting, values[setting.name])
@@ -141,7 +141,7 @@ def _write_single(group: Group, setting: Setting, value: Any) -> None:
 
 
 def _remember_floats(group: Group, setting: Setting, value: Any) -> Any:
-    """Note numbers that 32 bits cannot give back: a time of 31/24 s would slip to the next frame."""
+    """Also store numbers exactly if 32 bits cannot. Otherwise 31/24 s would slip to the next frame."""
     degrees, single = setting.unit is Unit.DEGREES, setting.kind is Kind.FLOAT
     numbers = [float(number) for number in ([value] if single else value)]
     stored = [to_stored(number, degrees) for number in numbers]

@@ -1,4 +1,4 @@
-"""Blender keeps 32 bits of a float; these give back the number that was meant."""
+"""Blender stores floats in 32 bits. These functions recover the number that the user entered."""
 
 import math
 import struct

@@ -1,4 +1,4 @@
-"""Characters and props in a scene."""
+"""Reads and writes the settings of a scene's characters and props."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -24,7 +24,7 @@ def is_owner(obj: Object | None) -> bool:
 def owners(scene: Scene) -> dict[str, Object]:
     """The scene's characters and props by name, sorted.
 
-    A duplicate carries its original's stored name. The original keeps it, and the copy goes by its object's.
+    A duplicate carries its original's stored name. The original keeps it; the copy uses its object name.
     """
     claims = [(owner_data(obj).name or obj.name, obj) for obj in scene.objects if is_owner(obj)]
     claims.sort(key=lambda claim: (claim[0] != claim[1].name, claim[1].name_full))
@@ -72,7 +72,7 @@ def write_owner(obj: Object, owner: Owner) -> None:
     """Make the object an owner with these settings.
 
     Tag the hitboxes first where `owner.hitboxes` names body parts. A bone that it names is tagged here.
-    Of an entry, the multiplier and whatever differs from the default are stored; other hitboxes stay.
+    Each entry stores its multiplier and any value that is not the default. Other hitboxes are unchanged.
     """
     check_pointers(owner)
     hitboxes = _by_bone(obj, owner.hitboxes) if isinstance(owner, Character) else {}
@@ -85,7 +85,7 @@ def write_owner(obj: Object, owner: Owner) -> None:
 
 
 def hitbox_bone(obj: Object, name: str, hitboxes: Mapping[str, Hitbox]) -> str:
-    """The tagged bone that a part or bone means: itself, the one that covers it, or the nearest above it."""
+    """Find the hitbox for a part or bone name: the bone itself, one covering the part, or an ancestor."""
     bone = obj.pose.bones.get(matching_name(name, obj.pose.bones.keys()))
     above = (parent.name for parent in (bone.parent_recursive if bone else ()) if parent.name in hitboxes)
     found = resolve_hitbox(name, hitboxes) or next(above, None)

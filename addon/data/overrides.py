@@ -15,7 +15,7 @@ _ROOTS = ("deadweight", "deadweight_built")
 
 
 def _mirror(holder: Any, original: Any, name: str, path: str) -> Iterator[str]:
-    """Reading a group creates it, in memory only. Yields the path of each."""
+    """Create the override's groups on the original by reading them, and yield each group's path."""
     if not holder.is_property_set(name):
         return
     group, twin = getattr(holder, name), getattr(original, name)

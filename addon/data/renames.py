@@ -20,7 +20,7 @@ def _hits_on(armature: Object) -> Iterator[Any]:
 
 
 def follow_renamed_bones(scene: Scene) -> None:
-    """Aim events at the new names of their bones, and note the names for the next time."""
+    """Update the events whose bones were renamed, and record the current names for the next check."""
     for armature in owners(scene).values():
         if armature.type != "ARMATURE" or armature.library:
             continue

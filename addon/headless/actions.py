@@ -15,9 +15,9 @@ from ..keys import repeat_curve
 
 
 def play_action(armature: Object, name: str, actions: Sequence[Action], companions: Sequence[Object]) -> None:
-    """Give the armature the action of that name, and its companions their share of the same clip.
+    """Assign the named action to the armature, and the same clip's other actions to `companions`.
 
-    Of several `actions` that answer to the name, the first that suits the armature is taken.
+    If several `actions` match the name, the first that moves the armature's bones is used.
     """
     stashed = _stashed(armature)
     action = _find(armature, name, actions, stashed)
@@ -31,7 +31,7 @@ def play_action(armature: Object, name: str, actions: Sequence[Action], companio
 
 
 def find_action(item: Object, name: str, actions: Sequence[Action]) -> Action:
-    """The action that a setting of this character or prop names."""
+    """Find an action by the name that a setting of this character or prop gives."""
     return _find(item, name, actions, _stashed(item))
 
 
@@ -78,7 +78,7 @@ def _slot(strip: NlaStrip | None) -> str:
 
 
 def _named(name: str, actions: Sequence[Action], stashed: dict[str, NlaStrip]) -> list[Action]:
-    """Best match first. Importers number a name that is taken, and FBX calls a take Object|Take|Layer."""
+    """List matches, best first. Importers add numbers to names, and FBX names a take Object|Take|Layer."""
     track, wanted = matching_name(name, stashed), normalized(name)
     names = {action: normalized(action.name) for action in actions}
     return [
@@ -93,8 +93,8 @@ def _find(armature: Object, name: str, actions: Sequence[Action], stashed: dict[
     if not named:
         clips = {strip.action: track for track, strip in stashed.items() if not track.startswith("[")}
         known = [clips.get(action, action.name) for action in actions]
-        mend = suggest(name, known) if known else "It has no actions; leave the key out."
-        raise InputError(f"there is no action {name!r}. {mend}")
+        fix = suggest(name, known) if known else "It has no actions; leave the key out."
+        raise InputError(f"there is no action {name!r}. {fix}")
     for action in named:
         if _moves_bones(action, armature):
             return action
@@ -125,7 +125,7 @@ def _loop(curve: FCurve, first: float, last: float, action: str) -> None:
     for frame, value in ends.items():
         if not keys[0].co.x <= frame <= keys[-1].co.x:
             keys.insert(frame, value).interpolation = "LINEAR"
-    # A location that ends far from where it began is root motion, which goes on rather than jumps back.
+    # A location that ends far from where it began is root motion, so it must add up over cycles.
     values = [key.co.y for key in keys]
     travels = abs(values[-1] - values[0]) > 0.5 * (max(values) - min(values)) + 1e-4
     repeat_curve(curve, accumulate=travels and curve.data_path.endswith("location"))

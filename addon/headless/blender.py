@@ -46,7 +46,7 @@ def script_command(script: Path) -> list[str]:
 
 
 def explain(error: ImportError, python: tuple[int, int]) -> str:
-    """Why `import bpy` failed on that Python, and the mend."""
+    """Explain why `import bpy` failed on that version of Python, and how to fix it."""
     if missing := re.search(r"((lib[\w+-]+)\.so[\d.]*): cannot open shared object", str(error)):
         package = DEBIAN_PACKAGES.get(missing[2])
         return (

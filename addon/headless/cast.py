@@ -1,4 +1,4 @@
-"""Brings a scenario's characters and props into the scene, each in its place."""
+"""Loads a scenario's characters and props into the scene and positions them."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -40,13 +40,13 @@ def blaming(where: str, key: str = "") -> Iterator[None]:
 
 
 def listed_owners(scenario: Scenario) -> list[tuple[str, Owner]]:
-    """Each character and prop, after its place in the file."""
+    """List each character and prop, paired with its place in the scenario for error messages."""
     lists = (("character", scenario.characters), ("prop", scenario.props))
     return [(at_item(key, i, each.name), each) for key, owners in lists for i, each in enumerate(owners)]
 
 
 class Cast:
-    """Adds owners to a scene that has just been opened."""
+    """Adds characters and props to a scene that has just been opened."""
 
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
@@ -60,7 +60,7 @@ class Cast:
         self._added: dict[str, Object] = {}
 
     def find_object(self, name: str, owner: str = "") -> Object:
-        """What a name in the scenario means. Blender may have numbered an import's own name."""
+        """Find the object that a scenario names, even if Blender added a number to its name on import."""
         imports = [self._contents[owner]] if owner else []
         imported = [item for contents in (*imports, *self._contents.values()) for item in contents.objects]
         known = {unnumbered(item.name): item for item in reversed(imported)}
@@ -72,7 +72,7 @@ class Cast:
         return known[name]
 
     def resolved(self, record: R, where: str) -> R:
-        """The record with Blender's own names for the objects and actions that it refers to."""
+        """Return a copy of the record that uses Blender's names for its objects and actions."""
         owner = record.name if isinstance(record, Owner) else ""
 
         def object_name(key: str, name: str) -> str:
@@ -87,7 +87,7 @@ class Cast:
         return renamed(renamed(record, Refers.OBJECT, object_name), Refers.ACTION, action_name)
 
     def resolved_scenario(self, scenario: Scenario) -> Scenario:
-        """Its events and scene-wide settings, as `resolved` gives them."""
+        """Apply `resolved` to the scenario's events and scene-wide settings."""
         events = [
             self.resolved(each, at_item("event", i, each.type)) for i, each in enumerate(scenario.events)
         ]
@@ -101,7 +101,7 @@ class Cast:
         return self._add_prop(owner, where)
 
     def add_object(self, spec: SceneObject, index: int, *, is_template: bool) -> None:
-        """One of the scenario's plain objects. The scene must be on its first frame."""
+        """Add one of the scenario's `[[object]]` entries. The scene must be on its first frame."""
         where = at_item("object", index, spec.name)
         with blaming(where, "parent"):
             parent = self.find_object(spec.parent) if spec.parent else None
@@ -124,7 +124,7 @@ class Cast:
             armature = add_mannequin(self.scene, character.name)
             own = [action for action in bpy.data.actions if action not in actions]
             contents = Contents([armature, *armature.children], own)
-        # What hangs on a scene file's armature has animation of its own, which is no part of the clip.
+        # Objects attached to a scene file's armature have their own animation, which must stay as it is.
         companions = [] if character.object else contents.objects
         with blaming(where, "action"):
             if character.action:
@@ -185,7 +185,7 @@ class Cast:
         return list(dict.fromkeys([item, *item.children_recursive, *skins]))
 
     def _whole(self, prop: Prop, objects: Sequence[Object]) -> Object:
-        """A file's only mesh, or else a new parent of all that it holds."""
+        """Return the file's mesh if it has just one. Otherwise parent its objects to a new empty."""
         meshes = [item for item in objects if item.type == "MESH"]
         if not meshes:
             raise InputError(f"{prop.file} has no mesh. Give a file with something to hit.")
@@ -215,7 +215,7 @@ class Cast:
                 holder.matrix_world = matrix
                 _adopt(holder, item)
             elif item.parent not in members:
-                # It keeps the artist's parent, and the move goes between the two.
+                # The object keeps the artist's parent, so the move goes into its parent inverse matrix.
                 bpy.context.view_layer.update()
                 frame = item.matrix_world @ item.matrix_basis.inverted_safe()
                 item.matrix_parent_inverse @= frame.inverted_safe() @ matrix @ frame

@@ -21,7 +21,7 @@ _GLTF_HELPERS = "glTF_not_exported"
 
 @dataclass(frozen=True)
 class Contents:
-    """What one file added."""
+    """The objects and actions that importing one file added."""
 
     objects: list[Object]
     actions: list[Action]
@@ -48,7 +48,7 @@ def open_scene(path: Path | None) -> Scene:
 
 
 def open_distrustful_scene() -> Scene:
-    """An empty file in which appended drivers run no Python, whatever the preferences allow."""
+    """Open an empty file in which appended drivers cannot run Python, whatever the preferences say."""
     # Only opening a file can withdraw that permission without a change to the preferences.
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "untitled.blend")
@@ -126,7 +126,7 @@ def _call_importer(operator: Any, path: Path) -> None:
 
 
 def _import_gltf(scene: Scene, path: Path) -> None:
-    """A VRM is a glb too; its extensions hold nothing that a fall needs."""
+    """This also reads VRM files, which are glb files with extensions that a fall does not need."""
     before = set(scene.objects)
     _call_importer(bpy.ops.import_scene.gltf, path)
     # The importer draws bones as an Icosphere, which it leaves in the scene.
@@ -147,7 +147,7 @@ def _import_bvh(scene: Scene, path: Path) -> None:
 
 
 def _append_blend(scene: Scene, path: Path) -> None:
-    """Take the file's actions, and the contents of its scene; of several, the first with an armature."""
+    """Append the file's actions and the contents of one scene, preferring the first with an armature."""
     if Path(bpy.data.filepath).is_file() and path.samefile(bpy.data.filepath):
         raise InputError(f"{path} is the scene file. Name what is in it with object instead of file.")
     libraries: Any = bpy.data.libraries

@@ -1,4 +1,4 @@
-"""A scenario's scene before anything is rigged: its clock, its surroundings and its cast."""
+"""Opens a scenario's scene, sets its frame rate and range, and loads its characters and props."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ from .files import open_distrustful_scene, open_scene
 class Location:
     scene: Scene
     objects: dict[str, Object]
-    """By the name of the character or prop."""
+    """The object of each character and prop, by its name in the scenario."""
     warnings: list[str]
     cast: Cast
 
@@ -29,7 +29,7 @@ def open_location(scenario: Scenario) -> Location:
             if appends and not scenario.scene.file
             else open_scene(scenario.scene.file)
         )
-    # Before any import, since the glTF importer and the mannequin turn seconds into this scene's frames.
+    # The frame rate is set first, because the glTF importer and the mannequin convert seconds with it.
     if scenario.scene.file:
         set_clock(scene, scenario.fps, scenario.frames)
     else:

@@ -20,11 +20,11 @@ from ..scratch import scratch_world
 from .files import import_file
 
 FRICTION = 0.7
-CRACK = 0.97  # of its share of a box that a piece fills, so that pieces start apart
+CRACK = 0.97  # Each piece of a box is scaled by this much, so that the pieces do not touch at first.
 
 
 def shape_mesh(name: str, size: Sequence[float], color: Sequence[float], *, ball: bool = False) -> Mesh:
-    """Centred on the origin, which is where Blender takes a rigid body's mass to be."""
+    """Make a box or ball centred on the origin, which Blender uses as a rigid body's centre of mass."""
     mesh = bpy.data.meshes.new(name)
     work: Any = bmesh.new()
     try:
@@ -41,9 +41,12 @@ def shape_mesh(name: str, size: Sequence[float], color: Sequence[float], *, ball
 
 
 def make_rigid(scene: Scene | None, items: Sequence[Object], mass: float) -> None:
-    """Share the mass among the meshes; at 0 they are fixed. Without a scene they join no world."""
+    """Make the meshes rigid bodies that share `mass`, or passive ones if it is 0.
+
+    They join the rigid body world of `scene`, if one is given.
+    """
     meshes = [item for item in items if item.type == "MESH"]
-    # A new rigid body notes where its object is, and shows there on frames that Blender has not simulated.
+    # A new rigid body stores its object's position, and uses it on frames that are not simulated yet.
     bpy.context.view_layer.update()
     with scratch_world() as scratch:
         for item in meshes:
@@ -56,14 +59,14 @@ def make_rigid(scene: Scene | None, items: Sequence[Object], mass: float) -> Non
             if is_new:
                 body.friction, body.collision_shape = FRICTION, "CONVEX_HULL" if mass else "MESH"
                 body.use_margin, body.collision_margin = True, 0.001
-                # Cover and ground are there for a body on any layer.
+                # Passive objects, such as cover and ground, are in every collision collection.
                 body.collision_collections = [index == 0 or not mass for index in range(20)]
     if scene and meshes:
         join_world(scene, meshes)
 
 
 def add_object(scene: Scene, spec: SceneObject, parent: Object | None, *, is_template: bool) -> Object:
-    """The scene must be on its first frame."""
+    """Create the object that `spec` describes. The scene must be on its first frame."""
     item, members = _imported(scene, spec) if spec.file else _built(scene, spec)
     bone = _bone(parent, spec.bone) if parent and spec.bone else ""
     bpy.context.view_layer.update()

@@ -16,7 +16,7 @@ from .lock import folder_lock
 LIVE, BAKED, REPORT, SHEET = "live.blend", "baked.blend", "report.json", "fall.png"
 
 LEDGER = ".deadweight.json"
-"""Beside the outputs: the digests that they had when they were written."""
+"""This file records a digest of each output as it was written, so that later edits can be detected."""
 
 CLIP_FILES = r".*\.(glb|fbx)|sheet(_\d+)?\.png|clips\.mp4"
 RUN_FILES = r"fall\.png|snapshot_.*\.json"
@@ -138,7 +138,7 @@ def write_claimed(
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """One file that the user has named. What is there is replaced only by all of the new content."""
+    """Write one file that the user has named. An existing file is replaced only if the write succeeds."""
     draft = path.with_name(f".draft-{secrets.token_hex(4)}-{path.name}")
     try:
         draft.write_bytes(content)
@@ -170,7 +170,7 @@ def _refuse_edited(folder: Path, names: Iterable[str], force: bool) -> None:
 def _commit(folder: Path, drafts: Mapping[str, Path], ledger_draft: Path) -> None:
     ledger = _read_ledger(folder)
     for name, draft in drafts.items():
-        # The outgoing digest stays on record, so a run killed between two moves blames nobody for an edit.
+        # The old digest is kept too. If the run is killed between moves, old files will not look edited.
         target = folder / name
         outgoing = {_digest(target)} & set(ledger.get(name, ())) if target.exists() else set()
         ledger[name] = sorted({_digest(draft), *outgoing})

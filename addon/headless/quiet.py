@@ -1,4 +1,4 @@
-"""Keeps Blender's progress chatter off the terminal."""
+"""Keeps Blender's progress messages off the terminal."""
 
 import ctypes
 import io

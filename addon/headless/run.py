@@ -1,4 +1,4 @@
-"""Plays a scenario in Blender and writes what came of it."""
+"""Runs a scenario in Blender and writes its output files."""
 
 import json
 from collections.abc import Mapping
@@ -23,14 +23,14 @@ LEAD_IN_SECONDS = 0.15
 def run_scenario(
     scenario: Scenario, paths: Mapping[str, Path], snapshots: Mapping[int, Path] | None = None
 ) -> dict[str, Any]:
-    """Write each output to its path, the sheet only if it has one, and return the report."""
+    """Write each output to its path and return the report. The sheet is drawn only if it has a path."""
     location = build_scene(scenario)
     scene = location.scene
     plan = playback.refresh(scene)
     owners = data.owners(scene)
     names = {name: item.name for name, item in owners.items()}
     report = build_report(plan.history, names, [*location.warnings, *plan.warnings])
-    report["warnings"] = list(dict.fromkeys(report["warnings"]))  # The plan repeats those of the rules.
+    report["warnings"] = list(dict.fromkeys(report["warnings"]))  # The plan repeats the rules' warnings.
     if snapshots:
         for snapshot, path in zip(take_snapshots(scene, list(snapshots)), snapshots.values(), strict=True):
             write_snapshot(snapshot, path)
@@ -51,7 +51,7 @@ def run_scenario(
 
 
 def _draw(scene: Scene, history: History, owners: Mapping[str, Object], path: Path) -> None:
-    """Show those who fall, from just before the first of them does; if nobody falls, every character."""
+    """Draw the characters who fall, from just before the first fall. If nobody falls, draw them all."""
     falls = [event for event in history.events if isinstance(event, RagdollStarted)]
     names = [event.target for event in falls] or [each.name for each in history.scenario.characters]
     first = falls[0].frame - round(LEAD_IN_SECONDS * history.clock.fps) if falls else scene.frame_start

@@ -1,4 +1,4 @@
-"""The handlers. They hold nothing that depends on how playback reached a frame."""
+"""Blender handlers that keep the falls up to date. They do not depend on how playback reached a frame."""
 
 import threading
 from typing import Any
@@ -25,11 +25,11 @@ from .session import (
     session,
 )
 
-PAUSE = 0.15  # s after an edit, so that a drag is not simulated at every step of the way
+PAUSE = 0.15  # Seconds to wait after an edit, so that a drag is not simulated at every mouse move.
 
 
 def _may_write() -> bool:
-    """A render started from a window calls handlers on its own thread, and reads the data meanwhile."""
+    """Tell whether data may be changed now. A render from a window reads it on another thread."""
     if is_working() or threading.current_thread() is not threading.main_thread():
         return False
     app: Any = bpy.app
@@ -37,7 +37,7 @@ def _may_write() -> bool:
 
 
 def _notice_edits(scene: Scene) -> None:
-    """A script's edit that is followed at once by a frame change would never reach `after_edit`."""
+    """Catch a script's edit that is followed at once by a frame change, which `after_edit` never sees."""
     if any(edits.has_updates(view_layer.depsgraph) for view_layer in scene.view_layers):
         invalidate()
 
@@ -64,8 +64,8 @@ def after_edit(scene: Scene, depsgraph: Depsgraph) -> None:
 
 
 def before_save(*_: Any) -> None:
-    """The saved keys are what plays, and renders, without the add-on."""
-    # Where scenes share a character, the one that is open has the last word.
+    """Bring the keyframes up to date, because they are what plays and renders without the add-on."""
+    # The open scene goes last, so a character that several scenes share keeps that scene's fall.
     for scene in sorted(bpy.data.scenes, key=lambda scene: scene == bpy.context.scene):
         if not scene.library:
             before_frame(scene)
@@ -144,7 +144,7 @@ _HANDLERS = [(callbacks, passing_on_interrupts(callback)) for callbacks, callbac
 
 def register() -> None:
     for callbacks, callback in _HANDLERS:
-        # First, so that what other add-ons change on every frame is not taken for an edit.
+        # Ours run first, so that other add-ons' changes on every frame are not mistaken for edits.
         callbacks.insert(0, handlers.persistent(callback))
     on_invalidate.append(_schedule)
     _schedule()

@@ -1,1 +1,1 @@
-"""What a batch decides without Blender: each clip's hit, and whether its fall is good."""
+"""The parts of a batch that need no Blender: choosing each clip's hit, and rating its fall."""

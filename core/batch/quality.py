@@ -26,10 +26,10 @@ class Flag(StrEnum):
 class Measures:
     end_speed: float  # m/s, of the fastest body as the clip ends; 0 once it rests
     settle_time: float  # s
-    end_height: float  # of the centre of mass: 0 lying flat, and 1 as it stood
+    end_height: float  # height of the centre of mass, from 0 (lying flat) to 1 (standing)
     end_peak: float  # m from the top of the heaviest part up to the centre of the highest
     plunge: float  # m under the floor, at the worst
-    sink: float  # and at the end
+    sink: float  # m under the floor, at the end
     overbend: float  # degrees beyond a joint's limit, at the end
 
     def flags(self) -> list[Flag]:
@@ -59,7 +59,7 @@ def measure(doll: Doll, track: Array, fps: float, floor: float | None, *, rests:
     beyond = [np.maximum(j.lower - a, a - j.upper).max() for j, a in zip(doll.joints, angles, strict=True)]
     return Measures(
         end_speed=0.0 if rests or not len(speeds) else float(speeds[-1]),
-        # A giant falls more slowly than a toy, by the root of its size.
+        # The time a fall takes grows with the square root of the body's size.
         settle_time=float(np.flatnonzero(speeds > STILL).max(initial=0) / fps * np.sqrt(min(scale, 1))),
         end_height=float(heights[-1] / max(heights[0], 2 * thickness)),
         end_peak=float(

@@ -1,4 +1,4 @@
-"""Finds the hit that fells a character, and draws each clip's version of it."""
+"""Finds the hit that makes a character fall, and picks a random variation of it for each clip."""
 
 import math
 import random
@@ -13,12 +13,12 @@ from ..names import matching_name
 from ..rules import Died, History, KnockedDown
 
 FROM_THE_FRONT: Vector = (0.0, 1.0, 0.0)
-DIGITS = 3  # drawn numbers are rounded, so that the manifest's can be typed in again
+DIGITS = 3  # Random numbers are rounded, so that the values in the manifest can be typed in again.
 
 
 @dataclass(frozen=True)
 class Original:
-    """The hit that a batch varies, and the indices of the events that it stands in for."""
+    """The hit that a batch varies, and the indices of the events that it replaces."""
 
     hit: Hit
     frame: int
@@ -42,7 +42,10 @@ def falls(history: History, name: str = "") -> list[Died | KnockedDown]:
 
 
 def find_original(scenario: Scenario, history: History, target: str) -> Original:
-    """The first death, or else knockdown. Damage becomes a kill, as it might be too weak on another part."""
+    """Find the first death, or else the first knockdown.
+
+    Fatal damage becomes a kill, because the same damage might not be fatal on another body part.
+    """
     characters = {each.name: each for each in scenario.characters}
     if not characters:
         raise InputError("there is no character to make clips of. Add one.")
@@ -76,7 +79,7 @@ def find_original(scenario: Scenario, history: History, target: str) -> Original
 
 
 def draw(original: Original, vary: Vary, seed: int, number: int) -> Variation:
-    """Each setting has its own stream of chance, so varying one more leaves the other draws alone."""
+    """Pick one variation. Each setting has its own random stream, so it does not affect the others."""
 
     def chance(name: str) -> float:
         return random.Random(f"{seed}/{number}/{name}").random()
@@ -101,7 +104,7 @@ def draw(original: Original, vary: Vary, seed: int, number: int) -> Variation:
         elevation = between("elevation", vary.elevation) if vary.elevation else None
         hit = replace(hit, direction=_aimed(direction, heading, elevation))
     if vary.hitbox or vary.frame or vary.heading:
-        hit = replace(hit, position=None)  # it was chosen for another part, pose or side
+        hit = replace(hit, position=None)  # The position belonged to another part, pose or side.
     return Variation(number, hit, frame, heading, preset)
 
 

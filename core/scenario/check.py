@@ -17,13 +17,13 @@ _SIZES = {Kind.VECTOR: 3, Kind.RANGE: 2, Kind.FRAME_RANGE: 2}
 
 @dataclass(frozen=True)
 class _Scope:
-    """What names can mean at one place in a scenario."""
+    """The names that a setting may refer to at one place in a scenario."""
 
     owners: Mapping[str, Owner] = field(default_factory=dict)
     owner: Owner | None = None
 
     def names(self, refers: Refers) -> Collection[str] | None:
-        """None where only the scene can tell."""
+        """Return the valid names of this kind, or None if only the Blender scene knows them."""
         if refers is Refers.OWNER:
             return self.owners
         if refers in OWNER_TABLES and self.owner:

@@ -1,4 +1,4 @@
-"""Scenario files, in the encodings that editors save."""
+"""Reads scenario files in the text encodings that editors commonly save."""
 
 import codecs
 import json
@@ -22,7 +22,7 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-# Brackets in a row, or a dotted key, on which tomllib takes quadratic time.
+# This finds long runs of brackets and long dotted keys, on which tomllib takes quadratic time.
 _DEEP = re.compile(
     rf"""(?:[\[{{]\s*+){{{limits.NESTING + 1}}}"""
     rf"""|(?:\.[ \t]*+(?:[\w-]++|"[^"\n]{{0,80}}+"|'[^'\n]{{0,80}}+')[ \t]*+){{{limits.NESTING}}}"""
@@ -75,7 +75,7 @@ def _decode(content: bytes) -> str:
     except UnicodeDecodeError as error:
         if error.reason in ("unexpected end of data", "truncated data"):
             raise InputError(CUT_OFF) from None
-        # A legacy code page cannot be told from its neighbours, and a wrong guess would change names.
+        # Legacy code pages cannot be told apart reliably, and a wrong guess would change names.
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(f"line {line} is not {encoding.upper()} text. Save the scenario as UTF-8.") from None
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
@@ -109,7 +109,7 @@ def _ends_in_mid_line(text: str, error: ValueError) -> bool:
 
 
 def _advice(text: str, error: ValueError) -> str:
-    """The parsers name a place but seldom a cause, and some causes cannot be seen in an editor."""
+    """Suggest a fix. The parsers seldom name a cause, and some causes are invisible in an editor."""
     place = re.search(r"line (\d+)", str(error))
     lines = text.split("\n")
     number = min(int(place[1]), len(lines)) if place else len(lines)

@@ -18,6 +18,6 @@ def resolve_hitbox(name: str, hitboxes: Mapping[str, Hitbox]) -> str | None:
     for key, hitbox in hitboxes.items():
         if hitbox.part:
             keys.setdefault(hitbox.part, key)
-    # Without a trunk this is a scenario's few exceptions and not a whole rig, so nothing covers anything.
+    # A table without a trunk is a scenario's few overrides, not a whole rig, so only exact parts match.
     part = name if _TRUNK.isdisjoint(keys) else resolve_part(name, keys)
     return keys.get(part or "")

@@ -1,4 +1,4 @@
-"""Plain tables to records. Ranges and references are left to `check`."""
+"""Converts plain tables to records. The `check` module checks their ranges and references."""
 
 import os
 from collections.abc import Mapping
@@ -19,7 +19,7 @@ from .where import at_item, at_key, refuse
 def parse_scenario(table: Mapping[str, Any], base_dir: str | os.PathLike[str] = ".") -> Scenario:
     """Build and check a scenario from parsed TOML or JSON. Its paths are relative to `base_dir`."""
     if isinstance(table, Mapping):
-        # First of all, since a newer format would otherwise be refused for a key that it added.
+        # The version is checked first, or a newer format would be refused for a key that it added.
         version = table.get("version")
         if isinstance(version, int | float) and version > SCENARIO_VERSION:
             raise refuse("version", f"{version} is newer than {SCENARIO_VERSION}. Update Deadweight.")
@@ -81,8 +81,8 @@ def _field(setting: Setting, value: Any, where: str, base: Path) -> Any:
         check_count(setting, len(value), where)
         return {key: _item(setting, item, at_key(where, key), base) for key, item in value.items()}
     if not isinstance(value, list | tuple):
-        mend = f"In TOML, write [[{setting.key}]]." if setting.kind is Kind.RECORD else "Put it in [ ]."
-        raise refuse(where, f"must be a list. {mend}")
+        fix = f"In TOML, write [[{setting.key}]]." if setting.kind is Kind.RECORD else "Put it in [ ]."
+        raise refuse(where, f"must be a list. {fix}")
     check_count(setting, len(value), where)
     return tuple(
         _item(setting, item, at_item(where, index, _name_of(item)), base) for index, item in enumerate(value)

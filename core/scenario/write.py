@@ -1,4 +1,4 @@
-"""Records to plain tables."""
+"""Converts records to plain tables."""
 
 import os
 from pathlib import Path

@@ -16,7 +16,7 @@ from .studio import photograph
 
 COLUMNS, ROWS = 4, 3
 LONGEST_SECONDS = 10
-STILL = 0.02  # of the body's size a second
+STILL = 0.02  # Joints slower than this, in body sizes per second, count as at rest.
 
 
 def write_contact_sheet(
@@ -45,7 +45,7 @@ def choose_frames(scene: Scene, armatures: Sequence[Object], first: int) -> list
 
 
 def spread(track: NDArray[np.float64], fps: float, count: int) -> list[int]:
-    """That many different rows of a track of joints, (frames, joints, 3), from its start until it rests."""
+    """Choose `count` different frames of a (frames, joints, 3) track, from its start until it rests."""
     size = np.linalg.norm(np.ptp(track[0], axis=0))
     speeds = np.linalg.norm(np.diff(track, axis=0), axis=2).max(axis=1) * fps
     rest = int(np.flatnonzero(speeds > STILL * size).max(initial=0)) + 1

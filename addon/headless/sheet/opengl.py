@@ -1,4 +1,4 @@
-"""Whether Workbench can draw. It must be known beforehand: without OpenGL Blender aborts the process."""
+"""Finds out whether Workbench can render. Simply trying is unsafe: without OpenGL, Blender aborts."""
 
 import ctypes
 import subprocess

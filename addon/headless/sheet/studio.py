@@ -1,6 +1,6 @@
-"""A scene of our own in which copies of the evaluated meshes are photographed.
+"""Renders copies of the evaluated meshes in a temporary scene.
 
-So the artist's camera, render settings and handlers play no part, and nothing of theirs is changed.
+The artist's camera, render settings and handlers are therefore neither used nor changed.
 """
 
 import tempfile
@@ -38,7 +38,7 @@ FLOOR_SQUARES = 60
 def photograph(
     scene: Scene, armatures: Sequence[Object], frames: Sequence[int], *, small: bool = False
 ) -> list[Picture]:
-    """A picture of each frame; `small` ones are half as wide, and quicker. Leaves the scene on the last."""
+    """Render each frame, at half size if `small` is set. The scene is left on the last of the frames."""
     with scratch_scene() as scratch, tempfile.TemporaryDirectory() as folder:
         studio = Studio(scratch, scene, armatures, frames)
         if small:
@@ -123,7 +123,7 @@ class Studio:
                 )
 
     def _painted(self, mesh: Mesh, is_body: bool) -> Mesh:
-        """Textured and bare surfaces have a pale grey for their colour, in which a body would be lost."""
+        """Give the mesh plain materials. A body in Blender's default grey is tinted to stand out."""
         if not mesh.materials:
             mesh.materials.append(None)
         for index, material in enumerate(mesh.materials):
@@ -133,7 +133,7 @@ class Studio:
         return mesh
 
     def _material(self, colour: Any) -> Material:
-        """Plain and opaque, so that a missing texture or a see-through shader hides nothing."""
+        """Return a plain, opaque material, so that missing textures or transparency cannot hide anything."""
         key = (*colour[:3], 1.0)
         if key not in self._materials:
             self._materials[key] = self._scratch.own(new_material("Sheet", key, roughness=0.6))
@@ -153,7 +153,7 @@ class Studio:
         return np.concatenate(clouds)
 
     def _floor_height(self, outlines: Sequence[Array]) -> float | None:
-        """Where the chequered floor goes: in place of the add-on's own, and nowhere over other ground."""
+        """Return the height for the chequered floor, or None if the scene has ground of its own."""
         floor = find_floor(self._source)
         if floor and floor.matrix_world.col[2].xy.length < 1e-6:
             self._unseen.add(floor)
@@ -168,7 +168,7 @@ class Studio:
         return float(np.median([outline[:, 2].min() for outline in outlines]))
 
     def _add_floor(self, points: Array, height: float) -> None:
-        """Squares show how far the body travels."""
+        """Add a chequered floor, whose squares show how far the body travels."""
         square = float(np.ptp(points, axis=0).max()) / 4 or 1.0
         steps = (np.arange(FLOOR_SQUARES + 1) - FLOOR_SQUARES / 2) * square
         cells = list(product(range(FLOOR_SQUARES), repeat=2))
@@ -238,7 +238,7 @@ def _renders(item: Object) -> bool:
 
 
 def _sticks(armature: Object) -> list[tuple[Vector, Vector]]:
-    """From each joint to the next, in the armature's space. A root that only carries the body has none."""
+    """List the lines from each joint to the next, in armature space. A root with one child is left out."""
     return [
         (bone.head, end)
         for bone in armature.pose.bones
@@ -248,7 +248,7 @@ def _sticks(armature: Object) -> list[tuple[Vector, Vector]]:
 
 
 def _stick_figure(armature: Object) -> Mesh:
-    """Octahedra, for an armature that has no mesh."""
+    """Build a mesh with an octahedron for each bone, to draw an armature that has no skin."""
     points: list[Any] = []
     faces = []
     for head, end in _sticks(armature):
