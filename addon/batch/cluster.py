@@ -56,9 +56,10 @@ class ClusterPool:
         self._staffed_at: float | None = None
         self._heartbeats: dict[str, tuple[float, float]] = {}
         # Dask logs a traceback for each lost connection, which we report in one line instead.
-        self._log = logging.getLogger("distributed")
-        self._log_level = self._log.level
-        self._log.setLevel(logging.CRITICAL + 1)
+        names = ("distributed", "distributed.client")
+        self._log_levels = {log: log.level for log in map(logging.getLogger, names)}
+        for log in self._log_levels:
+            log.setLevel(logging.CRITICAL + 1)
 
     def submit(self, shot: bytes, task: str) -> Future[bytes]:
         # A local function is sent as code. That matters because here the package may have an extension's
@@ -144,4 +145,5 @@ class ClusterPool:
             with suppress(OSError, RuntimeError, CancelledError):
                 self._client.close(timeout=2)
         finally:
-            self._log.setLevel(self._log_level)
+            for log, level in self._log_levels.items():
+                log.setLevel(level)

@@ -1,5 +1,6 @@
 """A worker or a cluster that fails ends the batch with one line."""
 
+import logging
 import os
 import signal
 import subprocess
@@ -111,15 +112,16 @@ def test_a_scheduler_without_workers_is_named(start, monkeypatch):
 @posix_only
 @pytest.mark.slow
 @pytest.mark.parametrize("fault", ["SIGKILL", "SIGTERM", "SIGSTOP"])
-def test_a_lost_scheduler_is_named(start, monkeypatch, capfd, fault):
+def test_a_lost_scheduler_is_named(start, monkeypatch, caplog, fault):
     scheduler, address = start(SCHEDULER)
     pool = cluster.ClusterPool(address)
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 1)
+    monkeypatch.setattr(logging.getLogger("distributed"), "handlers", [caplog.handler])
     pool.submit(b"shot", "task")
     scheduler.send_signal(getattr(signal, fault))
     time.sleep(0.2)
     fails_in_one_line(pool, "scheduler at .* was lost")
-    assert capfd.readouterr().err == ""
+    assert caplog.text == ""
 
 
 @posix_only
