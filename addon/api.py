@@ -18,9 +18,9 @@ from ..core.rules import Attack, Attributes, Logged, Script
 from ..core.scenario import load_scenario, parse_scenario
 from .batch import launch
 from .batch.order import Progress
-from .headless import outputs
 from .headless.blender import load_blender
 from .headless.demo import DEMO, demo_scenario
+from .io import outputs
 
 if TYPE_CHECKING:
     from bpy.types import Action, Object, Scene
@@ -228,21 +228,21 @@ def script(source: Source | Scene) -> Script:
     """
     if isinstance(source, str | os.PathLike | Mapping):
         return Script(_load(source))
-    from .scripting import scene_script
+    from .editing.scripting import scene_script
 
     return scene_script(source)
 
 
 def bake_values(scene: Scene, owners: Sequence[Object] | None = None) -> dict[str, Object]:
     """Key the attributes of these characters and props, or all. Returns the empties that hold them."""
-    from . import scripting
+    from .editing import scripting
 
     return scripting.bake_values(scene, None if owners is None else list(owners))
 
 
 def snapshot(scene: Scene, frame: int, path: FilePath | None = None) -> dict[str, Any]:
     """Return every body's pose and velocity on that frame. With a `path`, also write them there as JSON."""
-    from .snapshot import take_snapshots, write_snapshot
+    from .export.snapshot import take_snapshots, write_snapshot
 
     (found,) = take_snapshots(scene, [frame])
     if path is not None:

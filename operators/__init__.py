@@ -1,6 +1,6 @@
 """Operators: each gathers its input, makes one call into `addon`, and reports."""
 
-from ..addon.interface.registry import Registry
+from ..addon.blender.registry import Registry
 
 _registry = Registry(__name__)
 register = _registry.register

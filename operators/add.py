@@ -4,9 +4,9 @@ import bpy
 from bpy.types import Context, Object, ViewLayer
 
 from ..addon import data
+from ..addon.editing.scenarios import import_scenario
+from ..addon.editing.steps import run_through
 from ..addon.headless.demo import demo_scenario
-from ..addon.interface.scenarios import import_scenario
-from ..addon.interface.steps import run_through
 from ..addon.mannequin import add_mannequin
 from .command import Command, active_scene, active_view_layer
 

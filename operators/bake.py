@@ -5,10 +5,10 @@ from typing import Any
 from bpy.types import Context
 
 from ..addon import data
+from ..addon.animation.bake_edits import is_edited, played_bakes
 from ..addon.bake import is_baked, unbake
-from ..addon.bake_edits import is_edited, played_bakes
-from ..addon.interface.selection import selected_subjects
-from ..addon.interface.steps import Steps, bake_in_steps
+from ..addon.editing.steps import Steps, bake_in_steps
+from ..addon.views.selection import selected_subjects
 from ..core.errors import InputError
 from .command import Command, active_scene, needs_any_owner, needs_object_undo, props
 from .modal import LongCommand

@@ -3,11 +3,11 @@
 from bpy.types import Context, Object
 
 from ..addon import data
-from ..addon.built import is_baked, role
-from ..addon.interface import selection
-from ..addon.interface.setup import remove_set_up, set_up
-from ..addon.interface.sharing import copy_settings
-from ..addon.interface.steps import Steps
+from ..addon.blender.generated import is_baked, role
+from ..addon.editing.setup import remove_set_up, set_up
+from ..addon.editing.sharing import copy_settings
+from ..addon.editing.steps import Steps
+from ..addon.views import selection
 from .command import (
     Command,
     active_owner,

@@ -2,10 +2,10 @@
 
 from bpy.types import Context
 
-from ..addon.interface import selection
-from ..addon.interface.checking import run_check
 from ..addon.playback import session
-from ..addon.rig.check import Fault, mend
+from ..addon.rig.check import Fault, fix
+from ..addon.views import selection
+from ..addon.views.checking import run_check
 from ..core.model.declare import title
 from .command import Command, active_armature, active_scene, counted, needs_editable, props
 
@@ -54,7 +54,7 @@ class DEADWEIGHT_OT_mend_ragdoll(Command):
         return _needs_character(context)
 
     def run(self, context: Context) -> str:
-        mend(active_scene(context), active_armature(context), self.kind)
+        fix(active_scene(context), active_armature(context), self.kind)
         return _verdict(context)
 
 

@@ -12,9 +12,9 @@ from ..addon.bake import is_baked
 from ..addon.batch import launch
 from ..addon.batch.order import Progress
 from ..addon.batch.running import Batch
+from ..addon.editing.steps import Steps
 from ..addon.export.clips import export_clips
-from ..addon.headless.outputs import CLIP_FILES, leftover_warnings
-from ..addon.interface.steps import Steps
+from ..addon.io.outputs import CLIP_FILES, leftover_warnings
 from ..core.errors import InputError
 from .command import Command, Status, active_scene, counted, needs_any_owner, props
 from .modal import LongCommand

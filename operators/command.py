@@ -6,11 +6,11 @@ import bpy
 from bpy.types import Context, Operator
 
 from ..addon import data
-from ..addon.interface import selection
-from ..addon.interface.view import redraw
-from ..addon.keeping import keeping_orphans
+from ..addon.blender.artist_data import keeping_orphans
 from ..addon.playback import keep_current, undo
 from ..addon.rig.ragdoll import has_ragdoll
+from ..addon.views import selection
+from ..addon.views.viewport import redraw
 from ..core.errors import InputError
 
 props: Any = bpy.props

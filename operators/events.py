@@ -7,11 +7,11 @@ from bpy.types import Context, Event
 from mathutils import Vector
 
 from ..addon import data
-from ..addon.clock import output_frame
+from ..addon.blender.clock import output_frame
 from ..addon.data.convert import read_fields, write_fields
-from ..addon.interface import selection, timeline
-from ..addon.interface.events import event_at, first_frame, frame_of, new_event
-from ..addon.interface.marks import Handle, Mover, retime
+from ..addon.editing.event_handles import Handle, Mover, retime
+from ..addon.editing.events import event_at, first_frame, frame_of, new_event
+from ..addon.views import selection, timeline
 from ..core.errors import InputError
 from ..core.model import EVENT_TYPES
 from ..core.model.declare import summary, title

@@ -6,9 +6,9 @@ from typing import Any
 import bpy
 from bpy.types import Context
 
-from ..addon.interface.scenarios import export_scenario, import_scenario
-from ..addon.interface.sharing import load_preset, preset_folder, save_preset
-from ..addon.interface.steps import Steps
+from ..addon.editing.scenarios import export_scenario, import_scenario
+from ..addon.editing.sharing import load_preset, preset_folder, save_preset
+from ..addon.editing.steps import Steps
 from ..core.errors import InputError
 from ..core.scenario import load_scenario
 from .add import needs_object_mode

@@ -4,11 +4,11 @@ from bpy.types import Context, Event
 from mathutils.geometry import intersect_line_line, intersect_point_line
 
 from ..addon import data
-from ..addon.interface import selection
-from ..addon.interface.bodies import bodies_of, face_centre, posed_matrix, resize
-from ..addon.interface.mapping import KNOWN_PARTS, assign_part
-from ..addon.interface.mirroring import mirror
+from ..addon.editing.bodies import bodies_of, face_centre, posed_matrix, resize
+from ..addon.editing.mapping import KNOWN_PARTS, assign_part
+from ..addon.editing.mirroring import mirror
 from ..addon.rig.hitboxes import tag_automatically, tag_bones
+from ..addon.views import selection
 from .command import (
     Command,
     active_armature,

@@ -4,8 +4,8 @@ from typing import Any
 
 from bpy.types import Context
 
-from ..addon.interface import selection
-from ..addon.interface.lists import StoredList
+from ..addon.editing.lists import StoredList
+from ..addon.views import selection
 from ..core.errors import InputError
 from .command import Command, active_scene, needs_object_undo, props
 

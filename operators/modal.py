@@ -9,11 +9,11 @@ from bpy.types import Context, Event
 from bpy_extras import view3d_utils
 from mathutils import Vector
 
-from ..addon.interface.steps import Steps, run_through
-from ..addon.interface.view import redraw
-from ..addon.keeping import keeping_orphans
+from ..addon.blender.artist_data import keeping_orphans
+from ..addon.editing.steps import Steps, run_through
 from ..addon.playback import keep_current, undo
 from ..addon.playback.session import invalidate, working
+from ..addon.views.viewport import redraw
 from ..core.errors import InputError
 from .command import Command, Status, active_scene
 

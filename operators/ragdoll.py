@@ -4,7 +4,7 @@ from typing import Any
 
 from bpy.types import Context
 
-from ..addon.interface.bodies import bodies_are_shown, show_bodies
+from ..addon.editing.bodies import bodies_are_shown, show_bodies
 from ..addon.rig.floor import add_floor
 from ..addon.rig.ragdoll import generate_ragdoll, remove_ragdoll
 from .command import (

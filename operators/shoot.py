@@ -6,14 +6,14 @@ import bpy
 from bpy.types import Context
 from mathutils import Vector
 
-from ..addon.interface import view
-from ..addon.interface.shooting import shoot
-from ..addon.interface.weapons import DEFAULT_WEAPON, WEAPONS, weapon_items
+from ..addon.editing.shooting import shoot
+from ..addon.editing.weapons import DEFAULT_WEAPON, WEAPONS, weapon_items
+from ..addon.views import viewport
 from ..core.errors import InputError
 from .command import Command, Status, active_scene, needs_any_owner, props
 from .modal import mouse_ray
 
-register, unregister = view.register, view.unregister
+register, unregister = viewport.register, viewport.unregister
 
 
 class DEADWEIGHT_OT_shoot(Command):
@@ -43,7 +43,7 @@ class DEADWEIGHT_OT_shoot(Command):
         if context.region_data is None:
             return self.refuse(InputError("Point at a body in the 3D Viewport."))
         self.origin, self.direction = mouse_ray(context, event)
-        self.weapon = view.view_settings(context).weapon
+        self.weapon = viewport.view_settings(context).weapon
         try:
             return self.finish(context, self.run(context))
         except InputError as error:
@@ -72,7 +72,9 @@ class DEADWEIGHT_OT_toggle_shoot_tool(Command):
         return needs_any_owner(context)
 
     def run(self, context: Context) -> None:
-        bpy.ops.wm.tool_set_by_id(name="builtin.select_box" if view.is_shooting(context) else view.SHOOT_TOOL)
+        bpy.ops.wm.tool_set_by_id(
+            name="builtin.select_box" if viewport.is_shooting(context) else viewport.SHOOT_TOOL
+        )
 
 
 CLASSES = (DEADWEIGHT_OT_shoot, DEADWEIGHT_OT_toggle_shoot_tool)

@@ -6,9 +6,9 @@ from typing import Any
 import bpy
 from bpy.types import Context
 
-from ..addon.clock import current_frame
-from ..addon.scripting import bake_values
-from ..addon.snapshot import take_snapshots, write_snapshot
+from ..addon.blender.clock import current_frame
+from ..addon.editing.scripting import bake_values
+from ..addon.export.snapshot import take_snapshots, write_snapshot
 from ..core.errors import InputError
 from .command import Command, Status, active_owner, active_scene, needs_any_owner, needs_owner, props
 

@@ -1,6 +1,6 @@
 """Panels, menus and overlays. They draw, and change nothing."""
 
-from ..addon.interface.registry import Registry
+from ..addon.blender.registry import Registry
 
 _registry = Registry(__name__)
 register = _registry.register

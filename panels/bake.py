@@ -4,7 +4,7 @@ from typing import Any
 
 from bpy.types import Context, UILayout
 
-from ..addon.built import built, is_baked
+from ..addon.blender.generated import built, is_baked
 from .sidebar import SidebarPanel
 from .text import hint
 

@@ -5,14 +5,14 @@ from typing import Any
 from bpy.types import Context, Menu, Object, Scene, UILayout
 
 from ..addon import data
-from ..addon.built import is_baked, role
-from ..addon.interface import selection
-from ..addon.interface.events import stored_events
-from ..addon.interface.readings import reading
-from ..addon.interface.story import story
-from ..addon.interface.view import is_shooting, view_settings
+from ..addon.blender.generated import is_baked, role
+from ..addon.editing.events import stored_events
 from ..addon.playback import session
 from ..addon.rig.ragdoll import has_ragdoll
+from ..addon.views import selection
+from ..addon.views.log_text import story
+from ..addon.views.readings import reading
+from ..addon.views.viewport import is_shooting, view_settings
 from .sidebar import SidebarPanel, big_row
 from .text import hint, paragraph
 

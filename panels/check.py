@@ -4,7 +4,7 @@ from typing import Any
 
 from bpy.types import Context, Object, UILayout
 
-from ..addon.interface.checking import last_findings
+from ..addon.views.checking import last_findings
 from .sidebar import OwnerPanel
 from .text import hint, paragraph
 
@@ -24,7 +24,7 @@ class DEADWEIGHT_PT_check(OwnerPanel):
             layout.label(text="Nothing is wrong", icon="CHECKMARK")
         for finding in findings or ():
             paragraph(layout, finding.message, "ERROR")
-            button: Any = layout.operator("deadweight.mend_ragdoll", text=finding.mend)
+            button: Any = layout.operator("deadweight.mend_ragdoll", text=finding.fix)
             button.kind = finding.kind.value
 
 

@@ -6,10 +6,10 @@ from typing import Any
 from bpy.types import Context, Scene, UILayout, UIList
 
 from ..addon import data
-from ..addon.clock import current_frame
-from ..addon.interface.events import active_event, frame_of, stored_events
-from ..addon.interface.story import story
+from ..addon.blender.clock import current_frame
+from ..addon.editing.events import active_event, frame_of, stored_events
 from ..addon.playback import session
+from ..addon.views.log_text import story
 from ..core.model.declare import title
 from .fields import draw_field, draw_group, list_buttons
 from .sidebar import SidebarPanel

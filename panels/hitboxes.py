@@ -5,10 +5,10 @@ from typing import Any
 from bpy.types import Context, Menu, Object, Panel, PoseBone, UILayout, UIList
 
 from ..addon import data
-from ..addon.interface import selection
-from ..addon.interface.bodies import bodies_of, joint_of
-from ..addon.interface.sharing import preset_folder
-from ..addon.interface.view import view_settings
+from ..addon.editing.bodies import bodies_of, joint_of
+from ..addon.editing.sharing import preset_folder
+from ..addon.views import selection
+from ..addon.views.viewport import view_settings
 from .fields import draw_field, draw_group, fold, settings_of
 from .sidebar import SidebarPanel
 from .text import hint, paragraph

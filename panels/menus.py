@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.types import Menu, WorkSpaceTool
 
-from ..addon.interface.view import SHOOT_TOOL, view_settings
+from ..addon.views.viewport import SHOOT_TOOL, view_settings
 
 
 class DEADWEIGHT_MT_add(Menu):

@@ -4,7 +4,7 @@ from typing import Any
 
 from bpy.types import Context, Object, Panel, UILayout
 
-from ..addon.interface import selection
+from ..addon.views import selection
 from .text import hint
 
 

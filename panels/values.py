@@ -6,8 +6,8 @@ from bpy.types import UILayout
 
 from ..addon import data
 from ..addon.effects import values
-from ..addon.interface import selection
 from ..addon.playback import listening
+from ..addon.views import selection
 from .sidebar import SidebarPanel
 from .text import hint
 

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import bpy
 
-from ..addon.progress import watched
+from ..addon.blender.progress import watched
 
 PATIENCE = 0.2  # s
 

@@ -4,12 +4,12 @@ import bpy
 import numpy as np
 
 from deadweight.addon import data
-from deadweight.addon.compat import assign_action, fcurves
+from deadweight.addon.animation.sampling import world_bones
+from deadweight.addon.blender.compat import assign_action, fcurves
 from deadweight.addon.mannequin import add_mannequin
 from deadweight.addon.rig.floor import add_floor
 from deadweight.addon.rig.hitboxes import tag_automatically
 from deadweight.addon.rig.ragdoll import generate_ragdoll
-from deadweight.addon.sampling import world_bones
 from deadweight.core.model import Kill
 
 MM = 1e-3

@@ -44,7 +44,7 @@ def rendered(frame):
 
 def key(item, path, keys, index=2):
     """Linear keys, given as {frame: value}."""
-    from deadweight.addon.compat import active_fcurves
+    from deadweight.addon.blender.compat import active_fcurves
 
     for frame, value in keys.items():
         getattr(item, path)[index] = value

@@ -9,13 +9,13 @@ from bpy.types import Action, Object, Scene
 
 from ...core.errors import InputError
 from .. import data, effects
-from ..bake_edits import MARK, is_edited, lacks_fingerprint, played_bakes
-from ..built import built, is_baked, with_built
-from ..compat import fcurves
-from ..keeping import keeping_orphans
+from ..animation.bake_edits import MARK, is_edited, lacks_fingerprint, played_bakes
+from ..animation.proxy import detach
+from ..blender.artist_data import keeping_orphans
+from ..blender.compat import fcurves
+from ..blender.generated import built, is_baked, with_built
 from ..playback.plan import directed
-from ..playback.session import invalidate, keep_current, puppeted, working
-from ..puppet import detach
+from ..playback.session import invalidate, keep_current, proxied, working
 from ..rig.ragdoll import remove_ragdoll
 from . import layers
 from .keying import plan_keys
@@ -89,12 +89,12 @@ def _baking(
             if is_baked(item) and is_wanted(item):
                 undo.callback(_if_present(restore(item)))
         # Detaching them all at once is quicker, and sampling then needs no copy of each.
-        detach(*filter(is_wanted, puppeted(scene)))
-        with directed(scene) as (_, _, takes):
-            wanted = [item for item in takes if is_wanted(item) and not item.library]
+        detach(*filter(is_wanted, proxied(scene)))
+        with directed(scene) as (_, _, pose_tracks):
+            wanted = [item for item in pose_tracks if is_wanted(item) and not item.library]
             for item in sorted(wanted, key=lambda item: item.type != "ARMATURE"):
                 detach(item)
-                keys = plan_keys(scene, item, takes[item], deform_only=deform_only)
+                keys = plan_keys(scene, item, pose_tracks[item], deform_only=deform_only)
                 actions[item] = apply_bake(item, keys, names.get(item, item.name), nla=nla)
                 undo.callback(discard_bake, item)
         yield actions, undo

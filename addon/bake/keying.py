@@ -8,15 +8,15 @@ from bpy.types import Action, Object, Scene
 from mathutils import Euler, Matrix, Quaternion
 from numpy.typing import NDArray
 
-from ...core.motion.take import Take
-from ...core.motion.transforms import Array, decompose, inverted, to_quaternions, without_flips
-from ..channels import local_matrices, skin_bones, write_transforms
-from ..clock import first_frame, last_frame, time_scale
-from ..compat import active_fcurves, played_fcurves
-from ..keys import Interpolation, write_curve
-from ..puppet import in_own_space
-from ..sampling import evaluations, matrices
-from ..strings import movable
+from ...core.math.transforms import Array, decompose, inverted, to_quaternions, without_flips
+from ...core.posing.pose_track import PoseTrack
+from ..animation.channels import local_matrices, skin_bones, write_transforms
+from ..animation.keys import Interpolation, write_curve
+from ..animation.proxy import in_own_space
+from ..animation.proxy_constraints import movable
+from ..animation.sampling import evaluations, matrices
+from ..blender.clock import first_frame, last_frame, time_scale
+from ..blender.compat import active_fcurves, played_fcurves
 from .drivers import driven_channels
 
 SWITCHES = "Deadweight Switches"
@@ -29,19 +29,21 @@ class Keys:
     holders: list[tuple[str, str, str]]  # in the form that `write_transforms` takes
     transforms: Array
     others: list[tuple[str, int, list[float]]]  # the source action's other curves: path, index, values
-    switches: list[str]  # paths that are on during the take: constraint mutes and a rigid body's Animated
+    switches: list[
+        str
+    ]  # paths that are on during the pose track: constraint mutes and a rigid body's Animated
     own_switches: dict[str, Array]  # the values on each frame of those that the artist keys or drives
     driven: list[tuple[str, int]]  # the channels whose drivers would override these keys
-    take: Take
+    pose_track: PoseTrack
     throughout: bool  # whether the switches are on for every frame
 
     def spans(self) -> list[list[int]]:
         """The first and last frame of each stretch in which the bake differs from the animation."""
-        edges = [*self.take.switches()[0][1:], int(self.frames[-1]) + 1]
+        edges = [*self.pose_track.switches()[0][1:], int(self.frames[-1]) + 1]
         return [[on, max(off - 1, on + 1)] for on, off in zip(edges[::2], edges[1::2], strict=False)]
 
     def write(self, action: Action) -> None:
-        write_transforms(action, self.holders, self.frames, self.transforms, self.take.cuts)
+        write_transforms(action, self.holders, self.frames, self.transforms, self.pose_track.cuts)
         for path, index, values in self.others:
             write_curve(action, path, index, self.frames, values)
         for path in self.switches:
@@ -52,8 +54,8 @@ class Keys:
         if self.throughout:
             return self.frames[:1], [1.0]
         if path not in self.own_switches:
-            return self.take.switches()
-        values = np.maximum(self.own_switches[path], _shown(self.take, self.frames))
+            return self.pose_track.switches()
+        values = np.maximum(self.own_switches[path], _shown(self.pose_track, self.frames))
         changes = np.diff(values, prepend=-1) != 0
         return self.frames[changes], values[changes]
 
@@ -67,19 +69,28 @@ def _key_frames(scene: Scene) -> Array:
     return np.union1d(whole, shown[np.abs(shown - shown.round()) > 0.01])
 
 
-def _shown(take: Take, frames: Array) -> NDArray[np.bool_]:
-    """On which of these frames the object follows the take rather than its own animation."""
-    return np.isin(frames // 1, take.frames) | (take.open_ended & (frames > take.frames[-1]))
+def _shown(pose_track: PoseTrack, frames: Array) -> NDArray[np.bool_]:
+    """On which of these frames the object follows the pose track rather than its own animation."""
+    return np.isin(frames // 1, pose_track.frames) | (
+        pose_track.open_ended & (frames > pose_track.frames[-1])
+    )
 
 
-def _take_at(take: Take, transforms: Array, frames: Array) -> Array:
-    """The take's transforms on these frames. Subframes are interpolated as they are in live playback."""
-    rows = np.maximum(np.searchsorted(take.frames, frames, "right") - 1, 0)
+def _take_at(pose_track: PoseTrack, transforms: Array, frames: Array) -> Array:
+    """The pose track's transforms on these frames.
+
+    Subframes are interpolated as they are in live playback.
+    """
+    rows = np.maximum(np.searchsorted(pose_track.frames, frames, "right") - 1, 0)
     result = transforms[rows]
-    between = (frames % 1 > 0) & (rows + 1 < len(take.frames)) & ~np.isin(frames // 1 + 1, take.cuts)
+    between = (
+        (frames % 1 > 0) & (rows + 1 < len(pose_track.frames)) & ~np.isin(frames // 1 + 1, pose_track.cuts)
+    )
     for index in np.flatnonzero(between):
         row = rows[index]
-        share = (frames[index] - take.frames[row]) / (take.frames[row + 1] - take.frames[row])
+        share = (frames[index] - pose_track.frames[row]) / (
+            pose_track.frames[row + 1] - pose_track.frames[row]
+        )
         positions, rotations, scales = decompose(transforms[row : row + 2])
         parts = positions, without_flips(to_quaternions(rotations)), scales
         mixed = [((1 - share) * part[0] + share * part[1]).tolist() for part in parts]
@@ -90,11 +101,13 @@ def _take_at(take: Take, transforms: Array, frames: Array) -> Array:
     return result
 
 
-def _bone_transforms(scene: Scene, armature: Object, take: Take, frames: Array, *, visual: bool) -> Array:
-    """With `visual`, the effect of the constraints is included in the frames outside the take."""
-    shown = _shown(take, frames)
+def _bone_transforms(
+    scene: Scene, armature: Object, pose_track: PoseTrack, frames: Array, *, visual: bool
+) -> Array:
+    """With `visual`, the effect of the constraints is included in the frames outside the pose track."""
+    shown = _shown(pose_track, frames)
     transforms = np.empty((len(frames), len(armature.pose.bones), 4, 4))
-    transforms[shown] = _take_at(take, in_own_space(scene, armature, take), frames[shown])
+    transforms[shown] = _take_at(pose_track, in_own_space(scene, armature, pose_track), frames[shown])
     depsgraphs = evaluations(scene, [armature], frames[~shown].tolist())
     name = "matrix" if visual else "matrix_basis"
     if poses := [matrices(armature.evaluated_get(each).pose.bones, name) for each in depsgraphs]:
@@ -112,10 +125,10 @@ def _freed_bones(armature: Object) -> list[int]:
     return [index for index, bone in enumerate(armature.pose.bones) if bone.name in names]
 
 
-def _object_transforms(scene: Scene, item: Object, take: Take, frames: Array) -> Array:
+def _object_transforms(scene: Scene, item: Object, pose_track: PoseTrack, frames: Array) -> Array:
     """The object's parent must be baked first, because a dropped sword is keyed relative to the hand."""
     transforms = np.empty((len(frames), 1, 4, 4))
-    shown, placed = _shown(take, frames), _take_at(take, take.matrices, frames)
+    shown, placed = _shown(pose_track, frames), _take_at(pose_track, pose_track.matrices, frames)
     for row, depsgraph in enumerate(evaluations(scene, [item], frames.tolist())):
         evaluated = item.evaluated_get(depsgraph)
         transforms[row] = basis = np.array(evaluated.matrix_basis)
@@ -145,16 +158,16 @@ def _sample_switches(scene: Scene, item: Object, paths: list[str], frames: Array
     return dict(zip(paths, np.array(rows, float).T, strict=True))
 
 
-def plan_keys(scene: Scene, item: Object, take: Take, *, deform_only: bool = False) -> Keys:
-    """The keys of a detached object: the take where there is one, and its own animation elsewhere."""
+def plan_keys(scene: Scene, item: Object, pose_track: PoseTrack, *, deform_only: bool = False) -> Keys:
+    """The keys of a detached object: the pose track where there is one, and its own animation elsewhere."""
     frames = _key_frames(scene)
     keyed, freed = movable(item), deform_only and item.type == "ARMATURE"
     if item.type == "ARMATURE":
         holders = [(f"{bone.path_from_id()}.", bone.rotation_mode, bone.name) for bone in item.pose.bones]
-        transforms = _bone_transforms(scene, item, take, frames, visual=freed)
+        transforms = _bone_transforms(scene, item, pose_track, frames, visual=freed)
     else:
         holders = [("", item.rotation_mode, "Object Transforms")]
-        transforms = _object_transforms(scene, item, take, frames)
+        transforms = _object_transforms(scene, item, pose_track, frames)
     replaced = {prefix + name for prefix, _, _ in holders for name in TRANSFORMS}
     if freed:
         columns = _freed_bones(item)
@@ -175,4 +188,4 @@ def plan_keys(scene: Scene, item: Object, take: Take, *, deform_only: bool = Fal
     ]
     written = {prefix + name for prefix, _, _ in holders for name in TRANSFORMS} | set(switches)
     driven = driven_channels(item, written)
-    return Keys(frames, holders, transforms, others, switches, own_switches, driven, take, freed)
+    return Keys(frames, holders, transforms, others, switches, own_switches, driven, pose_track, freed)

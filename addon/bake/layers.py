@@ -8,11 +8,11 @@ import bpy
 from bpy.types import Action, Object
 
 from ...core.errors import InputError
-from ..bake_edits import UNKEYED, bake_record, is_bake_of, is_edited_pose
-from ..clock import first_frame, last_frame
-from ..compat import HAS_SLOTS, assign_action, fcurves, new_action, played_fcurves
-from ..keys import Interpolation, fingerprint, write_curve
-from ..strings import resolved
+from ..animation.bake_edits import UNKEYED, bake_record, is_bake_of, is_edited_pose
+from ..animation.keys import Interpolation, fingerprint, write_curve
+from ..animation.proxy_constraints import resolved
+from ..blender.clock import first_frame, last_frame
+from ..blender.compat import HAS_SLOTS, assign_action, fcurves, new_action, played_fcurves
 
 SOURCE, POSE, BAKE = "Deadweight Source", "Deadweight Pose", "Deadweight Bake"
 

@@ -7,13 +7,13 @@ from typing import Any
 import bpy
 from bpy.types import Action, Object
 
-from ..bake_edits import MARK, bake_record, bake_strips, is_bake_of, played_bakes
-from ..built import built, ensure_animation, is_baked, tidy
-from ..compat import assign_action, assigned_slot, fcurves, new_action
-from ..keys import fingerprint
-from ..physics.records import plain
-from ..scratch import scratch_world
-from ..strings import movable, resolved
+from ..animation.bake_edits import MARK, bake_record, bake_strips, is_bake_of, played_bakes
+from ..animation.keys import fingerprint
+from ..animation.proxy_constraints import movable, resolved
+from ..blender.compat import assign_action, assigned_slot, fcurves, new_action
+from ..blender.generated import built, ensure_animation, is_baked, tidy
+from ..blender.rigid_body_settings import plain
+from ..blender.scratch import scratch_world
 from . import drivers, layers
 from .keying import SWITCHES, TRANSFORMS, Keys
 

@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import Any
 
 from ...core.errors import InputError
-from .local import Crew, WorkerError
+from .local import WorkerError, WorkerGroup
 
 CONNECT_SECONDS = 15
 NO_WORKER_SECONDS = 30
@@ -19,15 +19,15 @@ CHECK_SECONDS = 1
 
 
 @cache
-def _crew() -> Crew:
-    crew = Crew()
-    atexit.register(crew.close)
-    return crew
+def _workers() -> WorkerGroup:
+    workers = WorkerGroup()
+    atexit.register(workers.close)
+    return workers
 
 
 def perform(shot: bytes, task: str) -> bytes:
     """Make one clip on a Dask worker. Its Blender processes keep running from one batch to the next."""
-    return _crew().perform(shot, task)
+    return _workers().perform(shot, task)
 
 
 class ClusterPool:
@@ -49,7 +49,7 @@ class ClusterPool:
                 f"no Dask scheduler answers at {address}. Start one, or fix the address."
             ) from None
         self._address = address
-        # `Crew` already tries a clip again, and Dask's own retries would multiply that number.
+        # `WorkerGroup` already tries a clip again, and Dask's own retries would multiply that number.
         self._executor = self._client.get_executor(pure=False, retries=0)
         self._shot: Any = None
         self._checked_at = 0.0

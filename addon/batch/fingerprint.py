@@ -17,9 +17,9 @@ import bpy
 import numpy as np
 from bpy.types import ID, Mesh, Object, Scene
 
-from .. import compat
-from ..headless.quiet import quiet
-from ..meshes import world_points
+from ..blender import compat
+from ..blender.meshes import world_points
+from ..io.quiet import quiet
 
 # These are bookkeeping, the state of the interface, or results that Blender computes for the current frame.
 _IGNORED = {

@@ -125,7 +125,7 @@ class _Process:
         self._folder.cleanup()
 
 
-class Crew:
+class WorkerGroup:
     """Gives each thread that calls `perform` its own process, because Blender only runs on a main thread."""
 
     def __init__(self, threads_each: int = 1) -> None:
@@ -178,17 +178,17 @@ class LocalPool:
     """Starts its workers at once, so that they load Blender while the shot is being prepared."""
 
     def __init__(self, jobs: int) -> None:
-        self._crew = Crew(max(_cores() // jobs, 1))
+        self._workers = WorkerGroup(max(_cores() // jobs, 1))
         self._threads = ThreadPoolExecutor(jobs)
-        self._crew.warm(jobs)
+        self._workers.warm(jobs)
 
     def submit(self, shot: bytes, task: str) -> Future[bytes]:
-        return self._threads.submit(self._crew.perform, shot, task)
+        return self._threads.submit(self._workers.perform, shot, task)
 
     def check(self) -> None:
         """A local worker that dies or hangs is noticed by its own thread, so there is nothing to ask."""
 
     def close(self) -> None:
-        self._crew.stop()
+        self._workers.stop()
         self._threads.shutdown(cancel_futures=True)
-        self._crew.close()
+        self._workers.close()

@@ -6,14 +6,14 @@ from typing import Any
 from ...core.batch.variation import Variation
 from ...core.clips.motion import Motion
 from ...core.model.declare import declared
-from .messages import Outcome
+from .messages import ClipResult
 from .order import Order
 
 VERSION = 1
 
 
 def describe_clip(
-    order: Order, variation: Variation, outcome: Outcome, motion: Motion, file: str
+    order: Order, variation: Variation, outcome: ClipResult, motion: Motion, file: str
 ) -> dict[str, Any]:
     hit, shift = variation.hit, order.model.keyer.shift(motion)
     pelvis = motion.bones[:, order.model.figure.pelvis, :3, 3]

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from ...core.clips.keyer import Keyer
+from ...core.math.transforms import Array
 from ...core.model import EVENT_TYPES, Hit
-from ...core.motion.transforms import Array
 from ...core.pictures import Picture
 
 REPLY = "deadweight-reply "  # This prefix marks a worker's answer among Blender's other output.
@@ -66,7 +66,7 @@ def _frozen(value: Any) -> Any:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class ClipResult:
     first_frame: int
     face: str | None
     flags: list[str]
@@ -87,7 +87,7 @@ class Outcome:
         return stream.getvalue()
 
     @classmethod
-    def unpack(cls, content: bytes) -> "Outcome":
+    def unpack(cls, content: bytes) -> "ClipResult":
         with np.load(io.BytesIO(content), allow_pickle=False) as stored:
             arrays = {name: stored[name] for name in stored.files}
         return cls(**json.loads(arrays.pop("facts").item()), **arrays)

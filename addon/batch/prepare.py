@@ -14,14 +14,14 @@ from ...core.model.export import Export
 from ...core.model.vary import Vary
 from ...core.rules import Clock
 from .. import data
-from ..built import is_baked
+from ..blender.generated import is_baked
+from ..blender.progress import stoppable
 from ..export.model import read_model
-from ..headless.cast import blaming
-from ..headless.files import save_copy
+from ..headless.load_characters import blaming
 from ..headless.sheet.movie import check_encoder
+from ..io.blend_files import save_copy
 from ..playback.plan import directed
 from ..playback.session import working
-from ..progress import stoppable
 from ..rig.ragdoll import has_ragdoll
 from .fingerprint import scene_fingerprint
 from .messages import Task, pack_shot

@@ -13,12 +13,12 @@ from ...core.clips.motion import Motion
 from ...core.clips.tracks import Clip
 from ...core.names import normalized
 from ...core.pictures import DARK, RED, Picture, grid, numbered, png
-from ..headless.outputs import CLIP_FILES, check_outputs, claimed, leftover_warnings, write_claimed
-from ..progress import raise_if_stopped, stoppable
+from ..blender.progress import raise_if_stopped, stoppable
+from ..io.outputs import CLIP_FILES, check_outputs, claimed, leftover_warnings, write_claimed
 from .manifest import describe_batch, describe_clip
-from .messages import Outcome
+from .messages import ClipResult
 from .order import Order, Progress
-from .store import Store
+from .store import ClipCache
 
 MANIFEST, MOVIE = "manifest.json", "clips.mp4"
 PER_SHEET = 32
@@ -37,7 +37,7 @@ class Batch:
     def __init__(self, order: Order, out: Path, *, force: bool = False, inputs: Sequence[Path] = ()) -> None:
         self.manifest: dict[str, Any] = {}
         self._order, self._out, self._force, self._inputs = order, out, force, inputs
-        self._store, self._stem = Store(out, order.fingerprint), file_stem(normalized(order.character))
+        self._store, self._stem = ClipCache(out, order.fingerprint), file_stem(normalized(order.character))
         self._entries: dict[int, dict[str, Any]] = {}
         self._clips: dict[int, Clip] = {}
         self._warnings: dict[int, list[str]] = {}
@@ -88,7 +88,7 @@ class Batch:
                 future = min(done, key=pending.__getitem__)
                 index, content = pending.pop(future), future.result()
                 self._store.write(index + 1, clips[index][1], content)
-                self._accept(index, Outcome.unpack(content))
+                self._accept(index, ClipResult.unpack(content))
                 made, latest = made + 1, time.monotonic()
             else:
                 pool.check()
@@ -100,7 +100,7 @@ class Batch:
     def _write(self, files: dict[str, bytes], outdates: Sequence[str] = ()) -> None:
         write_claimed(self._out, files, force=self._force, inputs=self._inputs, outdates=outdates)
 
-    def _accept(self, index: int, outcome: Outcome) -> None:
+    def _accept(self, index: int, outcome: ClipResult) -> None:
         order, file = self._order, self._file(index)
         motion = Motion(self._name(index), order.fps, outcome.bones)
         if outcome.keyer == order.model.keyer.fingerprint:
@@ -132,7 +132,7 @@ class Batch:
         files[MANIFEST] = (json.dumps(self.manifest, indent=2, allow_nan=False) + "\n").encode()
         self._write(files)
 
-    def _kept(self, index: int) -> Outcome:
+    def _kept(self, index: int) -> ClipResult:
         """Read a fall from disk again, because a large batch's pictures would not all fit in memory."""
         outcome = self._store.read(index + 1, self._order.clips[index][1])
         if outcome is None:

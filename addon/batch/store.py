@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...core.digest import digest
-from .messages import Outcome, Task
+from .messages import ClipResult, Task
 
 FOLDER = ".deadweight-falls"
 
 
-class Store:
+class ClipCache:
     def __init__(self, out: Path, fingerprint: str) -> None:
         self._folder, self._fingerprint = out / FOLDER, fingerprint
 
@@ -20,10 +20,10 @@ class Store:
         key = digest([self._fingerprint, replace(task, shot="", sheet=False, movie=False).pack()])
         return self._folder / f"{number:04}-{key[:24]}.npz"
 
-    def read(self, number: int, task: Task) -> Outcome | None:
+    def read(self, number: int, task: Task) -> ClipResult | None:
         """Return the saved fall if it is intact, matches the shot and hit, and has the needed pictures."""
         with suppress(OSError, ValueError, EOFError, KeyError, TypeError, zipfile.BadZipFile, zlib.error):
-            outcome = Outcome.unpack(self._path(number, task).read_bytes())
+            outcome = ClipResult.unpack(self._path(number, task).read_bytes())
             if (len(outcome.tiles) or not task.sheet) and (len(outcome.film) or not task.movie):
                 return outcome
         return None

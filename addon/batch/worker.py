@@ -17,22 +17,22 @@ from ... import register
 from ...core.batch.quality import Flag, measure
 from ...core.clips.keyer import pack_tracks
 from ...core.clips.motion import Motion, frames_until_rest
+from ...core.dynamics.scheduler import ActorKind
 from ...core.errors import InputError
-from ...core.motion.arena import Role
-from ...core.motion.transforms import Array, moved
+from ...core.math.transforms import Array, moved
 from ...core.pictures import Picture
 from .. import data
-from ..acting.director import Director
-from ..clock import frame_rate
+from ..blender.clock import frame_rate
+from ..blender.progress import watched
 from ..export.clips import fall_spans
-from ..headless.files import open_scene
 from ..headless.sheet.compose import spread
 from ..headless.sheet.studio import photograph
+from ..io.blend_files import open_scene
+from ..pipeline.event_dispatch import EventDispatcher
+from ..playback.fall_cache import forget_falls
 from ..playback.plan import directed
-from ..playback.session import show_takes, working
-from ..playback.trials import forget_trials
-from ..progress import watched
-from .messages import HEARTBEAT, REPLY, WORKER_FOLDER, Outcome, Task, unpack_shot
+from ..playback.session import show_pose_tracks, working
+from .messages import HEARTBEAT, REPLY, WORKER_FOLDER, ClipResult, Task, unpack_shot
 from .prepare import versions
 
 LONGEST_FALL = 10.0  # A fall may last this many seconds, even past the end of the shot.
@@ -93,13 +93,13 @@ class _Shot:
         self._events = data.read_scene(self._scene).events
         self._last_frame = self._scene.frame_end
 
-    def perform(self, task: Task) -> Outcome:
+    def perform(self, task: Task) -> ClipResult:
         """Make one clip. It resets everything that a task can change, so the order of tasks is irrelevant."""
         scene, name = self._scene, task.hit.target
         armature, fps = data.owners(scene)[name], frame_rate(scene)
         place = min(task.replaces, default=len(self._events))
         events = [event for index, event in enumerate(self._events) if index not in task.replaces]
-        forget_trials()
+        forget_falls()
         with working(scene):
             data.write_events(scene, [*events[:place], task.hit, *events[place:]])
             data.owner_data(armature).ragdoll.preset = task.preset
@@ -107,51 +107,51 @@ class _Shot:
             scene.frame_end = (
                 task.frame + round((delay + LONGEST_FALL) * fps) if task.trim else self._last_frame
             )
-            with directed(scene) as (plan, director, takes):
+            with directed(scene) as (plan, dispatcher, pose_tracks):
                 spans = [span for span in fall_spans(plan.history, name) if span.stop > task.frame]
                 span = spans[0] if spans else range(task.frame, task.frame + 2)
                 frames = span if task.trim else range(scene.frame_start, scene.frame_end + 1)
-                bones = _bones(director, name, frames)
+                bones = _bones(dispatcher, name, frames)
                 bones = bones[: frames_until_rest(bones)] if task.trim else bones
-                face, flags, measures = _judge(director, name, span, fps)
-                joints = bones[..., :3, 3].take(director.performer(name).rigging.solid_bones, axis=1)
+                face, flags, measures = _judge(dispatcher, name, span, fps)
+                joints = bones[..., :3, 3].take(dispatcher.timeline(name).binding.body_bones, axis=1)
                 if task.sheet or task.movie:
-                    show_takes(scene, takes)
+                    show_pose_tracks(scene, pose_tracks)
             tiles = film = _NO_PICTURES
             if task.sheet:
                 tiles = _tiles(scene, armature, frames.start, joints, fps)
             if task.movie:
                 film = np.array(photograph(scene, [armature], frames[: len(bones)]))
         keys = pack_tracks(self._keyer.clip(Motion(name, fps, bones)).tracks), self._keyer.fingerprint
-        return Outcome(frames.start, face, flags, measures, list(plan.warnings), bones, tiles, film, *keys)
+        return ClipResult(frames.start, face, flags, measures, list(plan.warnings), bones, tiles, film, *keys)
 
 
-def _bones(director: Director, name: str, frames: range) -> Array:
-    performer = director.performer(name)
-    assert performer is not None
-    take = performer.take(frames[-1])
-    shown = dict(zip(take.frames.tolist(), take.matrices, strict=True)) if take else {}
+def _bones(dispatcher: EventDispatcher, name: str, frames: range) -> Array:
+    timeline = dispatcher.timeline(name)
+    assert timeline is not None
+    pose_track = timeline.pose_track(frames[-1])
+    shown = dict(zip(pose_track.frames.tolist(), pose_track.matrices, strict=True)) if pose_track else {}
     if others := [frame for frame in frames if frame not in shown]:
-        shown.update(zip(others, performer.animation(others), strict=True))
+        shown.update(zip(others, timeline.animation(others), strict=True))
     return np.array([shown[frame] for frame in frames])
 
 
 def _judge(
-    director: Director, name: str, span: range, fps: float
+    dispatcher: EventDispatcher, name: str, span: range, fps: float
 ) -> tuple[str | None, list[str], dict[str, float]]:
     """Return whether the body ends face up or down, its quality flags, and their measurements."""
-    performer = director.performer(name)
-    actor = performer.fallen(span[-1]) if performer else None
-    if performer is None or actor is None:
+    timeline = dispatcher.timeline(name)
+    actor = timeline.fallen(span[-1]) if timeline else None
+    if timeline is None or actor is None:
         return None, [Flag.NO_FALL], {}
     tops = [
-        moved(each.track[0, 0], each.doll.points[0])[:, 2].max()
-        for each in director.arena.actors
-        if each.role is Role.FLOOR and len(each.track) == 1 and each.track[0, 0, 2, 2] > 1 - 1e-6
+        moved(each.track[0, 0], each.articulation.points[0])[:, 2].max()
+        for each in dispatcher.scheduler.actors
+        if each.role is ActorKind.FLOOR and len(each.track) == 1 and each.track[0, 0, 2, 2] > 1 - 1e-6
     ]
     track = actor.track[: span.stop - actor.first]
-    found = measure(actor.doll, track, fps, max(tops, default=None), rests=actor.last <= span[-1])
-    face = "up" if performer.lies_face_up(span[-1]) else "down"
+    found = measure(actor.articulation, track, fps, max(tops, default=None), rests=actor.last <= span[-1])
+    face = "up" if timeline.lies_face_up(span[-1]) else "down"
     return face, list(found.flags()), {key: round(value, 3) for key, value in asdict(found).items()}
 
 

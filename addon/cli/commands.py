@@ -12,7 +12,7 @@ from ...core.model.declare import Kind, declared
 from ...core.model.export import Export
 from ...core.scenario import dump_scenario, load_scenario
 from .. import api
-from ..headless.outputs import CLIP_FILES, leftover_warnings
+from ..io.outputs import CLIP_FILES, leftover_warnings
 from .bar import Bar
 
 

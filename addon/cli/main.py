@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import NoReturn
 
 from ...core.errors import InputError
+from ..blender.progress import STOP_SIGNALS, stoppable
 from ..headless.blender import BlenderUnavailableError
-from ..progress import STOP_SIGNALS, stoppable
 from .commands import make_parser
 
 
-class Status(IntEnum):
+class ExitStatus(IntEnum):
     SUCCESS = 0
     FAILURE = 1
     BAD_INPUT = 2
@@ -28,23 +28,23 @@ def main(arguments: Sequence[str] | None = None, shot: Path | None = None) -> in
     try:
         options = make_parser(shot).parse_args(arguments)
     except SystemExit as stop:
-        return Status.BAD_INPUT if stop.code else Status.SUCCESS
+        return ExitStatus.BAD_INPUT if stop.code else ExitStatus.SUCCESS
     try:
         with stoppable():
             options.command(options)
             sys.stdout.flush()
     except InputError as error:
-        return _fail(error, Status.BAD_INPUT)
+        return _fail(error, ExitStatus.BAD_INPUT)
     except BrokenPipeError:
-        return Status.FAILURE
+        return ExitStatus.FAILURE
     except (BlenderUnavailableError, OSError) as error:
-        return _fail(error, Status.FAILURE)
+        return _fail(error, ExitStatus.FAILURE)
     except KeyboardInterrupt:
-        return _fail("stopped.", Status.FAILURE)
+        return _fail("stopped.", ExitStatus.FAILURE)
     except Exception:  # noqa: BLE001 - even after a bug of ours, `console` must reach its clean exit
         traceback.print_exc()
-        return Status.FAILURE
-    return Status.SUCCESS
+        return ExitStatus.FAILURE
+    return ExitStatus.SUCCESS
 
 
 def prepare_process() -> None:
@@ -67,6 +67,6 @@ def console() -> NoReturn:
     os._exit(status)  # bpy can hang or crash while the interpreter shuts down.
 
 
-def _fail(message: object, status: Status) -> Status:
+def _fail(message: object, status: ExitStatus) -> ExitStatus:
     print(f"deadweight: {message}", file=sys.stderr)
     return status

@@ -17,7 +17,7 @@ import bpy
 
 from ...core.model.declare import Form, Kind, Record, Refers, Setting, Unit, declared, title
 from ...core.rules.processors import processor_names
-from ..compat import RELATIVE_PATH_OPTIONS
+from ..blender.compat import RELATIVE_PATH_OPTIONS
 from .changes import touch
 from .versions import stamp
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import bpy
 
-from ..compat import OVERRIDES_WHOLE_GROUPS
+from ..blender.compat import OVERRIDES_WHOLE_GROUPS
 
 _ROOTS = ("deadweight", "deadweight_built")
 

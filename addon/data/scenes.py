@@ -9,7 +9,7 @@ from bpy.types import Object, Scene
 from ...core.errors import InputError, suggest
 from ...core.model import EVENT_TYPES, Character, Event, Hit, Owner, OwnerEvent, Prop, Scenario
 from ...core.scenario import check_scenario, resolve_hitbox
-from ..clock import first_frame, last_frame
+from ..blender.clock import first_frame, last_frame
 from .changes import touch
 from .convert import check_pointers, read_fields, write_fields
 from .floats import from_stored

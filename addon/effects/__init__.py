@@ -6,14 +6,14 @@ scene with what the history needs, and changes only what differs.
 
 from bpy.types import Scene
 
-from . import hiding, kick, made, sounds
+from . import effect_objects, hiding, kick, sounds
 
 __all__ = ["has_effects", "release"]
 
 
 def has_effects(scene: Scene) -> bool:
     """Return whether the scene has any effects that a refresh might have to remove."""
-    return any(made.is_ours(item) or hiding.note_of(item) for item in scene.objects) or bool(
+    return any(effect_objects.is_ours(item) or hiding.note_of(item) for item in scene.objects) or bool(
         sounds.ours(scene)
     )
 
@@ -22,8 +22,8 @@ def release(scene: Scene) -> None:
     """Hand the effects over to the artist, so that Deadweight never updates or removes them again."""
     kick.release(scene)
     for item in scene.objects:
-        made.release(item)
+        effect_objects.release(item)
         item.pop(hiding.NOTE, None)
     for collection in scene.collection.children_recursive:
-        collection.pop(made.KEY, None)
+        collection.pop(effect_objects.KEY, None)
     sounds.release(scene)

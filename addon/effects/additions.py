@@ -8,11 +8,11 @@ import numpy as np
 from bpy.types import Action, Material, Object
 
 from ...core.digest import digest
-from .. import strings
-from ..built import is_baked
-from ..compat import active_fcurves, assign_action, assigned_slot
-from ..keeping import EFFECT
-from ..keys import fingerprint
+from ..animation import proxy_constraints
+from ..animation.keys import fingerprint
+from ..blender.artist_data import EFFECT
+from ..blender.compat import active_fcurves, assign_action, assigned_slot
+from ..blender.generated import is_baked
 from . import hiding
 
 AS_MADE = "deadweight_as_made"  # on an object: what it was made with; on its data: a fingerprint
@@ -20,9 +20,11 @@ AS_MADE = "deadweight_as_made"  # on an object: what it was made with; on its da
 
 def _contents(item: Object) -> dict[str, Any]:
     """The object's constraints and drivers by name, without those that play a fall or hide it."""
-    ours = strings.our_drivers(item)
+    ours = proxy_constraints.our_drivers(item)
     drivers = [c for c in item.animation_data.drivers if c not in ours] if item.animation_data else []
-    found = {f"constraint {each.name}": each for each in item.constraints if not strings.is_ours(each)}
+    found = {
+        f"constraint {each.name}": each for each in item.constraints if not proxy_constraints.is_ours(each)
+    }
     return found | {
         f"driver {each.data_path} {each.array_index}": each
         for each in drivers

@@ -8,12 +8,13 @@ from bpy.types import Object
 from mathutils import Matrix
 
 from ...core.digest import digest
-from ...core.motion.transforms import Array, inverted
-from .. import built, strings
-from ..compat import HAS_SLOTS
-from ..physics.records import plain
+from ...core.math.transforms import Array, inverted
+from ..animation import proxy_constraints
+from ..blender import generated
+from ..blender.compat import HAS_SLOTS
+from ..blender.rigid_body_settings import plain
 from . import hiding
-from .made import Parts, Store, place
+from .effect_objects import EffectObjects, Parts, place
 
 ANCHOR = ""
 _TRANSFORM = (
@@ -36,7 +37,7 @@ class Template:
         self._start = min((action.frame_range[0] for action in map(_action, family) if action), default=0.0)
         self._recipe = digest([self._start, *(repr(_recipe(item)) for item in family)])
 
-    def copy(self, store: Store, key: str, frame: int, move: Array) -> Parts:
+    def copy(self, store: EffectObjects, key: str, frame: int, move: Array) -> Parts:
         """Return the copies by the names of their originals. Their actions begin on `frame`."""
         parts = store.ensure(key, f"{self._recipe} {frame}", lambda: self._make(frame))
         place(parts[ANCHOR], move)
@@ -100,9 +101,9 @@ def _recipe(item: Object) -> list[Any]:
 
 def _copy(item: Object) -> Object:
     copy = _plain_copy(item) if item.rigid_body or item.rigid_body_constraint else item.copy()
-    if built.has_built(copy):
-        strings.cut(copy)
-    for name in ("deadweight", built.NAME):
+    if generated.has_built(copy):
+        proxy_constraints.remove_proxy_constraints(copy)
+    for name in ("deadweight", generated.NAME):
         copy.property_unset(name)
     if copy.get(hiding.NOTE):
         hiding.undo(copy)

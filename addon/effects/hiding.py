@@ -10,8 +10,8 @@ from typing import Any
 
 from bpy.types import Object, Scene
 
-from ..built import built, has_built
-from ..compat import active_fcurves
+from ..blender.compat import active_fcurves
+from ..blender.generated import built, has_built
 
 NOTE = "deadweight_hidden"  # JSON: what each driven switch was before, and the keys that it has
 SWITCHES = ("hide_render", "hide_viewport")
@@ -35,7 +35,7 @@ def note_of(item: Object) -> dict[str, Any]:
     return {}
 
 
-def slacken(item: Object) -> None:
+def reset_driven_values(item: Object) -> None:
     """Reset the visibility to the artist's values, until the drivers are next evaluated."""
     for switch, before in note_of(item).get("before", {}).items():
         setattr(item, switch, before)

@@ -9,19 +9,19 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.digest import digest
-from ...core.motion.transforms import Array
+from ...core.math.transforms import Array
 from ...core.rules import Clock
 from ...core.rules.cues import CameraKicked
-from ..compat import active_fcurves, new_action
-from ..keys import write_curve
-from .made import KEY, Store, own
+from ..animation.keys import write_curve
+from ..blender.compat import active_fcurves, new_action
+from .effect_objects import KEY, EffectObjects, own
 
 EFFECT = "kick"
 CONSTRAINT = "Deadweight Kick"
 RELEASED = "Camera Kick"
 
 
-def update(store: Store, kicks: Sequence[CameraKicked], clock: Clock) -> list[str]:
+def update(store: EffectObjects, kicks: Sequence[CameraKicked], clock: Clock) -> list[str]:
     """Add, update or remove the camera kick, and return any warnings."""
     camera = bpy.data.objects[kicks[0].camera] if kicks else None
     if camera and camera.library:

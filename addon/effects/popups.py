@@ -6,10 +6,10 @@ import bpy
 import numpy as np
 from bpy.types import Material, Object
 
-from ...core.motion.transforms import Array, smoothstep
-from ..compat import new_action
-from ..keys import write_curve
-from .made import Store, own
+from ...core.math.transforms import Array, smoothstep
+from ..animation.keys import write_curve
+from ..blender.compat import new_action
+from .effect_objects import EffectObjects, own
 
 SECONDS = 0.9
 HEIGHT = 0.16  # This and the next two are fractions of the character's size.
@@ -18,7 +18,7 @@ SPREAD = 0.12
 COLOURS = {"Damage": (1.0, 0.04, 0.02, 1.0), "Healing": (0.05, 0.8, 0.1, 1.0)}
 
 
-def show(store: Store, key: str, amount: float, frames: range, bounds: Array, count: int) -> Object:
+def show(store: EffectObjects, key: str, amount: float, frames: range, bounds: Array, count: int) -> Object:
     """Show a number above the box `bounds`. `count` offsets it, so that successive numbers do not overlap."""
     digits = f"{abs(amount):.0f}" if abs(amount) >= 1 else f"{abs(amount):.2g}"
     text, camera = "+" * (amount > 0) + digits, store.scene.camera

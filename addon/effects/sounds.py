@@ -8,9 +8,9 @@ import bpy
 from bpy.types import Scene
 
 from ...core.rules.cues import SoundPlayed
-from ..clock import output_frame
-from ..compat import strip_span, strips
-from .made import KEY, is_ours
+from ..blender.clock import output_frame
+from ..blender.compat import strip_span, strips
+from .effect_objects import KEY, is_ours
 
 CHANNELS = 128
 

@@ -9,12 +9,12 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.digest import digest
-from ...core.motion.transforms import Array
+from ...core.math.transforms import Array
 from ...core.rules import History
-from ..compat import new_action, remove_fcurves
-from ..keeping import keeping_orphans
-from ..keys import Interpolation, write_curve
-from .made import KEY, Parts, Store, is_ours, own
+from ..animation.keys import Interpolation, write_curve
+from ..blender.artist_data import keeping_orphans
+from ..blender.compat import new_action, remove_fcurves
+from .effect_objects import KEY, EffectObjects, Parts, is_ours, own
 
 EFFECT = "values"
 OWNER = "deadweight_owner"  # the object whose values it holds, so that a rename breaks no driver
@@ -37,7 +37,7 @@ def path(label: str) -> str:
     return f'["{bpy.utils.escape_identifier(label)}"]'
 
 
-def update(store: Store, history: History, owners: Mapping[str, Object]) -> None:
+def update(store: EffectObjects, history: History, owners: Mapping[str, Object]) -> None:
     """Key each owner's values. An existing empty is reused, because the artist's drivers point at it."""
     there = holders(store.scene)
     taken = {item.get(KEY) for item in store.scene.objects} if owners else set()

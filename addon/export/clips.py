@@ -13,10 +13,10 @@ from ...core.errors import InputError
 from ...core.model.export import Export
 from ...core.rules import History, RagdollStopped, log
 from .. import data, playback
-from ..clock import first_frame, frame_rate, last_frame
-from ..headless.outputs import write_files
+from ..animation.sampling import evaluations, world_bones
+from ..blender.clock import first_frame, frame_rate, last_frame
+from ..io.outputs import write_files
 from ..playback.session import working
-from ..sampling import evaluations, world_bones
 from .model import read_model
 
 

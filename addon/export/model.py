@@ -16,18 +16,18 @@ from mathutils import Matrix
 from ...core.clips.fbx import Fbx
 from ...core.clips.glb import Glb
 from ...core.clips.library import Model
-from ...core.clips.motion import LEVEL, Figure
+from ...core.clips.motion import LEVEL, RestSkeleton
 from ...core.errors import InputError
+from ...core.math.transforms import Array, inverted, translation
 from ...core.model.export import Bones, Engine, Export, Format, Start
-from ...core.motion.transforms import Array, inverted, translation
 from .. import data
-from ..built import role
-from ..channels import parent_indices, rest_matrices, skin_bones
-from ..clock import first_frame
-from ..headless.quiet import quiet
-from ..meshes import holding_bone
-from ..sampling import evaluations, world_bones
-from ..scratch import Scratch, scratch_scene
+from ..animation.channels import parent_indices, rest_matrices, skin_bones
+from ..animation.sampling import evaluations, world_bones
+from ..blender.clock import first_frame
+from ..blender.generated import role
+from ..blender.meshes import holding_bone
+from ..blender.scratch import Scratch, scratch_scene
+from ..io.quiet import quiet
 
 # Unreal turns the armature's node into an extra root bone, unless it has this name.
 UNREAL_ARMATURE = "Armature"
@@ -54,7 +54,7 @@ def read_model(scene: Scene, armature: Object, settings: Export) -> Model:
         grounded = height.min() > -0.1 * np.ptp(height)
         placement = translation(-placement[:3, 3] * (1.0 if grounded else LEVEL)) @ placement
     names = tuple(armature.pose.bones.keys())
-    figure = Figure(names, tuple(parents), placement @ rest_matrices(armature), pelvis)
+    figure = RestSkeleton(names, tuple(parents), placement @ rest_matrices(armature), pelvis)
     unreal = settings.preset is Engine.UNREAL
     with scratch_scene() as scratch, tempfile.TemporaryDirectory() as folder:
         scratch.scene.render.fps, scratch.scene.render.fps_base = scene.render.fps, scene.render.fps_base

@@ -10,8 +10,8 @@ from bpy.types import Action, FCurve, NlaStrip, Object
 from ...core.errors import InputError, suggest
 from ...core.model import Character
 from ...core.names import matching_name, normalized
-from .. import compat
-from ..keys import repeat_curve
+from ..animation.keys import repeat_curve
+from ..blender import compat
 
 
 def play_action(armature: Object, name: str, actions: Sequence[Action], companions: Sequence[Object]) -> None:

@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from ..progress import uninterrupted
+from ..blender.progress import uninterrupted
 
 PYTHONS = ((3, 11), (3, 13))
 DEBIAN_PACKAGES = {

@@ -7,23 +7,23 @@ from ...core.model import Hit, Owner, Scenario
 from ...core.model.declare import declared
 from ...core.scenario.where import at_item, at_key, refuse
 from .. import data
+from ..blender.scratch import removing_together
 from ..data.convert import write_fields
 from ..data.versions import prepare_write
 from ..rig.floor import add_floor, floor_warnings
 from ..rig.hitboxes import tag_automatically
 from ..rig.ragdoll import generate_ragdoll
 from ..rig.survey import surveyed
-from ..scratch import removing_together
-from .cast import blaming, listed_owners
-from .location import Location, open_location
+from .load_characters import blaming, listed_owners
+from .scene_setup import OpenedScene, open_scenario_scene
 
 
 @removing_together()
-def build_scene(scenario: Scenario) -> Location:
+def build_scene(scenario: Scenario) -> OpenedScene:
     """Replace the open file with the scenario's scene, ready to play. The add-on must be on."""
     for where, owner in listed_owners(scenario):
         _check_sounds(owner, where)
-    location = open_location(scenario)
+    location = open_scenario_scene(scenario)
     scene = location.scene
     # Parenting an object to a bone changes the skin, so the characters cannot be surveyed in advance then.
     is_final = not any(spec.parent for spec in scenario.objects)
@@ -39,7 +39,7 @@ def build_scene(scenario: Scenario) -> Location:
     return location
 
 
-def _set_up(scenario: Scenario, location: Location) -> None:
+def _set_up(scenario: Scenario, location: OpenedScene) -> None:
     for where, owner in listed_owners(scenario):
         item = location.objects[owner.name]
         with blaming(where):
@@ -68,7 +68,7 @@ def _check_sounds(owner: Owner, where: str) -> None:
             )
 
 
-def _check_hits(scenario: Scenario, location: Location) -> None:
+def _check_hits(scenario: Scenario, location: OpenedScene) -> None:
     """Refuse hits on unknown hitboxes.
 
     Playback would find them too, but could not say which event in the file is wrong.

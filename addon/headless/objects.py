@@ -14,10 +14,10 @@ from ...core.errors import InputError
 from ...core.model import ObjectShape, SceneObject
 from ...core.names import matching_name
 from .. import data
-from ..compat import new_material
+from ..blender.compat import new_material
+from ..blender.scratch import scratch_world
+from ..io.blend_files import import_file
 from ..rig.floor import join_world
-from ..scratch import scratch_world
-from .files import import_file
 
 FRICTION = 0.7
 CRACK = 0.97  # Each piece of a box is scaled by this much, so that the pieces do not touch at first.

@@ -11,10 +11,10 @@ from ...core.model import Scenario
 from ...core.report import build_report
 from ...core.rules import History, RagdollStarted
 from .. import bake, data, playback
-from ..snapshot import take_snapshots, write_snapshot
+from ..export.snapshot import take_snapshots, write_snapshot
+from ..io.blend_files import save_copy
+from ..io.outputs import BAKED, LIVE, REPORT, RUN_FILES, SHEET, leftover_warnings
 from .build import build_scene
-from .files import save_copy
-from .outputs import BAKED, LIVE, REPORT, RUN_FILES, SHEET, leftover_warnings
 from .sheet import write_contact_sheet
 
 LEAD_IN_SECONDS = 0.15

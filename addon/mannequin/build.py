@@ -7,11 +7,11 @@ import numpy as np
 from bpy.types import Action, Armature, Material, Object, Scene
 from mathutils import Quaternion
 
-from .. import compat
-from ..clock import frame_rate
-from ..compat import new_material
-from ..keys import repeat_curve, write_curve
-from ..scratch import scratch_scene
+from ..animation.keys import repeat_curve, write_curve
+from ..blender import compat
+from ..blender.clock import frame_rate
+from ..blender.compat import new_material
+from ..blender.scratch import scratch_scene
 from . import gait
 from .skeleton import BONES
 from .surface import SEGMENTS, Finish, pieces

@@ -1,6 +1,6 @@
 """Runs trials in a private rigid body world."""
 
+from .object_pool import ObjectPool
 from .simulate import simulate
-from .spares import Spares
 
-__all__ = ["Spares", "simulate"]
+__all__ = ["ObjectPool", "simulate"]

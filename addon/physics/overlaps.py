@@ -1,14 +1,14 @@
-"""Lets solids that start inside each other pass through each other until they have come apart."""
+"""Lets bodies that start inside each other pass through each other until they have come apart."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.motion.contact import boxes, overlap, touching
-from ...core.motion.lining import outline
-from ...core.motion.transforms import Array, moved
-from .member import Member
+from ...core.dynamics.contact import boxes, overlap, touching
+from ...core.dynamics.hull_skinning import outline
+from ...core.math.transforms import Array, moved
+from .articulation import SimArticulation
 from .world import World
 
 APART = -0.008  # m: clear of both collision margins
@@ -18,18 +18,24 @@ MOST_POINTS = 64
 
 
 class Overlaps:
-    def __init__(self, world: World, members: Sequence[Member]) -> None:
+    def __init__(self, world: World, members: Sequence[SimArticulation]) -> None:
         """The members must be the first things that were added to the world."""
         self._points = np.array(
-            [np.resize(_thinned(solid.points), (MOST_POINTS, 3)) for m in members for solid in m.doll.solids]
+            [
+                np.resize(_thinned(body.points), (MOST_POINTS, 3))
+                for m in members
+                for body in m.articulation.bodies
+            ]
         )
         owners = np.array([index for index, member in enumerate(members) for _ in member.indices])
-        released = np.array([m.entrant.age == 0 and m.entrant.muscles is not None for m in members])[owners]
-        ours = np.array([member.entrant.muscles is not None for member in members])[owners]
-        all_boxes = np.concatenate([boxes(member.doll, member.poses) for member in members])
+        released = np.array([m.sim_input.age == 0 and m.sim_input.muscles is not None for m in members])[
+            owners
+        ]
+        ours = np.array([member.sim_input.muscles is not None for member in members])[owners]
+        all_boxes = np.concatenate([boxes(member.articulation, member.poses) for member in members])
         close = np.triu(touching(all_boxes, all_boxes, -APART), 1) & (ours[:, None] | ours)
         for member in members:
-            for joint in member.doll.joints:
+            for joint in member.articulation.joints:
                 close[member.indices[joint.parent], member.indices[joint.child]] = False
         pairs = np.argwhere(close)
         depths = self._depths(pairs, np.concatenate([member.poses for member in members]))

@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...core.motion.contact import boxes, envelope, speeds, touching
-from ...core.motion.doll import Solid, State
-from ...core.motion.rest import FAST
-from ...core.motion.transforms import CORNERS, Array, inverted, length, moved, translation
-from ...core.motion.trial import Obstacle, Trial
-from ..progress import checkpoint
-from ..scratch import scratch_world
-from .member import Member
+from ...core.control.settling import FAST
+from ...core.dynamics.articulation import MotionState, RigidBody
+from ...core.dynamics.contact import boxes, envelope, speeds, touching
+from ...core.dynamics.job import Obstacle, SimJob
+from ...core.math.transforms import CORNERS, Array, inverted, length, moved, translation
+from ..blender.progress import checkpoint
+from ..blender.scratch import scratch_world
+from .articulation import SimArticulation
+from .object_pool import ObjectPool
 from .overlaps import Overlaps
-from .spares import Spares
 from .world import World
 
 SUBSTEP_RATE = 360  # per second
@@ -26,17 +26,17 @@ FLOOR_DEPTH = 4.0
 WAKING_GAP = 0.03  # m
 
 
-def simulate(trial: Trial, spares: Spares) -> list[Array]:
-    """Each entrant's poses, from the start until it last moves."""
-    if not trial.steps:
-        return [entrant.state.poses[None] for entrant in trial.entrants]
+def simulate(job: SimJob, pool: ObjectPool) -> list[Array]:
+    """Each input's poses, from the start until it last moves."""
+    if not job.steps:
+        return [sim_input.state.poses[None] for sim_input in job.inputs]
     with scratch_world() as scratch:
-        origin = trial.entrants[0].state.poses[0, :3, 3]
-        world = World(scratch.scene, spares, origin, trial.gravity, trial.seconds_per_step, ITERATIONS)
+        origin = job.inputs[0].state.poses[0, :3, 3]
+        world = World(scratch.scene, pool, origin, job.gravity, job.seconds_per_step, ITERATIONS)
         try:
-            run = _Run(world, trial, origin)
+            run = _Run(world, job, origin)
             run.launch()
-            for step in range(1, trial.steps + 1):
+            for step in range(1, job.steps + 1):
                 checkpoint()
                 if not run.advance(step):
                     break
@@ -45,37 +45,37 @@ def simulate(trial: Trial, spares: Spares) -> list[Array]:
         return [member.result() for member in run.members]
 
 
-def _floor_under(origin: Array, floor: Obstacle, reach: float) -> tuple[Solid, Array]:
+def _floor_under(origin: Array, floor: Obstacle, reach: float) -> tuple[RigidBody, Array]:
     """A slab with the floor's top face, around the origin. A huge one would cost Bullet its precision."""
-    (solid,) = floor.doll.solids
+    (body,) = floor.articulation.bodies
     centre = moved(inverted(floor.track[0, 0]), origin)
-    centre[2] = solid.points[:, 2].max() - FLOOR_DEPTH / 2
-    slab = replace(solid, shape="BOX", points=CORNERS * (reach, reach, FLOOR_DEPTH / 2), triangles=None)
+    centre[2] = body.points[:, 2].max() - FLOOR_DEPTH / 2
+    slab = replace(body, shape="BOX", points=CORNERS * (reach, reach, FLOOR_DEPTH / 2), triangles=None)
     return slab, floor.track @ translation(centre)
 
 
 class _Run:
-    def __init__(self, world: World, trial: Trial, origin: Array) -> None:
-        self._world, self._seconds = world, trial.seconds_per_step
-        self._safe = any(entrant.safe for entrant in trial.entrants)
-        self._gravity = float(length(trial.gravity))
+    def __init__(self, world: World, job: SimJob, origin: Array) -> None:
+        self._world, self._seconds = world, job.seconds_per_step
+        self._safe = any(sim_input.safe for sim_input in job.inputs)
+        self._gravity = float(length(job.gravity))
         self.members = [
-            Member(world, each, self._seconds, weighs=self._gravity > 0) for each in trial.entrants
+            SimArticulation(world, each, self._seconds, weighs=self._gravity > 0) for each in job.inputs
         ]
         self._overlaps = Overlaps(world, self.members)
         for member in self.members:
             member.add_balance()
-        fastest = max(float(length(entrant.state.linear).max()) for entrant in trial.entrants)
+        fastest = max(float(length(sim_input.state.linear).max()) for sim_input in job.inputs)
         farthest = max(float(length(member.poses[0, :3, 3] - origin)) for member in self.members)
         reach = FLOOR_REACH + farthest + fastest**2 / 4
         self._movers: list[tuple[Obstacle, list[int], Array]] = []
-        for obstacle in trial.obstacles:
-            solids, track = obstacle.doll.solids, obstacle.track
+        for obstacle in job.obstacles:
+            bodies, track = obstacle.articulation.bodies, obstacle.track
             if obstacle.endless:
                 slab, track = _floor_under(origin, obstacle, reach)
-                solids = (slab,)
+                bodies = (slab,)
             indices = [
-                world.add_solid(*pair, fixed=len(track) == 1) for pair in zip(solids, track[0], strict=True)
+                world.add_body(*pair, fixed=len(track) == 1) for pair in zip(bodies, track[0], strict=True)
             ]
             if len(track) > 1:
                 self._movers.append((obstacle, indices, track))
@@ -94,20 +94,20 @@ class _Run:
         self._free_from_obstacles()
         for lead in (-self._seconds, 0.0):
             for member in self.members:
-                state = member.entrant.state
-                member.hold(State(member.poses, state.linear, state.angular).after(lead))
+                state = member.sim_input.state
+                member.hold(MotionState(member.poses, state.linear, state.angular).after(lead))
             self._world.step(1)
         for member in self.members:
-            state = member.entrant.state
+            state = member.sim_input.state
             member.rest.speed = float(
-                (length(state.linear) + length(state.angular) * member.doll.radii).max()
+                (length(state.linear) + length(state.angular) * member.articulation.radii).max()
             )
-            if not member.entrant.asleep:
+            if not member.sim_input.asleep:
                 member.wake()
 
     def _free_from_obstacles(self) -> None:
         """Let new ragdolls ooze out of the floor for a step. At full speed, it would throw them off it."""
-        released = [m for m in self.members if m.entrant.age == 0 and m.entrant.muscles is not None]
+        released = [m for m in self.members if m.sim_input.age == 0 and m.sim_input.muscles is not None]
         if not released:
             return
         for member in self.members:
@@ -147,19 +147,21 @@ class _Run:
         for obstacle, indices, track in self._movers:
             if step < len(track) and not np.array_equal(track[step], track[step - 1]):
                 self._world.hold(indices, track[step])
-                speed = speeds(obstacle.doll, track[step - 1], track[step], self._seconds).max()
+                speed = speeds(obstacle.articulation, track[step - 1], track[step], self._seconds).max()
                 around = np.array([[[-np.inf] * 3, [np.inf] * 3]])
                 stirring.append(
-                    (around if obstacle.endless else boxes(obstacle.doll, track[step]), float(speed))
+                    (around if obstacle.endless else boxes(obstacle.articulation, track[step]), float(speed))
                 )
         return stirring
 
     def _choose_sleepers(self, stirring: list[tuple[Array, float]]) -> None:
         """Freeze what is still and wake what is not. Things that touch sleep and wake together."""
-        idle = {member: boxes(member.doll, member.poses) for member in self.members if member.rest.still}
+        idle = {
+            member: boxes(member.articulation, member.poses) for member in self.members if member.rest.still
+        }
         if idle:
             stirring = stirring + [
-                (boxes(member.doll, member.poses), member.rest.speed)
+                (boxes(member.articulation, member.poses), member.rest.speed)
                 for member in self.members
                 if member not in idle
             ]

@@ -8,11 +8,11 @@ import numpy as np
 from bpy.types import Object, RigidBodyConstraint, Scene
 from mathutils import Matrix
 
-from ...core.motion.doll import Settings, Solid
-from ...core.motion.transforms import Array
-from ..meshes import fill_mesh
-from .records import apply_settings
-from .spares import Spares
+from ...core.dynamics.articulation import RigidBody, Settings
+from ...core.math.transforms import Array
+from ..blender.meshes import fill_mesh
+from ..blender.rigid_body_settings import apply_settings
+from .object_pool import ObjectPool
 
 FPS = 25
 LAST_FRAME = 1_000_000
@@ -22,9 +22,9 @@ class World:
     """Poses go in and come out in the artist's world; inside, they are kept near `origin` for precision."""
 
     def __init__(
-        self, scene: Scene, spares: Spares, origin: Array, gravity: Array, seconds: float, iterations: int
+        self, scene: Scene, pool: ObjectPool, origin: Array, gravity: Array, seconds: float, iterations: int
     ) -> None:
-        self._scene, self._spares = scene, spares
+        self._scene, self._pool = scene, pool
         self._origin = origin
         self._bodies: list[Object] = []
         self._frame = 0
@@ -41,16 +41,16 @@ class World:
         matrix.translation = (pose[:3, 3] - self._origin).tolist()
         return matrix
 
-    def add_solid(self, solid: Solid, pose: Array, *, fixed: bool = False) -> int:
+    def add_body(self, rigid_body: RigidBody, pose: Array, *, fixed: bool = False) -> int:
         """Add a body that stays where it is placed until it is let go, and return its index."""
-        item: Any = self._spares.add_body(self._world.collection)
-        fill_mesh(item.data, solid.points, solid.triangles)
+        item: Any = self._pool.add_body(self._world.collection)
+        fill_mesh(item.data, rigid_body.points, rigid_body.triangles)
         item.matrix_world = self._matrix(pose)
         body = item.rigid_body
         body.type = "PASSIVE" if fixed else "ACTIVE"
         body.kinematic = not fixed
-        body.collision_shape, body.mass, body.mesh_source = solid.shape, solid.mass, "BASE"
-        apply_settings(body, solid.settings)
+        body.collision_shape, body.mass, body.mesh_source = rigid_body.shape, rigid_body.mass, "BASE"
+        apply_settings(body, rigid_body.settings)
         self._bodies.append(item)
         return len(self._bodies) - 1
 
@@ -58,7 +58,7 @@ class World:
         self, first: int, second: int, frame: Array, settings: Settings
     ) -> RigidBodyConstraint:
         """Join two bodies. Bullet fixes the frame in each from where they stand at `start`."""
-        item = self._spares.add_constraint(self._world.constraints)
+        item = self._pool.add_constraint(self._world.constraints)
         item.matrix_world = self._matrix(frame)
         constraint = item.rigid_body_constraint
         assert constraint is not None

@@ -1,6 +1,6 @@
 """The handlers, and the plan that they keep current."""
 
-from .. import built
+from ..blender import generated
 from . import handlers, listening
 from .plan import Plan
 from .session import Session, keep_current, refresh, session
@@ -9,7 +9,7 @@ __all__ = ["Plan", "Session", "keep_current", "refresh", "register", "session", 
 
 
 def register() -> None:
-    built.register()
+    generated.register()
     handlers.register()
     listening.register()
 
@@ -17,4 +17,4 @@ def register() -> None:
 def unregister() -> None:
     listening.unregister()
     handlers.unregister()
-    built.unregister()
+    generated.unregister()

@@ -4,7 +4,7 @@ from typing import Any
 
 from bpy.types import Action, Armature, Collection, Depsgraph, Mesh, Object
 
-from ..built import has_built, role
+from ..blender.generated import has_built, role
 from ..data import is_owner
 
 WATCHED: tuple[Any, ...] = ("OBJECT", "ACTION", "MESH", "ARMATURE", "COLLECTION")

@@ -8,10 +8,10 @@ from bpy.app import handlers, timers
 from bpy.types import Depsgraph, Scene
 
 from .. import data
+from ..animation.proxy_constraints import reset_driven_values
+from ..blender.progress import passing_on_interrupts
 from ..effects import hiding
-from ..progress import passing_on_interrupts
-from ..strings import slacken
-from . import edits, trials, undo
+from . import edits, fall_cache, undo
 from .session import (
     all_read,
     forget_all,
@@ -69,18 +69,20 @@ def before_save(*_: Any) -> None:
     for scene in sorted(bpy.data.scenes, key=lambda scene: scene == bpy.context.scene):
         if not scene.library:
             before_frame(scene)
-            trials.pack(scene, session(scene).falls)
+            fall_cache.pack(scene, session(scene).falls)
     for item in bpy.data.objects:
         if item.override_library and not item.library:
-            hiding.slacken(item)
+            hiding.reset_driven_values(item)
             data.keep_on_override(item)
-            slacken(item)  # Blender does not save an override's drivers, only the values that they last gave.
+            reset_driven_values(
+                item
+            )  # Blender does not save an override's drivers, only the values that they last gave.
 
 
 def after_save(*_: Any) -> None:
     for scene in bpy.data.scenes:
         if session(scene).falls:
-            trials.drop_packed(scene)
+            fall_cache.drop_packed(scene)
 
 
 def before_load(*_: Any) -> None:

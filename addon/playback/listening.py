@@ -9,7 +9,7 @@ from bpy.types import Depsgraph, Scene
 
 from ...core.rules import Listeners
 from ...core.rules.listeners import Listener
-from ..clock import current_frame, first_frame
+from ..blender.clock import current_frame, first_frame
 from .session import is_working, session
 
 _listeners = Listeners()

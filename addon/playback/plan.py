@@ -1,4 +1,4 @@
-"""Works out a whole shot from a scene: its history, and the takes that act it out."""
+"""Works out a whole shot from a scene: its history, and the pose tracks that act it out."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -9,18 +9,18 @@ from bpy.types import Object, Scene
 
 from ...core import rules
 from ...core.model import Scenario
-from ...core.motion.take import Take
+from ...core.posing.pose_track import PoseTrack
 from ...core.rules import History
 from .. import data
-from ..acting.director import Director
-from ..acting.dressing import dress
-from ..acting.stage import SceneStage
+from ..animation.proxy import proxies_off
+from ..blender.scratch import removing_together
 from ..effects.kick import kicks_off
-from ..physics import Spares
-from ..puppet import puppets_off
-from ..scratch import removing_together
-from .trials import remembered
-from .upkeep import cautions, mend
+from ..physics import ObjectPool
+from ..pipeline.apply_effects import apply_effects
+from ..pipeline.event_dispatch import EventDispatcher
+from ..pipeline.scene_queries import BlenderQueries
+from .fall_cache import remembered
+from .repair import cautions, repair_scene
 
 
 @dataclass(frozen=True)
@@ -33,21 +33,26 @@ class Plan:
 
 
 @contextmanager
-def directed(scene: Scene) -> Iterator[tuple[Plan, Director, dict[Object, Take]]]:
+def directed(scene: Scene) -> Iterator[tuple[Plan, EventDispatcher, dict[Object, PoseTrack]]]:
     """Work out the shot, and update its effects. Raises `InputError`.
 
     Inside the block, sampling gives the artist's own animation.
     """
-    mend(scene)
+    repair_scene(scene)
     scenario, objects = data.read_scene(scene), data.owners(scene)
-    with puppets_off(scene.objects), closing(Spares()) as spares, removing_together():
+    with proxies_off(scene.objects), closing(ObjectPool()) as pool, removing_together():
         with kicks_off(scene):
-            director = Director(scene, scenario, objects, partial(remembered, spares=spares))
-            history = rules.simulate(scenario, SceneStage(director))
-            director.follow(history)
-            takes = director.takes()
+            dispatcher = EventDispatcher(scene, scenario, objects, partial(remembered, pool=pool))
+            history = rules.simulate(scenario, BlenderQueries(dispatcher))
+            dispatcher.follow(history)
+            pose_tracks = dispatcher.pose_tracks()
         # What a newer release has set up is not read, so its effects would pass for leftovers.
         if not any(map(data.is_newer, (scene, *scene.objects))):
-            takes |= dress(director, history)
-        warnings = (*data.notices(scene), *cautions(scene), *history.warnings, *director.troupe.warnings)
-        yield Plan(scenario, history, warnings), director, takes
+            pose_tracks |= apply_effects(dispatcher, history)
+        warnings = (
+            *data.notices(scene),
+            *cautions(scene),
+            *history.warnings,
+            *dispatcher.scene_context.warnings,
+        )
+        yield Plan(scenario, history, warnings), dispatcher, pose_tracks

@@ -11,12 +11,12 @@ import bpy
 from bpy.types import Object, Scene
 
 from ...core.errors import InputError
-from ...core.motion.take import Take
+from ...core.posing.pose_track import PoseTrack
 from .. import data, effects
-from ..built import has_built, is_baked, puppet_of, role
-from ..puppet import detach, show
-from ..sampling import noting_reads
-from . import trials, undo
+from ..animation.proxy import detach, show
+from ..animation.sampling import noting_reads
+from ..blender.generated import has_built, is_baked, proxy_of, role
+from . import fall_cache, undo
 from .plan import Plan, directed
 
 
@@ -28,7 +28,7 @@ class Session:
     error: str = ""
     stamp: tuple[Any, ...] | None = None  # None where something has been edited since
     read: frozenset[int] = frozenset()  # the `session_uid` of all that the plan was sampled from
-    falls: tuple[trials.Fall, ...] = ()
+    falls: tuple[fall_cache.SavedFall, ...] = ()
     idle: tuple[int, int] | None = None  # where nothing is set up: what `is_idle` found then
     opened_range: tuple[int, int] | None = None  # the frame range that the file was opened with
 
@@ -44,7 +44,7 @@ def session(scene: Scene) -> Session:
 
 def forget_all() -> None:
     _sessions.clear()
-    trials.forget_trials()
+    fall_cache.forget_falls()
 
 
 def invalidate() -> None:
@@ -127,9 +127,9 @@ def refresh(scene: Scene) -> Plan:
     _outdate_all()
     state = session(scene)
     state.plan, state.falls = None, ()
-    trials.unpack(scene)
+    fall_cache.unpack(scene)
     try:
-        with undo.guarded(), working(scene), noting_reads() as read, trials.noting() as falls:
+        with undo.guarded(), working(scene), noting_reads() as read, fall_cache.noting() as falls:
             plan = _plan_and_show(scene)
     except Exception as error:
         internal = f"Internal error: {error!r}. Undo the last change, and please report it."
@@ -143,27 +143,27 @@ def refresh(scene: Scene) -> Plan:
 
 def _plan_and_show(scene: Scene) -> Plan:
     try:
-        with directed(scene) as (plan, _, takes):
-            show_takes(scene, takes)
+        with directed(scene) as (plan, _, pose_tracks):
+            show_pose_tracks(scene, pose_tracks)
     except Exception:
-        show_takes(scene, {})  # The fall of an earlier set-up must not pass for this one's.
+        show_pose_tracks(scene, {})  # The fall of an earlier set-up must not pass for this one's.
         raise
     return plan
 
 
-def puppeted(scene: Scene) -> list[Object]:
-    """The objects that show a take, and may be changed."""
+def proxied(scene: Scene) -> list[Object]:
+    """The objects that show a pose track, and may be changed."""
     items = () if data.is_newer(scene) else scene.objects
-    return [item for item in items if puppet_of(item) and not (item.library or data.is_newer(item))]
+    return [item for item in items if proxy_of(item) and not (item.library or data.is_newer(item))]
 
 
-def show_takes(scene: Scene, takes: dict[Object, Take]) -> None:
+def show_pose_tracks(scene: Scene, pose_tracks: dict[Object, PoseTrack]) -> None:
     if data.is_newer(scene):
         return
-    detach(*(item for item in puppeted(scene) if item not in takes))
-    for item, take in takes.items():
+    detach(*(item for item in proxied(scene) if item not in pose_tracks))
+    for item, pose_track in pose_tracks.items():
         if not is_baked(item) and not item.library:
-            show(scene, item, take)
+            show(scene, item, pose_track)
 
 
 def keep_current_as_opened(scene: Scene) -> None:

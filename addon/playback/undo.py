@@ -2,7 +2,7 @@
 
 Blender's quick undo reloads only what differs between two steps, and that fails in two ways:
 
-- It takes the rest to be unchanged. An armature that has been given a puppet since the last step would be
+- It takes the rest to be unchanged. An armature that has been given a proxy since the last step would be
   left pointing at freed memory.
 - Where it happens to read a data-block into the memory that another has left, it turns the first one's
   pointers to that other into pointers to itself. Every step from before a removal is open to this.

@@ -7,21 +7,21 @@ from enum import StrEnum
 import numpy as np
 from bpy.types import Object, Scene
 
+from ...core.dynamics.contact import overlap
+from ...core.math.transforms import length, moved, transposed
 from ...core.model import Character
-from ...core.motion.contact import overlap
-from ...core.motion.transforms import length, moved, transposed
 from .. import data
-from ..acting.scenery import is_dynamic, rigid_bodies
-from ..built import Role
-from ..meshes import world_bounds
-from ..sampling import sample_bones, sample_objects
-from ..scratch import scratch_world
+from ..animation.sampling import sample_bones, sample_objects
+from ..blender.generated import Role
+from ..blender.meshes import world_bounds
+from ..blender.scratch import scratch_world
+from ..pipeline.colliders import is_dynamic, rigid_bodies
 from .falls import fall_frames
 from .floor import add_floor, find_floor, is_automatic
 from .hitboxes import tag_automatically
 from .mounts import ragdoll_objects
 from .ragdoll import generate_ragdoll, has_ragdoll, is_current
-from .reading import read_rigging
+from .reading import read_binding
 
 MOST_MASS_RATIO = 10.0
 DEEP = 0.5  # An overlap is deep if it exceeds this share of the thinner body's thickness.
@@ -44,7 +44,7 @@ class Fault(StrEnum):
 class Finding:
     kind: Fault
     message: str
-    mend: str  # the label of the button that fixes it
+    fix: str  # the label of the button that fixes it
 
 
 def check_ragdoll(scene: Scene, armature: Object) -> list[Finding]:
@@ -58,8 +58,8 @@ def check_ragdoll(scene: Scene, armature: Object) -> list[Finding]:
     return [*_check_scale(scene, armature, falls), *_check_bodies(scene, armature, frames)]
 
 
-def mend(scene: Scene, armature: Object, kind: str) -> None:
-    _MENDS[Fault(kind)](scene, armature)
+def fix(scene: Scene, armature: Object, kind: str) -> None:
+    _FIXES[Fault(kind)](scene, armature)
     data.touch()
 
 
@@ -101,15 +101,15 @@ def _check_bodies(scene: Scene, armature: Object, frames: list[int]) -> Iterator
 def _check_ground(scene: Scene, armature: Object, frames: list[int]) -> Iterator[Finding]:
     """Report the first of these frames on which the character has no ground, or its feet are in the floor."""
     character = _character(armature)
-    rigging, floor = read_rigging(armature, character), find_floor(scene)
+    binding, floor = read_binding(armature, character), find_floor(scene)
     grounds = [
         world_bounds(item)
         for item in rigid_bodies(scene)
         if item.rigid_body.collision_collections[character.ragdoll.layer - 1] and not is_dynamic(item)
     ]
     for frame, bones in zip(frames, sample_bones(scene, armature, frames), strict=True):
-        bodies = rigging.poses(bones)
-        feet, (x, y, hips) = rigging.doll(bones).lowest(bodies), bodies[0, :3, 3]
+        bodies = binding.poses(bones)
+        feet, (x, y, hips) = binding.articulation(bones).lowest(bodies), bodies[0, :3, 3]
         below = (low[0] < x < high[0] and low[1] < y < high[1] and low[2] < hips for low, high in grounds)
         if floor is None and not any(below):
             message = f"On frame {frame} there is no rigid body under {armature.name} to land on."
@@ -131,18 +131,18 @@ def _unequal_pairs(armature: Object) -> list[tuple[Object, Object]]:
 
 def _overlapping_pairs(armature: Object) -> list[tuple[Object, Object]]:
     """Return the pairs of bodies that share no joint and overlap deeply in the rest pose."""
-    rigging = read_rigging(armature, _character(armature))
-    doll = rigging.doll(rigging.rest)
-    joined = {(joint.parent, joint.child) for joint in doll.joints}
-    count = len(doll.solids)
+    binding = read_binding(armature, _character(armature))
+    articulation = binding.articulation(binding.rest)
+    joined = {(joint.parent, joint.child) for joint in articulation.joints}
+    count = len(articulation.bodies)
     pairs = np.array([(a, b) for a in range(count) for b in range(a + 1, count) if (a, b) not in joined])
     if not len(pairs):
         return []
-    points = moved(rigging.poses(rigging.rest)[:, None], doll.points)
-    thickness = np.array([2 * solid.half_size.min() for solid in doll.solids])
+    points = moved(binding.poses(binding.rest)[:, None], articulation.points)
+    thickness = np.array([2 * rigid_body.half_size.min() for rigid_body in articulation.bodies])
     deep = overlap(points[pairs[:, 0]], points[pairs[:, 1]]) > DEEP * thickness[pairs].min(1)
     by_bone = {body.parent_bone: body for body in ragdoll_objects(armature, Role.BODY)}
-    bodies = [by_bone[rigging.bone_names[bone]] for bone in rigging.solid_bones]
+    bodies = [by_bone[binding.bone_names[bone]] for bone in binding.body_bones]
     return [(bodies[a], bodies[b]) for a, b in pairs[deep]]
 
 
@@ -183,7 +183,7 @@ def _shrink(_: Scene, armature: Object) -> None:
             body.scale = body.scale * SHRINK
 
 
-_MENDS: dict[Fault, Callable[[Scene, Object], None]] = {
+_FIXES: dict[Fault, Callable[[Scene, Object], None]] = {
     Fault.NO_RAGDOLL: _generate,
     Fault.NO_FLOOR: _floor,
     Fault.IN_FLOOR: _floor,

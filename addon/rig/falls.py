@@ -12,16 +12,16 @@ from bpy.types import Object, Scene
 
 from ...core import rules
 from ...core.errors import InputError
+from ...core.math.transforms import Array, inverted, length, moved, turned, unit
 from ...core.model import Scenario, Vector
-from ...core.motion.transforms import Array, inverted, length, moved, turned, unit
 from ...core.rules.landings import find_landings
 from ...core.rules.log import Respawned
-from ...core.rules.stage import Contact, Landing, Moment, Placement, Ray
+from ...core.rules.scene_queries import Contact, Landing, Moment, Placement, Ray
 from .. import data
-from ..built import Role
-from ..channels import rest_matrices
-from ..meshes import mesh_points
-from ..sampling import BoneSamples, sample_objects
+from ..animation.channels import rest_matrices
+from ..animation.sampling import BoneSamples, sample_objects
+from ..blender.generated import Role
+from ..blender.meshes import mesh_points
 from .mounts import ragdoll_objects, rest_matrix
 
 

@@ -9,11 +9,11 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.digest import digest
-from ...core.motion.transforms import CORNERS
+from ...core.math.transforms import CORNERS
 from .. import data
-from ..built import ROLE, Role, is_baked, role
-from ..meshes import mesh_points, write_hull
-from ..scratch import removing_together, scratch_world
+from ..blender.generated import ROLE, Role, is_baked, role
+from ..blender.meshes import mesh_points, write_hull
+from ..blender.scratch import removing_together, scratch_world
 from .ground import height_for_falls, measure_shot
 from .rollback import nothing_new_on_failure
 
@@ -75,7 +75,7 @@ def floor_warnings(scene: Scene) -> list[str]:
     return list(json.loads(floor[AUTOMATIC])["warnings"]) if floor and is_automatic(floor) else []
 
 
-def mend_floors(scene: Scene) -> None:
+def repair_floors(scene: Scene) -> None:
     """Bring the floors up to date after an edit."""
     for item in [item for item in scene.objects if role(item) == Role.FLOOR and not item.library]:
         if item.rigid_body is None:  # Removing the scene's rigid body world removes its members' settings.

@@ -7,14 +7,14 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.anatomy.footing import grounded_frame
-from ...core.motion.transforms import Array
+from ...core.math.transforms import Array
 from .. import data
-from ..built import role
-from ..clock import frame_rate
+from ..animation.proxy import proxies_off
+from ..animation.sampling import evaluations, sample_bones, world_bones
+from ..blender.clock import frame_rate
+from ..blender.generated import role
+from ..blender.meshes import world_bounds, world_points
 from ..effects.hiding import is_hidden
-from ..meshes import world_bounds, world_points
-from ..puppet import puppets_off
-from ..sampling import evaluations, sample_bones, world_bones
 from .falls import fall_frames
 
 SAME_HEIGHT = 0.03  # m: Feet this close to a height were meant to stand on it.
@@ -39,7 +39,7 @@ def _bounds(scene: Scene, skins: dict[Object, list[Object]], frames: Sequence[in
     """Return the lowest and highest corner around these owners on each frame, as (frames, 2, 3)."""
     objects = list(dict.fromkeys([*skins, *(item for skin in skins.values() for item in skin)]))
     bounds = np.zeros((len(frames), 2, 3))
-    with puppets_off(objects):
+    with proxies_off(objects):
         for index, depsgraph in enumerate(evaluations(scene, objects, frames if objects else ())):
             corners = []
             for owner, skin in skins.items():

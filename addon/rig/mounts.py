@@ -9,17 +9,19 @@ from bpy.types import Object
 from mathutils import Matrix
 
 from ...core.digest import digest
-from ...core.motion.doll import Settings
-from ...core.motion.transforms import Array
-from ..built import Role, built, has_built, role
-from ..meshes import mesh_points
-from ..physics.records import plain
+from ...core.dynamics.articulation import Settings
+from ...core.math.transforms import Array
+from ..blender.generated import Role, built, has_built, role
+from ..blender.meshes import mesh_points
+from ..blender.rigid_body_settings import plain
 
 GENERATED = "deadweight_generated"  # JSON: each setting as it was last generated
 PARENT_BODY = "deadweight_parent"  # on a body: the bone name of its parent body
 CARRIES = "deadweight_carries"  # on a body: JSON, the bones that move with it
-LINING = "deadweight_lining"  # on a body: x, y, z and an index into CARRIES for each skin point of its hull
-LINED_MESH = "deadweight_lined_mesh"  # on a body: a hash of the mesh that LINING was made for
+HULL_SKIN = (
+    "deadweight_lining"  # on a body: x, y, z and an index into CARRIES for each skin point of its hull
+)
+SKINNED_MESH = "deadweight_lined_mesh"  # on a body: a hash of the mesh that HULL_SKIN was made for
 MASS_FOLLOWS_SIZE = "mass_follows_size"  # a key in a body's GENERATED, which version 0.1.0 did not write
 JOINT_KIND = "deadweight_kind"
 NEUTRAL = "deadweight_neutral"  # on a joint: the child's rotation from the rest pose to zero angles

@@ -9,24 +9,24 @@ from bpy.types import Collection, Object, Scene
 
 from ...core.anatomy import BodyPlan, RagdollPlan, Skeleton, plan_ragdoll
 from ...core.digest import digest
+from ...core.dynamics.articulation import Settings
+from ...core.dynamics.hull_skinning import skin_hulls
 from ...core.errors import InputError
 from ...core.model import Character
-from ...core.motion.doll import Settings
-from ...core.motion.lining import line_bodies
 from .. import data
-from ..built import ROLE, Role, built, has_built, role, tidy
-from ..compat import played_fcurves
-from ..keeping import RETIRED, dependents, keeping_orphans
-from ..meshes import write_hull
-from ..physics.records import limit_settings
-from ..puppet import detach
-from ..sampling import matrices
-from ..scratch import scratch_world
+from ..animation.proxy import detach
+from ..animation.sampling import matrices
+from ..blender.artist_data import RETIRED, dependents, keeping_orphans
+from ..blender.collision_shapes import BLENDER_SHAPES, shape_points
+from ..blender.compat import played_fcurves
+from ..blender.generated import ROLE, Role, built, has_built, role, tidy
+from ..blender.meshes import write_hull
+from ..blender.rigid_body_settings import limit_settings
+from ..blender.scratch import scratch_world
 from . import mounts
 from .hitboxes import check_armature
 from .mounts import Generated, jointed_bone, mount, mounted, ragdoll_objects
 from .rollback import all_or_nothing
-from .shapes import BLENDER_SHAPES, shape_points
 from .survey import survey
 
 JOINTED_BONE = "deadweight_jointed_bone"  # on a joint: the bone that it moves, in case its body is deleted
@@ -198,16 +198,16 @@ class _Builder:
     def build(self, plan: RagdollPlan) -> list[Object]:
         """Create or update the planned bodies and joints, and return those that are no longer needed."""
         bodies: list[Object] = []
-        linings = line_bodies(self._skeleton, plan)
-        for index, (planned, lining) in enumerate(zip(plan.bodies, linings, strict=True)):
+        hull_skins = skin_hulls(self._skeleton, plan)
+        for index, (planned, hull_skin) in enumerate(zip(plan.bodies, hull_skins, strict=True)):
             body = self._body(planned)
             carried = np.flatnonzero(np.array(plan.carriers) == index)
             body[mounts.CARRIES] = json.dumps([self._skeleton.names[bone] for bone in carried])
-            body[mounts.LINING] = body[mounts.LINED_MESH] = ""
-            if lining:
-                rows = np.column_stack([lining.points, np.searchsorted(carried, lining.bones)])
-                body[mounts.LINING] = rows.ravel().tolist()
-                body[mounts.LINED_MESH] = digest(planned.points.astype(np.float32))
+            body[mounts.HULL_SKIN] = body[mounts.SKINNED_MESH] = ""
+            if hull_skin:
+                rows = np.column_stack([hull_skin.points, np.searchsorted(carried, hull_skin.bones)])
+                body[mounts.HULL_SKIN] = rows.ravel().tolist()
+                body[mounts.SKINNED_MESH] = digest(planned.points.astype(np.float32))
             body[mounts.PARENT_BODY] = plan.bodies[planned.parent].bone if planned.joint else ""
             if planned.joint:
                 self._joint(planned, bodies[planned.parent], body)

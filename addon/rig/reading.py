@@ -8,15 +8,15 @@ from bpy.types import Object
 
 from ...core.anatomy import JointKind
 from ...core.digest import digest
+from ...core.dynamics.articulation import Joint, RigidBody
+from ...core.dynamics.binding import RagdollBinding
+from ...core.dynamics.hull_skinning import HullSkin
+from ...core.math.transforms import Array, compose, inverted
 from ...core.model import Character
-from ...core.motion.doll import Joint, Solid
-from ...core.motion.lining import Lining
-from ...core.motion.rigging import Rigging
-from ...core.motion.transforms import Array, compose, inverted
-from ..built import Role
-from ..channels import parent_indices, rest_matrices
-from ..meshes import mesh_points, mesh_triangles
-from ..physics.records import body_settings, joint_settings, read_limits
+from ..animation.channels import parent_indices, rest_matrices
+from ..blender.generated import Role
+from ..blender.meshes import mesh_points, mesh_triangles
+from ..blender.rigid_body_settings import body_settings, joint_settings, read_limits
 from . import mounts
 from .mounts import jointed_bone, ragdoll_objects, rest_matrix
 from .size import may_change_size
@@ -30,24 +30,26 @@ def _from_root(armature: Object, order: dict[str, int]) -> list[Object]:
     return bodies
 
 
-def _solid(body: Object, layer: int) -> Solid:
+def _solid(body: Object, layer: int) -> RigidBody:
     mesh: Any = body.data
     settings: Any = body.rigid_body
     shape = settings.collision_shape
     triangles = mesh_triangles(mesh) if shape == "MESH" else None
-    return Solid(shape, mesh_points(mesh), settings.mass, body_settings(settings, layer), triangles)
+    return RigidBody(shape, mesh_points(mesh), settings.mass, body_settings(settings, layer), triangles)
 
 
-def _lining(body: Object, solid: Solid, order: dict[str, int]) -> Lining | None:
+def _hull_skin(body: Object, rigid_body: RigidBody, order: dict[str, int]) -> HullSkin | None:
     """Return the skin points that let a hull follow its bones.
 
     Return None for other shapes, and for a hull that the artist has reshaped.
     """
-    if solid.shape != "CONVEX_HULL" or body[mounts.LINED_MESH] != digest(solid.points.astype(np.float32)):
+    if rigid_body.shape != "CONVEX_HULL" or body[mounts.SKINNED_MESH] != digest(
+        rigid_body.points.astype(np.float32)
+    ):
         return None
-    rows = np.array(body[mounts.LINING]).reshape(-1, 4)
+    rows = np.array(body[mounts.HULL_SKIN]).reshape(-1, 4)
     carried = np.array([order[name] for name in json.loads(body[mounts.CARRIES])])
-    return Lining(rows[:, :3], carried[rows[:, 3].astype(int)])
+    return HullSkin(rows[:, :3], carried[rows[:, 3].astype(int)])
 
 
 def _joint(item: Object, parent: int, child: int, rests: Array) -> Joint:
@@ -69,7 +71,7 @@ def _joint(item: Object, parent: int, child: int, rests: Array) -> Joint:
     )
 
 
-def read_rigging(armature: Object, character: Character) -> Rigging:
+def read_binding(armature: Object, character: Character) -> RagdollBinding:
     """Read the ragdoll, which must match the rig. Check that with `ragdoll.is_current` first."""
     names = tuple(armature.pose.bones.keys())
     order = {name: index for index, name in enumerate(names)}
@@ -77,28 +79,30 @@ def read_rigging(armature: Object, character: Character) -> Rigging:
     solid_of = {body.parent_bone: index for index, body in enumerate(bodies)}
     carriers = {name: index for index, body in enumerate(bodies) for name in json.loads(body[mounts.CARRIES])}
     rest = rest_matrices(armature)
-    solid_bones = [order[body.parent_bone] for body in bodies]
+    body_bones = [order[body.parent_bone] for body in bodies]
     joints = {jointed_bone(joint): joint for joint in ragdoll_objects(armature, Role.JOINT)}
-    solids = tuple(_solid(body, character.ragdoll.layer) for body in bodies)
+    rigid_bodies = tuple(_solid(body, character.ragdoll.layer) for body in bodies)
     # A ragdoll saved by 0.1.0 keeps its mass, and so its falls, unless its size is animated.
     follows_size = character.ragdoll.mass is None and (
         mounts.MASS_FOLLOWS_SIZE in json.loads(bodies[0].get(mounts.GENERATED, "{}"))
         or may_change_size(armature)
     )
-    return Rigging(
+    return RagdollBinding(
         bone_names=names,
         bone_parents=tuple(parent_indices(armature)),
         rest=rest,
         carriers=tuple(carriers.get(name, -1) for name in names),
-        solid_bones=tuple(solid_bones),
-        in_bones=inverted(rest[solid_bones]) @ np.array([rest_matrix(body) for body in bodies]),
-        solids=solids,
-        linings=tuple(_lining(body, solid, order) for body, solid in zip(bodies, solids, strict=True)),
+        body_bones=tuple(body_bones),
+        in_bones=inverted(rest[body_bones]) @ np.array([rest_matrix(body) for body in bodies]),
+        bodies=rigid_bodies,
+        hull_skins=tuple(
+            _hull_skin(body, rigid_body, order) for body, rigid_body in zip(bodies, rigid_bodies, strict=True)
+        ),
         hitboxes=tuple(character.hitboxes[body.parent_bone] for body in bodies),
         joints=tuple(
-            _joint(joints[body.parent_bone], solid_of[body[mounts.PARENT_BODY]], index, rest[solid_bones])
+            _joint(joints[body.parent_bone], solid_of[body[mounts.PARENT_BODY]], index, rest[body_bones])
             for index, body in enumerate(bodies)
             if index
         ),
-        automatic_mass=sum(solid.mass for solid in solids) if follows_size else None,
+        automatic_mass=sum(rigid_body.mass for rigid_body in rigid_bodies) if follows_size else None,
     )

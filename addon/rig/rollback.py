@@ -8,9 +8,9 @@ import bmesh
 import bpy
 from bpy.types import Mesh, Object
 
-from ..built import Role, built, role, tidy
-from ..physics.records import plain
-from ..scratch import scratch_world
+from ..blender.generated import Role, built, role, tidy
+from ..blender.rigid_body_settings import plain
+from ..blender.scratch import scratch_world
 
 _PLACEMENT = ("parent_bone", "location", "rotation_euler", "scale", "empty_display_size")
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from bpy.types import FCurve, Object, Scene
 
-from ..compat import played_fcurves
-from ..sampling import sample_bones
-from ..strings import is_ours
+from ..animation.proxy_constraints import is_ours
+from ..animation.sampling import sample_bones
+from ..blender.compat import played_fcurves
 
 SAMPLES = 9  # frames, spread over the scene's range
 SAME_VOLUME = 1.01  # Volumes within this ratio of each other count as the same size.

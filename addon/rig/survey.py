@@ -12,11 +12,11 @@ import numpy as np
 from ...core.anatomy import Attachment, Skeleton, Skin
 from ...core.anatomy.skeleton import Array, Indices
 from ...core.errors import InputError
-from ..built import role
+from ..animation.proxy import proxies_off
+from ..animation.sampling import evaluations, matrices
+from ..blender.generated import role
+from ..blender.meshes import mesh_points
 from ..effects.hiding import is_hidden
-from ..meshes import mesh_points
-from ..puppet import puppets_off
-from ..sampling import evaluations, matrices
 from .size import full_size_frame
 
 _RESHAPING_MODIFIERS = {
@@ -79,7 +79,7 @@ def survey(armature: bpy.types.Object, ignore: Collection[str] = ()) -> Skeleton
         return _read(armature, meshes, depsgraph, lambda item: item)
     meshes = [item for item in meshes if _is_skinned(item, armature) or _holder(item, armature) is not None]
     depsgraphs: Any = evaluations(scene, [armature, *meshes], [frame])
-    with puppets_off([armature]), closing(depsgraphs):
+    with proxies_off([armature]), closing(depsgraphs):
         private = next(depsgraphs)
         return _read(armature, meshes, private, lambda item: item.evaluated_get(private))
 

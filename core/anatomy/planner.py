@@ -7,14 +7,14 @@ import numpy as np
 
 from ..errors import InputError
 from ..model import Shape
-from .carriers import assign_carriers, link_bodies
+from .bone_to_body import assign_carriers, link_bodies
 from .geometry import basis, norm, unit
+from .hierarchy import build_tree
 from .joints import plan_joints
 from .masses import share_mass
-from .mending import build_tree
 from .parts import split_part
 from .plan import BodyPlan, PropPlan, RagdollPlan
-from .reading import Figure, read_figure
+from .reading import Anatomy, read_figure
 from .shapes import fit_shape, measure_solid
 from .skeleton import Array, Skeleton
 from .stance import Axes
@@ -74,7 +74,7 @@ def _tagged_bones(skeleton: Skeleton, parts: Mapping[str, str]) -> dict[int, str
     return {indices[name]: part for name, part in parts.items()}
 
 
-def _unclaimed_part(figure: Figure, tagged: Mapping[int, str], bone: int) -> str:
+def _unclaimed_part(figure: Anatomy, tagged: Mapping[int, str], bone: int) -> str:
     """Guess the part of a bone that was tagged without one, so that it still gets a suitable joint."""
     part = figure.parts.get(bone, "")
     if not part and bone in figure.tree.parents:
@@ -116,7 +116,7 @@ def _segment_end(tree: Tree, axes: Axes, parts: Mapping[int, str], bone: int, ch
     return tree.ends[line[-1]]
 
 
-def _corrected_axes(figure: Figure, segments: list[Segment]) -> Axes:
+def _corrected_axes(figure: Anatomy, segments: list[Segment]) -> Axes:
     """Correct the detected axes from the artist's tags.
 
     Swapping the left and right parts turns around a character whose facing was detected wrongly.

@@ -6,13 +6,13 @@ from functools import lru_cache
 import numpy as np
 
 from ..errors import InputError
-from .flesh import measure_flesh
 from .geometry import basis, cross, norm, reject, unit
+from .hierarchy import build_tree
 from .hints import suggests
 from .limbs import Cost, arm_cost, creature_cost, leg_cost, split_chain, split_limbs
-from .mending import build_tree
 from .parts import ARM_PARTS, FRONT_LEG_PARTS, LEG_PARTS
 from .skeleton import Array, Skeleton
+from .skin_stats import measure_flesh
 from .stance import Axes, Stance, facing_votes, find_stance
 from .symmetry import Pair, Symmetry, find_symmetry
 from .tree import Tree
@@ -20,7 +20,7 @@ from .trunk import creature_head, find_pelvis, head_end_votes, split_trunk, upri
 
 
 @dataclass(frozen=True, eq=False)
-class Figure:
+class Anatomy:
     tree: Tree
     axes: Axes
     parts: dict[int, str]
@@ -33,7 +33,7 @@ def read_anatomy(skeleton: Skeleton) -> dict[str, str]:
 
 
 @lru_cache(maxsize=1)  # Tagging and then planning usually ask about the same skeleton.
-def read_figure(skeleton: Skeleton) -> Figure:
+def read_figure(skeleton: Skeleton) -> Anatomy:
     if not skeleton.names:
         raise InputError("The armature has no bones. Add some, or choose the character's own armature.")
     tree = build_tree(skeleton, measure_flesh(skeleton))
@@ -50,7 +50,7 @@ def _numbered(stem: str, bones: list[int], side: str = "") -> dict[int, str]:
     return {bone: f"{stem}_{k + 1}{side}" if k else stem + side for k, bone in enumerate(bones)}
 
 
-def _read_limbed(tree: Tree, symmetry: Symmetry, stance: Stance) -> Figure:
+def _read_limbed(tree: Tree, symmetry: Symmetry, stance: Stance) -> Anatomy:
     hind, front = stance.hind, stance.front
     hips = hind.start if hind else tree.heads[tree.root]
     head = (
@@ -102,7 +102,7 @@ def _read_limbed(tree: Tree, symmetry: Symmetry, stance: Stance) -> Figure:
         bones = [bone for line in lines for bone in _chain(tree, line, 0.15, 3)]
         parts |= _numbered("wing", bones, side(bones[0]))
     parts |= _tail(tree, symmetry, axes, parts, pelvis)
-    return Figure(tree, axes, parts)
+    return Anatomy(tree, axes, parts)
 
 
 def _chain(tree: Tree, line: list[int], length: float, most: int) -> list[int]:
@@ -144,7 +144,7 @@ def _tail(tree: Tree, symmetry: Symmetry, axes: Axes, parts: dict[int, str], pel
     return _numbered("tail", _chain(tree, tree.line(start), 0.12, 5))
 
 
-def _read_limbless(tree: Tree, up: Array) -> Figure:
+def _read_limbless(tree: Tree, up: Array) -> Anatomy:
     """Read a body without limbs, such as a snake, a fish or a lamp.
 
     It becomes one chain from the root, or two if the root is in the middle.
@@ -168,4 +168,4 @@ def _read_limbless(tree: Tree, up: Array) -> Figure:
             parts |= _numbered("tail", _chain(tree, lines[1], 0.12, 5))
     ahead = reject(unit(tree.ends[spine[-1]] - tree.heads[root]), up)
     forward = basis(up, ahead * (norm(ahead) > 0.3), np.array([0.0, -1.0, 0.0]))[:, 1]
-    return Figure(tree, Axes(cross(up, forward), up, upright=False), parts)
+    return Anatomy(tree, Axes(cross(up, forward), up, upright=False), parts)

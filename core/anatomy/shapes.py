@@ -23,7 +23,7 @@ _BULKY = 90  # A part is bulky if its smallest dimension is this many times the 
 
 
 @dataclass(frozen=True, eq=False)
-class Solid:
+class MassProperties:
     """A convex volume of even density."""
 
     centre: Array
@@ -77,7 +77,7 @@ def sausage(start: Array, end: Array, width: float, depth: float, across: Array,
     return start + np.concatenate([local, ring]) @ axes.T
 
 
-def measure_solid(points: Array) -> Solid:
+def measure_solid(points: Array) -> MassProperties:
     """Measure the points' convex hull on a grid, so that the mesh's density does not matter."""
     _, axes = _principal_axes(points)
     local = points @ axes
@@ -86,10 +86,10 @@ def measure_solid(points: Array) -> Solid:
     inside = _CELLS[(walls >= _CELLS @ _WALLS.T).all(1)]
     samples = (low + inside * extent) @ axes.T if len(inside) > 8 else points
     volume = float(extent.prod()) * max(len(inside), 8) / len(_CELLS)
-    return Solid(samples.mean(0), _principal_axes(samples)[1], volume)
+    return MassProperties(samples.mean(0), _principal_axes(samples)[1], volume)
 
 
-def fit_shape(shape: Shape, solid: Solid, points: Array, tolerance: float) -> tuple[Array, Array]:
+def fit_shape(shape: Shape, solid: MassProperties, points: Array, tolerance: float) -> tuple[Array, Array]:
     """A body's frame, and its points in that frame."""
     local = (points - solid.centre) @ solid.axes
     if shape is Shape.HULL:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .flesh import Flesh
 from .geometry import norm, unit
 from .hints import suggests
 from .skeleton import Array, Skeleton
+from .skin_stats import Flesh
 
 
 class Tree:

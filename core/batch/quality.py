@@ -5,8 +5,8 @@ from enum import StrEnum
 
 import numpy as np
 
-from ..motion.doll import Doll
-from ..motion.transforms import Array, length, moved
+from ..dynamics.articulation import Articulation
+from ..math.transforms import Array, length, moved
 
 HUMAN_SIZE = 1.8  # m: lengths and times are scaled to a body of this size
 STILL = 0.03  # m/s
@@ -45,25 +45,29 @@ class Measures:
         return [flag for flag, found in faults.items() if found]
 
 
-def measure(doll: Doll, track: Array, fps: float, floor: float | None, *, rests: bool) -> Measures:
+def measure(
+    articulation: Articulation, track: Array, fps: float, floor: float | None, *, rests: bool
+) -> Measures:
     """`track` runs from the release to the end of the clip. `floor` is the height of a level floor."""
-    points = moved(track[:, :, None], doll.points)
+    points = moved(track[:, :, None], articulation.points)
     scale = HUMAN_SIZE / float(np.ptp(points[0], axis=(0, 1)).max())
     lowest = points[..., 2].min(axis=(1, 2))
     # Even lying flat, the centre is as high as the thickest part holds it.
-    thickness = max(solid.half_size.min() for solid in doll.solids)
-    heights = np.maximum(doll.centre(track)[:, 2] - lowest - thickness, 0)
+    thickness = max(body.half_size.min() for body in articulation.bodies)
+    heights = np.maximum(articulation.centre(track)[:, 2] - lowest - thickness, 0)
     speeds = length(np.diff(track[..., :3, 3], axis=0)).max(axis=1) * fps * scale
     depths = np.zeros(1) if floor is None else np.maximum(floor - lowest, 0) * scale
-    angles = doll.angles(track[-1]) if doll.joints else ()
-    beyond = [np.maximum(j.lower - a, a - j.upper).max() for j, a in zip(doll.joints, angles, strict=True)]
+    angles = articulation.angles(track[-1]) if articulation.joints else ()
+    beyond = [
+        np.maximum(j.lower - a, a - j.upper).max() for j, a in zip(articulation.joints, angles, strict=True)
+    ]
     return Measures(
         end_speed=0.0 if rests or not len(speeds) else float(speeds[-1]),
         # The time a fall takes grows with the square root of the body's size.
         settle_time=float(np.flatnonzero(speeds > STILL).max(initial=0) / fps * np.sqrt(min(scale, 1))),
         end_height=float(heights[-1] / max(heights[0], 2 * thickness)),
         end_peak=float(
-            max(track[-1, :, 2, 3].max() - points[-1, doll.masses.argmax(), :, 2].max(), 0) * scale
+            max(track[-1, :, 2, 3].max() - points[-1, articulation.masses.argmax(), :, 2].max(), 0) * scale
         ),
         plunge=float(depths.max()),
         sink=float(depths[-1]),

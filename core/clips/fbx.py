@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..motion.transforms import Array, compose, from_angles
-from .fbx_tree import Record, read_tree, write_tree
+from ..math.transforms import Array, compose, from_angles
+from .fbx_tree import FbxNode, read_tree, write_tree
 from .tracks import Y_UP, Clip, Nodes
 
 TICKS = 46_186_158_000  # FBX time units per second
@@ -20,12 +20,12 @@ _TANGENTS = (0.0, 0.0, 9.419963346924634e-30, 0.0)  # the third is the default w
 _EPOCH = {b"Year": 1970, b"Month": 1, b"Day": 1}
 
 
-def _vector(model: Record, name: bytes, default: float) -> Array:
+def _vector(model: FbxNode, name: bytes, default: float) -> Array:
     setting = model.settings().get(name)
     return np.array(setting.values[4:] if setting else [default] * 3, float)
 
 
-def _matrix(model: Record) -> Array:
+def _matrix(model: FbxNode) -> Array:
     rotation = from_angles(np.radians(_vector(model, b"Lcl Rotation", 0)))
     return compose(rotation * _vector(model, b"Lcl Scaling", 1), _vector(model, b"Lcl Translation", 0))
 
@@ -112,7 +112,7 @@ class Fbx:
                 setting.values[4] /= factor
 
     def with_clips(self, clips: Sequence[Clip]) -> bytes:
-        writer = _Writer(_FIRST_ID + len(self._root[b"Objects"].children))
+        writer = _FbxWriter(_FIRST_ID + len(self._root[b"Objects"].children))
         scaled = {track.node for clip in clips for track in clip.tracks if track.scales is not None}
         rest_scales = {node: _vector(self._models[node], b"Lcl Scaling", 1)[None] for node in scaled}
         for clip in clips:
@@ -131,7 +131,7 @@ class Fbx:
         sections = [
             replace(each, children=each.children + added.get(each.name, [])) for each in self._root.children
         ]
-        root = Record(b"", children=sections)
+        root = FbxNode(b"", children=sections)
         definitions = root[b"Definitions"]
         total = _record(b"Count", "I", definitions[b"Count"].values[0] + len(writer.objects))
         definitions.children = [total if each.name == b"Count" else each for each in definitions.children]
@@ -142,21 +142,21 @@ def _file_name(path: bytes) -> bytes:
     return path.replace(b"\\", b"/").rpartition(b"/")[2]
 
 
-def _record(name: bytes, kinds: str = "", *values: Any, within: Sequence[Record] = ()) -> Record:
-    return Record(name, kinds, list(values), list(within))
+def _record(name: bytes, kinds: str = "", *values: Any, within: Sequence[FbxNode] = ()) -> FbxNode:
+    return FbxNode(name, kinds, list(values), list(within))
 
 
-class _Writer:
+class _FbxWriter:
     def __init__(self, first_id: int) -> None:
-        self.objects: list[Record] = []
-        self.links: list[Record] = []
-        self.takes: list[Record] = []
+        self.objects: list[FbxNode] = []
+        self.links: list[FbxNode] = []
+        self.takes: list[FbxNode] = []
         self._ids = count(first_id)
 
-    def _object(self, kind: bytes, name: bytes, children: list[Record]) -> int:
+    def _object(self, kind: bytes, name: bytes, children: list[FbxNode]) -> int:
         identity = next(self._ids)
         label = name + _CLASS + kind.replace(b"Animation", b"Anim")
-        self.objects.append(Record(kind, "LSS", [identity, label, b""], children, block=True))
+        self.objects.append(FbxNode(kind, "LSS", [identity, label, b""], children, block=True))
         return identity
 
     def _link(self, child: int, parent: int, *setting: bytes) -> None:

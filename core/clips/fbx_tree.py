@@ -16,7 +16,7 @@ _ARRAYS = {"b": "?", "c": "u1", "i": "<i4", "l": "<i8", "f": "<f4", "d": "<f8"}
 
 
 @dataclass
-class Record:
+class FbxNode:
     """One record of an FBX file.
 
     `kinds` has the format's type letter for each value. If `block` is true, the end marker for children is
@@ -26,37 +26,37 @@ class Record:
     name: bytes
     kinds: str = ""
     values: list[Any] = field(default_factory=list)
-    children: list["Record"] = field(default_factory=list)
+    children: list["FbxNode"] = field(default_factory=list)
     block: bool = False
 
-    def all(self, name: bytes) -> list["Record"]:
+    def all(self, name: bytes) -> list["FbxNode"]:
         return [child for child in self.children if child.name == name]
 
-    def __getitem__(self, name: bytes) -> "Record":
+    def __getitem__(self, name: bytes) -> "FbxNode":
         return self.all(name)[0]
 
-    def walk(self) -> Iterator["Record"]:
+    def walk(self) -> Iterator["FbxNode"]:
         yield self
         for child in self.children:
             yield from child.walk()
 
-    def settings(self) -> dict[bytes, "Record"]:
+    def settings(self) -> dict[bytes, "FbxNode"]:
         """Its named properties, whose numbers start at `values[4]`."""
         return {each.values[0]: each for table in self.all(b"Properties70") for each in table.children}
 
 
-def read_tree(content: bytes) -> Record:
-    return Record(b"", children=_read_records(content, HEAD)[0])
+def read_tree(content: bytes) -> FbxNode:
+    return FbxNode(b"", children=_read_records(content, HEAD)[0])
 
 
-def _read_records(content: bytes, at: int) -> tuple[list[Record], int]:
-    records: list[Record] = []
+def _read_records(content: bytes, at: int) -> tuple[list[FbxNode], int]:
+    records: list[FbxNode] = []
     while True:
         end, count, _, size = struct.unpack_from("<IIIB", content, at)
         at += len(_END)
         if not end:
             return records, at
-        record = Record(content[at : at + size])
+        record = FbxNode(content[at : at + size])
         at += size
         for _ in range(count):
             record.kinds += chr(content[at])
@@ -79,7 +79,7 @@ def _read_value(content: bytes, at: int, kind: str) -> tuple[Any, int]:
     return content[at + 4 : at + 4 + size], at + 4 + size
 
 
-def write_tree(root: Record, original: bytes) -> bytes:
+def write_tree(root: FbxNode, original: bytes) -> bytes:
     """Return the file's bytes.
 
     The header and footer are copied from `original`, because the footer must match the file's id and date.
@@ -93,7 +93,7 @@ def write_tree(root: Record, original: bytes) -> bytes:
     return bytes(out + bytes(16 - len(out) % 16) + original[-_FOOT_TAIL:])
 
 
-def _write_records(out: bytearray, records: list[Record]) -> None:
+def _write_records(out: bytearray, records: list[FbxNode]) -> None:
     for record in records:
         start = len(out)
         values = b"".join(map(_value_bytes, record.kinds, record.values))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..motion.transforms import Array, compose, from_rotation_vectors, length, unit
+from ..math.transforms import Array, compose, from_rotation_vectors, length, unit
 from .tracks import Y_UP, Clip, Nodes
 
 _FLOAT = 5126
@@ -48,7 +48,7 @@ class Glb:
                 item["name"] = names.get(item["name"], item["name"])
 
     def with_clips(self, clips: Sequence[Clip]) -> bytes:
-        writer = _Writer(json.loads(json.dumps(self._table)), self._binary)  # quicker than deepcopy
+        writer = _GlbWriter(json.loads(json.dumps(self._table)), self._binary)  # quicker than deepcopy
         scaled = {track.node for clip in clips for track in clip.tracks if track.scales is not None}
         rest_scales = {
             node: np.array([self._table["nodes"][node].get("scale", (1, 1, 1))]) for node in scaled
@@ -58,7 +58,7 @@ class Glb:
         return writer.content()
 
 
-class _Writer:
+class _GlbWriter:
     def __init__(self, table: dict[str, Any], binary: bytes) -> None:
         self._table, self._binary = table, bytearray(binary)
         self._start = len(binary)

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from ..digest import digest
+from ..math.transforms import Array
 from ..model.export import RootMotion, Start
-from ..motion.transforms import Array
-from .motion import Figure, Motion, shifted, way_to_origin, with_root_motion
-from .tracks import Clip, Nodes, Track, make_clip
+from .motion import Motion, RestSkeleton, shifted, way_to_origin, with_root_motion
+from .tracks import Clip, Nodes, NodeTrack, make_clip
 
 
 @dataclass(frozen=True, eq=False)
 class Keyer:
-    figure: Figure
+    figure: RestSkeleton
     nodes: Nodes
     euler: bool  # the file's readers interpolate angles
     start: Start
@@ -47,16 +47,16 @@ class Keyer:
         values = _values(text)
         kinds = {"start": Start(values["start"]), "root_motion": RootMotion(values["root_motion"])}
         return cls(
-            **values | kinds | {"figure": Figure(**values["figure"]), "nodes": Nodes(**values["nodes"])}
+            **values | kinds | {"figure": RestSkeleton(**values["figure"]), "nodes": Nodes(**values["nodes"])}
         )
 
 
-def pack_tracks(tracks: list[Track]) -> str:
+def pack_tracks(tracks: list[NodeTrack]) -> str:
     return _text([vars(track) for track in tracks])
 
 
-def unpack_tracks(text: str) -> list[Track]:
-    return [Track(**values) for values in _values(text)]
+def unpack_tracks(text: str) -> list[NodeTrack]:
+    return [NodeTrack(**values) for values in _values(text)]
 
 
 def _text(value: object) -> str:

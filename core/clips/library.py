@@ -9,7 +9,7 @@ from ..model.export import Export
 from .fbx import Fbx
 from .glb import Glb
 from .keyer import Keyer
-from .motion import Figure
+from .motion import RestSkeleton
 from .tracks import Clip
 
 LONGEST_STEM = 48  # bytes: Blender 4 cuts an action's name at 63
@@ -25,7 +25,7 @@ def file_stem(name: str) -> str:
 class Model:
     """A character at rest in a file, and the final settings of its clips. It holds no Blender data."""
 
-    figure: Figure
+    figure: RestSkeleton
     file: Glb | Fbx
     settings: Export
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..math.transforms import Array, length, moved, translation, unit
 from ..model.export import RootMotion
-from ..motion.transforms import Array, length, moved, translation, unit
 
 LEVEL = np.array([1.0, 1.0, 0.0])
 AT_REST = 1e-4  # m from the last pose
@@ -13,7 +13,7 @@ LEVER = 0.1  # m: how far from a joint the skin is taken to be
 
 
 @dataclass(frozen=True, eq=False)
-class Figure:
+class RestSkeleton:
     """A skeleton at rest in the world."""
 
     names: tuple[str, ...]
@@ -54,7 +54,7 @@ def frames_until_rest(bones: Array) -> int:
     return min(int(moving.max(initial=0)) + 2, len(bones))
 
 
-def with_root_motion(motion: Motion, figure: Figure, kind: RootMotion) -> Motion:
+def with_root_motion(motion: Motion, figure: RestSkeleton, kind: RootMotion) -> Motion:
     if kind is RootMotion.BAKED:
         return motion
     pelvis = motion.bones[:, figure.pelvis, :3, 3]
@@ -67,7 +67,7 @@ def with_root_motion(motion: Motion, figure: Figure, kind: RootMotion) -> Motion
     return replace(motion, bones=bones)
 
 
-def way_to_origin(motion: Motion, figure: Figure) -> Array:
+def way_to_origin(motion: Motion, figure: RestSkeleton) -> Array:
     """Return the offset that makes the root bone start at its rest position.
 
     If the rig has no root bone, the pelvis starts above its rest position instead.
@@ -83,7 +83,7 @@ def way_to_origin(motion: Motion, figure: Figure) -> Array:
     return shift + stray if length(stray) > hip_height / 2 else shift
 
 
-def shifted(motion: Motion, figure: Figure, shift: Array, *, root_home: bool) -> Motion:
+def shifted(motion: Motion, figure: RestSkeleton, shift: Array, *, root_home: bool) -> Motion:
     """Move the motion by `shift`.
 
     With `root_home`, a root bone that the animation left behind is also moved, to start above its rest

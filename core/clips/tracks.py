@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from ..motion.transforms import (
+from ..math.transforms import (
     Array,
     compose,
     from_angles,
@@ -19,7 +19,7 @@ from ..motion.transforms import (
     unit,
     without_flips,
 )
-from .motion import LEVER, Figure, Motion
+from .motion import LEVER, Motion, RestSkeleton
 
 Y_UP = compose(np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]]), np.zeros(3))
 NOISE = 1e-6  # m: The rounding noise of 32-bit numbers in a joint that does not move.
@@ -44,7 +44,7 @@ class Nodes:
 
 
 @dataclass(frozen=True, eq=False)
-class Track:
+class NodeTrack:
     """One node's keys, to be joined by straight lines. A channel that never changes has one row."""
 
     node: int
@@ -60,7 +60,7 @@ class Clip:
     name: str
     fps: float
     length: int  # from the first frame, which is 0, to the last
-    tracks: list[Track]
+    tracks: list[NodeTrack]
 
 
 def split(local: Array) -> tuple[Array, Array, Array]:
@@ -69,7 +69,7 @@ def split(local: Array) -> tuple[Array, Array, Array]:
     return local[..., :3, 3], rotations, np.einsum("...ij,...ij->...j", rotations, local[..., :3, :3])
 
 
-def make_clip(motion: Motion, figure: Figure, nodes: Nodes, tolerance: float, *, euler: bool) -> Clip:
+def make_clip(motion: Motion, figure: RestSkeleton, nodes: Nodes, tolerance: float, *, euler: bool) -> Clip:
     """Reduce the motion to keys, with an error of at most `tolerance` on any frame.
 
     The error is measured at each joint and at points `LEVER` away from it. With `euler`, the limit also holds
@@ -95,7 +95,7 @@ def make_clip(motion: Motion, figure: Figure, nodes: Nodes, tolerance: float, *,
 
 
 def _poses(
-    motion: Motion, figure: Figure, nodes: Nodes, order: list[int]
+    motion: Motion, figure: RestSkeleton, nodes: Nodes, order: list[int]
 ) -> tuple[dict[int, Array], dict[int, Array]]:
     """Return every node's matrices in the file's world space, and each bone node's relative to its parent.
 
@@ -224,9 +224,9 @@ class _Curves:
             keys = np.union1d(keys, worst)
         return keys, np.zeros(len(allowed))
 
-    def track(self, node: int, keys: NDArray[np.int_]) -> Track:
+    def track(self, node: int, keys: NDArray[np.int_]) -> NodeTrack:
         turning = keys if self._turns else keys[:1]
-        return Track(
+        return NodeTrack(
             node,
             keys,
             self._positions[keys if self._slides else keys[:1]],

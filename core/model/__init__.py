@@ -35,7 +35,7 @@ from .owners import Character, Owner, Prop
 from .ragdoll import Hitbox, Ragdoll, Shape
 from .respawn import Respawn, RespawnPlace
 from .scenario import DEFAULT_FPS, DEFAULT_FRAMES, SCENARIO_VERSION, Scenario, SceneSettings
-from .staged import Axis, Explosion, Pickup, Placed, Shot, SpawnPoint, SpawnShape
+from .spatial_events import Axis, Explosion, Pickup, Placed, Shot, SpawnPoint, SpawnShape
 from .states import DEATH, AttributeOverride, HealthOverride, RagdollOverride, State
 from .vary import Vary
 

@@ -12,7 +12,7 @@ from .export import Export
 from .objects import SceneObject
 from .owners import Character, Owner, Prop
 from .respawn import RespawnPlace
-from .staged import Pickup, SpawnPoint
+from .spatial_events import Pickup, SpawnPoint
 from .vary import Vary
 
 SCENARIO_VERSION = 1

@@ -20,8 +20,8 @@ from .log import (
     StopCause,
 )
 from .processors import Attack, register_processor, unregister_processor
+from .scene_queries import SceneQueries
 from .script import Attributes, Script
-from .stage import Stage
 
 __all__ = [
     "Attack",
@@ -38,8 +38,8 @@ __all__ = [
     "OwnerState",
     "RagdollStarted",
     "RagdollStopped",
+    "SceneQueries",
     "Script",
-    "Stage",
     "StopCause",
     "register_processor",
     "simulate",

@@ -9,30 +9,30 @@ from .gauge import Gauge
 from .log import ActivityStarted, ActivityStopped, Outcome, Reason, Rejected
 
 if TYPE_CHECKING:
-    from .actor import Actor
+    from .agent import Agent
 
 _OUTCOMES = {OnEmpty.COMPLETE: Outcome.COMPLETED, OnEmpty.ABORT: Outcome.ABORTED}
 
 
 class Activities:
-    def __init__(self, actor: "Actor") -> None:
-        self._actor = actor
+    def __init__(self, agent: "Agent") -> None:
+        self._agent = agent
         self._running: dict[str, Timer | None] = {}
 
     @property
     def running(self) -> list[Activity]:
-        return [self._actor.settings.activities[name] for name in self._running]
+        return [self._agent.settings.activities[name] for name in self._running]
 
     def start(self, name: str) -> None:
         tried = set()
         while name and name not in tried:
             tried.add(name)
-            activity = self._actor.settings.activities[name]
+            activity = self._agent.settings.activities[name]
             reason = self._refusal(activity)
             if reason is None:
                 self._begin(name, activity)
                 return
-            self._actor.log(Rejected, reason=reason, name=name)
+            self._agent.log(Rejected, reason=reason, name=name)
             name = "" if reason in (Reason.DEAD, Reason.DOWN) else activity.fallback
 
     def stop(self, name: str, outcome: Outcome = Outcome.STOPPED) -> None:
@@ -41,9 +41,9 @@ class Activities:
         timer = self._running.pop(name)
         if timer:
             timer.cancel()
-        self._actor.stop_drain((Activity, name))
+        self._agent.stop_drain((Activity, name))
         self._show()
-        self._actor.log(ActivityStopped, activity=name, outcome=outcome)
+        self._agent.log(ActivityStopped, activity=name, outcome=outcome)
 
     def abort_all(self) -> None:
         for name in list(self._running):
@@ -52,34 +52,34 @@ class Activities:
     def end_exhausted(self) -> None:
         for name, activity in zip(list(self._running), self.running, strict=True):
             spent = [activity.guard, *(key for key, rate in activity.drains.items() if rate)]
-            gauges = filter(None, map(self._actor.gauges.get, spent))
+            gauges = filter(None, map(self._agent.gauges.get, spent))
             if activity.on_empty in _OUTCOMES and any(not gauge.available for gauge in gauges):
                 self.stop(name, _OUTCOMES[activity.on_empty])
 
     def guards(self) -> Iterator[tuple[Gauge, float]]:
         """Each raised guard's attribute, and its cost per point of damage."""
         for activity in self.running:
-            if activity.guard in self._actor.gauges:
-                yield self._actor.gauges[activity.guard], activity.guard_cost
+            if activity.guard in self._agent.gauges:
+                yield self._agent.gauges[activity.guard], activity.guard_cost
 
     def _refusal(self, activity: Activity) -> Reason | None:
-        actor = self._actor
-        if not actor.status.alive:
+        agent = self._agent
+        if not agent.status.alive:
             return Reason.DEAD
-        if actor.status.ragdoll:
+        if agent.status.ragdoll:
             return Reason.DOWN
-        if not set(activity.blocked_by).isdisjoint(actor.status.tags):
+        if not set(activity.blocked_by).isdisjoint(agent.status.tags):
             return Reason.BLOCKED
-        if not all(gauge.can_afford(level - gauge.spec.min) for gauge, level in actor.rows(activity.gates)):
+        if not all(gauge.can_afford(level - gauge.spec.min) for gauge, level in agent.rows(activity.gates)):
             return Reason.GATE
-        if not all(gauge.can_afford(cost) for gauge, cost in actor.rows(activity.costs)):
+        if not all(gauge.can_afford(cost) for gauge, cost in agent.rows(activity.costs)):
             return Reason.CANNOT_AFFORD
         return None
 
     def _begin(self, name: str, activity: Activity) -> None:
-        actor, agenda = self._actor, self._actor.agenda
+        agent, agenda = self._agent, self._agent.agenda
         self.stop(name)
-        for gauge, cost in actor.rows(activity.costs):
+        for gauge, cost in agent.rows(activity.costs):
             if cost:
                 gauge.write(gauge.value - cost)
         end = agenda.now + activity.duration
@@ -87,12 +87,12 @@ class Activities:
             None if activity.hold else agenda.at(end, lambda: self.stop(name, Outcome.COMPLETED))
         )
         self._show()
-        actor.log(ActivityStarted, activity=name, action=activity.action or None)
-        for gauge, rate in actor.rows(activity.drains):
+        agent.log(ActivityStarted, activity=name, action=activity.action or None)
+        for gauge, rate in agent.rows(activity.drains):
             if rate:
                 gauge.start_drain((Activity, name), rate)
         agenda.afterwards(self.end_exhausted)
 
     def _show(self) -> None:
-        self._actor.change(activities=tuple(self._running))
-        self._actor.refresh_tags()
+        self._agent.change(activities=tuple(self._running))
+        self._agent.refresh_tags()

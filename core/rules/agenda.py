@@ -12,7 +12,7 @@ from ..model import Placed
 from .clock import TOLERANCE
 from .history import History
 from .log import Logged
-from .stage import Moment, Placement, Stage
+from .scene_queries import Moment, Placement, SceneQueries
 
 
 @dataclass
@@ -30,9 +30,9 @@ class Timer:
 
 
 class Agenda:
-    def __init__(self, history: History, stage: Stage | None) -> None:
+    def __init__(self, history: History, queries: SceneQueries | None) -> None:
         self.history = history
-        self.stage = stage
+        self.queries = queries
         self.now = 0.0
         self._timers: list[tuple[float, int, Timer]] = []
         self._order = itertools.count()
@@ -43,14 +43,14 @@ class Agenda:
     def moment(self) -> Moment:
         return Moment(self.now, self.history)
 
-    def need_stage(self, purpose: str) -> Stage:
-        if self.stage is None:
+    def need_stage(self, purpose: str) -> SceneQueries:
+        if self.queries is None:
             frame = self.history.clock.frame_at(self.now)
             raise InputError(f"{purpose} needs the scene's geometry, on frame {frame}. Use `deadweight run`.")
-        return self.stage
+        return self.queries
 
-    def place(self, placed: Placed, stage: Stage) -> Placement:
-        return stage.locate(placed.object, self.moment) if placed.object else Placement(placed.position)
+    def place(self, placed: Placed, queries: SceneQueries) -> Placement:
+        return queries.locate(placed.object, self.moment) if placed.object else Placement(placed.position)
 
     def at(self, time: float, action: Callable[[], None]) -> Timer:
         timer = Timer(time, action)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from ..model import Character, FallCurve, Harm, Hit, Owner
 from ..scenario import resolve_hitbox
 from . import effects
-from .actor import Actor
+from .agent import Agent
 from .gauge import Gauge
 from .log import ZERO, Blow, Damaged, Healed, Reason, Rejected
 from .processors import Attack, process
@@ -43,91 +43,91 @@ def blow_of(hit: Hit, owner: Owner) -> Blow:
     )
 
 
-def strike(actor: Actor, attack: Attack, *, passes_invincibility: bool = False) -> None:
-    processed = _processed(actor, attack)
-    reason = _refusal(actor, processed, passes_invincibility) if processed else Reason.CANCELLED
+def strike(agent: Agent, attack: Attack, *, passes_invincibility: bool = False) -> None:
+    processed = _processed(agent, attack)
+    reason = _refusal(agent, processed, passes_invincibility) if processed else Reason.CANCELLED
     if processed and not reason:
-        _apply(actor, processed)
+        _apply(agent, processed)
     else:
-        actor.log(Rejected, reason=reason)
+        agent.log(Rejected, reason=reason)
 
 
-def _processed(actor: Actor, attack: Attack) -> Attack | None:
-    processors = attack.processors + actor.settings.health.processors
+def _processed(agent: Agent, attack: Attack) -> Attack | None:
+    processors = attack.processors + agent.settings.health.processors
     if not processors or attack.amount == EVERYTHING:
         return attack
-    return process(attack, processors, actor.agenda.history.state(actor.name, actor.agenda.now))
+    return process(attack, processors, agent.agenda.history.state(agent.name, agent.agenda.now))
 
 
-def _apply(actor: Actor, attack: Attack) -> None:
+def _apply(agent: Agent, attack: Attack) -> None:
     results: list[str] = []
-    actor.incoming = attack.blow
-    amount = attack.amount * _multiplier(actor.settings, attack)
-    guarded = _guard(actor, amount, results) if amount != EVERYTHING and attack.kind != FALL else 0.0
-    absorbed = _wound(actor.shield, amount - guarded, results)
+    agent.incoming = attack.blow
+    amount = attack.amount * _multiplier(agent.settings, attack)
+    guarded = _guard(agent, amount, results) if amount != EVERYTHING and attack.kind != FALL else 0.0
+    absorbed = _wound(agent.shield, amount - guarded, results)
     passed = amount - guarded - absorbed
-    lost = _wound(actor.health, passed, results)
-    for gauge, extra in actor.rows(attack.extra):
+    lost = _wound(agent.health, passed, results)
+    for gauge, extra in agent.rows(attack.extra):
         _wound(gauge, extra, results)
-    actor.incoming = Blow()
+    agent.incoming = Blow()
     health_damage = lost if amount == EVERYTHING else passed
-    actor.log(
+    agent.log(
         Damaged,
         health_damage=health_damage,
         absorbed=absorbed,
         guarded=guarded,
         kind=attack.kind or None,
-        fatal=actor.life.is_empty,
+        fatal=agent.life.is_empty,
         results=tuple(results),
         **vars(attack.blow),
     )
-    actor.life.die_if_empty(attack.blow)
-    effects.show_hit(actor, attack.blow, health_damage + absorbed)
+    agent.life.die_if_empty(attack.blow)
+    effects.show_hit(agent, attack.blow, health_damage + absorbed)
 
 
-def _guard(actor: Actor, amount: float, results: list[str]) -> float:
+def _guard(agent: Agent, amount: float, results: list[str]) -> float:
     """Return how much of `amount` the raised guards absorb."""
     left = amount
-    for gauge, cost in actor.activities.guards():
+    for gauge, cost in agent.activities.guards():
         covered = left if gauge.can_afford(left * cost) else gauge.available / cost
         _wound(gauge, left * cost, results)
         left -= covered
     return amount - left
 
 
-def land(actor: Actor, height: float) -> None:
-    fall = actor.settings.health.fall
+def land(agent: Agent, height: float) -> None:
+    fall = agent.settings.health.fall
     if not fall.enabled or height < fall.min_height:
         return
     amount = EVERYTHING
     if height < fall.death_height:
         place = (height - fall.min_height) / (fall.death_height - fall.min_height)
         amount = fall.min_damage + (fall.max_damage - fall.min_damage) * _CURVES[fall.curve](place)
-    strike(actor, Attack(amount=amount, kind=FALL))
+    strike(agent, Attack(amount=amount, kind=FALL))
 
 
-def heal(actor: Actor, amount: float) -> None:
+def heal(agent: Agent, amount: float) -> None:
     applied = 0.0
-    for gauge in actor.vitals:
+    for gauge in agent.vitals:
         gain = min(amount - applied, gauge.spec.max - gauge.value)
         if gain > 0:
             gauge.write(gauge.value + gain)
             applied += gain
     if applied:
-        actor.log(Healed, amount=applied)
-        effects.show_healing(actor, applied)
+        agent.log(Healed, amount=applied)
+        effects.show_healing(agent, applied)
 
 
-def _refusal(actor: Actor, attack: Attack, passes_invincibility: bool) -> Reason | None:
+def _refusal(agent: Agent, attack: Attack, passes_invincibility: bool) -> Reason | None:
     if not attack.amount:
         return Reason.ZERO
-    if not actor.vitals:
+    if not agent.vitals:
         return Reason.NO_HEALTH
-    if not actor.status.alive:
+    if not agent.status.alive:
         return Reason.DEAD
-    if actor.settings.health.invincible and not passes_invincibility:
+    if agent.settings.health.invincible and not passes_invincibility:
         return Reason.INVINCIBLE
-    return Reason.SPAWN_GRACE if actor.life.in_grace else None
+    return Reason.SPAWN_GRACE if agent.life.in_grace else None
 
 
 def _multiplier(owner: Owner, attack: Attack) -> float:

@@ -14,31 +14,31 @@ from ..model import (
     events,
 )
 from ..scenario import check_scenario
-from . import damage, staged
-from .actor import Actor
+from . import damage, spatial_events
 from .agenda import Agenda
+from .agent import Agent
 from .clock import TOLERANCE, Clock
 from .damage import attack_of, blow_of
 from .gauge import Gauge
 from .history import History
 from .log import Reason, Rejected
 from .processors import Attack
-from .stage import Stage
+from .scene_queries import SceneQueries
 
 
-def simulate(scenario: Scenario, stage: Stage | None = None) -> History:
+def simulate(scenario: Scenario, queries: SceneQueries | None = None) -> History:
     """Turn settings and authored events into a history. Raises `InputError` for a faulty scenario.
 
     Shots, explosions, pickups, spawn points and a choice of death clips need a `stage`.
     """
     check_scenario(scenario)
     clock = Clock.of(scenario)
-    agenda = Agenda(History(scenario, clock), stage)
-    actors = {owner.name: Actor(owner, agenda) for owner in scenario.owners}
+    agenda = Agenda(History(scenario, clock), queries)
+    agents = {owner.name: Agent(owner, agenda) for owner in scenario.owners}
     agenda.settle()
-    for actor in actors.values():
-        staged.schedule_landings(actor)
-    staged.Pickups(agenda, actors).start()
+    for agent in agents.values():
+        spatial_events.schedule_landings(agent)
+    spatial_events.Pickups(agenda, agents).start()
     # Round the times, so that an event given by frame and one given by time count as simultaneous and keep
     # their written order.
     for event in sorted(scenario.events, key=lambda event: round(clock.time_of(event), 9)):
@@ -50,68 +50,68 @@ def simulate(scenario: Scenario, stage: Stage | None = None) -> History:
             )
         else:
             agenda.advance(time)
-            _happen(event, agenda, actors)
+            _happen(event, agenda, agents)
             agenda.settle()
     agenda.advance(clock.end)
     return agenda.history
 
 
-def _happen(event: Event, agenda: Agenda, actors: Mapping[str, Actor]) -> None:
+def _happen(event: Event, agenda: Agenda, agents: Mapping[str, Agent]) -> None:
     match event:
         case Shot():
-            staged.shoot(event, agenda, actors)
+            spatial_events.shoot(event, agenda, agents)
         case Explosion():
-            staged.explode(event, agenda, actors)
+            spatial_events.explode(event, agenda, agents)
         case events.OwnerEvent():
-            _apply(event, actors[event.target])
+            _apply(event, agents[event.target])
 
 
-def _apply(event: events.OwnerEvent, actor: Actor) -> None:
+def _apply(event: events.OwnerEvent, agent: Agent) -> None:
     match event:
         case events.Damage():
-            blow = blow_of(event, actor.settings)
-            blow = blow if event.area else staged.find_hitbox(blow, actor)
-            damage.strike(actor, attack_of(event, blow, event.area))
+            blow = blow_of(event, agent.settings)
+            blow = blow if event.area else spatial_events.find_hitbox(blow, agent)
+            damage.strike(agent, attack_of(event, blow, event.area))
         case events.Kill():
-            attack = Attack(amount=damage.EVERYTHING, blow=blow_of(event, actor.settings))
-            damage.strike(actor, attack, passes_invincibility=True)
+            attack = Attack(amount=damage.EVERYTHING, blow=blow_of(event, agent.settings))
+            damage.strike(agent, attack, passes_invincibility=True)
         case events.Knockdown():
-            actor.life.knock_down(blow_of(event, actor.settings), event.duration)
+            agent.life.knock_down(blow_of(event, agent.settings), event.duration)
         case events.Heal():
-            damage.heal(actor, event.amount)
+            damage.heal(agent, event.amount)
         case events.Fall():
-            damage.land(actor, event.height)
+            damage.land(agent, event.height)
         case events.SetInvincible():
-            actor.set_invincible(event.value)
+            agent.set_invincible(event.value)
         case events.SetActive():
-            actor.set_active(event.value)
+            agent.set_active(event.value)
         case events.RespawnNow():
-            actor.life.respawn()
+            agent.life.respawn()
         case events.Revive():
-            actor.life.revive()
+            agent.life.revive()
         case events.GetUp():
-            actor.life.get_up()
+            agent.life.get_up()
         case StartActivity():
-            actor.activities.start(event.activity)
+            agent.activities.start(event.activity)
         case StopActivity():
-            actor.activities.stop(event.activity)
+            agent.activities.stop(event.activity)
         case SetModifier(value=True):
-            actor.modifiers.turn_on(event.modifier)
+            agent.modifiers.turn_on(event.modifier)
         case SetModifier():
-            actor.modifiers.turn_off(event.modifier)
+            agent.modifiers.turn_off(event.modifier)
         case SetState():
-            actor.set_state(event.state, event.value)
+            agent.set_state(event.state, event.value)
         case events.StopDrain():
-            actor.stop_drain(event.id)
+            agent.stop_drain(event.id)
         case events.AttributeEvent():
             # An attribute without a range was left out, with a warning.
-            if event.attribute in actor.gauges:
-                _write(event, actor, actor.gauges[event.attribute])
+            if event.attribute in agent.gauges:
+                _write(event, agent, agent.gauges[event.attribute])
         case _:
             raise NotImplementedError(f"No rule handles the event type {event.type!r}")
 
 
-def _write(event: events.AttributeEvent, actor: Actor, gauge: Gauge) -> None:
+def _write(event: events.AttributeEvent, agent: Agent, gauge: Gauge) -> None:
     match event:
         case events.SetValue():
             gauge.write(event.value)
@@ -124,7 +124,7 @@ def _write(event: events.AttributeEvent, actor: Actor, gauge: Gauge) -> None:
         case events.Modify() if gauge.can_afford(-event.amount):
             gauge.write(gauge.value + event.amount)
         case events.Modify():
-            actor.log(Rejected, reason=Reason.CANNOT_AFFORD)
+            agent.log(Rejected, reason=Reason.CANNOT_AFFORD)
         case events.StartDrain() if event.rate > 0:
-            actor.stop_drain(event.id)
+            agent.stop_drain(event.id)
             gauge.start_drain(event.id, event.rate)

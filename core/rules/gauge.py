@@ -10,10 +10,10 @@ from ..model import Attribute, Auto
 from .agenda import Timer
 from .clock import TOLERANCE
 from .log import Changed, Depleted, Destination, Full
-from .tracks import MOST_STEPS, Segment, Track, clamp, rounding_error
+from .tracks import MOST_STEPS, Ramp, Track, clamp, rounding_error
 
 if TYPE_CHECKING:
-    from .actor import Actor
+    from .agent import Agent
 
 LOGGED_STEPS = 10_000
 """How many automatic steps of one attribute are logged individually. Values stay exact after that."""
@@ -42,13 +42,13 @@ class Gauge:
     minimum or maximum.
     """
 
-    def __init__(self, actor: "Actor", name: str, spec: Attribute) -> None:
+    def __init__(self, agent: "Agent", name: str, spec: Attribute) -> None:
         self.name = name
         self.spec = spec
-        self._actor = actor
-        self._agenda = actor.agenda
+        self._agent = agent
+        self._agenda = agent.agenda
         self._value = self.starting_value
-        self.track = Track(Segment(0.0, self._value, spec.min, spec.max))
+        self.track = Track(Ramp(0.0, self._value, spec.min, spec.max))
         self.at_min = self._value == spec.min
         self._at_max = self._value == spec.max
         self._drains: dict[Hashable, float] = {}
@@ -164,7 +164,7 @@ class Gauge:
             self._timer.cancel()
         self._due = None
         self._record()
-        running = not self._held and (self._actor.status.active or self.spec.update_when_inactive)
+        running = not self._held and (self._agent.status.active or self.spec.update_when_inactive)
         if self._drains:
             self._glide(-sum(self._drains.values()))
         elif running and self._update.rate and self._value != self._bound(self._update.rate):
@@ -173,7 +173,7 @@ class Gauge:
 
     def _record(self, rate: float = 0.0, interval: float = 0.0) -> None:
         now = self._agenda.now
-        self.track.put(now, Segment(now, self._value, self.spec.min, self.spec.max, rate, interval))
+        self.track.put(now, Ramp(now, self._value, self.spec.min, self.spec.max, rate, interval))
 
     def _bound(self, rate: float) -> float:
         return self.spec.max if rate > 0 else self.spec.min
@@ -190,7 +190,7 @@ class Gauge:
         singly = min(last, self.track.last.steps_by(self._agenda.history.clock.end)) <= self._steps_left
         if not singly:
             self._agenda.warn(
-                f"{self._actor.name}: {self.name} takes over {LOGGED_STEPS:,} steps, so only the first and "
+                f"{self._agent.name}: {self.name} takes over {LOGGED_STEPS:,} steps, so only the first and "
                 "last of a run are logged. Use a longer interval, or a rate."
             )
         self._step(1, last, singly)
@@ -214,7 +214,7 @@ class Gauge:
         self._at_max = False
         if self.at_min:
             self.at_min = False
-            self._actor.refresh_tags()
+            self._agent.refresh_tags()
         self._timer = self._agenda.at(self._agenda.now + gap / rate, lambda: self._arrive(rate))
 
     def _arrive(self, rate: float) -> None:
@@ -222,17 +222,17 @@ class Gauge:
         self._wait = self._update.interval
         self._plan()
         if not self._drains:
-            self._actor.log(Destination, attribute=self.name)
+            self._agent.log(Destination, attribute=self.name)
 
     def _move_to(self, value: float) -> None:
         was_min, was_max = self.at_min, self._at_max
         previous, self._value = self._value, value
         self.at_min, self._at_max = value == self.spec.min, value == self.spec.max
         if self.at_min != was_min:
-            self._actor.refresh_tags()
-        self._actor.log(Changed, attribute=self.name, value=value, previous=previous, max=self.spec.max)
+            self._agent.refresh_tags()
+        self._agent.log(Changed, attribute=self.name, value=value, previous=previous, max=self.spec.max)
         if self.at_min and not was_min:
-            self._actor.log(Depleted, attribute=self.name)
-            self._actor.on_depleted(self)
+            self._agent.log(Depleted, attribute=self.name)
+            self._agent.on_depleted(self)
         if self._at_max and not was_max:
-            self._actor.log(Full, attribute=self.name)
+            self._agent.log(Full, attribute=self.name)

@@ -8,7 +8,7 @@ from ..errors import InputError, suggest
 from ..model import Owner, Scenario
 from .clock import TOLERANCE, Clock
 from .log import Logged
-from .tracks import Segment, Track
+from .tracks import Ramp, Track
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +44,7 @@ class OwnerState(Status):
 @dataclass(frozen=True)
 class OwnerTracks:
     status: Track[Status]
-    attributes: dict[str, Track[Segment]] = field(default_factory=dict)
+    attributes: dict[str, Track[Ramp]] = field(default_factory=dict)
 
 
 @dataclass(eq=False)

@@ -25,15 +25,15 @@ from .log import (
 from .spawning import choose_spawn
 
 if TYPE_CHECKING:
-    from .actor import Actor
+    from .agent import Agent
 
 MOST_LIVES = 10_000
 
 
 class Life:
-    def __init__(self, actor: "Actor") -> None:
-        self._actor = actor
-        self._agenda = actor.agenda
+    def __init__(self, agent: "Agent") -> None:
+        self._agent = agent
+        self._agenda = agent.agenda
         self._spawned_at = 0.0
         self._deaths = 0
         self._down_until = 0.0
@@ -43,105 +43,105 @@ class Life:
 
     @property
     def in_grace(self) -> bool:
-        return self._agenda.now + TOLERANCE < self._spawned_at + self._actor.settings.health.spawn_grace
+        return self._agenda.now + TOLERANCE < self._spawned_at + self._agent.settings.health.spawn_grace
 
     @property
     def is_empty(self) -> bool:
-        vitals = self._actor.vitals
+        vitals = self._agent.vitals
         return bool(vitals) and not any(gauge.available for gauge in vitals)
 
     def die_if_empty(self, blow: Blow | None = None) -> None:
-        actor, blow = self._actor, blow or Blow()
-        if not actor.status.alive or not self.is_empty:
+        agent, blow = self._agent, blow or Blow()
+        if not agent.status.alive or not self.is_empty:
             return
         self._deaths += 1
         if self._deaths > MOST_LIVES:
             raise InputError(
-                f"{actor.name} dies more than {MOST_LIVES:,} times. Start it with some health, or lengthen "
+                f"{agent.name} dies more than {MOST_LIVES:,} times. Start it with some health, or lengthen "
                 "the delay before it comes back."
             )
         self._cancel_pending()
-        actor.log(Died, **vars(blow))
-        actor.set_alive(False)
-        actor.activities.abort_all()
-        self._held = actor.vitals
+        agent.log(Died, **vars(blow))
+        agent.set_alive(False)
+        agent.activities.abort_all()
+        self._held = agent.vitals
         for gauge in self._held:
-            actor.modifiers.release(gauge)
+            agent.modifiers.release(gauge)
             gauge.hold(True)
         self._respond(blow)
-        effects.show_death(actor)
-        health, respawn = actor.settings.health, actor.settings.respawn
+        effects.show_death(agent)
+        health, respawn = agent.settings.health, agent.settings.respawn
         if respawn.enabled and respawn.on_death:
             self._schedule_respawn()
         if health.revive_after is not None:
             self._schedule(health.revive_after, self.revive)
         if health.aftermath.deactivate_after is not None:
-            self._after(health.aftermath.deactivate_after, lambda: actor.set_active(False))
+            self._after(health.aftermath.deactivate_after, lambda: agent.set_active(False))
 
     def on_active(self, active: bool) -> None:
-        respawn = self._actor.settings.respawn
+        respawn = self._agent.settings.respawn
         if not active and respawn.enabled and respawn.on_deactivation and not self._respawn:
             self._schedule_respawn()
-        elif active and self._actor.status.alive:
+        elif active and self._agent.status.alive:
             self._cancel_respawn()
 
     def knock_down(self, blow: Blow, duration: float | None) -> None:
-        actor = self._actor
-        if not isinstance(actor.settings, Character):
-            self._agenda.warn(f"{actor.name} is a prop, so it cannot be knocked down.")
+        agent = self._agent
+        if not isinstance(agent.settings, Character):
+            self._agenda.warn(f"{agent.name} is a prop, so it cannot be knocked down.")
             return
-        if not actor.status.alive:
+        if not agent.status.alive:
             return
         until = math.inf if duration is None else self._agenda.now + duration
-        if not actor.status.ragdoll or until > self._down_until:
+        if not agent.status.ragdoll or until > self._down_until:
             self._cancel_pending()
             self._down_until = until
             self._pending.append(self._agenda.at(until, self.get_up))
-        actor.log(KnockedDown, **vars(blow))
-        if not actor.status.ragdoll:
-            actor.activities.abort_all()
+        agent.log(KnockedDown, **vars(blow))
+        if not agent.status.ragdoll:
+            agent.activities.abort_all()
             self._start_ragdoll(FallCause.KNOCKDOWN, blow)
-            effects.kick_camera(actor, None)
+            effects.kick_camera(agent, None)
 
     def get_up(self) -> None:
-        if self._actor.status.alive:
+        if self._agent.status.alive:
             self._cancel_pending()
             self._stop_ragdoll(StopCause.GET_UP)
 
     def respawn(self) -> None:
-        if not self._actor.status.alive:
+        if not self._agent.status.alive:
             self._begin_new_life()
 
     def revive(self) -> None:
-        if self._actor.status.alive:
+        if self._agent.status.alive:
             return
         self._restore(StopCause.REVIVE)
         self._spawned_at = -math.inf
-        self._actor.log(Revived)
+        self._agent.log(Revived)
 
     def _respond(self, blow: Blow) -> None:
-        actor, settings = self._actor, self._actor.settings
+        agent, settings = self._agent, self._agent.settings
         if (
             not isinstance(settings, Character)
-            or actor.status.ragdoll
+            or agent.status.ragdoll
             or settings.health.death is DeathResponse.NONE
         ):
             return
         delay = settings.ragdoll.start_delay
         if settings.health.death is DeathResponse.ANIMATION:
-            effects.start_death_clip(actor, blow)
+            effects.start_death_clip(agent, blow)
             if settings.health.clips.ragdoll_after is None:
                 return
             delay = max(delay, settings.health.clips.ragdoll_after)
         self._after(delay, lambda: self._start_ragdoll(FallCause.DEATH, blow))
-        effects.kick_camera(actor, blow)
+        effects.kick_camera(agent, blow)
 
     def _schedule_respawn(self) -> None:
         self._cancel_respawn()
-        respawn = self._actor.settings.respawn
+        respawn = self._agent.settings.respawn
         delay = (
             respawn.min_delay
-            + (respawn.max_delay - respawn.min_delay) * self._actor.chance("respawn").random()
+            + (respawn.max_delay - respawn.min_delay) * self._agent.chance("respawn").random()
         )
         self._respawn = self._agenda.at(self._agenda.now + delay, self._begin_new_life)
 
@@ -151,38 +151,38 @@ class Life:
         self._respawn = None
 
     def _begin_new_life(self) -> None:
-        actor, place = self._actor, self._actor.settings.respawn.place
-        actor.log(WillRespawn)
+        agent, place = self._agent, self._agent.settings.respawn.place
+        agent.log(WillRespawn)
         position = heading = None
         if place is RespawnPlace.SPAWN_POINT:
-            position, heading = choose_spawn(actor) or (None, None)
+            position, heading = choose_spawn(agent) or (None, None)
             place = place if position else RespawnPlace.START
         self._restore(StopCause.RESPAWN)
         self._spawned_at = self._agenda.now
-        actor.log(Respawned, place=place, position=position, heading=heading)
+        agent.log(Respawned, place=place, position=position, heading=heading)
 
     def _restore(self, cause: StopCause) -> None:
-        actor = self._actor
+        agent = self._agent
         self._cancel_pending()
         self._cancel_respawn()
         self._stop_ragdoll(cause)
-        actor.set_alive(True)
-        actor.set_active(True)
-        effects.set_layer(actor, None)
+        agent.set_alive(True)
+        agent.set_active(True)
+        effects.set_layer(agent, None)
         while self._held:
             self._held.pop().hold(False)
-        for gauge in actor.vitals:
+        for gauge in agent.vitals:
             gauge.write(gauge.starting_value)
         self._agenda.afterwards(self.die_if_empty)
 
     def _start_ragdoll(self, cause: FallCause, blow: Blow) -> None:
-        self._actor.change(ragdoll=True)
-        self._actor.log(RagdollStarted, cause=cause, **vars(blow))
+        self._agent.change(ragdoll=True)
+        self._agent.log(RagdollStarted, cause=cause, **vars(blow))
 
     def _stop_ragdoll(self, cause: StopCause) -> None:
-        if self._actor.status.ragdoll:
-            self._actor.change(ragdoll=False)
-            self._actor.log(RagdollStopped, cause=cause)
+        if self._agent.status.ragdoll:
+            self._agent.change(ragdoll=False)
+            self._agent.log(RagdollStopped, cause=cause)
 
     def _after(self, delay: float, action: Callable[[], None]) -> None:
         if delay:

@@ -7,33 +7,33 @@ from .gauge import Gauge, Update
 from .log import ModifierChanged, Reason, Rejected
 
 if TYPE_CHECKING:
-    from .actor import Actor
+    from .agent import Agent
 
 
 class Modifiers:
-    def __init__(self, actor: "Actor") -> None:
-        self._actor = actor
+    def __init__(self, agent: "Agent") -> None:
+        self._agent = agent
         self._on: dict[Gauge, tuple[str, Timer | None]] = {}
 
     def turn_on(self, name: str) -> None:
-        actor, agenda = self._actor, self._actor.agenda
-        modifier = actor.settings.modifiers[name]
-        gauge = actor.gauges.get(modifier.attribute)
+        agent, agenda = self._agent, self._agent.agenda
+        modifier = agent.settings.modifiers[name]
+        gauge = agent.gauges.get(modifier.attribute)
         if gauge is None:
             return
         if not gauge.can_afford(-modifier.amount):
-            actor.log(Rejected, reason=Reason.CANNOT_AFFORD, name=name)
+            agent.log(Rejected, reason=Reason.CANNOT_AFFORD, name=name)
         elif modifier.interval is None:
-            actor.log(ModifierChanged, modifier=name, value=True)
+            agent.log(ModifierChanged, modifier=name, value=True)
             gauge.write(gauge.value + modifier.amount)
-            actor.log(ModifierChanged, modifier=name, value=False)
+            agent.log(ModifierChanged, modifier=name, value=False)
         else:
             self.release(gauge)
             timer = None
             if modifier.duration is not None:
                 timer = agenda.at(agenda.now + modifier.duration, lambda: self.release(gauge))
             self._on[gauge] = name, timer
-            actor.log(ModifierChanged, modifier=name, value=True)
+            agent.log(ModifierChanged, modifier=name, value=True)
             gauge.take_over(Update(modifier.amount, modifier.interval, modifier.delay))
 
     def turn_off(self, name: str) -> None:
@@ -49,8 +49,8 @@ class Modifiers:
         if timer:
             timer.cancel()
         gauge.take_over(None)
-        self._actor.log(ModifierChanged, modifier=name, value=False)
+        self._agent.log(ModifierChanged, modifier=name, value=False)
 
     def on_depleted(self, gauge: Gauge) -> None:
-        if gauge in self._on and self._actor.settings.modifiers[self._on[gauge][0]].stop_at_min:
+        if gauge in self._on and self._agent.settings.modifiers[self._on[gauge][0]].stop_at_min:
             self.release(gauge)

@@ -6,47 +6,47 @@ from typing import TYPE_CHECKING
 
 from ..model import SpawnPoint, SpawnShape, Vector
 from .log import Respawned
-from .stage import Placement, Stage
+from .scene_queries import Placement, SceneQueries
 from .vectors import moved
 
 if TYPE_CHECKING:
-    from .actor import Actor
+    from .agent import Agent
 
 TRIES = 10
 """How many positions are tried in one sphere or box before it counts as occupied."""
 
 
-def choose_spawn(actor: "Actor") -> tuple[Vector, float] | None:
+def choose_spawn(agent: "Agent") -> tuple[Vector, float] | None:
     """A free position and a heading in degrees, or None if every point of the group is occupied."""
-    agenda, chance = actor.agenda, actor.chance("spawn point")
-    stage = agenda.need_stage(f"Respawning {actor.name} at a spawn point")
+    agenda, chance = agent.agenda, agent.chance("spawn point")
+    queries = agenda.need_stage(f"Respawning {agent.name} at a spawn point")
     points = [
-        point for point in agenda.history.scenario.spawn_points if point.group == actor.settings.respawn.group
+        point for point in agenda.history.scenario.spawn_points if point.group == agent.settings.respawn.group
     ]
-    others = _others(actor, stage)
+    others = _others(agent, queries)
     # Use only `random()`, the one method that Python guarantees to give the same numbers in every version.
     for point in sorted(points, key=lambda _: chance.random()):
-        place = agenda.place(point, stage)
+        place = agenda.place(point, queries)
         for _ in range(1 if point.shape is SpawnShape.POINT else TRIES):
             position = _within(point, place, chance)
             if point.ground_snap:
-                position = stage.ground(position, agenda.moment) or position
+                position = queries.ground(position, agenda.moment) or position
             if all(math.dist(position, other) >= point.clearance for other in others):
                 turn = math.degrees(math.atan2(place.x[1], place.x[0])) + point.heading
                 return position, chance.random() * 360 if point.random_facing else turn
-    agenda.warn(f"{actor.name} respawns at its start, as every spawn point is occupied. Add more of them.")
+    agenda.warn(f"{agent.name} respawns at its start, as every spawn point is occupied. Add more of them.")
     return None
 
 
-def _others(actor: "Actor", stage: Stage) -> list[Vector]:
-    agenda, history = actor.agenda, actor.agenda.history
+def _others(agent: "Agent", queries: SceneQueries) -> list[Vector]:
+    agenda, history = agent.agenda, agent.agenda.history
     # The stage works in whole frames, so it does not yet show owners who respawned since the last frame.
     recent = history.between(agenda.now - 1 / history.clock.fps, agenda.now)
     arrived = {event.target: event.position for event in recent if isinstance(event, Respawned)}
     return [
-        arrived.get(name) or stage.locate_owner(name, agenda.moment).position
+        arrived.get(name) or queries.locate_owner(name, agenda.moment).position
         for name, tracks in history.tracks.items()
-        if name != actor.name and tracks.status.last.active
+        if name != agent.name and tracks.status.last.active
     ]
 
 

@@ -36,7 +36,7 @@ class Track(Generic[T]):
 
 
 @dataclass(frozen=True, slots=True)
-class Segment:
+class Ramp:
     """How an attribute changes from `time` on.
 
     Without an `interval`, it changes by `rate` per second. With one, it changes by `rate` at `time` and again

@@ -7,9 +7,9 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Vector
 
 from ...addon import data
-from ...addon.interface import selection
-from ...addon.interface.readings import Reading, readings
-from ...addon.interface.view import view_settings
+from ...addon.views import selection
+from ...addon.views.readings import Reading, readings
+from ...addon.views.viewport import view_settings
 from ..text import text_width, ui_scale
 from . import pen
 

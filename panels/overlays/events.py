@@ -7,9 +7,9 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Vector
 
 from ...addon import data
-from ...addon.clock import current_frame
-from ...addon.interface.marks import Mark, marks
-from ...addon.interface.view import view_settings
+from ...addon.blender.clock import current_frame
+from ...addon.editing.event_handles import Mark, marks
+from ...addon.views.viewport import view_settings
 from ..text import ui_scale
 from . import pen
 

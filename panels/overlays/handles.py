@@ -7,11 +7,11 @@ from bpy.types import Context, Gizmo, GizmoGroup, Object
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Matrix, Vector
 
-from ...addon.interface import selection
-from ...addon.interface.bodies import bodies_of, face_centre, posed_matrix
-from ...addon.interface.events import stored_events
-from ...addon.interface.marks import Handle
-from ...addon.interface.view import is_shooting, view_settings
+from ...addon.editing.bodies import bodies_of, face_centre, posed_matrix
+from ...addon.editing.event_handles import Handle
+from ...addon.editing.events import stored_events
+from ...addon.views import selection
+from ...addon.views.viewport import is_shooting, view_settings
 from ..text import ui_scale
 from . import pen
 from .events import shown_marks

@@ -9,12 +9,12 @@ from bpy.types import Context, Object
 from gpu_extras.batch import batch_for_shader
 
 from ...addon import data
-from ...addon.interface import selection
-from ...addon.interface.bodies import bodies_of, posed_matrix
-from ...addon.interface.readings import readings
-from ...addon.interface.view import view_settings
-from ...addon.meshes import mesh_points, mesh_triangles
+from ...addon.blender.meshes import mesh_points, mesh_triangles
+from ...addon.editing.bodies import bodies_of, posed_matrix
 from ...addon.playback import session
+from ...addon.views import selection
+from ...addon.views.readings import readings
+from ...addon.views.viewport import view_settings
 from . import pen
 
 CROWD = 12  # with more characters than this, only the selected ones are drawn

@@ -4,10 +4,10 @@ from typing import Any
 
 from bpy.types import Context
 
-from ...addon.interface import selection
-from ...addon.interface.bodies import bodies_of, joint_of, posed_matrix
-from ...addon.interface.view import is_shooting, view_settings
-from ...addon.physics.records import read_limits
+from ...addon.blender.rigid_body_settings import read_limits
+from ...addon.editing.bodies import bodies_of, joint_of, posed_matrix
+from ...addon.views import selection
+from ...addon.views.viewport import is_shooting, view_settings
 from . import pen
 
 REACH = 1.7  # times the distance from the joint to the middle of its body

@@ -5,11 +5,11 @@ import math
 from bpy.types import Context, Scene
 
 from ...addon import data
-from ...addon.interface import selection, timeline
-from ...addon.interface.events import stored_events
-from ...addon.interface.readings import reading, readings
-from ...addon.interface.story import story
+from ...addon.editing.events import stored_events
 from ...addon.playback import session
+from ...addon.views import selection, timeline
+from ...addon.views.log_text import story
+from ...addon.views.readings import reading, readings
 from ...core.model import EVENT_TYPES, Harm, Hit
 from ...core.rules import History
 from ..text import text_width, ui_scale

@@ -25,9 +25,9 @@ import bpy
 import stock
 
 from deadweight import api
-from deadweight.addon.headless.files import open_scene
-from deadweight.addon.headless.quiet import quiet
-from deadweight.addon.playback.trials import forget_trials
+from deadweight.addon.io.blend_files import open_scene
+from deadweight.addon.io.quiet import quiet
+from deadweight.addon.playback.fall_cache import forget_falls
 from deadweight.addon.rig.floor import add_floor
 from deadweight.addon.rig.ragdoll import has_ragdoll
 
@@ -78,7 +78,7 @@ def best(repeats, *jobs):
 
 def our_bake(watch):
     api.build(shot())
-    forget_trials()
+    forget_falls()
     return watch(partial(api.bake, bpy.context.scene), ours=True)
 
 

@@ -8,35 +8,35 @@ import numpy as np
 from mathutils import Matrix
 
 from deadweight.addon import playback
-from deadweight.addon.meshes import fill_mesh
-from deadweight.addon.physics.records import apply_settings, limit_settings
+from deadweight.addon.blender.meshes import fill_mesh
+from deadweight.addon.blender.rigid_body_settings import apply_settings, limit_settings
 from deadweight.addon.physics.simulate import ITERATIONS, SUBSTEP_RATE
 from deadweight.addon.playback.plan import directed
 from deadweight.addon.playback.session import working
-from deadweight.core.motion.doll import Doll
-from deadweight.core.motion.transforms import CORNERS
+from deadweight.core.dynamics.articulation import Articulation
+from deadweight.core.math.transforms import CORNERS
 
 
 @dataclass(frozen=True)
 class Cast:
     """A character's bodies and joints, and the poses that they are carried through until the release."""
 
-    doll: Doll
+    articulation: Articulation
     carried: np.ndarray
     bones: dict[str, np.ndarray]  # each body's bone, in the body
 
 
 def read_cast(scene, name, death):
     playback.refresh(scene)
-    with working(scene), directed(scene) as (_, director, _):
-        performer = director.performer(name)
-        rigging, actor = performer.rigging, performer.fallen(death)
-        carried = rigging.poses(performer.animation(range(1, death + 1)))
+    with working(scene), directed(scene) as (_, dispatcher, _):
+        timeline = dispatcher.timeline(name)
+        binding, actor = timeline.binding, timeline.fallen(death)
+        carried = binding.poses(timeline.animation(range(1, death + 1)))
     # Blender fixes the joints on the first frame. The last step gives the speed that the hit gives.
-    carried[0] = actor.doll.neutral(carried[0, 0])
+    carried[0] = actor.articulation.neutral(carried[0, 0])
     carried[-2] = actor.track[0] @ np.linalg.inv(actor.track[1]) @ actor.track[0]
-    names = [rigging.bone_names[bone] for bone in rigging.solid_bones]
-    return Cast(actor.doll, carried, dict(zip(names, np.linalg.inv(rigging.in_bones), strict=True)))
+    names = [binding.bone_names[bone] for bone in binding.body_bones]
+    return Cast(actor.articulation, carried, dict(zip(names, np.linalg.inv(binding.in_bones), strict=True)))
 
 
 def _add(scene, collection, points, pose):
@@ -66,12 +66,12 @@ def add_bodies(scene, cast, *, sleep):
     floor = _add(scene, world.collection, CORNERS * (30, 30, 2), np.array(Matrix.Translation((0, 0, -2))))
     floor.rigid_body.type, floor.rigid_body.collision_shape, floor.rigid_body.friction = "PASSIVE", "BOX", 1
     bodies = []
-    for solid, poses in zip(cast.doll.solids, cast.carried.swapaxes(0, 1), strict=True):
-        item = _add(scene, world.collection, solid.points, poses[0])
+    for rigid_body, poses in zip(cast.articulation.bodies, cast.carried.swapaxes(0, 1), strict=True):
+        item = _add(scene, world.collection, rigid_body.points, poses[0])
         body = item.rigid_body
-        body.collision_shape, body.mass, body.mesh_source = solid.shape, solid.mass, "BASE"
+        body.collision_shape, body.mass, body.mesh_source = rigid_body.shape, rigid_body.mass, "BASE"
         body.use_deactivation = sleep
-        apply_settings(body, solid.settings)
+        apply_settings(body, rigid_body.settings)
         for frame, pose in enumerate(poses, 1):
             item.location, item.rotation_quaternion, _ = Matrix(pose.tolist()).decompose()
             item.keyframe_insert("location", frame=frame)
@@ -79,7 +79,9 @@ def add_bodies(scene, cast, *, sleep):
         for frame, body.kinematic in ((len(poses), True), (len(poses) + 1, False)):
             body.keyframe_insert("kinematic", frame=frame)
         bodies.append(item)
-    for joint, frame in zip(cast.doll.joints, cast.doll.joint_frames(cast.carried[0])[0], strict=True):
+    for joint, frame in zip(
+        cast.articulation.joints, cast.articulation.joint_frames(cast.carried[0])[0], strict=True
+    ):
         constraint = _add(scene, world.constraints, None, frame).rigid_body_constraint
         constraint.object1, constraint.object2 = bodies[joint.parent], bodies[joint.child]
         apply_settings(constraint, joint.settings + limit_settings(joint.lower, joint.upper))

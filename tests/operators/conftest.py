@@ -1,8 +1,8 @@
 import bpy
 import pytest
 
-from deadweight.addon.interface.bodies import bodies_of
-from deadweight.addon.interface.mapping import bones_by_part
+from deadweight.addon.editing.bodies import bodies_of
+from deadweight.addon.editing.mapping import bones_by_part
 from deadweight.addon.mannequin import add_mannequin
 from deadweight.addon.playback import refresh
 

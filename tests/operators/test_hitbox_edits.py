@@ -4,12 +4,12 @@ import pytest
 from mathutils import Vector
 
 from deadweight.addon import data
-from deadweight.addon.interface.bodies import bodies_are_shown, face_centre, joint_of
-from deadweight.addon.interface.mapping import bones_by_part
-from deadweight.addon.meshes import mesh_points
-from deadweight.addon.physics.records import read_limits
+from deadweight.addon.blender.meshes import mesh_points
+from deadweight.addon.blender.rigid_body_settings import read_limits
+from deadweight.addon.editing.bodies import bodies_are_shown, face_centre, joint_of
+from deadweight.addon.editing.mapping import bones_by_part
 from deadweight.addon.rig.mounts import rest_matrix
-from deadweight.core.motion.transforms import moved
+from deadweight.core.math.transforms import moved
 
 ops = bpy.ops.deadweight
 

@@ -4,8 +4,8 @@ import pytest
 from mathutils import Vector
 
 from deadweight.addon import data
-from deadweight.addon.interface.bodies import bodies_of, posed_matrix
-from deadweight.addon.interface.mapping import bones_by_part
+from deadweight.addon.editing.bodies import bodies_of, posed_matrix
+from deadweight.addon.editing.mapping import bones_by_part
 
 ops = bpy.ops.deadweight
 

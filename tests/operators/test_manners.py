@@ -3,8 +3,8 @@ import pytest
 
 from deadweight.addon import data
 from deadweight.addon.bake import is_baked
-from deadweight.addon.interface import steps
-from deadweight.addon.interface.setup import set_up
+from deadweight.addon.editing import steps
+from deadweight.addon.editing.setup import set_up
 from deadweight.core.model import EVENT_TYPES
 
 ops = bpy.ops.deadweight

@@ -3,8 +3,8 @@ import pytest
 from mathutils import Vector
 
 from deadweight.addon import data
-from deadweight.addon.interface.bodies import posed_matrix
-from deadweight.addon.interface.marks import marks
+from deadweight.addon.editing.bodies import posed_matrix
+from deadweight.addon.editing.event_handles import marks
 
 ops = bpy.ops.deadweight
 

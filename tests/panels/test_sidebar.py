@@ -2,10 +2,10 @@ import bpy
 import pytest
 
 from deadweight.addon import data
-from deadweight.addon.interface.lists import StoredList
-from deadweight.addon.interface.mapping import bones_by_part
-from deadweight.addon.interface.timeline import curves
+from deadweight.addon.editing.lists import StoredList
+from deadweight.addon.editing.mapping import bones_by_part
 from deadweight.addon.playback import refresh
+from deadweight.addon.views.timeline import curves
 from deadweight.core.model import EVENT_TYPES, Damage
 from deadweight.panels.overlays.hitboxes import multiplier_colour
 from deadweight.panels.text import text_width, wrapped

@@ -8,8 +8,8 @@ import bpy
 from PIL import Image, ImageDraw
 
 from deadweight import api
+from deadweight.addon.blender.scratch import scratch_scene
 from deadweight.addon.headless.sheet.studio import Studio
-from deadweight.addon.scratch import scratch_scene
 from deadweight.core.model.ragdoll import Preset
 
 DEATH = 2

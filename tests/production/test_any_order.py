@@ -11,9 +11,9 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 import deadweight
 from deadweight.addon import data
-from deadweight.addon.bake_edits import played_bakes
-from deadweight.addon.built import Role, is_baked, role
-from deadweight.addon.compat import assign_action
+from deadweight.addon.animation.bake_edits import played_bakes
+from deadweight.addon.blender.compat import assign_action
+from deadweight.addon.blender.generated import Role, is_baked, role
 from tests import shots
 from tests.production import shot
 from tests.production.shot import ops

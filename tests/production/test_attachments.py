@@ -4,7 +4,7 @@ import bpy
 import pytest
 
 from deadweight.addon import data
-from deadweight.addon.built import Role, role
+from deadweight.addon.blender.generated import Role, role
 from deadweight.addon.rig.floor import find_floor
 from deadweight.addon.rig.mounts import jointed_bone, ragdoll_objects
 from tests.production import shot

@@ -7,8 +7,8 @@ import pytest
 
 from deadweight import api
 from deadweight.addon import bake, data
-from deadweight.addon.built import built
-from deadweight.addon.compat import fcurves
+from deadweight.addon.blender.compat import fcurves
+from deadweight.addon.blender.generated import built
 from tests import shots
 from tests.production import shot
 from tests.production.shot import ops

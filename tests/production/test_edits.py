@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from deadweight.addon import data, playback
-from deadweight.addon.built import Role, built, role
-from deadweight.addon.compat import active_fcurves, assign_action
+from deadweight.addon.blender.compat import active_fcurves, assign_action
+from deadweight.addon.blender.generated import Role, built, role
 from deadweight.addon.rig.hitboxes import tag_automatically
 from deadweight.addon.rig.mounts import ragdoll_objects
 from deadweight.addon.rig.ragdoll import generate_ragdoll

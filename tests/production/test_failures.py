@@ -6,8 +6,9 @@ import bpy
 import pytest
 
 import deadweight
-from deadweight.addon import channels, data, physics
-from deadweight.addon.built import Role
+from deadweight.addon import data, physics
+from deadweight.addon.animation import channels
+from deadweight.addon.blender.generated import Role
 from deadweight.addon.rig import floor, mounts
 from deadweight.addon.rig.mounts import ragdoll_objects
 from tests import shots

@@ -6,9 +6,9 @@ import pytest
 
 import deadweight
 from deadweight.addon import data
-from deadweight.addon.built import Role, role
+from deadweight.addon.blender.generated import Role, role
 from deadweight.addon.data import versions
-from deadweight.addon.playback import trials
+from deadweight.addon.playback import fall_cache
 from deadweight.addon.rig.floor import add_floor
 from deadweight.addon.rig.mounts import ragdoll_objects
 from tests import shots
@@ -40,7 +40,7 @@ def test_a_saved_fall_outlives_other_rounding_but_not_an_edit(guard, saved, simu
 
 def test_damaged_saved_falls_are_simulated_again(guard, saved, simulations):
     scene = shot.reopen(saved.path)
-    scene[trials.SAVED] = scene[trials.SAVED][:2000]
+    scene[fall_cache.SAVED] = scene[fall_cache.SAVED][:2000]
     assert shot.same(saved.poses, shot.poses())
     assert simulations
 

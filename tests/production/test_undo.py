@@ -2,7 +2,7 @@
 
 import bpy
 
-from deadweight.addon.built import Role
+from deadweight.addon.blender.generated import Role
 from deadweight.addon.rig.mounts import ragdoll_objects
 from tests import shots
 from tests.production import shot

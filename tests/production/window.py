@@ -28,11 +28,11 @@ spec.loader.exec_module(deadweight)
 deadweight.register()
 
 from deadweight.addon import data, playback  # noqa: E402
-from deadweight.addon.built import Role  # noqa: E402
+from deadweight.addon.animation.sampling import world_bones  # noqa: E402
+from deadweight.addon.blender.generated import Role  # noqa: E402
 from deadweight.addon.playback.session import is_stale  # noqa: E402
 from deadweight.addon.rig.floor import add_floor  # noqa: E402
 from deadweight.addon.rig.mounts import ragdoll_objects  # noqa: E402
-from deadweight.addon.sampling import world_bones  # noqa: E402
 from tests import shots  # noqa: E402
 from tests.production import pictures, shot  # noqa: E402
 

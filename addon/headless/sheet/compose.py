@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from ....core.errors import InputError
 from ....core.pictures import grid, numbered, png
-from ...clock import frame_rate
-from ...progress import checkpoint
-from ..outputs import write_whole
+from ...blender.clock import frame_rate
+from ...blender.progress import checkpoint
+from ...io.outputs import write_whole
 from .studio import photograph
 
 COLUMNS, ROWS = 4, 3

@@ -9,10 +9,10 @@ import bpy
 
 from ....core.errors import InputError
 from ....core.pictures import Picture, png
-from ...clock import set_frame_rate
-from ...compat import output_video, strips
-from ...scratch import scratch_scene
-from ..quiet import quiet
+from ...blender.clock import set_frame_rate
+from ...blender.compat import output_video, strips
+from ...blender.scratch import scratch_scene
+from ...io.quiet import quiet
 
 
 def check_encoder() -> None:

@@ -15,14 +15,14 @@ import numpy as np
 from bpy.types import ID, Material, Mesh, Object, Scene
 from mathutils import Matrix, Vector
 
-from ....core.motion.transforms import Array
+from ....core.math.transforms import Array
 from ....core.pictures import Picture
-from ...compat import new_material
-from ...meshes import holding_bone, world_bounds, world_points
-from ...progress import checkpoint
+from ...blender.compat import new_material
+from ...blender.meshes import holding_bone, world_bounds, world_points
+from ...blender.progress import checkpoint
+from ...blender.scratch import Scratch, scratch_scene
+from ...io.quiet import quiet
 from ...rig.floor import find_floor
-from ...scratch import Scratch, scratch_scene
-from ..quiet import quiet
 from .opengl import has_opengl
 
 TILE_WIDTH, TILE_HEIGHT = 400, 320

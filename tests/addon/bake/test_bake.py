@@ -4,7 +4,7 @@ import pytest
 
 import deadweight
 from deadweight.addon.bake import bake, is_baked, unbake
-from deadweight.addon.compat import fcurves
+from deadweight.addon.blender.compat import fcurves
 from deadweight.addon.rig.ragdoll import generate_ragdoll, remove_ragdoll
 from tests.shots import MM, apart, bones, character, curves, kill, rig_state
 

@@ -6,9 +6,9 @@ import pytest
 
 from deadweight import api
 from deadweight.addon import data
-from deadweight.addon.compat import HAS_SLOTS, assign_action, played_fcurves
-from deadweight.addon.interface.events import new_event
-from deadweight.addon.interface.readings import reading
+from deadweight.addon.blender.compat import HAS_SLOTS, assign_action, played_fcurves
+from deadweight.addon.editing.events import new_event
+from deadweight.addon.views.readings import reading
 from tests.shots import MM, apart, bones, box, character, kill
 
 FRAMES = range(1, 17)

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from deadweight import api
-from deadweight.addon.compat import fcurves
-from deadweight.addon.interface.setup import set_up
+from deadweight.addon.blender.compat import fcurves
+from deadweight.addon.editing.setup import set_up
 from tests.shots import MM, bones, character, kill, rig_state
 
 FRAMES = range(1, 25)

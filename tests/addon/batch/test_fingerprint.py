@@ -4,9 +4,10 @@ import bpy
 import pytest
 
 from deadweight import api
-from deadweight.addon import compat, data
+from deadweight.addon import data
 from deadweight.addon.batch import launch
 from deadweight.addon.batch.fingerprint import scene_fingerprint
+from deadweight.addon.blender import compat
 
 SHOT = {
     "frames": [1, 12],

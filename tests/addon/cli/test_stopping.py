@@ -10,9 +10,9 @@ import bpy
 import pytest
 
 from deadweight import api
+from deadweight.addon.blender.progress import STOP_SIGNALS
 from deadweight.addon.cli import main
 from deadweight.addon.playback import handlers
-from deadweight.addon.progress import STOP_SIGNALS
 
 SHOT = {
     "frames": [1, 8],

@@ -4,7 +4,7 @@ import bpy
 import pytest
 
 from deadweight.addon import data, playback
-from deadweight.addon.effects.made import KEY
+from deadweight.addon.effects.effect_objects import KEY
 from tests.staging import IDLE, build, event, show
 
 

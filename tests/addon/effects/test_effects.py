@@ -6,8 +6,8 @@ import pytest
 
 from deadweight import api
 from deadweight.addon import data, playback
-from deadweight.addon.compat import strips
-from deadweight.addon.interface.setup import remove_set_up
+from deadweight.addon.blender.compat import strips
+from deadweight.addon.editing.setup import remove_set_up
 from deadweight.addon.rig.mounts import ragdoll_objects
 from deadweight.addon.rig.ragdoll import generate_ragdoll
 from deadweight.core.model import SetActive

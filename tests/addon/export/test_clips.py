@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from deadweight import api
-from deadweight.addon.compat import assign_action, fcurves
-from deadweight.addon.headless.files import import_file, open_scene
+from deadweight.addon.blender.compat import assign_action, fcurves
+from deadweight.addon.io.blend_files import import_file, open_scene
 from tests.shots import MM, bones
 
 HIT = {"frame": 8, "type": "kill", "target": "C", "hitbox": "chest", "direction": [1, 1, 0], "impulse": 90}

@@ -1,7 +1,7 @@
 import bpy
 import pytest
 
-from deadweight.addon.headless.files import open_scene, save_copy
+from deadweight.addon.io.blend_files import open_scene, save_copy
 from deadweight.addon.mannequin import add_mannequin
 
 

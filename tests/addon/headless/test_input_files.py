@@ -10,7 +10,7 @@ import pytest
 
 from deadweight import api
 from deadweight.addon import data
-from deadweight.addon.headless.files import save_copy
+from deadweight.addon.io.blend_files import save_copy
 from deadweight.core.damaged_files import find_damage
 
 LFS = b"version https://git-lfs.github.com/spec/v1\noid sha256:ab\nsize 12\n"

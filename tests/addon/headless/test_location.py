@@ -2,14 +2,14 @@ import bpy
 import numpy as np
 import pytest
 
-from deadweight.addon.headless.files import open_scene, save_copy
-from deadweight.addon.headless.location import open_location
+from deadweight.addon.headless.scene_setup import open_scenario_scene
+from deadweight.addon.io.blend_files import open_scene, save_copy
 from deadweight.core.errors import InputError
 from deadweight.core.scenario import parse_scenario
 
 
 def stage(folder=".", settings=None, **character):
-    return open_location(
+    return open_scenario_scene(
         parse_scenario({"character": [{"name": "C", **character}], **(settings or {})}, folder)
     )
 
@@ -40,7 +40,7 @@ def test_an_fbx_at_another_rate_is_warned_of(models):
 @pytest.mark.parametrize("file", ["rig.glb", "rig.fbx", "rig.blend", ""])
 def test_two_characters_from_one_file_play_their_own_actions(models, file):
     cast = [{"name": action, "file": file, "action": action} for action in ("Walk", "Idle")]
-    made = open_location(parse_scenario({"character": cast}, models))
+    made = open_scenario_scene(parse_scenario({"character": cast}, models))
     assert joint(made, 22, "pelvis", "Walk")[1] < -0.6
     assert joint(made, 22, "pelvis", "Idle")[1] == pytest.approx(0, abs=0.05)
 
@@ -87,7 +87,7 @@ def test_a_placed_object_keeps_its_parent(models, tmp_path):
 
 def test_props_come_from_a_file_or_are_a_crate(models):
     props = [{"name": "A", "file": "crate.glb", "location": [0, 1, 0]}, {"name": "B"}]
-    made = open_location(parse_scenario({"prop": props}, models))
+    made = open_scenario_scene(parse_scenario({"prop": props}, models))
     assert made.objects["A"].matrix_world.translation[:] == (5, 1, 1)
     assert made.objects["B"].dimensions[:] == pytest.approx([0.6] * 3)
 

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from deadweight.addon.headless.outputs import LEDGER, staged
+from deadweight.addon.io.outputs import LEDGER, staged
 from deadweight.core.errors import InputError
 
 

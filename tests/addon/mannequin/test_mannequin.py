@@ -2,7 +2,7 @@ import bpy
 import numpy as np
 import pytest
 
-from deadweight.addon import compat
+from deadweight.addon.blender import compat
 from deadweight.addon.mannequin import add_mannequin
 
 

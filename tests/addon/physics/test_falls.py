@@ -8,10 +8,10 @@ import pytest
 
 from deadweight.addon import data
 from deadweight.addon.bake import bake
-from deadweight.addon.built import Role
+from deadweight.addon.blender.generated import Role
 from deadweight.addon.rig.mounts import ragdoll_objects
+from deadweight.core.math.transforms import length, to_rotation_vectors
 from deadweight.core.model import Damage, Knockdown, Ragdoll, Revive
-from deadweight.core.motion.transforms import length, to_rotation_vectors
 from tests.shots import MM, apart, bones, box, character, joints, kill, part
 
 FPS = 24

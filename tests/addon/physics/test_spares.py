@@ -17,16 +17,16 @@ def test_a_fall_does_not_depend_on_those_simulated_before_it(scene, monkeypatch)
         kill(scene, guard, 2 + index, direction=(0, 1, 0), impulse=80)
     runs, simulate = [], physics.simulate
 
-    def noted(trial, spares):
-        runs.append((trial, simulate(trial, spares)))
+    def noted(job, pool):
+        runs.append((job, simulate(job, pool)))
         return runs[-1][1]
 
     monkeypatch.setattr(physics, "simulate", noted)
     playback.refresh(scene)
     before = census()
     assert len(runs) > 3
-    for trial, tracks in runs:
-        with closing(physics.Spares()) as spares:
-            assert all(map(np.array_equal, simulate(trial, spares), tracks))
+    for job, tracks in runs:
+        with closing(physics.ObjectPool()) as pool:
+            assert all(map(np.array_equal, simulate(job, pool), tracks))
     assert (census(), list(bpy.data.scenes)) == (before, [scene])
     assert not [name for name in (*bpy.data.objects.keys(), *bpy.data.collections.keys()) if ".Dead" in name]

@@ -9,7 +9,7 @@ import pytest
 
 from deadweight import api
 from deadweight.addon import data, playback
-from deadweight.addon.built import Role
+from deadweight.addon.blender.generated import Role
 from deadweight.addon.rig.floor import find_floor
 from deadweight.addon.rig.mounts import ragdoll_objects
 from deadweight.addon.rig.ragdoll import remove_ragdoll

@@ -1,8 +1,8 @@
 import bpy
 import pytest
 
-from deadweight.addon.built import Role
-from deadweight.addon.rig.check import check_ragdoll, mend
+from deadweight.addon.blender.generated import Role
+from deadweight.addon.rig.check import check_ragdoll, fix
 from deadweight.addon.rig.floor import find_floor
 from deadweight.addon.rig.mounts import ragdoll_objects
 from deadweight.addon.rig.ragdoll import generate_ragdoll, remove_ragdoll
@@ -39,7 +39,7 @@ def test_each_fault_is_named_and_its_mend_ends_it(scene, fault):
     assert check_ragdoll(scene, guard) == []
     spoil(scene, guard, fault)
     assert [finding.kind for finding in check_ragdoll(scene, guard)] == [fault]
-    mend(scene, guard, fault)
+    fix(scene, guard, fault)
     scene.frame_set(1)
     assert check_ragdoll(scene, guard) == []
 

@@ -4,14 +4,14 @@ import pytest
 from deadweight import api
 from deadweight.addon import data
 from deadweight.addon.playback import refresh
-from deadweight.addon.rig.check import check_ragdoll, mend
+from deadweight.addon.rig.check import check_ragdoll, fix
 from deadweight.addon.rig.floor import (
     AUTOMATIC,
     THICKNESS,
     add_floor,
     find_floor,
     floor_warnings,
-    mend_floors,
+    repair_floors,
 )
 from deadweight.core.model import Damage, Explosion, Shot
 from tests.shots import box, character, joints, kill
@@ -21,7 +21,7 @@ RAMP = {1: 0, 10: 0, 50: -2}
 
 
 def top(scene):
-    mend_floors(scene)
+    repair_floors(scene)
     return find_floor(scene).location.z + THICKNESS / 2
 
 
@@ -102,7 +102,7 @@ def test_a_floor_that_is_not_automatic_stays_and_the_check_looks_at_the_fall(sce
     assert top(scene) == pytest.approx(0, abs=1e-6)
     (finding,) = check_ragdoll(scene, guard)
     assert (finding.kind, "frame 30" in finding.message) == ("in_floor", True)
-    mend(scene, guard, finding.kind)
+    fix(scene, guard, finding.kind)
     assert top(scene) == pytest.approx(-1, abs=0.02)
 
 

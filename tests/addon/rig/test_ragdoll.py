@@ -2,7 +2,7 @@ import bpy
 import pytest
 
 from deadweight.addon import data
-from deadweight.addon.built import Role
+from deadweight.addon.blender.generated import Role
 from deadweight.addon.mannequin import add_mannequin
 from deadweight.addon.rig.floor import add_floor
 from deadweight.addon.rig.hitboxes import tag_automatically, tag_bones

@@ -6,7 +6,7 @@ import pytest
 
 from deadweight import api
 from deadweight.addon import data
-from deadweight.addon.built import Role
+from deadweight.addon.blender.generated import Role
 from deadweight.addon.mannequin import add_mannequin
 from deadweight.addon.rig import mounts
 from deadweight.addon.rig.floor import add_floor

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 from deadweight.core.batch.quality import measure
-from deadweight.core.motion.doll import Doll, Solid
-from deadweight.core.motion.transforms import compose, from_angles
+from deadweight.core.dynamics.articulation import Articulation, RigidBody
+from deadweight.core.math.transforms import compose, from_angles
 
-PLANK = Doll((Solid("BOX", np.array(list(product((-0.2, 0.2), (-0.1, 0.1), (-0.9, 0.9)))), 75.0),))
+PLANK = Articulation(
+    (RigidBody("BOX", np.array(list(product((-0.2, 0.2), (-0.1, 0.1), (-0.9, 0.9)))), 75.0),)
+)
 
 
 @pytest.mark.parametrize(
@@ -27,7 +29,7 @@ def test_a_fall_is_flagged_by_how_it_ends(tilt, height, rests, flags):
 
 @pytest.mark.parametrize(("height", "flags"), [(0.3, []), (0.8, ["raised"])])
 def test_a_lying_body_with_a_foot_in_the_air_is_flagged(height, flags):
-    foot = Solid("BOX", np.array(list(product((-0.05, 0.05), repeat=3))), 1.0)
+    foot = RigidBody("BOX", np.array(list(product((-0.05, 0.05), repeat=3))), 1.0)
     turns = from_angles(np.radians([[[0, 0, 0]] * 2, [[90, 0, 0]] * 2]))
     track = compose(turns, np.array([[[0, 0, 0.9], [0, 0, 0.05]], [[0, 0, 0.1], [0, 0.9, height]]]))
-    assert measure(Doll((*PLANK.solids, foot)), track, 24, 0.0, rests=True).flags() == flags
+    assert measure(Articulation((*PLANK.bodies, foot)), track, 24, 0.0, rests=True).flags() == flags

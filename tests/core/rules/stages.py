@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
-from deadweight.core.rules.stage import Contact, Placement
+from deadweight.core.rules.scene_queries import Contact, Placement
 from deadweight.core.rules.vectors import dot, moved, unit
 
 RADIUS = 0.5

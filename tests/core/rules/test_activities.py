@@ -117,7 +117,7 @@ def test_a_reaction_runs_once_per_emptying_and_after_the_hit(play, reaction, log
 
 
 def test_reactions_that_set_each_other_off_are_refused(play, monkeypatch):
-    monkeypatch.setattr("deadweight.core.rules.actor.MOST_REACTIONS", 50)
+    monkeypatch.setattr("deadweight.core.rules.agent.MOST_REACTIONS", 50)
     attributes = {name: {"reaction": {"type": "activity", "activity": name}} for name in "AB"}
     activities = {name: {"costs": {name: -100, other: 100}} for name, other in ("AB", "BA")}
     with pytest.raises(InputError, match="set itself off"):

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from deadweight.core.errors import InputError
-from deadweight.core.rules.stage import Landing, Placement
+from deadweight.core.rules.scene_queries import Landing, Placement
 from tests.core.rules.stages import SphereStage
 
 PAIR = {"character": [{"name": "C", "hitboxes": {"chest": 2}}, {"name": "D", "hitboxes": {"chest": 1}}]}

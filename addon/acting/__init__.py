@@ -1,1 +1,0 @@
-"""Acts a history out with bodies and objects, and answers the rules' questions about the scene."""

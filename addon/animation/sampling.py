@@ -1,0 +1,202 @@
+"""Samples animation in a private scene, which leaves the artist's frame and unkeyed changes alone."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Action, Depsgraph, FCurve, Object, Scene
+from mathutils import Matrix
+
+from ...core.math.transforms import Array
+from ..blender.compat import assign_action, played_fcurves, slot_for
+from ..blender.generated import proxy_of
+from ..blender.progress import checkpoint
+from ..blender.scratch import Scratch, scratch_scene
+from .proxy_constraints import is_ours, remove_proxy_constraints
+
+_notes: list[set[int]] = []
+
+
+@contextmanager
+def noting_reads() -> Iterator[set[int]]:
+    """Collect the `session_uid` of every data-block that sampling depends on inside the block."""
+    _notes.append(set())
+    try:
+        yield _notes[-1]
+    finally:
+        _notes.pop()
+
+
+def matrices(items: Any, name: str) -> Array:
+    """A matrix property of every item of a Blender collection."""
+    flat = np.empty((len(items), 4, 4), np.float32)
+    items.foreach_get(name, flat.ravel())
+    return flat.transpose(0, 2, 1).astype(float)
+
+
+def _curves(item: Object) -> list[FCurve]:
+    return [*played_fcurves(item), *item.animation_data.drivers] if item.animation_data else []
+
+
+def _evaluations(
+    scratch: Scratch, scene: Scene, objects: Iterable[Object], frames: Iterable[float]
+) -> Iterator[Depsgraph]:
+    private = scratch.scene  # It has no Time Stretching, so its frames are animation frames.
+    for name in ("fps", "fps_base"):
+        if getattr(private.render, name) != getattr(scene.render, name):
+            setattr(private.render, name, getattr(scene.render, name))
+    for item in objects:
+        private.collection.objects.link(item)
+        if item.hide_viewport or any(curve.data_path == "hide_viewport" for curve in _curves(item)):
+            _depend_on(scratch, item)
+    for index, frame in enumerate(frames):
+        checkpoint()
+        # This dependency graph is never made active, so it writes nothing back to the objects.
+        private.frame_set(int(frame // 1), subframe=frame % 1)
+        depsgraph = private.view_layers[0].depsgraph
+        assert depsgraph is not None
+        for note in _notes if index == 0 else ():
+            note.update(block.original.session_uid for block in depsgraph.ids)
+        yield depsgraph
+
+
+def _depend_on(scratch: Scratch, item: Object) -> None:
+    """Add a visible object that depends on this one, since Blender skips disabled objects otherwise."""
+    watcher = scratch.own(
+        bpy.data.objects.new(".Deadweight", scratch.own(bpy.data.meshes.new(".Deadweight")))
+    )
+    watcher.parent = item
+    if item.type == "ARMATURE":
+        modifier: Any = watcher.modifiers.new("Watch", "ARMATURE")
+        modifier.object = item
+    scratch.scene.collection.objects.link(watcher)
+
+
+def evaluations(scene: Scene, objects: Iterable[Object], frames: Iterable[float]) -> Iterator[Depsgraph]:
+    """Yield a dependency graph for each frame. Exhaust or close the iterator before doing other work."""
+    with scratch_scene() as scratch:
+        yield from _evaluations(scratch, scene, objects, frames)
+
+
+def world_bones(armature: Object) -> Array:
+    return np.array(armature.matrix_world) @ matrices(armature.pose.bones, "matrix")
+
+
+def _sources(item: Object) -> list[tuple[Any, str]]:
+    """Return the pointers to other objects that move this one, as (holder, property name)."""
+    stacks = [item.constraints, *(bone.constraints for bone in (item.pose.bones if item.pose else ()))]
+    constraints = [each for stack in stacks for each in stack if not is_ours(each)]
+    holders = [*constraints, *(target for each in constraints for target in getattr(each, "targets", ()))]
+    pointers = [
+        (item, "parent"),
+        *((holder, name) for holder in holders for name in ("target", "pole_target")),
+    ]
+    return [(holder, name) for holder, name in pointers if getattr(holder, name, None) not in (None, item)]
+
+
+def _without_proxies(scratch: Scratch, objects: Sequence[Object]) -> list[Object]:
+    """Return the objects, replacing those that a proxy affects with copies that have no such constraints.
+
+    Even at zero influence a constraint changes a bone's last digits, which is enough to change a fall.
+    """
+    sources: dict[Object, set[Object]] = {}
+    pending = list(objects)
+    while pending:
+        if (item := pending.pop()) not in sources:
+            sources[item] = {getattr(*pointer) for pointer in _sources(item)}
+            pending += sources[item]
+    held = set(filter(proxy_of, sources))
+    while more := {item for item in sources if sources[item] & held} - held:
+        held |= more
+    # Rigid bodies are not copied: a copy would join the artist's world, and their digits do not change.
+    doubles = {item: scratch.own(item.copy()) for item in held if not item.rigid_body}
+    for double in doubles.values():
+        remove_proxy_constraints(double)
+        for holder, name in _sources(double):
+            if source := doubles.get(getattr(holder, name)):
+                _repoint(holder, name, source)
+    return [doubles.get(item, item) for item in objects]
+
+
+def _repoint(holder: Any, name: str, source: Object) -> None:
+    # Setting a parent resets the parent type, the parent bone and the inverse matrix.
+    kept = ("parent_type", "parent_bone", "matrix_parent_inverse") if name == "parent" else ()
+    values = {key: copy(getattr(holder, key)) for key in kept}
+    for key, value in {name: source, **values}.items():
+        setattr(holder, key, value)
+
+
+def _bones_on(scratch: Scratch, scene: Scene, armature: Object, frames: Iterable[float]) -> Array:
+    depsgraphs = _evaluations(scratch, scene, [armature], frames)
+    return np.array([world_bones(armature.evaluated_get(each)) for each in depsgraphs])
+
+
+def sample_bones(scene: Scene, armature: Object, frames: Iterable[float]) -> Array:
+    """Return the bones' world matrices from the artist's own animation, with shape (frames, bones, 4, 4)."""
+    with scratch_scene() as scratch:
+        return _bones_on(scratch, scene, _without_proxies(scratch, [armature])[0], frames)
+
+
+def sample_clip(scene: Scene, armature: Object, action: Action) -> Array:
+    """The bones on each frame of another action, played on a copy of the armature from its rest pose."""
+    first, last = action.frame_range[:]
+    with scratch_scene() as scratch:
+        double = scratch.own(_without_proxies(scratch, [armature])[0].copy())
+        assign_action(double, action, slot_for(armature, action))
+        double.animation_data.use_nla = False
+        for bone in double.pose.bones:
+            bone.matrix_basis = Matrix.Identity(4)
+        return _bones_on(scratch, scene, double, np.arange(first, last + 0.5).tolist())
+
+
+def may_move(item: Object) -> bool:
+    """Return whether anything could change the object's transform from frame to frame."""
+    if any(not curve.data_path.startswith(("pose.", '["', "hide_")) for curve in _curves(item)):
+        return True
+    if item.constraints:
+        return True
+    return item.parent is not None and (
+        item.parent_type != "OBJECT" or item.parent.type == "CURVE" or may_move(item.parent)
+    )
+
+
+def _still_matrix(item: Object) -> Matrix:
+    """Compute the world matrix of an object that does not move.
+
+    Its `matrix_world` is out of date while it is hidden, and is affected by the scene's physics.
+    """
+    for note in _notes:
+        note.add(item.session_uid)
+    if item.parent is None:
+        return item.matrix_basis.copy()
+    return _still_matrix(item.parent) @ item.matrix_parent_inverse @ item.matrix_basis
+
+
+def sample_objects(scene: Scene, objects: Sequence[Object], frames: Sequence[int]) -> Array:
+    """Return world matrices from animation alone, without physics, with shape (frames, objects, 4, 4)."""
+    shape = len(frames), len(objects), 4, 4
+    if not any(map(may_move, objects)):
+        return np.broadcast_to(np.array(list(map(_still_matrix, objects)), float).reshape(shape[1:]), shape)
+    with scratch_scene() as scratch:
+        own = _without_proxies(scratch, objects)
+        depsgraphs = _evaluations(scratch, scene, dict.fromkeys(own), frames)
+        found = [[item.evaluated_get(each).matrix_world.copy() for item in own] for each in depsgraphs]
+    return np.array(found, float).reshape(shape)
+
+
+class BoneSamples:
+    """Samples an armature's animation on demand, and caches the result."""
+
+    def __init__(self, scene: Scene, armature: Object) -> None:
+        self._scene, self._armature = scene, armature
+        self._known: dict[int, Array] = {}
+
+    def __call__(self, frames: Sequence[int]) -> Array:
+        if not self._known.keys() >= set(frames):
+            # Velocities need the neighbouring frames, and sampling them now is much cheaper than later.
+            missing = sorted({frame + step for frame in frames for step in (-1, 0, 1)} - self._known.keys())
+            self._known.update(zip(missing, sample_bones(self._scene, self._armature, missing), strict=True))
+        return np.array([self._known[frame] for frame in frames])

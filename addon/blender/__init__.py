@@ -1,0 +1,1 @@
+"""Small helpers around Blender's own data, which know nothing of falls or rules."""

@@ -1,0 +1,67 @@
+"""Reads and writes meshes as numpy arrays, and finds where mesh objects are in the world."""
+
+from typing import Any
+
+import bmesh
+import numpy as np
+from bpy.types import Mesh, Object
+
+from ...core.math.transforms import Array, moved
+
+
+def mesh_points(mesh: Mesh) -> Array:
+    points = np.empty((len(mesh.vertices), 3), np.float32)
+    mesh.vertices.foreach_get("co", points.ravel())
+    return points.astype(float)
+
+
+def mesh_triangles(mesh: Mesh) -> Any:
+    triangles = np.empty((len(mesh.loop_triangles), 3), np.int32)
+    mesh.loop_triangles.foreach_get("vertices", triangles.ravel())
+    return triangles
+
+
+def fill_mesh(mesh: Mesh, points: Array, triangles: Any = None) -> None:
+    mesh.vertices.add(len(points))
+    mesh.vertices.foreach_set("co", points.astype(np.float32).ravel())
+    if triangles is not None:
+        mesh.loops.add(triangles.size)
+        mesh.loops.foreach_set("vertex_index", triangles.ravel())
+        mesh.polygons.add(len(triangles))
+        mesh.polygons.foreach_set("loop_start", np.arange(0, triangles.size, 3, dtype=np.int32))
+        mesh.update(calc_edges=True)
+
+
+def write_hull(mesh: Mesh, points: Array) -> None:
+    work: Any = bmesh.new()
+    try:
+        for point in points.tolist():
+            work.verts.new(point)
+        bmesh.ops.convex_hull(work, input=work.verts)
+        work.to_mesh(mesh)
+    finally:
+        work.free()
+
+
+def world_points(item: Any) -> Array:
+    return moved(np.array(item.matrix_world), mesh_points(item.data))
+
+
+def world_bounds(item: Any) -> Array:
+    """The lowest and highest corner of the object's bounds, in world space."""
+    corners = moved(np.array(item.matrix_world), np.array(item.bound_box))
+    return np.array([corners.min(axis=0), corners.max(axis=0)])
+
+
+def holding_bone(item: Object, armature: Object) -> str | None:
+    """Return the name of the bone that the object is parented to.
+
+    Return an empty string if it follows the whole armature, and None if it does not follow it at all.
+    """
+    if item.find_armature() == armature:
+        return ""
+    while item.parent is not None:
+        if item.parent == armature:
+            return item.parent_bone if item.parent_type == "BONE" else ""
+        item = item.parent
+    return None

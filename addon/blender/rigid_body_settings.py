@@ -1,0 +1,82 @@
+"""Rigid body and constraint settings, between Blender and plain records."""
+
+from functools import cache
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import RigidBodyConstraint, RigidBodyObject
+
+from ...core.dynamics.articulation import Settings
+from ...core.math.transforms import Array
+
+BODY_SETTINGS = (
+    "friction",
+    "restitution",
+    "use_margin",
+    "collision_margin",
+    "linear_damping",
+    "angular_damping",
+    "collision_collections",
+)
+LAYERS = 20
+
+
+def plain(value: Any) -> Any:
+    return value if isinstance(value, str | int | float) else tuple(value)
+
+
+def body_settings(body: RigidBodyObject, layer: int | None = None) -> Settings:
+    """With `layer`, counted from 1, the body is on that collision layer alone; on none at 0."""
+    values = {name: plain(getattr(body, name)) for name in BODY_SETTINGS}
+    if layer is not None:
+        values["collision_collections"] = only_layer(layer)
+    return tuple(values.items())
+
+
+def only_layer(layer: int) -> tuple[bool, ...]:
+    return tuple(index == layer for index in range(1, LAYERS + 1))
+
+
+@cache
+def _joint_setting_names() -> tuple[str, ...]:
+    properties = bpy.types.RigidBodyConstraint.bl_rna.properties
+    return tuple(item.identifier for item in properties if item.type != "POINTER")
+
+
+def all_joint_settings(constraint: RigidBodyConstraint) -> Settings:
+    return tuple((name, getattr(constraint, name)) for name in _joint_setting_names())
+
+
+def joint_settings(constraint: RigidBodyConstraint) -> Settings:
+    """All but the angular limits, and the springs and motors where the type has none."""
+    unused = {"GENERIC_SPRING": ("motor",), "MOTOR": ("spring",)}.get(constraint.type, ("motor", "spring"))
+    left_out = ("limit_ang", *unused)
+    return tuple(each for each in all_joint_settings(constraint) if not any(w in each[0] for w in left_out))
+
+
+def apply_settings(target: Any, settings: Settings) -> None:
+    for name, value in settings:
+        if plain(getattr(target, name)) != value:
+            setattr(target, name, value)
+
+
+def read_limits(constraint: RigidBodyConstraint) -> tuple[Array, Array]:
+    """The lower and upper angles, right-handed. Bullet's run the other way."""
+    lower, upper = np.full(3, -np.pi), np.full(3, np.pi)
+    for index, axis in enumerate("xyz"):
+        if getattr(constraint, f"use_limit_ang_{axis}"):
+            lower[index] = -getattr(constraint, f"limit_ang_{axis}_upper")
+            upper[index] = -getattr(constraint, f"limit_ang_{axis}_lower")
+    return lower, upper
+
+
+def limit_settings(lower: Array, upper: Array) -> Settings:
+    settings: list[tuple[str, object]] = []
+    for axis, low, high in zip("xyz", lower.tolist(), upper.tolist(), strict=True):
+        settings += [
+            (f"use_limit_ang_{axis}", high - low < 2 * np.pi - 1e-6),
+            (f"limit_ang_{axis}_lower", -high),
+            (f"limit_ang_{axis}_upper", -low),
+        ]
+    return tuple(settings)

@@ -1,0 +1,1 @@
+"""What operators and scripts change in a scene."""

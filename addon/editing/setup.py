@@ -1,0 +1,84 @@
+"""Sets up a character in one step, and removes the set-up again."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+from bpy.types import Object, Scene, ViewLayer
+
+from ...core.errors import InputError
+from ...core.model import Owner
+from .. import data
+from ..blender.generated import is_baked, role
+from ..data.versions import is_newer
+from ..rig.floor import add_floor, find_floor
+from ..rig.hitboxes import tag_automatically
+from ..rig.ragdoll import generate_ragdoll, has_ragdoll, remove_ragdoll
+from ..rig.survey import surveyed
+from .bodies import show_bodies
+from .events import stored_events
+from .mapping import write_hitboxes
+from .steps import Steps
+
+
+def has_ground(scene: Scene) -> bool:
+    """Return whether the scene has a generated floor or a passive rigid body to land on."""
+    return find_floor(scene) is not None or any(
+        item.rigid_body and item.rigid_body.type == "PASSIVE" and not role(item) for item in scene.objects
+    )
+
+
+def set_up(scene: Scene, view_layer: ViewLayer, armatures: Sequence[Object]) -> Steps:
+    """Give each armature health, hitboxes and a ragdoll, and the scene a floor. What is there is kept."""
+    with ExitStack() as undo, surveyed(armatures):
+        for count, armature in enumerate(armatures):
+            yield count / len(armatures)
+            undo.enter_context(restored_on_failure(armature))
+            equip(scene, view_layer, armature)
+        if not has_ground(scene):
+            add_floor(scene)
+    return None
+
+
+def equip(scene: Scene, view_layer: ViewLayer, armature: Object, character: Owner | None = None) -> None:
+    """Give the armature the hitboxes and ragdoll that it lacks, and the settings of `character` if given."""
+    if not data.hitbox_bones(armature):
+        tag_automatically(armature)
+    data.make_owner(armature)
+    if character is not None:
+        data.write_owner(armature, character)
+    is_new = not has_ragdoll(armature)
+    generate_ragdoll(scene, armature)
+    if is_new:
+        # Hide the bodies. The overlay already draws the hitboxes, and the wireframes would catch every click.
+        show_bodies(view_layer, armature, shown=False)
+
+
+@contextmanager
+def restored_on_failure(item: Object) -> Iterator[None]:
+    """Restore the object's settings, and remove a new ragdoll, if the block fails or is cancelled."""
+    if item.library:
+        raise InputError(f"{item.name!r} is linked from another file. Make a library override of it first.")
+    settings = data.read_owner(item) if data.is_owner(item) else None
+    hitboxes, had_ragdoll = data.read_hitboxes(item), has_ragdoll(item)
+    try:
+        yield
+    except BaseException:
+        if not had_ragdoll:
+            remove_ragdoll(item)
+        if not is_newer(item):
+            data.clear_owner(item)
+            if settings is not None:
+                data.write_owner(item, settings)
+            write_hitboxes(item, hitboxes)
+        raise
+
+
+def remove_set_up(scene: Scene, item: Object) -> None:
+    """Take away the ragdoll, the settings and the events aimed at this character or prop."""
+    if is_baked(item):
+        raise InputError(f"{item.name!r} plays a bake. Press Back to Live first.")
+    remove_ragdoll(item)
+    data.clear_owner(item)
+    for index, event in reversed(list(enumerate(stored_events(scene)))):
+        if event.has_target and event.target == item:
+            data.remove_event(scene, index)

@@ -1,0 +1,1 @@
+"""Reads model files and writes output files. Importing this package does not load bpy."""

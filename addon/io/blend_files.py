@@ -1,0 +1,187 @@
+"""Opens scene files, and brings the contents of model files into a scene."""
+
+import re
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.types import Action, LayerCollection, Object, Scene
+
+from ...core.damaged_files import find_damage
+from ...core.errors import InputError
+from ..blender.progress import uninterrupted
+from .quiet import quiet
+
+_GLTF_HELPERS = "glTF_not_exported"
+
+
+@dataclass(frozen=True)
+class Contents:
+    """The objects and actions that importing one file added."""
+
+    objects: list[Object]
+    actions: list[Action]
+    fps: float | None = None
+    """The file's own frame rate, where that differs from the scene's."""
+
+
+def open_scene(path: Path | None) -> Scene:
+    """Replace the open file with this one, or an empty one. The file's scripts do not run."""
+    if path is None:
+        with uninterrupted(), quiet():  # This runs Blender's start-up scripts again.
+            bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    else:
+        _need_file(path)
+        if path.suffix.lower() != ".blend":
+            raise InputError(f"{path} is not a .blend file. Give other formats as a character's file.")
+        with _reading(path):
+            bpy.ops.wm.open_mainfile(filepath=str(path), use_scripts=False)
+        _check_libraries(path)
+        if bpy.context.mode != "OBJECT":
+            bpy.ops.object.mode_set(mode="OBJECT")
+    assert bpy.context.scene is not None
+    return bpy.context.scene
+
+
+def open_distrustful_scene() -> Scene:
+    """Open an empty file in which appended drivers cannot run Python, whatever the preferences say."""
+    # Only opening a file can withdraw that permission without a change to the preferences.
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "untitled.blend")
+        open_scene(None)
+        save_copy(path)
+        return open_scene(path)
+
+
+def save_copy(path: Path) -> None:
+    try:
+        with quiet():
+            bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True, compress=True)
+    except RuntimeError as error:
+        raise OSError(_cause(error)) from None
+
+
+def import_file(scene: Scene, path: Path) -> Contents:
+    """Add a model file's contents to the open scene, whose frame rate and range stay as they are."""
+    _need_file(path)
+    importer = _IMPORTERS.get(path.suffix.lower())
+    if importer is None:
+        raise InputError(f"{path} is of an unknown kind. Use one of {', '.join(_IMPORTERS)}.")
+    objects, actions = set(scene.objects), set(bpy.data.actions)
+    render = scene.render
+    rate = render.fps, render.fps_base
+    with _reading(path):
+        importer(scene, path)
+    own_fps = render.fps / render.fps_base if (render.fps, render.fps_base) != rate else None
+    render.fps, render.fps_base = rate  # The FBX importer sets the file's.
+    return Contents(
+        [item for item in scene.objects if item not in objects],
+        [action for action in bpy.data.actions if action not in actions],
+        own_fps,
+    )
+
+
+def _need_file(path: Path) -> None:
+    if not path.is_file():
+        raise InputError(f"there is no file {path}. Paths are relative to the scenario file.")
+    if damage := find_damage(path):
+        raise InputError(f"{path} cannot be read: it {damage}")
+
+
+def _check_libraries(path: Path) -> None:
+    """Blender opens a file whose libraries are damaged, and silently leaves their contents out."""
+    for library in bpy.data.libraries:
+        linked = Path(bpy.path.abspath(library.filepath))
+        if any(block.is_missing for block in library.users_id) and (damage := find_damage(linked)):
+            raise InputError(f"{path} links to {linked}, which {damage}")
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        with quiet():
+            yield
+    except (RuntimeError, OSError) as error:
+        if _cause(error) == "KeyboardInterrupt":  # An operator reports even Ctrl+C as its own failure.
+            raise KeyboardInterrupt from None
+        raise InputError(
+            f"{path} cannot be read by Blender {bpy.app.version_string} ({_cause(error)}). "
+            "If it is damaged, or from a newer Blender, export it again."
+        ) from None
+
+
+def _cause(error: Exception) -> str:
+    """An operator that fails in Python reports a whole traceback, whose last line is the cause."""
+    lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("Location:")]
+    return re.sub(r"^\w*Error: ", "", lines[-1]).rstrip(". ")[:200] if lines else "no reason given"
+
+
+def _call_importer(operator: Any, path: Path) -> None:
+    if "FINISHED" not in operator(filepath=str(path)):
+        raise RuntimeError("the importer gave up")
+
+
+def _import_gltf(scene: Scene, path: Path) -> None:
+    """This also reads VRM files, which are glb files with extensions that a fall does not need."""
+    before = set(scene.objects)
+    _call_importer(bpy.ops.import_scene.gltf, path)
+    # The importer draws bones as an Icosphere, which it leaves in the scene.
+    added = [item for item in scene.objects if item not in before]
+    shapes = {bone.custom_shape for item in added if item.pose for bone in item.pose.bones}
+    bpy.data.batch_remove([item for item in added if item in shapes])
+    helpers = bpy.data.collections.get(_GLTF_HELPERS)
+    if helpers and not helpers.all_objects:
+        bpy.data.collections.remove(helpers)
+
+
+def _import_fbx(scene: Scene, path: Path) -> None:
+    _call_importer(bpy.ops.import_scene.fbx, path)
+
+
+def _import_bvh(scene: Scene, path: Path) -> None:
+    _call_importer(bpy.ops.import_anim.bvh, path)
+
+
+def _append_blend(scene: Scene, path: Path) -> None:
+    """Append the file's actions and the contents of one scene, preferring the first with an armature."""
+    if Path(bpy.data.filepath).is_file() and path.samefile(bpy.data.filepath):
+        raise InputError(f"{path} is the scene file. Name what is in it with object instead of file.")
+    libraries: Any = bpy.data.libraries
+    with libraries.load(str(path)) as (source, wanted):
+        wanted.scenes, wanted.actions = list(source.scenes), list(source.actions)
+        if not source.scenes:
+            wanted.objects = list(source.objects)
+    scenes: list[Scene] = [loaded for loaded in wanted.scenes if loaded]
+    objects: list[Object] = list(wanted.objects)
+    if scenes:
+        rigged = (one for one in scenes if any(item.type == "ARMATURE" for item in one.objects))
+        chosen = next(rigged, scenes[0])
+        objects = list(chosen.collection.objects)
+        for collection in chosen.collection.children:
+            scene.collection.children.link(collection)
+        _copy_visibility(chosen.view_layers[0].layer_collection, bpy.context.view_layer.layer_collection)
+    for item in objects:
+        scene.collection.objects.link(item)
+    bpy.data.batch_remove(scenes)
+
+
+def _copy_visibility(source: LayerCollection, target: LayerCollection) -> None:
+    """Control rigs keep their widgets out of sight by excluding a collection from the view layer."""
+    for child in source.children:
+        twin = target.children[child.name]
+        twin.exclude, twin.hide_viewport = child.exclude, child.hide_viewport
+        _copy_visibility(child, twin)
+
+
+_IMPORTERS: dict[str, Callable[[Scene, Path], None]] = {
+    ".glb": _import_gltf,
+    ".gltf": _import_gltf,
+    ".vrm": _import_gltf,
+    ".fbx": _import_fbx,
+    ".bvh": _import_bvh,
+    ".blend": _append_blend,
+}

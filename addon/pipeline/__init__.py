@@ -1,0 +1,1 @@
+"""Turns the rules' history into motion, and answers the rules' questions about the scene."""

@@ -1,0 +1,220 @@
+"""Reads the scene's own rigid bodies, so that ragdolls can meet them."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...core.dynamics.articulation import Articulation, Joint, MotionState, RigidBody
+from ...core.dynamics.scheduler import Actor, ActorKind, Scheduler
+from ...core.math.transforms import Array, inverted, moved, rigid
+from ...core.posing.pose_track import PoseTrack
+from ..animation.proxy_constraints import is_held_by_us
+from ..animation.sampling import evaluations, may_move, sample_objects
+from ..blender import generated
+from ..blender.compat import active_fcurves
+from ..blender.meshes import mesh_points, mesh_triangles
+from ..blender.rigid_body_settings import body_settings, joint_settings, read_limits
+
+MOST_PROPS = 500
+
+
+@dataclass(frozen=True, eq=False)
+class PropBody:
+    """An object, and the body that stands for it."""
+
+    item: Object
+    actor: Actor
+    body: int
+    offset: Array  # the object in the body, with its scale
+
+    def pose_track(self, last_frame: int) -> PoseTrack:
+        gone = self.actor.gone
+        last = max(min(self.actor.last, last_frame) if gone is None else gone - 1, self.actor.first)
+        frames = np.arange(self.actor.first, last + 1)
+        poses = np.array([self.actor.poses(frame)[self.body] for frame in frames])
+        return PoseTrack(frames, (poses @ self.offset)[:, None], open_ended=gone is None)
+
+
+def gravity(scene: Scene) -> Array:
+    weights = scene.rigidbody_world.effector_weights if scene.rigidbody_world else None
+    return np.array(scene.gravity) * scene.use_gravity * (weights.gravity * weights.all if weights else 1.0)
+
+
+def rigid_bodies(scene: Scene) -> list[Object]:
+    """The artist's rigid bodies and our floor, by name."""
+    world = scene.rigidbody_world
+    members = world.collection.all_objects if world and world.collection else ()
+    found = {item for item in (*scene.objects, *members) if item.rigid_body and item.type == "MESH"}
+    return sorted(
+        (item for item in found if generated.role(item) != generated.Role.BODY),
+        key=lambda item: item.name_full,
+    )
+
+
+def is_dynamic(item: Object) -> bool:
+    """False for what is baked, whose keys switch `kinematic` from frame to frame."""
+    body: Any = None if generated.is_baked(item) else item.rigid_body
+    return bool(
+        body and body.type == "ACTIVE" and body.enabled and (not body.kinematic or is_held_by_us(item))
+    )
+
+
+def _switches_on_keys(item: Object) -> bool:
+    return any(
+        curve.data_path in ("rigid_body.kinematic", "rigid_body.enabled") for curve in active_fcurves(item)
+    )
+
+
+def _is_whole_body_collider(item: Object, characters: Sequence[Object]) -> bool:
+    """A capsule that rides on a character stands for it only while it is animated."""
+    while item.parent is not None:
+        item = item.parent
+        if item in characters:
+            return True
+    return False
+
+
+def read_bodies(scene: Scene, items: Sequence[Object], frame: int) -> list[tuple[RigidBody, Array]]:
+    """Each object's solid, and its world matrix on that frame."""
+    found = []
+    placed = sample_objects(scene, items, [frame])[0]
+    for depsgraph in evaluations(scene, items, [frame]):
+        for item, matrix in zip(items, placed, strict=True):
+            evaluated, body = item.evaluated_get(depsgraph), item.rigid_body
+            mesh: Any = item.data if body and body.mesh_source == "BASE" else evaluated.data
+            points = moved(inverted(rigid(matrix)) @ matrix, mesh_points(mesh))
+            shape = (
+                "CONVEX_HULL" if body is None or body.collision_shape == "COMPOUND" else body.collision_shape
+            )
+            triangles = mesh_triangles(mesh) if shape == "MESH" else None
+            mass, settings = (body.mass, body_settings(body)) if body else (1.0, ())
+            found.append(
+                (
+                    RigidBody(shape, points if len(points) else np.zeros((1, 3)), mass, settings, triangles),
+                    matrix,
+                )
+            )
+    return found
+
+
+class Colliders:
+    """Puts the scene's rigid bodies into a scheduler. `pieces` are those that physics may move."""
+
+    def __init__(
+        self,
+        scene: Scene,
+        scheduler: Scheduler,
+        frames: range,
+        characters: Sequence[Object],
+        without: Collection[Object] = (),
+    ) -> None:
+        self.pieces: dict[Object, PropBody] = {}
+        self.obstacles: dict[Object, Actor] = {}
+        self.warnings: list[str] = []
+        self._scene, self._scheduler, self._frames = scene, scheduler, frames
+        items = [
+            item
+            for item in rigid_bodies(scene)
+            if item not in without and not _is_whole_body_collider(item, characters)
+        ]
+        switching = [item for item in items if _switches_on_keys(item) and not generated.is_baked(item)]
+        if switching:
+            self.warnings.append(
+                f"{switching[0].name!r} switches between animated and dynamic, and ragdolls meet only its "
+                "animation. Bake its physics to keyframes."
+            )
+        props = [item for item in items if is_dynamic(item) and item not in switching]
+        fixed = [item for item in items if item not in props]
+        self._add_obstacles(fixed)
+        if props and self._may_move(props):
+            self._add_props(props)
+
+    def _may_move(self, props: list[Object]) -> bool:
+        world = self._scene.rigidbody_world
+        if world is None or not world.enabled:
+            self._add_obstacles(props)
+        elif world.point_cache.is_baked:
+            self.warnings.append(
+                "The scene's rigid body cache is baked, so ragdolls pass through its dynamic bodies. "
+                "Delete that bake to let them meet, or bake those bodies to keyframes."
+            )
+        elif len(props) > MOST_PROPS:
+            self.warnings.append(
+                f"The scene has more than {MOST_PROPS} dynamic rigid bodies, so ragdolls pass through them. "
+                "Bake the distant ones to keyframes."
+            )
+        else:
+            return True
+        return False
+
+    def _add_obstacles(self, items: list[Object]) -> None:
+        if not items:
+            return
+        first = self._frames[0]
+        movers = [item for item in items if may_move(item) and not is_dynamic(item)]
+        tracks = rigid(sample_objects(self._scene, movers, self._frames)) if movers else None
+        for item, (rigid_body, matrix) in zip(items, read_bodies(self._scene, items, first), strict=True):
+            track = (
+                rigid(matrix)[None] if tracks is None or item not in movers else tracks[:, movers.index(item)]
+            )
+            last_move = np.flatnonzero((track != track[-1]).any((1, 2))).max(initial=-1) + 1
+            role = ActorKind.FLOOR if generated.role(item) == generated.Role.FLOOR else ActorKind.OBSTACLE
+            self.obstacles[item] = Actor(
+                item.name, role, Articulation((rigid_body,)), first, track[: last_move + 1, None]
+            )
+            self._scheduler.add(self.obstacles[item])
+
+    def _add_props(self, props: list[Object]) -> None:
+        world: Any = self._scene.rigidbody_world
+        first = max(world.point_cache.frame_start, self._frames[0])
+        holders = (
+            sorted(world.constraints.all_objects, key=lambda item: item.name_full)
+            if world.constraints
+            else []
+        )
+        links = [
+            item
+            for item in holders
+            if _ends(item) and not generated.role(item) and set(_ends(item)) & set(props)
+        ]
+        groups = {item: [item] for item in props}
+        for link in links:
+            joined = list(dict.fromkeys(member for end in _ends(link) for member in groups.get(end, [end])))
+            groups.update({member: joined for member in joined if member in groups})
+        members = list(dict.fromkeys(member for group in groups.values() for member in group))
+        read = dict(zip(members, read_bodies(self._scene, members, first), strict=True))
+        frames = dict(
+            zip(links, rigid(sample_objects(self._scene, links, [first])[0]) if links else (), strict=True)
+        )
+        for group in {id(group): group for group in groups.values()}.values():
+            placed = np.array([read[item][1] for item in group])
+            poses = rigid(placed)
+            joints = tuple(
+                _joint(link, frames[link], group, poses) for link in links if set(_ends(link)) <= set(group)
+            )
+            anchors = tuple(index for index, item in enumerate(group) if item not in groups)
+            articulation = Articulation(
+                tuple(read[item][0] for item in group), joints, anchors, assembled=poses
+            )
+            actor = Actor(group[0].name, ActorKind.PROP, articulation, first, poses[None])
+            self._scheduler.add(actor, MotionState.still(poses), disturbing=False)
+            for index, item in enumerate(group):
+                if item in groups:
+                    self.pieces[item] = PropBody(item, actor, index, inverted(poses[index]) @ placed[index])
+        self._scheduler.settle()
+
+
+def _ends(link: Object) -> list[Object]:
+    constraint = link.rigid_body_constraint
+    ends = [constraint.object1, constraint.object2] if constraint else []
+    return [end for end in ends if end] if all(end and end.rigid_body for end in ends) else []
+
+
+def _joint(link: Object, frame: Array, group: list[Object], poses: Array) -> Joint:
+    constraint: Any = link.rigid_body_constraint
+    first, second = (group.index(end) for end in _ends(link))
+    in_first, in_second = inverted(poses[[first, second]]) @ frame
+    return Joint(first, second, in_first, in_second, *read_limits(constraint), joint_settings(constraint))

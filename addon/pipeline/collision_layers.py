@@ -1,0 +1,40 @@
+"""Changes what collides with what, from a frame on."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from ...core.dynamics.articulation import RigidBody
+from ...core.dynamics.impulse import Push
+from ...core.dynamics.scheduler import Actor, Scheduler
+from ..blender.rigid_body_settings import only_layer
+
+
+def on_layer(bodies: Iterable[RigidBody], layer: int) -> tuple[RigidBody, ...]:
+    """At 0 they collide with nothing."""
+    setting = {"collision_collections": only_layer(layer)}
+    return tuple(replace(body, settings=tuple((dict(body.settings) | setting).items())) for body in bodies)
+
+
+def wake(scheduler: Scheduler, actor: Actor, frame: int) -> None:
+    """Have it simulated again from this frame.
+
+    Earlier frames are settled first, with the articulation as it is.
+    """
+    scheduler.push(actor, max(frame, actor.first), Push(0, np.zeros(3)))
+
+
+def bring_in(scheduler: Scheduler, actor: Actor, frame: int) -> None:
+    """Add an obstacle, and have all that it meets simulated again, as a removal does."""
+    scheduler.add(actor)
+    scheduler.remove(actor, frame)
+    actor.gone = None
+
+
+def move_to_layer(scheduler: Scheduler, actor: Actor, frame: int, bodies: tuple[RigidBody, ...]) -> None:
+    if actor.gone is None and [each.settings for each in bodies] != [
+        each.settings for each in actor.articulation.bodies
+    ]:
+        wake(scheduler, actor, frame)
+        actor.articulation = replace(actor.articulation, bodies=bodies)

@@ -1,0 +1,68 @@
+"""What a death spawns: where the copies appear, and how those that are rigid bodies scatter."""
+
+import random
+from dataclasses import dataclass
+
+import numpy as np
+from bpy.types import Object
+
+from ...core.dynamics.articulation import Articulation, MotionState
+from ...core.dynamics.scheduler import Actor, ActorKind
+from ...core.math.transforms import UP, Array, inverted, length, rigid, translation, unit
+from ...core.rules import Blow
+from ...core.rules.cues import ObjectSpawned
+from .colliders import PropBody, is_dynamic, read_bodies
+from .scene_context import SceneContext
+
+SCATTER = 2.0  # m/s at most, away from the middle
+TUMBLE = 5.0  # rad/s at most, about each axis
+FASTEST = 12.0  # m/s that a blow gives to light things, which in truth catch only a little of it
+
+
+@dataclass(frozen=True, eq=False)
+class Spawn:
+    event: ObjectSpawned
+    template: Object
+    move: Array  # takes the template and all that hangs on it to where the copy appears
+    pieces: tuple[PropBody, ...]  # each names the part of the template that it is a copy of
+
+
+def spawn(
+    scene_context: SceneContext,
+    event: ObjectSpawned,
+    template: Object,
+    owner: MotionState,
+    blow: Blow,
+    *,
+    grounded: bool,
+) -> Spawn:
+    """Put the template's origin at the owner's pose. If that is `grounded`, loose pieces start above it."""
+    first = scene_context.frames[0]
+    move = owner.poses[0] @ translation(-scene_context.animated(template, first)[:3, 3])
+    parts = [item for item in scene_context.family(template) if item.type == "MESH" and is_dynamic(item)]
+    if not parts:
+        return Spawn(event, template, move, ())
+    _ = scene_context.colliders
+    read = read_bodies(scene_context.scene, parts, first)
+    bodies, matrices = tuple(body for body, _ in read), np.array([matrix for _, matrix in read])
+    if grounded:
+        lowest = Articulation(bodies).lowest(rigid(move @ matrices))
+        move = translation(UP * max(owner.poses[0, 2, 3] - lowest, 0.0)) @ move
+    poses = rigid(move @ matrices)
+    articulation = Articulation(bodies, assembled=poses)
+    chance = random.Random(
+        f"{scene_context.scenario.seed}/debris/{event.target}/{event.frame}/{template.name}"
+    )
+    draws = np.array([[chance.random() for _ in range(4)] for _ in parts])
+    arms = poses[:, :3, 3] - articulation.centre(poses)
+    thrown = np.array(blow.impulse) / articulation.masses.sum()
+    thrown /= max(float(length(thrown)) / FASTEST, 1.0)
+    carried = owner.linear + np.cross(owner.angular, poses[:, :3, 3] - owner.poses[0, :3, 3])
+    outwards = (unit(arms) + UP / 2) * SCATTER * (0.4 + 0.6 * draws[:, :1])
+    actor = Actor(template.name, ActorKind.PROP, articulation, event.frame, poses[None])
+    scene_context.scheduler.add(
+        actor, MotionState(poses, carried + thrown + outwards, TUMBLE * (2 * draws[:, 1:] - 1))
+    )
+    offsets = inverted(poses) @ move @ matrices
+    pieces = tuple(PropBody(item, actor, index, offsets[index]) for index, item in enumerate(parts))
+    return Spawn(event, template, move, pieces)

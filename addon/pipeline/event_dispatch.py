@@ -1,0 +1,212 @@
+"""Hands each logged event to whoever acts it out."""
+
+from collections.abc import Mapping
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...core.dynamics.articulation import MotionState
+from ...core.dynamics.job import Simulate
+from ...core.math.transforms import translation
+from ...core.model import Character, RespawnPlace, Scenario
+from ...core.posing.pose_track import PoseTrack
+from ...core.posing.timeline import PoseTimeline
+from ...core.rules import Blow, History, Logged, StopCause, cues, log
+from ...core.rules.history import Status
+from . import debris, loose_bodies, stances
+from .action_playback import ActionPlayback
+from .character_motion import CharacterMotion
+from .colliders import Colliders, PropBody
+from .hit_geometry import HitGeometry
+from .object_motion import ObjectMotion
+from .scene_context import SceneContext
+
+_RESHAPING = (
+    log.RagdollStarted,
+    log.RagdollStopped,
+    log.Respawned,
+    log.Revived,
+    log.ActiveChanged,
+    log.StateChanged,
+    log.ActivityStarted,
+    log.ActivityStopped,
+    cues.DeathClipStarted,
+    cues.LayerChanged,
+)
+"""After these, a character that is an obstacle may move otherwise, or be on another layer."""
+
+
+class EventDispatcher:
+    """Give it the growing history through `follow`. It reads nothing from the scene until it must."""
+
+    def __init__(
+        self, scene: Scene, scenario: Scenario, objects: Mapping[str, Object], simulate: Simulate
+    ) -> None:
+        self.scene_context = scene_context = SceneContext(scene, scenario, objects, simulate)
+        self.scheduler = scene_context.scheduler
+        self.object_motion = ObjectMotion(scene_context)
+        self.hit_geometry = HitGeometry(scene_context, self.object_motion)
+        self.spawns: list[debris.Spawn] = []
+        self.inactive: set[str] = set()
+        self._bodies, self._clips = CharacterMotion(scene_context), ActionPlayback(scene_context)
+        self._deaths: dict[str, Blow] = {}
+        self._followed = 0
+        for character in scenario.characters:
+            self._bodies.walk(character.name, scene_context.frames[0], Status(settings=character))
+
+    @property
+    def colliders(self) -> Colliders:
+        return self.scene_context.colliders
+
+    def timeline(self, name: str) -> PoseTimeline | None:
+        """None for a prop, and for a character with no ragdoll."""
+        return self.scene_context.timeline(name)
+
+    def follow(self, history: History) -> None:
+        """Act out what has been logged since the last call."""
+        events, self._followed = history.events[self._followed :], len(history.events)
+        for event in events:
+            if isinstance(event, cues.ShotFired | cues.Exploded):
+                loose_bodies.push_loose_bodies(
+                    self.hit_geometry, self.object_motion, self._loose(event.frame), self.present, event
+                )
+            else:
+                self._act(event, history.tracks[event.target].status.at(event.time))
+
+    @property
+    def present(self) -> list[str]:
+        """The owners that can be met."""
+        return [
+            name
+            for name, item in self.scene_context.objects.items()
+            if name not in self.inactive and item not in self.object_motion.removed
+        ]
+
+    def pose_tracks(self) -> dict[Object, PoseTrack]:
+        """For every object that is not simply animated throughout."""
+        self.scheduler.settle()
+        scene_context = self.scene_context
+        found = {
+            scene_context.objects[n]: each.pose_track(scene_context.frames[-1])
+            for n, each in scene_context.timelines.items()
+            if each
+        }
+        return self.object_motion.pose_tracks(
+            {item: pose_track for item, pose_track in found.items() if pose_track}
+        )
+
+    def _loose(self, frame: int) -> list[PropBody]:
+        """The dynamic bodies that are no part of a prop, so that the rules do not push them."""
+        scene_context = self.scene_context
+        props = (scene_context.objects[prop.name] for prop in scene_context.scenario.props)
+        owned = {member for item in props for member in scene_context.family(item)}
+        spawned = [piece for spawn in self.spawns for piece in spawn.pieces]
+        return [piece for piece in self.object_motion.loose(frame) if piece.item not in owned] + spawned
+
+    def _act(self, event: Logged, status: Status) -> None:
+        scene_context, name = self.scene_context, event.target
+        match event:
+            case log.ActiveChanged():
+                (self.inactive.discard if event.value else self.inactive.add)(name)
+            case log.Died():
+                self._deaths[name] = event
+            case cues.ObjectSpawned():
+                self._spawn(event)
+            case cues.ObjectRemoved() | cues.PickedUp() if event.object:
+                self.object_motion.remove(bpy.data.objects[event.object], event.frame)
+        if not isinstance(status.settings, Character):
+            self._act_on_prop(event, scene_context.objects[name])
+            return
+        self._act_on_character(event, status, status.settings)
+        if isinstance(event, _RESHAPING) and (
+            not status.ragdoll or any(map(scene_context.live, scene_context.characters))
+        ):
+            self._bodies.walk(name, event.frame, status)
+
+    def _act_on_character(self, event: Logged, status: Status, settings: Character) -> None:
+        name, frame, bodies, clips = event.target, event.frame, self._bodies, self._clips
+        if isinstance(event, log.Died):
+            held = [bpy.data.objects[each] for each in settings.ragdoll.drop if each]
+            if held:
+                self.object_motion.drop(name, held, frame, settings.ragdoll.layer)
+        elif isinstance(event, log.Respawned):
+            self.object_motion.pick_up(name, frame)
+        pushes = isinstance(event, log.Damaged | log.KnockedDown | cues.Pushed) and any(event.impulse)
+        if not (pushes or isinstance(event, (*_RESHAPING, cues.Staggered))):
+            return
+        timeline = self.scene_context.live(name)
+        if timeline is None:
+            if _needs_ragdoll(event) and not self.scene_context.timeline(name):
+                self.scene_context.warn(
+                    f"{name} has no ragdoll, so it cannot fall, play a clip or move to a spawn point. "
+                    "Tag its hitboxes and generate one."
+                )
+            return
+        match event:
+            case log.RagdollStarted():
+                clips.forget(name)
+                bodies.fall(timeline, event, status)
+            case log.Damaged() | log.KnockedDown() | cues.Pushed():
+                bodies.hit(timeline, frame, event, settings.ragdoll.flinch)
+            case cues.Staggered():
+                bodies.stagger(timeline, frame, event, status)
+            case log.RagdollStopped() if event.cause is not StopCause.RESPAWN and timeline.fallen(frame):
+                bodies.get_up(timeline, event, status)
+            case log.Revived() if clips.forget(name):
+                bodies.get_up(timeline, event, status)
+            case log.Respawned():
+                clips.forget(name)
+                bodies.respawn(timeline, event)
+            case cues.DeathClipStarted():
+                clips.forget(name)
+                clips.die(timeline, event)
+            case log.ActivityStarted():
+                clips.start(timeline, event, status)
+            case log.ActivityStopped():
+                clips.stop(timeline, event, status)
+            case log.ActiveChanged():
+                bodies.set_present(timeline, frame, event.value)
+            case cues.LayerChanged():
+                bodies.set_layer(timeline, frame, status)
+
+    def _act_on_prop(self, event: Logged, item: Object) -> None:
+        object_motion, frame = self.object_motion, event.frame
+        match event:
+            case log.Damaged() | cues.Pushed() if any(event.impulse):
+                object_motion.hit(item, frame, event)
+            case log.ActiveChanged(value=False):
+                object_motion.take_out(item, frame)
+            case log.ActiveChanged():
+                object_motion.put_back(item, frame)
+            case cues.LayerChanged():
+                object_motion.set_layer(item, frame, event.layer)
+            case log.ActivityStarted() if event.action:
+                self.scene_context.warn(
+                    f"{event.target} is a prop, and only characters play an activity's action."
+                )
+            case log.Respawned() if event.place is not RespawnPlace.IN_PLACE:
+                first = self.scene_context.frames[0]
+                matrix = self.scene_context.animated(item, first)
+                if event.position is not None:
+                    foot = np.append(matrix[:2, 3], self.hit_geometry.bounds(event.target, first)[0, 2])
+                    there = stances.upright(np.array(event.position), np.radians(event.heading or 0.0))
+                    matrix = there @ translation(-foot) @ matrix
+                object_motion.put_back(item, frame, matrix)
+
+    def _spawn(self, event: cues.ObjectSpawned) -> None:
+        name, frame = event.target, event.frame
+        is_prop, now = name not in self.scene_context.characters, self.hit_geometry.stance(name, frame)[None]
+        # A prop's debris goes on as it moved before the killing blow, and takes that blow itself.
+        before = self.hit_geometry.stance(name, frame - 1)[None] if is_prop else now
+        owner = MotionState.between(now, before, now, self.scheduler.seconds_per_step)
+        template, blow = bpy.data.objects[event.object], self._deaths[name]
+        self.spawns.append(
+            debris.spawn(self.scene_context, event, template, owner, blow, grounded=not is_prop)
+        )
+
+
+def _needs_ragdoll(event: Logged) -> bool:
+    if isinstance(event, log.Respawned):
+        return event.position is not None
+    return isinstance(event, log.RagdollStarted) or bool(getattr(event, "action", None))

@@ -1,0 +1,52 @@
+"""Turns a logged blow into a push on one body."""
+
+import numpy as np
+
+from ...core.dynamics.articulation import Articulation
+from ...core.dynamics.binding import RagdollBinding
+from ...core.dynamics.impulse import Push
+from ...core.math.transforms import Array, length, moved
+from ...core.rules import Blow
+from ...core.scenario import resolve_hitbox
+
+BLAST_LEVER = 0.12  # of the way from the centre of mass to the nearest point; all of it would be a cartwheel
+
+
+def push_on_body(binding: RagdollBinding, bones: Array, blow: Blow) -> Push | None:
+    if not any(blow.impulse):
+        return None
+    articulation, poses = binding.articulation(bones), binding.poses(bones)
+    names = [binding.bone_names[bone] for bone in binding.body_bones]
+    if blow.blast:
+        centre = articulation.centre(poses)
+        trunk = np.flatnonzero(articulation.masses >= articulation.masses.mean() * (1 - 1e-9))
+        body = int(trunk[length(poses[trunk, :3, 3] - centre).argmin()])
+        return Push(body, np.array(blow.impulse), _towards(centre, blow))
+    if blow.body in names:
+        body = names.index(blow.body)
+    elif blow.position is not None:
+        body = int(length(moved(poses[:, None], articulation.points) - blow.position).min(1).argmin())
+    else:
+        body = chest_of(binding)
+    return push_on_rigid_body(articulation, poses, body, blow)
+
+
+def chest_of(binding: RagdollBinding) -> int:
+    names = [binding.bone_names[bone] for bone in binding.body_bones]
+    chest = resolve_hitbox("chest", dict(zip(names, binding.hitboxes, strict=True)))
+    return names.index(chest) if chest else 0
+
+
+def push_on_rigid_body(articulation: Articulation, poses: Array, body: int, blow: Blow) -> Push:
+    """A position far from the body, as after a start delay, would be a lever of any length."""
+    if blow.position is None:
+        return Push(body, np.array(blow.impulse))
+    centre = poses[body, :3, 3]
+    arm = (_towards(centre, blow) if blow.blast else blow.position) - centre
+    return Push(
+        body, np.array(blow.impulse), centre + arm / max(float(length(arm)) / articulation.radii[body], 1.0)
+    )
+
+
+def _towards(centre: Array, blow: Blow) -> Array:
+    return centre if blow.position is None else centre + BLAST_LEVER * (blow.position - centre)

@@ -1,0 +1,125 @@
+"""Who and what is in a shot. Nothing is read from the scene until it is asked for."""
+
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import bpy
+from bpy.types import Object, Scene
+
+from ...core.dynamics.job import Simulate
+from ...core.dynamics.scheduler import Scheduler
+from ...core.math.transforms import Array
+from ...core.model import Damage, Explosion, Scenario, Shot
+from ...core.posing.timeline import PoseTimeline
+from ...core.rules import Clock
+from ..animation.sampling import BoneSamples, may_move, sample_objects
+from ..blender import generated
+from ..rig.ragdoll import has_ragdoll
+from ..rig.reading import read_binding
+from .colliders import Colliders, gravity
+
+BATCH = 48  # frames that are sampled at once, since setting up a sampling costs far more than one frame
+
+
+class SceneContext:
+    def __init__(
+        self, scene: Scene, scenario: Scenario, objects: Mapping[str, Object], simulate: Simulate
+    ) -> None:
+        self.scene, self.scenario, self.objects = scene, scenario, objects
+        self.characters = {character.name: character for character in scenario.characters}
+        self.names = {item: name for name, item in objects.items()}
+        self.clock = clock = Clock.of(scenario)
+        # One frame more, so that motion blur on the last frame has somewhere to go.
+        self.frames = range(min(clock.first_frame, clock.start_frame), clock.last_frame + 2)
+        self.scheduler = Scheduler(simulate, gravity(scene), 1 / clock.fps, self.frames[-1])
+        self.timelines: dict[str, PoseTimeline | None] = {}
+        self.warnings: list[str] = []
+        self._matrices: dict[tuple[Object, int], Array] = {}
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
+
+    @cached_property
+    def colliders(self) -> Colliders:
+        characters = [self.objects[name] for name in self.characters]
+        colliders = Colliders(self.scene, self.scheduler, self.frames, characters, self.templates)
+        self.warnings += colliders.warnings
+        return colliders
+
+    @property
+    def has_colliders(self) -> bool:
+        return "colliders" in vars(self)
+
+    def timeline(self, name: str) -> PoseTimeline | None:
+        """None for a prop, and for a character with no ragdoll."""
+        if name not in self.timelines:
+            item, character = self.objects[name], self.characters.get(name)
+            self.timelines[name] = None
+            if character and has_ragdoll(item):
+                binding, animation = read_binding(item, character), BoneSamples(self.scene, item)
+                self.timelines[name] = PoseTimeline(
+                    name, binding, animation, self.scheduler, self.clock.first_frame
+                )
+        return self.timelines[name]
+
+    def live(self, name: str) -> PoseTimeline | None:
+        """None too for a baked character, whose own animation already shows all that happens to it."""
+        return None if generated.is_baked(self.objects[name]) else self.timeline(name)
+
+    def bones(self, timeline: PoseTimeline, frame: int) -> Array:
+        if not timeline.fallen(frame):
+            timeline.animation(self._batch(frame))
+        return timeline.bones(frame)
+
+    def animated(self, item: Object, frame: int) -> Array:
+        """An object's world matrix, as the artist's animation alone gives it."""
+        frames = self._batch(frame) if may_move(item) else [frame := self.frames[0]]
+        if (item, frame) not in self._matrices:
+            sampled = sample_objects(self.scene, [item], frames)[:, 0]
+            self._matrices.update(zip(((item, each) for each in frames), sampled, strict=True))
+        return self._matrices[item, frame]
+
+    @cached_property
+    def _asked(self) -> Sequence[int]:
+        """The frames on which the rules are known to ask where things are."""
+        clock = self.clock
+        events = (
+            event
+            for event in self.scenario.events
+            if isinstance(event, Shot | Explosion)
+            or (isinstance(event, Damage) and not event.hitbox and event.position)
+        )
+        return sorted({clock.frame_at(clock.time_of(event)) for event in events})
+
+    def _batch(self, frame: int) -> list[int]:
+        """A pickup looks at every frame."""
+        for asked in (self._asked, self.frames if self.scenario.pickups else ()):
+            index = bisect_left(asked, frame)
+            if index < len(asked) and asked[index] == frame:
+                start = index - index % BATCH
+                return list(asked[start : start + BATCH])
+        return [frame]
+
+    @cached_property
+    def _children(self) -> dict[Object, list[Object]]:
+        """Blender's own `children` looks through every object of the file each time."""
+        found: dict[Object, list[Object]] = {}
+        for item in bpy.data.objects:
+            if item.parent and generated.role(item) not in (generated.Role.BODY, generated.Role.JOINT):
+                found.setdefault(item.parent, []).append(item)
+        return found
+
+    def family(self, item: Object) -> list[Object]:
+        """The object and all that hangs on it, parents first, without other characters and props."""
+        members = [item]
+        for member in members:
+            members += (child for child in self._children.get(member, ()) if child not in self.names)
+        return members
+
+    @cached_property
+    def templates(self) -> set[Object]:
+        """The originals of debris and hit effects, which take no part themselves."""
+        roots = (bpy.data.objects[name] for name in self.scenario.templates)
+        return {member for root in roots if root not in self.names for member in self.family(root)}

@@ -1,0 +1,128 @@
+"""Repairs the set-up after the artist's edits, and warns about what cannot be repaired."""
+
+from collections.abc import Iterator
+
+from bpy.types import Object, Scene
+
+from ...core.model import Character
+from .. import data
+from ..animation.bake_edits import bake_record, is_edited, played_bakes
+from ..animation.proxy_constraints import resolved
+from ..animation.sampling import matrices
+from ..blender.artist_data import RETIRED, dependents
+from ..blender.generated import Role, is_baked, role, with_built
+from ..rig.floor import repair_floors
+from ..rig.ragdoll import generate_ragdoll, has_ragdoll, is_current, remove_objects, remove_ragdoll
+
+PERSON = 1.8  # m
+
+
+def repair_scene(scene: Scene) -> None:
+    """Make every ragdoll match its rig again, and clear away what deleted characters have left."""
+    if data.is_newer(scene):
+        return
+    parts = [item for item in scene.objects if role(item) in (Role.BODY, Role.JOINT) and not item.library]
+    placed = {holder for holder in {item.parent for item in parts} if holder and holder.users_collection}
+    remove_objects([item for item in parts if item.parent not in placed or item.get(RETIRED)])
+    _leave_world(scene)
+    repair_floors(scene)
+    data.follow_renamed_bones(scene)
+    for name, armature in data.owners(scene).items():
+        if has_ragdoll(armature) and not armature.library:
+            character = data.read_owner(armature, name)
+            assert isinstance(character, Character)
+            if not character.hitboxes:
+                remove_ragdoll(armature)
+            elif not is_current(armature, character):
+                generate_ragdoll(scene, armature)
+    for item in scene.objects:
+        if item.override_library and not item.library:
+            data.keep_on_override(item)  # in case its library is reloaded
+            _mute_drivers_again(item)
+    for item in filter(_has_left_its_bake, with_built(scene.objects)):
+        _release_switches(item)
+
+
+def _leave_world(scene: Scene) -> None:
+    """Take our bodies and joints out of the artist's rigid body world.
+
+    Appending puts them there, and removing that world would then delete their settings.
+    """
+    world = scene.rigidbody_world
+    if world is None:
+        return
+    for members in (world.constraints, world.collection):
+        for item in list(members.objects) if members and not members.library else ():
+            if role(item) in (Role.BODY, Role.JOINT) and len(item.users_collection) > 1:
+                members.objects.unlink(item)
+
+
+def _has_left_its_bake(item: Object) -> bool:
+    return is_baked(item) and not item.library and not played_bakes(item)
+
+
+def _mute_drivers_again(item: Object) -> None:
+    """Blender does not save that a bake has muted the drivers of a library override."""
+    for path, index, _ in bake_record(item).get("drivers", ()) if played_bakes(item) else ():
+        if (curve := item.animation_data.drivers.find(path, index=index)) and not curve.mute:
+            curve.mute = True
+
+
+def _release_switches(item: Object) -> None:
+    """Unmute the constraints that the bake's keys muted, now that another action plays."""
+    for path in bake_record(item)["switches"]:
+        owner, _, name = path.rpartition(".")
+        if (holder := resolved(item, owner)) and getattr(holder, name):
+            setattr(holder, name, False)
+
+
+def cautions(scene: Scene) -> Iterator[str]:
+    """Yield a warning for each reason that the scene may not show what the artist expects."""
+    for item, names in dependents([item for item in scene.objects if item.get(RETIRED)]).items():
+        yield (
+            f"{item.name} is no longer part of the shot and is not updated. It is kept because "
+            f"{names[0]} uses it, and is removed once nothing does."
+        )
+    targets = _targets(scene)
+    for item in data.owners(scene).values():
+        if _has_left_its_bake(item):
+            yield f"{item.name} is baked but plays another action, so it does not fall. Press Back to Live."
+        if is_edited(item):
+            yield (
+                f"{item.name} plays a bake that was edited by hand, so baking keeps it. "
+                "To bake it again, press Replace Edited Bakes."
+            )
+        if item.library and item in targets:
+            yield (
+                f"{item.name} is linked from another file, so this scene's events cannot move it. "
+                "Make a library override of it."
+            )
+        if item.type == "ARMATURE" and item.data.pose_position == "REST":
+            yield f"{item.name} is shown in its Rest Position, so it does not fall. Choose Pose Position."
+        for other in item.users_scene if item in targets and not item.library else ():
+            if other != scene:
+                yield (
+                    f"{item.name} is also in the scene {other.name!r}, and shows the events of the scene "
+                    "last looked at. To render both at once or to bake, give each scene a full copy."
+                )
+        if item.type == "ARMATURE" and _is_in_other_units(scene, item):
+            scale = scene.unit_settings.scale_length
+            yield (
+                f"Physics takes one unit as a metre whatever the Unit Scale ({scale:g}), so {item.name} "
+                f"falls as if {1 / scale:g} times its size. Set Unit Scale to 1 and scale all by {scale:g}."
+            )
+
+
+def _targets(scene: Scene) -> set[Object]:
+    events = data.scene_data(scene).events if data.has_data(scene) else ()
+    return {event.target for event in events if event.enabled}
+
+
+def _is_in_other_units(scene: Scene, armature: Object) -> bool:
+    """Return whether the armature is closer to human size with the scene's Unit Scale than without it."""
+    units = scene.unit_settings
+    if units.system == "NONE" or 0.8 < units.scale_length < 1.25 or not armature.data.bones:
+        return False
+    heads = matrices(armature.data.bones, "matrix_local")[:, :3, 3]
+    size = float((heads.max(0) - heads.min(0)).max()) * armature.matrix_world.median_scale
+    return bool((size * units.scale_length**0.5 > PERSON) == (units.scale_length < 1))

@@ -1,0 +1,95 @@
+"""Finds the character or prop that the artist's selection refers to."""
+
+from typing import Any
+
+from bpy.types import Context, Object, PoseBone
+
+from .. import data
+from ..blender.compat import is_bone_selected
+from ..blender.generated import Role, role
+
+
+def subject_of(item: Object | None) -> Object | None:
+    """Return the character, prop or armature that an object belongs to, or else the object itself."""
+    if item is None or data.is_owner(item) or item.type == "ARMATURE":
+        return item
+    if armature := item.find_armature():
+        return armature
+    above = item.parent
+    while above is not None:
+        if data.is_owner(above) or above.type == "ARMATURE":
+            return above
+        above = above.parent
+    # Importers often put a character under an empty, and select that.
+    below = [each for each in item.children_recursive if each.type == "ARMATURE"] if not item.data else []
+    return below[0] if len(below) == 1 else item
+
+
+def subject(context: Context) -> Object | None:
+    """Return the object that the panels should show.
+
+    This is usually the active one. But an importer may select a character and leave another object, or none,
+    active.
+    """
+    active = context.view_layer.objects.active
+    found = subject_of(active)
+    if found is not None and (_matters(found) or active.select_get()):
+        return found
+    return next(filter(_matters, selected_subjects(context)), found)
+
+
+def _matters(item: Object) -> bool:
+    return item.type == "ARMATURE" or data.is_owner(item)
+
+
+def selected_subjects(context: Context) -> list[Object]:
+    found = (subject_of(item) for item in context.view_layer.objects.selected)
+    return list(dict.fromkeys(item for item in found if item is not None))
+
+
+def owner(context: Context) -> Object | None:
+    """The active character or prop."""
+    found = subject(context)
+    return found if data.is_owner(found) else None
+
+
+def armature(context: Context) -> Object | None:
+    """The active armature, whether or not it is a character yet."""
+    found = subject(context)
+    return found if found is not None and found.type == "ARMATURE" else None
+
+
+def armatures(context: Context) -> list[Object]:
+    """The active armature, then the other selected ones."""
+    found = [armature(context), *selected_subjects(context)]
+    return list(dict.fromkeys(item for item in found if item is not None and item.type == "ARMATURE"))
+
+
+def character(context: Context) -> Object | None:
+    found = armature(context)
+    return found if data.is_owner(found) else None
+
+
+def is_visible(item: Object, viewport: Any = None) -> bool:
+    """Return whether the object or any of its children is visible.
+
+    Artists often hide an armature and show only its skin.
+    """
+    return item.visible_get(viewport=viewport) or any(
+        child.visible_get(viewport=viewport) for child in item.children if not role(child)
+    )
+
+
+def selected_bones(item: Object) -> list[str]:
+    if item.mode == "EDIT":
+        return [bone.name for bone in item.data.edit_bones if bone.select]
+    return [bone.name for bone in item.pose.bones if is_bone_selected(item, bone.name)]
+
+
+def active_bone(context: Context, item: Object) -> PoseBone | None:
+    """The armature's active bone, or the bone of the ragdoll body that is the active object."""
+    active = context.view_layer.objects.active
+    if role(active) == Role.BODY and active.parent == item:
+        return item.pose.bones.get(active.parent_bone)
+    bone = item.data.edit_bones.active if item.mode == "EDIT" else item.data.bones.active
+    return item.pose.bones.get(bone.name) if bone else None

@@ -1,0 +1,76 @@
+"""Stores the chosen overlays and weapon. They belong to the window manager, not to the scene."""
+
+from typing import Any
+
+import bpy
+from bpy.types import Context, PropertyGroup, WindowManager
+
+from ..editing.weapons import DEFAULT_WEAPON, weapon_items
+from . import selection
+
+props: Any = bpy.props
+
+SHOOT_TOOL = "deadweight.shoot_tool"
+
+
+def redraw(_self: Any = None, _context: Any = None) -> None:
+    for window in bpy.context.window_manager.windows:
+        for area in window.screen.areas:
+            area.tag_redraw()
+
+
+def _shown(label: str, description: str) -> Any:
+    return props.BoolProperty(name=label, description=description, default=True, update=redraw)
+
+
+def _get_bone_index(_self: Any) -> int:
+    armature = selection.armature(bpy.context)
+    bone = selection.active_bone(bpy.context, armature) if armature else None
+    return armature.pose.bones.find(bone.name) if bone else -1
+
+
+def _set_bone_index(_self: Any, index: int) -> None:
+    armature = selection.armature(bpy.context)
+    if armature and 0 <= index < len(armature.pose.bones):
+        armature.data.bones.active = armature.pose.bones[index].bone
+        redraw()
+
+
+class ViewSettings(PropertyGroup):
+    weapon: props.EnumProperty(
+        name="Weapon", description="How hard a click hits", items=weapon_items(), default=DEFAULT_WEAPON
+    )
+    show_hitboxes: _shown("Hitboxes", "Draw hitboxes, blue for a multiplier below 1 and red for one above")
+    show_limits: _shown("Joint Limits", "Draw how far the active bone's joint can turn")
+    show_bars: _shown("Attribute Bars", "Draw every attribute above each character and prop")
+    show_events: _shown("Hits and Explosions", "Draw hits as arrows and explosions as spheres")
+    show_timeline: _shown("Timeline", "Draw events, deaths, respawns and values in the Timeline")
+    bone_index: props.IntProperty(
+        name="Hitbox",
+        description="Click to make this the active bone",
+        get=_get_bone_index,
+        set=_set_bone_index,
+    )
+
+
+def view_settings(context: Context) -> Any:
+    manager: Any = context.window_manager
+    return manager.deadweight
+
+
+def is_shooting(context: Context) -> bool:
+    workspace = context.workspace
+    tool = workspace.tools.from_space_view3d_mode(context.mode) if workspace else None
+    return tool is not None and tool.idname == SHOOT_TOOL
+
+
+def register() -> None:
+    bpy.utils.register_class(ViewSettings)
+    holder: Any = WindowManager
+    holder.deadweight = props.PointerProperty(type=ViewSettings)
+
+
+def unregister() -> None:
+    holder: Any = WindowManager
+    del holder.deadweight
+    bpy.utils.unregister_class(ViewSettings)

@@ -1,0 +1,1 @@
+"""Rigid bodies and joints as plain records, and which of them must be simulated together."""

@@ -1,0 +1,128 @@
+"""How a ragdoll hangs on a skeleton. "Bones" here are a pose: a world matrix for every bone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..math.transforms import Array, blend, inverted, rigid, transposed
+from ..model.ragdoll import Hitbox
+from .articulation import Articulation, Joint, RigidBody
+from .hull_skinning import HullSkin, posed_hull
+
+SAME_VOLUME = 0.01  # A volume that changes by less than this share leaves the mass as it is.
+LEAST_SCALE = 0.01
+LEAST_MASS = 0.001  # kg: Blender allows no lighter rigid body.
+
+
+def blend_tree(parents: Sequence[int], first: Array, second: Array, share: float) -> Array:
+    """Blend two poses of a tree joint by joint, so that nothing changes its length on the way."""
+    roots = (np.array(parents) < 0)[:, None, None]
+    one, other = (np.where(roots, pose, inverted(pose[list(parents)]) @ pose) for pose in (first, second))
+    result = blend(one, other, share)
+    done = [parent < 0 for parent in parents]
+
+    def place(index: int) -> None:
+        if not done[index]:
+            done[index] = True
+            place(parents[index])
+            result[index] = result[parents[index]] @ result[index]
+
+    for index in range(len(parents)):
+        place(index)
+    return result
+
+
+@dataclass(frozen=True, eq=False)
+class RagdollBinding:
+    bone_names: tuple[str, ...]
+    bone_parents: tuple[int, ...]
+    rest: Array  # (bones, 4, 4) in the armature's space
+    carriers: tuple[int, ...]  # per bone: the body that it moves with, or -1 to stay where it is
+    body_bones: tuple[int, ...]
+    in_bones: Array  # (bodies, 4, 4)
+    bodies: tuple[RigidBody, ...]
+    hull_skins: tuple[HullSkin | None, ...]
+    hitboxes: tuple[Hitbox, ...]
+    joints: tuple[Joint, ...]  # with their frames in the two bones, not in the bodies
+    # The bodies' total mass, if it came from their volume. While they still weigh that, mass follows size.
+    automatic_mass: float | None = None
+
+    @cached_property
+    def body_parents(self) -> list[int]:
+        parents = {joint.child: joint.parent for joint in self.joints}
+        return [parents.get(index, -1) for index in range(len(self.bodies))]
+
+    @cached_property
+    def _blend_parents(self) -> list[int]:
+        """The bones' own parents, except where that would tear a bone from the body that carries it."""
+        parents = []
+        for bone, (parent, carrier) in enumerate(zip(self.bone_parents, self.carriers, strict=True)):
+            leader = self.body_parents[carrier] if bone in self.body_bones else carrier
+            if leader < 0:
+                parents.append(-1)
+            elif parent >= 0 and self.carriers[parent] == leader:
+                parents.append(parent)
+            else:
+                parents.append(self.body_bones[leader])
+        return parents
+
+    def blend(self, first: Array, second: Array, share: float) -> Array:
+        return blend_tree(self._blend_parents, first, second, share)
+
+    def poses(self, bones: Array) -> Array:
+        """The bodies' poses, with any leading dimensions."""
+        return rigid(bones[..., self.body_bones, :, :] @ self.in_bones)
+
+    def volume_scale(self, bones: Array) -> float:
+        """Return how many times its generated volume a typical body has in this pose."""
+        placed = bones[list(self.body_bones)] @ self.in_bones
+        return float(np.median(np.abs(np.linalg.det(placed[:, :3, :3]))))
+
+    def articulation(self, bones: Array, *, skinned: bool = False) -> Articulation:
+        """The ragdoll at the size of this pose, with each joint where this pose has it.
+
+        With `skinned`, which takes longer, hulls also follow the bones inside them.
+        """
+        placed = bones[list(self.body_bones)]
+        into_solids = inverted(self.poses(bones))
+        stretches = (into_solids @ placed @ self.in_bones)[:, :3, :3]
+        if not stretches.any():  # Physics cannot move bodies that are scaled to nothing.
+            stretches, skinned = stretches + LEAST_SCALE * np.eye(3), False
+        bodies = tuple(
+            replace(body, points=body.points @ transposed(stretch))
+            for body, stretch in zip(self.bodies, stretches, strict=True)
+        )
+        is_automatic = self.automatic_mass == sum(body.mass for body in bodies)
+        if is_automatic and abs((volume := self.volume_scale(bones)) - 1) > SAME_VOLUME:
+            bodies = tuple(replace(body, mass=max(body.mass * volume, LEAST_MASS)) for body in bodies)
+        if skinned:
+            at_rest = self.rest[list(self.body_bones)] @ self.in_bones
+            deformations = into_solids[:, None] @ (bones @ inverted(self.rest)) @ at_rest[:, None]
+            bodies = tuple(
+                replace(body, points=posed_hull(hull_skin, deformation)) if hull_skin else body
+                for body, hull_skin, deformation in zip(bodies, self.hull_skins, deformations, strict=True)
+            )
+        if not self.joints:
+            return Articulation(bodies)
+        on_parents = rigid(np.array([placed[joint.parent] @ joint.in_parent for joint in self.joints]))
+        on_children = rigid(np.array([placed[joint.child] @ joint.in_child for joint in self.joints]))
+        # Bones with no body, such as a clavicle, may have moved the joint against its parent.
+        on_parents[:, :3, 3] = on_children[:, :3, 3]
+        joints = tuple(
+            replace(
+                joint, in_parent=into_solids[joint.parent] @ first, in_child=into_solids[joint.child] @ second
+            )
+            for joint, first, second in zip(self.joints, on_parents, on_children, strict=True)
+        )
+        return Articulation(bodies, joints)
+
+    def rest_angles(self) -> Array:
+        return self.articulation(self.rest).angles(self.poses(self.rest))
+
+    def carried(self, bones: Array, poses: Array) -> Array:
+        """The bones, after their bodies have moved to `poses`, which may have leading dimensions."""
+        changes = poses @ inverted(self.poses(bones))
+        stays = np.broadcast_to(np.eye(4), (*changes.shape[:-3], 1, 4, 4))
+        return np.concatenate([changes, stays], axis=-3)[..., self.carriers, :, :] @ bones

@@ -1,0 +1,59 @@
+"""Cheap tests of which bodies overlap or are about to touch."""
+
+from functools import cache
+
+import numpy as np
+
+from ..math.transforms import Array, Mask, length, moved, transposed, unit
+from .articulation import Articulation
+
+DIRECTIONS = 64
+REFINEMENTS = (0.3, 0.12, 0.04, 0.015)  # radians
+
+
+@cache
+def directions(count: int) -> Array:
+    """Evenly spread over a sphere."""
+    index = np.arange(count)
+    height = 2 * (index + 0.5) / count - 1
+    around, ring = index * np.pi * (3 - np.sqrt(5)), np.sqrt(1 - height**2)
+    return np.column_stack([ring * np.cos(around), ring * np.sin(around), height])
+
+
+def overlap(first: Array, second: Array) -> Array:
+    """How deep pairs of hulls, each (pairs, points, 3), overlap in metres; negative where they are apart."""
+    best = np.zeros((len(first), 3))
+    for spread in (1.0, *REFINEMENTS):
+        tried = unit(best[:, None] + spread * directions(DIRECTIONS))
+        depths = (first @ transposed(tried)).max(1) - (second @ transposed(tried)).min(1)
+        best = tried[np.arange(len(first)), depths.argmin(1)]
+    return depths.min(1)
+
+
+def boxes(articulation: Articulation, poses: Array) -> Array:
+    """(..., bodies, 2, 3): the low and high corner of a box around each body."""
+    middle = (articulation.points.max(1) + articulation.points.min(1)) / 2
+    half = np.array([body.half_size for body in articulation.bodies])
+    reach = (np.abs(poses[..., :3, :3]) * half[:, None, :]).sum(-1)
+    centres = moved(poses, middle)
+    return np.stack([centres - reach, centres + reach], axis=-2)
+
+
+def touching(first: Array, second: Array, gap: float | Array = 0.0) -> Mask:
+    """(..., m, n): which of m boxes come within `gap` of which of n others."""
+    low = first[..., :, None, 0, :] - second[..., None, :, 1, :]
+    high = second[..., None, :, 0, :] - first[..., :, None, 1, :]
+    return np.asarray(np.maximum(low, high).max(-1) <= gap)
+
+
+def envelope(all_boxes: Array) -> Array:
+    """(1, 2, 3): one box around them all."""
+    corners = all_boxes.reshape(-1, 3)
+    return np.array([[corners.min(0), corners.max(0)]])
+
+
+def speeds(articulation: Articulation, before: Array, after: Array, seconds: float) -> Array:
+    """The most that any point of each body has moved, per second."""
+    change = after - before
+    turn = np.sqrt((change[..., :3, :3] ** 2).sum((-1, -2)) / 2)
+    return (length(change[..., :3, 3]) + turn * articulation.radii) / seconds

@@ -1,0 +1,113 @@
+"""Turns a hit into velocities that the joints agree with."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..math.transforms import Array, cross_matrix, length, transposed, turned
+from .articulation import Articulation, MotionState
+
+# How much faster than the body as a whole a struck part may leave. The rest of the hit passes inwards.
+MAX_PART_SPEED = 5.0  # m/s
+MAX_PART_SPIN = 18.0  # rad/s
+LOCKED = np.radians(12)  # an axis with less range than this pose tracks no part in the first movement
+
+
+@dataclass(frozen=True, eq=False)
+class Push:
+    body: int
+    impulse: Array  # N·s
+    position: Array | None = None  # the body's centre if not given
+
+
+def _inertias(articulation: Articulation, poses: Array) -> Array:
+    rotations = poses[:, :3, :3]
+    moments = np.array([body.inertia for body in articulation.bodies])
+    return rotations * moments[:, None, :] @ transposed(rotations)
+
+
+def _joint_rows(articulation: Articulation, poses: Array) -> Array:
+    """A row for each way in which the joints forbid the bodies to move."""
+    rows = []
+    for joint, frame in zip(articulation.joints, articulation.joint_frames(poses)[1], strict=True):
+        if not joint.holds:
+            continue
+        axes = frame[:3, :3].T[joint.upper - joint.lower < LOCKED]
+        block = np.zeros((3 + len(axes), len(poses), 6))
+        for body, sign in ((joint.parent, 1), (joint.child, -1)):
+            block[:3, body, :3] = sign * np.eye(3)
+            block[:3, body, 3:] = -sign * cross_matrix(frame[:3, 3] - poses[body, :3, 3])
+            block[3:, body, 3:] = sign * axes
+        rows.append(block)
+    return np.concatenate(rows)
+
+
+def project_velocities(articulation: Articulation, state: MotionState) -> MotionState:
+    """The nearest velocities that keep the joints together. Momentum, linear and angular, is kept."""
+    if articulation.assembled is not None or not any(joint.holds for joint in articulation.joints):
+        return state
+    rows = _joint_rows(articulation, state.poses)
+    yields = np.concatenate(
+        [
+            rows[..., :3] / articulation.masses[:, None],
+            turned(np.linalg.inv(_inertias(articulation, state.poses)), rows[..., 3:]),
+        ],
+        axis=-1,
+    )
+    rows, yields = rows.reshape(len(rows), -1), yields.reshape(len(rows), -1)
+    velocities = np.concatenate([state.linear, state.angular], axis=1).ravel()
+    # einsum, unlike a threaded matrix product, adds up in the same order on every machine.
+    reactions = _solve(np.einsum("ik,jk->ij", rows, yields), (rows * velocities).sum(1))
+    velocities = (velocities - (reactions[:, None] * yields).sum(0)).reshape(-1, 6)
+    return MotionState(state.poses, velocities[:, :3], velocities[:, 3:])
+
+
+def _solve(matrix: Array, values: Array) -> Array:
+    """Solve a positive definite system by elimination, with the same digits for any number of threads."""
+    work = np.column_stack([matrix, values])
+    for index in range(len(values)):
+        pivot = work[index] / work[index, index]
+        work -= work[:, index, None] * pivot
+        work[index] = pivot
+    return work[:, -1]
+
+
+def _as_one_body(articulation: Articulation, state: MotionState) -> MotionState:
+    """The velocities with the same momentum in which no joint moves."""
+    arms = state.poses[:, :3, 3] - articulation.centre(state.poses)
+    levers, inertias = cross_matrix(arms), _inertias(articulation, state.poses)
+    momenta = state.linear * articulation.masses[:, None]
+    inertia = (inertias - articulation.masses[:, None, None] * (levers @ levers)).sum(0)
+    spin = np.linalg.solve(inertia, (turned(inertias, state.angular) + turned(levers, momenta)).sum(0))
+    linear = momenta.sum(0) / articulation.masses.sum() + np.cross(spin, arms)
+    return MotionState(state.poses, linear, np.tile(spin, (len(arms), 1)))
+
+
+def clamp_velocities(
+    articulation: Articulation, state: MotionState, most_speed: float, most_spin: float
+) -> MotionState:
+    """With no part faster than this against the body as a whole, and with the same momentum."""
+    stiff = _as_one_body(articulation, state)
+    linear, angular = state.linear - stiff.linear, state.angular - stiff.angular
+    share = 1 / max(length(linear).max() / most_speed, length(angular).max() / most_spin, 1.0)
+    return MotionState(state.poses, stiff.linear + share * linear, stiff.angular + share * angular)
+
+
+def response(articulation: Articulation, poses: Array, push: Push) -> MotionState:
+    """The velocities that a push gives an articulation at rest."""
+    centre = poses[push.body, :3, 3]
+    position = centre if push.position is None else push.position
+    struck = MotionState.still(poses)
+    struck.linear[push.body] = push.impulse / articulation.masses[push.body]
+    torque = np.cross(position - centre, push.impulse)
+    struck.angular[push.body] = np.linalg.solve(_inertias(articulation, poses)[push.body], torque)
+    if articulation.assembled is not None:
+        return struck
+    return clamp_velocities(
+        articulation, project_velocities(articulation, struck), MAX_PART_SPEED, MAX_PART_SPIN
+    )
+
+
+def pushed(articulation: Articulation, state: MotionState, push: Push) -> MotionState:
+    added = response(articulation, state.poses, push)
+    return MotionState(state.poses, state.linear + added.linear, state.angular + added.angular)

@@ -1,0 +1,1 @@
+"""Vectors, rotations and transforms as numpy arrays."""

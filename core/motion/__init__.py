@@ -1,1 +1,0 @@
-"""How bodies and bones move: transforms, impulses, muscles, rest and poses."""

@@ -1,0 +1,1 @@
+"""Poses that are computed without physics, and the timeline that joins them to falls."""

@@ -1,0 +1,227 @@
+"""One character's poses through a shot: its animation, and whatever takes over from it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..control.launch import animated_state, launch
+from ..control.muscles import plan_muscles
+from ..dynamics.articulation import MotionState
+from ..dynamics.binding import RagdollBinding
+from ..dynamics.impulse import Push
+from ..dynamics.scheduler import Actor, ActorKind, Scheduler
+from ..math.transforms import Array, smoothstep
+from ..model.ragdoll import Ragdoll, Recovery
+from .flinch import DURATION, Flinch, flinched, plan_flinch
+from .get_up import Rise, alignment, is_face_up
+from .pose_track import PoseTrack
+
+Animation = Callable[[Sequence[int]], Array]
+"""Gives the bones in the world, (frames, bones, 4, 4), on those frames."""
+
+CROSSFADE = 0.25  # s
+SAME_LEVEL = 0.06  # m: a smaller difference in the ground's height is only the body's own unevenness
+
+
+@dataclass(frozen=True, eq=False)
+class SampledAction:
+    """Another action, a pose for each frame."""
+
+    bones: Array
+
+    def __call__(self, frames: Sequence[int]) -> Array:
+        return self.bones[np.clip(frames, 0, len(self.bones) - 1)]
+
+
+@dataclass(frozen=True, eq=False)
+class _Acting:
+    """Plays the animation or a clip, moved as a whole, after easing in for `lead` frames."""
+
+    first: int
+    placement: Array | None = None
+    clip: SampledAction | None = None
+    lead: int = 0
+    ease: Callable[[float, Array], Array] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class _Falling:
+    first: int
+    actor: Actor
+    bones: Array  # at the release
+
+
+@dataclass
+class PoseTimeline:
+    """Takes its cues in time order. A cue replaces whatever was to come after its frame."""
+
+    name: str
+    binding: RagdollBinding
+    animation: Animation
+    scheduler: Scheduler
+    first_frame: int
+    _phases: list[_Acting | _Falling] = field(default_factory=list)
+    _flinches: list[Flinch] = field(default_factory=list)
+
+    def _phase(self, frame: int) -> _Acting | _Falling:
+        return next((phase for phase in reversed(self._phases) if phase.first <= frame), _UNTOUCHED)
+
+    def _begin(self, phase: _Acting | _Falling) -> None:
+        if fallen := self.fallen(phase.first):
+            self.scheduler.remove(fallen, phase.first)
+        self._phases = [*(earlier for earlier in self._phases if earlier.first < phase.first), phase]
+
+    def _frames(self, seconds: float) -> int:
+        return max(round(seconds / self.scheduler.seconds_per_step), 1)
+
+    def fallen(self, frame: int) -> Actor | None:
+        """Its ragdoll, if physics has it on that frame."""
+        phase = self._phase(frame)
+        return phase.actor if isinstance(phase, _Falling) else None
+
+    def placement(self, frame: int) -> Array | None:
+        """How its animation was last moved as a whole, if it was."""
+        acting = (
+            p for p in reversed(self._phases) if p.first <= frame and isinstance(p, _Acting) and not p.clip
+        )
+        return next(acting, _UNTOUCHED).placement
+
+    def bones(self, frame: int) -> Array:
+        """Its pose on a frame, as far as the cues so far decide it."""
+        return self._bones_in(self._phase(frame), [frame])[0]
+
+    def _bones_in(self, phase: _Acting | _Falling, frames: Sequence[int]) -> Array:
+        if isinstance(phase, _Falling):
+            self.scheduler.settle(max(frames))
+            return self.binding.carried(phase.bones, np.array([phase.actor.poses(frame) for frame in frames]))
+        result = (
+            phase.clip([frame - phase.first for frame in frames]) if phase.clip else self.animation(frames)
+        )
+        result = result.copy() if phase.placement is None else phase.placement @ result
+        for row, frame in enumerate(frames):
+            if felt := [each for each in self._flinches if 0 < frame - each.frame < self._frames(DURATION)]:
+                ages = np.array([frame - each.frame for each in felt]) * self.scheduler.seconds_per_step
+                result[row] = flinched(self.binding, result[row], felt, ages)
+            # The pose that it eases from has its flinch already.
+            if phase.ease and frame < phase.first + phase.lead:
+                result[row] = phase.ease(max(frame - phase.first, 0) / phase.lead, result[row])
+        return result
+
+    def state(self, frame: int) -> MotionState:
+        """Every body's pose and velocity on a frame."""
+        if fallen := self.fallen(frame):
+            self.scheduler.settle(frame + 1)
+            return self.scheduler.state(fallen, frame)
+        around = [frame - 1, frame, frame + 1]
+        before, poses, after = self.binding.poses(self._bones_in(self._phase(frame), around))
+        seconds = self.scheduler.seconds_per_step
+        if frame <= self.first_frame and np.array_equal(before, poses):
+            return MotionState.between(poses, poses, after, seconds)
+        return animated_state(before, poses, after, seconds)
+
+    def fall(self, frame: int, push: Push | None, ragdoll: Ragdoll, side: int, *, safe: bool) -> Actor:
+        self._flinches = [each for each in self._flinches if each.frame < frame]
+        state = self.state(frame)
+        bones = self.bones(frame)
+        articulation = self.binding.articulation(bones, skinned=True).widen_limits(state.poses)
+        muscles = None
+        if articulation.joints:
+            rest_angles = self.binding.rest_angles()
+            muscles = plan_muscles(
+                articulation, state.poses, rest_angles, ragdoll, self.binding.hitboxes, side
+            )
+        actor = Actor(self.name, ActorKind.RAGDOLL, articulation, frame, state.poses[None], muscles, safe)
+        self._begin(_Falling(frame, actor, bones))
+        self.scheduler.add(actor, launch(articulation, state, push, ragdoll, side))
+        return actor
+
+    def hit(self, frame: int, push: Push, flinch: float) -> None:
+        """Push the fallen body, or make the standing one flinch by that amount."""
+        if fallen := self.fallen(frame):
+            self.scheduler.push(fallen, frame, push)
+        elif flinch > 0:
+            self._flinches.append(plan_flinch(self.binding, self.bones(frame), frame, push, flinch))
+
+    def jump(self, frame: int, placement: Array | None = None) -> None:
+        """Cut to the animation, moved as a whole by `placement`."""
+        self._flinches = [each for each in self._flinches if each.frame < frame]
+        if placement is not None or self._phase(frame) is not _UNTOUCHED:
+            self._begin(_Acting(frame, placement))
+
+    def placement_here(self, frame: int, start: Array | None = None, on_frame: int | None = None) -> Array:
+        """What moves the animation, or a clip's `start`, to where the body is on this frame."""
+        standing = self.binding.poses(self.animation([on_frame or frame])[0] if start is None else start)
+        here = self.binding.poses(self.bones(frame))
+        earlier = self.placement(frame)
+        rise = 0.0 if earlier is None else float(earlier[2, 3])
+        if fallen := self.fallen(frame):
+            self.scheduler.settle()
+            stride = self.binding.poses(self.animation(range(frame, frame + self._frames(0.4))))
+            ground = min(fallen.articulation.lowest(poses) for poses in stride)
+            found = fallen.articulation.lowest(fallen.track[-1]) - ground
+            rise = found if abs(found - rise) > SAME_LEVEL else rise
+        return alignment(standing[0], here[0], rise)
+
+    def play(self, frame: int, clip: SampledAction, *, hold: bool) -> None:
+        """Fade into a clip where the body is. Then hold its last pose, or resume the animation there."""
+        start = self.bones(frame)
+        lead = self._frames(CROSSFADE * (2 if self.fallen(frame) else 1))
+        placement = self.placement_here(frame, clip.bones[0])
+        self._begin(_Acting(frame, placement, clip, min(lead, len(clip.bones)), self._fade_from(start)))
+        if not hold:
+            end = frame + max(len(clip.bones) - 1, 1)
+            last = self.bones(end)
+            standing = self.binding.poses(self.animation([end])[0])
+            onward = alignment(standing[0], self.binding.poses(last)[0], float(placement[2, 3]))
+            self._begin(_Acting(end, onward, None, self._frames(CROSSFADE), self._fade_from(last)))
+
+    def _fade_from(self, start: Array) -> Callable[[float, Array], Array]:
+        return lambda share, bones: self.binding.blend(start, bones, float(smoothstep(share)))
+
+    def lies_face_up(self, frame: int) -> bool:
+        standing, lying = self.animation([frame])[0], self.bones(frame)
+        return is_face_up(
+            self.binding.articulation(standing), self.binding.poses(lying), self.binding.poses(standing)
+        )
+
+    def get_up(self, frame: int, ragdoll: Ragdoll, clip: SampledAction | None) -> None:
+        if ragdoll.recovery is Recovery.SNAP_BACK:
+            self.jump(frame, self.placement(frame))
+        elif clip:
+            self.play(frame, clip, hold=False)
+        else:
+            lead = self._frames(ragdoll.get_up_time)
+            # The animation may travel meanwhile. It is met where it is as the body leaves its crouch.
+            meeting = frame + round(0.8 * lead)
+            placement = self.placement_here(frame, on_frame=meeting)
+            rise = Rise(self.binding, self.bones(frame), placement @ self.animation([meeting])[0])
+            self._begin(_Acting(frame, placement, None, lead, rise.bones))
+
+    def pose_track(self, last_frame: int) -> PoseTrack | None:
+        """The frames up to `last_frame` on which it is not simply animated; None if there are none."""
+        self.scheduler.settle()
+        phases = [_UNTOUCHED, *self._phases]
+        ends = [phase.first for phase in self._phases] + [last_frame + 1]
+        jolts = {each.frame + step for each in self._flinches for step in range(self._frames(DURATION) + 1)}
+        frames: list[int] = []
+        poses, cuts = [], []
+        for phase, end in zip(phases, ends, strict=True):
+            end = min(end, last_frame + 1)
+            if isinstance(phase, _Acting) and phase.placement is None:
+                span = sorted(frame for frame in jolts if phase.first <= frame < end)
+            else:
+                span = list(range(phase.first, end))
+            if isinstance(phase, _Acting) and phase.ease is None and phase is not _UNTOUCHED:
+                cuts.append(phase.first)
+            if span:
+                frames += span
+                poses.append(self._bones_in(phase, span))
+        if not frames:
+            return None
+        return PoseTrack(
+            np.array(frames), np.concatenate(poses), tuple(cuts), open_ended=frames[-1] >= last_frame
+        )
+
+
+_UNTOUCHED = _Acting(first=-(2**31))
