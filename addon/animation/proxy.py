@@ -108,7 +108,7 @@ def _let_go(items: Iterable[Object]) -> None:
 
 
 def in_own_space(scene: Scene, item: Object, pose_track: PoseTrack) -> Array:
-    """Return the pose track as `matrix_basis` values for an armature, or as world matrices for other objects."""
+    """Return `matrix_basis` values for an armature, or world matrices for other objects."""
     if item.type != "ARMATURE":
         return pose_track.matrices
     return local_matrices(

@@ -29,7 +29,7 @@ from ..headless.sheet.compose import spread
 from ..headless.sheet.studio import photograph
 from ..io.blend_files import open_scene
 from ..pipeline.event_dispatch import EventDispatcher
-from ..playback.fall_cache import forget_falls
+from ..playback.fall_cache import file_falls
 from ..playback.plan import directed
 from ..playback.session import show_pose_tracks, working
 from .messages import HEARTBEAT, REPLY, WORKER_FOLDER, ClipResult, Task, unpack_shot
@@ -99,7 +99,7 @@ class _Shot:
         armature, fps = data.owners(scene)[name], frame_rate(scene)
         place = min(task.replaces, default=len(self._events))
         events = [event for index, event in enumerate(self._events) if index not in task.replaces]
-        forget_falls()
+        file_falls.forget()
         with working(scene):
             data.write_events(scene, [*events[:place], task.hit, *events[place:]])
             data.owner_data(armature).ragdoll.preset = task.preset
@@ -147,7 +147,7 @@ def _judge(
     tops = [
         moved(each.track[0, 0], each.articulation.points[0])[:, 2].max()
         for each in dispatcher.scheduler.actors
-        if each.role is ActorKind.FLOOR and len(each.track) == 1 and each.track[0, 0, 2, 2] > 1 - 1e-6
+        if each.kind is ActorKind.FLOOR and len(each.track) == 1 and each.track[0, 0, 2, 2] > 1 - 1e-6
     ]
     track = actor.track[: span.stop - actor.first]
     found = measure(actor.articulation, track, fps, max(tops, default=None), rests=actor.last <= span[-1])

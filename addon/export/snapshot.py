@@ -37,7 +37,7 @@ def take_snapshots(scene: Scene, frames: list[int]) -> list[dict[str, Any]]:
                 "version": VERSION,
                 "frame": frame,
                 "time": time,
-                "gravity": dispatcher.scheduler.gravity.tolist(),
+                "gravity": dispatcher.scheduler.gravity(frame).tolist(),
             }
             found.append(head | _contents(dispatcher, states, frame))
         return found

@@ -1,145 +1,199 @@
-"""One articulation inside a private world: its bodies, joints and muscles."""
+"""One input of a job inside a private world: its bodies, its joints, and the motors that are its muscles."""
 
 import math
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 from bpy.types import RigidBodyConstraint
 
-from ...core.control.assist_torque import AXES, Tipping
-from ...core.control.muscles import MOTOR_FRAMES
-from ...core.control.settling import Settling
-from ...core.dynamics.articulation import MotionState, RigidBody
-from ...core.dynamics.impulse import LOCKED
-from ...core.dynamics.job import SimInput
-from ...core.math.transforms import Array, blend, compose, smoothstep, translation
+from ...core.control.fall_context import FallContext
+from ...core.control.launch import launch
+from ...core.control.servo import ASSIST_FRAMES, MOTOR_FRAMES, motor_commands
+from ...core.control.signals import TICK, Command, Observation
+from ...core.control.stack import ControllerStack
+from ...core.dynamics.articulation import MotionState, RigidBody, Settings
+from ...core.dynamics.impulse import LOCKED, pushed
+from ...core.dynamics.job import SimInput, on_frame
+from ...core.dynamics.resampling import resampled
+from ...core.dynamics.sleep import SleepTest
+from ...core.dynamics.terrain import Terrain
+from ...core.math.transforms import Array, blend, compose, length, smoothstep, translation
 from ..blender.rigid_body_settings import limit_settings, only_layer
 from .world import World
 
 MOTOR = (("type", "MOTOR"), ("use_motor_ang", True), ("motor_ang_max_impulse", 0.0))
 ANCHOR = RigidBody("SPHERE", 0.01 * np.eye(3), 1.0, (("collision_collections", only_layer(0)),))
-CALM_DAMPING = 9.0  # 1/s
-ROLLING_DAMPING = 6.0
 EASING_TIME = 0.25  # s over which the step out of an overlap at the start is shown
+_BETWEEN_FRAMES = 1e-6  # s
 
 
-def _command(motor: RigidBodyConstraint, speed: float, torque: float) -> None:
+def _set_motor(motor: RigidBodyConstraint, speed: float, torque: float) -> None:
     # Bullet's motors turn against the right-hand rule, and what Blender calls their impulse is a torque.
     motor.motor_ang_target_velocity, motor.motor_ang_max_impulse = -speed, torque
 
 
 class SimArticulation:
-    def __init__(self, world: World, sim_input: SimInput, seconds: float, *, weighs: bool) -> None:
-        self.sim_input, self.articulation = sim_input, sim_input.articulation
-        self.track = [sim_input.state.poses]
-        self.awake = False
-        self.rest = Settling(self.articulation, sim_input.state.poses, seconds, still=sim_input.asleep)
-        self._world, self._seconds, self._weighs = world, seconds, weighs
-        self._last_move = 0
-        self._spins = sim_input.state.angular
-        self._kept = {"linear": 1.0, "angular": 1.0}
-        self._tipping: tuple[Tipping, int, list[RigidBodyConstraint]] | None = None
-        neutral = self.articulation.neutral(sim_input.state.poses[0])
-        self.indices = [world.add_body(*pair) for pair in zip(self.articulation.bodies, neutral, strict=True)]
+    """It outlives the world, which is built anew when a body nears the edge of the floor's slab."""
+
+    def __init__(self, sim_input: SimInput, step_seconds: float) -> None:
+        self.input, self.articulation = sim_input, sim_input.articulation
+        articulation, state, release = self.articulation, sim_input.state, sim_input.release
+        self.stack = None
+        if release and articulation.joints:
+            self.stack = ControllerStack(FallContext(articulation, release))
+        self.is_new = release is not None and sim_input.age == 0
+        pushes = sim_input.pushes
+        if self.is_new and self.stack:
+            state = launch(self.stack.context)
+        elif self.is_new and release and release.push:
+            pushes = (release.push, *pushes)
+        for push in pushes:
+            state = pushed(articulation, state, push)
+        self.state, self.track = state, [state.poses]
+        self.awake, self.indices = False, list[int]()
+        self.sleep = SleepTest(articulation, state.poses, TICK, still=sim_input.asleep)
+        self.sleep.speeds = length(state.linear) + length(state.angular) * articulation.radii
+        self.jolt = float(sum(length(push.impulse) for push in sim_input.pushes) / articulation.masses.sum())
+        self.command: Command | None = None
+        self.settings = [dict[str, Any](body.settings) for body in articulation.bodies]
+        self._states = self.stack.unpack(None if self.is_new else sim_input.memory) if self.stack else ()
+        self._memories: list[Array] = []
+        self._step_seconds, self._last_move = step_seconds, 0
+
+    @property
+    def poses(self) -> Array:
+        return self.state.poses
+
+    @property
+    def speed(self) -> float:
+        """Of its fastest point."""
+        return float(self.sleep.speeds.max())
+
+    def enter(self, world: World) -> None:
+        self._world, self.awake = world, False
+        self._guided: set[int] = set()
+        self._kept, self._grips = (1.0, 1.0), dict[int, float]()
         self._motors: list[tuple[int, int, RigidBodyConstraint]] = []
-        for row, (joint, frame) in enumerate(
-            zip(self.articulation.joints, self.articulation.joint_frames(neutral)[0], strict=True)
-        ):
+        self._assists: list[RigidBodyConstraint] = []
+        articulation = self.articulation
+        neutral = articulation.neutral(self.poses[0])
+        self.indices = [world.add_body(*pair) for pair in zip(articulation.bodies, neutral, strict=True)]
+        frames = articulation.joint_frames(neutral)[0]
+        for row, (joint, frame) in enumerate(zip(articulation.joints, frames, strict=True)):
             pair = self.indices[joint.parent], self.indices[joint.child]
             world.add_constraint(*pair, frame, joint.settings + limit_settings(joint.lower, joint.upper))
-            if sim_input.muscles is not None and joint.holds:
+            if self.stack and joint.holds:
                 for axis in np.flatnonzero(joint.upper - joint.lower >= LOCKED).tolist():
                     motor_frame = frame @ compose(MOTOR_FRAMES[axis], np.zeros(3))
                     self._motors.append((row, axis, world.add_constraint(*pair, motor_frame, MOTOR)))
 
-    def add_balance(self) -> None:
+    def add_assist_motors(self) -> None:
         """Call once all articulations are in the world, since it adds a body that belongs to none."""
-        balance = self.sim_input.muscles.balance if self.sim_input.muscles and self._weighs else None
-        if balance:
-            frame = self.articulation.neutral(self.poses[0])[balance.chest] @ balance.frame
-            anchor = self._world.add_body(ANCHOR, frame)
-            frames = frame @ compose(AXES[: 2 if balance.steady else 1], np.zeros(3))
-            motors = [
-                self._world.add_constraint(anchor, self.indices[balance.chest], each, MOTOR)
-                for each in frames
+        if self.stack:
+            layout, neutral = self.stack.context.layout, self.articulation.neutral(self.poses[0])
+            frame = compose(layout.orientation(neutral, layout.chest), neutral[layout.chest, :3, 3])
+            self._anchor = self._world.add_body(ANCHOR, frame)
+            self._assists = [
+                self._world.add_constraint(self._anchor, self.indices[layout.chest], each, MOTOR)
+                for each in frame @ compose(ASSIST_FRAMES, np.zeros(3))
             ]
-            self._tipping = (
-                Tipping(balance, self.articulation, self._seconds, self.sim_input.age),
-                anchor,
-                motors,
-            )
 
-    def level(self) -> None:
+    def level_assist_motors(self) -> None:
         """Call once the world has started."""
-        if self._tipping:
-            self._world.hold([self._tipping[1]], translation(self.poses[:1, :3, 3]))
+        if self._assists:
+            self._world.hold([self._anchor], translation(self.poses[:1, :3, 3]))
 
-    @property
-    def poses(self) -> Array:
-        return self.track[-1]
+    def start_from(self, poses: Array) -> None:
+        """Replace the poses that it was given with nearby ones, in which it overlaps no obstacle."""
+        self.track[0], self.is_new = poses, False
+        self.state = MotionState(poses, self.state.linear, self.state.angular)
 
     def hold(self, poses: Array) -> None:
         self._world.hold(self.indices, poses)
-        self.awake = False
+        self.awake, self._guided = False, set()
 
     def wake(self) -> None:
-        self._world.let_go(
-            [index for row, index in enumerate(self.indices) if row not in self.articulation.anchors]
-        )
+        anchors = self.articulation.anchors
+        self._world.let_go([index for row, index in enumerate(self.indices) if row not in anchors])
         self.awake = True
+
+    def freeze(self) -> None:
+        self.hold(self.poses)
+        self.state, self.sleep.speeds = MotionState.still(self.poses), np.zeros(len(self.poses))
+
+    def change(self, body: int, settings: Settings) -> None:
+        """Apply keyed settings."""
+        self.settings[body] |= dict(settings)
+        self._world.change(self.indices[body], settings)
+        self._kept, self._grips = (math.nan, math.nan), {}
 
     def damp(self, rate: float, spin_rate: float = 0.0) -> None:
         """Slow every body at this rate, in 1/s, and its spin by more, on top of its own damping."""
-        kept = {"linear": math.exp(-rate), "angular": math.exp(-rate - spin_rate)}
+        kept = math.exp(-rate), math.exp(-rate - spin_rate)
         if kept != self._kept:
             self._kept = kept
-            for index, body in zip(self.indices, self.articulation.bodies, strict=True):
-                own: dict[str, Any] = dict(body.settings)
-                linear, angular = (1 - share * (1 - own[f"{way}_damping"]) for way, share in kept.items())
-                self._world.damp(index, linear, angular)
+            for index, own in zip(self.indices, self.settings, strict=True):
+                linear, angular = 1 - own["linear_damping"], 1 - own["angular_damping"]
+                self._world.damp(index, 1 - kept[0] * linear, 1 - kept[1] * angular)
 
-    def _age(self) -> float:
-        return self.sim_input.age + (len(self.track) - 1) * self._seconds
-
-    def drive(self) -> None:
-        """Set the muscles for the coming step."""
-        if self.sim_input.muscles is None:
+    def control(self, gravity: Array, terrain: Callable[[], Terrain], others: Callable[[], bool]) -> None:
+        """Run the controllers, and set the motors for the coming tick."""
+        if self.stack is None:
             return
-        speeds, torques = self.sim_input.muscles.command(
-            self.articulation, self.poses, self._spins, self._age(), self.rest.calm
+        age = self.input.age + (len(self.track) - 1) * self._step_seconds
+        seen = Observation(
+            self.stack.context, age, self.state, self.sleep.speeds, gravity, terrain, others, self.jolt
         )
+        command, self._states = self.stack.update(seen, self._states)
+        self.command, self.jolt = command, 0.0
+        speeds, torques = motor_commands(seen, command)
         for row, axis, motor in self._motors:
-            _command(motor, speeds.item(row, axis), torques.item(row))
-        if self._tipping:
-            tipping, _, motors = self._tipping
-            commands = tipping.command(self.track[-2:][0], self.poses, self._age())
-            for motor, (speed, torque) in zip(motors, commands, strict=False):
-                _command(motor, speed, torque)
-                self.rest.calm *= not torque
-        self.damp(CALM_DAMPING * self.rest.calm**2, ROLLING_DAMPING * self.rest.rolling_resistance)
+            _set_motor(motor, speeds.item(row, axis), torques.item(row))
+        for motor, (speed, torque) in zip(self._assists, (command.roll, command.pitch), strict=True):
+            _set_motor(motor, speed, torque)
+        self.damp(command.damping, command.spin_damping)
+        self._set_grips(command.grips)
+        self._world.let_go([self.indices[body] for body in self._guided - command.guides.keys()])
+        self._guided = set(command.guides)
 
-    def follow(self, all_poses: Array) -> None:
-        """Note where the last step has left it."""
-        if not self.awake:
-            self.track.append(self.poses)
-            return
-        poses = all_poses[self.indices]
-        self._spins = MotionState.between(poses, self.poses, poses, self._seconds).angular
-        self._last_move = len(self.track)
-        self.track.append(poses)
-        muscles = self.sim_input.muscles
-        # Without gravity, nothing tells drifting from lying.
-        self.rest.follow(poses, self._age() / muscles.duration if muscles and self._weighs else None)
+    def _set_grips(self, grips: Mapping[int, float]) -> None:
+        for body in grips.keys() | self._grips.keys():
+            friction = self.settings[body]["friction"] * grips.get(body, 1.0)
+            self._world.change(self.indices[body], (("friction", friction),))
+        self._grips = dict(grips)
 
-    def result(self) -> Array:
-        """The track until it last moved, starting from exactly the poses that it was given."""
+    def guide(self, share: float) -> None:
+        """Carry the guided bodies this share of the way through the tick, during the world's next step."""
+        if self._guided and self.command:
+            bodies, poses = list(self.command.guides), np.array(list(self.command.guides.values()))
+            poses = poses if share == 1 else blend(self.poses[bodies], poses, share)
+            self._world.hold([self.indices[body] for body in bodies], poses)
+
+    def record(self, all_poses: Array) -> None:
+        """Note where the world's last step has left it."""
+        self._memories.append(ControllerStack.pack(self._states))
+        self.track.append(all_poses[self.indices] if self.awake else self.poses)
+        self._last_move = len(self.track) - 1 if self.awake else self._last_move
+
+    def end_tick(self, *, has_weight: bool) -> None:
+        if self.awake:
+            self.state = MotionState.between(self.track[-1], self.poses, self.track[-1], TICK)
+            command = self.command if has_weight else None
+            is_busy = command is not None and command.remaining > 0
+            self.sleep.follow(self.poses, command.calm if command else 0.0, is_busy=is_busy)
+
+    def result(self, times: Array) -> tuple[Array, Array]:
+        """Its poses and its controllers' states at the frames' times, until it last moved."""
         track = np.array(self.track[: self._last_move + 1])
-        given, start = self.sim_input.state.poses, track[0].copy()
+        steps = np.arange(len(track)) * self._step_seconds
+        given, start = self.input.state.poses, track[0].copy()
         if not np.array_equal(given, start):
-            offsets = np.linalg.inv(start) @ given
-            for step in range(1, min(len(track), round(EASING_TIME / self._seconds))):
-                share = float(smoothstep(step * self._seconds / EASING_TIME))
-                track[step] = blend(track[step] @ offsets, track[step], share)
-        track = self.articulation.tightened(track)
-        track[0] = given
-        return track
+            easing = steps < EASING_TIME
+            shares = smoothstep(steps[easing] / EASING_TIME)[:, None, None]
+            track[easing] = blend(track[easing] @ np.linalg.inv(start) @ given, track[easing], shares)
+        times = times[: np.searchsorted(times, steps[-1] - _BETWEEN_FRAMES) + 1]
+        track = self.articulation.tightened(resampled(track, steps, times))
+        track[times == 0] = given
+        memories = np.array(self._memories or [ControllerStack.pack(self._states)])
+        return track, on_frame(memories, np.round(times / self._step_seconds).astype(int) - 1)

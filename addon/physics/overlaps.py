@@ -28,10 +28,8 @@ class Overlaps:
             ]
         )
         owners = np.array([index for index, member in enumerate(members) for _ in member.indices])
-        released = np.array([m.sim_input.age == 0 and m.sim_input.muscles is not None for m in members])[
-            owners
-        ]
-        ours = np.array([member.sim_input.muscles is not None for member in members])[owners]
+        released = np.array([m.is_new for m in members])[owners]
+        ours = np.array([member.stack is not None for member in members])[owners]
         all_boxes = np.concatenate([boxes(member.articulation, member.poses) for member in members])
         close = np.triu(touching(all_boxes, all_boxes, -APART), 1) & (ours[:, None] | ours)
         for member in members:

@@ -1,113 +1,112 @@
-"""Runs one trial from its launch until everything rests."""
+"""Solves one job in a private rigid body world, from its start until everything rests."""
 
 import math
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from ...core.control.settling import FAST
-from ...core.dynamics.articulation import MotionState, RigidBody
-from ...core.dynamics.contact import boxes, envelope, speeds, touching
-from ...core.dynamics.job import Obstacle, SimJob
-from ...core.math.transforms import CORNERS, Array, inverted, length, moved, translation
+from ...core.control.controllers.settling import FAST
+from ...core.control.signals import TICK
+from ...core.dynamics.contact import boxes, envelope, touching
+from ...core.dynamics.job import SimJob, SimResult, on_frame
+from ...core.dynamics.resampling import resampled
+from ...core.dynamics.terrain import Terrain
+from ...core.math.transforms import Array, length
 from ..blender.progress import checkpoint
 from ..blender.scratch import scratch_world
 from .articulation import SimArticulation
 from .object_pool import ObjectPool
+from .obstacles import SimObstacle
 from .overlaps import Overlaps
+from .terrain import ObstacleShape
 from .world import World
 
 SUBSTEP_RATE = 360  # per second
 ITERATIONS = 20
-LONGEST_STRIDE = 0.02  # m in a substep; more, and a hand passes through a thin wall
+LONGEST_STRIDE = 0.02  # m in a substep; with more, a hand passes through a thin wall
 MOST_SUBSTEPS = 1000
 FLOOR_REACH = 30.0  # m, and more for a fast body
-FLOOR_DEPTH = 4.0
 WAKING_GAP = 0.03  # m
+SIGHT = 1.0  # of a character's size: how far around it its controllers see the set
+SPLITS = (1, 3, 5, 15)  # steps in a tick. Each divides its substeps, so the split does not change the fall
 
 
-def simulate(job: SimJob, pool: ObjectPool) -> list[Array]:
-    """Each input's poses, from the start until it last moves."""
-    if not job.steps:
-        return [sim_input.state.poses[None] for sim_input in job.inputs]
-    with scratch_world() as scratch:
-        origin = job.inputs[0].state.poses[0, :3, 3]
-        world = World(scratch.scene, pool, origin, job.gravity, job.seconds_per_step, ITERATIONS)
-        try:
-            run = _Run(world, job, origin)
-            run.launch()
-            for step in range(1, job.steps + 1):
-                checkpoint()
-                if not run.advance(step):
-                    break
-        finally:
-            world.dismantle()
-        return [member.result() for member in run.members]
-
-
-def _floor_under(origin: Array, floor: Obstacle, reach: float) -> tuple[RigidBody, Array]:
-    """A slab with the floor's top face, around the origin. A huge one would cost Bullet its precision."""
-    (body,) = floor.articulation.bodies
-    centre = moved(inverted(floor.track[0, 0]), origin)
-    centre[2] = body.points[:, 2].max() - FLOOR_DEPTH / 2
-    slab = replace(body, shape="BOX", points=CORNERS * (reach, reach, FLOOR_DEPTH / 2), triangles=None)
-    return slab, floor.track @ translation(centre)
+def simulate(job: SimJob, pool: ObjectPool) -> SimResult:
+    run = _Run(job)
+    while not run.is_over:
+        with scratch_world() as scratch:
+            world = World(scratch.scene, pool, run.origin(), run.gravity(), run.step_seconds, ITERATIONS)
+            try:
+                run.enter(world)
+                while run.tick():
+                    checkpoint()
+            finally:
+                world.dismantle()
+    tracks, memories = zip(*(member.result(run.times) for member in run.members), strict=True)
+    return SimResult(list(tracks), list(memories))
 
 
 class _Run:
-    def __init__(self, world: World, job: SimJob, origin: Array) -> None:
-        self._world, self._seconds = world, job.seconds_per_step
-        self._safe = any(sim_input.safe for sim_input in job.inputs)
-        self._gravity = float(length(job.gravity))
-        self.members = [
-            SimArticulation(world, each, self._seconds, weighs=self._gravity > 0) for each in job.inputs
+    def __init__(self, job: SimJob) -> None:
+        self._job, self.times = job, job.environment.times(job.frames)
+        self._safe = any(each.safe for each in job.inputs)
+        # Where frames are much closer than ticks, as in slow motion, poses are also read within a tick.
+        shortest = min(job.environment.seconds[job.environment.seconds > 0], default=TICK)
+        self._split = next((each for each in SPLITS if TICK / each < 1.35 * shortest), SPLITS[-1])
+        self.step_seconds = TICK / self._split
+        self._step, self._steps = 0, math.ceil(self.times[-1] / self.step_seconds - 1e-6)
+        self.is_over = not self._steps
+        self.members = [SimArticulation(each, self.step_seconds) for each in job.inputs]
+        self._obstacles = [
+            SimObstacle(ObstacleShape(each), self._per_step(each.track)) for each in job.obstacles
         ]
+
+    def _per_step(self, track: Array) -> Array:
+        end = on_frame(self.times, len(track) - 1)
+        return resampled(
+            track, self.times, np.arange(math.ceil(end / self.step_seconds - 1e-6) + 1) * self.step_seconds
+        )
+
+    def _frame(self) -> int:
+        """The frame, counted from the job's start, that the coming step begins in."""
+        return int(np.searchsorted(self.times, self._step * self.step_seconds + 1e-6)) - 1
+
+    def origin(self) -> Array:
+        return self.members[0].poses[0, :3, 3]
+
+    def gravity(self) -> Array:
+        return on_frame(self._job.environment.gravity, self._frame())
+
+    def enter(self, world: World) -> None:
+        """Fill the world, and give every body its velocity."""
+        self._world, self._gravity, self._changed_until = world, self.gravity(), -1
+        origin = self.origin()
+        for member in self.members:
+            member.enter(world)
         self._overlaps = Overlaps(world, self.members)
         for member in self.members:
-            member.add_balance()
-        fastest = max(float(length(sim_input.state.linear).max()) for sim_input in job.inputs)
-        farthest = max(float(length(member.poses[0, :3, 3] - origin)) for member in self.members)
-        reach = FLOOR_REACH + farthest + fastest**2 / 4
-        self._movers: list[tuple[Obstacle, list[int], Array]] = []
-        for obstacle in job.obstacles:
-            bodies, track = obstacle.articulation.bodies, obstacle.track
-            if obstacle.endless:
-                slab, track = _floor_under(origin, obstacle, reach)
-                bodies = (slab,)
-            indices = [
-                world.add_body(*pair, fixed=len(track) == 1) for pair in zip(bodies, track[0], strict=True)
-            ]
-            if len(track) > 1:
-                self._movers.append((obstacle, indices, track))
-
-    def _substeps(self, speed: float) -> int:
-        if not self._safe:
-            return math.ceil(SUBSTEP_RATE / 2 * self._seconds)
-        rate = max(SUBSTEP_RATE, (speed + self._gravity * self._seconds) / LONGEST_STRIDE)
-        return min(math.ceil(rate * self._seconds - 1e-6), MOST_SUBSTEPS)
-
-    def launch(self) -> None:
-        """Blender has no way to set a velocity, but a body that is let go keeps that of its last step."""
-        self._world.start()
+            member.add_assist_motors()
+        fastest = max(float(length(member.state.linear).max()) for member in self.members)
+        farthest = max(float(length(member.poses[:, :3, 3] - origin).max()) for member in self.members)
+        for obstacle in self._obstacles:
+            obstacle.enter(world, self._step, origin, FLOOR_REACH + farthest + fastest)
+        self._apply_keys()
+        world.start()
         for member in self.members:
-            member.level()
+            member.level_assist_motors()
         self._free_from_obstacles()
-        for lead in (-self._seconds, 0.0):
+        # Blender has no way to set a velocity, but a body that is let go keeps that of its last step.
+        for lead in (-self.step_seconds, 0.0):
             for member in self.members:
-                state = member.sim_input.state
-                member.hold(MotionState(member.poses, state.linear, state.angular).after(lead))
-            self._world.step(1)
+                member.hold(member.state.after(lead))
+            world.step(1)
         for member in self.members:
-            state = member.sim_input.state
-            member.rest.speed = float(
-                (length(state.linear) + length(state.angular) * member.articulation.radii).max()
-            )
-            if not member.sim_input.asleep:
+            if not member.sleep.still:
                 member.wake()
 
     def _free_from_obstacles(self) -> None:
-        """Let new ragdolls ooze out of the floor for a step. At full speed, it would throw them off it."""
-        released = [m for m in self.members if m.sim_input.age == 0 and m.sim_input.muscles is not None]
+        """Let new ragdolls ooze out of the floor for a tick. At full speed, it would throw them off it."""
+        released = [member for member in self.members if member.is_new]
         if not released:
             return
         for member in self.members:
@@ -117,67 +116,120 @@ class _Run:
         for member in released:
             member.damp(math.inf)
             member.wake()
-        self._world.step(self._substeps(0.0))
+        for _ in range(self._split):
+            self._world.step(self._substeps(0.0))
         poses = self._world.poses()
         for member in released:
             member.damp(0.0)
-            member.track[0] = poses[member.indices]
+            member.start_from(poses[member.indices])
 
-    def advance(self, step: int) -> bool:
-        """Take one step, or return False where nothing will ever move again."""
-        stirring = self._move_obstacles(step)
+    def _substeps(self, speed: float) -> int:
+        """In one step of the world."""
+        rate = max(SUBSTEP_RATE, (speed + float(length(self._gravity)) * TICK) / LONGEST_STRIDE)
+        rate = rate if self._safe else SUBSTEP_RATE / 2
+        return min(math.ceil(rate * self.step_seconds - 1e-6), MOST_SUBSTEPS)
+
+    def _apply_keys(self) -> None:
+        """Bring keyed gravity and keyed settings of bodies up to the current frame."""
+        frame, gravity = self._frame(), self.gravity()
+        if not np.array_equal(gravity, self._gravity):
+            self._world.set_gravity(gravity)
+            self._gravity = gravity
+            for member in self.members:
+                member.sleep.still = False
+        for member in self.members:
+            for change in member.input.changes:
+                if self._changed_until < change.frame <= frame:
+                    member.change(change.body, change.settings)
+                    member.sleep.still &= not change.frame
+        for obstacle in self._obstacles:
+            for change in obstacle.obstacle.changes:
+                if self._changed_until < change.frame <= frame:
+                    self._world.change(obstacle.indices[change.body], change.settings)
+                    for member in self.members:
+                        member.sleep.still &= not change.frame
+        self._changed_until = frame
+
+    def _is_set_still(self) -> bool:
+        """Whether nothing outside the bodies themselves will ever change again."""
+        job = self._job
+        keyed = [change.frame for each in (*job.inputs, *job.obstacles) for change in each.changes]  # type: ignore[attr-defined]
+        last_key = max([len(job.environment.gravity) - 1, *keyed])
+        return self._frame() >= last_key and all(
+            self._step + 1 >= len(each.track) for each in self._obstacles
+        )
+
+    def tick(self) -> bool:
+        """Run the controllers and the physics for one tick. Returns False when this world is done with."""
+        self._apply_keys()
+        sweeps = (each.sweep(self._step + self._split, TICK) for each in self._obstacles)
+        stirring = [each for each in sweeps if each]
         self._choose_sleepers(stirring)
         awake = [member for member in self.members if member.awake]
-        if not awake and all(step >= len(track) for _, _, track in self._movers):
+        if not awake and self._is_set_still():
+            self.is_over = True
             return False
         for member in awake:
-            member.drive()
-        fastest = max([member.rest.speed for member in awake] + [speed for _, speed in stirring], default=0)
-        self._world.step(self._substeps(fastest) if awake else 1)
-        poses = self._world.poses()
-        for member in self.members:
-            member.follow(poses)
-        if step % 2 == 0:
+            member.control(
+                self._gravity, partial(self._terrain, member), partial(self._touches_others, member)
+            )
+        fastest = max([member.speed for member in awake] + [speed for _, speed in stirring], default=0)
+        for part in range(self._split):
+            self._step += 1
+            for obstacle in self._obstacles:
+                obstacle.move(self._step)
+            for member in awake:
+                member.guide((part + 1) / self._split)
+            self._world.step(self._substeps(fastest) if awake else 1)
+            poses = self._world.poses()
+            for member in self.members:
+                member.record(poses)
+        for member in awake:
+            member.end_tick(has_weight=bool(self._gravity.any()))
+        if self._step // self._split % 2 == 0:
             self._overlaps.follow(poses)
-        return True
+        self.is_over = self._step >= self._steps
+        return not self.is_over and not self._nears_floor_edge(fastest)
 
-    def _move_obstacles(self, step: int) -> list[tuple[Array, float]]:
-        """Returns the boxes and the speed of each obstacle that moves in this step."""
-        stirring = []
-        for obstacle, indices, track in self._movers:
-            if step < len(track) and not np.array_equal(track[step], track[step - 1]):
-                self._world.hold(indices, track[step])
-                speed = speeds(obstacle.articulation, track[step - 1], track[step], self._seconds).max()
-                around = np.array([[[-np.inf] * 3, [np.inf] * 3]])
-                stirring.append(
-                    (around if obstacle.endless else boxes(obstacle.articulation, track[step]), float(speed))
-                )
-        return stirring
+    def _nears_floor_edge(self, speed: float) -> bool:
+        points = np.array([member.poses[0, :3, 3] for member in self.members])
+        return any(obstacle.is_left_behind(points, speed) for obstacle in self._obstacles)
+
+    def _terrain(self, member: SimArticulation) -> Terrain:
+        assert member.stack is not None
+        reach = (SIGHT + 0.5) * member.stack.context.size + 0.5 * member.speed
+        box = member.poses[0, :3, 3] + np.array([[-reach], [reach]])
+        found = (each.terrain(member.articulation.bodies[0], box) for each in self._obstacles)
+        return Terrain.joined([each for each in found if each])
+
+    def _touches_others(self, member: SimArticulation) -> bool:
+        if len(self.members) == 1:
+            return False
+        assert member.stack is not None
+        trunk = boxes(member.articulation, member.poses)[member.stack.context.layout.trunk]
+        # A dropped weapon holds nobody up.
+        least = 0.03 * member.stack.context.mass
+        others = (
+            each for each in self.members if each is not member and each.articulation.masses.sum() > least
+        )
+        return any(touching(trunk, boxes(each.articulation, each.poses)).any() for each in others)
 
     def _choose_sleepers(self, stirring: list[tuple[Array, float]]) -> None:
         """Freeze what is still and wake what is not. Things that touch sleep and wake together."""
-        idle = {
-            member: boxes(member.articulation, member.poses) for member in self.members if member.rest.still
-        }
+        idle = {each: boxes(each.articulation, each.poses) for each in self.members if each.sleep.still}
         if idle:
-            stirring = stirring + [
-                (boxes(member.articulation, member.poses), member.rest.speed)
-                for member in self.members
-                if member not in idle
-            ]
+            moving = (each for each in self.members if each not in idle)
+            stirring = stirring + [(boxes(each.articulation, each.poses), each.speed) for each in moving]
         while stirring and idle:
-            moving, speed = stirring.pop()
-            gap = WAKING_GAP + 1.5 * speed * self._seconds
-            near = touching(
-                envelope(moving), np.concatenate([envelope(each) for each in idle.values()]), gap
-            )[0]
-            for member, is_near in zip(list(idle), near, strict=True):
-                if is_near and touching(moving, idle[member], gap).any():
+            mover, speed = stirring.pop()
+            gap = WAKING_GAP + 1.5 * speed * TICK
+            near = touching(envelope(mover), np.concatenate([envelope(each) for each in idle.values()]), gap)
+            for member, is_near in zip(list(idle), near[0], strict=True):
+                if is_near and touching(mover, idle[member], gap).any():
                     stirring.append((idle.pop(member), 0.0))
-                    member.rest.calm *= speed < FAST
+                    member.jolt = speed if speed > FAST else member.jolt
         for member in self.members:
             if member in idle and member.awake:
-                member.hold(member.poses)
-                member.rest.speed = 0.0
+                member.freeze()
             elif member not in idle and not member.awake:
                 member.wake()

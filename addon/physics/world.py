@@ -29,7 +29,7 @@ class World:
         self._bodies: list[Object] = []
         self._frame = 0
         scene.render.fps, scene.render.fps_base = FPS, 1
-        scene.gravity = gravity.tolist()
+        self.set_gravity(gravity)
         self._world: Any = scene.rigidbody_world
         self._world.time_scale = seconds * FPS
         self._world.solver_iterations = iterations
@@ -99,11 +99,13 @@ class World:
         poses[:, :3, 3] += self._origin
         return poses
 
-    def hold(self, indices: Sequence[int], poses: Array) -> None:
-        """Carry the bodies to these poses during the next step. Let go, they keep the speed of that."""
+    def hold(self, indices: Sequence[int], poses: Array, *, scaled: bool = False) -> None:
+        """Carry the bodies to these poses during the next step. When let go, they keep that velocity."""
         for index, pose in zip(indices, poses, strict=True):
             item = self._bodies[index]
-            item.location, item.rotation_quaternion, _ = self._matrix(pose).decompose()
+            item.location, item.rotation_quaternion, scale = self._matrix(pose).decompose()
+            if scaled and (item.scale - scale).length > 1e-4:
+                item.scale = scale
             if not item.rigid_body.kinematic:
                 item.rigid_body.kinematic = True
 
@@ -114,3 +116,9 @@ class World:
     def damp(self, index: int, linear: float, angular: float) -> None:
         body = self._bodies[index].rigid_body
         body.linear_damping, body.angular_damping = linear, angular
+
+    def change(self, index: int, settings: Settings) -> None:
+        apply_settings(self._bodies[index].rigid_body, settings)
+
+    def set_gravity(self, gravity: Array) -> None:
+        self._scene.gravity = gravity.tolist()

@@ -1,6 +1,6 @@
 """Acts out what happens to characters' bodies: falls, flinches, layers and coming back."""
 
-import random
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -9,9 +9,8 @@ from ...core.dynamics.impulse import Push
 from ...core.dynamics.scheduler import Actor, ActorKind
 from ...core.math.transforms import UP
 from ...core.model import Character, RespawnPlace
-from ...core.model.ragdoll import Quality
 from ...core.posing.timeline import PoseTimeline
-from ...core.rules import Blow, Logged, RagdollStarted
+from ...core.rules import Blow, FallCause, Logged, RagdollStarted
 from ...core.rules.history import Status
 from ...core.rules.log import Respawned
 from . import stances
@@ -20,6 +19,8 @@ from .collision_layers import bring_in, move_to_layer, on_layer
 from .pushes import chest_of, push_on_body
 from .scene_context import SceneContext
 
+ABSURD_SPEED = 20.0  # m/s
+RIFLE_SPEED = 1.2
 STAGGER = 2.0  # times a flinch
 LEAST_STAGGER = 1.5  # m/s: the impulse per kilogram of a stagger that no hit, or a slight one, has caused
 
@@ -33,7 +34,7 @@ class CharacterMotion:
 
     def fall(self, timeline: PoseTimeline, event: RagdollStarted, status: Status) -> None:
         scene_context, ragdoll = self._scene_context, _character(status).ragdoll
-        if not scene_context.colliders.obstacles and self._scheduler.gravity.any():
+        if not scene_context.colliders.obstacles and self._scheduler.gravity(event.frame).any():
             scene_context.warn(
                 f"{event.target} has nothing to land on. Add a floor, or make the ground a rigid body."
             )
@@ -44,16 +45,27 @@ class CharacterMotion:
             scale = ragdoll.mass / sum(body.mass for body in bodies)
             bodies = tuple(replace(body, mass=body.mass * scale) for body in bodies)
         timeline.binding = replace(plain, bodies=bodies)
-        side = random.Random(scene_context.scenario.seed).randrange(2)
-        push = push_on_body(timeline.binding, timeline.bones(event.frame), event)
-        timeline.fall(event.frame, push, ragdoll, side, safe=ragdoll.quality is Quality.SAFE)
+        hit = push_on_body(timeline.binding, timeline.bones(event.frame), event, even_without_impulse=True)
+        self._check_impulse(timeline, event)
+        seed, survives = f"{scene_context.scenario.seed}/{event.target}", event.cause is FallCause.KNOCKDOWN
+        timeline.fall(event.frame, hit, ragdoll, _character(status).behavior, seed, survives=survives)
         timeline.binding = plain
+
+    def _check_impulse(self, timeline: PoseTimeline, blow: Blow) -> None:
+        mass, impulse = sum(body.mass for body in timeline.binding.bodies), math.hypot(*blow.impulse)
+        if impulse > ABSURD_SPEED * mass:
+            self._scene_context.warn(
+                f"A hit of {impulse:.3g} N·s throws {timeline.name}, who weighs {mass:.3g} kg, at "
+                f"{impulse / mass:.0f} m/s. A rifle's hit for that mass is about "
+                f"{RIFLE_SPEED * mass:.2g} N·s. Lower the impulse, or raise the ragdoll's mass."
+            )
 
     def hit(self, timeline: PoseTimeline, frame: int, blow: Blow, flinch: float) -> None:
         fallen = timeline.fallen(frame)
         if fallen and fallen.gone is not None:
             return
         if push := push_on_body(timeline.binding, timeline.bones(frame), blow):
+            self._check_impulse(timeline, blow)
             timeline.hit(frame, push, flinch)
 
     def stagger(self, timeline: PoseTimeline, frame: int, blow: Blow, status: Status) -> None:

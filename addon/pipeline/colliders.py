@@ -38,11 +38,6 @@ class PropBody:
         return PoseTrack(frames, (poses @ self.offset)[:, None], open_ended=gone is None)
 
 
-def gravity(scene: Scene) -> Array:
-    weights = scene.rigidbody_world.effector_weights if scene.rigidbody_world else None
-    return np.array(scene.gravity) * scene.use_gravity * (weights.gravity * weights.all if weights else 1.0)
-
-
 def rigid_bodies(scene: Scene) -> list[Object]:
     """The artist's rigid bodies and our floor, by name."""
     world = scene.rigidbody_world

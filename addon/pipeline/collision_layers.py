@@ -3,10 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-import numpy as np
-
 from ...core.dynamics.articulation import RigidBody
-from ...core.dynamics.impulse import Push
 from ...core.dynamics.scheduler import Actor, Scheduler
 from ..blender.rigid_body_settings import only_layer
 
@@ -22,7 +19,7 @@ def wake(scheduler: Scheduler, actor: Actor, frame: int) -> None:
 
     Earlier frames are settled first, with the articulation as it is.
     """
-    scheduler.push(actor, max(frame, actor.first), Push(0, np.zeros(3)))
+    scheduler.push(actor, max(frame, actor.first), None)
 
 
 def bring_in(scheduler: Scheduler, actor: Actor, frame: int) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.dynamics.articulation import MotionState
-from ...core.dynamics.job import Simulate
+from ...core.dynamics.job import Solver
 from ...core.math.transforms import translation
 from ...core.model import Character, RespawnPlace, Scenario
 from ...core.posing.pose_track import PoseTrack
@@ -41,9 +41,9 @@ class EventDispatcher:
     """Give it the growing history through `follow`. It reads nothing from the scene until it must."""
 
     def __init__(
-        self, scene: Scene, scenario: Scenario, objects: Mapping[str, Object], simulate: Simulate
+        self, scene: Scene, scenario: Scenario, objects: Mapping[str, Object], solver: Solver
     ) -> None:
-        self.scene_context = scene_context = SceneContext(scene, scenario, objects, simulate)
+        self.scene_context = scene_context = SceneContext(scene, scenario, objects, solver)
         self.scheduler = scene_context.scheduler
         self.object_motion = ObjectMotion(scene_context)
         self.hit_geometry = HitGeometry(scene_context, self.object_motion)
@@ -199,7 +199,7 @@ class EventDispatcher:
         is_prop, now = name not in self.scene_context.characters, self.hit_geometry.stance(name, frame)[None]
         # A prop's debris goes on as it moved before the killing blow, and takes that blow itself.
         before = self.hit_geometry.stance(name, frame - 1)[None] if is_prop else now
-        owner = MotionState.between(now, before, now, self.scheduler.seconds_per_step)
+        owner = MotionState.between(now, before, now, self.scheduler.seconds(frame))
         template, blow = bpy.data.objects[event.object], self._deaths[name]
         self.spawns.append(
             debris.spawn(self.scene_context, event, template, owner, blow, grounded=not is_prop)

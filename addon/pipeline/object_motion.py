@@ -88,7 +88,7 @@ class ObjectMotion:
             whole, row = self._scheduler.state(piece.actor, frame), [piece.body]
             return MotionState(whole.poses[row], whole.linear[row], whole.angular[row])
         now, after = (rigid(self.matrix(item, each))[None] for each in (frame, frame + 1))
-        return MotionState.between(now, now, after, self._scheduler.seconds_per_step)
+        return MotionState.between(now, now, after, self._scheduler.seconds(frame))
 
     def hit(self, item: Object, frame: int, blow: Blow) -> None:
         """A blow on an object pushes the dynamic body nearest to it, of those that the object is made of."""

@@ -12,8 +12,10 @@ from ...core.scenario import resolve_hitbox
 BLAST_LEVER = 0.12  # of the way from the centre of mass to the nearest point; all of it would be a cartwheel
 
 
-def push_on_body(binding: RagdollBinding, bones: Array, blow: Blow) -> Push | None:
-    if not any(blow.impulse):
+def push_on_body(
+    binding: RagdollBinding, bones: Array, blow: Blow, *, even_without_impulse: bool = False
+) -> Push | None:
+    if not any(blow.impulse) and not (even_without_impulse and (blow.body or blow.position)):
         return None
     articulation, poses = binding.articulation(bones), binding.poses(bones)
     names = [binding.bone_names[bone] for bone in binding.body_bones]
@@ -21,7 +23,7 @@ def push_on_body(binding: RagdollBinding, bones: Array, blow: Blow) -> Push | No
         centre = articulation.centre(poses)
         trunk = np.flatnonzero(articulation.masses >= articulation.masses.mean() * (1 - 1e-9))
         body = int(trunk[length(poses[trunk, :3, 3] - centre).argmin()])
-        return Push(body, np.array(blow.impulse), _towards(centre, blow))
+        return Push(body, np.array(blow.impulse, float), _towards(centre, blow))
     if blow.body in names:
         body = names.index(blow.body)
     elif blow.position is not None:
@@ -40,11 +42,13 @@ def chest_of(binding: RagdollBinding) -> int:
 def push_on_rigid_body(articulation: Articulation, poses: Array, body: int, blow: Blow) -> Push:
     """A position far from the body, as after a start delay, would be a lever of any length."""
     if blow.position is None:
-        return Push(body, np.array(blow.impulse))
+        return Push(body, np.array(blow.impulse, float))
     centre = poses[body, :3, 3]
     arm = (_towards(centre, blow) if blow.blast else blow.position) - centre
     return Push(
-        body, np.array(blow.impulse), centre + arm / max(float(length(arm)) / articulation.radii[body], 1.0)
+        body,
+        np.array(blow.impulse, float),
+        centre + arm / max(float(length(arm)) / articulation.radii[body], 1.0),
     )
 
 

@@ -2,13 +2,15 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import bpy
 from bpy.types import Object, Scene
 
-from ...core.dynamics.job import Simulate
+from ...core.dynamics.articulation import RigidBody
+from ...core.dynamics.job import Solver
 from ...core.dynamics.scheduler import Scheduler
+from ...core.dynamics.terrain import Terrain
 from ...core.math.transforms import Array
 from ...core.model import Damage, Explosion, Scenario, Shot
 from ...core.posing.timeline import PoseTimeline
@@ -17,14 +19,16 @@ from ..animation.sampling import BoneSamples, may_move, sample_objects
 from ..blender import generated
 from ..rig.ragdoll import has_ragdoll
 from ..rig.reading import read_binding
-from .colliders import Colliders, gravity
+from .colliders import Colliders
+from .environment import read_environment
+from .ground import Ground
 
 BATCH = 48  # frames that are sampled at once, since setting up a sampling costs far more than one frame
 
 
 class SceneContext:
     def __init__(
-        self, scene: Scene, scenario: Scenario, objects: Mapping[str, Object], simulate: Simulate
+        self, scene: Scene, scenario: Scenario, objects: Mapping[str, Object], solver: Solver
     ) -> None:
         self.scene, self.scenario, self.objects = scene, scenario, objects
         self.characters = {character.name: character for character in scenario.characters}
@@ -32,9 +36,12 @@ class SceneContext:
         self.clock = clock = Clock.of(scenario)
         # One frame more, so that motion blur on the last frame has somewhere to go.
         self.frames = range(min(clock.first_frame, clock.start_frame), clock.last_frame + 2)
-        self.scheduler = Scheduler(simulate, gravity(scene), 1 / clock.fps, self.frames[-1])
+        self.scheduler = Scheduler(
+            solver, read_environment(scene, self.frames, clock.fps), self.frames, clock.fps
+        )
         self.timelines: dict[str, PoseTimeline | None] = {}
         self.warnings: list[str] = []
+        self._ground = Ground(self.scheduler)
         self._matrices: dict[tuple[Object, int], Array] = {}
 
     def warn(self, message: str) -> None:
@@ -59,10 +66,15 @@ class SceneContext:
             self.timelines[name] = None
             if character and has_ragdoll(item):
                 binding, animation = read_binding(item, character), BoneSamples(self.scene, item)
+                terrain = partial(self._terrain, binding.bodies[0])
                 self.timelines[name] = PoseTimeline(
-                    name, binding, animation, self.scheduler, self.clock.first_frame
+                    name, binding, animation, self.scheduler, self.clock.first_frame, terrain
                 )
         return self.timelines[name]
+
+    def _terrain(self, body: RigidBody, frame: int, point: Array) -> Terrain:
+        _ = self.colliders
+        return self._ground.around(body, frame, point)
 
     def live(self, name: str) -> PoseTimeline | None:
         """None too for a baked character, whose own animation already shows all that happens to it."""

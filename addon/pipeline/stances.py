@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...core.control.assist_torque import leftward
 from ...core.dynamics.binding import RagdollBinding
+from ...core.dynamics.layout import leftward
 from ...core.math.transforms import UP, Array, compose, from_rotation_vectors, inverted, length
 from ...core.posing.timeline import PoseTimeline
 
@@ -28,7 +28,7 @@ def stance(binding: RagdollBinding, bones: Array) -> Array:
 
 
 def animated_stance(timeline: PoseTimeline, frame: int) -> Array:
-    steps = max(round(STRIDE / timeline.scheduler.seconds_per_step), 1)
+    steps = max(round(STRIDE * timeline.scheduler.fps), 1)
     return stance(timeline.binding, timeline.animation(range(frame, frame + steps)))
 
 

@@ -69,7 +69,7 @@ def before_save(*_: Any) -> None:
     for scene in sorted(bpy.data.scenes, key=lambda scene: scene == bpy.context.scene):
         if not scene.library:
             before_frame(scene)
-            fall_cache.pack(scene, session(scene).falls)
+            fall_cache.file_falls.pack(scene)
     for item in bpy.data.objects:
         if item.override_library and not item.library:
             hiding.reset_driven_values(item)
@@ -81,8 +81,7 @@ def before_save(*_: Any) -> None:
 
 def after_save(*_: Any) -> None:
     for scene in bpy.data.scenes:
-        if session(scene).falls:
-            fall_cache.drop_packed(scene)
+        fall_cache.file_falls.after_save(scene)
 
 
 def before_load(*_: Any) -> None:
@@ -94,6 +93,14 @@ def after_load(*_: Any) -> None:
     for scene in bpy.data.scenes:
         session(scene).opened_range = scene.frame_start, scene.frame_end
     after_undo()
+    _adopt_old_falls()
+
+
+def _adopt_old_falls() -> None:
+    """Falls saved by release 0.1.0 can be recognised only in the shot as it was saved, before any edit."""
+    for scene in sorted(getattr(bpy.data, "scenes", ()), key=lambda scene: scene == bpy.context.scene):
+        if not scene.library and fall_cache.is_from_first_release(scene):
+            keep_current(scene)
 
 
 def after_undo(*_: Any) -> None:
@@ -149,6 +156,7 @@ def register() -> None:
         # Ours run first, so that other add-ons' changes on every frame are not mistaken for edits.
         callbacks.insert(0, handlers.persistent(callback))
     on_invalidate.append(_schedule)
+    _adopt_old_falls()
     _schedule()
 
 

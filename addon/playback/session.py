@@ -16,7 +16,9 @@ from .. import data, effects
 from ..animation.proxy import detach, show
 from ..animation.sampling import noting_reads
 from ..blender.generated import has_built, is_baked, proxy_of, role
-from . import fall_cache, undo
+from ..pipeline.environment import unkeyed_values
+from . import undo
+from .fall_cache import file_falls
 from .plan import Plan, directed
 
 
@@ -28,7 +30,6 @@ class Session:
     error: str = ""
     stamp: tuple[Any, ...] | None = None  # None where something has been edited since
     read: frozenset[int] = frozenset()  # the `session_uid` of all that the plan was sampled from
-    falls: tuple[fall_cache.SavedFall, ...] = ()
     idle: tuple[int, int] | None = None  # where nothing is set up: what `is_idle` found then
     opened_range: tuple[int, int] | None = None  # the frame range that the file was opened with
 
@@ -44,7 +45,7 @@ def session(scene: Scene) -> Session:
 
 def forget_all() -> None:
     _sessions.clear()
-    fall_cache.forget_falls()
+    file_falls.forget()
 
 
 def invalidate() -> None:
@@ -96,13 +97,11 @@ def _stamp(scene: Scene) -> tuple[Any, ...]:
     """The scene's own settings that matter. Blender tags a scene at every scrub, so its tag tells nothing."""
     world = scene.rigidbody_world
     physics = world and (world.enabled, world.point_cache.is_baked, world.point_cache.frame_start)
-    weights = world and (world.effector_weights.gravity, world.effector_weights.all)
     timing: tuple[float, ...] = scene.render.fps, scene.render.fps_base, scene.frame_start, scene.frame_end
     timing += scene.render.frame_map_old, scene.render.frame_map_new
     units = scene.unit_settings.system, scene.unit_settings.scale_length
     camera = scene.camera and scene.camera.session_uid
-    pull = scene.gravity[:], scene.use_gravity, weights
-    return data.revision(), len(bpy.data.scenes), timing, units, camera, pull, physics
+    return data.revision(), len(bpy.data.scenes), timing, units, camera, unkeyed_values(scene), physics
 
 
 def _idle_mark(scene: Scene) -> tuple[int, int]:
@@ -126,10 +125,9 @@ def refresh(scene: Scene) -> Plan:
     """Work out the shot again and make the objects show it. Raises `InputError`."""
     _outdate_all()
     state = session(scene)
-    state.plan, state.falls = None, ()
-    fall_cache.unpack(scene)
+    state.plan = None
     try:
-        with undo.guarded(), working(scene), noting_reads() as read, fall_cache.noting() as falls:
+        with undo.guarded(), working(scene), noting_reads() as read:
             plan = _plan_and_show(scene)
     except Exception as error:
         internal = f"Internal error: {error!r}. Undo the last change, and please report it."
@@ -137,7 +135,7 @@ def refresh(scene: Scene) -> Plan:
         state.stamp = _stamp(scene)
         raise
     state.plan, state.error, state.stamp = plan, "", _stamp(scene)
-    state.read, state.falls = frozenset(read), tuple(falls)
+    state.read = frozenset(read)
     return plan
 
 

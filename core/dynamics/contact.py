@@ -7,6 +7,7 @@ import numpy as np
 from ..math.transforms import Array, Mask, length, moved, transposed, unit
 from .articulation import Articulation
 
+CONTACT_GAP = 0.02  # m
 DIRECTIONS = 64
 REFINEMENTS = (0.3, 0.12, 0.04, 0.015)  # radians
 
@@ -57,3 +58,19 @@ def speeds(articulation: Articulation, before: Array, after: Array, seconds: flo
     change = after - before
     turn = np.sqrt((change[..., :3, :3] ** 2).sum((-1, -2)) / 2)
     return (length(change[..., :3, 3]) + turn * articulation.radii) / seconds
+
+
+def swept_boxes(articulation: Articulation, track: Array) -> Array:
+    """(frames, bodies, 2, 3): the box that each body sweeps on its way from each frame to the next."""
+    now = boxes(articulation, track)
+    following = np.concatenate([now[1:], now[-1:]])
+    return np.stack([np.minimum(now, following)[..., 0, :], np.maximum(now, following)[..., 1, :]], axis=-2)
+
+
+def meet(first: Array, second: Array) -> bool:
+    """Whether two tracks of boxes ever touch. Each stays where it is after its last frame."""
+    if not touching(envelope(first), envelope(second), CONTACT_GAP).any():
+        return False
+    steps = np.arange(max(len(first), len(second)))
+    pair = first[np.minimum(steps, len(first) - 1)], second[np.minimum(steps, len(second) - 1)]
+    return bool(touching(*pair, CONTACT_GAP).any())

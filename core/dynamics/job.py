@@ -1,11 +1,80 @@
-"""One run of the physics, described in full, so that equal trials give equal tracks."""
+"""One run of the physics, described in full by plain records, so that any process can solve it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
-from ..control.muscles import Muscles
+import numpy as np
+
 from ..math.transforms import Array
-from .articulation import Articulation, MotionState
+from ..model.behavior import Behavior
+from ..model.ragdoll import Ragdoll
+from .articulation import Articulation, MotionState, Settings
+from .impulse import Push
+from .terrain import Terrain
+
+SOLVER_VERSION = 2
+"""Raise this with every change that makes the same inputs give another motion. Release 0.1.0 is 1."""
+
+# These mark fields for `fingerprint`, by which a saved result is found again.
+PER_FRAME = {"per_frame": True}  # an array with a row for each frame, which stays at its last row
+DERIVED = {"derived": True}  # not something that the artist chose
+
+
+def on_frame(rows: Array, index: Any) -> Array:
+    """The row, or rows, of a per-frame array."""
+    return rows[np.clip(index, 0, len(rows) - 1)]
+
+
+def from_frame(rows: Array, index: int) -> Array:
+    """The rows of a per-frame array from this one on."""
+    return rows[min(max(index, 0), len(rows) - 1) :]
+
+
+def without_still_end(rows: Array) -> Array:
+    """A per-frame array without the rows that only repeat the last one."""
+    differs = (rows != rows[-1]).reshape(len(rows), -1).any(1)
+    return rows[: np.flatnonzero(differs).max(initial=-1) + 2]
+
+
+@dataclass(frozen=True, eq=False)
+class Environment:
+    """Gravity and the pace of physics, for each step from one frame to the next."""
+
+    seconds: Array = field(metadata=PER_FRAME)  # the frame's length times the rigid body world's Speed
+    gravity: Array = field(metadata=PER_FRAME)
+
+    def after(self, frames: int) -> "Environment":
+        return Environment(from_frame(self.seconds, frames), from_frame(self.gravity, frames))
+
+    def times(self, frames: int) -> Array:
+        """The seconds of physics that have passed on the first frame, and after each of so many steps."""
+        return np.concatenate([[0.0], np.cumsum(on_frame(self.seconds, np.arange(frames)))])
+
+
+@dataclass(frozen=True, eq=False)
+class Release:
+    """What decides how one character falls, as it was when physics took the character over."""
+
+    state: MotionState  # the animated pose and its velocities
+    push: Push | None
+    ragdoll: Ragdoll  # only the settings that shape a fall; the others are at their defaults
+    tones: Array  # per body: its hitbox's `tone` and `fade`
+    fades: Array
+    rest_angles: Array
+    seed: str
+    behavior: Behavior = field(default_factory=Behavior)
+    wound: Push | None = None  # where the character was hit, even with no impulse; set only with behaviors
+    terrain: Terrain | None = None  # set only where a behavior plans steps
+    survives: bool = False  # it is a knockdown
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    """New settings for one body, from a number of frames after the job's start. They come from keys."""
+
+    frame: int
+    body: int
+    settings: Settings
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,10 +83,14 @@ class SimInput:
 
     articulation: Articulation
     state: MotionState
-    muscles: Muscles | None = None
-    age: float = 0.0  # s since physics took it over
+    pushes: tuple[Push, ...] = ()  # applied at the start
+    release: Release | None = None  # None for anything but a character
+    age: float = 0.0  # seconds of physics since it was released
     asleep: bool = False
     safe: bool = True  # against tunnelling
+    changes: tuple[Change, ...] = ()
+    memory: Array | None = field(default=None, metadata=DERIVED)  # its controllers' state in the job before
+    name: str = field(default="", metadata=DERIVED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,18 +98,34 @@ class Obstacle:
     """An articulation that physics does not move."""
 
     articulation: Articulation
-    track: Array  # (steps, bodies, 4, 4); it stays at the last
+    track: Array = field(metadata=PER_FRAME)  # (frames, bodies, 4, 4), scaled where the size is keyed
     endless: bool = False  # a floor, whose top face has no edges
+    changes: tuple[Change, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class SimJob:
     inputs: tuple[SimInput, ...]
     obstacles: tuple[Obstacle, ...]
-    gravity: Array
-    seconds_per_step: float
-    steps: int  # the most; it ends sooner when everything is at rest
+    environment: Environment
+    frames: int = field(metadata=DERIVED)  # the most; it ends sooner when everything is at rest
 
 
-Simulate = Callable[[SimJob], list[Array]]
-"""Gives each input's poses, (steps, bodies, 4, 4), from the start until it last moves."""
+@dataclass(frozen=True, eq=False)
+class SimResult:
+    """Has an entry for each input of the job."""
+
+    tracks: list[Array]  # (frames, bodies, 4, 4), from the start until it last moves
+    memories: list[Array]  # (frames, n): the state of its controllers on those frames
+
+
+class Solver(Protocol):
+    def simulate(self, job: SimJob) -> SimResult: ...
+
+    def remembered(self, name: str, inputs: object, compute: "Compute") -> list[Array]:
+        """A character's motion that needs no physics, such as getting up. It is saved as a fall is."""
+
+
+class Compute(Protocol):
+    def __call__(self, version: int, /) -> list[Array]:
+        """`version` is `SOLVER_VERSION`, or 1 while a file from release 0.1.0 is being opened."""

@@ -1,25 +1,25 @@
-"""Keeps every physical thing's track up to date as releases and pushes arrive in time order.
+"""Decides what must be simulated together, and keeps each actor's track up to date.
 
-Each change simulates only what it touches, from its own frame on. So tracks already known are not
-rewritten, and characters that never meet do not alter each other's falls.
+Releases and pushes arrive in time order. Each one simulates only the actors that it touches, from its own
+frame on. So earlier frames are never rewritten, and characters that never meet do not alter each other's
+falls.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from itertools import combinations
 
 import numpy as np
 
-from ..control.muscles import Muscles
 from ..math.transforms import Array, Mask
 from .articulation import Articulation, MotionState
-from .contact import boxes, envelope, touching
-from .impulse import Push, pushed
-from .job import Obstacle, SimInput, SimJob, Simulate
+from .contact import CONTACT_GAP, envelope, meet, swept_boxes, touching
+from .impulse import Push
+from .job import Change, Environment, Obstacle, Release, SimInput, SimJob, Solver, from_frame, on_frame
 
-CONTACT_GAP = 0.02  # m
 BESIDE = 0.3  # m
-NEARBY = 3.0  # m: obstacles this close join a trial at once, which saves running it twice
+NEARBY = 3.0  # m: obstacles this close join a job at once, which saves running it twice
 
 
 class ActorKind(Enum):
@@ -29,24 +29,37 @@ class ActorKind(Enum):
     FLOOR = auto()
 
 
+@dataclass(frozen=True, eq=False)
+class _Start:
+    """How an actor moves on the frame from which it is simulated."""
+
+    frame: int
+    state: MotionState
+    pushes: tuple[Push, ...] = ()
+
+
 @dataclass(eq=False)
 class Actor:
-    """Something physical, present from frame `first` until before frame `gone`."""
+    """A ragdoll, a prop or an obstacle. It is present from frame `first` until just before frame `gone`."""
 
     name: str
-    role: ActorKind
+    kind: ActorKind
     articulation: Articulation
     first: int
     track: Array  # (frames, bodies, 4, 4); it stays at the last
-    muscles: Muscles | None = None
+    release: Release | None = None
     safe: bool = True
     gone: int | None = None
     disturbed: bool = False  # a prop that something of ours has moved
+    changes: tuple[Change, ...] = ()  # keyed settings, with the scene's frame numbers
+    shape_on: Callable[[int], Articulation] | None = None  # for an obstacle whose mesh is animated
+    memory: Array = field(default_factory=lambda: np.zeros((1, 0)))  # from the frame of its last `start`
+    start: _Start | None = None
     _swept: tuple[Array, Array] | None = field(default=None, repr=False)
 
     @property
     def moves(self) -> bool:
-        return self.role in (ActorKind.RAGDOLL, ActorKind.PROP)
+        return self.kind in (ActorKind.RAGDOLL, ActorKind.PROP)
 
     @property
     def last(self) -> int:
@@ -54,29 +67,25 @@ class Actor:
         return self.first + len(self.track) - 1
 
     def poses(self, frame: int) -> Array:
-        return self.track[np.clip(frame - self.first, 0, len(self.track) - 1)]
+        return on_frame(self.track, frame - self.first)
 
     def onwards(self, frame: int) -> Array:
-        return self.track[np.clip(frame - self.first, 0, len(self.track) - 1) :]
+        return from_frame(self.track, frame - self.first)
 
     def swept(self, frame: int) -> Array:
         """The boxes that each body sweeps in each step from this frame on."""
         if self._swept is None or self._swept[0] is not self.track:
-            self._swept = self.track, _swept(self.articulation, self.track)
-        return self._swept[1][np.clip(frame - self.first, 0, len(self.track) - 1) :]
+            self._swept = self.track, swept_boxes(self.articulation, self.track)
+        return from_frame(self._swept[1], frame - self.first)
 
+    def changes_from(self, frame: int) -> tuple[Change, ...]:
+        """Counted from this frame. Of the earlier changes, only each body's last is left."""
+        latest = {(max(each.frame - frame, 0), each.body): each.settings for each in self.changes}
+        return tuple(Change(*when, settings) for when, settings in latest.items())
 
-def _swept(articulation: Articulation, track: Array) -> Array:
-    now = boxes(articulation, track)
-    following = np.concatenate([now[1:], now[-1:]])
-    return np.stack([np.minimum(now, following)[..., 0, :], np.maximum(now, following)[..., 1, :]], axis=-2)
-
-
-def _meet(first: Array, second: Array) -> bool:
-    """Whether two tracks of boxes, each staying at its last, ever touch."""
-    steps = np.arange(max(len(first), len(second)))
-    pair = first[np.minimum(steps, len(first) - 1)], second[np.minimum(steps, len(second) - 1)]
-    return bool(touching(*pair, CONTACT_GAP).any())
+    def obstacle(self, frame: int) -> Obstacle:
+        shape = self.shape_on(frame) if self.shape_on else self.articulation
+        return Obstacle(shape, self.onwards(frame), self.kind is ActorKind.FLOOR, self.changes_from(frame))
 
 
 def _beside(first: Array, second: Array) -> Mask:
@@ -85,37 +94,54 @@ def _beside(first: Array, second: Array) -> Mask:
 
 
 @dataclass(frozen=True, eq=False)
-class _Arrival:
-    """Where and when the next thing will be released."""
-
+class _NextRelease:
     frame: int
     place: Array
 
 
+@dataclass(frozen=True, eq=False)
+class _Solved:
+    track: Array
+    memory: Array
+    start: _Start
+    is_cut: bool  # it was simulated only as far as the next release
+
+
 class Scheduler:
-    def __init__(self, simulate: Simulate, gravity: Array, seconds_per_step: float, last_frame: int) -> None:
+    def __init__(self, solver: Solver, environment: Environment, frames: range, fps: float) -> None:
+        """The environment begins on the first of the frames."""
         self.actors: list[Actor] = []
-        self.seconds_per_step = seconds_per_step
-        self.gravity = gravity
-        self._simulate = simulate
-        self._last_frame = last_frame
+        self.solver, self.fps = solver, fps
+        self._environment, self._frames = environment, frames
+        self._times = environment.times(len(frames))
+        self._last_frame = frames[-1]
         self._frame = 0
-        self._changed: dict[Actor, MotionState] = {}
+        self._changed: dict[Actor, _Start] = {}
         self._disturbing = False
 
+    def gravity(self, frame: int) -> Array:
+        return on_frame(self._environment.gravity, frame - self._frames[0])
+
+    def seconds(self, frame: int) -> float:
+        """How much time physics takes for the step from this frame. Where it is paused, a frame's length."""
+        return float(on_frame(self._environment.seconds, frame - self._frames[0])) or 1 / self.fps
+
+    def _time(self, frame: int) -> float:
+        return float(on_frame(self._times, frame - self._frames[0]))
+
     def add(self, actor: Actor, state: MotionState | None = None, *, disturbing: bool = True) -> None:
-        """Bring in an obstacle, or, with the state that it starts in, something that moves."""
+        """Add an obstacle, or, with the state that it starts in, something that moves."""
         if state is not None:
             self._go_to(actor.first, actor)
-            self._changed[actor] = state
+            self._changed[actor] = _Start(actor.first, state)
             self._disturbing |= disturbing
         self.actors.append(actor)
 
-    def push(self, actor: Actor, frame: int, push: Push) -> None:
+    def push(self, actor: Actor, frame: int, push: Push | None) -> None:
+        """Simulate the actor again from this frame, with a push if there is one."""
         self._go_to(frame)
-        self._changed[actor] = pushed(
-            actor.articulation, self._changed.get(actor) or self.state(actor, frame), push
-        )
+        start = self._start(actor, frame)
+        self._changed[actor] = replace(start, pushes=(*start.pushes, push)) if push else start
         self._disturbing = True
 
     def remove(self, actor: Actor, frame: int) -> None:
@@ -123,7 +149,7 @@ class Scheduler:
         self._go_to(frame)
         for other in self._met(actor.swept(frame), self._present(moving=True)):
             if other is not actor:
-                self._changed.setdefault(other, self.state(other, frame))
+                self._changed[other] = self._start(other, frame)
                 self._disturbing = True
         self._changed.pop(actor, None)
         actor.gone = frame
@@ -131,52 +157,57 @@ class Scheduler:
     def state(self, actor: Actor, frame: int) -> MotionState:
         if frame >= actor.last and frame < self._last_frame:
             return MotionState.still(actor.poses(frame))
-        before, after = max(frame - 1, actor.first), min(frame + 1, actor.last)
-        seconds = max(after - before, 1) * self.seconds_per_step
+        # While the world's Speed is 0, several frames show one instant.
+        now, first = self._time(frame), self._frames[0]
+        before = max(first + int(np.searchsorted(self._times, now, "left")) - 1, actor.first)
+        after = min(first + int(np.searchsorted(self._times, now, "right")), actor.last)
+        seconds = self._time(after) - self._time(before) or 1.0
         return MotionState.between(actor.poses(frame), actor.poses(before), actor.poses(after), seconds)
 
     def settle(self, frame: int | None = None) -> None:
-        """Make the tracks true up to and including this frame, or all the way."""
+        """Bring the tracks up to date as far as this frame, or all the way."""
         if frame is None or frame > self._frame:
-            self._work_off(None)
+            self._solve_changes(None)
+
+    def _start(self, actor: Actor, frame: int) -> _Start:
+        known = self._changed.get(actor) or actor.start
+        if known and self._time(known.frame) == self._time(frame):
+            return replace(known, frame=frame)
+        return _Start(frame, self.state(actor, frame))
 
     def _go_to(self, frame: int, newcomer: Actor | None = None) -> None:
         if frame != self._frame:
             joining = newcomer is not None and self._frame < frame < self._last_frame
-            self._work_off(_Arrival(frame, envelope(newcomer.swept(frame))) if newcomer and joining else None)
+            place = envelope(newcomer.swept(frame)) if newcomer and joining else None
+            self._solve_changes(None if place is None else _NextRelease(frame, place))
             self._frame = frame
 
-    def _work_off(self, arrival: _Arrival | None) -> None:
-        """Simulate what has changed. What moves beside an arrival goes only that far, and then on with it."""
+    def _solve_changes(self, following: _NextRelease | None) -> None:
+        """An actor beside the next release is simulated only until then, since the two go on together."""
         if not self._changed:
             return
         unfinished = {}
-        for actor, (track, is_cut) in self._run_groups(arrival).items():
+        for actor, solved in self._solve_groups(following).items():
             before = actor.poses(self._last_frame)
-            steps = np.arange(max(self._frame - actor.first, 0))
-            actor.track = np.concatenate([actor.track[np.minimum(steps, len(actor.track) - 1)], track])
-            actor.disturbed |= self._disturbing and not np.allclose(before, track[-1], atol=1e-3)
-            if arrival and is_cut and actor.last > arrival.frame:
-                unfinished[actor] = self.state(actor, arrival.frame)
+            earlier = on_frame(actor.track, np.arange(max(self._frame - actor.first, 0)))
+            actor.track = np.concatenate([earlier, solved.track])
+            actor.memory, actor.start = solved.memory, solved.start
+            actor.disturbed |= self._disturbing and not np.allclose(before, solved.track[-1], atol=1e-3)
+            if following and solved.is_cut and actor.last > following.frame:
+                unfinished[actor] = _Start(following.frame, self.state(actor, following.frame))
         self._changed, self._disturbing = unfinished, bool(unfinished)
 
     def _present(self, *, moving: bool) -> list[Actor]:
         return [a for a in self.actors if a.moves == moving and (a.gone is None or a.gone > self._frame)]
 
     def _met(self, swept: Array, others: list[Actor]) -> list[Actor]:
-        whole = envelope(swept)
-        return [
-            other
-            for other in others
-            if touching(whole, envelope(other.swept(self._frame)), CONTACT_GAP).any()
-            and _meet(swept, other.swept(self._frame))
-        ]
+        return [other for other in others if meet(swept, other.swept(self._frame))]
 
-    def _run_groups(self, arrival: _Arrival | None) -> dict[Actor, tuple[Array, bool]]:
-        """Simulate what changed, apart at first, and again together wherever tracks turn out to meet."""
+    def _solve_groups(self, following: _NextRelease | None) -> dict[Actor, _Solved]:
+        """Simulate each changed actor by itself, and again together wherever tracks turn out to meet."""
         movers = self._present(moving=True)
         group_of = {actor: frozenset([actor]) for actor in self._changed}
-        done: dict[frozenset[Actor], dict[Actor, tuple[Array, bool]]] = {}
+        done: dict[frozenset[Actor], dict[Actor, _Solved]] = {}
         # Whatever an old track met would otherwise go on being pushed by something no longer there.
         pairs = [
             (actor, met) for actor in self._changed for met in self._met(actor.swept(self._frame), movers)
@@ -191,57 +222,60 @@ class Scheduler:
                 group_of.update(dict.fromkeys(joined, joined))
             for group in group_of.values():
                 if group not in done:
-                    done[group] = self._run([actor for actor in movers if actor in group], arrival)
-            tracks = {actor: done[group_of[actor]][actor] for actor in movers if actor in group_of}
-            swept = {actor: _swept(actor.articulation, track) for actor, (track, _) in tracks.items()}
+                    done[group] = self._solve([actor for actor in movers if actor in group], following)
+            solved = {actor: done[group_of[actor]][actor] for actor in movers if actor in group_of}
+            swept = {actor: swept_boxes(actor.articulation, each.track) for actor, each in solved.items()}
             outside = [actor for actor in movers if actor not in group_of]
             wholes = np.concatenate([envelope(each) for each in swept.values()])
             close = touching(wholes, wholes, CONTACT_GAP)
             pairs = [
                 (one, other)
                 for (i, one), (j, other) in combinations(enumerate(swept), 2)
-                if close[i, j] and group_of[one] != group_of[other] and _meet(swept[one], swept[other])
+                if close[i, j] and group_of[one] != group_of[other] and meet(swept[one], swept[other])
             ]
             pairs += [(actor, met) for actor in swept for met in self._met(swept[actor], outside)]
             if not pairs:
-                return tracks
+                return solved
 
-    def _run(self, group: list[Actor], arrival: _Arrival | None) -> dict[Actor, tuple[Array, bool]]:
-        """Each actor's track, and whether it was cut short for the arrival."""
+    def _solve(self, group: list[Actor], following: _NextRelease | None) -> dict[Actor, _Solved]:
         frame = self._frame
-        inputs = tuple(self._sim_input(actor) for actor in group)
+        starts = [self._start(actor, frame) for actor in group]
+        inputs = tuple(map(self._sim_input, group, starts))
         fixed = self._present(moving=False)
         reach = envelope(np.concatenate([actor.swept(frame)[0] for actor in group]))
-        is_cut = arrival is not None and bool(_beside(reach, arrival.place).any())
-        steps = max((arrival.frame + 1 if arrival and is_cut else self._last_frame) - frame, 0)
+        is_cut = following is not None and bool(_beside(reach, following.place).any())
+        frames = max((following.frame + 1 if following and is_cut else self._last_frame) - frame, 0)
+        environment = self._environment.after(frame - self._frames[0])
         chosen = {
             actor
             for actor in fixed
-            if actor.role is ActorKind.FLOOR or touching(reach, envelope(actor.swept(frame)), NEARBY).any()
+            if actor.kind is ActorKind.FLOOR or touching(reach, envelope(actor.swept(frame)), NEARBY).any()
         }
         while True:
-            obstacles = tuple(
-                Obstacle(actor.articulation, actor.onwards(frame), actor.role is ActorKind.FLOOR)
-                for actor in fixed
-                if actor in chosen
-            )
-            tracks = self._simulate(SimJob(inputs, obstacles, self.gravity, self.seconds_per_step, steps))
+            obstacles = tuple(actor.obstacle(frame) for actor in fixed if actor in chosen)
+            result = self.solver.simulate(SimJob(inputs, obstacles, environment, frames))
             others = [actor for actor in fixed if actor not in chosen]
             missed = {
                 met
-                for actor, track in zip(group, tracks, strict=True)
-                for met in (self._met(_swept(actor.articulation, track), others) if others else ())
+                for actor, track in zip(group, result.tracks, strict=True)
+                for met in (self._met(swept_boxes(actor.articulation, track), others) if others else ())
             }
             if not missed:
-                return {actor: (track, is_cut) for actor, track in zip(group, tracks, strict=True)}
+                rows = zip(group, result.tracks, result.memories, starts, strict=True)
+                return {actor: _Solved(track, memory, start, is_cut) for actor, track, memory, start in rows}
             chosen |= missed
 
-    def _sim_input(self, actor: Actor) -> SimInput:
+    def _sim_input(self, actor: Actor, start: _Start) -> SimInput:
+        frame = self._frame
         return SimInput(
             actor.articulation,
-            self._changed.get(actor) or self.state(actor, self._frame),
-            actor.muscles,
-            age=(self._frame - actor.first) * self.seconds_per_step,
-            asleep=actor not in self._changed and self._frame >= actor.last,
+            start.state,
+            start.pushes,
+            actor.release,
+            age=max(self._time(frame) - self._time(actor.first), 0.0),
+            asleep=actor not in self._changed and frame >= actor.last,
             safe=actor.safe,
+            changes=actor.changes_from(frame),
+            memory=on_frame(actor.memory, frame - actor.start.frame) if actor.start else None,
+            name=actor.name,
         )

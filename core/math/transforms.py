@@ -130,7 +130,7 @@ def from_angles(angles: Array) -> Array:
     return np.array(columns).T
 
 
-def blend(first: Array, second: Array, share: float) -> Array:
+def blend(first: Array, second: Array, share: float | Array) -> Array:
     """The transforms that lie `share` of the way from the first to the second."""
     position, rotation, scale = decompose(first)
     far_position, far_rotation, far_scale = decompose(second)

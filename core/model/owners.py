@@ -7,6 +7,7 @@ from typing import Self
 
 from .activities import Activity, Modifier
 from .attributes import HEALTH, Attribute
+from .behavior import Behavior
 from .declare import REQUIRED, Record, Refers, Unit, Vector, setting
 from .effects import Feedback
 from .health import Health
@@ -87,6 +88,7 @@ class Character(Owner):
         {}, "By body part or bone name: a multiplier, or a table of settings", stored=False
     )
     ragdoll: Ragdoll = setting(Ragdoll(), "How the body falls")
+    behavior: Behavior = setting(Behavior(), "What it does between the hit and lying still")
 
     def _under(self, state: State) -> Self:
         return replace(super()._under(state), ragdoll=replace(self.ragdoll, **changes(state.ragdoll)))

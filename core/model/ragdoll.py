@@ -19,6 +19,7 @@ class Preset(Choice):
     BUCKLE = "buckle", "Sinks to the knees with the trunk upright, then falls over"
     STIFF = "stiff", "Holds its pose and topples like a plank"
     BLOWN_BACK = "blown_back", "Is thrown off its feet along the hit, with arms and legs trailing"
+    SLUMP = "slump", "Sinks slowly, and stays where a chair, a table, a wall or a railing supports it"
 
 
 class Quality(Choice):
@@ -70,6 +71,27 @@ class Ragdoll(Record):
         min=0,
         soft_max=10,
         unit=Unit.SECONDS,
+    )
+    tipping: float = setting(
+        1.0,
+        "Scales the helping force that tips over a body left standing or sitting on open ground",
+        min=0,
+        soft_max=2,
+        advanced=True,
+    )
+    straighten: float = setting(
+        1.0,
+        "Scales the pull that eases the legs and back out straight on open ground",
+        min=0,
+        soft_max=2,
+        advanced=True,
+    )
+    balance: float = setting(
+        1.0,
+        "Scales the helping forces that keep a body up while it staggers, clutches or sinks to its knees",
+        min=0,
+        max=1,
+        advanced=True,
     )
     flinch: float = setting(
         1.0, "Scales how far a hit that does not kill moves the body. 0 turns it off", min=0, soft_max=4

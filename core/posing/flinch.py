@@ -29,7 +29,10 @@ class Flinch:
     turn: Array  # (1, 3)
 
 
-def plan_flinch(binding: RagdollBinding, bones: Array, frame: int, push: Push, amount: float) -> Flinch:
+def plan_flinch(
+    binding: RagdollBinding, bones: Array, push: Push, amount: float, version: int
+) -> list[Array]:
+    """The `angles`, `shift` and `turn` of a `Flinch`."""
     articulation, poses = binding.articulation(bones), binding.poses(bones)
     feet = {
         joint.child
@@ -50,7 +53,7 @@ def plan_flinch(binding: RagdollBinding, bones: Array, frame: int, push: Push, a
         seconds * np.abs(np.append(rates, state.angular[0])).max() / MOST_TURN,
         seconds * float(length(state.linear[0])) / (MOST_SHIFT * size),
     )
-    return Flinch(frame, rates * seconds, state.linear[:1] * seconds, state.angular[:1] * seconds)
+    return [rates * seconds, state.linear[:1] * seconds, state.angular[:1] * seconds]
 
 
 def flinched(binding: RagdollBinding, bones: Array, flinches: list[Flinch], ages: Array) -> Array:

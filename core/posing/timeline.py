@@ -1,25 +1,31 @@
 """One character's poses through a shot: its animation, and whatever takes over from it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
-from ..control.launch import animated_state, launch
-from ..control.muscles import plan_muscles
 from ..dynamics.articulation import MotionState
 from ..dynamics.binding import RagdollBinding
 from ..dynamics.impulse import Push
+from ..dynamics.job import Release
+from ..dynamics.layout import Layout, read_layout
 from ..dynamics.scheduler import Actor, ActorKind, Scheduler
+from ..dynamics.terrain import Terrain
 from ..math.transforms import Array, smoothstep
-from ..model.ragdoll import Ragdoll, Recovery
+from ..model.behavior import Behavior
+from ..model.ragdoll import Quality, Ragdoll, Recovery
 from .flinch import DURATION, Flinch, flinched, plan_flinch
-from .get_up import Rise, alignment, is_face_up
+from .get_up import GetUpInputs, alignment, is_face_up, plan_get_up
 from .pose_track import PoseTrack
+from .release import fall_settings, with_wound
+from .velocity import animated_state, implied_velocity
 
 Animation = Callable[[Sequence[int]], Array]
 """Gives the bones in the world, (frames, bones, 4, 4), on those frames."""
 
+CYCLE = 1.2  # s in which each foot of a walk or a run is planted at least once
 CROSSFADE = 0.25  # s
 SAME_LEVEL = 0.06  # m: a smaller difference in the ground's height is only the body's own unevenness
 
@@ -61,6 +67,7 @@ class PoseTimeline:
     animation: Animation
     scheduler: Scheduler
     first_frame: int
+    terrain: Callable[[int, Array], Terrain]  # the set on a frame, around a point
     _phases: list[_Acting | _Falling] = field(default_factory=list)
     _flinches: list[Flinch] = field(default_factory=list)
 
@@ -73,7 +80,7 @@ class PoseTimeline:
         self._phases = [*(earlier for earlier in self._phases if earlier.first < phase.first), phase]
 
     def _frames(self, seconds: float) -> int:
-        return max(round(seconds / self.scheduler.seconds_per_step), 1)
+        return max(round(seconds * self.scheduler.fps), 1)
 
     def fallen(self, frame: int) -> Actor | None:
         """Its ragdoll, if physics has it on that frame."""
@@ -101,7 +108,7 @@ class PoseTimeline:
         result = result.copy() if phase.placement is None else phase.placement @ result
         for row, frame in enumerate(frames):
             if felt := [each for each in self._flinches if 0 < frame - each.frame < self._frames(DURATION)]:
-                ages = np.array([frame - each.frame for each in felt]) * self.scheduler.seconds_per_step
+                ages = np.array([frame - each.frame for each in felt]) / self.scheduler.fps
                 result[row] = flinched(self.binding, result[row], felt, ages)
             # The pose that it eases from has its flinch already.
             if phase.ease and frame < phase.first + phase.lead:
@@ -113,27 +120,49 @@ class PoseTimeline:
         if fallen := self.fallen(frame):
             self.scheduler.settle(frame + 1)
             return self.scheduler.state(fallen, frame)
-        around = [frame - 1, frame, frame + 1]
-        before, poses, after = self.binding.poses(self._bones_in(self._phase(frame), around))
-        seconds = self.scheduler.seconds_per_step
-        if frame <= self.first_frame and np.array_equal(before, poses):
-            return MotionState.between(poses, poses, after, seconds)
-        return animated_state(before, poses, after, seconds)
+        poses_on = partial(self._poses_in, self._phase(frame))
+        return animated_state(
+            poses_on, frame, self.scheduler.seconds(frame), is_first=frame <= self.first_frame
+        )
 
-    def fall(self, frame: int, push: Push | None, ragdoll: Ragdoll, side: int, *, safe: bool) -> Actor:
+    def _poses_in(self, phase: _Acting | _Falling, frames: Sequence[int]) -> Array:
+        return self.binding.poses(self._bones_in(phase, frames))
+
+    def layout(self, bones: Array) -> Layout:
+        return read_layout(self.binding.articulation(bones), self.binding.rest_angles())
+
+    def fall(
+        self,
+        frame: int,
+        hit: Push | None,
+        ragdoll: Ragdoll,
+        behavior: Behavior,
+        seed: str,
+        *,
+        survives: bool,
+    ) -> Actor:
+        """Hand the character to physics.
+
+        The hit may have no impulse, and then says only where the wound is.
+        """
         self._flinches = [each for each in self._flinches if each.frame < frame]
-        state = self.state(frame)
-        bones = self.bones(frame)
+        state, bones = self.state(frame), self.bones(frame)
         articulation = self.binding.articulation(bones, skinned=True).widen_limits(state.poses)
-        muscles = None
-        if articulation.joints:
-            rest_angles = self.binding.rest_angles()
-            muscles = plan_muscles(
-                articulation, state.poses, rest_angles, ragdoll, self.binding.hitboxes, side
-            )
-        actor = Actor(self.name, ActorKind.RAGDOLL, articulation, frame, state.poses[None], muscles, safe)
+        if behavior.stagger.speed_from_feet and articulation.joints:
+            cycle = self._poses_in(self._phase(frame), range(frame - self._frames(CYCLE), frame + 1))
+            lacking = implied_velocity(self.layout(bones), cycle, self.scheduler.seconds(frame))
+            state = replace(state, linear=state.linear + lacking)
+        tones, fades = np.array([(hitbox.tone, hitbox.fade) for hitbox in self.binding.hitboxes]).T
+        push = hit if hit and hit.impulse.any() else None
+        release = Release(state, push, fall_settings(ragdoll), tones, fades, self.binding.rest_angles(), seed)
+        if behavior.is_active:
+            terrain = self.terrain(frame, state.poses[0, :3, 3])
+            wound = with_wound(articulation, state.poses, hit) if hit else None
+            release = replace(release, behavior=behavior, wound=wound, terrain=terrain, survives=survives)
+        safe = ragdoll.quality is Quality.SAFE
+        actor = Actor(self.name, ActorKind.RAGDOLL, articulation, frame, state.poses[None], release, safe)
         self._begin(_Falling(frame, actor, bones))
-        self.scheduler.add(actor, launch(articulation, state, push, ragdoll, side))
+        self.scheduler.add(actor, state)
         return actor
 
     def hit(self, frame: int, push: Push, flinch: float) -> None:
@@ -141,7 +170,18 @@ class PoseTimeline:
         if fallen := self.fallen(frame):
             self.scheduler.push(fallen, frame, push)
         elif flinch > 0:
-            self._flinches.append(plan_flinch(self.binding, self.bones(frame), frame, push, flinch))
+            bones = self.bones(frame)
+            inputs = (
+                "flinch",
+                self.binding.poses(bones),
+                self.binding.articulation(bones).masses,
+                push,
+                flinch,
+            )
+            compute = partial(plan_flinch, self.binding, bones, push, flinch)
+            self._flinches.append(
+                Flinch(frame, *self.scheduler.solver.remembered(self.name, inputs, compute))
+            )
 
     def jump(self, frame: int, placement: Array | None = None) -> None:
         """Cut to the animation, moved as a whole by `placement`."""
@@ -191,12 +231,21 @@ class PoseTimeline:
         elif clip:
             self.play(frame, clip, hold=False)
         else:
-            lead = self._frames(ragdoll.get_up_time)
-            # The animation may travel meanwhile. It is met where it is as the body leaves its crouch.
-            meeting = frame + round(0.8 * lead)
-            placement = self.placement_here(frame, on_frame=meeting)
-            rise = Rise(self.binding, self.bones(frame), placement @ self.animation([meeting])[0])
-            self._begin(_Acting(frame, placement, None, lead, rise.bones))
+            self._rise(frame, ragdoll)
+
+    def _rise(self, frame: int, ragdoll: Ragdoll) -> None:
+        lead, lying = self._frames(ragdoll.get_up_time), self.bones(frame)
+        animation = self.animation(range(frame, frame + lead + 1))
+        # The animation may travel meanwhile. It is met where it is as the body leaves its crouch.
+        suggested = self.placement_here(frame, on_frame=frame + round(0.8 * lead))
+        terrain = partial(self.terrain, frame, self.binding.poses(lying)[0, :3, 3])
+        given = GetUpInputs(
+            self.binding, lying, animation, suggested, self.placement(frame), terrain, ragdoll
+        )
+        placement, bones = self.scheduler.solver.remembered(
+            self.name, given.key(), partial(plan_get_up, given)
+        )
+        self._begin(_Acting(frame, placement, None, lead, lambda share, _: bones[round(share * lead)]))
 
     def pose_track(self, last_frame: int) -> PoseTrack | None:
         """The frames up to `last_frame` on which it is not simply animated; None if there are none."""

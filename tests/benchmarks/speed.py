@@ -27,7 +27,7 @@ import stock
 from deadweight import api
 from deadweight.addon.io.blend_files import open_scene
 from deadweight.addon.io.quiet import quiet
-from deadweight.addon.playback.fall_cache import forget_falls
+from deadweight.addon.playback.fall_cache import file_falls
 from deadweight.addon.rig.floor import add_floor
 from deadweight.addon.rig.ragdoll import has_ragdoll
 
@@ -78,7 +78,7 @@ def best(repeats, *jobs):
 
 def our_bake(watch):
     api.build(shot())
-    forget_falls()
+    file_falls.forget()
     return watch(partial(api.bake, bpy.context.scene), ours=True)
 
 

@@ -25,8 +25,8 @@ def test_a_fall_does_not_depend_on_those_simulated_before_it(scene, monkeypatch)
     playback.refresh(scene)
     before = census()
     assert len(runs) > 3
-    for job, tracks in runs:
+    for job, result in runs:
         with closing(physics.ObjectPool()) as pool:
-            assert all(map(np.array_equal, simulate(job, pool), tracks))
+            assert all(map(np.array_equal, simulate(job, pool).tracks, result.tracks))
     assert (census(), list(bpy.data.scenes)) == (before, [scene])
     assert not [name for name in (*bpy.data.objects.keys(), *bpy.data.collections.keys()) if ".Dead" in name]

@@ -1,0 +1,73 @@
+"""A job's obstacles inside a private world."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...core.dynamics.articulation import RigidBody
+from ...core.dynamics.contact import boxes, speeds, touching
+from ...core.dynamics.job import on_frame
+from ...core.dynamics.terrain import Terrain
+from ...core.math.transforms import CORNERS, Array, inverted, length, moved, rigid, translation
+from .terrain import ObstacleShape, can_collide
+from .world import World
+
+FLOOR_DEPTH = 4.0  # m
+FLOOR_MARGIN = 6.0  # m from the edge of the slab, at which it is laid anew
+EVERYWHERE = np.array([[[-np.inf] * 3, [np.inf] * 3]])
+
+
+class SimObstacle:
+    """`track` has the obstacle's poses at every step of the job."""
+
+    def __init__(self, shape: ObstacleShape, track: Array) -> None:
+        self.obstacle, self.track = shape.obstacle, track
+        self.indices: list[int] = []
+        self._shape, self._step = shape, 0
+        self._offset, self._reach = np.eye(4), np.inf
+
+    def enter(self, world: World, step: int, origin: Array, reach: float) -> None:
+        """An endless floor is a slab around the origin, since a huge one would cost Bullet its precision."""
+        self._world, self._step = world, step
+        bodies, poses = self.obstacle.articulation.bodies, on_frame(self.track, step)
+        if self.obstacle.endless:
+            centre = moved(inverted(poses[0]), origin)
+            centre[2] = bodies[0].points[:, 2].max() - FLOOR_DEPTH / 2
+            corners = CORNERS * (reach, reach, FLOOR_DEPTH / 2)
+            bodies = (replace(bodies[0], shape="BOX", points=corners, triangles=None),)
+            self._offset, self._reach = translation(centre), reach
+        placed = poses @ self._offset
+        self.indices = [
+            world.add_body(*pair, fixed=len(self.track) == 1) for pair in zip(bodies, placed, strict=True)
+        ]
+
+    def is_left_behind(self, points: Array, speed: float) -> bool:
+        """Whether any of the points is nearing the edge of the floor's slab."""
+        if not self.obstacle.endless:
+            return False
+        local = moved(inverted(rigid(on_frame(self.track, self._step)[0]) @ self._offset), points)
+        return bool(np.abs(local[:, :2]).max() > self._reach - FLOOR_MARGIN - speed / 10)
+
+    def move(self, step: int) -> None:
+        """Carry it to its pose at that step, during the world's next step."""
+        if step < len(self.track) and not np.array_equal(self.track[step], self.track[self._step]):
+            self._world.hold(self.indices, self.track[step] @ self._offset, scaled=True)
+        self._step = min(step, len(self.track) - 1)
+
+    def sweep(self, step: int, seconds: float) -> tuple[Array, float] | None:
+        """Its boxes at that step and its speed on the way there; None if it stays where it is."""
+        before, after = on_frame(self.track, [self._step, step])
+        if np.array_equal(before, after):
+            return None
+        articulation = self.obstacle.articulation
+        speed = float(speeds(articulation, before, after, seconds).max())
+        return EVERYWHERE if self.obstacle.endless else boxes(articulation, after), speed
+
+    def terrain(self, body: RigidBody, box: Array) -> Terrain | None:
+        """Its triangles in the box, if that body can collide with it."""
+        articulation, poses = self.obstacle.articulation, on_frame(self.track, self._step)
+        is_near = self.obstacle.endless or touching(boxes(articulation, poses), box[None]).any()
+        if not is_near or not can_collide(body, articulation.bodies[0]):
+            return None
+        moving = bool(length((on_frame(self.track, self._step + 1) - poses)[:, :3, 3]).max() > 1e-4)
+        return self._shape.terrain(poses, moving=moving).within(*box)

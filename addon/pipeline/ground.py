@@ -1,0 +1,35 @@
+"""The set around a character as triangles, for planning its steps and its getting up."""
+
+import numpy as np
+
+from ...core.dynamics.articulation import RigidBody
+from ...core.dynamics.contact import envelope, touching
+from ...core.dynamics.scheduler import Actor, ActorKind, Scheduler
+from ...core.dynamics.terrain import Terrain
+from ...core.math.transforms import Array, length
+from ..physics.terrain import ObstacleShape, can_collide
+
+REACH = 40  # times the radius of the pelvis, which for a person makes about 8 m
+
+
+class Ground:
+    def __init__(self, scheduler: Scheduler) -> None:
+        self._scheduler = scheduler
+        self._shapes: dict[Actor, ObstacleShape] = {}
+
+    def around(self, pelvis: RigidBody, frame: int, point: Array) -> Terrain:
+        """The obstacles that this body collides with, and the props that have come to rest."""
+        reach = REACH * float(length(pelvis.points).max())
+        box = point + np.array([[-reach], [reach]])
+        parts = []
+        for actor in self._scheduler.actors:
+            is_there = actor.first <= frame and (actor.gone is None or frame < actor.gone)
+            is_fixed = not actor.moves or (actor.kind is ActorKind.PROP and actor.first < frame >= actor.last)
+            if not (is_there and is_fixed and can_collide(pelvis, actor.articulation.bodies[0])):
+                continue
+            if actor.kind is ActorKind.FLOOR or touching(envelope(actor.swept(frame)[0]), box[None]).any():
+                if actor not in self._shapes or actor.shape_on:
+                    self._shapes[actor] = ObstacleShape(actor.obstacle(frame))
+                moving = not np.allclose(actor.poses(frame), actor.poses(frame + 1), atol=1e-4)
+                parts.append(self._shapes[actor].terrain(actor.poses(frame), moving=moving).within(*box))
+        return Terrain.joined(parts)

@@ -1,0 +1,105 @@
+"""The facts about one fall that all controllers share, and that do not change while it lasts."""
+
+import random
+from functools import cached_property
+
+import numpy as np
+
+from ..anatomy import JointKind
+from ..dynamics.articulation import Articulation
+from ..dynamics.job import Release
+from ..dynamics.layout import Limb, read_layout
+from ..math.transforms import Array, inverted, length, moved
+from ..model.behavior import Behavior
+from ..posing.ik import LimbSolver
+
+EARTH_GRAVITY = 9.81  # muscles are sized for this, whatever the scene's gravity
+HUMAN_SPREAD = 0.42  # m: the root mean square distance of a standing person's mass from its centre
+HUMAN_HEIGHT = 1.8  # m
+LEG_JOINTS = (JointKind.HIP, JointKind.KNEE, JointKind.ANKLE)
+
+
+class FallContext:
+    def __init__(self, articulation: Articulation, release: Release) -> None:
+        self.articulation, self.release, self.ragdoll = articulation, release, release.ragdoll
+        self.layout = read_layout(articulation, release.rest_angles)
+        joints, poses = articulation.joints, release.state.poses
+        self.kinds = [joint.kind or JointKind.OTHER for joint in joints]
+        self.lower = np.array([joint.lower for joint in joints])
+        self.upper = np.array([joint.upper for joint in joints])
+        self.start_angles = articulation.angles(poses)
+        self.mass = float(articulation.masses.sum())
+        arms = self.layout.rest[:, :3, 3] - articulation.centre(self.layout.rest)
+        scale = np.average(length(arms) ** 2, weights=articulation.masses) ** 0.5 / HUMAN_SPREAD
+        self.size = float(HUMAN_HEIGHT * scale)  # the height of a person who is as large
+        self.pace = float(np.clip(np.sqrt(scale), 0.6, 3))  # large bodies take longer over everything
+        self.tones = self.ragdoll.tone * release.tones[1:]  # per joint
+        self.weights, self.loads, self.body_loads = self._loads(poses)
+
+    def _loads(self, poses: Array) -> tuple[Array, Array, Array]:
+        """Per joint, in N·m: to hold all beyond it out level, its usual load, and to carry the body."""
+        articulation = self.articulation
+        beyond = np.eye(len(poses))
+        for joint in reversed(articulation.joints):
+            beyond[joint.parent] += beyond[joint.child]
+        reach = length(poses[:, :3, 3] - articulation.joint_frames(poses)[1][:, None, :3, 3])
+        least = 0.3 * (articulation.masses * articulation.radii)[1:]
+        weights = np.maximum((beyond[1:] * articulation.masses * reach).sum(1), least)
+        carrying = np.maximum(0.3 * self.mass * np.diagonal(reach, 1), weights)
+        usual = np.where([kind in LEG_JOINTS for kind in self.kinds], carrying, weights)
+        return EARTH_GRAVITY * weights, EARTH_GRAVITY * usual, EARTH_GRAVITY * carrying
+
+    @cached_property
+    def drops_at_once(self) -> bool:
+        release, wound = self.release, self.release.wound
+        is_head_hit = wound is not None and wound.body == self.layout.head != self.layout.chest
+        return is_head_hit and release.behavior.head_hit_drops and not release.survives
+
+    @cached_property
+    def behavior(self) -> Behavior:
+        """The behaviors that apply. A body without muscles has none."""
+        return Behavior() if self.drops_at_once or not self.ragdoll.tone else self.release.behavior
+
+    @cached_property
+    def wounded_limb(self) -> Limb | None:
+        hit = self.release.wound or self.release.push
+        return self.layout.limb_of(hit.body) if hit else None
+
+    @cached_property
+    def weak_side(self) -> int:
+        """The side that gives way first: that of a leg that was hit, or else one chosen by chance."""
+        limb = self.wounded_limb
+        return limb.side if limb in self.layout.legs and limb else self.chance("side").choice((1, -1))
+
+    @cached_property
+    def hinged_arms(self) -> list[LimbSolver]:
+        """A humanoid's arms, ready for IK."""
+        arms = self.layout.arms if self.layout.is_humanoid else []
+        return [LimbSolver(self.articulation, arm) for arm in arms if arm.has_hinge]
+
+    @cached_property
+    def _wound_in_body(self) -> Array:
+        wound = self.release.wound
+        assert wound is not None and wound.position is not None
+        return moved(inverted(self.release.state.poses[wound.body]), wound.position)
+
+    def wound_position(self, poses: Array) -> Array | None:
+        wound = self.release.wound
+        return None if wound is None else moved(poses[wound.body], self._wound_in_body)
+
+    def chance(self, purpose: str) -> random.Random:
+        """A stream of random numbers for one purpose, so that no draw disturbs another."""
+        return random.Random(f"{self.release.seed}/{purpose}")
+
+    def jitter(self, purpose: str, spread: float) -> Array:
+        """A factor for each joint, within `spread` of 1."""
+        chance = self.chance(purpose)
+        return np.array([1 + chance.uniform(-spread, spread) for _ in self.kinds])
+
+    def limited(self, angles: Array, joints: list[int] | slice = slice(None)) -> Array:
+        """The angles of these joints, within their limits."""
+        return np.clip(angles, self.lower[joints], self.upper[joints])
+
+    def flexed(self, angles: Array, degrees: Array | float, joints: list[int] | slice = slice(None)) -> Array:
+        """The angles of these joints, bent further by so much."""
+        return self.limited(angles + np.radians(degrees)[..., None] * (0, 0, 1), joints)

@@ -1,0 +1,147 @@
+"""What a controller is given, and what it returns."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+
+from ..dynamics.articulation import MotionState
+from ..dynamics.terrain import Terrain
+from ..math.transforms import Array
+from .contacts import Contacts, find_contacts
+from .fall_context import FallContext
+
+TICK = 1 / 24  # seconds between updates of the controllers, whatever the frame rate
+GAIN = 7.0  # 1/s: the speed that a muscle asks for, per radian still to go
+QUICK = 13.0  # 1/s: the gain of a deliberate movement. Much more would overshoot within a tick
+NEVER = 1e9  # a time in a controller's state that has not come yet
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    """A ragdoll and its surroundings at one tick. The costly parts are computed only when they are read."""
+
+    context: FallContext
+    age: float  # seconds since physics took the character over
+    state: MotionState
+    speeds: Array  # per body: how fast its fastest point moved in the last tick
+    gravity: Array
+    read_terrain: Callable[[], Terrain] = Terrain
+    touches_others: Callable[[], bool] = bool  # whether the trunk lies against another ragdoll or a prop
+    jolt: float = 0.0  # m/s that a new hit, or something that ran into it, has just added
+
+    @property
+    def poses(self) -> Array:
+        return self.state.poses
+
+    @cached_property
+    def angles(self) -> Array:
+        return self.context.articulation.angles(self.poses)
+
+    @cached_property
+    def centre(self) -> Array:
+        return self.context.articulation.centre(self.poses)
+
+    @cached_property
+    def lowest(self) -> float:
+        return self.context.articulation.lowest(self.poses)
+
+    @cached_property
+    def terrain(self) -> Terrain:
+        return self.read_terrain()
+
+    @cached_property
+    def contacts(self) -> Contacts:
+        return find_contacts(self.context.articulation, self.poses, self.terrain)
+
+    @cached_property
+    def is_held_up(self) -> bool:
+        """Whether the set holds the trunk up, as a chair, a wall, a railing or another body does."""
+        context = self.context
+        raised = self.lowest + 0.1 * context.size
+        return self.contacts.hold_up(context.layout.trunk, raised) or self.touches_others()
+
+    @property
+    def wound(self) -> Array | None:
+        """Where the character was hit, as a point that moves with the struck body."""
+        return self.context.wound_position(self.poses)
+
+    def orientation(self, body: int) -> Array:
+        """The body's left, back and up in the world, as columns."""
+        return self.context.layout.orientation(self.poses, body)
+
+
+@dataclass(frozen=True, eq=False)
+class Command:
+    """What the muscles and the helping forces do during the next tick. Arrays have a row per joint."""
+
+    angles: Array  # (joints, 3): the targets
+    strengths: Array  # 1 holds a limb out level, or holds a leg half bent under the body's weight
+    gains: Array
+    friction: Array  # 1 holds all that hangs on the joint out level
+    viscosity: Array  # strength per rad/s
+
+    # The helping forces.
+    roll: tuple[float, float] = (0.0, 0.0)  # turns the chest against the world: rad/s, and the most N·m
+    pitch: tuple[float, float] = (0.0, 0.0)
+    guides: Mapping[int, Array] = field(default_factory=dict)  # bodies that are carried to these poses
+    grips: Mapping[int, float] = field(default_factory=dict)  # scales these bodies' surface friction
+    damping: float = 0.0  # 1/s, on every body
+    spin_damping: float = 0.0
+
+    # What controllers tell those that come after them.
+    collapse: float = 0.0  # the age at which the legs begin to give way
+    remaining: float = 0.0  # seconds until the last muscle has let go
+    calm: float = 0.0  # from 0 to 1, as it comes to rest
+
+    @classmethod
+    def limp(cls, angles: Array) -> "Command":
+        count = len(angles)
+        return cls(angles, np.zeros(count), np.full(count, GAIN), np.zeros(count), np.zeros(count))
+
+    def driving(
+        self, joints: Sequence[int], angles: Array, strength: Any, share: float = 1.0, gain: float = QUICK
+    ) -> "Command":
+        """Take these joints over from the earlier controllers, by a share from 0 to 1."""
+        if share <= 0 or not len(joints):
+            return self
+        rows = list(joints)
+        targets, strengths, gains = self.angles.copy(), self.strengths.copy(), self.gains.copy()
+        own, kept = share * np.broadcast_to(strength, len(rows)), (1 - share) * strengths[rows]
+        weights = own / np.maximum(own + kept, 1e-9)
+        targets[rows] += weights[:, None] * (angles - targets[rows])
+        gains[rows] += weights * (gain - gains[rows])
+        strengths[rows] = own + kept
+        return replace(self, angles=targets, strengths=strengths, gains=gains)
+
+    def adding(self, angles: Array, strengths: Array) -> "Command":
+        """Pull every joint towards these angles as well."""
+        total = self.strengths + strengths
+        weights = (strengths / np.maximum(total, 1e-9))[:, None]
+        return replace(self, angles=self.angles + weights * (angles - self.angles), strengths=total)
+
+    def lasting(self, seconds: float) -> "Command":
+        """Keep the body from coming to rest for at least this long."""
+        return replace(self, remaining=seconds) if seconds > self.remaining else self
+
+
+@dataclass(frozen=True)
+class Stateless:
+    """The state of a controller that remembers nothing."""
+
+
+class Controller(Protocol):
+    """It keeps nothing between ticks but its state, which is a frozen dataclass of floats."""
+
+    @property
+    def order(self) -> int:
+        """Controllers run from the lowest to the highest, and a later one may overrule an earlier one."""
+
+    @property
+    def initial(self) -> Any:
+        """The state at the release."""
+
+    def update(self, seen: Observation, state: Any, command: Command) -> tuple[Command, Any]:
+        """Given the command of the controllers before it, returns the new command and its own new state."""

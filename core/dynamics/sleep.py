@@ -1,0 +1,39 @@
+"""Decides when an articulation is still enough to be frozen."""
+
+from collections import deque
+
+import numpy as np
+
+from ..math.transforms import Array
+from .articulation import Articulation
+from .contact import speeds
+
+STILL = 0.025  # m/s, of the fastest point, over the window
+TREMBLING = 0.2  # m/s, averaged over the mass
+WINDOW = 0.25  # s
+DOUBLING = 0.12  # s: a round head would roll on slowly for ever, so more and more counts as still
+
+
+class SleepTest:
+    """Follows one articulation tick by tick."""
+
+    def __init__(self, articulation: Articulation, poses: Array, tick: float, *, still: bool) -> None:
+        self.still = still
+        self.speeds = np.zeros(len(poses))  # per body: how fast its fastest point moved in the last tick
+        self._articulation, self._tick, self._calm_for = articulation, tick, 0.0
+        count = max(round(WINDOW / tick), 2) + 1
+        self._recent = deque([poses] * (count if still else 1), maxlen=count)
+
+    def follow(self, poses: Array, calm: float, *, is_busy: bool) -> None:
+        """`calm` is the settling controller's. While muscles are busy, nothing counts as still."""
+        self.speeds = speeds(self._articulation, self._recent[-1], poses, self._tick)
+        self._recent.append(poses)
+        self._calm_for = self._calm_for + self._tick if calm == 1 else 0.0
+        if is_busy or len(self._recent) != self._recent.maxlen:
+            self.still = False
+            return
+        allowed = STILL * (1 + calm) * 2 ** min(self._calm_for / DOUBLING, 4)
+        # Trembling goes nowhere, so it counts as still. A swing that happens to come back does not.
+        drift = speeds(self._articulation, self._recent[0], poses, (len(self._recent) - 1) * self._tick).max()
+        mean = np.average(self.speeds, weights=self._articulation.masses)
+        self.still = bool(drift < allowed and mean < TREMBLING * (1 + 2 * calm))

@@ -1,0 +1,84 @@
+"""The set around a character as triangles, for finding the ground, walls and contacts."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ..math.transforms import UP, Array, Mask, length, unit
+
+WALKABLE = 0.7  # the least upward component of a surface's normal that a foot can stand on
+
+
+@dataclass(frozen=True, eq=False)
+class RayHit:
+    distance: float
+    point: Array
+    normal: Array  # faces the ray's origin
+    moving: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Terrain:
+    triangles: Array = field(default_factory=lambda: np.zeros((0, 3, 3)))
+    moving: Mask = field(default_factory=lambda: np.zeros(0, bool))  # per triangle: it is animated
+
+    @classmethod
+    def joined(cls, parts: "list[Terrain]") -> "Terrain":
+        if not parts:
+            return cls()
+        return cls(np.concatenate([p.triangles for p in parts]), np.concatenate([p.moving for p in parts]))
+
+    @cached_property
+    def _bounds(self) -> tuple[Array, Array]:
+        return self.triangles.min(1), self.triangles.max(1)
+
+    @cached_property
+    def normals(self) -> Array:
+        """Each is twice as long as its triangle's area."""
+        a, b, c = self.triangles.swapaxes(0, 1)
+        return np.cross(b - a, c - a)
+
+    @cached_property
+    def _inwards(self) -> Array:
+        """(triangles, edges, 3): directions in each triangle's plane that point in from each edge."""
+        edges = np.roll(self.triangles, -1, axis=1) - self.triangles
+        return unit(np.cross(self.normals[:, None], edges))
+
+    def within(self, low: Array, high: Array) -> "Terrain":
+        """The triangles that may reach into this box."""
+        kept = ((self._bounds[0] <= high) & (self._bounds[1] >= low)).all(1)
+        return self if kept.all() else Terrain(self.triangles[kept], self.moving[kept])
+
+    def _inside(self, points: Array) -> Mask:
+        """Whether points, (..., triangles, 3), each lie over their triangle."""
+        depths = ((points[..., None, :] - self.triangles) * self._inwards).sum(-1)
+        return np.asarray((depths >= -1e-9).all(-1) & self.normals.any(-1))
+
+    def cast(self, origin: Array, direction: Array, reach: float) -> RayHit | None:
+        """The first surface along a unit direction, from either of its sides."""
+        slopes = self.normals @ direction
+        facing = np.abs(slopes) > 1e-12
+        distances = ((self.triangles[:, 0] - origin) * self.normals).sum(1) / np.where(facing, slopes, 1.0)
+        points = origin + distances[:, None] * direction
+        met = np.flatnonzero(facing & (distances >= 0) & (distances <= reach) & self._inside(points))
+        if not len(met):
+            return None
+        first = met[distances[met].argmin()]
+        normal = unit(self.normals[first]) * -np.sign(slopes[first])
+        return RayHit(float(distances[first]), points[first], normal, bool(self.moving[first]))
+
+    def ground(self, point: Array, above: float, below: float) -> RayHit | None:
+        """The highest surface from `above` metres over the point to `below` metres under it."""
+        return self.cast(point + UP * above, -UP, above + below)
+
+    def nearest(self, points: Array) -> Array:
+        """(points, triangles, 3): the nearest spot to each point on each triangle."""
+        normals, offsets = unit(self.normals), points[:, None, None] - self.triangles
+        in_plane = points[:, None] - (offsets[:, :, 0] * normals).sum(-1, keepdims=True) * normals
+        edges = np.roll(self.triangles, -1, axis=1) - self.triangles
+        along = np.clip((offsets * edges).sum(-1) / np.maximum((edges * edges).sum(-1), 1e-18), 0, 1)
+        on_edges = self.triangles + along[..., None] * edges
+        best = length(on_edges - points[:, None, None]).argmin(-1)
+        on_edge = np.take_along_axis(on_edges, best[..., None, None], 2)[:, :, 0]
+        return np.where(self._inside(in_plane)[..., None], in_plane, on_edge)

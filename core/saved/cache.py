@@ -1,0 +1,143 @@
+"""Finds a saved result by the artist's inputs, and solves only what has none."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..dynamics.contact import meet, swept_boxes
+from ..dynamics.job import SOLVER_VERSION, Compute, SimJob, SimResult
+from ..math.transforms import Array
+from .fingerprint import ROUNDING, Fingerprint
+from .release_1 import FirstReleaseFalls
+
+MOST_BYTES = 200_000_000
+ALL_FRAMES = 2**31
+
+
+@dataclass(frozen=True, eq=False)
+class SavedResult:
+    """A job's result, or a motion such as getting up."""
+
+    version: int  # of the solver that made it
+    names: tuple[str, ...]  # the characters in it
+    inputs: Fingerprint  # of a job, without its obstacles
+    obstacles: tuple[Fingerprint, ...]
+    met: tuple[bool, ...]  # per obstacle: whether anything came near it
+    frames: int  # how many it is good for
+    tracks: list[Array]
+    memories: list[Array]
+
+    @property
+    def size(self) -> int:
+        return sum(array.nbytes for array in (*self.tracks, *self.memories))
+
+
+class ResultCache:
+    """The results known for one file. The longest unused go first when there are too many."""
+
+    def __init__(self) -> None:
+        self._by_form: dict[str, list[SavedResult]] = {}
+        self._ages: dict[SavedResult, None] = {}
+        self._size = 0
+        self.older_names: set[str] = set()  # the characters who have a result from an older solver
+
+    def add(self, result: SavedResult) -> None:
+        self._by_form.setdefault(result.inputs.form, []).append(result)
+        self._ages[result] = None
+        self._size += result.size
+        if result.version < SOLVER_VERSION:
+            self.older_names.update(result.names)
+        # What another solver made cannot be made again.
+        spare = (each for each in list(self._ages)[:-1] if each.version == SOLVER_VERSION)
+        while self._size > MOST_BYTES and (oldest := next(spare, None)):
+            self._by_form[oldest.inputs.form].remove(oldest)
+            self._size -= oldest.size
+            del self._ages[oldest]
+
+    def candidates(self, inputs: Fingerprint, frames: int) -> list[SavedResult]:
+        """The results with these inputs. Those of older solvers come first, and then the most exact."""
+        scored = [
+            (each.inputs.difference(inputs, frames), each) for each in self._by_form.get(inputs.form, ())
+        ]
+        scored.sort(key=lambda pair: (pair[1].version, pair[0]))
+        return [each for difference, each in scored if difference < ROUNDING and frames <= each.frames]
+
+    def touch(self, result: SavedResult) -> None:
+        self._ages[result] = self._ages.pop(result, None)
+
+
+class CachedSolver:
+    """The `Solver` for one pass over a shot. `used` lists what that pass needed, which is what is saved."""
+
+    def __init__(
+        self,
+        cache: ResultCache,
+        simulate: Callable[[SimJob], SimResult],
+        adopting: FirstReleaseFalls | None = None,
+    ) -> None:
+        self.used: list[SavedResult] = []
+        self._cache, self._simulate, self._adopting = cache, simulate, adopting
+
+    def simulate(self, job: SimJob) -> SimResult:
+        inputs = Fingerprint.of(replace(job, obstacles=()))
+        obstacles = tuple(map(Fingerprint.of, job.obstacles))
+        candidates = self._cache.candidates(inputs, job.frames)
+        found = next((each for each in candidates if _has_obstacles(each, job, obstacles)), None)
+        if found is None:
+            adopted = self._adopting.find(job) if self._adopting else None
+            result = adopted or self._simulate(job)
+            rests = all(len(track) <= job.frames for track in result.tracks)
+            found = SavedResult(
+                version=1 if adopted else SOLVER_VERSION,
+                names=tuple(each.name for each in job.inputs if each.release),
+                inputs=inputs,
+                obstacles=obstacles,
+                met=_met(job, result.tracks),
+                frames=ALL_FRAMES if rests else job.frames,
+                tracks=result.tracks,
+                memories=result.memories,
+            )
+            self._cache.add(found)
+        self._use(found)
+        # Another solver's controllers kept their state in another form.
+        memories = found.memories if found.version == SOLVER_VERSION else [np.zeros((1, 0))] * len(job.inputs)
+        return SimResult([track[: job.frames + 1] for track in found.tracks], memories)
+
+    def remembered(self, name: str, inputs: object, compute: Compute) -> list[Array]:
+        fingerprint = Fingerprint.of(inputs)
+        found = next(iter(self._cache.candidates(fingerprint, 0)), None)
+        if found is None:
+            version = 1 if self._adopting else SOLVER_VERSION
+            found = SavedResult(version, (name,), fingerprint, (), (), ALL_FRAMES, compute(version), [])
+            self._cache.add(found)
+        self._use(found)
+        return found.tracks
+
+    def _use(self, result: SavedResult) -> None:
+        self._cache.touch(result)
+        self.used.append(result)
+
+    def renewed(self) -> list[str]:
+        """The characters whose saved motion came from an older solver, and has now been solved again."""
+        names = {name for each in self.used if each.version == SOLVER_VERSION for name in each.names}
+        return sorted(names & self._cache.older_names)
+
+
+def _met(job: SimJob, tracks: Sequence[Array]) -> tuple[bool, ...]:
+    swept = [swept_boxes(each.articulation, track) for each, track in zip(job.inputs, tracks, strict=True)]
+    return tuple(
+        each.endless or any(meet(boxes, swept_boxes(each.articulation, each.track)) for boxes in swept)
+        for each in job.obstacles
+    )
+
+
+def _has_obstacles(saved: SavedResult, job: SimJob, obstacles: Iterable[Fingerprint]) -> bool:
+    """An older solver's fall is kept through edits of obstacles that it never comes near."""
+    before, now = list(saved.obstacles), list(obstacles)
+    if saved.version != SOLVER_VERSION:
+        before = [each for each, met in zip(before, saved.met, strict=True) if met]
+        now = [each for each, met in zip(now, _met(job, saved.tracks), strict=True) if met]
+    return len(before) == len(now) and all(
+        any(old.difference(new, job.frames) < ROUNDING for old in before) for new in now
+    )
