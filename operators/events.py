@@ -10,8 +10,9 @@ from ..addon import data
 from ..addon.blender.clock import output_frame
 from ..addon.data.convert import read_fields, write_fields
 from ..addon.editing.event_handles import Handle, Mover, retime
-from ..addon.editing.events import event_at, first_frame, frame_of, new_event
+from ..addon.editing.events import event_at, new_event
 from ..addon.views import selection, timeline
+from ..addon.views.events import first_frame, frame_of
 from ..core.errors import InputError
 from ..core.model import EVENT_TYPES
 from ..core.model.declare import summary, title

@@ -7,8 +7,8 @@ from bpy.types import Context
 from mathutils import Vector
 
 from ..addon.editing.shooting import shoot
-from ..addon.editing.weapons import DEFAULT_WEAPON, WEAPONS, weapon_items
 from ..addon.views import viewport
+from ..addon.views.weapons import DEFAULT_WEAPON, WEAPONS, weapon_items
 from ..core.errors import InputError
 from .command import Command, Status, active_scene, needs_any_owner, props
 from .modal import mouse_ray

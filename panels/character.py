@@ -6,10 +6,10 @@ from bpy.types import Context, Menu, Object, Scene, UILayout
 
 from ..addon import data
 from ..addon.blender.generated import is_baked, role
-from ..addon.editing.events import stored_events
 from ..addon.playback import session
 from ..addon.rig.ragdoll import has_ragdoll
 from ..addon.views import selection
+from ..addon.views.events import stored_events
 from ..addon.views.log_text import story
 from ..addon.views.readings import reading
 from ..addon.views.viewport import is_shooting, view_settings

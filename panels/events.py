@@ -7,8 +7,8 @@ from bpy.types import Context, Scene, UILayout, UIList
 
 from ..addon import data
 from ..addon.blender.clock import current_frame
-from ..addon.editing.events import active_event, frame_of, stored_events
 from ..addon.playback import session
+from ..addon.views.events import active_event, frame_of, stored_events
 from ..addon.views.log_text import story
 from ..core.model.declare import title
 from .fields import draw_field, draw_group, list_buttons

@@ -8,15 +8,8 @@ from bpy.types import Action, Object
 from mathutils import Euler, Matrix, Quaternion
 from numpy.typing import NDArray
 
-from ...core.math.transforms import (
-    Array,
-    decompose,
-    inverted,
-    to_quaternions,
-    transposed,
-    unit,
-    without_flips,
-)
+from ...core.math.transforms import decompose, inverted, to_quaternions, transposed, without_flips
+from ...core.math.vectors import Array, unit
 from ..blender.generated import role
 from .keys import Interpolation, write_curve
 from .sampling import matrices

@@ -12,7 +12,8 @@ import bpy
 from bpy.types import Object, Scene
 
 from ...core.digest import digest
-from ...core.math.transforms import Array, inverted
+from ...core.math.transforms import inverted
+from ...core.math.vectors import Array
 from ...core.posing.pose_track import PoseTrack
 from ..blender.compat import active_fcurves, clear_fcurves, new_action
 from ..blender.generated import ROLE, Role, built, ensure_animation, proxy_of, tidy, with_built

@@ -1,7 +1,6 @@
 """Samples animation in a private scene, which leaves the artist's frame and unkeyed changes alone."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from copy import copy
 from typing import Any
 
@@ -10,24 +9,15 @@ import numpy as np
 from bpy.types import Action, Depsgraph, FCurve, Object, Scene
 from mathutils import Matrix
 
-from ...core.math.transforms import Array
+from ...core.math.vectors import Array
 from ..blender.compat import assign_action, played_fcurves, slot_for
 from ..blender.generated import proxy_of
 from ..blender.progress import checkpoint
 from ..blender.scratch import Scratch, scratch_scene
 from .proxy_constraints import is_ours, remove_proxy_constraints
 
-_notes: list[set[int]] = []
-
-
-@contextmanager
-def noting_reads() -> Iterator[set[int]]:
-    """Collect the `session_uid` of every data-block that sampling depends on inside the block."""
-    _notes.append(set())
-    try:
-        yield _notes[-1]
-    finally:
-        _notes.pop()
+Reads = set[int] | None
+"""If it is given, sampling adds the `session_uid` of every data-block that its result depends on."""
 
 
 def matrices(items: Any, name: str) -> Array:
@@ -42,7 +32,7 @@ def _curves(item: Object) -> list[FCurve]:
 
 
 def _evaluations(
-    scratch: Scratch, scene: Scene, objects: Iterable[Object], frames: Iterable[float]
+    scratch: Scratch, scene: Scene, objects: Iterable[Object], frames: Iterable[float], reads: Reads = None
 ) -> Iterator[Depsgraph]:
     private = scratch.scene  # It has no Time Stretching, so its frames are animation frames.
     for name in ("fps", "fps_base"):
@@ -58,8 +48,8 @@ def _evaluations(
         private.frame_set(int(frame // 1), subframe=frame % 1)
         depsgraph = private.view_layers[0].depsgraph
         assert depsgraph is not None
-        for note in _notes if index == 0 else ():
-            note.update(block.original.session_uid for block in depsgraph.ids)
+        if reads is not None and index == 0:
+            reads.update(block.original.session_uid for block in depsgraph.ids)
         yield depsgraph
 
 
@@ -75,10 +65,12 @@ def _depend_on(scratch: Scratch, item: Object) -> None:
     scratch.scene.collection.objects.link(watcher)
 
 
-def evaluations(scene: Scene, objects: Iterable[Object], frames: Iterable[float]) -> Iterator[Depsgraph]:
+def evaluations(
+    scene: Scene, objects: Iterable[Object], frames: Iterable[float], reads: Reads = None
+) -> Iterator[Depsgraph]:
     """Yield a dependency graph for each frame. Exhaust or close the iterator before doing other work."""
     with scratch_scene() as scratch:
-        yield from _evaluations(scratch, scene, objects, frames)
+        yield from _evaluations(scratch, scene, objects, frames, reads)
 
 
 def world_bones(armature: Object) -> Array:
@@ -129,18 +121,20 @@ def _repoint(holder: Any, name: str, source: Object) -> None:
         setattr(holder, key, value)
 
 
-def _bones_on(scratch: Scratch, scene: Scene, armature: Object, frames: Iterable[float]) -> Array:
-    depsgraphs = _evaluations(scratch, scene, [armature], frames)
+def _bones_on(
+    scratch: Scratch, scene: Scene, armature: Object, frames: Iterable[float], reads: Reads = None
+) -> Array:
+    depsgraphs = _evaluations(scratch, scene, [armature], frames, reads)
     return np.array([world_bones(armature.evaluated_get(each)) for each in depsgraphs])
 
 
-def sample_bones(scene: Scene, armature: Object, frames: Iterable[float]) -> Array:
+def sample_bones(scene: Scene, armature: Object, frames: Iterable[float], reads: Reads = None) -> Array:
     """Return the bones' world matrices from the artist's own animation, with shape (frames, bones, 4, 4)."""
     with scratch_scene() as scratch:
-        return _bones_on(scratch, scene, _without_proxies(scratch, [armature])[0], frames)
+        return _bones_on(scratch, scene, _without_proxies(scratch, [armature])[0], frames, reads)
 
 
-def sample_clip(scene: Scene, armature: Object, action: Action) -> Array:
+def sample_clip(scene: Scene, armature: Object, action: Action, reads: Reads = None) -> Array:
     """The bones on each frame of another action, played on a copy of the armature from its rest pose."""
     first, last = action.frame_range[:]
     with scratch_scene() as scratch:
@@ -149,7 +143,7 @@ def sample_clip(scene: Scene, armature: Object, action: Action) -> Array:
         double.animation_data.use_nla = False
         for bone in double.pose.bones:
             bone.matrix_basis = Matrix.Identity(4)
-        return _bones_on(scratch, scene, double, np.arange(first, last + 0.5).tolist())
+        return _bones_on(scratch, scene, double, np.arange(first, last + 0.5).tolist(), reads)
 
 
 def may_move(item: Object) -> bool:
@@ -163,26 +157,30 @@ def may_move(item: Object) -> bool:
     )
 
 
-def _still_matrix(item: Object) -> Matrix:
+def _still_matrix(item: Object, reads: Reads = None) -> Matrix:
     """Compute the world matrix of an object that does not move.
 
     Its `matrix_world` is out of date while it is hidden, and is affected by the scene's physics.
     """
-    for note in _notes:
-        note.add(item.session_uid)
+    if reads is not None:
+        reads.add(item.session_uid)
     if item.parent is None:
         return item.matrix_basis.copy()
-    return _still_matrix(item.parent) @ item.matrix_parent_inverse @ item.matrix_basis
+    return _still_matrix(item.parent, reads) @ item.matrix_parent_inverse @ item.matrix_basis
 
 
-def sample_objects(scene: Scene, objects: Sequence[Object], frames: Sequence[int]) -> Array:
+def sample_objects(
+    scene: Scene, objects: Sequence[Object], frames: Sequence[int], reads: Reads = None
+) -> Array:
     """Return world matrices from animation alone, without physics, with shape (frames, objects, 4, 4)."""
     shape = len(frames), len(objects), 4, 4
     if not any(map(may_move, objects)):
-        return np.broadcast_to(np.array(list(map(_still_matrix, objects)), float).reshape(shape[1:]), shape)
+        return np.broadcast_to(
+            np.array([_still_matrix(item, reads) for item in objects], float).reshape(shape[1:]), shape
+        )
     with scratch_scene() as scratch:
         own = _without_proxies(scratch, objects)
-        depsgraphs = _evaluations(scratch, scene, dict.fromkeys(own), frames)
+        depsgraphs = _evaluations(scratch, scene, dict.fromkeys(own), frames, reads)
         found = [[item.evaluated_get(each).matrix_world.copy() for item in own] for each in depsgraphs]
     return np.array(found, float).reshape(shape)
 
@@ -190,13 +188,15 @@ def sample_objects(scene: Scene, objects: Sequence[Object], frames: Sequence[int
 class BoneSamples:
     """Samples an armature's animation on demand, and caches the result."""
 
-    def __init__(self, scene: Scene, armature: Object) -> None:
-        self._scene, self._armature = scene, armature
+    def __init__(self, scene: Scene, armature: Object, reads: Reads = None) -> None:
+        self._scene, self._armature, self._reads = scene, armature, reads
         self._known: dict[int, Array] = {}
 
     def __call__(self, frames: Sequence[int]) -> Array:
         if not self._known.keys() >= set(frames):
             # Velocities need the neighbouring frames, and sampling them now is much cheaper than later.
             missing = sorted({frame + step for frame in frames for step in (-1, 0, 1)} - self._known.keys())
-            self._known.update(zip(missing, sample_bones(self._scene, self._armature, missing), strict=True))
+            self._known.update(
+                zip(missing, sample_bones(self._scene, self._armature, missing, self._reads), strict=True)
+            )
         return np.array([self._known[frame] for frame in frames])

@@ -14,7 +14,7 @@ from ..animation.proxy import detach
 from ..blender.artist_data import keeping_orphans
 from ..blender.compat import fcurves
 from ..blender.generated import built, is_baked, with_built
-from ..playback.plan import directed
+from ..playback.plan import planned
 from ..playback.session import invalidate, keep_current, proxied, working
 from ..rig.ragdoll import remove_ragdoll
 from . import layers
@@ -90,7 +90,8 @@ def _baking(
                 undo.callback(_if_present(restore(item)))
         # Detaching them all at once is quicker, and sampling then needs no copy of each.
         detach(*filter(is_wanted, proxied(scene)))
-        with directed(scene) as (_, _, pose_tracks):
+        with planned(scene) as solved:
+            pose_tracks = solved.pose_tracks
             wanted = [item for item in pose_tracks if is_wanted(item) and not item.library]
             for item in sorted(wanted, key=lambda item: item.type != "ARMATURE"):
                 detach(item)

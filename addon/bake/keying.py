@@ -8,7 +8,8 @@ from bpy.types import Action, Object, Scene
 from mathutils import Euler, Matrix, Quaternion
 from numpy.typing import NDArray
 
-from ...core.math.transforms import Array, decompose, inverted, to_quaternions, without_flips
+from ...core.math.transforms import decompose, inverted, to_quaternions, without_flips
+from ...core.math.vectors import Array
 from ...core.posing.pose_track import PoseTrack
 from ..animation.channels import local_matrices, skin_bones, write_transforms
 from ..animation.keys import Interpolation, write_curve

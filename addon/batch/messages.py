@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ...core.clips.keyer import Keyer
-from ...core.math.transforms import Array
+from ...core.math.vectors import Array
 from ...core.model import EVENT_TYPES, Hit
 from ...core.pictures import Picture
 

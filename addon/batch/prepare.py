@@ -20,7 +20,7 @@ from ..export.model import read_model
 from ..headless.load_characters import blaming
 from ..headless.sheet.movie import check_encoder
 from ..io.blend_files import save_copy
-from ..playback.plan import directed
+from ..playback.plan import planned
 from ..playback.session import working
 from ..rig.ragdoll import has_ragdoll
 from .fingerprint import scene_fingerprint
@@ -41,7 +41,8 @@ def prepare(scene: Scene, vary: Vary, export: Export, *, sheet: bool = True, mov
     if baked := [item.name for item in objects.values() if is_baked(item)]:
         raise InputError(f"{baked[0]!r} plays a bake. Press Back to Live first.")
     with working(scene):
-        with directed(scene) as (plan, _, _):
+        with planned(scene) as solved:
+            plan = solved.plan
             scenario = plan.scenario
             original = find_original(scenario, plan.history, vary.target)
             armature = objects[original.hit.target]

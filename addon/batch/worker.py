@@ -19,10 +19,11 @@ from ...core.clips.keyer import pack_tracks
 from ...core.clips.motion import Motion, frames_until_rest
 from ...core.dynamics.scheduler import ActorKind
 from ...core.errors import InputError
-from ...core.math.transforms import Array, moved
+from ...core.math.transforms import moved
+from ...core.math.vectors import Array
 from ...core.pictures import Picture
 from .. import data
-from ..blender.clock import frame_rate
+from ..blender.clock import first_frame, frame_rate, last_frame
 from ..blender.progress import watched
 from ..export.clips import fall_spans
 from ..headless.sheet.compose import spread
@@ -30,7 +31,7 @@ from ..headless.sheet.studio import photograph
 from ..io.blend_files import open_scene
 from ..pipeline.event_dispatch import EventDispatcher
 from ..playback.fall_cache import file_falls
-from ..playback.plan import directed
+from ..playback.plan import planned
 from ..playback.session import show_pose_tracks, working
 from .messages import HEARTBEAT, REPLY, WORKER_FOLDER, ClipResult, Task, unpack_shot
 from .prepare import versions
@@ -90,6 +91,10 @@ class _Shot:
         self._scene = open_scene(blend)
         if self._scene.name != task.scene:
             self._scene = bpy.context.window_manager.windows[0].scene = bpy.data.scenes[task.scene]
+        # Clips are in animation frames, which Time Stretching does not change.
+        render, frames = self._scene.render, (first_frame(self._scene), last_frame(self._scene))
+        render.frame_map_old = render.frame_map_new = 100
+        self._scene.frame_start, self._scene.frame_end = frames
         self._events = data.read_scene(self._scene).events
         self._last_frame = self._scene.frame_end
 
@@ -107,7 +112,8 @@ class _Shot:
             scene.frame_end = (
                 task.frame + round((delay + LONGEST_FALL) * fps) if task.trim else self._last_frame
             )
-            with directed(scene) as (plan, dispatcher, pose_tracks):
+            with planned(scene) as solved:
+                plan, dispatcher, pose_tracks = solved.plan, solved.dispatcher, solved.pose_tracks
                 spans = [span for span in fall_spans(plan.history, name) if span.stop > task.frame]
                 span = spans[0] if spans else range(task.frame, task.frame + 2)
                 frames = span if task.trim else range(scene.frame_start, scene.frame_end + 1)

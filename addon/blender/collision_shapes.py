@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...core.math.transforms import Array
+from ...core.math.vectors import Array
 from ...core.model import Shape
 
 BLENDER_SHAPES = {

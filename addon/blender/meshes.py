@@ -6,7 +6,8 @@ import bmesh
 import numpy as np
 from bpy.types import Mesh, Object
 
-from ...core.math.transforms import Array, moved
+from ...core.math.transforms import moved
+from ...core.math.vectors import Array
 
 
 def mesh_points(mesh: Mesh) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import RigidBodyConstraint, RigidBodyObject
 
 from ...core.dynamics.articulation import Settings
-from ...core.math.transforms import Array
+from ...core.math.vectors import Array
 
 BODY_SETTINGS = (
     "friction",

@@ -11,7 +11,8 @@ from bpy.types import Object
 from mathutils.bvhtree import BVHTree
 
 from ...core.dynamics.articulation import RigidBody
-from ...core.math.transforms import CORNERS, UP, Array, Mask, inverted, length, moved, transposed, unit
+from ...core.math.transforms import CORNERS, inverted, moved, transposed
+from ...core.math.vectors import UP, Array, Mask, length, unit
 from ...core.model import Shape
 from .collision_shapes import shape_points
 

@@ -12,8 +12,9 @@ from ...core.model import EVENT_TYPES, Explosion, Hit, Shot
 from .. import data
 from ..animation.proxy import proxies_off
 from ..animation.sampling import sample_bones, sample_objects
+from ..views.events import first_frame, frame_of, stored_events
 from .bodies import PosedHitboxes, bodies_of, posed_matrix
-from .events import event_at, first_frame, frame_of, stored_events
+from .events import event_at
 from .shooting import hitbox_name
 
 ARROW = 0.7  # m

@@ -1,32 +1,18 @@
 """Adds and finds the events that the artist has placed in the scene."""
 
-from collections.abc import Sequence
-
 from bpy.types import Object, Scene
 from mathutils import Vector
 
 from ...core.errors import InputError
 from ...core.model import EVENT_TYPES, Explosion, Hit, Shot
 from ...core.model.declare import OWNER_TABLES
-from ...core.rules import Clock
 from .. import data
 from ..blender import clock
-from ..data.convert import read_fields
-from ..data.versions import has_data, prepare_write
-from .weapons import DEFAULT_WEAPON, WEAPONS, scaled_for
+from ..data.versions import prepare_write
+from ..views.events import first_frame, stored_events
+from ..views.weapons import DEFAULT_WEAPON, WEAPONS, scaled_for
 
 SHOT_DISTANCE = 2.0  # m
-
-
-def stored_events(scene: Scene) -> Sequence[data.EventData]:
-    """Return the scene's events. This writes nothing to the scene, so a panel can call it while drawing."""
-    return data.scene_data(scene).events if has_data(scene) else ()
-
-
-def active_event(scene: Scene) -> data.EventData | None:
-    events = stored_events(scene)
-    index = data.scene_data(scene).events_index if events else 0
-    return events[index] if index < len(events) else None
 
 
 def event_at(scene: Scene, index: int) -> data.EventData:
@@ -36,20 +22,6 @@ def event_at(scene: Scene, index: int) -> data.EventData:
         raise InputError(f"There is no event {index}; the scene has {len(events)}, counted from 0.")
     prepare_write(scene)
     return events[index]
-
-
-def first_frame(scene: Scene) -> int:
-    """Return the frame on which the rules start. No event can happen before it."""
-    stored = data.scene_data(scene) if has_data(scene) else None
-    return stored.start_frame if stored and stored.use_start_frame else clock.first_frame(scene)
-
-
-def frame_of(scene: Scene, event: data.EventData) -> int:
-    if not event.use_time:
-        return event.frame
-    fps = clock.frame_rate(scene)
-    time = read_fields(event)["time"]
-    return Clock(fps, clock.first_frame(scene), clock.last_frame(scene), first_frame(scene)).frame_at(time)
 
 
 def new_event(scene: Scene, kind: str, target: Object | None) -> data.EventData:

@@ -9,7 +9,8 @@ from mathutils import Matrix
 
 from ...core.anatomy import mirror_part
 from ...core.errors import InputError
-from ...core.math.transforms import Array, inverted, translation
+from ...core.math.transforms import inverted, translation
+from ...core.math.vectors import Array
 from .. import data
 from ..blender.meshes import mesh_points, write_hull
 from ..blender.rigid_body_settings import apply_settings, body_settings, limit_settings, read_limits

@@ -23,7 +23,7 @@ from ..io.outputs import staged
 from ..playback.session import working
 from ..rig.floor import add_floor
 from ..rig.hitboxes import tag_automatically
-from .events import stored_events
+from ..views.events import stored_events
 from .setup import equip, has_ground, restored_on_failure
 from .sharing import write_scenario
 from .steps import Steps

@@ -14,8 +14,8 @@ from ..rig.floor import add_floor, find_floor
 from ..rig.hitboxes import tag_automatically
 from ..rig.ragdoll import generate_ragdoll, has_ragdoll, remove_ragdoll
 from ..rig.survey import surveyed
+from ..views.events import stored_events
 from .bodies import show_bodies
-from .events import stored_events
 from .mapping import write_hitboxes
 from .steps import Steps
 

@@ -10,11 +10,11 @@ from ...core.model import Damage, Event, Explosion, Shot
 from ...core.model import Vector as Triple
 from .. import data
 from ..blender.clock import current_frame
+from ..views.events import first_frame
 from ..views.readings import reading
 from ..views.selection import is_visible, subject_of
+from ..views.weapons import Weapon, scaled_for
 from .bodies import PosedHitboxes
-from .events import first_frame
-from .weapons import Weapon, scaled_for
 
 STAND_OFF = 0.3  # A blast starts this many metres before the surface, so that it has a direction to push in.
 

@@ -8,7 +8,8 @@ from bpy.types import Object
 from mathutils import Matrix
 
 from ...core.digest import digest
-from ...core.math.transforms import Array, inverted
+from ...core.math.transforms import inverted
+from ...core.math.vectors import Array
 from ..animation import proxy_constraints
 from ..blender import generated
 from ..blender.compat import HAS_SLOTS

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import ID, Collection, Object, Scene
 from mathutils import Matrix
 
-from ...core.math.transforms import Array
+from ...core.math.vectors import Array
 from ..animation.proxy import detach
 from ..blender.artist_data import EFFECT, RETIRED, dependents, keeping_orphans
 from . import additions, hiding

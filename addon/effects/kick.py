@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.digest import digest
-from ...core.math.transforms import Array
+from ...core.math.vectors import Array
 from ...core.rules import Clock
 from ...core.rules.cues import CameraKicked
 from ..animation.keys import write_curve

@@ -6,7 +6,8 @@ import bpy
 import numpy as np
 from bpy.types import Material, Object
 
-from ...core.math.transforms import Array, smoothstep
+from ...core.math.transforms import smoothstep
+from ...core.math.vectors import Array
 from ..animation.keys import write_curve
 from ..blender.compat import new_action
 from .effect_objects import EffectObjects, own

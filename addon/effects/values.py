@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.digest import digest
-from ...core.math.transforms import Array
+from ...core.math.vectors import Array
 from ...core.rules import History
 from ..animation.keys import Interpolation, write_curve
 from ..blender.artist_data import keeping_orphans

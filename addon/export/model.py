@@ -16,9 +16,10 @@ from mathutils import Matrix
 from ...core.clips.fbx import Fbx
 from ...core.clips.glb import Glb
 from ...core.clips.library import Model
-from ...core.clips.motion import LEVEL, RestSkeleton
+from ...core.clips.motion import RestSkeleton
 from ...core.errors import InputError
-from ...core.math.transforms import Array, inverted, translation
+from ...core.math.transforms import inverted, translation
+from ...core.math.vectors import LEVEL, Array
 from ...core.model.export import Bones, Engine, Export, Format, Start
 from .. import data
 from ..animation.channels import parent_indices, rest_matrices, skin_bones

@@ -14,7 +14,7 @@ from ..blender.clock import first_frame, last_frame
 from ..io.outputs import write_whole
 from ..pipeline.colliders import PropBody
 from ..pipeline.event_dispatch import EventDispatcher
-from ..playback.plan import directed
+from ..playback.plan import planned
 from ..playback.session import working
 
 VERSION = 1
@@ -28,7 +28,8 @@ def take_snapshots(scene: Scene, frames: list[int]) -> list[dict[str, Any]]:
                 f"snapshot: frame {frame} is outside the shot. "
                 f"Choose one from {first_frame(scene)} to {last_frame(scene)}."
             )
-    with working(scene), directed(scene) as (plan, dispatcher, _):
+    with working(scene), planned(scene) as solved:
+        plan, dispatcher = solved.plan, solved.dispatcher
         history, found = plan.history, []
         for frame in frames:
             time = history.clock.time_at(frame)

@@ -11,6 +11,7 @@ from ...core.model import Scenario
 from ...core.report import build_report
 from ...core.rules import History, RagdollStarted
 from .. import bake, data, playback
+from ..blender.clock import output_frame
 from ..export.snapshot import take_snapshots, write_snapshot
 from ..io.blend_files import save_copy
 from ..io.outputs import BAKED, LIVE, REPORT, RUN_FILES, SHEET, leftover_warnings
@@ -56,5 +57,8 @@ def _draw(scene: Scene, history: History, owners: Mapping[str, Object], path: Pa
     names = [event.target for event in falls] or [each.name for each in history.scenario.characters]
     first = falls[0].frame - round(LEAD_IN_SECONDS * history.clock.fps) if falls else scene.frame_start
     write_contact_sheet(
-        scene, [owners[name] for name in dict.fromkeys(names)], path, max(first, scene.frame_start)
+        scene,
+        [owners[name] for name in dict.fromkeys(names)],
+        path,
+        max(output_frame(scene, first) if falls else first, scene.frame_start),
     )

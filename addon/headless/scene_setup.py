@@ -6,7 +6,7 @@ from bpy.types import Object, Scene
 
 from ...core.model import DEFAULT_FPS, DEFAULT_FRAMES, Scenario
 from ...core.scenario.where import refuse
-from ..blender.clock import set_frame_rate
+from ..blender.clock import output_range, set_frame_rate
 from ..io.blend_files import open_distrustful_scene, open_scene
 from .load_characters import CharacterLoader, blaming, listed_owners
 
@@ -46,5 +46,5 @@ def set_clock(scene: Scene, fps: float | None, frames: tuple[int, int] | None) -
     if frames:
         if frames[0] < 0:
             raise refuse("frames", f"a Blender scene cannot start on frame {frames[0]}. Start on 0 or later.")
-        scene.frame_start, scene.frame_end = frames
+        scene.frame_start, scene.frame_end = output_range(scene, *frames)
         scene.use_preview_range = False

@@ -18,7 +18,8 @@ from ...core.dynamics.job import SimInput, on_frame
 from ...core.dynamics.resampling import resampled
 from ...core.dynamics.sleep import SleepTest
 from ...core.dynamics.terrain import Terrain
-from ...core.math.transforms import Array, blend, compose, length, smoothstep, translation
+from ...core.math.transforms import blend, compose, smoothstep, translation
+from ...core.math.vectors import Array, length
 from ..blender.rigid_body_settings import limit_settings, only_layer
 from .world import World
 

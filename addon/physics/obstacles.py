@@ -8,7 +8,8 @@ from ...core.dynamics.articulation import RigidBody
 from ...core.dynamics.contact import boxes, speeds, touching
 from ...core.dynamics.job import on_frame
 from ...core.dynamics.terrain import Terrain
-from ...core.math.transforms import CORNERS, Array, inverted, length, moved, rigid, translation
+from ...core.math.transforms import CORNERS, inverted, moved, rigid, translation
+from ...core.math.vectors import Array, length
 from .terrain import ObstacleShape, can_collide
 from .world import World
 

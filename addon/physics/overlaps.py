@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from ...core.dynamics.contact import boxes, overlap, touching
 from ...core.dynamics.hull_skinning import outline
-from ...core.math.transforms import Array, moved
+from ...core.math.transforms import moved
+from ...core.math.vectors import Array
 from .articulation import SimArticulation
 from .world import World
 

@@ -11,7 +11,7 @@ from ...core.dynamics.contact import boxes, envelope, touching
 from ...core.dynamics.job import SimJob, SimResult, on_frame
 from ...core.dynamics.resampling import resampled
 from ...core.dynamics.terrain import Terrain
-from ...core.math.transforms import Array, length
+from ...core.math.vectors import Array, length
 from ..blender.progress import checkpoint
 from ..blender.scratch import scratch_world
 from .articulation import SimArticulation

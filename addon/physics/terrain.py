@@ -8,7 +8,8 @@ import numpy as np
 from ...core.dynamics.articulation import RigidBody
 from ...core.dynamics.job import Obstacle
 from ...core.dynamics.terrain import Terrain
-from ...core.math.transforms import Array, moved
+from ...core.math.transforms import moved
+from ...core.math.vectors import Array
 from ..blender.surfaces import Surface
 
 ENDLESS = 1e5  # m

@@ -9,7 +9,7 @@ from bpy.types import Object, RigidBodyConstraint, Scene
 from mathutils import Matrix
 
 from ...core.dynamics.articulation import RigidBody, Settings
-from ...core.math.transforms import Array
+from ...core.math.vectors import Array
 from ..blender.meshes import fill_mesh
 from ..blender.rigid_body_settings import apply_settings
 from .object_pool import ObjectPool

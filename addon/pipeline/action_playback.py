@@ -3,7 +3,8 @@
 import bpy
 import numpy as np
 
-from ...core.math.transforms import UP, translation
+from ...core.math.transforms import translation
+from ...core.math.vectors import UP
 from ...core.posing.get_up import alignment
 from ...core.posing.timeline import PoseTimeline, SampledAction
 from ...core.rules.cues import DeathClipStarted
@@ -15,7 +16,9 @@ from .scene_context import SceneContext
 
 def sampled(scene_context: SceneContext, name: str, action: str) -> SampledAction:
     return SampledAction(
-        sample_clip(scene_context.scene, scene_context.objects[name], bpy.data.actions[action])
+        sample_clip(
+            scene_context.scene, scene_context.objects[name], bpy.data.actions[action], scene_context.reads
+        )
     )
 
 

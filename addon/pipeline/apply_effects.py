@@ -7,7 +7,8 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Vector
 
-from ...core.math.transforms import UP, Array, compose, translation
+from ...core.math.transforms import compose, translation
+from ...core.math.vectors import UP, Array
 from ...core.model import Character
 from ...core.posing.pose_track import PoseTrack
 from ...core.rules import History, cues, log

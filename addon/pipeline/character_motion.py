@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.dynamics.impulse import Push
 from ...core.dynamics.scheduler import Actor, ActorKind
-from ...core.math.transforms import UP
+from ...core.math.vectors import UP
 from ...core.model import Character, RespawnPlace
 from ...core.posing.timeline import PoseTimeline
 from ...core.rules import Blow, FallCause, Logged, RagdollStarted

@@ -9,14 +9,15 @@ from bpy.types import Object, Scene
 
 from ...core.dynamics.articulation import Articulation, Joint, MotionState, RigidBody
 from ...core.dynamics.scheduler import Actor, ActorKind, Scheduler
-from ...core.math.transforms import Array, inverted, moved, rigid
+from ...core.math.transforms import inverted, moved, rigid
+from ...core.math.vectors import Array
 from ...core.posing.pose_track import PoseTrack
-from ..animation.proxy_constraints import is_held_by_us
-from ..animation.sampling import evaluations, may_move, sample_objects
+from ..animation.sampling import Reads, evaluations, may_move, sample_objects
 from ..blender import generated
 from ..blender.compat import active_fcurves
 from ..blender.meshes import mesh_points, mesh_triangles
 from ..blender.rigid_body_settings import body_settings, joint_settings, read_limits
+from ..rig.scene_bodies import is_dynamic, rigid_bodies
 
 MOST_PROPS = 500
 
@@ -38,25 +39,6 @@ class PropBody:
         return PoseTrack(frames, (poses @ self.offset)[:, None], open_ended=gone is None)
 
 
-def rigid_bodies(scene: Scene) -> list[Object]:
-    """The artist's rigid bodies and our floor, by name."""
-    world = scene.rigidbody_world
-    members = world.collection.all_objects if world and world.collection else ()
-    found = {item for item in (*scene.objects, *members) if item.rigid_body and item.type == "MESH"}
-    return sorted(
-        (item for item in found if generated.role(item) != generated.Role.BODY),
-        key=lambda item: item.name_full,
-    )
-
-
-def is_dynamic(item: Object) -> bool:
-    """False for what is baked, whose keys switch `kinematic` from frame to frame."""
-    body: Any = None if generated.is_baked(item) else item.rigid_body
-    return bool(
-        body and body.type == "ACTIVE" and body.enabled and (not body.kinematic or is_held_by_us(item))
-    )
-
-
 def _switches_on_keys(item: Object) -> bool:
     return any(
         curve.data_path in ("rigid_body.kinematic", "rigid_body.enabled") for curve in active_fcurves(item)
@@ -72,11 +54,13 @@ def _is_whole_body_collider(item: Object, characters: Sequence[Object]) -> bool:
     return False
 
 
-def read_bodies(scene: Scene, items: Sequence[Object], frame: int) -> list[tuple[RigidBody, Array]]:
+def read_bodies(
+    scene: Scene, items: Sequence[Object], frame: int, reads: Reads
+) -> list[tuple[RigidBody, Array]]:
     """Each object's solid, and its world matrix on that frame."""
     found = []
-    placed = sample_objects(scene, items, [frame])[0]
-    for depsgraph in evaluations(scene, items, [frame]):
+    placed = sample_objects(scene, items, [frame], reads)[0]
+    for depsgraph in evaluations(scene, items, [frame], reads):
         for item, matrix in zip(items, placed, strict=True):
             evaluated, body = item.evaluated_get(depsgraph), item.rigid_body
             mesh: Any = item.data if body and body.mesh_source == "BASE" else evaluated.data
@@ -104,11 +88,13 @@ class Colliders:
         scheduler: Scheduler,
         frames: range,
         characters: Sequence[Object],
-        without: Collection[Object] = (),
+        without: Collection[Object],
+        reads: Reads,
     ) -> None:
         self.pieces: dict[Object, PropBody] = {}
         self.obstacles: dict[Object, Actor] = {}
         self.warnings: list[str] = []
+        self._reads = reads
         self._scene, self._scheduler, self._frames = scene, scheduler, frames
         items = [
             item
@@ -150,8 +136,10 @@ class Colliders:
             return
         first = self._frames[0]
         movers = [item for item in items if may_move(item) and not is_dynamic(item)]
-        tracks = rigid(sample_objects(self._scene, movers, self._frames)) if movers else None
-        for item, (rigid_body, matrix) in zip(items, read_bodies(self._scene, items, first), strict=True):
+        tracks = rigid(sample_objects(self._scene, movers, self._frames, self._reads)) if movers else None
+        for item, (rigid_body, matrix) in zip(
+            items, read_bodies(self._scene, items, first, self._reads), strict=True
+        ):
             track = (
                 rigid(matrix)[None] if tracks is None or item not in movers else tracks[:, movers.index(item)]
             )
@@ -180,9 +168,13 @@ class Colliders:
             joined = list(dict.fromkeys(member for end in _ends(link) for member in groups.get(end, [end])))
             groups.update({member: joined for member in joined if member in groups})
         members = list(dict.fromkeys(member for group in groups.values() for member in group))
-        read = dict(zip(members, read_bodies(self._scene, members, first), strict=True))
+        read = dict(zip(members, read_bodies(self._scene, members, first, self._reads), strict=True))
         frames = dict(
-            zip(links, rigid(sample_objects(self._scene, links, [first])[0]) if links else (), strict=True)
+            zip(
+                links,
+                rigid(sample_objects(self._scene, links, [first], self._reads)[0]) if links else (),
+                strict=True,
+            )
         )
         for group in {id(group): group for group in groups.values()}.values():
             placed = np.array([read[item][1] for item in group])

@@ -8,10 +8,12 @@ from bpy.types import Object
 
 from ...core.dynamics.articulation import Articulation, MotionState
 from ...core.dynamics.scheduler import Actor, ActorKind
-from ...core.math.transforms import UP, Array, inverted, length, rigid, translation, unit
+from ...core.math.transforms import inverted, rigid, translation
+from ...core.math.vectors import UP, Array, length, unit
 from ...core.rules import Blow
 from ...core.rules.cues import ObjectSpawned
-from .colliders import PropBody, is_dynamic, read_bodies
+from ..rig.scene_bodies import is_dynamic
+from .colliders import PropBody, read_bodies
 from .scene_context import SceneContext
 
 SCATTER = 2.0  # m/s at most, away from the middle
@@ -43,7 +45,7 @@ def spawn(
     if not parts:
         return Spawn(event, template, move, ())
     _ = scene_context.colliders
-    read = read_bodies(scene_context.scene, parts, first)
+    read = read_bodies(scene_context.scene, parts, first, scene_context.reads)
     bodies, matrices = tuple(body for body, _ in read), np.array([matrix for _, matrix in read])
     if grounded:
         lowest = Articulation(bodies).lowest(rigid(move @ matrices))

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Scene
 
 from ...core.dynamics.job import Environment, without_still_end
-from ...core.math.transforms import Array
+from ...core.math.vectors import Array
 from ..blender.compat import active_fcurves, played_fcurves
 
 SPEED = "rigidbody_world.time_scale"

@@ -6,7 +6,7 @@ from ...core.dynamics.articulation import RigidBody
 from ...core.dynamics.contact import envelope, touching
 from ...core.dynamics.scheduler import Actor, ActorKind, Scheduler
 from ...core.dynamics.terrain import Terrain
-from ...core.math.transforms import Array, length
+from ...core.math.vectors import Array, length
 from ..physics.terrain import ObstacleShape, can_collide
 
 REACH = 40  # times the radius of the pelvis, which for a person makes about 8 m

@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...core.math.transforms import Array, inverted, length, moved, rigid
+from ...core.math.transforms import inverted, moved, rigid
+from ...core.math.vectors import Array, length
 from ..animation.sampling import evaluations
 from ..blender import generated
 from ..blender.meshes import mesh_points, mesh_triangles
 from ..blender.surfaces import PlacedSurface, Region, Surface
+from ..rig.scene_bodies import rigid_bodies
 from . import stances
-from .colliders import read_bodies, rigid_bodies
+from .colliders import read_bodies
 from .object_motion import ObjectMotion
 from .scene_context import SceneContext
 
@@ -118,13 +120,15 @@ class HitGeometry:
         scene, first = self._scene_context.scene, self._scene_context.frames[0]
         bodies, plain = [i for i in items if i.rigid_body], [i for i in items if not i.rigid_body]
         for item, (body, matrix) in zip(
-            bodies, read_bodies(scene, bodies, first) if bodies else (), strict=True
+            bodies,
+            read_bodies(scene, bodies, first, self._scene_context.reads) if bodies else (),
+            strict=True,
         ):
             points = Surface.of(body).points
             if generated.role(item) == generated.Role.FLOOR:
                 points = points * np.append(FLOOR_REACH / body.half_size[:2], 1)
             yield item, Surface(moved(inverted(matrix) @ rigid(matrix), points), body.triangles)
-        for depsgraph in evaluations(scene, plain, [first] if plain else ()):
+        for depsgraph in evaluations(scene, plain, [first] if plain else (), self._scene_context.reads):
             for item in plain:
                 mesh: Any = item.evaluated_get(depsgraph).data
                 yield item, Surface(mesh_points(mesh), mesh_triangles(mesh)) if mesh.polygons else None

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ...core.math.transforms import UP, Array, length, unit
+from ...core.math.vectors import UP, Array, length, unit
 from ...core.rules import Blow
 from ...core.rules.cues import Exploded, ShotFired
 from ..blender.surfaces import PlacedSurface, Surface

@@ -7,7 +7,8 @@ from bpy.types import Object
 
 from ...core.dynamics.articulation import Articulation, MotionState, RigidBody
 from ...core.dynamics.scheduler import Actor, ActorKind
-from ...core.math.transforms import Array, inverted, length, rigid, translation
+from ...core.math.transforms import inverted, rigid, translation
+from ...core.math.vectors import Array, length
 from ...core.posing.pose_track import PoseTrack
 from ...core.rules import Blow
 from ..animation.sampling import sample_objects
@@ -200,7 +201,9 @@ class ObjectMotion:
         _ = scene_context.colliders
         binding, state = timeline.binding, timeline.state(frame)
         animated = binding.poses(timeline.animation([frame])[0])
-        for item, (body, matrix) in zip(held, read_bodies(scene_context.scene, held, frame), strict=True):
+        for item, (body, matrix) in zip(
+            held, read_bodies(scene_context.scene, held, frame, scene_context.reads), strict=True
+        ):
             self.dropped[item] = name
             if is_baked(item):
                 continue
@@ -232,7 +235,7 @@ class ObjectMotion:
         for item, placements in self._placements.items():
             frames = range(placements[0][0], last + 1)
             moves = np.array([self._carriage(item, frame) for frame in frames])[:, None]
-            matrices = moves @ sample_objects(scene_context.scene, [item], frames)
+            matrices = moves @ sample_objects(scene_context.scene, [item], frames, scene_context.reads)
             pose_tracks[item] = PoseTrack(
                 np.array(frames), matrices, tuple(first for first, _ in placements), True
             )

@@ -5,7 +5,8 @@ import numpy as np
 from ...core.dynamics.articulation import Articulation
 from ...core.dynamics.binding import RagdollBinding
 from ...core.dynamics.impulse import Push
-from ...core.math.transforms import Array, length, moved
+from ...core.math.transforms import moved
+from ...core.math.vectors import Array, length
 from ...core.rules import Blow
 from ...core.scenario import resolve_hitbox
 

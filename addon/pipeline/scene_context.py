@@ -11,7 +11,7 @@ from ...core.dynamics.articulation import RigidBody
 from ...core.dynamics.job import Solver
 from ...core.dynamics.scheduler import Scheduler
 from ...core.dynamics.terrain import Terrain
-from ...core.math.transforms import Array
+from ...core.math.vectors import Array
 from ...core.model import Damage, Explosion, Scenario, Shot
 from ...core.posing.timeline import PoseTimeline
 from ...core.rules import Clock
@@ -41,6 +41,7 @@ class SceneContext:
         )
         self.timelines: dict[str, PoseTimeline | None] = {}
         self.warnings: list[str] = []
+        self.reads: set[int] = set()  # the `session_uid` of all that has been sampled
         self._ground = Ground(self.scheduler)
         self._matrices: dict[tuple[Object, int], Array] = {}
 
@@ -51,7 +52,7 @@ class SceneContext:
     @cached_property
     def colliders(self) -> Colliders:
         characters = [self.objects[name] for name in self.characters]
-        colliders = Colliders(self.scene, self.scheduler, self.frames, characters, self.templates)
+        colliders = Colliders(self.scene, self.scheduler, self.frames, characters, self.templates, self.reads)
         self.warnings += colliders.warnings
         return colliders
 
@@ -65,7 +66,7 @@ class SceneContext:
             item, character = self.objects[name], self.characters.get(name)
             self.timelines[name] = None
             if character and has_ragdoll(item):
-                binding, animation = read_binding(item, character), BoneSamples(self.scene, item)
+                binding, animation = read_binding(item, character), BoneSamples(self.scene, item, self.reads)
                 terrain = partial(self._terrain, binding.bodies[0])
                 self.timelines[name] = PoseTimeline(
                     name, binding, animation, self.scheduler, self.clock.first_frame, terrain
@@ -89,7 +90,7 @@ class SceneContext:
         """An object's world matrix, as the artist's animation alone gives it."""
         frames = self._batch(frame) if may_move(item) else [frame := self.frames[0]]
         if (item, frame) not in self._matrices:
-            sampled = sample_objects(self.scene, [item], frames)[:, 0]
+            sampled = sample_objects(self.scene, [item], frames, self.reads)[:, 0]
             self._matrices.update(zip(((item, each) for each in frames), sampled, strict=True))
         return self._matrices[item, frame]
 

@@ -7,7 +7,8 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.errors import InputError, suggest
-from ...core.math.transforms import UP, Array, moved, unit
+from ...core.math.transforms import moved
+from ...core.math.vectors import UP, Array, as_tuple, unit
 from ...core.model import Vector
 from ...core.rules.landings import find_landings
 from ...core.rules.scene_queries import Contact, Landing, Moment, Placement, Ray
@@ -64,7 +65,7 @@ class BlenderQueries:
             if other.body:
                 distance, shape = far, other
                 break
-        return Contact(position=_vector(origin + direction * distance), target=shape.owner, body=shape.body)
+        return Contact(position=as_tuple(origin + direction * distance), target=shape.owner, body=shape.body)
 
     def _in_the_way(self, ray: Ray, frame: int, moment: Moment) -> Iterator[PlacedSurface]:
         along = Region(np.array(ray.origin), 0.0, np.array(ray.direction), ray.length)
@@ -96,9 +97,9 @@ class BlenderQueries:
             for shape in self._hit_geometry.hitboxes(name, frame, Region(origin, radius)):
                 point = shape.nearest(origin, radius)
                 if point is not None and is_in_view(origin, shape, point, cover):
-                    found.append((name, shape.body, _vector(point)))
+                    found.append((name, shape.body, as_tuple(point)))
         centres = {
-            name: _vector(self._hit_geometry.centre(name, frame)) for name in {each[0] for each in found}
+            name: as_tuple(self._hit_geometry.centre(name, frame)) for name in {each[0] for each in found}
         }
         return [
             Contact(position=at, target=name, body=body, centre=centres[name]) for name, body, at in found
@@ -130,7 +131,11 @@ class BlenderQueries:
         ):
             return []
         corners = np.array([corner[:] for corner in item.bound_box] if item.type == "MESH" else [(0, 0, 0)])
-        return moved(sample_objects(scene_context.scene, [item], frames), corners)[..., 2].min(1).tolist()
+        return (
+            moved(sample_objects(scene_context.scene, [item], frames, scene_context.reads), corners)[..., 2]
+            .min(1)
+            .tolist()
+        )
 
 
 def _tops(shapes: list[PlacedSurface], start: Array) -> list[float]:
@@ -139,10 +144,5 @@ def _tops(shapes: list[PlacedSurface], start: Array) -> list[float]:
     return [float(start[2] - distance) for distance in distances if distance is not None]
 
 
-def _vector(values: Array) -> Vector:
-    x, y, z = values.tolist()
-    return x, y, z
-
-
 def _placement(matrix: Array) -> Placement:
-    return Placement(_vector(matrix[:3, 3]), *map(_vector, unit(matrix[:3, :3].T)))
+    return Placement(as_tuple(matrix[:3, 3]), *map(as_tuple, unit(matrix[:3, :3].T)))

@@ -4,7 +4,8 @@ import numpy as np
 
 from ...core.dynamics.binding import RagdollBinding
 from ...core.dynamics.layout import leftward
-from ...core.math.transforms import UP, Array, compose, from_rotation_vectors, inverted, length
+from ...core.math.transforms import compose, from_rotation_vectors, inverted
+from ...core.math.vectors import UP, Array, length
 from ...core.posing.timeline import PoseTimeline
 
 STRIDE = 1.0  # s, over which the sway of a gait evens out

@@ -20,6 +20,7 @@ from ..pipeline.apply_effects import apply_effects
 from ..pipeline.environment import environment_warnings
 from ..pipeline.event_dispatch import EventDispatcher
 from ..pipeline.scene_queries import BlenderQueries
+from ..rig.floor import floor_warnings
 from .fall_cache import file_falls
 from .repair import cautions, repair_scene
 
@@ -31,6 +32,7 @@ class Plan:
     scenario: Scenario
     history: History
     warnings: tuple[str, ...]
+    reads: frozenset[int]  # the `session_uid` of every data-block that it was sampled from
 
 
 def _renewal_notice(name: str) -> str:
@@ -40,9 +42,18 @@ def _renewal_notice(name: str) -> str:
     )
 
 
+@dataclass(frozen=True)
+class SolvedShot:
+    """A plan with the motion behind it. It holds Blender data, so it must not outlive the `planned` block."""
+
+    plan: Plan
+    dispatcher: EventDispatcher
+    pose_tracks: dict[Object, PoseTrack]
+
+
 @contextmanager
-def directed(scene: Scene) -> Iterator[tuple[Plan, EventDispatcher, dict[Object, PoseTrack]]]:
-    """Work out the shot, and update its effects. Raises `InputError`.
+def planned(scene: Scene) -> Iterator[SolvedShot]:
+    """Repair, read and solve the shot, and apply its effects. Raises `InputError`.
 
     Inside the block, sampling gives the artist's own animation.
     """
@@ -52,19 +63,29 @@ def directed(scene: Scene) -> Iterator[tuple[Plan, EventDispatcher, dict[Object,
         solver = file_falls.solver(scene, partial(physics.simulate, pool=pool))
         with kicks_off(scene):
             dispatcher = EventDispatcher(scene, scenario, objects, solver)
-            history = rules.simulate(scenario, BlenderQueries(dispatcher))
-            dispatcher.follow(history)
-            pose_tracks = dispatcher.pose_tracks()
-        # What a newer release has set up is not read, so its effects would pass for leftovers.
-        if not any(map(data.is_newer, (scene, *scene.objects))):
-            pose_tracks |= apply_effects(dispatcher, history)
+            history, pose_tracks = _solve(scenario, dispatcher)
+        pose_tracks |= _apply(scene, dispatcher, history)
         file_falls.keep(scene, solver.used, {name for name, item in objects.items() if is_baked(item)})
-        warnings = (
-            *data.notices(scene),
-            *cautions(scene),
-            *environment_warnings(scene),
-            *map(_renewal_notice, solver.renewed()),
-            *history.warnings,
-            *dispatcher.scene_context.warnings,
-        )
-        yield Plan(scenario, history, warnings), dispatcher, pose_tracks
+        context = dispatcher.scene_context
+        notices = map(_renewal_notice, solver.renewed())
+        warnings = (*_scene_warnings(scene), *notices, *history.warnings, *context.warnings)
+        yield SolvedShot(Plan(scenario, history, warnings, frozenset(context.reads)), dispatcher, pose_tracks)
+
+
+def _solve(scenario: Scenario, dispatcher: EventDispatcher) -> tuple[History, dict[Object, PoseTrack]]:
+    """Run the rules and work out all motion. This reads from the scene, and changes nothing in it."""
+    history = rules.simulate(scenario, BlenderQueries(dispatcher))
+    dispatcher.follow(history)
+    return history, dispatcher.pose_tracks()
+
+
+def _apply(scene: Scene, dispatcher: EventDispatcher, history: History) -> dict[Object, PoseTrack]:
+    """Write the effects to the scene, and return the pose tracks of the debris among them."""
+    # What a newer release has set up is not read, so its effects would pass for leftovers.
+    if any(map(data.is_newer, (scene, *scene.objects))):
+        return {}
+    return apply_effects(dispatcher, history)
+
+
+def _scene_warnings(scene: Scene) -> list[str]:
+    return [*data.notices(scene), *cautions(scene), *floor_warnings(scene), *environment_warnings(scene)]

@@ -14,12 +14,11 @@ from ...core.errors import InputError
 from ...core.posing.pose_track import PoseTrack
 from .. import data, effects
 from ..animation.proxy import detach, show
-from ..animation.sampling import noting_reads
 from ..blender.generated import has_built, is_baked, proxy_of, role
 from ..pipeline.environment import unkeyed_values
 from . import undo
 from .fall_cache import file_falls
-from .plan import Plan, directed
+from .plan import Plan, planned
 
 
 @dataclass
@@ -127,7 +126,7 @@ def refresh(scene: Scene) -> Plan:
     state = session(scene)
     state.plan = None
     try:
-        with undo.guarded(), working(scene), noting_reads() as read:
+        with undo.guarded(), working(scene):
             plan = _plan_and_show(scene)
     except Exception as error:
         internal = f"Internal error: {error!r}. Undo the last change, and please report it."
@@ -135,13 +134,14 @@ def refresh(scene: Scene) -> Plan:
         state.stamp = _stamp(scene)
         raise
     state.plan, state.error, state.stamp = plan, "", _stamp(scene)
-    state.read = frozenset(read)
+    state.read = plan.reads
     return plan
 
 
 def _plan_and_show(scene: Scene) -> Plan:
     try:
-        with directed(scene) as (plan, _, pose_tracks):
+        with planned(scene) as solved:
+            plan, pose_tracks = solved.plan, solved.pose_tracks
             show_pose_tracks(scene, pose_tracks)
     except Exception:
         show_pose_tracks(scene, {})  # The fall of an earlier set-up must not pass for this one's.

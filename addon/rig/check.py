@@ -8,20 +8,22 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.dynamics.contact import overlap
-from ...core.math.transforms import length, moved, transposed
+from ...core.math.transforms import moved, transposed
+from ...core.math.vectors import length
 from ...core.model import Character
 from .. import data
 from ..animation.sampling import sample_bones, sample_objects
+from ..blender.clock import first_frame
 from ..blender.generated import Role
 from ..blender.meshes import world_bounds
 from ..blender.scratch import scratch_world
-from ..pipeline.colliders import is_dynamic, rigid_bodies
 from .falls import fall_frames
 from .floor import add_floor, find_floor, is_automatic
 from .hitboxes import tag_automatically
 from .mounts import ragdoll_objects
 from .ragdoll import generate_ragdoll, has_ragdoll, is_current
 from .reading import read_binding
+from .scene_bodies import is_dynamic, rigid_bodies
 
 MOST_MASS_RATIO = 10.0
 DEEP = 0.5  # An overlap is deep if it exceeds this share of the thinner body's thickness.
@@ -54,7 +56,7 @@ def check_ragdoll(scene: Scene, armature: Object) -> list[Finding]:
     """
     falls, floor = fall_frames(scene).get(armature, []), find_floor(scene)
     # An automatic floor lies where the falls are, which may rightly be above where the character starts.
-    frames = falls if falls and floor and is_automatic(floor) else [scene.frame_start, *falls]
+    frames = falls if falls and floor and is_automatic(floor) else [first_frame(scene), *falls]
     return [*_check_scale(scene, armature, falls), *_check_bodies(scene, armature, frames)]
 
 

@@ -12,7 +12,8 @@ from bpy.types import Object, Scene
 
 from ...core import rules
 from ...core.errors import InputError
-from ...core.math.transforms import Array, inverted, length, moved, turned, unit
+from ...core.math.transforms import inverted, moved, turned
+from ...core.math.vectors import Array, length, unit
 from ...core.model import Scenario, Vector
 from ...core.rules.landings import find_landings
 from ...core.rules.log import Respawned

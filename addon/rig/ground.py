@@ -7,11 +7,11 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.anatomy.footing import grounded_frame
-from ...core.math.transforms import Array
+from ...core.math.vectors import Array
 from .. import data
 from ..animation.proxy import proxies_off
 from ..animation.sampling import evaluations, sample_bones, world_bones
-from ..blender.clock import frame_rate
+from ..blender.clock import first_frame, frame_rate, last_frame
 from ..blender.generated import role
 from ..blender.meshes import world_bounds, world_points
 from ..effects.hiding import is_hidden
@@ -68,7 +68,7 @@ def _tolerance_scale(bounds: Array) -> float:
 
 def measure_shot(scene: Scene) -> tuple[Array, float]:
     """Return the bounds of the characters at the start and the end, and the height they stand on at first."""
-    skins, first, last = _standing_skins(scene), scene.frame_start, scene.frame_end
+    skins, first, last = _standing_skins(scene), first_frame(scene), last_frame(scene)
     bounds = _bounds(scene, skins, [*range(first, max(min(first + SAMPLES, last), first + 1)), last])
     start = _around(bounds[:-1])
     feet = float(start[0, 2])

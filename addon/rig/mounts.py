@@ -10,7 +10,7 @@ from mathutils import Matrix
 
 from ...core.digest import digest
 from ...core.dynamics.articulation import Settings
-from ...core.math.transforms import Array
+from ...core.math.vectors import Array
 from ..blender.generated import Role, built, has_built, role
 from ..blender.meshes import mesh_points
 from ..blender.rigid_body_settings import plain

@@ -11,7 +11,8 @@ from ...core.digest import digest
 from ...core.dynamics.articulation import Joint, RigidBody
 from ...core.dynamics.binding import RagdollBinding
 from ...core.dynamics.hull_skinning import HullSkin
-from ...core.math.transforms import Array, compose, inverted
+from ...core.math.transforms import compose, inverted
+from ...core.math.vectors import Array
 from ...core.model import Character
 from ..animation.channels import parent_indices, rest_matrices
 from ..blender.generated import Role

@@ -7,6 +7,7 @@ from bpy.types import FCurve, Object, Scene
 
 from ..animation.proxy_constraints import is_ours
 from ..animation.sampling import sample_bones
+from ..blender.clock import current_frame, first_frame, last_frame
 from ..blender.compat import played_fcurves
 
 SAMPLES = 9  # frames, spread over the scene's range
@@ -49,9 +50,9 @@ def full_size_frame(scene: Scene, armature: Object) -> int | None:
     """
     if not armature.pose or not armature.pose.bones or not may_change_size(armature):
         return None
-    every = list(range(scene.frame_start, scene.frame_end + 1))
-    frames = [*every[:: len(every) // SAMPLES + 1], scene.frame_end]
-    sampled = _volumes(scene, armature, [*frames, scene.frame_current])
+    every = list(range(first_frame(scene), last_frame(scene) + 1))
+    frames = [*every[:: len(every) // SAMPLES + 1], last_frame(scene)]
+    sampled = _volumes(scene, armature, [*frames, current_frame(scene)])
     if sampled.max() < SAME_VOLUME * sampled.min():
         return None
     volumes = sampled[:-1]

@@ -10,8 +10,9 @@ import bpy
 import numpy as np
 
 from ...core.anatomy import Attachment, Skeleton, Skin
-from ...core.anatomy.skeleton import Array, Indices
+from ...core.anatomy.skeleton import Indices
 from ...core.errors import InputError
+from ...core.math.vectors import Array
 from ..animation.proxy import proxies_off
 from ..animation.sampling import evaluations, matrices
 from ..blender.generated import role

@@ -8,7 +8,7 @@ from typing import Any
 from bpy.types import Context
 
 from ...core.rules import History
-from ..editing.events import frame_of, stored_events
+from .events import frame_of, stored_events
 from .viewport import view_settings
 
 PIN_RADIUS = 6  # This and the following sizes are in pixels at a UI scale of 1.

@@ -5,8 +5,8 @@ from typing import Any
 import bpy
 from bpy.types import Context, PropertyGroup, WindowManager
 
-from ..editing.weapons import DEFAULT_WEAPON, weapon_items
 from . import selection
+from .weapons import DEFAULT_WEAPON, weapon_items
 
 props: Any = bpy.props
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from .geometry import norm, segment_distances
+from ..math.vectors import norm, segment_distances
 from .hierarchy import find_twin
 from .tree import Tree
 

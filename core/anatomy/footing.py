@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .skeleton import Array
+from ..math.vectors import Array
 
 GRAVITY = 9.81  # m/s²
 STEADY = 0.2  # s: Feet that stay level for this long before and after a frame are on the ground.

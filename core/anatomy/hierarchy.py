@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from .geometry import diameter, distances, norm, reject, segment_distances, unit
+from ..math.vectors import diameter, distances, norm, reject, segment_distances, unit
 from .skeleton import Skeleton
 from .skin_stats import Flesh
 from .tree import Tree

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from .geometry import angle_between, basis, cross, reject, rigid, rotation, swing, unit
+from ..math.transforms import basis, compose, rotation, swing
+from ..math.vectors import Array, angle_between, cross, reject, unit
 from .plan import JointKind, JointPlan
-from .skeleton import Array
 from .stance import Axes
 from .volumes import Segment
 
@@ -96,7 +96,11 @@ def _plan_joint(segments: list[Segment], index: int, axes: Axes) -> JointPlan:
         limits = _shared_range(segments, kind, limits, axes)
     twist, sideways, extension, flexion = map(math.radians, limits)
     return JointPlan(
-        kind, rigid(frame, segment.start), neutral, (-twist, -sideways, extension), (twist, sideways, flexion)
+        kind,
+        compose(frame, segment.start),
+        neutral,
+        (-twist, -sideways, extension),
+        (twist, sideways, flexion),
     )
 
 

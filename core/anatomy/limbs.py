@@ -7,10 +7,9 @@ from itertools import combinations
 
 import numpy as np
 
-from .geometry import angle_between, distances, norm
+from ..math.vectors import Array, angle_between, distances, norm
 from .hints import suggests
 from .parts import ARM_PARTS, LEG_PARTS
-from .skeleton import Array
 from .symmetry import Pair, Symmetry
 from .tree import Tree
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ..math.vectors import Array
 from .parts import HUMANOID_PARTS, resolve_part, split_part
-from .skeleton import Array
 from .volumes import Segment
 
 # Percent of the body, per side: de Leva (1996), adult male.

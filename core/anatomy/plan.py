@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from enum import Enum
 
+from ..math.vectors import Array
 from ..model import Shape
-from .skeleton import Array
 
 
 class JointKind(Enum):

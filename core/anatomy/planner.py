@@ -6,9 +6,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from ..errors import InputError
+from ..math.transforms import basis
+from ..math.vectors import Array, norm, unit
 from ..model import Shape
 from .bone_to_body import assign_carriers, link_bodies
-from .geometry import basis, norm, unit
 from .hierarchy import build_tree
 from .joints import plan_joints
 from .masses import share_mass
@@ -16,7 +17,7 @@ from .parts import split_part
 from .plan import BodyPlan, PropPlan, RagdollPlan
 from .reading import Anatomy, read_figure
 from .shapes import fit_shape, measure_solid
-from .skeleton import Array, Skeleton
+from .skeleton import Skeleton
 from .stance import Axes
 from .tree import Tree
 from .volumes import Segment, find_volumes

@@ -6,12 +6,13 @@ from functools import lru_cache
 import numpy as np
 
 from ..errors import InputError
-from .geometry import basis, cross, norm, reject, unit
+from ..math.transforms import basis
+from ..math.vectors import Array, cross, norm, reject, unit
 from .hierarchy import build_tree
 from .hints import suggests
 from .limbs import Cost, arm_cost, creature_cost, leg_cost, split_chain, split_limbs
 from .parts import ARM_PARTS, FRONT_LEG_PARTS, LEG_PARTS
-from .skeleton import Array, Skeleton
+from .skeleton import Skeleton
 from .skin_stats import measure_flesh
 from .stance import Axes, Stance, facing_votes, find_stance
 from .symmetry import Pair, Symmetry, find_symmetry

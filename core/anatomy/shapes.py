@@ -5,9 +5,9 @@ from itertools import product
 
 import numpy as np
 
+from ..math.transforms import basis, compose
+from ..math.vectors import Array, norm, sphere_directions
 from ..model import Shape
-from .geometry import basis, norm, rigid, sphere_directions
-from .skeleton import Array
 
 MOST_HULL_POINTS = 100
 _PROBES = np.concatenate([np.eye(3), -np.eye(3), sphere_directions(250)])
@@ -93,14 +93,14 @@ def fit_shape(shape: Shape, solid: MassProperties, points: Array, tolerance: flo
     """A body's frame, and its points in that frame."""
     local = (points - solid.centre) @ solid.axes
     if shape is Shape.HULL:
-        return rigid(solid.axes, solid.centre), _hull_points(local, tolerance)
+        return compose(solid.axes, solid.centre), _hull_points(local, tolerance)
     middle, half = (local.max(0) + local.min(0)) / 2, np.ptp(local, axis=0) / 2
     if shape is Shape.SPHERE:
         half[:] = half.max()
     elif shape is Shape.CAPSULE:
         half[:2] = half[:2].max()
         half[2] = half.max()
-    return rigid(solid.axes, solid.centre + solid.axes @ middle), _CORNERS * half
+    return compose(solid.axes, solid.centre + solid.axes @ middle), _CORNERS * half
 
 
 def _hull_points(points: Array, tolerance: float) -> Array:

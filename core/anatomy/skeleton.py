@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from ..math.vectors import Array
+
 Indices = NDArray[np.intp]
-Mask = NDArray[np.bool_]
 
 
 def _no_indices() -> Indices:

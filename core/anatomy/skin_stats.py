@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .geometry import TINY, diameter
-from .skeleton import Array, Mask, Skeleton
+from ..math.vectors import TINY, Array, Mask, diameter
+from .skeleton import Skeleton
 
 _HOLDS = 0.2  # the weight from which a bone counts as moving a vertex
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .geometry import angle_between, basis, cross, distances, norm, reject, unit
+from ..math.transforms import basis
+from ..math.vectors import Array, angle_between, cross, distances, norm, reject, unit
 from .hints import suggests
-from .skeleton import Array
 from .symmetry import Pair, Symmetry, make_pair
 from .tree import Tree
 

@@ -5,8 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from .geometry import distances, norm, unit
-from .skeleton import Array
+from ..math.vectors import Array, distances, norm, unit
 from .tree import Tree
 
 _PLANES_TRIED = 8

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .geometry import norm, unit
+from ..math.vectors import Array, norm, unit
 from .hints import suggests
-from .skeleton import Array, Skeleton
+from .skeleton import Skeleton
 from .skin_stats import Flesh
 
 

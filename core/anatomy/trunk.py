@@ -4,9 +4,8 @@ from itertools import combinations
 
 import numpy as np
 
-from .geometry import cross, norm, reject, unit
+from ..math.vectors import Array, cross, norm, reject, unit
 from .hints import suggests
-from .skeleton import Array
 from .stance import Stance
 from .symmetry import Pair, Symmetry
 from .tree import Tree

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .geometry import diameter, distances, norm
+from ..math.vectors import Array, Mask, diameter, distances, norm
 from .parts import split_part
 from .shapes import outline, sausage, thickened
-from .skeleton import Array, Attachment, Mask
+from .skeleton import Attachment
 from .stance import Axes
 from .tree import Tree
 

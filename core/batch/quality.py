@@ -6,7 +6,8 @@ from enum import StrEnum
 import numpy as np
 
 from ..dynamics.articulation import Articulation
-from ..math.transforms import Array, length, moved
+from ..math.transforms import moved
+from ..math.vectors import Array, length
 
 HUMAN_SIZE = 1.8  # m: lengths and times are scaled to a body of this size
 STILL = 0.03  # m/s

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..math.transforms import Array, compose, from_angles
+from ..math.transforms import compose, from_angles
+from ..math.vectors import Array
 from .fbx_tree import FbxNode, read_tree, write_tree
 from .tracks import Y_UP, Clip, Nodes
 

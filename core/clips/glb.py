@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..math.transforms import Array, compose, from_rotation_vectors, length, unit
+from ..math.transforms import compose, from_rotation_vectors
+from ..math.vectors import Array, length, unit
 from .tracks import Y_UP, Clip, Nodes
 
 _FLOAT = 5126

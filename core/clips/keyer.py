@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..digest import digest
-from ..math.transforms import Array
+from ..math.vectors import Array
 from ..model.export import RootMotion, Start
 from .motion import Motion, RestSkeleton, shifted, way_to_origin, with_root_motion
 from .tracks import Clip, Nodes, NodeTrack, make_clip

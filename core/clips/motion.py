@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..math.transforms import Array, length, moved, translation, unit
+from ..math.transforms import moved, translation
+from ..math.vectors import LEVEL, Array, length, unit
 from ..model.export import RootMotion
 
-LEVEL = np.array([1.0, 1.0, 0.0])
 AT_REST = 1e-4  # m from the last pose
 LEVER = 0.1  # m: how far from a joint the skin is taken to be
 

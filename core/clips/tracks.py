@@ -7,18 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..math.transforms import (
-    Array,
     compose,
     from_angles,
     inverted,
-    length,
     rigid,
     to_angles,
     to_quaternions,
     transposed,
-    unit,
     without_flips,
 )
+from ..math.vectors import Array, length, unit
 from .motion import LEVER, Motion, RestSkeleton
 
 Y_UP = compose(np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]]), np.zeros(3))

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from ..dynamics.articulation import Articulation
 from ..dynamics.contact import boxes, envelope
 from ..dynamics.terrain import WALKABLE, Terrain
-from ..math.transforms import Array, length, turned, unit
+from ..math.transforms import turned
+from ..math.vectors import Array, length, unit
 
 GAP = 0.03  # m
 MOST_TRIANGLES = 300

@@ -9,7 +9,8 @@ from ..anatomy import JointKind
 from ..dynamics.articulation import Articulation
 from ..dynamics.job import Release
 from ..dynamics.layout import Limb, read_layout
-from ..math.transforms import Array, inverted, length, moved
+from ..math.transforms import inverted, moved
+from ..math.vectors import Array, length
 from ..model.behavior import Behavior
 from ..posing.ik import LimbSolver
 

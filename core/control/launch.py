@@ -5,7 +5,7 @@ import numpy as np
 from ..dynamics.articulation import MotionState
 from ..dynamics.impulse import clamp_velocities, project_velocities, pushed
 from ..dynamics.layout import leftward
-from ..math.transforms import UP, length, unit
+from ..math.vectors import UP, length, unit
 from .fall_context import FallContext
 from .presets import STYLES
 

@@ -6,7 +6,8 @@ target to pull towards, it acts as the friction that brings a body to rest.
 
 import numpy as np
 
-from ..math.transforms import Array, from_angles, length, to_rotation_vectors, transposed, unit
+from ..math.transforms import from_angles, to_rotation_vectors, transposed
+from ..math.vectors import Array, length, unit
 from .signals import Command, Observation
 
 # The frames of a joint's three motors in the joint's own, each with the motor's axis as its X.

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..dynamics.articulation import MotionState
 from ..dynamics.terrain import Terrain
-from ..math.transforms import Array
+from ..math.vectors import Array
 from .contacts import Contacts, find_contacts
 from .fall_context import FallContext
 

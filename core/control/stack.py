@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..math.transforms import Array
+from ..math.vectors import Array
 from . import controllers
 from .fall_context import FallContext
 from .signals import Command, Controller, Observation

@@ -8,18 +8,17 @@ from numpy.typing import NDArray
 
 from ..anatomy import JointKind
 from ..math.transforms import (
-    Array,
     compose,
     from_angles,
     from_rotation_vectors,
     inverted,
-    length,
     moved,
     to_angles,
     to_rotation_vectors,
     transposed,
     turned,
 )
+from ..math.vectors import Array, length
 
 Settings = tuple[tuple[str, object], ...]  # Blender's own property names, with their values
 

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..math.transforms import Array, blend, inverted, rigid, transposed
+from ..math.transforms import blend, inverted, rigid, transposed
+from ..math.vectors import Array
 from ..model.ragdoll import Hitbox
 from .articulation import Articulation, Joint, RigidBody
 from .hull_skinning import HullSkin, posed_hull

@@ -1,10 +1,9 @@
 """Cheap tests of which bodies overlap or are about to touch."""
 
-from functools import cache
-
 import numpy as np
 
-from ..math.transforms import Array, Mask, length, moved, transposed, unit
+from ..math.transforms import moved, transposed
+from ..math.vectors import Array, Mask, length, spiral_directions, unit
 from .articulation import Articulation
 
 CONTACT_GAP = 0.02  # m
@@ -12,20 +11,11 @@ DIRECTIONS = 64
 REFINEMENTS = (0.3, 0.12, 0.04, 0.015)  # radians
 
 
-@cache
-def directions(count: int) -> Array:
-    """Evenly spread over a sphere."""
-    index = np.arange(count)
-    height = 2 * (index + 0.5) / count - 1
-    around, ring = index * np.pi * (3 - np.sqrt(5)), np.sqrt(1 - height**2)
-    return np.column_stack([ring * np.cos(around), ring * np.sin(around), height])
-
-
 def overlap(first: Array, second: Array) -> Array:
     """How deep pairs of hulls, each (pairs, points, 3), overlap in metres; negative where they are apart."""
     best = np.zeros((len(first), 3))
     for spread in (1.0, *REFINEMENTS):
-        tried = unit(best[:, None] + spread * directions(DIRECTIONS))
+        tried = unit(best[:, None] + spread * spiral_directions(DIRECTIONS))
         depths = (first @ transposed(tried)).max(1) - (second @ transposed(tried)).min(1)
         best = tried[np.arange(len(first)), depths.argmin(1)]
     return depths.min(1)

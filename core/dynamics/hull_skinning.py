@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..anatomy import RagdollPlan, Skeleton
-from ..math.transforms import Array, inverted, length, moved
+from ..math.transforms import inverted, moved
+from ..math.vectors import Array, length, spiral_directions
 from ..model import Shape
-from .contact import directions
 
 PER_BONE = 20  # directions in which each bone's farthest skin is kept
 MOST_POINTS = 100
@@ -26,7 +26,7 @@ class HullSkin:
 
 def outline(points: Array, count: int) -> NDArray[np.intp]:
     """At most `count` of the points, picked one by one wherever those so far fall shortest of them all."""
-    along = points @ directions(10 * count).T
+    along = points @ spiral_directions(10 * count).T
     farthest, reach = along.argmax(0), along.max(0)
     chosen = [int(farthest[0])]
     covered = along[chosen[0]]
@@ -51,9 +51,9 @@ def skin_hulls(skeleton: Skeleton, plan: RagdollPlan) -> list[HullSkin | None]:
             continue
         points = moved(inverted(body.frame), skin.points[carriers == index])
         slack = INSIDE * np.ptp(body.points, axis=0).max()
-        along = points @ directions(PER_BONE).T
+        along = points @ spiral_directions(PER_BONE).T
         # What the hull leaves out on purpose stays out.
-        inside = (along <= (body.points @ directions(PER_BONE).T).max(0) + slack).all(1)
+        inside = (along <= (body.points @ spiral_directions(PER_BONE).T).max(0) + slack).all(1)
         groups = [np.flatnonzero(inside & (bones == bone)) for bone in np.unique(bones[inside])]
         kept = np.unique([group[along[group].argmax(0)] for group in groups]).astype(np.intp)
         nearest = np.array([length(points - corner).argmin() for corner in body.points])

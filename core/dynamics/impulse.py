@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..math.transforms import Array, cross_matrix, length, transposed, turned
+from ..math.transforms import cross_matrix, transposed, turned
+from ..math.vectors import Array, length
 from .articulation import Articulation, MotionState
 
 # How much faster than the body as a whole a struck part may leave. The rest of the hit passes inwards.

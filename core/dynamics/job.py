@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ..math.transforms import Array
+from ..math.vectors import Array
 from ..model.behavior import Behavior
 from ..model.ragdoll import Ragdoll
 from .articulation import Articulation, MotionState, Settings

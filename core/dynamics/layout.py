@@ -9,7 +9,8 @@ from enum import Enum
 import numpy as np
 
 from ..anatomy import JointKind
-from ..math.transforms import UP, Array, length, moved, transposed, unit
+from ..math.transforms import moved, transposed
+from ..math.vectors import UP, Array, length, unit
 from .articulation import Articulation
 
 FORWARD: Array = np.array([0.0, -1.0, 0.0])

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..math.transforms import Array, blend
+from ..math.transforms import blend
+from ..math.vectors import Array
 
 SAME_TIME = 1e-6  # of a step
 

@@ -12,7 +12,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ..math.transforms import Array, Mask
+from ..math.vectors import Array, Mask
 from .articulation import Articulation, MotionState
 from .contact import CONTACT_GAP, envelope, meet, swept_boxes, touching
 from .impulse import Push

@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from ..math.transforms import Array
+from ..math.vectors import Array
 from .articulation import Articulation
 from .contact import speeds
 

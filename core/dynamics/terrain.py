@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..math.transforms import UP, Array, Mask, length, unit
+from ..math.vectors import UP, Array, Mask, length, unit
 
 WALKABLE = 0.7  # the least upward component of a surface's normal that a foot can stand on
 

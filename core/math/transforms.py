@@ -1,21 +1,12 @@
-"""Rotations and 4×4 transforms as numpy arrays. Every function takes any leading dimensions."""
+"""Rotations and 4×4 transforms as numpy arrays. Most functions take any leading dimensions."""
+
+import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
-Mask = NDArray[np.bool_]
-UP: Array = np.array([0.0, 0.0, 1.0])
+from .vectors import TINY, Array, angle_between, cross, length, norm, reject, unit
+
 CORNERS = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)], float)  # of a cube
-
-
-def length(vectors: Array) -> Array:
-    return np.sqrt((vectors * vectors).sum(-1))
-
-
-def unit(vectors: Array) -> Array:
-    """The vectors at length 1; a zero vector stays zero."""
-    return vectors / np.maximum(length(vectors), 1e-12)[..., None]
 
 
 def transposed(matrices: Array) -> Array:
@@ -142,3 +133,29 @@ def blend(first: Array, second: Array, share: float | Array) -> Array:
 def smoothstep(share: float | Array) -> Array:
     clipped = np.clip(share, 0.0, 1.0)
     return np.asarray(clipped * clipped * (3 - 2 * clipped))
+
+
+def basis(x: Array, *wanted_y: Array) -> Array:
+    """Return a rotation whose first column is along `x`.
+
+    Its second column is nearest to the first of `wanted_y` that is not almost parallel to `x`.
+    """
+    x = unit(x) if norm(x) > TINY else np.array([0.0, 0.0, 1.0])
+    across = (reject(unit(wish), x) for wish in (*wanted_y, *np.eye(3)))
+    y = unit(next(candidate for candidate in across if norm(candidate) > 0.2))
+    return np.array([x, y, cross(x, y)]).T
+
+
+def rotation(axis: Array, angle: float) -> Array:
+    return from_rotation_vectors(unit(axis) * angle)
+
+
+def swing(start: Array, end: Array, half_turn_axis: Array) -> Array:
+    """Return the shortest rotation from one direction to another.
+
+    If they are nearly opposite, turn about `half_turn_axis` first.
+    """
+    angle = angle_between(start, end)
+    if angle > 2.5:
+        return swing(-start, end, half_turn_axis) @ rotation(half_turn_axis, math.pi)
+    return rotation(cross(start, end), angle)

@@ -8,7 +8,8 @@ from ..anatomy import JointKind
 from ..dynamics.articulation import MotionState
 from ..dynamics.binding import RagdollBinding
 from ..dynamics.impulse import Push, response
-from ..math.transforms import Array, length, smoothstep
+from ..math.transforms import smoothstep
+from ..math.vectors import Array, length
 
 PEAK = 0.12  # s after the hit
 DURATION = 0.8  # s

@@ -10,7 +10,8 @@ from ..dynamics.articulation import Articulation
 from ..dynamics.binding import RagdollBinding, blend_tree
 from ..dynamics.layout import leftward
 from ..dynamics.terrain import Terrain
-from ..math.transforms import UP, Array, compose, from_rotation_vectors, smoothstep, translation, turned, unit
+from ..math.transforms import compose, from_rotation_vectors, smoothstep, translation, turned
+from ..math.vectors import UP, Array, unit
 from ..model.ragdoll import Ragdoll
 
 ARMS = (JointKind.SHOULDER, JointKind.ELBOW, JointKind.WRIST)

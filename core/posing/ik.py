@@ -6,7 +6,8 @@ import numpy as np
 
 from ..dynamics.articulation import Articulation
 from ..dynamics.layout import Limb
-from ..math.transforms import Array, from_angles, inverted, length, moved, to_angles, unit
+from ..math.transforms import from_angles, inverted, moved, to_angles
+from ..math.vectors import Array, length, unit
 
 
 def _frame(aim: Array, pole: Array) -> Array:

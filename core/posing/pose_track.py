@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..math.transforms import Array
+from ..math.vectors import Array
 
 
 @dataclass(frozen=True, eq=False)

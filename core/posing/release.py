@@ -6,7 +6,8 @@ import numpy as np
 
 from ..dynamics.articulation import Articulation
 from ..dynamics.impulse import Push
-from ..math.transforms import Array, moved, unit
+from ..math.transforms import moved
+from ..math.vectors import Array, unit
 from ..model.ragdoll import Ragdoll
 
 SHAPING = ("preset", "tone", "fade", "tipping", "straighten", "balance")

@@ -13,7 +13,8 @@ from ..dynamics.job import Release
 from ..dynamics.layout import Layout, read_layout
 from ..dynamics.scheduler import Actor, ActorKind, Scheduler
 from ..dynamics.terrain import Terrain
-from ..math.transforms import Array, smoothstep
+from ..math.transforms import smoothstep
+from ..math.vectors import Array
 from ..model.behavior import Behavior
 from ..model.ragdoll import Quality, Ragdoll, Recovery
 from .flinch import DURATION, Flinch, flinched, plan_flinch

@@ -6,7 +6,8 @@ import numpy as np
 
 from ..dynamics.articulation import MotionState
 from ..dynamics.layout import Layout
-from ..math.transforms import Array, inverted, length
+from ..math.transforms import inverted
+from ..math.vectors import Array, length
 
 Poses = Callable[[Sequence[int]], Array]
 """Gives the bodies' poses on those frames."""

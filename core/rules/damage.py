@@ -3,6 +3,9 @@
 import math
 from collections.abc import Callable
 
+import numpy as np
+
+from ..math.vectors import as_tuple, unit
 from ..model import Character, FallCurve, Harm, Hit, Owner
 from ..scenario import resolve_hitbox
 from . import effects
@@ -10,7 +13,6 @@ from .agent import Agent
 from .gauge import Gauge
 from .log import ZERO, Blow, Damaged, Healed, Reason, Rejected
 from .processors import Attack, process
-from .vectors import scaled, unit
 
 EVERYTHING = math.inf
 FALL = "fall"
@@ -31,14 +33,14 @@ def attack_of(harm: Harm, blow: Blow, area: bool = False) -> Attack:
 
 
 def blow_of(hit: Hit, owner: Owner) -> Blow:
-    direction = unit(hit.direction)
+    direction = as_tuple(unit(np.array(hit.direction, float))) if any(hit.direction or ()) else None
     hitboxes = owner.hitboxes if isinstance(owner, Character) else {}
     return Blow(
         hitbox=hit.hitbox or None,
         body=resolve_hitbox(hit.hitbox, hitboxes) if hit.hitbox else None,
         position=hit.position,
         direction=direction,
-        impulse=scaled(direction or ZERO, hit.impulse),
+        impulse=as_tuple(np.multiply(direction or ZERO, hit.impulse)),
         attacker=hit.attacker or None,
     )
 

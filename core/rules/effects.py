@@ -4,9 +4,11 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from ..math.vectors import as_tuple
 from . import cues
 from .log import Blow
-from .vectors import dot, scaled
 
 if TYPE_CHECKING:
     from .agent import Agent
@@ -50,7 +52,7 @@ def start_death_clip(agent: "Agent", blow: Blow) -> None:
     if blow.direction and clips.forward and clips.forward != action:
         queries = agent.agenda.need_stage(f"Choosing the death clip of {agent.name}")
         behind = queries.locate_owner(agent.name, agent.agenda.moment).y
-        if dot(blow.direction, behind) < 0:
+        if np.dot(blow.direction, behind) < 0:
             action = clips.forward
     agent.log(cues.DeathClipStarted, action=action)
 
@@ -59,7 +61,7 @@ def kick_camera(agent: "Agent", killing_blow: Blow | None) -> None:
     kick = agent.agenda.history.scenario.camera_kick
     scale = min(math.hypot(*killing_blow.impulse) / kick.impulse, kick.max_scale) if killing_blow else 1.0
     if kick.camera and scale:
-        rotation = scaled(kick.rotation, scale)
+        rotation = as_tuple(np.multiply(kick.rotation, scale))
         agent.log(cues.CameraKicked, camera=kick.camera, rotation=rotation, duration=kick.duration)
 
 

@@ -5,6 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
+from ..math.vectors import UP, Array, as_tuple, unit
 from ..model import Character, Explosion, Pickup, Shot, Vector
 from . import cues, damage
 from .agenda import Agenda
@@ -12,11 +15,13 @@ from .agent import Agent
 from .log import ZERO, Blow
 from .processors import Attack
 from .scene_queries import Contact, Ray
-from .vectors import moved, scaled, unit
 
-UP: Vector = (0.0, 0.0, 1.0)
 FOLLOW_THROUGH = 100.0
 """Metres that a hit's ray is followed into its target, to find a hitbox."""
+
+
+def _direction(vector: Array) -> Vector:
+    return as_tuple(unit(vector) if vector.any() else UP)
 
 
 def shoot(shot: Shot, agenda: Agenda, agents: Mapping[str, Agent]) -> None:
@@ -24,8 +29,8 @@ def shoot(shot: Shot, agenda: Agenda, agents: Mapping[str, Agent]) -> None:
     place = agenda.place(shot, queries)
     aim = shot.direction
     if shot.object:
-        aim = scaled(getattr(place, shot.axis[-1]), -1.0 if shot.axis.startswith("-") else 1.0)
-    direction, attacker = unit(aim) or UP, shot.attacker or None
+        aim = as_tuple(np.multiply(getattr(place, shot.axis[-1]), -1.0 if shot.axis.startswith("-") else 1.0))
+    direction, attacker = _direction(np.array(aim, float)), shot.attacker or None
     shapes = agenda.history.scenario.max_shapes
     ray = Ray(
         origin=place.position,
@@ -35,8 +40,10 @@ def shoot(shot: Shot, agenda: Agenda, agents: Mapping[str, Agent]) -> None:
         ignore=attacker,
         source=shot.object or None,
     )
-    contact = queries.trace(ray, agenda.moment) or Contact(position=moved(ray.origin, direction, ray.length))
-    impulse = scaled(direction, shot.impulse)
+    contact = queries.trace(ray, agenda.moment) or Contact(
+        position=as_tuple(np.multiply(direction, ray.length) + ray.origin)
+    )
+    impulse = as_tuple(np.multiply(direction, shot.impulse))
     agenda.log(
         cues.ShotFired,
         contact.target or "",
@@ -70,8 +77,8 @@ def explode(explosion: Explosion, agenda: Agenda, agents: Mapping[str, Agent]) -
         share = 1 - math.dist(centre, contact.position) / explosion.radius
         if share <= 0:
             continue
-        direction = unit(moved(contact.centre or contact.position, centre, -1)) or UP
-        impulse = scaled(direction, explosion.impulse * share)
+        direction = _direction(np.subtract(contact.centre or contact.position, centre, dtype=float))
+        impulse = as_tuple(np.multiply(direction, explosion.impulse * share))
         blow = Blow(
             position=contact.position, direction=direction, impulse=impulse, attacker=attacker, blast=True
         )

@@ -4,10 +4,12 @@ import math
 from random import Random
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from ..math.vectors import as_tuple
 from ..model import SpawnPoint, SpawnShape, Vector
 from .log import Respawned
 from .scene_queries import Placement, SceneQueries
-from .vectors import moved
 
 if TYPE_CHECKING:
     from .agent import Agent
@@ -60,5 +62,5 @@ def _within(point: SpawnPoint, place: Placement, chance: Random) -> Vector:
             break
     position = place.position
     for axis, edge, offset in zip((place.x, place.y, place.z), size, offsets, strict=True):
-        position = moved(position, axis, edge * offset)
+        position = as_tuple(np.multiply(axis, edge * offset) + position)
     return position

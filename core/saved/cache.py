@@ -7,7 +7,7 @@ import numpy as np
 
 from ..dynamics.contact import meet, swept_boxes
 from ..dynamics.job import SOLVER_VERSION, Compute, SimJob, SimResult
-from ..math.transforms import Array
+from ..math.vectors import Array
 from .fingerprint import ROUNDING, Fingerprint
 from .release_1 import FirstReleaseFalls
 

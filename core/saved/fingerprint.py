@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from ..dynamics.job import on_frame
-from ..math.transforms import Array
+from ..math.vectors import Array
 
 ROUNDING = 2e-4  # what another processor or Blender version may change in a sum; any real edit is more
 

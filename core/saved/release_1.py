@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..dynamics.job import SimJob, SimResult
-from ..math.transforms import Array
+from ..math.vectors import Array
 from .fingerprint import ROUNDING, sums
 
 SAME_POSE = 1e-3

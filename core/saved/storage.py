@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..math.transforms import Array
+from ..math.vectors import Array
 from .cache import SavedResult
 from .fingerprint import Fingerprint
 from .release_1 import FirstReleaseFalls

@@ -9,8 +9,8 @@ from mathutils import Matrix, Vector
 
 from ...addon.editing.bodies import bodies_of, face_centre, posed_matrix
 from ...addon.editing.event_handles import Handle
-from ...addon.editing.events import stored_events
 from ...addon.views import selection
+from ...addon.views.events import stored_events
 from ...addon.views.viewport import is_shooting, view_settings
 from ..text import ui_scale
 from . import pen

@@ -5,9 +5,9 @@ import math
 from bpy.types import Context, Scene
 
 from ...addon import data
-from ...addon.editing.events import stored_events
 from ...addon.playback import session
 from ...addon.views import selection, timeline
+from ...addon.views.events import stored_events
 from ...addon.views.log_text import story
 from ...addon.views.readings import reading, readings
 from ...core.model import EVENT_TYPES, Harm, Hit

@@ -11,7 +11,7 @@ from deadweight.addon import playback
 from deadweight.addon.blender.meshes import fill_mesh
 from deadweight.addon.blender.rigid_body_settings import apply_settings, limit_settings
 from deadweight.addon.physics.simulate import ITERATIONS, SUBSTEP_RATE
-from deadweight.addon.playback.plan import directed
+from deadweight.addon.playback.plan import planned
 from deadweight.addon.playback.session import working
 from deadweight.core.dynamics.articulation import Articulation
 from deadweight.core.math.transforms import CORNERS
@@ -28,7 +28,8 @@ class Cast:
 
 def read_cast(scene, name, death):
     playback.refresh(scene)
-    with working(scene), directed(scene) as (_, dispatcher, _):
+    with working(scene), planned(scene) as solved:
+        dispatcher = solved.dispatcher
         timeline = dispatcher.timeline(name)
         binding, actor = timeline.binding, timeline.fallen(death)
         carried = binding.poses(timeline.animation(range(1, death + 1)))

@@ -15,7 +15,7 @@ import numpy as np
 from bpy.types import ID, Material, Mesh, Object, Scene
 from mathutils import Matrix, Vector
 
-from ....core.math.transforms import Array
+from ....core.math.vectors import Array
 from ....core.pictures import Picture
 from ...blender.compat import new_material
 from ...blender.meshes import holding_bone, world_bounds, world_points

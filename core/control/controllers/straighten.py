@@ -3,7 +3,8 @@
 import numpy as np
 
 from ...anatomy import JointKind
-from ...math.transforms import length, smoothstep
+from ...math.transforms import smoothstep
+from ...math.vectors import length
 from ..fall_context import LEG_JOINTS, FallContext
 from ..presets import STYLES
 from ..signals import Command, Controller, Observation, Stateless

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...math.transforms import length
+from ...math.vectors import length
 from ..fall_context import EARTH_GRAVITY, FallContext
 from ..presets import STYLES
 from ..signals import TICK, Command, Controller, Observation

@@ -10,7 +10,7 @@ from deadweight.addon.bake import bake
 from deadweight.addon.rig.floor import add_floor
 from deadweight.addon.rig.hitboxes import tag_automatically
 from deadweight.addon.rig.ragdoll import generate_ragdoll
-from deadweight.core.math.transforms import length
+from deadweight.core.math.vectors import length
 from tests.core.anatomy import conventions, skeletons
 from tests.shots import MM, apart, bones, joints, kill, part
 

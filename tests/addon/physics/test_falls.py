@@ -10,7 +10,8 @@ from deadweight.addon import data
 from deadweight.addon.bake import bake
 from deadweight.addon.blender.generated import Role
 from deadweight.addon.rig.mounts import ragdoll_objects
-from deadweight.core.math.transforms import length, to_rotation_vectors
+from deadweight.core.math.transforms import to_rotation_vectors
+from deadweight.core.math.vectors import length
 from deadweight.core.model import Damage, Knockdown, Ragdoll, Revive
 from tests.shots import MM, apart, bones, box, character, joints, kill, part
 

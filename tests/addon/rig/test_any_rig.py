@@ -9,7 +9,7 @@ import pytest
 
 from deadweight.addon.rig.survey import survey
 from deadweight.core.anatomy import HUMANOID_PARTS, plan_ragdoll, read_anatomy
-from deadweight.core.anatomy.geometry import sphere_directions
+from deadweight.core.math.vectors import sphere_directions
 from tests.core.anatomy.skeletons import DISGUISES, frozen, renamed, reparented
 
 RIGS = [

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from deadweight.core.anatomy import Skeleton, Skin
-from deadweight.core.anatomy.geometry import basis, rigid, rotation
+from deadweight.core.math.transforms import basis, compose, rotation
 
 
 def parse(table, sides):
@@ -36,7 +36,7 @@ def build(table, sides=("L", "R"), skinned=True):
             step = step / np.linalg.norm(step) if step.any() else np.array([0, 0, 1.0])
             tails[bone] = onward[0] if onward else heads[bone] + 0.05 * step
     rest = np.array(
-        [rigid(basis(tail - head)[:, [2, 0, 1]], head) for head, tail in zip(heads, tails, strict=True)]
+        [compose(basis(tail - head)[:, [2, 0, 1]], head) for head, tail in zip(heads, tails, strict=True)]
     )
     lengths = np.linalg.norm(np.array(tails) - heads, axis=1)
     turns = np.linspace(0, 2 * np.pi, 8, endpoint=False)
@@ -61,7 +61,7 @@ def renamed(skeleton):
 
 def rerolled(skeleton):
     angles = np.random.default_rng(2).uniform(-3, 3, len(skeleton.names))
-    rolls = np.array([rigid(rotation(np.array([0, 1.0, 0]), angle), np.zeros(3)) for angle in angles])
+    rolls = np.array([compose(rotation(np.array([0, 1.0, 0]), angle), np.zeros(3)) for angle in angles])
     return replace(skeleton, rest=skeleton.rest @ rolls, pose=skeleton.pose @ rolls)
 
 
@@ -69,7 +69,7 @@ def moved(skeleton, turn, scale=1.0):
     """The same rig, turned and scaled inside its armature, so that it may well lie flat in the scene."""
 
     def carry(matrices):
-        matrices = rigid(turn, np.zeros(3)) @ matrices
+        matrices = compose(turn, np.zeros(3)) @ matrices
         matrices[:, :3, 3] *= scale
         return matrices
 

@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from deadweight.core.anatomy import JointKind, plan_ragdoll, read_anatomy
-from deadweight.core.anatomy.geometry import rotation, sphere_directions, unit
 from deadweight.core.errors import InputError
+from deadweight.core.math.transforms import rotation
+from deadweight.core.math.vectors import sphere_directions, unit
 from deadweight.core.model import Shape
 from tests.core.anatomy.conventions import CONVENTIONS
 from tests.core.anatomy.skeletons import DISGUISES, build

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from deadweight.core.anatomy import HUMANOID_PARTS, read_anatomy
-from deadweight.core.anatomy.geometry import rigid, rotation
 from deadweight.core.errors import InputError
+from deadweight.core.math.transforms import compose, rotation
 from tests.core.anatomy.conventions import CONVENTIONS, MIXAMO, SNAKE, SPIDER
 from tests.core.anatomy.skeletons import DISGUISES, build, frozen, renamed, reparented
 
@@ -52,7 +52,7 @@ def test_a_rig_whose_rest_pose_is_a_stride_is_read_like_one_that_stands():
         for bone, parent in enumerate(skeleton.parents):
             moving += [bone] if parent in moving else []
         turn = rotation(np.array(axis, float), np.linalg.norm(axis))
-        pose[moving] = rigid(turn, pivot - turn @ pivot) @ pose[moving]
+        pose[moving] = compose(turn, pivot - turn @ pivot) @ pose[moving]
     striding = frozen(replace(skeleton, pose=pose))
     assert bones_by_part(renamed(striding), skeleton.names) == bones_by_part(skeleton)
 

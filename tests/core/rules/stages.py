@@ -3,13 +3,19 @@
 import math
 from dataclasses import dataclass, field
 
+import numpy as np
+
+from deadweight.core.math.vectors import as_tuple, unit
 from deadweight.core.rules.scene_queries import Contact, Placement
-from deadweight.core.rules.vectors import dot, moved, unit
 
 RADIUS = 0.5
 
 
 @dataclass
+def moved(point, direction, distance):
+    return as_tuple(np.multiply(direction, distance) + point)
+
+
 class SphereStage:
     """Each owner is a sphere called `chest`, which drops by a metre as a ragdoll. Cover is spheres too."""
 
@@ -35,7 +41,7 @@ class SphereStage:
     def trace(self, ray, moment):
         hits = []
         for name, centre in [*self._spheres(moment), *((None, centre) for centre in self.cover)]:
-            along = dot(moved(centre, ray.origin, -1), ray.direction)
+            along = np.dot(moved(centre, ray.origin, -1), ray.direction)
             off = math.dist(moved(ray.origin, ray.direction, along), centre)
             passes = (name and name == ray.ignore) or ray.only not in (None, name)
             if not passes and off < RADIUS and 0 <= along <= ray.length:
@@ -48,7 +54,7 @@ class SphereStage:
     def reach(self, centre, radius, line_of_sight, moment, among=None):
         for name, middle in self._spheres(moment):
             distance = math.dist(centre, middle)
-            way = unit(moved(middle, centre, -1)) or (0, 0, 1)
+            way = unit(np.subtract(middle, centre)) if middle != centre else (0, 0, 1)
             hidden = any(
                 math.dist(moved(centre, way, math.dist(centre, wall)), wall) < RADIUS for wall in self.cover
             )

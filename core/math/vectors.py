@@ -1,21 +1,40 @@
-"""Small vector helpers."""
+"""Vectors as numpy arrays."""
 
 import math
+from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .skeleton import Array
-
+Array = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+UP: Array = np.array([0.0, 0.0, 1.0])
+LEVEL: Array = np.array([1.0, 1.0, 0.0])  # multiplying by this drops a vector's height
 TINY = 1e-12
 
 
+def length(vectors: Array) -> Array:
+    """The length of each vector, for any leading dimensions."""
+    return np.sqrt((vectors * vectors).sum(-1))
+
+
 def norm(vector: Array) -> float:
+    """The length of one vector, as a plain number."""
     return math.sqrt(vector @ vector)
 
 
-def unit(vector: Array) -> Array:
-    """The vector's direction, or zero if it has none."""
-    return vector / max(norm(vector), TINY)
+def unit(vectors: Array) -> Array:
+    """The vectors at length 1. A zero vector stays zero."""
+    if vectors.ndim == 1:
+        return vectors / max(norm(vectors), TINY)
+    return vectors / np.maximum(length(vectors), TINY)[..., None]
+
+
+def as_tuple(vector: Array | Sequence[float]) -> tuple[float, float, float]:
+    """The form in which settings and logged events hold a vector."""
+    x, y, z = map(float, vector)
+    return x, y, z
 
 
 def cross(a: Array, b: Array) -> Array:
@@ -31,40 +50,6 @@ def reject(vector: Array, axis: Array) -> Array:
 
 def angle_between(a: Array, b: Array) -> float:
     return math.atan2(norm(cross(a, b)), a @ b)
-
-
-def basis(x: Array, *wanted_y: Array) -> Array:
-    """Return a rotation whose first column is along `x`.
-
-    Its second column is nearest to the first of `wanted_y` that is not almost parallel to `x`.
-    """
-    x = unit(x) if norm(x) > TINY else np.array([0.0, 0.0, 1.0])
-    across = (reject(unit(wish), x) for wish in (*wanted_y, *np.eye(3)))
-    y = unit(next(candidate for candidate in across if norm(candidate) > 0.2))
-    return np.array([x, y, cross(x, y)]).T
-
-
-def rotation(axis: Array, angle: float) -> Array:
-    x, y, z = unit(axis)
-    skew = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-    return np.eye(3) + math.sin(angle) * skew + (1 - math.cos(angle)) * skew @ skew
-
-
-def swing(start: Array, end: Array, half_turn_axis: Array) -> Array:
-    """Return the shortest rotation from one direction to another.
-
-    If they are nearly opposite, turn about `half_turn_axis` first.
-    """
-    angle = angle_between(start, end)
-    if angle > 2.5:
-        return swing(-start, end, half_turn_axis) @ rotation(half_turn_axis, math.pi)
-    return rotation(cross(start, end), angle)
-
-
-def rigid(turn: Array, origin: Array) -> Array:
-    matrix = np.eye(4)
-    matrix[:3, :3], matrix[:3, 3] = turn, origin
-    return matrix
 
 
 def distances(points: Array, point: Array) -> Array:
@@ -90,3 +75,12 @@ def sphere_directions(count: int) -> Array:
     ring = np.sqrt(1 - z * z)
     half = np.stack([ring * np.cos(turn), ring * np.sin(turn), z], axis=1)
     return np.concatenate([half, -half])
+
+
+@cache
+def spiral_directions(count: int) -> Array:
+    """Evenly spread unit vectors. Unlike `sphere_directions`, none is the opposite of another."""
+    index = np.arange(count)
+    height = 2 * (index + 0.5) / count - 1
+    around, ring = index * np.pi * (3 - np.sqrt(5)), np.sqrt(1 - height**2)
+    return np.column_stack([ring * np.cos(around), ring * np.sin(around), height])
