@@ -11,11 +11,11 @@ from deadweight.core.rules.scene_queries import Contact, Placement
 RADIUS = 0.5
 
 
-@dataclass
 def moved(point, direction, distance):
     return as_tuple(np.multiply(direction, distance) + point)
 
 
+@dataclass
 class SphereStage:
     """Each owner is a sphere called `chest`, which drops by a metre as a ragdoll. Cover is spheres too."""
 
