@@ -59,3 +59,9 @@ class LimbSolver:
             lower = turn @ flexed @ hinge.in_child[:3, :3].T
             angles[2] = to_angles((lower @ last.in_parent[:3, :3]).T @ end @ last.in_child[:3, :3])
         return angles
+
+    def pole(self, poses: Array) -> Array:
+        """The direction in which the elbow or knee points in these poses, even where the limb is straight."""
+        limb = self.limb
+        axis = poses[limb.bodies[0], :3, :3] @ self._joints[1].in_parent[:3, 2]
+        return unit(np.cross(limb.tip_position(poses) - self.root_position(poses[limb.base]), axis))

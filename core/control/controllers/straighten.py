@@ -1,4 +1,4 @@
-"""A helping force that eases a fallen body's legs and back out straight, so that none stays folded."""
+"""A helping force that eases a fallen body's legs and back out straight, where they would stay folded."""
 
 import numpy as np
 

@@ -1,0 +1,150 @@
+"""The hands go out to the ground or to the obstacle ahead and give way, and the head is kept from hitting.
+
+In a long flight the arms windmill and the legs pedal.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...dynamics.layout import FORWARD, LEFT
+from ...dynamics.terrain import WALKABLE
+from ...math.transforms import smoothstep
+from ...math.vectors import LEVEL, UP, Array, length, unit
+from ...posing.ik import LimbSolver
+from ..fall_context import EARTH_GRAVITY, FallContext
+from ..signals import NEVER, TICK, Command, Controller, Observation
+
+REACTION = 0.06  # s
+LONGEST = 1.6  # s of bracing for a landing that does not come, as when the set holds the body up
+GIVING_WAY = 0.45  # s from the hands landing until the arms are folded
+LETTING_GO = 0.45  # s more until they are limp
+LONG_FLIGHT = 0.4  # s still to fall
+FLAILING = 11.0  # rad/s
+ARM_STRENGTH = 1.1  # of what it takes to carry the body
+NECK_STRENGTH = 7.0
+
+
+def create(context: FallContext) -> list[Controller]:
+    is_wanted = context.behavior.brace.enabled and context.layout.is_humanoid
+    return [Brace(context)] if is_wanted else []
+
+
+@dataclass(frozen=True)
+class BraceState:
+    began_at: float = NEVER
+    landed_at: float = NEVER
+    flailing: float = 0.0  # from 0 to 1
+
+
+class Brace:
+    order = 50
+    initial = BraceState()
+
+    def __init__(self, context: FallContext) -> None:
+        self._context = context
+        self._hands = [body for arm in context.layout.arms for body in arm.bodies[1:]]
+        strength = ARM_STRENGTH * context.behavior.brace.strength * context.tones
+        self._carrying = np.maximum(strength * context.body_loads / context.loads, 2.0 * context.tones)
+        chance = context.chance("brace")
+        self._widths = {side: chance.uniform(0.2, 0.45) for side in (1, -1)}
+
+    def update(self, seen: Observation, state: BraceState, command: Command) -> tuple[Command, BraceState]:
+        context, age, pace = self._context, seen.age, self._context.pace
+        if age > state.landed_at + (GIVING_WAY + LETTING_GO) * pace or not seen.gravity.any():
+            return command, state
+        state = self._follow(seen, state, command)
+        if age < state.began_at:
+            return command, state
+        since = max(age - state.landed_at, 0.0) / pace
+        share = float(smoothstep((age - state.began_at + TICK) / (0.12 * pace)))
+        share *= 1 - float(smoothstep((since - GIVING_WAY) / LETTING_GO))
+        way = self._way(seen)
+        for arm in context.hinged_arms:
+            joints = arm.limb.joints
+            angles = self._reach(seen, arm, way, float(smoothstep(since / GIVING_WAY)), state.flailing)
+            strengths = self._carrying[joints] * (1.0 if self._is_near(seen, arm) else 0.5)
+            strengths[2:] = 1.0  # the wrist folds back flat
+            command = command.driving(joints, angles, strengths, share)
+        command = self._protect_head(seen, command, share)
+        if state.flailing:
+            command = self._pedal(seen, command, state.flailing)
+        return command.lasting((GIVING_WAY + LETTING_GO - since) * pace), state
+
+    def _follow(self, seen: Observation, state: BraceState, command: Command) -> BraceState:
+        context, age, chest = self._context, seen.age, self._context.layout.chest
+        began_at, landed_at = state.began_at, state.landed_at
+        is_flying = not command.guides and self._seconds_to_ground(seen) > LONG_FLIGHT * context.pace
+        if began_at == NEVER and age >= max(command.collapse - 0.1 * context.pace, REACTION * context.pace):
+            is_falling = length(seen.state.linear[chest]) > 0.7 * context.pace
+            began_at = age if is_falling or is_flying else NEVER
+        if began_at != NEVER and landed_at == NEVER and not is_flying:
+            is_low = seen.poses[chest, 2, 3] - seen.lowest < 0.4 * context.size
+            is_down = is_low and (seen.contacts.touch([chest]) or seen.contacts.touch(self._hands))
+            if is_down or (age > began_at + LONGEST * context.pace and seen.speeds[chest] < context.pace):
+                landed_at = age
+        flailing = min(max(state.flailing + (1 if is_flying else -1) * TICK / 0.15, 0.0), 1.0)
+        return BraceState(began_at, landed_at, flailing)
+
+    def _seconds_to_ground(self, seen: Observation) -> float:
+        """0 where anything touches the set."""
+        if len(seen.contacts.bodies):
+            return 0.0
+        velocity = seen.state.linear[0]
+        ground = seen.terrain.ground(seen.centre + 0.2 * velocity * LEVEL, 0.0, math.inf)
+        if ground is None:
+            return math.inf
+        drop = max(seen.lowest - float(ground.point[2]), 0.0)
+        return float(velocity[2] + math.sqrt(velocity[2] ** 2 + 2 * EARTH_GRAVITY * drop)) / EARTH_GRAVITY
+
+    def _way(self, seen: Observation) -> Array:
+        """The direction from the shoulders to where the hands will meet the set."""
+        context, chest = self._context, self._context.layout.chest
+        place, velocity = seen.poses[chest, :3, 3], seen.state.linear[chest]
+        onward = unit((place - seen.poses[0, :3, 3] + 0.3 * context.pace * velocity) * LEVEL)
+        wall = seen.terrain.cast(place, onward, 0.5 * context.size)
+        if wall and wall.normal[2] < WALKABLE and velocity @ onward > 0.2:
+            return -wall.normal
+        height = (place[2] - seen.lowest) / context.size
+        return unit(onward * (0.15 + 1.1 * max(height - 0.25, 0.0)) - UP)
+
+    def _is_near(self, seen: Observation, arm: LimbSolver) -> bool:
+        return bool(arm.limb.tip_position(seen.poses)[2] - seen.lowest < 0.2 * self._context.size)
+
+    def _reach(self, seen: Observation, arm: LimbSolver, way: Array, given: float, flailing: float) -> Array:
+        context, limb = self._context, arm.limb
+        chest, base = seen.orientation(context.layout.chest), seen.poses[limb.base]
+        # The arms cannot reach straight back, so in a backward fall they are flung out to the sides.
+        backwards = float(smoothstep((way @ chest[:, 1] + 0.2) / 0.7))
+        outward = chest @ LEFT * limb.side
+        way = unit(way + outward * (self._widths[limb.side] + 1.3 * backwards + 0.5 * given))
+        extension = 0.93 - 0.4 * given * (1 - backwards)
+        if flailing:
+            phase = FLAILING * seen.age / context.pace + limb.side * 1.2
+            circling = outward + 0.8 * chest @ (FORWARD * math.cos(phase) + UP * (math.sin(phase) + 0.3))
+            way = unit(way + flailing * (unit(circling) - way))
+        pole = 0.8 * outward - chest @ (0.7 * UP + 0.3 * FORWARD)
+        target = arm.root_position(base) + way * extension * limb.length
+        return context.limited(arm.solve(base, target, pole), limb.joints)
+
+    def _protect_head(self, seen: Observation, command: Command, share: float) -> Command:
+        """The neck and the back bend away from the ground."""
+        context, layout = self._context, self._context.layout
+        left, back, _ = seen.orientation(layout.chest)[2]
+        low = 1 - float(smoothstep((seen.poses[layout.chest, 2, 3] - seen.lowest) / context.size * 4 - 1.6))
+        for joints, strength, bend in ((layout.neck, NECK_STRENGTH, 0.6), (layout.spine, 1.5, 0.25)):
+            if joints:
+                away = np.array([0.0, 0.6 * left, -back]) * bend / len(joints)
+                angles = context.limited(layout.rest_angles[joints] + away, joints)
+                command = command.driving(joints, angles, strength * context.tones[joints], share * low)
+        return command
+
+    def _pedal(self, seen: Observation, command: Command, share: float) -> Command:
+        context = self._context
+        for leg in context.layout.legs:
+            joints, phase = leg.joints[:2], 0.7 * FLAILING * seen.age / context.pace + leg.side * math.pi / 2
+            bends = np.array([35 + 35 * math.sin(phase), 55 + 40 * math.sin(phase + 1.2)])
+            angles = context.flexed(context.layout.rest_angles[joints], bends, joints)
+            command = command.driving(joints, angles, context.tones[joints], share, 9.0)
+        return command
