@@ -79,7 +79,7 @@ def _bodies(dispatcher: EventDispatcher, name: str, frame: int) -> dict[str, Any
     if timeline is None:
         return {}
     binding, state, fallen = timeline.binding, timeline.state(frame), timeline.fallen(frame)
-    bodies = fallen.articulation.bodies if fallen else binding.bodies
+    bodies = (fallen.articulation if fallen else binding.articulation(timeline.bones(frame))).bodies
     return {
         binding.bone_names[bone]: {"part": hitbox.part or None, "mass": body.mass} | _motion(state, index)
         for index, (bone, hitbox, body) in enumerate(

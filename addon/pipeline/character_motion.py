@@ -1,13 +1,14 @@
 """Acts out what happens to characters' bodies: falls, flinches, layers and coming back."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
 
+from ...core.dynamics.articulation import Articulation
+from ...core.dynamics.binding import SAME_VOLUME
 from ...core.dynamics.impulse import Push
 from ...core.dynamics.scheduler import Actor, ActorKind
-from ...core.math.vectors import UP
+from ...core.math.vectors import LEVEL, UP, length, unit
 from ...core.model import Character, RespawnPlace
 from ...core.posing.timeline import PoseTimeline
 from ...core.rules import Blow, FallCause, Logged, RagdollStarted
@@ -16,13 +17,12 @@ from ...core.rules.log import Respawned
 from . import stances
 from .action_playback import sampled
 from .collision_layers import bring_in, move_to_layer, on_layer
-from .pushes import chest_of, push_on_body
+from .pushes import absurd_impulse, chest_of, push_on_body
 from .scene_context import SceneContext
 
-ABSURD_SPEED = 20.0  # m/s
-RIFLE_SPEED = 1.2
-STAGGER = 2.0  # times a flinch
-LEAST_STAGGER = 1.5  # m/s: the impulse per kilogram of a stagger that no hit, or a slight one, has caused
+LEAST_STAGGER = 1.5  # m/s: the impulse per kilogram of a stagger without steps, at the least
+USUAL_KICK = 1.1  # m/s that set off the steps of a stagger with no impulse
+LEAST_KICK = 0.4  # m/s
 
 
 class CharacterMotion:
@@ -46,39 +46,42 @@ class CharacterMotion:
             bodies = tuple(replace(body, mass=body.mass * scale) for body in bodies)
         timeline.binding = replace(plain, bodies=bodies)
         hit = push_on_body(timeline.binding, timeline.bones(event.frame), event, even_without_impulse=True)
-        self._check_impulse(timeline, event)
+        self._check_impulse(timeline, event.frame, event)
         seed, survives = f"{scene_context.scenario.seed}/{event.target}", event.cause is FallCause.KNOCKDOWN
         timeline.fall(event.frame, hit, ragdoll, _character(status).behavior, seed, survives=survives)
         timeline.binding = plain
 
-    def _check_impulse(self, timeline: PoseTimeline, blow: Blow) -> None:
-        mass, impulse = sum(body.mass for body in timeline.binding.bodies), math.hypot(*blow.impulse)
-        if impulse > ABSURD_SPEED * mass:
-            self._scene_context.warn(
-                f"A hit of {impulse:.3g} N·s throws {timeline.name}, who weighs {mass:.3g} kg, at "
-                f"{impulse / mass:.0f} m/s. A rifle's hit for that mass is about "
-                f"{RIFLE_SPEED * mass:.2g} N·s. Lower the impulse, or raise the ragdoll's mass."
-            )
+    def _check_impulse(self, timeline: PoseTimeline, frame: int, blow: Blow) -> None:
+        fallen = timeline.fallen(frame)
+        articulation = fallen.articulation if fallen else timeline.binding.articulation(timeline.bones(frame))
+        if warning := absurd_impulse(timeline.name, float(articulation.masses.sum()), blow):
+            self._scene_context.warn(warning)
 
     def hit(self, timeline: PoseTimeline, frame: int, blow: Blow, flinch: float) -> None:
         fallen = timeline.fallen(frame)
         if fallen and fallen.gone is not None:
             return
         if push := push_on_body(timeline.binding, timeline.bones(frame), blow):
-            self._check_impulse(timeline, blow)
+            self._check_impulse(timeline, frame, blow)
             timeline.hit(frame, push, flinch)
 
     def stagger(self, timeline: PoseTimeline, frame: int, blow: Blow, status: Status) -> None:
-        """The push is high on the chest, so that the whole trunk gives way."""
+        """Without steps, the push is high on the chest, so that the whole trunk gives way."""
         binding, bones = timeline.binding, timeline.bones(frame)
+        articulation, chest = binding.articulation(bones), chest_of(binding)
+        mass, strength = float(articulation.masses.sum()), float(np.linalg.norm(blow.impulse))
         backwards = stances.stance(binding, bones[None])[:3, 1]
-        least = LEAST_STAGGER * sum(body.mass for body in binding.bodies)
-        impulse = np.array(blow.direction or backwards) * max(float(np.linalg.norm(blow.impulse)), least)
-        chest = chest_of(binding)
-        poses = binding.poses(bones)
-        above = poses[chest, :3, 3] + UP * binding.articulation(bones).radii[chest]
-        amount = STAGGER * max(_character(status).ragdoll.flinch, 1.0)
-        timeline.hit(frame, Push(chest, impulse, above), amount)
+        direction = np.array(blow.direction or backwards)
+        above = binding.poses(bones)[chest, :3, 3] + UP * articulation.radii[chest]
+        shove = Push(chest, direction * max(strength, LEAST_STAGGER * mass), above)
+        speed, level = strength / mass or USUAL_KICK, direction * LEVEL
+        share = float(length(level))
+        kick = unit(level if share > 0.1 else backwards) * max(speed * share, LEAST_KICK)
+        hit = push_on_body(binding, bones, blow) or Push(chest, direction * speed * mass)
+        seed = f"{self._scene_context.scenario.seed}/{timeline.name}/{frame}"
+        self._check_impulse(timeline, frame, blow)
+        if timeline.stagger(frame, kick, hit, shove, _character(status).ragdoll.flinch, seed):
+            self.walk(timeline.name, frame, status)
 
     def get_up(self, timeline: PoseTimeline, event: Logged, status: Status) -> None:
         ragdoll = _character(status).ragdoll
@@ -127,13 +130,17 @@ class CharacterMotion:
         frames = range(frame, scene_context.frames.stop)
         timeline.animation(frames)
         bones = np.array([timeline.bones(each) for each in frames])
-        articulation = timeline.binding.articulation(bones[0])
-        articulation = replace(
-            articulation, bodies=on_layer(articulation.bodies, status.layer or layer), joints=()
-        )
-        self._walkers[name] = Actor(
-            name, ActorKind.OBSTACLE, articulation, frame, timeline.binding.poses(bones)
-        )
+        binding = timeline.binding
+
+        def shape_on(later: int) -> Articulation:
+            bodies = binding.articulation(bones[np.clip(later - frame, 0, len(bones) - 1)]).bodies
+            return Articulation(on_layer(bodies, status.layer or layer))
+
+        volumes = np.array([binding.volume_scale(each) for each in bones])
+        resizes = bool(np.ptp(volumes) > SAME_VOLUME)
+        largest = shape_on(frame + int(volumes.argmax()) * resizes)
+        self._walkers[name] = Actor(name, ActorKind.OBSTACLE, largest, frame, binding.poses(bones))
+        self._walkers[name].shape_on = shape_on if resizes else None
         _ = scene_context.colliders
         bring_in(self._scheduler, self._walkers[name], frame)
 

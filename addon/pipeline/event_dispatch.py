@@ -20,6 +20,7 @@ from .character_motion import CharacterMotion
 from .colliders import Colliders, PropBody
 from .hit_geometry import HitGeometry
 from .object_motion import ObjectMotion
+from .pushes import absurd_impulse
 from .scene_context import SceneContext
 
 _RESHAPING = (
@@ -175,6 +176,7 @@ class EventDispatcher:
         match event:
             case log.Damaged() | cues.Pushed() if any(event.impulse):
                 object_motion.hit(item, frame, event)
+                self._check_impulse(event.target, item, event)
             case log.ActiveChanged(value=False):
                 object_motion.take_out(item, frame)
             case log.ActiveChanged():
@@ -193,6 +195,12 @@ class EventDispatcher:
                     there = stances.upright(np.array(event.position), np.radians(event.heading or 0.0))
                     matrix = there @ translation(-foot) @ matrix
                 object_motion.put_back(item, frame, matrix)
+
+    def _check_impulse(self, name: str, item: Object, blow: Blow) -> None:
+        bodies = (member.rigid_body for member in self.scene_context.family(item))
+        mass = sum(body.mass for body in bodies if body and body.type == "ACTIVE" and not body.kinematic)
+        if mass and (warning := absurd_impulse(name, mass, blow)):
+            self.scene_context.warn(warning)
 
     def _spawn(self, event: cues.ObjectSpawned) -> None:
         name, frame = event.target, event.frame

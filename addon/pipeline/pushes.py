@@ -1,5 +1,7 @@
 """Turns a logged blow into a push on one body."""
 
+import math
+
 import numpy as np
 
 from ...core.dynamics.articulation import Articulation
@@ -11,6 +13,20 @@ from ...core.rules import Blow
 from ...core.scenario import resolve_hitbox
 
 BLAST_LEVER = 0.12  # of the way from the centre of mass to the nearest point; all of it would be a cartwheel
+ABSURD_SPEED = 20.0  # m/s
+RIFLE_SPEED = 1.2
+
+
+def absurd_impulse(name: str, mass: float, blow: Blow) -> str:
+    """A warning if the blow is far too hard for this mass, and otherwise an empty string."""
+    impulse = math.hypot(*blow.impulse)
+    if impulse <= ABSURD_SPEED * mass:
+        return ""
+    return (
+        f"A hit of {impulse:.3g} N·s throws the {mass:.3g} kg of {name} at {impulse / mass:.0f} m/s. "
+        f"A rifle's hit for that mass is about {RIFLE_SPEED * mass:.2g} N·s. Lower the impulse, or raise the "
+        "mass."
+    )
 
 
 def push_on_body(

@@ -6,6 +6,8 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
+from ...core.dynamics.articulation import Articulation
+from ...core.dynamics.binding import RagdollBinding
 from ...core.errors import InputError, suggest
 from ...core.math.transforms import moved
 from ...core.math.vectors import UP, Array, as_tuple, unit
@@ -112,6 +114,13 @@ class BlenderQueries:
         above = below or _tops(buried or shapes, start + UP * FAR)
         return (point[0], point[1], max(above) if below or buried else min(above)) if above else None
 
+    def mass(self, name: str, moment: Moment) -> float | None:
+        timeline = self._scene_context.timeline(name)
+        if timeline is None:
+            return None
+        bones = timeline.animation([self._scene_context.clock.frame_at(moment.time)])[0]
+        return float(timeline.binding.articulation(bones).masses.sum())
+
     def landings(self, name: str) -> list[Landing]:
         clock, frames = self._scene_context.clock, self._scene_context.frames
         found = find_landings(self._heights(name), clock.fps)
@@ -123,8 +132,7 @@ class BlenderQueries:
         item, frames = scene_context.objects[name], scene_context.frames
         if timeline := scene_context.timeline(name):
             bones = timeline.animation(frames)
-            articulation = timeline.binding.articulation(bones[0])
-            return [articulation.lowest(poses) for poses in timeline.binding.poses(bones)]
+            return _lowest_points(timeline.binding, bones)
         # All that such a bake holds is physics.
         if not may_move(item) or (
             generated.is_baked(item) and not generated.built(item).source and not item.parent
@@ -136,6 +144,13 @@ class BlenderQueries:
             .min(1)
             .tolist()
         )
+
+
+def _lowest_points(binding: RagdollBinding, bones: Array) -> list[float]:
+    """The height of the body's lowest point in each pose, at the size that the pose gives it."""
+    points = Articulation(binding.bodies).points
+    placed = bones[:, list(binding.body_bones)] @ binding.in_bones
+    return [float(moved(each[:, None], points)[..., 2].min()) for each in placed]
 
 
 def _tops(shapes: list[PlacedSurface], start: Array) -> list[float]:

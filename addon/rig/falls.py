@@ -24,6 +24,7 @@ from ..animation.sampling import BoneSamples, sample_objects
 from ..blender.generated import Role
 from ..blender.meshes import mesh_points
 from .mounts import ragdoll_objects, rest_matrix
+from .reading import read_binding
 
 
 def fall_frames(scene: Scene) -> dict[Object, list[int]]:
@@ -159,6 +160,13 @@ class _AnimatedStage:
 
     def ground(self, point: Vector, moment: Moment) -> Vector | None:
         return None
+
+    def mass(self, name: str, moment: Moment) -> float | None:
+        if name not in self._boxes:
+            return None
+        character = next(each for each in self._scenario.characters if each.name == name)
+        bones = self._boxes[name].animation([self._clock.frame_at(moment.time)])[0]
+        return float(read_binding(self._owners[name], character).articulation(bones).masses.sum())
 
     def landings(self, name: str) -> list[Landing]:
         if name not in self._boxes:

@@ -88,6 +88,13 @@ class Knockdown(Hit):
 
 
 @dataclass(frozen=True, kw_only=True)
+class StaggerNow(Hit):
+    """Makes a living character take steps along the hit, or else backwards, and recover."""
+
+    type: ClassVar[str] = "stagger"
+
+
+@dataclass(frozen=True, kw_only=True)
 class Heal(OwnerEvent):
     """Restores the health first, and then the shield. It does not revive a dead target."""
 

@@ -5,17 +5,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..anatomy import JointKind
-from ..dynamics.articulation import MotionState
+from ..dynamics.articulation import Articulation, MotionState
 from ..dynamics.binding import RagdollBinding
 from ..dynamics.impulse import Push, response
-from ..math.transforms import smoothstep
+from ..dynamics.layout import read_layout
+from ..math.transforms import blend, compose, smoothstep
 from ..math.vectors import Array, length
+from .planting import FootTarget, foot_rotation, leg_reach, planted
 
 PEAK = 0.12  # s after the hit
 DURATION = 0.8  # s
 GAIN = 2.0  # a living body also recoils by reflex
-MOST_TURN = np.radians(40)
-MOST_SHIFT = 0.2  # of the body's size
+LARGE_TURN = np.radians(40)  # A flinch is large when it turns a joint this far,
+LARGE_SHIFT = 0.2  # or shifts the pelvis by this share of the body's size.
+YIELDING = 0.6  # of a large flinch. Beyond this the muscles resist, and it grows more and more slowly
 PLANTED = 200.0  # how much heavier feet are made, so that they stay where they are
 INSTANT = 1e-3  # s
 
@@ -28,12 +31,16 @@ class Flinch:
     angles: Array  # (joints, 3)
     shift: Array  # (1, 3): of the root body
     turn: Array  # (1, 3)
+    held: Array | None = None  # (bodies,): 0 for a body that the hit may sweep off the ground, and else 1
 
 
 def plan_flinch(
-    binding: RagdollBinding, bones: Array, push: Push, amount: float, version: int
+    binding: RagdollBinding, bones: Array, push: Push, amount: float, version: int, *, capped: bool = False
 ) -> list[Array]:
-    """The `angles`, `shift` and `turn` of a `Flinch`."""
+    """The fields of a `Flinch` after its frame. A `capped` one grows until it is large, and no further.
+
+    In version 1 every flinch is capped, and holds no feet.
+    """
     articulation, poses = binding.articulation(bones), binding.poses(bones)
     feet = {
         joint.child
@@ -49,12 +56,21 @@ def plan_flinch(
     rates = ((change + np.pi) % (2 * np.pi) - np.pi) / INSTANT
     seconds = amount * GAIN * PEAK / np.e
     size = length(poses[:, :3, 3] - poses[0, :3, 3]).max() + articulation.radii.max()
-    seconds /= max(
-        1.0,
-        seconds * np.abs(np.append(rates, state.angular[0])).max() / MOST_TURN,
-        seconds * float(length(state.linear[0])) / (MOST_SHIFT * size),
+    largeness = max(
+        seconds * np.abs(np.append(rates, state.angular[0])).max() / LARGE_TURN,
+        seconds * float(length(state.linear[0])) / (LARGE_SHIFT * size),
     )
-    return [rates * seconds, state.linear[:1] * seconds, state.angular[:1] * seconds]
+    if capped or version == 1:
+        seconds /= max(1.0, largeness)
+    elif strain := largeness / amount / YIELDING:
+        seconds *= np.log1p(strain) / strain
+    peak = [rates * seconds, state.linear[:1] * seconds, state.angular[:1] * seconds]
+    if version == 1:
+        return peak
+    held = np.ones(len(poses))
+    for leg in read_layout(articulation, binding.rest_angles()).legs:
+        held[leg.bodies] = push.body not in leg.bodies[1:]
+    return [*peak, held]
 
 
 def flinched(binding: RagdollBinding, bones: Array, flinches: list[Flinch], ages: Array) -> Array:
@@ -70,6 +86,24 @@ def flinched(binding: RagdollBinding, bones: Array, flinches: list[Flinch], ages
         np.array([getattr(j, end) for j in articulation.joints]).reshape(-1, 3) for end in ("lower", "upper")
     )
     root = MotionState(poses[:1], shift, turn).after(1.0)[0]
-    return binding.carried(
-        bones, articulation.posed(root, np.clip(articulation.angles(poses) + angles, lower, upper))
-    )
+    moved = articulation.posed(root, np.clip(articulation.angles(poses) + angles, lower, upper))
+    if any(flinch.held is not None for flinch in flinches):
+        loose = [np.ones(len(poses)) if flinch.held is None else 1 - flinch.held for flinch in flinches]
+        freedom = np.minimum(shares @ np.array(loose), 1.0)
+        moved = _with_feet_held(binding, articulation, poses, moved, freedom)
+    return binding.carried(bones, moved)
+
+
+def _with_feet_held(
+    binding: RagdollBinding, articulation: Articulation, poses: Array, moved: Array, freedom: Array
+) -> Array:
+    """The `moved` poses with the feet as `poses` has them, except for each body's share of `freedom`."""
+    targets = []
+    for leg in read_layout(articulation, binding.rest_angles()).legs:
+        if leg.has_hinge:
+            held, free = (
+                compose(foot_rotation(leg, each), leg.tip_position(each)) for each in (poses, moved)
+            )
+            foot = blend(held[None], free[None], float(freedom[leg.bodies[0]]))[0]
+            targets.append(FootTarget(leg, foot[:3, 3], foot[:3, :3], leg_reach(articulation, leg, poses)))
+    return planted(articulation, moved, targets)

@@ -13,7 +13,7 @@ from ..dynamics.job import Release
 from ..dynamics.layout import Layout, read_layout
 from ..dynamics.scheduler import Actor, ActorKind, Scheduler
 from ..dynamics.terrain import Terrain
-from ..math.transforms import smoothstep
+from ..math.transforms import smoothstep, translation
 from ..math.vectors import Array
 from ..model.behavior import Behavior
 from ..model.ragdoll import Quality, Ragdoll, Recovery
@@ -21,6 +21,8 @@ from .flinch import DURATION, Flinch, flinched, plan_flinch
 from .get_up import GetUpInputs, alignment, is_face_up, plan_get_up
 from .pose_track import PoseTrack
 from .release import fall_settings, with_wound
+from .route import gait_pace
+from .stumble import StumbleInputs, longest_stumble, plan_stumble
 from .velocity import animated_state, implied_velocity
 
 Animation = Callable[[Sequence[int]], Array]
@@ -28,6 +30,7 @@ Animation = Callable[[Sequence[int]], Array]
 
 CYCLE = 1.2  # s in which each foot of a walk or a run is planted at least once
 CROSSFADE = 0.25  # s
+STAGGER = 2.0  # times a flinch, for a stagger without steps
 SAME_LEVEL = 0.06  # m: a smaller difference in the ground's height is only the body's own unevenness
 
 
@@ -50,6 +53,8 @@ class _Acting:
     clip: SampledAction | None = None
     lead: int = 0
     ease: Callable[[float, Array], Array] | None = None
+    steps: Array | None = None  # the bones that replace the animation from `first` on, in a stumble
+    before: "_Acting | None" = None  # what a stumble interrupts
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +76,7 @@ class PoseTimeline:
     terrain: Callable[[int, Array], Terrain]  # the set on a frame, around a point
     _phases: list[_Acting | _Falling] = field(default_factory=list)
     _flinches: list[Flinch] = field(default_factory=list)
+    _kicks: dict[int, Array] = field(default_factory=dict)  # by frame: the velocity that a stumble began with
 
     def _phase(self, frame: int) -> _Acting | _Falling:
         return next((phase for phase in reversed(self._phases) if phase.first <= frame), _UNTOUCHED)
@@ -103,10 +109,7 @@ class PoseTimeline:
         if isinstance(phase, _Falling):
             self.scheduler.settle(max(frames))
             return self.binding.carried(phase.bones, np.array([phase.actor.poses(frame) for frame in frames]))
-        result = (
-            phase.clip([frame - phase.first for frame in frames]) if phase.clip else self.animation(frames)
-        )
-        result = result.copy() if phase.placement is None else phase.placement @ result
+        result = self._unflinched(phase, frames)
         for row, frame in enumerate(frames):
             if felt := [each for each in self._flinches if 0 < frame - each.frame < self._frames(DURATION)]:
                 ages = np.array([frame - each.frame for each in felt]) / self.scheduler.fps
@@ -114,6 +117,18 @@ class PoseTimeline:
             # The pose that it eases from has its flinch already.
             if phase.ease and frame < phase.first + phase.lead:
                 result[row] = phase.ease(max(frame - phase.first, 0) / phase.lead, result[row])
+        return result
+
+    def _unflinched(self, phase: _Acting, frames: Sequence[int]) -> Array:
+        result = (
+            phase.clip([frame - phase.first for frame in frames]) if phase.clip else self.animation(frames)
+        )
+        result = result.copy() if phase.placement is None else phase.placement @ result
+        for row, frame in enumerate(frames):
+            if phase.before and frame < phase.first:
+                result[row] = self._unflinched(phase.before, [frame])[0]
+            elif phase.steps is not None and frame < phase.first + len(phase.steps):
+                result[row] = phase.steps[frame - phase.first]
         return result
 
     def state(self, frame: int) -> MotionState:
@@ -171,18 +186,57 @@ class PoseTimeline:
         if fallen := self.fallen(frame):
             self.scheduler.push(fallen, frame, push)
         elif flinch > 0:
-            bones = self.bones(frame)
-            inputs = (
-                "flinch",
-                self.binding.poses(bones),
-                self.binding.articulation(bones).masses,
-                push,
-                flinch,
-            )
-            compute = partial(plan_flinch, self.binding, bones, push, flinch)
-            self._flinches.append(
-                Flinch(frame, *self.scheduler.solver.remembered(self.name, inputs, compute))
-            )
+            self._flinches.append(self._flinch(frame, push, flinch))
+
+    def _flinch(self, frame: int, push: Push, amount: float, *, capped: bool = False) -> Flinch:
+        bones = self.bones(frame)
+        masses = self.binding.articulation(bones).masses
+        inputs = ("big flinch" if capped else "flinch", self.binding.poses(bones), masses, push, amount)
+        compute = partial(plan_flinch, self.binding, bones, push, amount, capped=capped)
+        return Flinch(frame, *self.scheduler.solver.remembered(self.name, inputs, compute))
+
+    def stagger(self, frame: int, kick: Array, hit: Push, shove: Push, flinch: float, seed: str) -> bool:
+        """Take steps along the level velocity `kick`, flinching from `hit`, and return True.
+
+        A body that cannot step makes a big flinch from `shove` instead.
+        """
+        if self.fallen(frame):
+            self.hit(frame, shove, flinch)
+            return False
+        big = self._flinch(frame, shove, STAGGER * max(flinch, 1.0), capped=True)
+        # Only a stagger that release 0.1.0 saved holds no feet, and that release took no steps.
+        if big.held is None or not self._stumble(frame, kick, seed):
+            self._flinches.append(big)
+            return False
+        if all(each.frame != frame for each in self._flinches):
+            self.hit(frame, hit, flinch)
+        return True
+
+    def _stumble(self, frame: int, kick: Array, seed: str) -> bool:
+        phase = self._phase(frame)
+        if isinstance(phase, _Falling) or phase.clip or frame < phase.first + phase.lead:
+            return False
+        start = self._unflinched(phase, [frame])[0]
+        if not self.binding.joints or not (layout := self.layout(start)).is_humanoid:
+            return False
+        # Hits on one frame, such as a shotgun's pellets, add up.
+        kick = self._kicks[frame] = self._kicks.get(frame, 0.0) + kick
+        placement = np.eye(4) if phase.placement is None else phase.placement
+        frames = range(frame, frame + self._frames(longest_stumble(gait_pace(layout))) + 3)
+        state = animated_state(
+            lambda near: self.binding.poses(self._unflinched(phase, near)),
+            frame,
+            self.scheduler.seconds(frame),
+            is_first=frame <= self.first_frame,
+        )
+        animation, terrain = placement @ self.animation(frames), self.terrain(frame, state.poses[0, :3, 3])
+        given = StumbleInputs(
+            self.binding, start, animation, state.linear[0], kick, terrain, self.scheduler.fps, seed
+        )
+        found = self.scheduler.solver.remembered(self.name, given.key(), partial(plan_stumble, given))
+        if found:
+            self._begin(_Acting(frame, translation(found[0]) @ placement, steps=found[1], before=phase))
+        return bool(found)
 
     def jump(self, frame: int, placement: Array | None = None) -> None:
         """Cut to the animation, moved as a whole by `placement`."""
@@ -262,7 +316,7 @@ class PoseTimeline:
                 span = sorted(frame for frame in jolts if phase.first <= frame < end)
             else:
                 span = list(range(phase.first, end))
-            if isinstance(phase, _Acting) and phase.ease is None and phase is not _UNTOUCHED:
+            if isinstance(phase, _Acting) and not (phase.ease or phase.before or phase is _UNTOUCHED):
                 cuts.append(phase.first)
             if span:
                 frames += span

@@ -9,7 +9,7 @@ from ..errors import InputError
 from ..model import DEATH, Owner, ReactionType
 from .activities import Activities
 from .agenda import Agenda
-from .cues import Staggered
+from .balance import Balance
 from .gauge import Gauge
 from .history import OwnerTracks, Status
 from .life import Life
@@ -26,6 +26,7 @@ class Agent:
         self.agenda = agenda
         self.gauges: dict[str, Gauge] = {}
         self.life = Life(self)
+        self.balance = Balance(self)
         self.activities = Activities(self)
         self.modifiers = Modifiers(self)
         self.incoming = Blow()
@@ -137,8 +138,8 @@ class Agent:
             self.life.knock_down(blow, reaction.duration)
         elif reaction.type is ReactionType.ACTIVITY:
             self.activities.start(reaction.activity)
-        elif not self.status.ragdoll:
-            self.log(Staggered, **vars(blow))
+        else:
+            self.balance.stagger(blow)
 
     def _configure(self, states: tuple[str, ...]) -> None:
         for key, problem in self._plain.state_faults(states):

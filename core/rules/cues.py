@@ -42,7 +42,7 @@ class Pushed(Blow, Logged):
 
 @dataclass(frozen=True, kw_only=True)
 class Staggered(Blow, Logged):
-    """The owner staggers because an attribute was emptied. The blow is the hit that emptied it."""
+    """The owner staggers from a hard hit, a `stagger` event or an emptied attribute."""
 
     type: ClassVar[str] = "stagger"
 

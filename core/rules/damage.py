@@ -45,11 +45,14 @@ def blow_of(hit: Hit, owner: Owner) -> Blow:
     )
 
 
-def strike(agent: Agent, attack: Attack, *, passes_invincibility: bool = False) -> None:
+def strike(
+    agent: Agent, attack: Attack, *, passes_invincibility: bool = False, is_near_blast: bool = False
+) -> None:
     processed = _processed(agent, attack)
     reason = _refusal(agent, processed, passes_invincibility) if processed else Reason.CANCELLED
     if processed and not reason:
         _apply(agent, processed)
+        agent.agenda.afterwards(lambda: agent.balance.take(processed.blow, is_near_blast=is_near_blast))
     else:
         agent.log(Rejected, reason=reason)
 

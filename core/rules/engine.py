@@ -77,6 +77,8 @@ def _apply(event: events.OwnerEvent, agent: Agent) -> None:
             damage.strike(agent, attack, passes_invincibility=True)
         case events.Knockdown():
             agent.life.knock_down(blow_of(event, agent.settings), event.duration)
+        case events.StaggerNow():
+            agent.balance.stagger_on_request(blow_of(event, agent.settings))
         case events.Heal():
             damage.heal(agent, event.amount)
         case events.Fall():

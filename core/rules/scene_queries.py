@@ -87,5 +87,8 @@ class SceneQueries(Protocol):
     def ground(self, point: Vector, moment: Moment) -> Vector | None:
         """Return the ground below the point or, if there is none, above it."""
 
+    def mass(self, name: str, moment: Moment) -> float | None:
+        """Return what a character's ragdoll weighs in kilograms, or None if it has none."""
+
     def landings(self, name: str) -> Iterable[Landing]:
         """Return the falls in an owner's own animation. This is asked once, before any event happens."""

@@ -18,6 +18,8 @@ from .scene_queries import Contact, Ray
 
 FOLLOW_THROUGH = 100.0
 """Metres that a hit's ray is followed into its target, to find a hitbox."""
+NEAR_BLAST = 0.5
+"""The share of an explosion's radius within which it knocks down whoever it would make stumble."""
 
 
 def _direction(vector: Array) -> Vector:
@@ -84,7 +86,8 @@ def explode(explosion: Explosion, agenda: Agenda, agents: Mapping[str, Agent]) -
         )
         attack = damage.attack_of(explosion, _on_body(blow, agents[name], contact.body))
         extra = {attribute: amount * share for attribute, amount in attack.extra.items()}
-        _strike(agents[name], replace(attack, amount=attack.amount * share, extra=extra, area=True))
+        attack = replace(attack, amount=attack.amount * share, extra=extra, area=True)
+        _strike(agents[name], attack, is_near_blast=share > 1 - NEAR_BLAST)
 
 
 def find_hitbox(blow: Blow, agent: Agent) -> Blow:
@@ -189,9 +192,9 @@ def _on_body(blow: Blow, agent: Agent, body: str | None) -> Blow:
     return replace(blow, hitbox=owner.hitboxes[body].part or body, body=body)
 
 
-def _strike(agent: Agent, attack: Attack) -> None:
+def _strike(agent: Agent, attack: Attack, *, is_near_blast: bool = False) -> None:
     was_dead = not agent.status.alive
-    damage.strike(agent, attack)
+    damage.strike(agent, attack, is_near_blast=is_near_blast)
     if was_dead and attack.blow.impulse != ZERO:
         agent.log(cues.Pushed, **vars(attack.blow))
     agent.agenda.settle()

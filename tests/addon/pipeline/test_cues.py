@@ -7,7 +7,6 @@ from deadweight import api
 from deadweight.addon import data
 from deadweight.addon.blender.compat import assign_action, new_action
 from deadweight.core.model import RespawnNow
-from tests.shots import apart, bones
 from tests.staging import IDLE, build, event, logged, position, rendered, shot
 
 WALKER = {"name": "C"}
@@ -93,14 +92,14 @@ def test_a_cyclic_action_that_a_scenario_names_repeats_and_travels():
     assert -position("D", 80, "pelvis")[1] > 2.5 * once > 2
 
 
-def test_an_emptied_attribute_staggers_its_owner_backwards_and_it_recovers():
+def test_an_emptied_attribute_makes_its_owner_step_backwards():
     tired = IDLE | {"attributes": {"Poise": {"reaction": "stagger"}}}
-    armature = build(last=30, character=[tired])["C"]
-    calm = bones(bpy.context.scene, armature, [8, 30])
-    before = position(armature, 8, "head")
+    armature = build(last=40, character=[tired])["C"]
+    before = position(armature, 40, "head")
     api.script(bpy.context.scene).attributes("C", 4 / 24).take("Poise", 100)
-    assert (position(armature, 8, "head") - before)[1] > 0.07
-    assert apart(calm[1:], bones(bpy.context.scene, armature, [30])) < 1e-3
+    moved = position(armature, 40, "head") - before
+    assert moved[1] > 0.4
+    assert abs(moved[2]) < 1e-3
 
 
 @pytest.mark.parametrize(("place", "frame"), [("start", 1), ("in_place", 39)])

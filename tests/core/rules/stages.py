@@ -23,6 +23,7 @@ class SphereStage:
     cover: list = field(default_factory=list)
     objects: dict = field(default_factory=dict)
     falls: dict = field(default_factory=dict)
+    masses: dict = field(default_factory=dict)
     asked: list = field(default_factory=list)
 
     def locate(self, object_name, moment):
@@ -66,6 +67,9 @@ class SphereStage:
 
     def ground(self, point, moment):
         return point[0], point[1], 0.0
+
+    def mass(self, name, moment):
+        return self.masses.get(name)
 
     def landings(self, name):
         return self.falls.get(name, [])
