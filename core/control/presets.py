@@ -89,5 +89,6 @@ STYLES = {
         },
         other=Tone(0.6, 0.4),
         bend_time=1.6,
+        helps=False,
     ),
 }

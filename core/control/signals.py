@@ -68,6 +68,10 @@ class Observation:
         """Where the character was hit, as a point that moves with the struck body."""
         return self.context.wound_position(self.poses)
 
+    def height(self, body: int) -> float:
+        """Of the body's centre above the character's lowest point, as a share of the character's size."""
+        return float(self.poses[body, 2, 3] - self.lowest) / self.context.size
+
     def orientation(self, body: int) -> Array:
         """The body's left, back and up in the world, as columns."""
         return self.context.layout.orientation(self.poses, body)

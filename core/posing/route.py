@@ -18,6 +18,7 @@ TAIL = 0.12  # s after the last one lands
 STAGGER_SPEED = 0.85  # m/s. A hit alone carries a body too short a way, so a stagger has momentum of its own
 SLOWING = 0.7  # s in which a runner loses most of the speed above that
 WALL_GAP = 0.25  # of a leg's length, between the hips and a wall
+HEAD_ROOM = 0.45  # more for a character who is hunched towards the wall
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,10 +79,10 @@ def turn_for(forward: Array, heading: Array, chance: random.Random) -> float:
     return 0.6 * turn_between(forward, aligned) + chance.uniform(-0.35, 0.35)
 
 
-def stopped_by_walls(route: Route, hips: Array, leg: float, terrain: Terrain) -> Route:
+def stopped_by_walls(route: Route, hips: Array, forward: Array, leg: float, terrain: Terrain) -> Route:
     """The route, with fewer steps where a wall, a table or a railing is in its way."""
     distance, way = float(length(route.travel)), unit(route.travel)
-    gap, free = WALL_GAP * leg, distance
+    gap, free = (WALL_GAP + HEAD_ROOM * max(float(forward @ way), 0.0)) * leg, distance
     if not distance:
         return route
     for height in (-0.3, 0.0, 0.15, 0.5):

@@ -156,7 +156,7 @@ class StepPlan:
             (step.side * self._pulse((step.start + step.end) / 2, 0.2) for step in self.steps), 0 * times
         ) * smoothstep(times / (0.25 * pace))
         swings = swings * (1 - smoothstep((late - 0.8) / 0.2) * recovers)
-        self._swings: Array = swings
+        self._swings = np.asarray(swings, float)
         leftward = turned_about_z(self._yaws) @ LEFT
         self._hips = self._path - leftward * (SWAY * self._leg * swings)[:, None]
         self._hips += route.fall * (route.fall_speed * falling**3 / (3 * toppling**2))[:, None]

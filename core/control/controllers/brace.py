@@ -22,8 +22,8 @@ GIVING_WAY = 0.45  # s from the hands landing until the arms are folded
 LETTING_GO = 0.45  # s more until they are limp
 LONG_FLIGHT = 0.4  # s still to fall
 FLAILING = 11.0  # rad/s
-ARM_STRENGTH = 1.1  # of what it takes to carry the body
-NECK_STRENGTH = 7.0
+ARM_STRENGTH = 2.5  # of what it takes to carry the body
+NECK_STRENGTH = 10.0
 
 
 def create(context: FallContext) -> list[Controller]:
@@ -48,7 +48,7 @@ class Brace:
         strength = ARM_STRENGTH * context.behavior.brace.strength * context.tones
         self._carrying = np.maximum(strength * context.body_loads / context.loads, 2.0 * context.tones)
         chance = context.chance("brace")
-        self._widths = {side: chance.uniform(0.2, 0.45) for side in (1, -1)}
+        self._widths = {side: chance.uniform(0.15, 0.3) for side in (1, -1)}
 
     def update(self, seen: Observation, state: BraceState, command: Command) -> tuple[Command, BraceState]:
         context, age, pace = self._context, seen.age, self._context.pace
@@ -60,14 +60,16 @@ class Brace:
         since = max(age - state.landed_at, 0.0) / pace
         share = float(smoothstep((age - state.began_at + TICK) / (0.12 * pace)))
         share *= 1 - float(smoothstep((since - GIVING_WAY) / LETTING_GO))
-        way = self._way(seen)
+        way, given = self._way(seen), float(smoothstep(since / GIVING_WAY))
         for arm in context.hinged_arms:
             joints = arm.limb.joints
-            angles = self._reach(seen, arm, way, float(smoothstep(since / GIVING_WAY)), state.flailing)
-            strengths = self._carrying[joints] * (1.0 if self._is_near(seen, arm) else 0.5)
+            angles = self._reach(seen, arm, way, given, state.flailing)
+            strengths = self._carrying[joints] * (1 - 0.85 * given)
             strengths[2:] = 1.0  # the wrist folds back flat
             command = command.driving(joints, angles, strengths, share)
-        command = self._protect_head(seen, command, share)
+        command = self._protect_head(
+            seen, command, share * (1 - float(smoothstep(since / GIVING_WAY - 0.5))) ** 2
+        )
         if state.flailing:
             command = self._pedal(seen, command, state.flailing)
         return command.lasting((GIVING_WAY + LETTING_GO - since) * pace), state
@@ -80,7 +82,7 @@ class Brace:
             is_falling = length(seen.state.linear[chest]) > 0.7 * context.pace
             began_at = age if is_falling or is_flying else NEVER
         if began_at != NEVER and landed_at == NEVER and not is_flying:
-            is_low = seen.poses[chest, 2, 3] - seen.lowest < 0.4 * context.size
+            is_low = seen.height(chest) < 0.4
             is_down = is_low and (seen.contacts.touch([chest]) or seen.contacts.touch(self._hands))
             if is_down or (age > began_at + LONGEST * context.pace and seen.speeds[chest] < context.pace):
                 landed_at = age
@@ -107,10 +109,7 @@ class Brace:
         if wall and wall.normal[2] < WALKABLE and velocity @ onward > 0.2:
             return -wall.normal
         height = (place[2] - seen.lowest) / context.size
-        return unit(onward * (0.15 + 1.1 * max(height - 0.25, 0.0)) - UP)
-
-    def _is_near(self, seen: Observation, arm: LimbSolver) -> bool:
-        return bool(arm.limb.tip_position(seen.poses)[2] - seen.lowest < 0.2 * self._context.size)
+        return unit(onward * (0.45 + 0.8 * max(height - 0.3, 0.0)) - UP)
 
     def _reach(self, seen: Observation, arm: LimbSolver, way: Array, given: float, flailing: float) -> Array:
         context, limb = self._context, arm.limb
@@ -118,8 +117,12 @@ class Brace:
         # The arms cannot reach straight back, so in a backward fall they are flung out to the sides.
         backwards = float(smoothstep((way @ chest[:, 1] + 0.2) / 0.7))
         outward = chest @ LEFT * limb.side
-        way = unit(way + outward * (self._widths[limb.side] + 1.3 * backwards + 0.5 * given))
-        extension = 0.93 - 0.4 * given * (1 - backwards)
+        way = unit(
+            way
+            + outward * (self._widths[limb.side] + 0.8 * backwards + 0.5 * given)
+            - chest[:, 2] * 0.5 * backwards
+        )
+        extension = 0.97 - 0.42 * given * (1 - backwards)
         if flailing:
             phase = FLAILING * seen.age / context.pace + limb.side * 1.2
             circling = outward + 0.8 * chest @ (FORWARD * math.cos(phase) + UP * (math.sin(phase) + 0.3))
@@ -132,8 +135,11 @@ class Brace:
         """The neck and the back bend away from the ground."""
         context, layout = self._context, self._context.layout
         left, back, _ = seen.orientation(layout.chest)[2]
-        low = 1 - float(smoothstep((seen.poses[layout.chest, 2, 3] - seen.lowest) / context.size * 4 - 1.6))
-        for joints, strength, bend in ((layout.neck, NECK_STRENGTH, 0.6), (layout.spine, 1.5, 0.25)):
+        low = 1 - float(smoothstep(seen.height(layout.chest) * 4 - 1.6))
+        for joints, strength, bend in (
+            (layout.neck, NECK_STRENGTH, 0.7),
+            (layout.spine, 2.5, 0.25 if back > 0 else 0.8),
+        ):
             if joints:
                 away = np.array([0.0, 0.6 * left, -back]) * bend / len(joints)
                 angles = context.limited(layout.rest_angles[joints] + away, joints)

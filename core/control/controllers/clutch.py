@@ -89,9 +89,7 @@ class Clutch:
         if joints := layout.spine:
             curl = CURL * context.behavior.clutch.curl * (1 - 0.3 * float(smoothstep((time - 0.6) / 1.5)))
             angles = context.flexed(context.start_angles[joints], curl / len(joints), joints)
-            standing = float(
-                smoothstep((seen.poses[layout.chest, 2, 3] - seen.lowest) / context.size * 6 - 1)
-            )
+            standing = float(smoothstep(seen.height(layout.chest) * 6 - 1))
             command = command.driving(
                 joints, angles, 3.0 * context.tones[joints], 0.85 * share * standing, 8.0
             )

@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...anatomy import JointKind
 from ...math.transforms import smoothstep
+from ...model.ragdoll import Preset
 from ..fall_context import FallContext
 from ..presets import STYLES
 from ..signals import GAIN, Command, Controller, Observation, Stateless
@@ -32,10 +34,17 @@ class MuscleTone:
         lasts = np.array([tone.lasts for tone in tones]) * context.release.fades[1:]
         self._lasts = later * lasts * context.jitter("fade", 0.15)
         self._strengths = np.array([tone.strength for tone in tones]) * context.tones
-        bends = np.array([tone.bend for tone in tones]) / later * context.jitter("bend", 0.35)
+        is_hip = [kind is JointKind.HIP for kind in context.kinds]  # a hip that bent sooner would kick
+        bends = (
+            np.array([tone.bend for tone in tones])
+            / np.where(is_hip, 1, later)
+            * context.jitter("bend", 0.35)
+        )
         self._bent = context.flexed(context.start_angles, bends)
         self._bend_times = self._style.bend_time * context.pace * later
         self._friction = FRICTION * context.jitter("friction", 0.4)
+        stands = context.layout.is_humanoid and context.ragdoll.preset is not Preset.STIFF
+        self._dropping = [joint for leg in context.layout.legs for joint in leg.joints if stands]
 
     def _fade(self, command: Command) -> float:
         context = self._context
@@ -52,10 +61,13 @@ class MuscleTone:
         context, time = self._context, seen.age - command.collapse
         fades = np.maximum(self._fade(command) * self._lasts, 1e-3)
         bending = smoothstep((time + 0.1) / self._bend_times)[:, None]
+        strengths = self._strengths * (1 - smoothstep((time / fades - 0.4) / 0.6))
+        # Legs that kept their bend once the trunk is down would stay in the air.
+        strengths[self._dropping] *= smoothstep((seen.height(context.layout.chest) - 0.15) / 0.25)
         command = replace(
             command,
             angles=context.start_angles + bending * (self._bent - context.start_angles),
-            strengths=self._strengths * (1 - smoothstep((time / fades - 0.4) / 0.6)),
+            strengths=strengths,
             gains=np.full(len(fades), GAIN / min(context.pace, 1.0)),
             friction=self._friction,
             viscosity=np.full(len(fades), VISCOSITY),

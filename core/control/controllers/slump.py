@@ -7,7 +7,7 @@ import numpy as np
 
 from ...dynamics.layout import FORWARD, LEFT
 from ...dynamics.terrain import WALKABLE
-from ...math.transforms import compose, from_rotation_vectors, smoothstep
+from ...math.transforms import compose, from_rotation_vectors, inverted, smoothstep
 from ...math.vectors import LEVEL, UP, Array, unit
 from ...model.ragdoll import Preset
 from ...posing.feet import turned_about_z
@@ -18,8 +18,10 @@ from ..signals import NEVER, Command, Controller, Observation
 
 SINKING_TIME = 1.6  # s
 BENDS = (55.0, 95.0)  # degrees at the hip and the knee, on open ground
-RECLINE = 0.2  # rad by which the pelvis leans back against a wall
+RECLINE = 0.15  # rad by which the pelvis leans back against a wall
+FOOTING = 0.5  # of a leg's length, from the hips to the feet
 FOOT_GRIP = 0.25  # of their own friction, as the feet slide out from a wall
+SLIPPING = 1.0  # s without support, after which the legs go on sinking
 STIFFENING = 0.7  # the friction in the joints of a body that the set holds up
 
 
@@ -32,6 +34,7 @@ class SlumpState:
     leaned_at: float = NEVER  # when its back met a wall
     height: float = 0.0  # of the hips at that moment
     yaw: float = 0.0  # of the way that the wall faces
+    held_at: float = -NEVER  # when the set last held it up
 
 
 class Slump:
@@ -61,8 +64,9 @@ class Slump:
         if state.leaned_at != NEVER:
             return self._slide_down(seen, state, command), state
         progress = (seen.age - command.collapse) / self._time
-        if seen.is_held_up:
-            return self._stay(command, float(smoothstep(progress - 0.5))), state
+        state = replace(state, held_at=seen.age) if seen.is_held_up else state
+        if seen.age < state.held_at + SLIPPING * context.pace:
+            return self._stay(seen, command, float(smoothstep(progress - 0.5))), state
         angles = context.start_angles + smoothstep(progress) * (self._bent - context.start_angles)
         share = 1 - float(smoothstep((progress - 0.8) / 0.4))
         strengths = command.strengths.copy()
@@ -80,44 +84,70 @@ class Slump:
             return None
         return unit(contacts.normals[behind].mean(0) * LEVEL)
 
-    def _stay(self, command: Command, share: float) -> Command:
+    def _stay(self, seen: Observation, command: Command, share: float) -> Command:
         """The joints stiffen. Friction only ever resists, so it cannot lift the body or push it off."""
         context, layout = self._context, self._context.layout
-        friction = command.friction.copy()
-        friction[layout.spine] += STIFFENING * share
-        knees = [joint for leg in layout.legs for joint in leg.joints[1:]]
-        friction[knees] += 2 * STIFFENING * (context.loads / context.weights)[knees]
-        friction[[leg.joints[0] for leg in layout.legs]] += 2 * STIFFENING * share
-        strengths = command.strengths.copy()
+        added, strengths = np.zeros(len(command.friction)), command.strengths.copy()
+        added[layout.spine] = share
+        for leg in layout.legs:
+            if seen.contacts.touch(leg.bodies[-1:]):  # a leg in the air is left to drop
+                added[leg.joints] = 2 * (context.loads / context.weights)[leg.joints]
+                added[leg.joints[0]] *= share
+        for arm in layout.arms:
+            if seen.contacts.touch(arm.bodies[1:]):
+                added[arm.joints] = 2 * share
         strengths[self._leg_joints] = 0.0
-        return replace(command, friction=friction * min(context.ragdoll.tone, 1), strengths=strengths)
+        friction = command.friction + STIFFENING * min(context.ragdoll.tone, 1) * added
+        return replace(command, friction=friction, strengths=strengths)
 
     def _slide_down(self, seen: Observation, state: SlumpState, command: Command) -> Command:
-        """The legs take the pose that they would have lower down the wall, and the feet slide out."""
+        """The legs lower the body down the wall, the feet slide out, and the hands go to the ground."""
         context, layout = self._context, self._context.layout
         progress, leg = (seen.age - state.leaned_at) / self._time, leg_length(layout)
-        height = state.height + (0.1 * leg - state.height) * float(
-            smoothstep(0.15 + 0.85 * progress) - smoothstep(0.15)
-        ) / float(1 - smoothstep(0.15))
-        facing = turned_about_z(state.yaw)
-        turn = from_rotation_vectors(facing @ LEFT * -RECLINE * (1 + min(progress, 1)))
-        pelvis = compose(turn @ facing @ layout.rest[0, :3, :3], np.zeros(3))
-        share = 1 - float(smoothstep((progress - 1.05) / 0.5))
-        for solver in self._legs:
-            side, joints = solver.limb.side, solver.limb.joints[:2]
-            span = leg * (0.93 if side == context.weak_side else 0.82 + 0.1 * max(1 - progress, 0))
-            drop = min(height - 0.1 * leg, 0.98 * span)
-            out = facing @ unit(FORWARD + LEFT * side * 0.35) * math.sqrt(span**2 - drop**2)
-            angles = solver.solve(pelvis, solver.root_position(pelvis) + out - UP * drop, unit(out) + UP)
-            command = command.driving(
-                joints, context.limited(angles[:2], joints), 4.0 * context.tones[joints], share, 8.0
-            )
+        command = command.lasting((1.6 - progress) * self._time)
+        facing, hips = turned_about_z(state.yaw), hips_position(context.articulation, layout, seen.poses)
+        height = float(hips[2] - seen.lowest)
+        seated = 1 - float(smoothstep(height / leg * 2 - 0.45))
+        landed = 1 - float(smoothstep(height / leg * 10 - 1.6)) if progress < 1.3 else 1.0
+        if landed:
+            command = self._stay(seen, command, landed)
+        effort = 1 - float(smoothstep((progress - 0.9) / 0.5))
         if joints := layout.spine:
-            angles = context.flexed(layout.rest_angles[joints], 14.0 / len(joints), joints)
-            command = command.driving(joints, angles, 2.5 * context.tones[joints], share, 6.0)
-        if progress > 1.05:
-            command = self._stay(command, 1.0)
-        grips = (
-            {body: FOOT_GRIP for limb in layout.legs for body in limb.bodies[2:]} if progress < 1.05 else {}
+            angles = context.flexed(layout.rest_angles[joints], 30 * seated / len(joints), joints)
+            command = command.driving(joints, angles, 3.0 * context.tones[joints], effort, 6.0)
+        for arm in context.hinged_arms:
+            base, joints, side = seen.poses[arm.limb.base], arm.limb.joints, arm.limb.side
+            target = hips + facing @ (LEFT * side * 0.55 + FORWARD * 0.05 - UP * 0.08) * leg
+            angles = arm.solve(base, target, facing @ (side * LEFT - FORWARD))
+            strengths = 0.5 * (context.tones * context.body_loads / context.loads)[joints]
+            command = command.driving(
+                joints, context.limited(angles, joints), strengths, seated * effort, 5.0
+            )
+        if landed == 1:
+            return command
+        # The hips are turned against the trunk's lean, so that it stays over them and they stay at the wall.
+        trunk = unit(seen.poses[layout.chest, :3, 3] - hips) @ facing
+        aside, recline = (
+            np.clip(trunk @ LEFT, -0.3, 0.3),
+            np.clip(2 * RECLINE + trunk @ FORWARD, 0.05, 0.6),
         )
-        return replace(command, grips=grips).lasting((1.6 - progress) * self._time)
+        easing = float(smoothstep(progress / 0.35))
+        recline = float(-trunk @ FORWARD) * (1 - easing) + recline * easing
+        turn = from_rotation_vectors(facing @ (FORWARD * aside - LEFT * recline))
+        pelvis = compose(turn @ facing @ layout.rest[0, :3, :3], np.zeros(3))
+        wanted = max(state.height * (1 - float(smoothstep(progress / 0.9))), height - 0.12 * leg)
+        footings = [float((each.tip_position(seen.poses) - hips) @ facing @ FORWARD) for each in layout.legs]
+        grips = {0: 2.0}
+        for solver, footing in zip(self._legs, footings, strict=True):
+            side, joints = solver.limb.side, solver.limb.joints[:2]
+            ahead = max(footings) + easing * (FOOTING * leg - max(footings))
+            ahead += seated * leg * 0.4
+            out = facing @ (FORWARD * ahead + LEFT * side * leg * (0.12 + 0.28 * seated))
+            base = pelvis @ inverted(layout.rest[0]) @ layout.rest[solver.limb.base]
+            target = solver.root_position(base) + out - UP * max(wanted - 0.1 * leg, 0.12 * leg)
+            angles = context.limited(solver.solve(base, target, unit(out) + UP)[:2], joints)
+            angles = seen.angles[joints] + min(0.3 + easing, 1) * (angles - seen.angles[joints])
+            command = command.driving(joints, angles, 4.0 * context.tones[joints], 1 - landed, 7.0)
+            if seated > 0.1 or footing < max(footings) - 0.15 * leg:
+                grips[solver.limb.bodies[-1]] = FOOT_GRIP
+        return replace(command, grips=grips)

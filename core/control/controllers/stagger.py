@@ -47,7 +47,9 @@ def plan_steps(context: FallContext) -> StepPlan | None:
     if route is None:
         return None
     hips = routes.hips_position(articulation, layout, poses)
-    route = routes.stopped_by_walls(route, hips, routes.leg_length(layout), terrain)
+    route = routes.stopped_by_walls(
+        route, hips, layout.orientation(poses, 0) @ FORWARD, routes.leg_length(layout), terrain
+    )
     return StepPlan(articulation, layout, poses, velocity, terrain, level, route, context.chance("steps"))
 
 
@@ -146,7 +148,7 @@ class UpperBody:
     def __init__(self, context: FallContext, plan: StepPlan) -> None:
         self._context, self._plan = context, plan
         chance = context.chance("arms")
-        self._spreads = {side: chance.uniform(0.35, 0.95) for side in (1, -1)}
+        self._spreads = {side: chance.uniform(0.55, 1.1) for side in (1, -1)}
 
     def update(self, seen: Observation, state: Stateless, command: Command) -> tuple[Command, Stateless]:
         context, layout = self._context, self._context.layout
@@ -177,5 +179,5 @@ class UpperBody:
             angles = context.limited(
                 arm.solve(base, target, chest @ (LEFT * side * 0.5 - FORWARD - 0.4 * UP)), joints
             )
-            command = command.driving(joints, angles, 1.8 * firmness * context.tones[joints], share, GAIN)
+            command = command.driving(joints, angles, 2.6 * firmness * context.tones[joints], share, GAIN)
         return command, state

@@ -12,16 +12,17 @@ from ..signals import NEVER, Command, Controller, Observation
 from .clutch import WoundedSpot
 
 PAUSE = 0.35  # s of lying stunned
-PERIOD = 1.7  # s of each spasm, at first
-LATEST = 3.0  # s after the legs give way, for a body that never lies flat
+PERIOD = 1.5  # s of each spasm, at first
+LYING = 0.19  # the chest's height, as a share of the character's size
+LATEST = 2.0  # s after the legs give way, for a body that never lies flat
 # The strength, then in degrees: the flexion between spasms, what a spasm adds, the sway and the twist.
 SPASMS = {
-    JointKind.SPINE: (2.2, 0, 24, 9, 14),
+    JointKind.SPINE: (2.2, -3, 22, 14, 20),
     JointKind.NECK: (1.8, -8, 30, 8, 35),
-    JointKind.HIP: (1.3, 12, 62, 20, 10),
-    JointKind.KNEE: (1.0, 20, 90, 0, 0),
+    JointKind.HIP: (1.5, 18, 66, 34, 22),
+    JointKind.KNEE: (1.2, 35, 90, 0, 0),
     JointKind.ANKLE: (0.2, -15, 20, 0, 0),
-    JointKind.SHOULDER: (1.5, 0, 30, 15, 10),
+    JointKind.SHOULDER: (2.0, 0, 45, 25, 10),
     JointKind.ELBOW: (1.6, 25, 65, 0, 0),
     JointKind.TAIL: (1.2, 0, 10, 25, 0),
 }
@@ -48,7 +49,7 @@ class Writhe:
         self._base, self._curl, self._sway, self._twist = np.radians(table[:, 1:].T)
         self._phases = np.zeros(len(table))
         for limb in context.layout.limbs:
-            self._phases[limb.joints] = limb.side * chance.uniform(0.4, 1.0)
+            self._phases[limb.joints] = limb.side * chance.uniform(0.5, 1.1)
         self._period = PERIOD * context.pace * chance.uniform(0.85, 1.15)
         self._spot = WoundedSpot(context) if context.layout.is_humanoid else None
 
@@ -56,7 +57,8 @@ class Writhe:
         context, duration = self._context, self._context.behavior.writhe.duration
         if state.landed_at == NEVER:
             is_late = seen.age > command.collapse + LATEST * context.pace and seen.speeds[0] < context.pace
-            if not (is_late or (not command.guides and seen.contacts.touch([context.layout.chest]))):
+            is_down = seen.height(context.layout.chest) < LYING and len(seen.contacts.bodies)
+            if command.guides or not (is_late or is_down):
                 return command.lasting(duration), state
             state = WritheState(seen.age)
         time = seen.age - state.landed_at
@@ -64,7 +66,7 @@ class Writhe:
         share = float(smoothstep(time / (PAUSE * context.pace) - 0.5) * smoothstep(left / 0.2))
         if not share:
             return command.lasting(duration + 0.4 * context.pace - time), state
-        vigour, phase = left**0.6, 2 * math.pi * time / self._period * (0.8 + 0.2 * left)
+        vigour, phase = left**0.5, 2 * math.pi * time / self._period * (0.8 + 0.2 * left)
         spasms = vigour * (0.5 - 0.5 * np.cos(phase + self._phases))
         rolling = vigour * context.weak_side * math.sin(0.55 * phase)
         offsets = np.column_stack(
