@@ -209,7 +209,8 @@ def export(
 
         chosen = launch.scene_settings(scene, None, settings)[1]
         files = export_clips(scene, armatures, Path(out), chosen, force=force, inputs=inputs)
-    return Result({"warnings": warnings}, tuple(files))
+    leftovers = outputs.leftover_warnings(Path(out), [path.name for path in files], outputs.CLIP_FILES)
+    return Result({"warnings": [*warnings, *leftovers]}, tuple(files))
 
 
 def contact_sheet(

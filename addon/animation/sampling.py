@@ -31,6 +31,11 @@ def _curves(item: Object) -> list[FCurve]:
     return [*played_fcurves(item), *item.animation_data.drivers] if item.animation_data else []
 
 
+def animated_paths(item: Object) -> set[str]:
+    """Return the data paths of the object's properties that are keyed or driven."""
+    return {curve.data_path for curve in _curves(item)}
+
+
 def _evaluations(
     scratch: Scratch, scene: Scene, objects: Iterable[Object], frames: Iterable[float], reads: Reads = None
 ) -> Iterator[Depsgraph]:

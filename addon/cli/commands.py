@@ -12,7 +12,6 @@ from ...core.model.declare import Kind, declared
 from ...core.model.export import Export
 from ...core.scenario import dump_scenario, load_scenario
 from .. import api
-from ..io.outputs import CLIP_FILES, leftover_warnings
 from .bar import Bar
 
 
@@ -130,11 +129,7 @@ def _batch(options: Namespace) -> None:
 
 
 def _export(options: Namespace) -> None:
-    result = _with_scenario(options, api.export, settings=_export_settings(options))
-    result.report["warnings"] += leftover_warnings(
-        options.out, [path.name for path in result.files], CLIP_FILES
-    )
-    _announce(result)
+    _announce(_with_scenario(options, api.export, settings=_export_settings(options)))
 
 
 def _announce(result: api.Result) -> None:

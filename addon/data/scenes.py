@@ -8,6 +8,7 @@ from bpy.types import Object, Scene
 
 from ...core.errors import InputError, suggest
 from ...core.model import EVENT_TYPES, Character, Event, Hit, Owner, OwnerEvent, Prop, Scenario
+from ...core.names import matching_name
 from ...core.scenario import check_scenario, resolve_hitbox
 from ..blender.clock import first_frame, last_frame
 from .changes import touch
@@ -134,11 +135,12 @@ def _target(event: Event, objects: Mapping[str, Object]) -> Object | None:
         raise InputError(f"{event.type}.{key}: {problem}")
     if not isinstance(event, OwnerEvent):
         return None
-    if event.target not in objects:
+    name = matching_name(event.target, objects)
+    if name not in objects:
         raise InputError(
             f"target: there is no character or prop {event.target!r}. {suggest(event.target, objects)}"
         )
-    return objects[event.target]
+    return objects[name]
 
 
 def _append(scene: Scene, event: Event, target: Object | None) -> EventData:

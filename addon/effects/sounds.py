@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 from bpy.types import Scene
 
+from ...core.damaged_files import find_damage
 from ...core.rules.cues import SoundPlayed
 from ..blender.clock import output_frame
 from ..blender.compat import strip_span, strips
@@ -50,6 +51,8 @@ def update(scene: Scene, sounds: Sequence[SoundPlayed]) -> list[str]:
 def _add(scene: Scene, key: str, sound: SoundPlayed) -> str:
     if not sound.file.is_file():
         return "is missing. Choose another file."
+    if damage := find_damage(sound.file):
+        return damage
     all_strips = strips(scene.sequence_editor or scene.sequence_editor_create())
     others = [(each.channel, *strip_span(each)) for each in all_strips]
     try:

@@ -12,15 +12,15 @@ from ...core.control.launch import launch
 from ...core.control.servo import ASSIST_FRAMES, MOTOR_FRAMES, motor_commands
 from ...core.control.signals import TICK, Command, Observation
 from ...core.control.stack import ControllerStack
-from ...core.dynamics.articulation import MotionState, RigidBody, Settings
+from ...core.dynamics.articulation import MotionState, RigidBody
 from ...core.dynamics.impulse import LOCKED, pushed
-from ...core.dynamics.job import SimInput, on_frame
+from ...core.dynamics.job import Change, SimInput, on_frame
 from ...core.dynamics.resampling import resampled
 from ...core.dynamics.sleep import SleepTest
 from ...core.dynamics.terrain import Terrain
 from ...core.math.transforms import blend, compose, smoothstep, translation
 from ...core.math.vectors import Array, length
-from ..blender.rigid_body_settings import limit_settings, only_layer
+from ..blender.rigid_body_settings import apply_settings, limit_settings, only_layer
 from .world import World
 
 MOTOR = (("type", "MOTOR"), ("use_motor_ang", True), ("motor_ang_max_impulse", 0.0))
@@ -76,6 +76,7 @@ class SimArticulation:
         self._guided: set[int] = set()
         self._kept, self._grips = (1.0, 1.0), dict[int, float]()
         self._motors: list[tuple[int, int, RigidBodyConstraint]] = []
+        self._joints: list[RigidBodyConstraint] = []
         self._assists: list[RigidBodyConstraint] = []
         articulation = self.articulation
         neutral = articulation.neutral(self.poses[0])
@@ -83,7 +84,8 @@ class SimArticulation:
         frames = articulation.joint_frames(neutral)[0]
         for row, (joint, frame) in enumerate(zip(articulation.joints, frames, strict=True)):
             pair = self.indices[joint.parent], self.indices[joint.child]
-            world.add_constraint(*pair, frame, joint.settings + limit_settings(joint.lower, joint.upper))
+            settings = joint.settings + limit_settings(joint.lower, joint.upper)
+            self._joints.append(world.add_constraint(*pair, frame, settings))
             if self.stack and joint.holds:
                 for axis in np.flatnonzero(joint.upper - joint.lower >= LOCKED).tolist():
                     motor_frame = frame @ compose(MOTOR_FRAMES[axis], np.zeros(3))
@@ -123,10 +125,14 @@ class SimArticulation:
         self.hold(self.poses)
         self.state, self.sleep.speeds = MotionState.still(self.poses), np.zeros(len(self.poses))
 
-    def change(self, body: int, settings: Settings) -> None:
-        """Apply keyed settings."""
-        self.settings[body] |= dict(settings)
-        self._world.change(self.indices[body], settings)
+    def change(self, change: Change) -> None:
+        """Apply keyed settings. Bullet fixes a joint's limits when the world is built."""
+        if change.is_joint:
+            settings = tuple(each for each in change.settings if each[0] != "limits")
+            apply_settings(self._joints[change.index], settings)
+            return
+        self.settings[change.index] |= dict(change.settings)
+        self._world.change(self.indices[change.index], change.settings)
         self._kept, self._grips = (math.nan, math.nan), {}
 
     def damp(self, rate: float, spin_rate: float = 0.0) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...core.dynamics.articulation import RigidBody
-from ...core.dynamics.contact import boxes, speeds, touching
+from ...core.dynamics.contact import CONTACT_GAP, boxes, speeds, touching
 from ...core.dynamics.job import on_frame
 from ...core.dynamics.terrain import Terrain
 from ...core.math.transforms import CORNERS, inverted, moved, rigid, translation
@@ -63,6 +63,11 @@ class SimObstacle:
         articulation = self.obstacle.articulation
         speed = float(speeds(articulation, before, after, seconds).max())
         return EVERYWHERE if self.obstacle.endless else boxes(articulation, after), speed
+
+    def is_near(self, others: Array) -> bool:
+        """Return whether it touches any of these boxes, or nearly does."""
+        own = boxes(self.obstacle.articulation, on_frame(self.track, self._step))
+        return self.obstacle.endless or bool(touching(own, others, CONTACT_GAP).any())
 
     def terrain(self, body: RigidBody, box: Array) -> Terrain | None:
         """Its triangles in the box, if that body can collide with it."""

@@ -136,18 +136,19 @@ class _Run:
             self._world.set_gravity(gravity)
             self._gravity = gravity
             for member in self.members:
-                member.sleep.still = False
+                member.sleep.restart()
         for member in self.members:
             for change in member.input.changes:
                 if self._changed_until < change.frame <= frame:
-                    member.change(change.body, change.settings)
-                    member.sleep.still &= not change.frame
+                    member.change(change)
+                    member.sleep.restart()
         for obstacle in self._obstacles:
             for change in obstacle.obstacle.changes:
                 if self._changed_until < change.frame <= frame:
-                    self._world.change(obstacle.indices[change.body], change.settings)
+                    self._world.change(obstacle.indices[change.index], change.settings)
                     for member in self.members:
-                        member.sleep.still &= not change.frame
+                        if obstacle.is_near(boxes(member.articulation, member.poses)):
+                            member.sleep.restart()
         self._changed_until = frame
 
     def _is_set_still(self) -> bool:

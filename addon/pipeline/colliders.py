@@ -1,7 +1,8 @@
 """Reads the scene's own rigid bodies, so that ragdolls can meet them."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -9,15 +10,17 @@ from bpy.types import Object, Scene
 
 from ...core.dynamics.articulation import Articulation, Joint, MotionState, RigidBody
 from ...core.dynamics.scheduler import Actor, ActorKind, Scheduler
-from ...core.math.transforms import inverted, moved, rigid
+from ...core.math.transforms import inverted, rigid
 from ...core.math.vectors import Array
 from ...core.posing.pose_track import PoseTrack
+from ..animation.keyed_physics import as_on_first_frame, may_deform, read_changes
 from ..animation.sampling import Reads, evaluations, may_move, sample_objects
 from ..blender import generated
 from ..blender.compat import active_fcurves
 from ..blender.meshes import mesh_points, mesh_triangles
 from ..blender.rigid_body_settings import body_settings, joint_settings, read_limits
 from ..rig.scene_bodies import is_dynamic, rigid_bodies
+from .deforming import in_body, is_resized, largest_row, read_deformations, scaled_track
 
 MOST_PROPS = 500
 
@@ -57,14 +60,15 @@ def _is_whole_body_collider(item: Object, characters: Sequence[Object]) -> bool:
 def read_bodies(
     scene: Scene, items: Sequence[Object], frame: int, reads: Reads
 ) -> list[tuple[RigidBody, Array]]:
-    """Each object's solid, and its world matrix on that frame."""
+    """Return each object's rigid body and world matrix, as they are on that frame."""
     found = []
     placed = sample_objects(scene, items, [frame], reads)[0]
     for depsgraph in evaluations(scene, items, [frame], reads):
         for item, matrix in zip(items, placed, strict=True):
-            evaluated, body = item.evaluated_get(depsgraph), item.rigid_body
+            evaluated = item.evaluated_get(depsgraph)
+            body = evaluated.rigid_body
             mesh: Any = item.data if body and body.mesh_source == "BASE" else evaluated.data
-            points = moved(inverted(rigid(matrix)) @ matrix, mesh_points(mesh))
+            points = in_body(matrix, mesh_points(mesh))
             shape = (
                 "CONVEX_HULL" if body is None or body.collision_shape == "COMPOUND" else body.collision_shape
             )
@@ -93,6 +97,7 @@ class Colliders:
     ) -> None:
         self.pieces: dict[Object, PropBody] = {}
         self.obstacles: dict[Object, Actor] = {}
+        self.deforming: dict[Actor, list[int]] = {}  # with the frames on which each changes its shape
         self.warnings: list[str] = []
         self._reads = reads
         self._scene, self._scheduler, self._frames = scene, scheduler, frames
@@ -134,21 +139,42 @@ class Colliders:
     def _add_obstacles(self, items: list[Object]) -> None:
         if not items:
             return
-        first = self._frames[0]
+        scene, frames, reads = self._scene, self._frames, self._reads
         movers = [item for item in items if may_move(item) and not is_dynamic(item)]
-        tracks = rigid(sample_objects(self._scene, movers, self._frames, self._reads)) if movers else None
-        for item, (rigid_body, matrix) in zip(
-            items, read_bodies(self._scene, items, first, self._reads), strict=True
-        ):
-            track = (
-                rigid(matrix)[None] if tracks is None or item not in movers else tracks[:, movers.index(item)]
-            )
+        sampled = sample_objects(scene, movers, frames, reads).swapaxes(0, 1) if movers else ()
+        animated = dict(zip(movers, sampled, strict=True))
+        deformations = read_deformations(scene, list(filter(may_deform, items)), frames, reads)
+        for item, (body, matrix) in zip(items, read_bodies(scene, items, frames[0], reads), strict=True):
+            is_floor = generated.role(item) == generated.Role.FLOOR
+            matrices, row = animated.get(item, matrix[None]), 0
+            track, shape_on = rigid(matrices), None
+            if is_resized(matrices) and not is_floor:
+                track, row = scaled_track(matrices), largest_row(matrices)
+                body = read_bodies(scene, [item], frames[row], reads)[0][0]
+            if deformation := deformations.get(item):
+                body = replace(body, points=in_body(matrices[row], deformation.bounds), triangles=None)
+                shape_on = cache(partial(self._shape_on, item, body, matrices[row]))
             last_move = np.flatnonzero((track != track[-1]).any((1, 2))).max(initial=-1) + 1
-            role = ActorKind.FLOOR if generated.role(item) == generated.Role.FLOOR else ActorKind.OBSTACLE
-            self.obstacles[item] = Actor(
-                item.name, role, Articulation((rigid_body,)), first, track[: last_move + 1, None]
+            actor = self.obstacles[item] = Actor(
+                item.name,
+                ActorKind.FLOOR if is_floor else ActorKind.OBSTACLE,
+                Articulation((body,)),
+                frames[0],
+                track[: last_move + 1, None],
+                changes=read_changes(scene, [item], [], frames, reads),
+                shape_on=shape_on,
             )
-            self._scheduler.add(self.obstacles[item])
+            self._scheduler.add(actor)
+            if deformation:
+                self.deforming[actor] = deformation.frames
+
+    def _shape_on(self, item: Object, body: RigidBody, matrix: Array, frame: int) -> RigidBody:
+        """Return the mesh of that frame, at the scale of the matrix."""
+        for depsgraph in evaluations(self._scene, [item], [frame], self._reads):
+            mesh: Any = item.evaluated_get(depsgraph).data
+            points = in_body(matrix, mesh_points(mesh))
+            triangles = mesh_triangles(mesh) if body.shape == "MESH" else None
+        return replace(body, points=points if len(points) else np.zeros((1, 3)), triangles=triangles)
 
     def _add_props(self, props: list[Object]) -> None:
         world: Any = self._scene.rigidbody_world
@@ -179,14 +205,15 @@ class Colliders:
         for group in {id(group): group for group in groups.values()}.values():
             placed = np.array([read[item][1] for item in group])
             poses = rigid(placed)
-            joints = tuple(
-                _joint(link, frames[link], group, poses) for link in links if set(_ends(link)) <= set(group)
-            )
+            inside = [link for link in links if set(_ends(link)) <= set(group)]
+            joints = tuple(_joint(link, frames[link], group, poses) for link in inside)
             anchors = tuple(index for index, item in enumerate(group) if item not in groups)
             articulation = Articulation(
                 tuple(read[item][0] for item in group), joints, anchors, assembled=poses
             )
-            actor = Actor(group[0].name, ActorKind.PROP, articulation, first, poses[None])
+            changes = read_changes(self._scene, group, inside, self._frames, self._reads)
+            articulation = as_on_first_frame(articulation, changes)
+            actor = Actor(group[0].name, ActorKind.PROP, articulation, first, poses[None], changes=changes)
             self._scheduler.add(actor, MotionState.still(poses), disturbing=False)
             for index, item in enumerate(group):
                 if item in groups:

@@ -12,6 +12,7 @@ from ...core.math.transforms import inverted, rigid, translation
 from ...core.math.vectors import UP, Array, length, unit
 from ...core.rules import Blow
 from ...core.rules.cues import ObjectSpawned
+from ..animation.keyed_physics import read_changes
 from ..rig.scene_bodies import is_dynamic
 from .colliders import PropBody, read_bodies
 from .scene_context import SceneContext
@@ -61,7 +62,8 @@ def spawn(
     thrown /= max(float(length(thrown)) / FASTEST, 1.0)
     carried = owner.linear + np.cross(owner.angular, poses[:, :3, 3] - owner.poses[0, :3, 3])
     outwards = (unit(arms) + UP / 2) * SCATTER * (0.4 + 0.6 * draws[:, :1])
-    actor = Actor(template.name, ActorKind.PROP, articulation, event.frame, poses[None])
+    changes = read_changes(scene_context.scene, parts, [], scene_context.frames, scene_context.reads)
+    actor = Actor(template.name, ActorKind.PROP, articulation, event.frame, poses[None], changes=changes)
     scene_context.scheduler.add(
         actor, MotionState(poses, carried + thrown + outwards, TUMBLE * (2 * draws[:, 1:] - 1))
     )

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...core.dynamics.articulation import RigidBody
 from ...core.dynamics.contact import envelope, touching
+from ...core.dynamics.keyed import keyed_on
 from ...core.dynamics.scheduler import Actor, ActorKind, Scheduler
 from ...core.dynamics.terrain import Terrain
 from ...core.math.vectors import Array, length
@@ -25,7 +26,9 @@ class Ground:
         for actor in self._scheduler.actors:
             is_there = actor.first <= frame and (actor.gone is None or frame < actor.gone)
             is_fixed = not actor.moves or (actor.kind is ActorKind.PROP and actor.first < frame >= actor.last)
-            if not (is_there and is_fixed and can_collide(pelvis, actor.articulation.bodies[0])):
+            if not (is_there and is_fixed):
+                continue
+            if not can_collide(pelvis, keyed_on(actor.articulation, actor.changes, frame).bodies[0]):
                 continue
             if actor.kind is ActorKind.FLOOR or touching(envelope(actor.swept(frame)[0]), box[None]).any():
                 if actor not in self._shapes or actor.shape_on:

@@ -9,6 +9,7 @@ from bpy.types import Object
 
 from ...core.math.transforms import inverted, moved, rigid
 from ...core.math.vectors import Array, length
+from ..animation.keyed_physics import has_keyed_scale, may_deform
 from ..animation.sampling import evaluations
 from ..blender import generated
 from ..blender.meshes import mesh_points, mesh_triangles
@@ -26,7 +27,8 @@ FLOOR_REACH = 1000.0  # m: the floor has no edges
 class HitGeometry:
     def __init__(self, scene_context: SceneContext, object_motion: ObjectMotion) -> None:
         self._scene_context, self._object_motion = scene_context, object_motion
-        self._surfaces: dict[Object, Surface | None] = {}
+        self._surfaces: dict[tuple[Object, int | None], Surface | None] = {}  # by frame, if it changes
+        self._changing: dict[Object, bool] = {}
         self._hitboxes: dict[str, list[Surface]] = {}
 
     def hitboxes(self, name: str, frame: int, region: Region | None = None) -> list[PlacedSurface]:
@@ -107,17 +109,26 @@ class HitGeometry:
 
     def _objects(self, items: Iterable[Object], frame: int, owner: str | None) -> list[PlacedSurface]:
         meshes = [item for item in items if item.type == "MESH" and item not in self._object_motion.removed]
-        if missing := [item for item in meshes if item not in self._surfaces]:
-            self._surfaces.update(self._read(missing))
+        keys = [(item, frame if self._changes_shape(item) else None) for item in meshes]
+        if missing := {key[0]: key for key in keys if key not in self._surfaces}:
+            for on_frame in {key[1] for key in missing.values()}:
+                read = self._read([item for item, key in missing.items() if key[1] == on_frame], on_frame)
+                self._surfaces.update((missing[item], surface) for item, surface in read)
         return [
-            PlacedSurface(surface, self._object_motion.matrix(item, frame), item, owner)
-            for item in meshes
-            if (surface := self._surfaces[item])
+            PlacedSurface(surface, self._object_motion.matrix(key[0], frame), key[0], owner)
+            for key in keys
+            if (surface := self._surfaces[key])
         ]
 
-    def _read(self, items: list[Object]) -> Iterator[tuple[Object, Surface | None]]:
-        """In each object's own space: a rigid body's collision shape, or else the mesh itself."""
-        scene, first = self._scene_context.scene, self._scene_context.frames[0]
+    def _changes_shape(self, item: Object) -> bool:
+        """A rigid body's sphere or capsule also depends on its scale, which may start at zero."""
+        if item not in self._changing:
+            self._changing[item] = may_deform(item) or bool(item.rigid_body and has_keyed_scale(item))
+        return self._changing[item]
+
+    def _read(self, items: list[Object], frame: int | None) -> Iterator[tuple[Object, Surface | None]]:
+        """Yield each rigid body's collision shape, or else the mesh itself, in the object's own space."""
+        scene, first = self._scene_context.scene, self._scene_context.frames[0] if frame is None else frame
         bodies, plain = [i for i in items if i.rigid_body], [i for i in items if not i.rigid_body]
         for item, (body, matrix) in zip(
             bodies,

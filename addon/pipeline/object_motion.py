@@ -6,11 +6,13 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.dynamics.articulation import Articulation, MotionState, RigidBody
+from ...core.dynamics.keyed import without_parts
 from ...core.dynamics.scheduler import Actor, ActorKind
 from ...core.math.transforms import inverted, rigid, translation
 from ...core.math.vectors import Array, length
 from ...core.posing.pose_track import PoseTrack
 from ...core.rules import Blow
+from ..animation.keyed_physics import read_changes
 from ..animation.sampling import sample_objects
 from ..blender.generated import is_baked
 from ..blender.rigid_body_settings import only_layer
@@ -125,9 +127,11 @@ class ObjectMotion:
         # It is joined to others, which go on. So it becomes a ghost that stays where it is.
         wake(self._scheduler, actor, frame)
         articulation = actor.articulation
-        joints = tuple(
-            joint for joint in articulation.joints if piece.body not in (joint.parent, joint.child)
-        )
+        kept = [
+            i for i, each in enumerate(articulation.joints) if piece.body not in (each.parent, each.child)
+        ]
+        joints = tuple(articulation.joints[index] for index in kept)
+        actor.changes = without_parts(actor.changes, piece.body, kept)
         bodies = _with(articulation, piece.body, on_layer([articulation.bodies[piece.body]], 0)[0])
         actor.articulation = replace(
             articulation, bodies=bodies, joints=joints, anchors=(*articulation.anchors, piece.body)
@@ -156,19 +160,20 @@ class ObjectMotion:
                 self._release(member, self._own_bodies[member], piece.offset, frame, MotionState.still(pose))
             elif obstacle := self._obstacle(member):
                 track = obstacle.onwards(frame)
-                self._replace_obstacle(
-                    member, obstacle.articulation, frame, rigid(placed) @ inverted(track[0]) @ track
-                )
+                track = rigid(placed) @ inverted(rigid(track[0])) @ track
+                self._replace_obstacle(member, obstacle, obstacle.articulation, frame, track)
 
     def _release(self, item: Object, body: RigidBody, offset: Array, frame: int, state: MotionState) -> None:
-        actor = Actor(
-            item.name, ActorKind.PROP, Articulation((body,), assembled=state.poses), frame, state.poses[None]
-        )
+        context, articulation = self._scene_context, Articulation((body,), assembled=state.poses)
+        changes = read_changes(context.scene, [item], [], context.frames, context.reads)
+        actor = Actor(item.name, ActorKind.PROP, articulation, frame, state.poses[None], changes=changes)
         self._scheduler.add(actor, state)
         self._pieces.setdefault(item, []).append(PropBody(item, actor, 0, offset))
 
-    def _replace_obstacle(self, item: Object, articulation: Articulation, frame: int, track: Array) -> None:
-        self._obstacles[item] = Actor(item.name, ActorKind.OBSTACLE, articulation, frame, track)
+    def _replace_obstacle(
+        self, item: Object, old: Actor, shape: Articulation, frame: int, track: Array
+    ) -> None:
+        self._obstacles[item] = replace(old, articulation=shape, first=frame, track=track, gone=None)
         bring_in(self._scheduler, self._obstacles[item], frame)
 
     def remove(self, item: Object, frame: int) -> None:
@@ -187,7 +192,7 @@ class ObjectMotion:
                 move_to_layer(self._scheduler, actor, frame, _with(actor.articulation, piece.body, body))
             elif not piece and actor.gone is None:
                 self._scheduler.remove(actor, frame)
-                self._replace_obstacle(member, Articulation((body,)), frame, actor.onwards(frame))
+                self._replace_obstacle(member, actor, Articulation((body,)), frame, actor.onwards(frame))
             elif not piece:
                 actor.articulation = Articulation((body,))
 

@@ -18,7 +18,7 @@ from ...core.rules import Clock
 from ..animation.sampling import BoneSamples, may_move, sample_objects
 from ..blender import generated
 from ..rig.ragdoll import has_ragdoll
-from ..rig.reading import read_binding
+from ..rig.reading import read_binding, read_ragdoll_changes
 from .colliders import Colliders
 from .environment import read_environment
 from .ground import Ground
@@ -66,7 +66,10 @@ class SceneContext:
             item, character = self.objects[name], self.characters.get(name)
             self.timelines[name] = None
             if character and has_ragdoll(item):
-                binding, animation = read_binding(item, character), BoneSamples(self.scene, item, self.reads)
+                changes = read_ragdoll_changes(self.scene, item, self.frames, self.reads)
+                self.scheduler.ragdoll_changes[name] = changes
+                binding = read_binding(item, character, changes)
+                animation = BoneSamples(self.scene, item, self.reads)
                 terrain = partial(self._terrain, binding.bodies[0])
                 self.timelines[name] = PoseTimeline(
                     name, binding, animation, self.scheduler, self.clock.first_frame, terrain

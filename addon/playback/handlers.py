@@ -125,6 +125,7 @@ def _catch_up() -> float | None:
     )
     if dragging or not _may_write():
         return PAUSE
+    _adopt_old_falls()  # Blender hides the file's data from an add-on while it is being enabled.
     for window in sorted(windows, key=lambda window: window == bpy.context.window):
         keep_current(window.scene)
         for area in window.screen.areas:

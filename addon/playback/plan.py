@@ -20,6 +20,7 @@ from ..pipeline.apply_effects import apply_effects
 from ..pipeline.environment import environment_warnings
 from ..pipeline.event_dispatch import EventDispatcher
 from ..pipeline.scene_queries import BlenderQueries
+from ..pipeline.unfollowed import unfollowed_warnings
 from ..rig.floor import floor_warnings
 from .fall_cache import file_falls
 from .repair import cautions, repair_scene
@@ -69,6 +70,7 @@ def planned(scene: Scene) -> Iterator[SolvedShot]:
         context = dispatcher.scene_context
         notices = map(_renewal_notice, solver.renewed())
         warnings = (*_scene_warnings(scene), *notices, *history.warnings, *context.warnings)
+        warnings += tuple(dict.fromkeys(unfollowed_warnings(context)))
         yield SolvedShot(Plan(scenario, history, warnings, frozenset(context.reads)), dispatcher, pose_tracks)
 
 

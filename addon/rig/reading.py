@@ -1,20 +1,24 @@
 """Reads a generated ragdoll, with the artist's edits, into plain records."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Object, Scene
 
 from ...core.anatomy import JointKind
 from ...core.digest import digest
-from ...core.dynamics.articulation import Joint, RigidBody
+from ...core.dynamics.articulation import Articulation, Joint, RigidBody
 from ...core.dynamics.binding import RagdollBinding
 from ...core.dynamics.hull_skinning import HullSkin
+from ...core.dynamics.job import Change
 from ...core.math.transforms import compose, inverted
 from ...core.math.vectors import Array
 from ...core.model import Character
 from ..animation.channels import parent_indices, rest_matrices
+from ..animation.keyed_physics import as_on_first_frame, read_changes
+from ..animation.sampling import Reads
 from ..blender.generated import Role
 from ..blender.meshes import mesh_points, mesh_triangles
 from ..blender.rigid_body_settings import body_settings, joint_settings, read_limits
@@ -72,10 +76,25 @@ def _joint(item: Object, parent: int, child: int, rests: Array) -> Joint:
     )
 
 
-def read_binding(armature: Object, character: Character) -> RagdollBinding:
-    """Read the ragdoll, which must match the rig. Check that with `ragdoll.is_current` first."""
+def _bone_order(armature: Object) -> dict[str, int]:
+    return {bone.name: index for index, bone in enumerate(armature.pose.bones)}
+
+
+def read_ragdoll_changes(scene: Scene, armature: Object, frames: range, reads: Reads) -> tuple[Change, ...]:
+    """Read the keyed settings of the bodies and joints. The ragdoll's Layer decides what collides."""
+    bodies = _from_root(armature, _bone_order(armature))
+    by_bone = {jointed_bone(joint): joint for joint in ragdoll_objects(armature, Role.JOINT)}
+    joints = [by_bone[body.parent_bone] for body in bodies[1:]]
+    return read_changes(scene, bodies, joints, frames, reads, ignored=["collision_collections"])
+
+
+def read_binding(armature: Object, character: Character, changes: Sequence[Change] = ()) -> RagdollBinding:
+    """Read the ragdoll, which must match the rig. Check that with `ragdoll.is_current` first.
+
+    Settings that are among the `changes` get their first value, whichever frame the playhead is on.
+    """
     names = tuple(armature.pose.bones.keys())
-    order = {name: index for index, name in enumerate(names)}
+    order = _bone_order(armature)
     bodies = _from_root(armature, order)
     solid_of = {body.parent_bone: index for index, body in enumerate(bodies)}
     carriers = {name: index for index, body in enumerate(bodies) for name in json.loads(body[mounts.CARRIES])}
@@ -83,6 +102,13 @@ def read_binding(armature: Object, character: Character) -> RagdollBinding:
     body_bones = [order[body.parent_bone] for body in bodies]
     joints = {jointed_bone(joint): joint for joint in ragdoll_objects(armature, Role.JOINT)}
     rigid_bodies = tuple(_solid(body, character.ragdoll.layer) for body in bodies)
+    links = tuple(
+        _joint(joints[body.parent_bone], solid_of[body[mounts.PARENT_BODY]], index, rest[body_bones])
+        for index, body in enumerate(bodies)
+        if index
+    )
+    keyed = as_on_first_frame(Articulation(rigid_bodies, links), changes)
+    rigid_bodies = keyed.bodies
     # A ragdoll saved by 0.1.0 keeps its mass, and so its falls, unless its size is animated.
     follows_size = character.ragdoll.mass is None and (
         mounts.MASS_FOLLOWS_SIZE in json.loads(bodies[0].get(mounts.GENERATED, "{}"))
@@ -100,10 +126,6 @@ def read_binding(armature: Object, character: Character) -> RagdollBinding:
             _hull_skin(body, rigid_body, order) for body, rigid_body in zip(bodies, rigid_bodies, strict=True)
         ),
         hitboxes=tuple(character.hitboxes[body.parent_bone] for body in bodies),
-        joints=tuple(
-            _joint(joints[body.parent_bone], solid_of[body[mounts.PARENT_BODY]], index, rest[body_bones])
-            for index, body in enumerate(bodies)
-            if index
-        ),
+        joints=keyed.joints,
         automatic_mass=sum(rigid_body.mass for rigid_body in rigid_bodies) if follows_size else None,
     )

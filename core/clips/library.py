@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..model.export import Export
+from ..names import normalized
 from .fbx import Fbx
 from .glb import Glb
 from .keyer import Keyer
@@ -13,12 +14,14 @@ from .motion import RestSkeleton
 from .tracks import Clip
 
 LONGEST_STEM = 48  # bytes: Blender 4 cuts an action's name at 63
+_WINDOWS_DEVICE = re.compile(r"CON|PRN|AUX|NUL|(COM|LPT)[0-9¹²³]", re.IGNORECASE)
 
 
 def file_stem(name: str) -> str:
     """Convert a name to a file name that is valid on every operating system."""
-    plain = re.sub(r"[^\w\- ]", "_", name).strip()
-    return plain.encode()[:LONGEST_STEM].decode(errors="ignore") or "Clip"
+    plain = re.sub(r"[^\w\- ]", "_", normalized(name)).strip()
+    stem = plain.encode()[:LONGEST_STEM].decode(errors="ignore").rstrip() or "Clip"
+    return f"{stem}_" if _WINDOWS_DEVICE.fullmatch(stem) else stem
 
 
 @dataclass(frozen=True, eq=False)

@@ -70,11 +70,12 @@ class Release:
 
 @dataclass(frozen=True, eq=False)
 class Change:
-    """New settings for one body, from a number of frames after the job's start. They come from keys."""
+    """All the keyed settings of one body or joint, as they are from a frame on."""
 
-    frame: int
-    body: int
-    settings: Settings
+    frame: int  # counted from the job's start
+    index: int
+    settings: Settings  # A body's may include `mass`, and a joint's `limits`, its lower and upper angles.
+    is_joint: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,10 +13,11 @@ from itertools import combinations
 import numpy as np
 
 from ..math.vectors import Array, Mask
-from .articulation import Articulation, MotionState
+from .articulation import Articulation, MotionState, RigidBody
 from .contact import CONTACT_GAP, envelope, meet, swept_boxes, touching
 from .impulse import Push
 from .job import Change, Environment, Obstacle, Release, SimInput, SimJob, Solver, from_frame, on_frame
+from .keyed import changes_from, keyed_on
 
 BESIDE = 0.3  # m
 NEARBY = 3.0  # m: obstacles this close join a job at once, which saves running it twice
@@ -52,7 +53,7 @@ class Actor:
     gone: int | None = None
     disturbed: bool = False  # a prop that something of ours has moved
     changes: tuple[Change, ...] = ()  # keyed settings, with the scene's frame numbers
-    shape_on: Callable[[int], Articulation] | None = None  # for an obstacle whose mesh is animated
+    shape_on: Callable[[int], RigidBody] | None = None  # for a mesh that deforms within `articulation`
     memory: Array = field(default_factory=lambda: np.zeros((1, 0)))  # from the frame of its last `start`
     start: _Start | None = None
     _swept: tuple[Array, Array] | None = field(default=None, repr=False)
@@ -78,14 +79,13 @@ class Actor:
             self._swept = self.track, swept_boxes(self.articulation, self.track)
         return from_frame(self._swept[1], frame - self.first)
 
-    def changes_from(self, frame: int) -> tuple[Change, ...]:
-        """Counted from this frame. Of the earlier changes, only each body's last is left."""
-        latest = {(max(each.frame - frame, 0), each.body): each.settings for each in self.changes}
-        return tuple(Change(*when, settings) for when, settings in latest.items())
-
     def obstacle(self, frame: int) -> Obstacle:
-        shape = self.shape_on(frame) if self.shape_on else self.articulation
-        return Obstacle(shape, self.onwards(frame), self.kind is ActorKind.FLOOR, self.changes_from(frame))
+        shape = keyed_on(self.articulation, self.changes, frame)
+        if self.shape_on:
+            mesh = self.shape_on(frame)
+            shape = Articulation((replace(shape.bodies[0], points=mesh.points, triangles=mesh.triangles),))
+        changes = changes_from(self.changes, frame)
+        return Obstacle(shape, self.onwards(frame), self.kind is ActorKind.FLOOR, changes)
 
 
 def _beside(first: Array, second: Array) -> Mask:
@@ -111,6 +111,7 @@ class Scheduler:
     def __init__(self, solver: Solver, environment: Environment, frames: range, fps: float) -> None:
         """The environment begins on the first of the frames."""
         self.actors: list[Actor] = []
+        self.ragdoll_changes: dict[str, tuple[Change, ...]] = {}  # each character's keyed settings
         self.solver, self.fps = solver, fps
         self._environment, self._frames = environment, frames
         self._times = environment.times(len(frames))
@@ -131,6 +132,8 @@ class Scheduler:
 
     def add(self, actor: Actor, state: MotionState | None = None, *, disturbing: bool = True) -> None:
         """Add an obstacle, or, with the state that it starts in, something that moves."""
+        if actor.kind is ActorKind.RAGDOLL:
+            actor.changes = self.ragdoll_changes.get(actor.name, ())
         if state is not None:
             self._go_to(actor.first, actor)
             self._changed[actor] = _Start(actor.first, state)
@@ -267,15 +270,18 @@ class Scheduler:
 
     def _sim_input(self, actor: Actor, start: _Start) -> SimInput:
         frame = self._frame
+        articulation = keyed_on(actor.articulation, actor.changes, frame)
+        if actor.release and any("limits" in dict(each.settings) for each in actor.changes):
+            articulation = articulation.widen_limits(start.state.poses)
         return SimInput(
-            actor.articulation,
+            articulation,
             start.state,
             start.pushes,
             actor.release,
             age=max(self._time(frame) - self._time(actor.first), 0.0),
             asleep=actor not in self._changed and frame >= actor.last,
             safe=actor.safe,
-            changes=actor.changes_from(frame),
+            changes=changes_from(actor.changes, frame),
             memory=on_frame(actor.memory, frame - actor.start.frame) if actor.start else None,
             name=actor.name,
         )

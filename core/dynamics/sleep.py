@@ -24,6 +24,11 @@ class SleepTest:
         count = max(round(WINDOW / tick), 2) + 1
         self._recent = deque([poses] * (count if still else 1), maxlen=count)
 
+    def restart(self) -> None:
+        """Forget how still it has been, so that it has time to start moving after a keyed change."""
+        self.still, self._calm_for = False, 0.0
+        self._recent = deque([self._recent[-1]], maxlen=self._recent.maxlen)
+
     def follow(self, poses: Array, calm: float, *, is_busy: bool) -> None:
         """`calm` is the settling controller's. While muscles are busy, nothing counts as still."""
         self.speeds = speeds(self._articulation, self._recent[-1], poses, self._tick)
