@@ -1,4 +1,4 @@
-"""Writes takes as plain actions, and returns to the live set-up."""
+"""Writes pose tracks as plain actions, and returns to the live set-up."""
 
 from .baking import bake, is_baked, strip, unbake
 

@@ -1,4 +1,4 @@
-"""Runs trials in a private rigid body world."""
+"""Solves physics jobs in a private rigid body world."""
 
 from .object_pool import ObjectPool
 from .simulate import simulate

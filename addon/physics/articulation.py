@@ -35,7 +35,7 @@ def _set_motor(motor: RigidBodyConstraint, speed: float, torque: float) -> None:
 
 
 class SimArticulation:
-    """It outlives the world, which is built anew when a body nears the edge of the floor's slab."""
+    """Keeps its state when the world is rebuilt, which happens when a body nears the edge of the floor."""
 
     def __init__(self, sim_input: SimInput, step_seconds: float) -> None:
         self.input, self.articulation = sim_input, sim_input.articulation
@@ -68,7 +68,7 @@ class SimArticulation:
 
     @property
     def speed(self) -> float:
-        """Of its fastest point."""
+        """The speed of its fastest point."""
         return float(self.sleep.speeds.max())
 
     def enter(self, world: World) -> None:
@@ -92,7 +92,7 @@ class SimArticulation:
                     self._motors.append((row, axis, world.add_constraint(*pair, motor_frame, MOTOR)))
 
     def add_assist_motors(self) -> None:
-        """Call once all articulations are in the world, since it adds a body that belongs to none."""
+        """Call this after all articulations have entered the world, because it adds an extra anchor body."""
         if self.stack:
             layout, neutral = self.stack.context.layout, self.articulation.neutral(self.poses[0])
             frame = compose(layout.orientation(neutral, layout.chest), neutral[layout.chest, :3, 3])
@@ -103,7 +103,7 @@ class SimArticulation:
             ]
 
     def level_assist_motors(self) -> None:
-        """Call once the world has started."""
+        """Align the anchor with the world's axes. Call this after the world has started."""
         if self._assists:
             self._world.hold([self._anchor], translation(self.poses[:1, :3, 3]))
 
@@ -178,7 +178,7 @@ class SimArticulation:
             self._world.hold([self.indices[body] for body in bodies], poses)
 
     def record(self, all_poses: Array) -> None:
-        """Note where the world's last step has left it."""
+        """Record its poses after the world's last step."""
         self._memories.append(ControllerStack.pack(self._states))
         self.track.append(all_poses[self.indices] if self.awake else self.poses)
         self._last_move = len(self.track) - 1 if self.awake else self._last_move

@@ -1,4 +1,4 @@
-"""The objects that private worlds are made of, kept from one trial to the next.
+"""Keeps the objects that private worlds are made of, so that the next job can use them again.
 
 Removing a data-block takes Blender longer the more of them a file has, and a fall needs about ninety.
 """
@@ -13,7 +13,7 @@ from ..blender.rigid_body_settings import all_joint_settings, apply_settings
 
 
 class ObjectPool:
-    """Gives a world's collections their members, each as if it were new. Close it after the last trial."""
+    """Adds objects with fresh settings to a world's collections. Close the pool after the last job."""
 
     def __init__(self) -> None:
         self._bodies: list[Object] = []
@@ -21,7 +21,7 @@ class ObjectPool:
         self._defaults: Settings = ()
 
     def add_body(self, bodies: Collection) -> Object:
-        """With an empty mesh. Its rigid body settings went with the last world."""
+        """Add an object with an empty mesh. Removing the last world has cleared its rigid body settings."""
         if len(bodies.objects) == len(self._bodies):
             self._bodies.append(_new_object(bpy.data.meshes.new(".Deadweight")))
         item: Any = self._bodies[len(bodies.objects)]

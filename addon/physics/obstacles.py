@@ -14,7 +14,7 @@ from .terrain import ObstacleShape, can_collide
 from .world import World
 
 FLOOR_DEPTH = 4.0  # m
-FLOOR_MARGIN = 6.0  # m from the edge of the slab, at which it is laid anew
+FLOOR_MARGIN = 6.0  # m: when a body is this near the slab's edge, a new slab is placed under it
 EVERYWHERE = np.array([[[-np.inf] * 3, [np.inf] * 3]])
 
 
@@ -56,7 +56,7 @@ class SimObstacle:
         self._step = min(step, len(self.track) - 1)
 
     def sweep(self, step: int, seconds: float) -> tuple[Array, float] | None:
-        """Its boxes at that step and its speed on the way there; None if it stays where it is."""
+        """Return its bounding boxes at that step and its speed on the way, or None if it does not move."""
         before, after = on_frame(self.track, [self._step, step])
         if np.array_equal(before, after):
             return None
@@ -70,7 +70,7 @@ class SimObstacle:
         return self.obstacle.endless or bool(touching(own, others, CONTACT_GAP).any())
 
     def terrain(self, body: RigidBody, box: Array) -> Terrain | None:
-        """Its triangles in the box, if that body can collide with it."""
+        """Return its triangles in the box, or None if that body cannot collide with it."""
         articulation, poses = self.obstacle.articulation, on_frame(self.track, self._step)
         is_near = self.obstacle.endless or touching(boxes(articulation, poses), box[None]).any()
         if not is_near or not can_collide(body, articulation.bodies[0]):

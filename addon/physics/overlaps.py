@@ -13,14 +13,14 @@ from .articulation import SimArticulation
 from .world import World
 
 APART = -0.008  # m: clear of both collision margins
-SUNK = 0.012  # m: deeper than resting on something explains
+SUNK = 0.012  # m: a body that merely rests on another does not sink this deep
 NO_LIMITS = (("type", "GENERIC"), ("disable_collisions", True))
 MOST_POINTS = 64
 
 
 class Overlaps:
     def __init__(self, world: World, members: Sequence[SimArticulation]) -> None:
-        """The members must be the first things that were added to the world."""
+        """Create this before any obstacle or anchor is added, because it relies on the bodies' indices."""
         self._points = np.array(
             [
                 np.resize(_thinned(body.points), (MOST_POINTS, 3))

@@ -105,7 +105,7 @@ class _Run:
                 member.wake()
 
     def _free_from_obstacles(self) -> None:
-        """Let new ragdolls ooze out of the floor for a tick. At full speed, it would throw them off it."""
+        """Push new ragdolls out of obstacles under full damping, so that an overlap does not throw them."""
         released = [member for member in self.members if member.is_new]
         if not released:
             return
@@ -124,7 +124,7 @@ class _Run:
             member.start_from(poses[member.indices])
 
     def _substeps(self, speed: float) -> int:
-        """In one step of the world."""
+        """Return how many substeps one step of the world needs at this speed."""
         rate = max(SUBSTEP_RATE, (speed + float(length(self._gravity)) * TICK) / LONGEST_STRIDE)
         rate = rate if self._safe else SUBSTEP_RATE / 2
         return min(math.ceil(rate * self.step_seconds - 1e-6), MOST_SUBSTEPS)
@@ -152,7 +152,7 @@ class _Run:
         self._changed_until = frame
 
     def _is_set_still(self) -> bool:
-        """Whether nothing outside the bodies themselves will ever change again."""
+        """Return whether gravity, keyed settings and obstacles have all stopped changing."""
         job = self._job
         keyed = [change.frame for each in (*job.inputs, *job.obstacles) for change in each.changes]  # type: ignore[attr-defined]
         last_key = max([len(job.environment.gravity) - 1, *keyed])
@@ -161,7 +161,7 @@ class _Run:
         )
 
     def tick(self) -> bool:
-        """Run the controllers and the physics for one tick. Returns False when this world is done with."""
+        """Run the controllers and the physics for one tick. Return False when this world is finished."""
         self._apply_keys()
         sweeps = (each.sweep(self._step + self._split, TICK) for each in self._obstacles)
         stirring = [each for each in sweeps if each]
@@ -216,7 +216,7 @@ class _Run:
         return any(touching(trunk, boxes(each.articulation, each.poses)).any() for each in others)
 
     def _choose_sleepers(self, stirring: list[tuple[Array, float]]) -> None:
-        """Freeze what is still and wake what is not. Things that touch sleep and wake together."""
+        """Freeze what is still and wake what is not. Bodies that touch sleep and wake together."""
         idle = {each: boxes(each.articulation, each.poses) for each in self.members if each.sleep.still}
         if idle:
             moving = (each for each in self.members if each not in idle)

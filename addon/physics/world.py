@@ -19,7 +19,7 @@ LAST_FRAME = 1_000_000
 
 
 class World:
-    """Poses go in and come out in the artist's world; inside, they are kept near `origin` for precision."""
+    """Takes and returns poses in world space. Internally they are relative to `origin`, for precision."""
 
     def __init__(
         self, scene: Scene, pool: ObjectPool, origin: Array, gravity: Array, seconds: float, iterations: int

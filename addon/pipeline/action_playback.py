@@ -39,7 +39,7 @@ class ActionPlayback:
         self._lying.add(event.target)
 
     def forget(self, name: str) -> bool:
-        """Something else takes the body over. Tells whether a death clip had left it lying."""
+        """Stop tracking the character's clip. Return whether a death clip had left it lying down."""
         self._activities.pop(name, None)
         was_lying = name in self._lying
         self._lying.discard(name)
@@ -64,7 +64,7 @@ class ActionPlayback:
     def stop(self, timeline: PoseTimeline, event: ActivityStopped, status: Status) -> None:
         """An action that is cut short fades into the animation. One that completes plays to its end."""
         activity, end = self._activities.get(event.target, ("", None))
-        # A fall takes its momentum from the action, so that goes on.
+        # A fall takes its momentum from the action, so the action is not stopped.
         if activity != event.activity or status.ragdoll:
             return
         del self._activities[event.target]
@@ -75,7 +75,7 @@ class ActionPlayback:
 
 
 def _repeated(timeline: PoseTimeline, clip: SampledAction, frames: int) -> SampledAction:
-    """Each cycle goes on from where the last one ended."""
+    """Repeat the clip, starting each cycle where the last one ended."""
     if len(clip.bones) < 2:
         return clip
     first, last = timeline.binding.poses(clip.bones[[0, -1]])[:, 0]

@@ -1,4 +1,4 @@
-"""Makes a scene's effects match a history that a dispatcher has acted out."""
+"""Updates a scene's effects to match a history, once its motion has been solved."""
 
 from collections import Counter, defaultdict
 
@@ -70,7 +70,7 @@ class _EffectWriter:
         return f"{kind} {self._counts[kind]}"
 
     def _hide(self, item: Object, first: int, end: int) -> None:
-        """An armature renders nothing, and stays so that the character can be selected."""
+        """Hide the object and its children. An armature stays visible, so that it can be selected."""
         scene_context = self._scene_context
         members = set(scene_context.family(item))
         if item.type == "ARMATURE":
@@ -118,7 +118,7 @@ class _EffectWriter:
         self._show_only([item], frames.start, frames.stop)
 
     def _hit_effect(self, event: cues.HitEffect) -> None:
-        """Its Z axis points back along the hit."""
+        """Copy the effect to the hit, with its Z axis pointing back along the hit."""
         scene_context, frames = self._scene_context, self._frames(event.frame, event.duration)
         back = -np.array(event.direction) if event.direction else UP
         turn = np.array(Vector(back.tolist()).to_track_quat("Z", "Y").to_matrix())
@@ -130,7 +130,7 @@ class _EffectWriter:
         self._show_only(list(copies.values()), frames.start, frames.stop)
 
     def _hit_position(self, event: cues.HitEffect) -> Array:
-        """Without one of its own, where a hit from its direction enters the hitbox."""
+        """Return the hit's position, or else the point where a ray in its direction enters the hitbox."""
         hit_geometry = self._dispatcher.hit_geometry
         if event.position is not None:
             return np.array(event.position)

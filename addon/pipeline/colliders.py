@@ -27,7 +27,7 @@ MOST_PROPS = 500
 
 @dataclass(frozen=True, eq=False)
 class PropBody:
-    """An object, and the body that stands for it."""
+    """An object, and the rigid body that represents it in physics."""
 
     item: Object
     actor: Actor
@@ -49,7 +49,7 @@ def _switches_on_keys(item: Object) -> bool:
 
 
 def _is_whole_body_collider(item: Object, characters: Sequence[Object]) -> bool:
-    """A capsule that rides on a character stands for it only while it is animated."""
+    """Return whether it is parented to a character, as a capsule is. Falls ignore such colliders."""
     while item.parent is not None:
         item = item.parent
         if item in characters:

@@ -9,13 +9,13 @@ from ..blender.rigid_body_settings import only_layer
 
 
 def on_layer(bodies: Iterable[RigidBody], layer: int) -> tuple[RigidBody, ...]:
-    """At 0 they collide with nothing."""
+    """Return the bodies on this collision layer alone. On layer 0 they collide with nothing."""
     setting = {"collision_collections": only_layer(layer)}
     return tuple(replace(body, settings=tuple((dict(body.settings) | setting).items())) for body in bodies)
 
 
 def wake(scheduler: Scheduler, actor: Actor, frame: int) -> None:
-    """Have it simulated again from this frame.
+    """Simulate the actor again from this frame.
 
     Earlier frames are settled first, with the articulation as it is.
     """
@@ -23,7 +23,7 @@ def wake(scheduler: Scheduler, actor: Actor, frame: int) -> None:
 
 
 def bring_in(scheduler: Scheduler, actor: Actor, frame: int) -> None:
-    """Add an obstacle, and have all that it meets simulated again, as a removal does."""
+    """Add an obstacle, and simulate everything that it touches again from this frame."""
     scheduler.add(actor)
     scheduler.remove(actor, frame)
     actor.gone = None

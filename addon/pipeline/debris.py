@@ -1,4 +1,4 @@
-"""What a death spawns: where the copies appear, and how those that are rigid bodies scatter."""
+"""Places the objects that a death spawns, and scatters those that are rigid bodies."""
 
 import random
 from dataclasses import dataclass
@@ -19,14 +19,14 @@ from .scene_context import SceneContext
 
 SCATTER = 2.0  # m/s at most, away from the middle
 TUMBLE = 5.0  # rad/s at most, about each axis
-FASTEST = 12.0  # m/s that a blow gives to light things, which in truth catch only a little of it
+FASTEST = 12.0  # m/s: the most that a blow gives to a light object, which catches only part of it
 
 
 @dataclass(frozen=True, eq=False)
 class Spawn:
     event: ObjectSpawned
     template: Object
-    move: Array  # takes the template and all that hangs on it to where the copy appears
+    move: Array  # moves the template and its children to where the copy appears
     pieces: tuple[PropBody, ...]  # each names the part of the template that it is a copy of
 
 

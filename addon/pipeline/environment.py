@@ -42,7 +42,7 @@ def _animated(scene: Scene) -> set[tuple[str, int]]:
 
 
 def unkeyed_values(scene: Scene) -> tuple[Any, ...]:
-    """These differ after an edit, and not from frame to frame."""
+    """Return the values that are not animated. A change in them means that the artist made an edit."""
     animated = _animated(scene)
     return tuple(
         None if (path, index) in animated else value

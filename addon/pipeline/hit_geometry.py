@@ -55,7 +55,7 @@ class HitGeometry:
         ]
 
     def riders(self, name: str, frame: int) -> list[PlacedSurface]:
-        """The colliders that a character carries, such as a capsule around it. They are no hitboxes."""
+        """Return the colliders that a character carries, such as a capsule. These are not hitboxes."""
         if name not in self._scene_context.characters:
             return []
         family = self._scene_context.family(self._scene_context.objects[name])
@@ -64,7 +64,7 @@ class HitGeometry:
         )
 
     def colliders(self, frame: int) -> list[PlacedSurface]:
-        """The scene's rigid bodies that belong to nobody."""
+        """Return the scene's rigid bodies that are not part of a character or prop."""
         return self._objects(self._colliders, frame, None)
 
     def cover(self, owners: Iterable[str], frame: int) -> list[PlacedSurface]:
@@ -146,7 +146,7 @@ class HitGeometry:
 
 
 def is_in_view(origin: Array, shape: PlacedSurface, point: Array, cover: Collection[PlacedSurface]) -> bool:
-    """Whether the point or the middle of a shape is seen. What the origin is inside of hides nothing."""
+    """Return whether the point or the shape's middle is visible. Cover around the origin is ignored."""
     others = [
         each
         for each in cover

@@ -1,4 +1,4 @@
-"""Acts out what happens to objects, and knows where each of them is."""
+"""Moves props and other objects as the events require, and tracks where each of them is."""
 
 from dataclasses import replace
 
@@ -30,9 +30,9 @@ PROP_MASSES = (0.3, 15.0)
 class ObjectMotion:
     def __init__(self, scene_context: SceneContext) -> None:
         self.removed: set[Object] = set()
-        self.dropped: dict[Object, str] = {}  # and who held it, for as long as it lies
+        self.dropped: dict[Object, str] = {}  # each dropped object, with the name of its holder
         self._scene_context, self._scheduler = scene_context, scene_context.scheduler
-        self._pieces: dict[Object, list[PropBody]] = {}  # those that follow the scenery's
+        self._pieces: dict[Object, list[PropBody]] = {}  # bodies made later, by a drop or a respawn
         self._left: dict[PropBody, int] = {}  # the frame on which each was taken out
         self._picked_up: set[PropBody] = set()
         self._placements: dict[Object, list[tuple[int, Array]]] = {}
@@ -40,7 +40,7 @@ class ObjectMotion:
         self._own_bodies: dict[Object, RigidBody] = {}
 
     def piece(self, item: Object, frame: int) -> PropBody | None:
-        """What stands for the object while physics has it, or had it last."""
+        """Return the body that represents the object in physics on this frame, or that last did."""
         for piece in reversed(self._pieces.get(item, ())):
             if piece.actor.first <= frame:
                 return None if piece in self._picked_up and self._is_out(piece, frame) else piece
@@ -49,7 +49,7 @@ class ObjectMotion:
         )
 
     def loose(self, frame: int) -> list[PropBody]:
-        """All that physics has on this frame."""
+        """Return every object's body that physics moves on this frame."""
         items = dict.fromkeys([*self._scene_context.colliders.pieces, *self._pieces])
         pieces = (self.piece(item, frame) for item in items)
         return [piece for piece in pieces if piece and not self._is_out(piece, frame)]
@@ -69,7 +69,7 @@ class ObjectMotion:
         return piece.actor.poses(frame)[piece.body]
 
     def _carriage(self, item: Object, frame: int) -> Array:
-        """What takes the object from its animated place to where a respawn, or its holder, has put it."""
+        """Return the transform from the object's animated place to where a respawn or its holder put it."""
         for first, placement in reversed(self._placements.get(item, ())):
             if first <= frame:
                 return placement
@@ -94,7 +94,7 @@ class ObjectMotion:
         return MotionState.between(now, now, after, self._scheduler.seconds(frame))
 
     def hit(self, item: Object, frame: int, blow: Blow) -> None:
-        """A blow on an object pushes the dynamic body nearest to it, of those that the object is made of."""
+        """Push whichever of the object's dynamic bodies is nearest to the blow."""
         found = (self.piece(member, frame) for member in self._scene_context.family(item))
         pieces = [piece for piece in found if piece and not self._is_out(piece, frame)]
         if pieces:
@@ -109,7 +109,7 @@ class ObjectMotion:
         self._scheduler.push(piece.actor, max(frame, piece.actor.first), push)
 
     def take_out(self, item: Object, frame: int) -> None:
-        """Let physics go on without the object, and what hangs on it."""
+        """Remove the object and its children from physics, from this frame on."""
         for member in self._scene_context.family(item):
             if member != item and member in self.dropped:
                 continue
@@ -124,7 +124,7 @@ class ObjectMotion:
         if len(actor.articulation.bodies) == 1:
             self._scheduler.remove(actor, frame)
             return
-        # It is joined to others, which go on. So it becomes a ghost that stays where it is.
+        # The bodies that it is joined to keep moving, so it stays as a fixed body with no collisions.
         wake(self._scheduler, actor, frame)
         articulation = actor.articulation
         kept = [
@@ -143,7 +143,7 @@ class ObjectMotion:
         )
 
     def put_back(self, item: Object, frame: int, matrix: Array | None = None) -> None:
-        """Bring an object back, at rest, where it is or else with this matrix."""
+        """Return an object to physics, at rest. With a matrix, it is moved there first."""
         if item in self.removed:
             return
         move = np.eye(4) if matrix is None else matrix @ inverted(self.matrix(item, frame))
@@ -235,7 +235,7 @@ class ObjectMotion:
                 self._picked_up.add(piece)
 
     def pose_tracks(self, earlier: dict[Object, PoseTrack]) -> dict[Object, PoseTrack]:
-        """Those of `earlier`, with these objects' added."""
+        """Return the pose tracks in `earlier`, together with those of the objects."""
         scene_context, pose_tracks, last = self._scene_context, dict(earlier), self._scene_context.frames[-1]
         for item, placements in self._placements.items():
             frames = range(placements[0][0], last + 1)
@@ -245,7 +245,7 @@ class ObjectMotion:
                 np.array(frames), matrices, tuple(first for first, _ in placements), True
             )
         for item, piece in scene_context.colliders.pieces.items() if scene_context.has_colliders else ():
-            # The rules have met a prop where our physics has it, so that is where it must be seen.
+            # Shots were tested against the prop where our physics put it, so it must be shown there.
             wanders = (
                 item in scene_context.names
                 and np.ptp(piece.actor.track[:, piece.body], axis=0).max() > SETTLING
@@ -260,7 +260,7 @@ class ObjectMotion:
         return pose_tracks
 
     def _pose_track(self, piece: PropBody) -> PoseTrack:
-        """A prop that is taken out stays there, where the scene's own physics would move it again."""
+        """Hold a removed prop in place, because the scene's own physics would otherwise move it again."""
         if piece not in self._left or piece in self._picked_up:
             return piece.pose_track(self._scene_context.frames[-1])
         later = (each.actor.first for each in self._pieces.get(piece.item, ()) if each is not piece)

@@ -1,4 +1,4 @@
-"""Who and what is in a shot. Nothing is read from the scene until it is asked for."""
+"""Holds a shot's characters, props and colliders, and reads each from the scene when it is first needed."""
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
@@ -61,7 +61,7 @@ class SceneContext:
         return "colliders" in vars(self)
 
     def timeline(self, name: str) -> PoseTimeline | None:
-        """None for a prop, and for a character with no ragdoll."""
+        """Return the character's timeline, or None for a prop or a character with no ragdoll."""
         if name not in self.timelines:
             item, character = self.objects[name], self.characters.get(name)
             self.timelines[name] = None
@@ -81,7 +81,7 @@ class SceneContext:
         return self._ground.around(body, frame, point)
 
     def live(self, name: str) -> PoseTimeline | None:
-        """None too for a baked character, whose own animation already shows all that happens to it."""
+        """Like `timeline`, but return None for a baked character, whose own animation shows its falls."""
         return None if generated.is_baked(self.objects[name]) else self.timeline(name)
 
     def bones(self, timeline: PoseTimeline, frame: int) -> Array:
@@ -110,7 +110,7 @@ class SceneContext:
         return sorted({clock.frame_at(clock.time_of(event)) for event in events})
 
     def _batch(self, frame: int) -> list[int]:
-        """A pickup looks at every frame."""
+        """Return the frames to sample together with this one. With pickups, every frame is needed."""
         for asked in (self._asked, self.frames if self.scenario.pickups else ()):
             index = bisect_left(asked, frame)
             if index < len(asked) and asked[index] == frame:
@@ -128,7 +128,7 @@ class SceneContext:
         return found
 
     def family(self, item: Object) -> list[Object]:
-        """The object and all that hangs on it, parents first, without other characters and props."""
+        """Return the object and its descendants, parents first, without other characters and props."""
         members = [item]
         for member in members:
             members += (child for child in self._children.get(member, ()) if child not in self.names)

@@ -1,4 +1,4 @@
-"""Where a character stands and which way it faces, and what moves its animation to another such place."""
+"""Finds a character's stance, which is where it stands and which way it faces, and moves it to another."""
 
 import numpy as np
 
@@ -14,12 +14,12 @@ SAME_WAY = np.radians(10)
 
 
 def upright(position: Array, heading: float) -> Array:
-    """At the position, turned about Z from facing -Y by that many radians."""
+    """Return a stance at the position, turned about Z from facing -Y by `heading` radians."""
     return compose(from_rotation_vectors(UP * heading), position)
 
 
 def stance(binding: RagdollBinding, bones: Array) -> Array:
-    """The ground under the first of these poses, (frames, bones, 4, 4), facing the way they do as a whole."""
+    """Return the ground under the first pose of (frames, bones, 4, 4), facing the poses' mean heading."""
     articulation, poses = binding.articulation(bones[0]), binding.poses(bones)
     left = sum(leftward(articulation, each) for each in poses) + np.zeros(3)
     position = np.append(
@@ -34,12 +34,12 @@ def animated_stance(timeline: PoseTimeline, frame: int) -> Array:
 
 
 def placement_at(timeline: PoseTimeline, frame: int, wanted: Array) -> Array:
-    """What moves the animation so that it has the `wanted` stance on this frame."""
+    """Return the transform that gives the animation the `wanted` stance on this frame."""
     return wanted @ inverted(animated_stance(timeline, frame))
 
 
 def placement_at_start(timeline: PoseTimeline, frame: int, first_frame: int) -> Array | None:
-    """None for an animation that has stayed on its spot."""
+    """Return the transform back to the starting stance, or None if the animation has not left it."""
     start, now = animated_stance(timeline, first_frame), animated_stance(timeline, frame)
     poses = timeline.binding.poses(timeline.animation([frame])[0])
     near = SAME_PLACE * float(length(np.ptp(poses[:, :3, 3], axis=0)))

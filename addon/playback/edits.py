@@ -11,12 +11,12 @@ WATCHED: tuple[Any, ...] = ("OBJECT", "ACTION", "MESH", "ARMATURE", "COLLECTION"
 
 
 def has_updates(depsgraph: Depsgraph | None) -> bool:
-    """All that may be asked before evaluation: until then, `updates` can hold data that has been freed."""
+    """Check for updates without reading `updates`, which can hold freed data before evaluation."""
     return depsgraph is not None and any(depsgraph.id_type_updated(kind) for kind in WATCHED)
 
 
 def _is_bystander(item: Object, read: frozenset[int]) -> bool:
-    """Whatever hangs from or follows an object is updated with it, and so answers for itself."""
+    """Return whether the object cannot affect the shot. Its dependents get updates of their own."""
     return not (
         item.session_uid in read
         or item.type == "ARMATURE"

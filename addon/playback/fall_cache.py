@@ -21,7 +21,7 @@ class FileFalls:
         self._cache, self._to_save = ResultCache(), {}
 
     def solver(self, scene: Scene, simulate: Callable[[SimJob], SimResult]) -> CachedSolver:
-        """For one pass over the scene's shot. It knows the falls that were saved with the scene."""
+        """Return a solver for one pass over the shot, which knows the falls saved with the scene."""
         found = storage.unpack(scene[SAVED]) if scene.get(SAVED) else []
         drop_packed(scene)
         if isinstance(found, FirstReleaseFalls):
@@ -55,6 +55,6 @@ def is_from_first_release(scene: Scene) -> bool:
 
 
 def drop_packed(scene: Scene) -> None:
-    """Blender would copy them with the scene at every edit and undo step."""
+    """Remove the saved falls from the scene, which Blender copies at every edit and undo step."""
     if scene.get(SAVED):
         del scene[SAVED]

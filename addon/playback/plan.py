@@ -1,4 +1,4 @@
-"""Works out a whole shot from a scene: its history, and the pose tracks that act it out."""
+"""Works out a whole shot from a scene: its history, and the pose tracks that show it."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -83,7 +83,7 @@ def _solve(scenario: Scenario, dispatcher: EventDispatcher) -> tuple[History, di
 
 def _apply(scene: Scene, dispatcher: EventDispatcher, history: History) -> dict[Object, PoseTrack]:
     """Write the effects to the scene, and return the pose tracks of the debris among them."""
-    # What a newer release has set up is not read, so its effects would pass for leftovers.
+    # What a newer release has set up is not read, so its effects would be removed as unused.
     if any(map(data.is_newer, (scene, *scene.objects))):
         return {}
     return apply_effects(dispatcher, history)

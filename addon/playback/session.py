@@ -70,7 +70,7 @@ def is_working() -> bool:
 
 @contextmanager
 def working(scene: Scene) -> Iterator[None]:
-    """Meanwhile the handlers stand back, and our own changes do not count as edits."""
+    """Pause our handlers for the block, so that our own changes do not count as edits."""
     _work.append(scene)
     try:
         _evaluate(scene)
@@ -93,7 +93,7 @@ def _evaluate(scene: Scene) -> None:
 
 
 def _stamp(scene: Scene) -> tuple[Any, ...]:
-    """The scene's own settings that matter. Blender tags a scene at every scrub, so its tag tells nothing."""
+    """Return the scene settings that affect a plan. Blender's own update tag is set by every scrub."""
     world = scene.rigidbody_world
     physics = world and (world.enabled, world.point_cache.is_baked, world.point_cache.frame_start)
     timing: tuple[float, ...] = scene.render.fps, scene.render.fps_base, scene.frame_start, scene.frame_end
@@ -108,7 +108,7 @@ def _idle_mark(scene: Scene) -> tuple[int, int]:
 
 
 def is_idle(scene: Scene) -> bool:
-    """Whether nothing is set up, and no setting or object has been added since. It costs next to nothing."""
+    """Return whether the scene still has no Deadweight set-up. This is cheap enough for every frame."""
     state = _sessions.get(scene.session_uid)
     return state is not None and state.idle is not None and state.idle == _idle_mark(scene)
 
@@ -144,7 +144,7 @@ def _plan_and_show(scene: Scene) -> Plan:
             plan, pose_tracks = solved.plan, solved.pose_tracks
             show_pose_tracks(scene, pose_tracks)
     except Exception:
-        show_pose_tracks(scene, {})  # The fall of an earlier set-up must not pass for this one's.
+        show_pose_tracks(scene, {})  # Do not leave the fall of an earlier set-up on show.
         raise
     return plan
 
@@ -165,7 +165,7 @@ def show_pose_tracks(scene: Scene, pose_tracks: dict[Object, PoseTrack]) -> None
 
 
 def keep_current_as_opened(scene: Scene) -> None:
-    """A farm narrows the frame range to its own share, which must not move the start of the rules."""
+    """Refresh with the range that the file was opened with, because a farm narrows it per machine."""
     state, (first, last) = session(scene), (scene.frame_start, scene.frame_end)
     start, end = state.opened_range or (first, last)
     if (start, end) == (first, last) or not start <= first <= last <= end:

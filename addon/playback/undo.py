@@ -37,7 +37,7 @@ def _blocks() -> int:
 
 @contextmanager
 def guarded() -> Iterator[None]:
-    """For work that may add or remove data-blocks."""
+    """Wrap work that may add or remove data-blocks, so that a later undo is safe."""
     before = _blocks()
     try:
         yield

@@ -87,7 +87,7 @@ class MotionState:
 
 @dataclass(frozen=True, eq=False)
 class Articulation:
-    """Solids that belong together: a ragdoll, a prop, or props with joints between them.
+    """Rigid bodies that belong together: a ragdoll, a prop, or props with joints between them.
 
     A ragdoll's joints form a tree and are listed from its root outwards.
     """

@@ -1,4 +1,4 @@
-"""How a ragdoll hangs on a skeleton. "Bones" here are a pose: a world matrix for every bone."""
+"""Attaches a ragdoll to a skeleton. Here `bones` means a pose: a world matrix for every bone."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -25,7 +25,7 @@ class HullSkin:
 
 
 def outline(points: Array, count: int) -> NDArray[np.intp]:
-    """At most `count` of the points, picked one by one wherever those so far fall shortest of them all."""
+    """Choose at most `count` of the points, so that their hull is close to the hull of them all."""
     along = points @ spiral_directions(10 * count).T
     farthest, reach = along.argmax(0), along.max(0)
     chosen = [int(farthest[0])]
@@ -37,7 +37,7 @@ def outline(points: Array, count: int) -> NDArray[np.intp]:
 
 
 def skin_hulls(skeleton: Skeleton, plan: RagdollPlan) -> list[HullSkin | None]:
-    """A lining for each hull that covers skin of other bones than its own."""
+    """Return skin points for each hull that covers the skin of other bones besides its own."""
     skin = skeleton.skin
     order = np.argsort(skin.weights, kind="stable")
     strongest = np.zeros(len(skin.points), np.intp)
@@ -52,7 +52,7 @@ def skin_hulls(skeleton: Skeleton, plan: RagdollPlan) -> list[HullSkin | None]:
         points = moved(inverted(body.frame), skin.points[carriers == index])
         slack = INSIDE * np.ptp(body.points, axis=0).max()
         along = points @ spiral_directions(PER_BONE).T
-        # What the hull leaves out on purpose stays out.
+        # Skin that was deliberately left outside the hull is not added back.
         inside = (along <= (body.points @ spiral_directions(PER_BONE).T).max(0) + slack).all(1)
         groups = [np.flatnonzero(inside & (bones == bone)) for bone in np.unique(bones[inside])]
         kept = np.unique([group[along[group].argmax(0)] for group in groups]).astype(np.intp)

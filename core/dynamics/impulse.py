@@ -1,4 +1,4 @@
-"""Turns a hit into velocities that the joints agree with."""
+"""Turns a hit into velocities that do not pull the joints apart."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from .articulation import Articulation, MotionState
 # How much faster than the body as a whole a struck part may leave. The rest of the hit passes inwards.
 MAX_PART_SPEED = 5.0  # m/s
 MAX_PART_SPIN = 18.0  # rad/s
-LOCKED = np.radians(12)  # an axis with less range than this pose tracks no part in the first movement
+LOCKED = np.radians(12)  # an axis with less range than this counts as locked
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +87,7 @@ def _as_one_body(articulation: Articulation, state: MotionState) -> MotionState:
 def clamp_velocities(
     articulation: Articulation, state: MotionState, most_speed: float, most_spin: float
 ) -> MotionState:
-    """With no part faster than this against the body as a whole, and with the same momentum."""
+    """Limit each part's speed relative to the whole body, and keep the total momentum."""
     stiff = _as_one_body(articulation, state)
     linear, angular = state.linear - stiff.linear, state.angular - stiff.angular
     share = 1 / max(length(linear).max() / most_speed, length(angular).max() / most_spin, 1.0)

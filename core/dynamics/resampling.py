@@ -1,4 +1,4 @@
-"""Between the frames of a shot and the fixed steps of the physics."""
+"""Converts tracks between the frames of a shot and the fixed steps of the physics."""
 
 import numpy as np
 

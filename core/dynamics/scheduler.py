@@ -148,7 +148,7 @@ class Scheduler:
         self._disturbing = True
 
     def remove(self, actor: Actor, frame: int) -> None:
-        """Take something out, and let whatever lay on it or would have met it go on without it."""
+        """Remove an actor, and simulate again whatever lay on it or would have touched it."""
         self._go_to(frame)
         for other in self._met(actor.swept(frame), self._present(moving=True)):
             if other is not actor:
@@ -186,7 +186,7 @@ class Scheduler:
             self._frame = frame
 
     def _solve_changes(self, following: _NextRelease | None) -> None:
-        """An actor beside the next release is simulated only until then, since the two go on together."""
+        """Solve the pending changes. An actor near the next release stops there, and then joins that job."""
         if not self._changed:
             return
         unfinished = {}
@@ -211,7 +211,7 @@ class Scheduler:
         movers = self._present(moving=True)
         group_of = {actor: frozenset([actor]) for actor in self._changed}
         done: dict[frozenset[Actor], dict[Actor, _Solved]] = {}
-        # Whatever an old track met would otherwise go on being pushed by something no longer there.
+        # Simulate whatever the old track touched too, or it would react to a body that has left.
         pairs = [
             (actor, met) for actor in self._changed for met in self._met(actor.swept(self._frame), movers)
         ]

@@ -11,7 +11,7 @@ from .contact import speeds
 STILL = 0.025  # m/s, of the fastest point, over the window
 TREMBLING = 0.2  # m/s, averaged over the mass
 WINDOW = 0.25  # s
-DOUBLING = 0.12  # s: a round head would roll on slowly for ever, so more and more counts as still
+DOUBLING = 0.12  # s in which the allowed speed doubles, since a round head would roll on for ever
 
 
 class SleepTest:
@@ -38,7 +38,7 @@ class SleepTest:
             self.still = False
             return
         allowed = STILL * (1 + calm) * 2 ** min(self._calm_for / DOUBLING, 4)
-        # Trembling goes nowhere, so it counts as still. A swing that happens to come back does not.
+        # Trembling in place counts as still. A fast swing that returns to its start does not.
         drift = speeds(self._articulation, self._recent[0], poses, (len(self._recent) - 1) * self._tick).max()
         mean = np.average(self.speeds, weights=self._articulation.masses)
         self.still = bool(drift < allowed and mean < TREMBLING * (1 + 2 * calm))

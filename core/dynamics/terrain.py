@@ -35,7 +35,7 @@ class Terrain:
 
     @cached_property
     def normals(self) -> Array:
-        """Each is twice as long as its triangle's area."""
+        """The triangles' normals. The length of each is twice its triangle's area."""
         a, b, c = self.triangles.swapaxes(0, 1)
         return np.cross(b - a, c - a)
 
