@@ -14,6 +14,7 @@ from ..animation.proxy import detach
 from ..blender.artist_data import keeping_orphans
 from ..blender.compat import fcurves
 from ..blender.generated import built, is_baked, with_built
+from ..playback.fall_cache import file_falls
 from ..playback.plan import planned
 from ..playback.session import invalidate, keep_current, proxied, working
 from ..rig.ragdoll import remove_ragdoll
@@ -147,6 +148,8 @@ def unbake(scene: Scene) -> None:
     """Give every baked object its own action back, and play live again. The bakes stay in the file."""
     if tweaking := [each for each in scene.objects if is_baked(each) and _is_tweaking(each)]:
         raise InputError(f"{tweaking[0].name!r} is tweaking an NLA strip. Leave tweak mode first.")
+    # Release 0.1.0 saved only the keys of a baked character, so its fall has to be simulated again.
+    file_falls.note_older(name for name, item in data.owners(scene).items() if lacks_fingerprint(item))
     with working(scene), keeping_orphans():
         for item in with_built(scene.objects):
             if is_baked(item):

@@ -1,6 +1,6 @@
 """The solved motion of the open file, and the custom property in which each scene saves its own."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 
 from bpy.types import Scene
 
@@ -36,6 +36,10 @@ class FileFalls:
         earlier = self._to_save.get(scene.session_uid, []) if baked else []
         waiting = [each for each in earlier if any(name in baked for name in each.names)]
         self._to_save[scene.session_uid] = list(dict.fromkeys([*used, *waiting]))
+
+    def note_older(self, names: Iterable[str]) -> None:
+        """Note characters whose approved fall came from an older solver, and was not saved with the file."""
+        self._cache.older_names.update(names)
 
     def pack(self, scene: Scene) -> None:
         """Put the falls where saving the scene writes them."""

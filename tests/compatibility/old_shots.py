@@ -96,6 +96,8 @@ def save(folder, shot, rig=None):
     np.savez(folder / "shown.npz", **shown(bpy.context.scene))
     bpy.context.scene.frame_set(1)
     bpy.ops.wm.save_as_mainfile(filepath=str(folder / "old.blend"))
+    api.bake(bpy.context.scene)
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "baked.blend"))
 
 
 if __name__ == "__main__":

@@ -155,6 +155,16 @@ def test_an_old_fall_survives_enabling_the_add_on_after_opening(scene, old_file)
     assert off_by(approved) < shots.MM
 
 
+def test_an_old_bake_is_kept_and_going_back_to_live_says_that_the_fall_is_new(scene, old_file):
+    path, approved = old_file("flinch")
+    scene = opened(path.with_name("baked.blend"))
+    api.bake(scene)
+    assert off_by(approved) < shots.MM
+    assert notices() == []
+    api.unbake(scene)
+    assert len(notices()) == 1
+
+
 def test_a_run_on_an_old_file_bakes_its_fall(scene, old_file, tmp_path):
     path, approved = old_file("flinch")
     api.run({"scene": {"file": str(path)}, "character": [{"name": "A", "object": "A"}]}, tmp_path)
