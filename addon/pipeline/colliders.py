@@ -168,13 +168,14 @@ class Colliders:
             if deformation:
                 self.deforming[actor] = deformation.frames
 
-    def _shape_on(self, item: Object, body: RigidBody, matrix: Array, frame: int) -> RigidBody:
+    def _shape_on(self, item: Object, body: RigidBody, matrix: Array, frame: int) -> Articulation:
         """Return the mesh of that frame, at the scale of the matrix."""
         for depsgraph in evaluations(self._scene, [item], [frame], self._reads):
             mesh: Any = item.evaluated_get(depsgraph).data
             points = in_body(matrix, mesh_points(mesh))
             triangles = mesh_triangles(mesh) if body.shape == "MESH" else None
-        return replace(body, points=points if len(points) else np.zeros((1, 3)), triangles=triangles)
+        points = points if len(points) else np.zeros((1, 3))
+        return Articulation((replace(body, points=points, triangles=triangles),))
 
     def _add_props(self, props: list[Object]) -> None:
         world: Any = self._scene.rigidbody_world

@@ -13,7 +13,7 @@ from itertools import combinations
 import numpy as np
 
 from ..math.vectors import Array, Mask
-from .articulation import Articulation, MotionState, RigidBody
+from .articulation import Articulation, MotionState
 from .contact import CONTACT_GAP, envelope, meet, swept_boxes, touching
 from .impulse import Push
 from .job import Change, Environment, Obstacle, Release, SimInput, SimJob, Solver, from_frame, on_frame
@@ -53,7 +53,7 @@ class Actor:
     gone: int | None = None
     disturbed: bool = False  # a prop that something of ours has moved
     changes: tuple[Change, ...] = ()  # keyed settings, with the scene's frame numbers
-    shape_on: Callable[[int], RigidBody] | None = None  # for a mesh that deforms within `articulation`
+    shape_on: Callable[[int], Articulation] | None = None  # for shapes that change within `articulation`
     memory: Array = field(default_factory=lambda: np.zeros((1, 0)))  # from the frame of its last `start`
     start: _Start | None = None
     _swept: tuple[Array, Array] | None = field(default=None, repr=False)
@@ -82,8 +82,8 @@ class Actor:
     def obstacle(self, frame: int) -> Obstacle:
         shape = keyed_on(self.articulation, self.changes, frame)
         if self.shape_on:
-            mesh = self.shape_on(frame)
-            shape = Articulation((replace(shape.bodies[0], points=mesh.points, triangles=mesh.triangles),))
+            pairs = zip(shape.bodies, self.shape_on(frame).bodies, strict=True)
+            shape = Articulation(tuple(replace(a, points=b.points, triangles=b.triangles) for a, b in pairs))
         changes = changes_from(self.changes, frame)
         return Obstacle(shape, self.onwards(frame), self.kind is ActorKind.FLOOR, changes)
 

@@ -89,7 +89,7 @@ def test_a_second_run_cannot_write_to_a_folder_in_use(tmp_path):
 def test_a_killed_run_leaves_no_lock_and_its_drafts_are_cleared(tmp_path, child_environment):
     program = (
         "import os, pathlib, sys\n"
-        "from deadweight.addon.headless.outputs import staged\n"
+        "from deadweight.addon.io.outputs import staged\n"
         "with staged(pathlib.Path(sys.argv[1]), ['c.txt']) as drafts:\n"
         "    drafts['c.txt'].write_text('half')\n"
         "    os._exit(9)\n"
