@@ -8,7 +8,7 @@ from ..addon.editing.scenarios import import_scenario
 from ..addon.editing.steps import run_through
 from ..addon.headless.demo import demo_scenario
 from ..addon.mannequin import add_mannequin
-from .command import Command, active_scene, active_view_layer
+from .command import BaseOperator, active_scene, active_view_layer
 
 
 def needs_object_mode(context: Context) -> str:
@@ -24,7 +24,7 @@ def _select_only(view_layer: ViewLayer, item: Object) -> None:
     view_layer.objects.active = item
 
 
-class DEADWEIGHT_OT_add_mannequin(Command):
+class DEADWEIGHT_OT_add_mannequin(BaseOperator):
     """Add a rigged, walking mannequin at the 3D cursor"""
 
     bl_idname = "deadweight.add_mannequin"
@@ -40,7 +40,7 @@ class DEADWEIGHT_OT_add_mannequin(Command):
         _select_only(active_view_layer(context), armature)
 
 
-class DEADWEIGHT_OT_add_demo(Command):
+class DEADWEIGHT_OT_add_demo(BaseOperator):
     """Add a new scene in which a guard walks into two shots. Your own scene stays as it is"""
 
     bl_idname = "deadweight.add_demo"

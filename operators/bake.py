@@ -10,7 +10,7 @@ from ..addon.bake import is_baked, unbake
 from ..addon.editing.steps import Steps, bake_in_steps
 from ..addon.views.selection import selected_subjects
 from ..core.errors import InputError
-from .command import Command, active_scene, needs_any_owner, needs_object_undo, props
+from .command import BaseOperator, active_scene, needs_any_owner, needs_object_undo, props
 from .modal import LongCommand
 
 
@@ -71,7 +71,7 @@ class DEADWEIGHT_OT_bake_to(_BakeCommand):
         return self.bake(context, deform_only=self.deform_only, nla=self.nla)
 
 
-class DEADWEIGHT_OT_unbake(Command):
+class DEADWEIGHT_OT_unbake(BaseOperator):
     """Give every baked object its own action back, and play the live set-up. The bakes stay in the file"""
 
     bl_idname = "deadweight.unbake"

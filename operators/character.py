@@ -9,7 +9,7 @@ from ..addon.editing.sharing import copy_settings
 from ..addon.editing.steps import Steps
 from ..addon.views import selection
 from .command import (
-    Command,
+    BaseOperator,
     active_owner,
     active_scene,
     active_view_layer,
@@ -36,7 +36,7 @@ class DEADWEIGHT_OT_set_up(LongCommand):
         return f"Set up {', '.join(item.name for item in armatures)}"
 
 
-class DEADWEIGHT_OT_make_owner(Command):
+class DEADWEIGHT_OT_make_owner(BaseOperator):
     """Give the active object attributes and health, and nothing else"""
 
     bl_idname = "deadweight.make_owner"
@@ -55,7 +55,7 @@ class DEADWEIGHT_OT_make_owner(Command):
         data.make_owner(item)
 
 
-class DEADWEIGHT_OT_remove_set_up(Command):
+class DEADWEIGHT_OT_remove_set_up(BaseOperator):
     """Remove the ragdoll, hitboxes, attributes and events of the active character or prop"""
 
     bl_idname = "deadweight.remove_set_up"

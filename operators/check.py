@@ -7,7 +7,7 @@ from ..addon.rig.check import Fault, fix
 from ..addon.views import selection
 from ..addon.views.checking import run_check
 from ..core.model.declare import title
-from .command import Command, active_armature, active_scene, counted, needs_editable, props
+from .command import BaseOperator, active_armature, active_scene, counted, needs_editable, props
 
 
 def _needs_character(context: Context) -> str:
@@ -21,7 +21,7 @@ def _verdict(context: Context) -> str:
     return f"Found {counted(len(findings), 'problem')}" if findings else "Found nothing wrong"
 
 
-class DEADWEIGHT_OT_check_ragdoll(Command):
+class DEADWEIGHT_OT_check_ragdoll(BaseOperator):
     """Look for overlapping bodies, extreme mass ratios, uneven scale and a missing floor"""
 
     bl_idname = "deadweight.check_ragdoll"
@@ -36,7 +36,7 @@ class DEADWEIGHT_OT_check_ragdoll(Command):
         return _verdict(context)
 
 
-class DEADWEIGHT_OT_mend_ragdoll(Command):
+class DEADWEIGHT_OT_mend_ragdoll(BaseOperator):
     """Fix this problem, and check again"""
 
     bl_idname = "deadweight.mend_ragdoll"

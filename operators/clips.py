@@ -16,7 +16,7 @@ from ..addon.editing.steps import Steps
 from ..addon.export.clips import export_clips
 from ..addon.io.outputs import CLIP_FILES, leftover_warnings
 from ..core.errors import InputError
-from .command import Command, Status, active_scene, counted, needs_any_owner, props
+from .command import BaseOperator, Status, active_scene, counted, needs_any_owner, props
 from .modal import LongCommand
 
 PATIENCE = 0.05  # s
@@ -42,7 +42,7 @@ class _IntoFolder:
         return Path(bpy.path.abspath(self.directory))
 
 
-class DEADWEIGHT_OT_export_clips(_IntoFolder, Command):
+class DEADWEIGHT_OT_export_clips(_IntoFolder, BaseOperator):
     """Write each fall, as it plays now, to a glTF or FBX file"""
 
     bl_idname = "deadweight.export_clips"
@@ -92,7 +92,7 @@ class DEADWEIGHT_OT_batch(_IntoFolder, LongCommand):
 
     def execute(self, context: Any) -> Status:
         self._progress: Progress | None = None
-        return self.begin(context) if self.options.is_invoke else Command.execute(self, context)
+        return self.begin(context) if self.options.is_invoke else BaseOperator.execute(self, context)
 
     def steps(self, context: Context) -> Steps:
         return self._work(active_scene(context))

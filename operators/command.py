@@ -17,7 +17,7 @@ props: Any = bpy.props
 Status = set[Any]
 
 
-class Command(Operator):
+class BaseOperator(Operator):
     """An operator that is one undo step, says why it is unavailable, and reports bad input plainly."""
 
     bl_options = {"REGISTER", "UNDO"}

@@ -16,7 +16,7 @@ from ..addon.views.events import first_frame, frame_of
 from ..core.errors import InputError
 from ..core.model import EVENT_TYPES
 from ..core.model.declare import summary, title
-from .command import Command, active_scene, needs_any_owner, needs_object_undo, props
+from .command import BaseOperator, active_scene, needs_any_owner, needs_object_undo, props
 from .modal import DragCommand, mouse_point, mouse_ray
 
 _keys: list[tuple[Any, Any]] = []
@@ -26,7 +26,7 @@ def _index() -> Any:
     return props.IntProperty(name="Event", description="Its place in the list, from 0", options={"HIDDEN"})
 
 
-class DEADWEIGHT_OT_add_event(Command):
+class DEADWEIGHT_OT_add_event(BaseOperator):
     """Add an event on the current frame, aimed at the active character or prop"""
 
     bl_idname = "deadweight.add_event"
@@ -101,7 +101,7 @@ class DEADWEIGHT_OT_move_event(DragCommand):
         write_fields(event_at(active_scene(context), self.index).details, self._before)
 
 
-class DEADWEIGHT_OT_retime_event(Command):
+class DEADWEIGHT_OT_retime_event(BaseOperator):
     """Move the event to this frame. A hit stays on the same spot of the body"""
 
     bl_idname = "deadweight.retime_event"
@@ -158,7 +158,7 @@ class DEADWEIGHT_OT_drag_event(DragCommand):
             retime(active_scene(context), self._index, self._frame)
 
 
-class DEADWEIGHT_OT_go_to_frame(Command):
+class DEADWEIGHT_OT_go_to_frame(BaseOperator):
     """Go to the frame on which this happened"""
 
     bl_idname = "deadweight.go_to_frame"

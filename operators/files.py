@@ -13,7 +13,7 @@ from ..core.errors import InputError
 from ..core.scenario import load_scenario
 from .add import needs_object_mode
 from .command import (
-    Command,
+    BaseOperator,
     Status,
     active_armature,
     active_scene,
@@ -54,7 +54,7 @@ def _browse(operator: Any, context: Context, suggestion: Path | str) -> Status:
     return {"RUNNING_MODAL"}
 
 
-class SaveCommand(Command):
+class SaveCommand(BaseOperator):
     """Writes a JSON file, and changes nothing that could be undone."""
 
     bl_options = {"REGISTER"}
@@ -140,7 +140,7 @@ class DEADWEIGHT_OT_save_preset(SaveCommand):
         return f"Saved {self.target().name}"
 
 
-class DEADWEIGHT_OT_load_preset(Command):
+class DEADWEIGHT_OT_load_preset(BaseOperator):
     """Apply saved hitbox and ragdoll settings. Hitboxes match by bone name, or else by body part"""
 
     bl_idname = "deadweight.load_preset"

@@ -10,7 +10,7 @@ from ..addon.editing.mirroring import mirror
 from ..addon.rig.hitboxes import tag_automatically, tag_bones
 from ..addon.views import selection
 from .command import (
-    Command,
+    BaseOperator,
     active_armature,
     active_scene,
     counted,
@@ -42,7 +42,7 @@ def _needs_bones(context: Context) -> str:
     )
 
 
-class DEADWEIGHT_OT_tag_automatically(Command):
+class DEADWEIGHT_OT_tag_automatically(BaseOperator):
     """Find the body parts in the skeleton, and make exactly those bones hitboxes"""
 
     bl_idname = "deadweight.tag_automatically"
@@ -56,7 +56,7 @@ class DEADWEIGHT_OT_tag_automatically(Command):
         return f"Found {counted(len(tag_automatically(active_armature(context))), 'hitbox', 'hitboxes')}"
 
 
-class DEADWEIGHT_OT_tag_bones(Command):
+class DEADWEIGHT_OT_tag_bones(BaseOperator):
     """Make the selected bones hitboxes"""
 
     bl_idname = "deadweight.tag_bones"
@@ -71,7 +71,7 @@ class DEADWEIGHT_OT_tag_bones(Command):
         tag_bones(armature, selection.selected_bones(armature))
 
 
-class DEADWEIGHT_OT_untag_bones(Command):
+class DEADWEIGHT_OT_untag_bones(BaseOperator):
     """Remove the hitboxes from the selected bones"""
 
     bl_idname = "deadweight.untag_bones"
@@ -86,7 +86,7 @@ class DEADWEIGHT_OT_untag_bones(Command):
         tag_bones(armature, selection.selected_bones(armature), tagged=False)
 
 
-class DEADWEIGHT_OT_assign_part(Command):
+class DEADWEIGHT_OT_assign_part(BaseOperator):
     """Assign this body part to the active bone, replacing any bone that has it now"""
 
     bl_idname = "deadweight.assign_part"
@@ -106,7 +106,7 @@ class DEADWEIGHT_OT_assign_part(Command):
         assign_part(active_armature(context), _active_bone(context), self.part)
 
 
-class DEADWEIGHT_OT_toggle_hitbox(Command):
+class DEADWEIGHT_OT_toggle_hitbox(BaseOperator):
     """Add or remove the active bone's hitbox"""
 
     bl_idname = "deadweight.toggle_hitbox"
@@ -121,7 +121,7 @@ class DEADWEIGHT_OT_toggle_hitbox(Command):
         tag_bones(armature, [bone], tagged=not data.is_hitbox(armature.pose.bones[bone]))
 
 
-class DEADWEIGHT_OT_mirror_hitboxes(Command):
+class DEADWEIGHT_OT_mirror_hitboxes(BaseOperator):
     """Copy one side's hitbox settings, edited shapes and joint limits to the other side"""
 
     bl_idname = "deadweight.mirror_hitboxes"

@@ -7,10 +7,10 @@ from bpy.types import Context
 from ..addon.editing.lists import StoredList
 from ..addon.views import selection
 from ..core.errors import InputError
-from .command import Command, active_scene, needs_object_undo, props
+from .command import BaseOperator, active_scene, needs_object_undo, props
 
 
-class ListCommand(Command):
+class ListCommand(BaseOperator):
     bl_options = {"UNDO", "INTERNAL"}
 
     @classmethod

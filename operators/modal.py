@@ -15,13 +15,13 @@ from ..addon.playback import keep_current, undo
 from ..addon.playback.session import invalidate, working
 from ..addon.views.viewport import redraw
 from ..core.errors import InputError
-from .command import Command, Status, active_scene
+from .command import BaseOperator, Status, active_scene
 
 TICK = 0.01  # s
 BUSY = 0.1  # s of steps before Blender may redraw
 
 
-class LongCommand(Command):
+class LongCommand(BaseOperator):
     """An operator that shows its progress and stops on Esc. It blocks all other input while it runs."""
 
     on_escape = "Press Esc to stop"
@@ -45,7 +45,7 @@ class LongCommand(Command):
 
     def begin(self, context: Context) -> Status:
         if bpy.app.background or context.window is None:
-            return Command.execute(self, context)
+            return BaseOperator.execute(self, context)
         manager, workspace = context.window_manager, context.workspace
         self._ending = ending = ExitStack()
         ending.callback(workspace.status_text_set, None)
@@ -105,7 +105,7 @@ class LongCommand(Command):
         context.window_manager.progress_update(share)
 
 
-class DragCommand(Command):
+class DragCommand(BaseOperator):
     """An operator that follows the mouse until the button is released. Esc or a right click cancels it."""
 
     bl_options = {"REGISTER", "UNDO", "INTERNAL", "BLOCKING"}

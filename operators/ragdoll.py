@@ -8,7 +8,7 @@ from ..addon.editing.bodies import bodies_are_shown, show_bodies
 from ..addon.rig.floor import add_floor
 from ..addon.rig.ragdoll import generate_ragdoll, remove_ragdoll
 from .command import (
-    Command,
+    BaseOperator,
     active_armature,
     active_scene,
     active_view_layer,
@@ -19,7 +19,7 @@ from .command import (
 )
 
 
-class DEADWEIGHT_OT_generate_ragdoll(Command):
+class DEADWEIGHT_OT_generate_ragdoll(BaseOperator):
     """Make or update a rigid body for each hitbox, and the joints between them. Your edits stay"""
 
     bl_idname = "deadweight.generate_ragdoll"
@@ -42,7 +42,7 @@ class DEADWEIGHT_OT_generate_ragdoll(Command):
         return f"The bodies and joints are in {collection.name!r}"
 
 
-class DEADWEIGHT_OT_remove_ragdoll(Command):
+class DEADWEIGHT_OT_remove_ragdoll(BaseOperator):
     """Remove the bodies and joints, and leave the rig as it was. Hitboxes and health stay"""
 
     bl_idname = "deadweight.remove_ragdoll"
@@ -56,7 +56,7 @@ class DEADWEIGHT_OT_remove_ragdoll(Command):
         remove_ragdoll(active_armature(context))
 
 
-class DEADWEIGHT_OT_add_floor(Command):
+class DEADWEIGHT_OT_add_floor(BaseOperator):
     """Add a floor under the characters' feet, or move the one there is"""
 
     bl_idname = "deadweight.add_floor"
@@ -70,7 +70,7 @@ class DEADWEIGHT_OT_add_floor(Command):
         add_floor(active_scene(context))
 
 
-class DEADWEIGHT_OT_toggle_bodies(Command):
+class DEADWEIGHT_OT_toggle_bodies(BaseOperator):
     """Show or hide the generated rigid bodies and joints, which can be selected and edited like any object"""
 
     bl_idname = "deadweight.toggle_bodies"

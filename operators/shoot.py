@@ -10,13 +10,13 @@ from ..addon.editing.shooting import shoot
 from ..addon.views import viewport
 from ..addon.views.weapons import DEFAULT_WEAPON, WEAPONS, weapon_items
 from ..core.errors import InputError
-from .command import Command, Status, active_scene, needs_any_owner, props
+from .command import BaseOperator, Status, active_scene, needs_any_owner, props
 from .modal import mouse_ray
 
 register, unregister = viewport.register, viewport.unregister
 
 
-class DEADWEIGHT_OT_shoot(Command):
+class DEADWEIGHT_OT_shoot(BaseOperator):
     """Place a hit on the current frame, where the view's ray under the mouse meets a body"""
 
     bl_idname = "deadweight.shoot"
@@ -58,7 +58,7 @@ class DEADWEIGHT_OT_shoot(Command):
         return f"{self.weapon.title()}{f' to the {part}' if part else ''} on frame {event.frame}"
 
 
-class DEADWEIGHT_OT_toggle_shoot_tool(Command):
+class DEADWEIGHT_OT_toggle_shoot_tool(BaseOperator):
     """Turn the Shoot tool on or off. While it is on, click a body to hit it on the current frame"""
 
     bl_idname = "deadweight.toggle_shoot_tool"

@@ -10,10 +10,10 @@ from ..addon.blender.clock import current_frame
 from ..addon.editing.scripting import bake_values
 from ..addon.export.snapshot import take_snapshots, write_snapshot
 from ..core.errors import InputError
-from .command import Command, Status, active_owner, active_scene, needs_any_owner, needs_owner, props
+from .command import BaseOperator, Status, active_owner, active_scene, needs_any_owner, needs_owner, props
 
 
-class DEADWEIGHT_OT_bake_values(Command):
+class DEADWEIGHT_OT_bake_values(BaseOperator):
     """Permanently key every attribute on an empty, so that later edits leave the curves alone"""
 
     bl_idname = "deadweight.bake_values"
@@ -28,7 +28,7 @@ class DEADWEIGHT_OT_bake_values(Command):
         return f"Baked to the custom properties of {holder.name}"
 
 
-class DEADWEIGHT_OT_write_snapshot(Command):
+class DEADWEIGHT_OT_write_snapshot(BaseOperator):
     """Write every body's position, rotation and velocities on the current frame to a JSON file"""
 
     bl_idname = "deadweight.write_snapshot"

@@ -31,7 +31,7 @@ class Pose:
 
 
 @dataclass(frozen=True)
-class Foot:
+class GaitFoot:
     """A foot seen from the side. Positive pitch points the toes down."""
 
     y: float  # the ankle's offset from the footprint
@@ -55,14 +55,14 @@ def _pivoted(y: float, z: float, pitch: float) -> tuple[float, float]:
     return y + back * cos(pitch) - up * sin(pitch), z + back * sin(pitch) + up * cos(pitch)
 
 
-def _planted(phase: float) -> Foot:
+def _planted(phase: float) -> GaitFoot:
     """The foot rolls over its heel, lies flat, and then rises over toes that stay down."""
     if phase < FOOT_FLAT:
         pitch = STRIKE_PITCH * (1 - phase / FOOT_FLAT) ** 1.5
         y, z = _pivoted(HEEL_Y, HEEL_RADIUS, pitch)
-        return Foot(y - HEEL_RADIUS * pitch, z, pitch, pitch)
+        return GaitFoot(y - HEEL_RADIUS * pitch, z, pitch, pitch)
     pitch = PUSH_PITCH * (max(phase - HEEL_OFF, 0) / (TOE_OFF - HEEL_OFF)) ** 2.2
-    return Foot(*_pivoted(BALL[1], BALL[2], pitch), pitch, 0)
+    return GaitFoot(*_pivoted(BALL[1], BALL[2], pitch), pitch, 0)
 
 
 def _curve(t: float, *controls: float) -> float:
@@ -73,11 +73,11 @@ def _curve(t: float, *controls: float) -> float:
     return float(points[0])
 
 
-def _swinging(phase: float) -> Foot:
+def _swinging(phase: float) -> GaitFoot:
     t = (phase - TOE_OFF) / (1 - TOE_OFF)
     start, end = _planted(TOE_OFF), _planted(0)
     pitch = _curve(t, start.pitch, start.pitch + 0.6, 0.1, -0.1, end.pitch - 0.1, end.pitch)
-    return Foot(
+    return GaitFoot(
         y=_curve(t, start.y, end.y),
         z=_curve(t, start.z, start.z + 0.1, 0.17, 0.06, end.z + 0.03, end.z),
         pitch=pitch,
@@ -95,7 +95,7 @@ def _aim(bone: str, direction: Vector, hinge: Vector) -> Quaternion:
 
 
 def _leg(
-    side: str, shift: Vector, pelvis: Quaternion, foot: Foot, x: float, y: float
+    side: str, shift: Vector, pelvis: Quaternion, foot: GaitFoot, x: float, y: float
 ) -> dict[str, Quaternion]:
     """Return the rotations of the leg's bones that put the foot on the footprint at x, y."""
     thigh, shin = BONES[f"thigh.{side}"], BONES[f"shin.{side}"]

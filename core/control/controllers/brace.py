@@ -28,7 +28,7 @@ NECK_STRENGTH = 10.0
 
 def create(context: FallContext) -> list[Controller]:
     is_wanted = context.behavior.brace.enabled and context.layout.is_humanoid
-    return [Brace(context)] if is_wanted else []
+    return [BraceController(context)] if is_wanted else []
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class BraceState:
     flailing: float = 0.0  # from 0 to 1
 
 
-class Brace:
+class BraceController:
     order = 50
     initial = BraceState()
 

@@ -21,7 +21,7 @@ LADEN = 1.5  # a hand that is this many times as large as the other holds someth
 
 def create(context: FallContext) -> list[Controller]:
     is_wanted = context.behavior.clutch.enabled and context.layout.is_humanoid
-    return [Clutch(context)] if is_wanted else []
+    return [ClutchController(context)] if is_wanted else []
 
 
 class WoundedSpot:
@@ -69,7 +69,7 @@ class WoundedSpot:
         return context.limited(angles, limb.joints)
 
 
-class Clutch:
+class ClutchController:
     order = 40
     initial = Stateless()
 

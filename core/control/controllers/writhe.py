@@ -30,7 +30,7 @@ SPASMS = {
 
 def create(context: FallContext) -> list[Controller]:
     writhe = context.behavior.writhe
-    return [Writhe(context)] if writhe.enabled and writhe.duration else []
+    return [WritheController(context)] if writhe.enabled and writhe.duration else []
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class WritheState:
     landed_at: float = NEVER
 
 
-class Writhe:
+class WritheController:
     order = 60
     initial = WritheState()
 
