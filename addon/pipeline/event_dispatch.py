@@ -176,7 +176,7 @@ class EventDispatcher:
         match event:
             case log.Damaged() | cues.Pushed() if any(event.impulse):
                 object_motion.hit(item, frame, event)
-                self._check_impulse(event.target, item, event)
+                self._check_impulse(event.target, item, frame, event)
             case log.ActiveChanged(value=False):
                 object_motion.take_out(item, frame)
             case log.ActiveChanged():
@@ -196,9 +196,9 @@ class EventDispatcher:
                     matrix = there @ translation(-foot) @ matrix
                 object_motion.put_back(item, frame, matrix)
 
-    def _check_impulse(self, name: str, item: Object, blow: Blow) -> None:
-        bodies = (member.rigid_body for member in self.scene_context.family(item))
-        mass = sum(body.mass for body in bodies if body and body.type == "ACTIVE" and not body.kinematic)
+    def _check_impulse(self, name: str, item: Object, frame: int, blow: Blow) -> None:
+        pieces = (self.object_motion.piece(member, frame) for member in self.scene_context.family(item))
+        mass = sum(piece.actor.articulation.bodies[piece.body].mass for piece in pieces if piece)
         if mass and (warning := absurd_impulse(name, mass, blow)):
             self.scene_context.warn(warning)
 

@@ -8,9 +8,9 @@ from ..anatomy import JointKind
 from ..dynamics.articulation import Articulation, MotionState
 from ..dynamics.binding import RagdollBinding
 from ..dynamics.impulse import Push, response
-from ..dynamics.layout import read_layout
+from ..dynamics.layout import Layout, read_layout
 from ..math.transforms import blend, compose, smoothstep
-from ..math.vectors import Array, length
+from ..math.vectors import LEVEL, Array, length, unit
 from .planting import FootTarget, foot_rotation, leg_reach, planted
 
 PEAK = 0.12  # s after the hit
@@ -18,7 +18,10 @@ DURATION = 0.8  # s
 GAIN = 2.0  # a living body also recoils by reflex
 LARGE_TURN = np.radians(40)  # A flinch is large when it turns a joint this far,
 LARGE_SHIFT = 0.2  # or shifts the pelvis by this share of the body's size.
-YIELDING = 0.6  # of a large flinch. Beyond this the muscles resist, and it grows more and more slowly
+YIELDING = 0.2  # of a large flinch. Beyond this the muscles resist, and the part gives more and more slowly
+TAP = 0.1  # m/s: the impulse per kilogram of a hit that is too light to meet any speed limit
+LEAN = 0.3  # rad by which the trunk gives way to a hit of 1 m/s at the height of the chest
+SWAY = 0.05  # of the body's size, by which the pelvis does
 PLANTED = 200.0  # how much heavier feet are made, so that they stay where they are
 INSTANT = 1e-3  # s
 
@@ -42,6 +45,48 @@ def plan_flinch(
     In version 1 every flinch is capped, and holds no feet.
     """
     articulation, poses = binding.articulation(bones), binding.poses(bones)
+    size = float(length(poses[:, :3, 3] - poses[0, :3, 3]).max() + articulation.radii.max())
+    layout = read_layout(articulation, binding.rest_angles())
+    held = np.ones(len(poses))
+    for leg in layout.legs:
+        held[leg.bodies] = push.body not in leg.bodies[1:]
+    if capped or version == 1:
+        jolt, largeness = _jolt(articulation, poses, push, amount, size)
+        return [*(part / max(largeness, 1.0) for part in jolt), *([held] if version > 1 else [])]
+    speed, direction = float(length(push.impulse) / articulation.masses.sum()), unit(push.impulse)
+    tap = replace(push, impulse=direction * TAP * articulation.masses.sum())
+    jolt, largeness = _jolt(articulation, poses, tap, 1.0, size)
+    share = YIELDING * np.log1p(largeness * amount * speed / TAP / YIELDING) / max(largeness, 1e-9)
+    angles, turn = _lean(articulation, layout, poses, tap)
+    recoil = amount * 2 * np.log1p(speed / 2)
+    sway = SWAY * size * direction * LEVEL
+    return [
+        *(share * own + recoil * whole for own, whole in zip(jolt, (angles, sway, turn), strict=True)),
+        held,
+    ]
+
+
+def _lean(articulation: Articulation, layout: Layout, poses: Array, push: Push) -> tuple[Array, Array]:
+    """The joint angles and the pelvis's turn by which a humanoid's trunk gives way as a whole."""
+    angular = np.zeros((len(poses), 3))
+    if layout.is_humanoid and layout.limb_of(push.body) not in layout.legs:
+        lever = (poses[push.body, :3, 3] if push.position is None else push.position) - poses[0, :3, 3]
+        longest = max(float(length(lever)), float(length((poses[layout.chest] - poses[0])[:3, 3])), 1e-9)
+        angular[0] = each = LEAN * np.cross(lever / longest, unit(push.impulse)) / len(layout.trunk)
+        for joint in articulation.joints:
+            angular[joint.child] = angular[joint.parent] + each * (joint.kind is JointKind.SPINE)
+    return _angle_rates(articulation, MotionState(poses, 0 * angular, angular)), angular[:1]
+
+
+def _angle_rates(articulation: Articulation, state: MotionState) -> Array:
+    change = articulation.angles(state.after(INSTANT)) - articulation.angles(state.poses)
+    return ((change + np.pi) % (2 * np.pi) - np.pi) / INSTANT
+
+
+def _jolt(
+    articulation: Articulation, poses: Array, push: Push, amount: float, size: float
+) -> tuple[list[Array], float]:
+    """The angles, shift and turn by which a loose body would give, and how many large flinches that is."""
     feet = {
         joint.child
         for joint in articulation.joints
@@ -52,25 +97,12 @@ def plan_flinch(
         for index, body in enumerate(articulation.bodies)
     )
     state = response(replace(articulation, bodies=bodies), poses, push)
-    change = articulation.angles(state.after(INSTANT)) - articulation.angles(poses)
-    rates = ((change + np.pi) % (2 * np.pi) - np.pi) / INSTANT
-    seconds = amount * GAIN * PEAK / np.e
-    size = length(poses[:, :3, 3] - poses[0, :3, 3]).max() + articulation.radii.max()
+    rates, seconds = _angle_rates(articulation, state), amount * GAIN * PEAK / np.e
     largeness = max(
         seconds * np.abs(np.append(rates, state.angular[0])).max() / LARGE_TURN,
         seconds * float(length(state.linear[0])) / (LARGE_SHIFT * size),
     )
-    if capped or version == 1:
-        seconds /= max(1.0, largeness)
-    elif strain := largeness / amount / YIELDING:
-        seconds *= np.log1p(strain) / strain
-    peak = [rates * seconds, state.linear[:1] * seconds, state.angular[:1] * seconds]
-    if version == 1:
-        return peak
-    held = np.ones(len(poses))
-    for leg in read_layout(articulation, binding.rest_angles()).legs:
-        held[leg.bodies] = push.body not in leg.bodies[1:]
-    return [*peak, held]
+    return [rates * seconds, state.linear[:1] * seconds, state.angular[:1] * seconds], float(largeness)
 
 
 def flinched(binding: RagdollBinding, bones: Array, flinches: list[Flinch], ages: Array) -> Array:
