@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ...core.batch.variation import DrawnBehavior
 from ...core.clips.keyer import Keyer
 from ...core.math.vectors import Array
 from ...core.model import EVENT_TYPES, Hit
@@ -46,6 +47,7 @@ class Task:
     frame: int
     replaces: tuple[int, ...]
     preset: str
+    behavior: DrawnBehavior
     trim: bool
     sheet: bool
     movie: bool
@@ -58,7 +60,7 @@ class Task:
         values = json.loads(text, object_hook=lambda table: {k: _frozen(v) for k, v in table.items()})
         hit = EVENT_TYPES[values.pop("type")](**values.pop("hit"))
         assert isinstance(hit, Hit)
-        return cls(hit=hit, **values)
+        return cls(hit=hit, behavior=DrawnBehavior(**values.pop("behavior")), **values)
 
 
 def _frozen(value: Any) -> Any:

@@ -55,15 +55,18 @@ def prepare(scene: Scene, vary: Vary, export: Export, *, sheet: bool = True, mov
     fingerprint = scene_fingerprint(scene)
     variations = [draw(original, vary, scenario.seed, number + 1) for number in range(vary.count)]
     place = secrets.token_hex(8), versions(), scene.name
+    outputs = export.trim, sheet, movie
     tasks = [
-        Task(*place, each.hit, each.frame, original.replaces, each.preset, export.trim, sheet, movie)
+        Task(*place, each.hit, each.frame, original.replaces, each.preset, each.behavior, *outputs)
         for each in variations
     ]
     warnings = []
-    if vary.count > 1 and len({(each.hit, each.preset) for each in variations}) == 1:
+    if vary.count > 1 and len({(each.hit, each.preset, each.behavior) for each in variations}) == 1:
         warnings.append("Nothing is varied, so all clips are the same. Give vary a range or some choices.")
     elif (vary.heading or vary.elevation or vary.hitbox) and not any(each.hit.impulse for each in variations):
         warnings.append("The hit has no impulse, so its part and direction change nothing. Give it one.")
+    if vary.steps and not any("stagger" in each.behavior.names for each in variations):
+        warnings.append("No clip staggers, so vary.steps changes nothing. Turn the stagger behavior on.")
     clips = tuple(zip(variations, tasks, strict=True))
     fps = plan.history.clock.fps
     return Order(original.hit.target, fps, scenario.seed, shot, fingerprint, model, clips, tuple(warnings))

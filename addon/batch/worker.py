@@ -14,17 +14,19 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ... import register
-from ...core.batch.quality import Flag, measure
+from ...core.batch.quality import Flag, acting_time, measure
 from ...core.clips.keyer import pack_tracks
 from ...core.clips.motion import Motion, frames_until_rest
 from ...core.dynamics.scheduler import ActorKind
 from ...core.errors import InputError
 from ...core.math.transforms import moved
 from ...core.math.vectors import Array
+from ...core.model import Character
 from ...core.pictures import Picture
 from .. import data
 from ..blender.clock import first_frame, frame_rate, last_frame
 from ..blender.progress import watched
+from ..data.convert import write_fields
 from ..export.clips import fall_spans
 from ..headless.sheet.compose import spread
 from ..headless.sheet.studio import photograph
@@ -36,7 +38,9 @@ from ..playback.session import show_pose_tracks, working
 from .messages import HEARTBEAT, REPLY, WORKER_FOLDER, ClipResult, Task, unpack_shot
 from .prepare import versions
 
-LONGEST_FALL = 10.0  # A fall may last this many seconds, even past the end of the shot.
+LONGEST_FALL = (
+    10.0  # A fall may last this many seconds more than its behaviors, even past the end of the shot.
+)
 TILES = 5
 HEARTBEAT_SECONDS = 0.5
 _NO_PICTURES: Picture = np.zeros((0, 0, 0, 3), np.uint8)
@@ -108,7 +112,12 @@ class _Shot:
         with working(scene):
             data.write_events(scene, [*events[:place], task.hit, *events[place:]])
             data.owner_data(armature).ragdoll.preset = task.preset
-            delay = data.owner_data(armature).ragdoll.start_delay
+            character = data.read_owner(armature)
+            assert isinstance(character, Character)
+            behavior = task.behavior.applied_to(character.behavior)
+            write_fields(data.owner_data(armature), {"behavior": behavior})
+            acting = acting_time(behavior)
+            delay = character.ragdoll.start_delay + acting
             scene.frame_end = (
                 task.frame + round((delay + LONGEST_FALL) * fps) if task.trim else self._last_frame
             )
@@ -119,7 +128,7 @@ class _Shot:
                 frames = span if task.trim else range(scene.frame_start, scene.frame_end + 1)
                 bones = _bones(dispatcher, name, frames)
                 bones = bones[: frames_until_rest(bones)] if task.trim else bones
-                face, flags, measures = _judge(dispatcher, name, span, fps)
+                face, flags, measures = _judge(dispatcher, name, span, fps, acting)
                 joints = bones[..., :3, 3].take(dispatcher.timeline(name).binding.body_bones, axis=1)
                 if task.sheet or task.movie:
                     show_pose_tracks(scene, pose_tracks)
@@ -143,7 +152,7 @@ def _bones(dispatcher: EventDispatcher, name: str, frames: range) -> Array:
 
 
 def _judge(
-    dispatcher: EventDispatcher, name: str, span: range, fps: float
+    dispatcher: EventDispatcher, name: str, span: range, fps: float, acting: float
 ) -> tuple[str | None, list[str], dict[str, float]]:
     """Return whether the body ends face up or down, its quality flags, and their measurements."""
     timeline = dispatcher.timeline(name)
@@ -158,7 +167,7 @@ def _judge(
     track = actor.track[: span.stop - actor.first]
     found = measure(actor.articulation, track, fps, max(tops, default=None), rests=actor.last <= span[-1])
     face = "up" if timeline.lies_face_up(span[-1]) else "down"
-    return face, list(found.flags()), {key: round(value, 3) for key, value in asdict(found).items()}
+    return face, list(found.flags(acting)), {key: round(value, 3) for key, value in asdict(found).items()}
 
 
 def _tiles(scene: Scene, armature: Object, first: int, joints: Array, fps: float) -> Picture:

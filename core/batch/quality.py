@@ -8,9 +8,13 @@ import numpy as np
 from ..dynamics.articulation import Articulation
 from ..math.transforms import moved
 from ..math.vectors import Array, length
+from ..model.behavior import Behavior
+from ..posing.route import stepping_time
 
 HUMAN_SIZE = 1.8  # m: lengths and times are scaled to a body of this size
 STILL = 0.03  # m/s
+SLOW = 3.5  # s in which a passive fall has come to rest
+CLUTCHING = 1.0  # s that a clutch may keep a body up
 
 
 class Flag(StrEnum):
@@ -33,17 +37,26 @@ class Measures:
     sink: float  # m under the floor, at the end
     overbend: float  # degrees beyond a joint's limit, at the end
 
-    def flags(self) -> list[Flag]:
+    def flags(self, acting: float = 0.0) -> list[Flag]:
+        """`acting` is the time in seconds that the behaviors were asked to add to the fall."""
         upright = self.end_height > 0.3
         faults = {
             Flag.RESTLESS: self.end_speed > STILL,
-            Flag.SLOW: self.settle_time > 3.5,
+            Flag.SLOW: self.settle_time > SLOW + acting,
             Flag.UPRIGHT: upright,
             Flag.RAISED: self.end_peak > 0.35 and not upright,
             Flag.SUNK: self.plunge > 0.07 or self.sink > 0.025,
             Flag.OVERBENT: self.overbend > 20,
         }
         return [flag for flag, found in faults.items() if found]
+
+
+def acting_time(behavior: Behavior) -> float:
+    """About how many seconds these behaviors add to a person's fall."""
+    stepping = stepping_time(behavior.stagger.steps, 1.0) if behavior.stagger.enabled else 0.0
+    upright = max(stepping, CLUTCHING * behavior.clutch.enabled)
+    writhing = behavior.writhe.duration * behavior.writhe.enabled
+    return (upright if behavior.dying_time is None else behavior.dying_time) + writhing
 
 
 def measure(

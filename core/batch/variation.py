@@ -6,9 +6,10 @@ from dataclasses import dataclass, fields, replace
 
 from ..errors import InputError, suggest
 from ..model import Character, Hit, Kill, Knockdown, Scenario
+from ..model.behavior import Behavior
 from ..model.declare import Range, Vector
 from ..model.ragdoll import Preset
-from ..model.vary import Vary
+from ..model.vary import BehaviorName, Vary
 from ..names import matching_name
 from ..rules import Died, History, KnockedDown
 
@@ -24,6 +25,25 @@ class Original:
     frame: int
     replaces: tuple[int, ...]
     preset: Preset
+    behavior: Behavior
+
+
+@dataclass(frozen=True)
+class DrawnBehavior:
+    """The behavior settings that a batch can vary."""
+
+    names: tuple[str, ...]  # of the behaviors that are on
+    steps: int
+    dying_time: float | None
+
+    def applied_to(self, behavior: Behavior) -> Behavior:
+        behavior = replace(
+            behavior, dying_time=self.dying_time, stagger=replace(behavior.stagger, steps=self.steps)
+        )
+        parts = {
+            str(name): replace(getattr(behavior, name), enabled=name in self.names) for name in BehaviorName
+        }
+        return replace(behavior, **parts)
 
 
 @dataclass(frozen=True)
@@ -33,6 +53,7 @@ class Variation:
     frame: int
     heading: float
     preset: Preset
+    behavior: DrawnBehavior
 
 
 def falls(history: History, name: str = "") -> list[Died | KnockedDown]:
@@ -56,7 +77,9 @@ def find_original(scenario: Scenario, history: History, target: str) -> Original
     if not scenario.events:
         chosen: Character = characters[target] if target else scenario.characters[0]
         frame = max(clock.start_frame, clock.first_frame)
-        return Original(Kill(target=chosen.name, frame=frame), frame, (), chosen.ragdoll.preset)
+        return Original(
+            Kill(target=chosen.name, frame=frame), frame, (), chosen.ragdoll.preset, chosen.behavior
+        )
     found = sorted(falls(history, target), key=lambda event: not isinstance(event, Died))
     if not found:
         raise InputError(
@@ -75,7 +98,8 @@ def find_original(scenario: Scenario, history: History, target: str) -> Original
         shared = {"target": fall.target, "time": fall.time, "position": fall.position, "impulse": strength}
         shared |= {"hitbox": fall.body or "", "direction": fall.impulse if strength else fall.direction}
     hit = Kill(**shared) if isinstance(fall, Died) else Knockdown(**shared)
-    return Original(hit, fall.frame, replaces, characters[fall.target].ragdoll.preset)
+    chosen = characters[fall.target]
+    return Original(hit, fall.frame, replaces, chosen.ragdoll.preset, chosen.behavior)
 
 
 def draw(original: Original, vary: Vary, seed: int, number: int) -> Variation:
@@ -88,13 +112,16 @@ def draw(original: Original, vary: Vary, seed: int, number: int) -> Variation:
         low, high = limits
         return min(max(round(low + (high - low) * chance(name), DIGITS), low), high)
 
+    def whole_between(name: str, limits: tuple[int, int]) -> int:
+        return limits[0] + int(chance(name) * (limits[1] - limits[0] + 1))
+
     hit, frame, preset = original.hit, original.frame, original.preset
     if vary.hitbox:
         hit = replace(hit, hitbox=vary.hitbox[int(chance("hitbox") * len(vary.hitbox))])
     if vary.preset:
         preset = vary.preset[int(chance("preset") * len(vary.preset))]
     if vary.frame:
-        frame = vary.frame[0] + int(chance("frame") * (vary.frame[1] - vary.frame[0] + 1))
+        frame = whole_between("frame", vary.frame)
         hit = replace(hit, frame=frame, time=None)
     if vary.impulse:
         hit = replace(hit, impulse=between("impulse", vary.impulse))
@@ -105,7 +132,17 @@ def draw(original: Original, vary: Vary, seed: int, number: int) -> Variation:
         hit = replace(hit, direction=_aimed(direction, heading, elevation))
     if vary.hitbox or vary.frame or vary.heading:
         hit = replace(hit, position=None)  # The position belonged to another part, pose or side.
-    return Variation(number, hit, frame, heading, preset)
+    own = original.behavior
+    behavior = DrawnBehavior(
+        names=tuple(
+            str(name)
+            for name in BehaviorName
+            if (chance(name) < 0.5 if name in vary.behavior else getattr(own, name).enabled)
+        ),
+        steps=whole_between("steps", vary.steps) if vary.steps else own.stagger.steps,
+        dying_time=between("dying_time", vary.dying_time) if vary.dying_time else own.dying_time,
+    )
+    return Variation(number, hit, frame, heading, preset, behavior)
 
 
 def _aimed(direction: Vector, heading: float, elevation: float | None) -> Vector:

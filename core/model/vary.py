@@ -2,10 +2,17 @@
 
 from dataclasses import dataclass
 
-from .declare import FrameRange, Range, Record, Refers, Unit, setting
+from .declare import Choice, FrameRange, Range, Record, Refers, Unit, setting
 from .ragdoll import Preset
 
 MOST_CLIPS = 9999
+
+
+class BehaviorName(Choice):
+    STAGGER = "stagger", "Takes steps along the hit"
+    CLUTCH = "clutch", "Reaches for the wound"
+    BRACE = "brace", "Breaks the fall with the hands"
+    WRITHE = "writhe", "Keeps moving on the ground"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,4 +40,19 @@ class Vary(Record):
     )
     frame: FrameRange | None = setting(None, "First and last frame for the hit", typical=(10, 40))
     preset: tuple[Preset, ...] = setting((), "The muscle presets to choose from")
+    behavior: tuple[BehaviorName, ...] = setting(
+        (),
+        "The behaviors that each clip turns on or off by chance. The others stay as the character has them",
+    )
+    steps: FrameRange | None = setting(
+        None, "Fewest and most steps of a stagger", typical=(1, 4), min=0, max=20
+    )
+    dying_time: Range | None = setting(
+        None,
+        "Shortest and longest time from the hit until the body is on the ground",
+        typical=(1.0, 3.0),
+        min=0,
+        max=30,
+        unit=Unit.SECONDS,
+    )
     target: str = setting("", "The character to make clips of. When empty, the first to fall", advanced=True)

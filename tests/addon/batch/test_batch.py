@@ -14,6 +14,7 @@ SHOT = {
     "event": [{"frame": 5, "type": "damage", "target": "A/B", "amount": 200}],
     "vary": {"impulse": [60, 140], "heading": [0, 360], "frame": [3, 9], "preset": ["limp", "natural"]},
 }
+SHOT["vary"] |= {"behavior": ["stagger", "brace"], "steps": [1, 2]}
 FBX = {"count": 3, "sheet": False, "settings": {"format": "fbx"}}
 
 
@@ -32,7 +33,10 @@ def test_the_manifest_describes_clips_that_differ(alone):
     clips = json.loads(alone["manifest.json"])["clips"]
     assert [clip["file"] for clip in clips] == [f"A_B_000{number}.fbx" for number in (1, 2, 3)]
     assert len({tuple(clip["end_position"]) for clip in clips}) == 3
+    assert len({tuple(clip["parameters"]["behavior"]) for clip in clips}) > 1
     for clip in clips:
+        drawn = clip["parameters"]
+        assert drawn["steps"] in ((1, 2) if "stagger" in drawn["behavior"] else (None,))
         assert clip["frames"][0] == clip["parameters"]["frame"]
         assert clip["face"] in ("up", "down") and clip["end_position"][2] < 0.6 < clip["length"]
 

@@ -3,9 +3,10 @@ from itertools import product
 import numpy as np
 import pytest
 
-from deadweight.core.batch.quality import measure
+from deadweight.core.batch.quality import Measures, acting_time, measure
 from deadweight.core.dynamics.articulation import Articulation, RigidBody
 from deadweight.core.math.transforms import compose, from_angles
+from deadweight.core.model.behavior import Behavior, Stagger, Writhe
 
 PLANK = Articulation(
     (RigidBody("BOX", np.array(list(product((-0.2, 0.2), (-0.1, 0.1), (-0.9, 0.9)))), 75.0),)
@@ -33,3 +34,18 @@ def test_a_lying_body_with_a_foot_in_the_air_is_flagged(height, flags):
     turns = from_angles(np.radians([[[0, 0, 0]] * 2, [[90, 0, 0]] * 2]))
     track = compose(turns, np.array([[[0, 0, 0.9], [0, 0, 0.05]], [[0, 0, 0.1], [0, 0.9, height]]]))
     assert measure(Articulation((*PLANK.bodies, foot)), track, 24, 0.0, rests=True).flags() == flags
+
+
+@pytest.mark.parametrize(
+    ("behavior", "flags"),
+    [
+        (Behavior(), ["slow"]),
+        (Behavior(stagger=Stagger(steps=1)), ["slow"]),
+        (Behavior(stagger=Stagger(steps=5)), []),
+        (Behavior(dying_time=3), []),
+        (Behavior(writhe=Writhe()), []),
+    ],
+)
+def test_time_spent_acting_is_not_slow(behavior, flags):
+    found = Measures(end_speed=0, settle_time=5, end_height=0, end_peak=0, plunge=0, sink=0, overbend=0)
+    assert found.flags(acting_time(behavior)) == flags

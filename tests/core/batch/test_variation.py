@@ -5,6 +5,7 @@ import pytest
 from deadweight.core.batch.variation import draw, find_original
 from deadweight.core.errors import InputError
 from deadweight.core.model import Character, Damage, Kill, Scenario, Vary
+from deadweight.core.model.behavior import Behavior, Brace
 from deadweight.core.rules import simulate
 
 
@@ -31,3 +32,15 @@ def test_draws_keep_to_their_ranges_and_do_not_depend_on_other_settings():
     assert all(30 <= clip.hit.impulse <= 140 and clip.hit.direction == (-1, 0, 0) for clip in clips)
     assert draw(base, Vary(impulse=(30, 140)), 7, 5).hit.impulse == clips[4].hit.impulse
     assert draw(base, vary, 8, 5).hit.impulse != clips[4].hit.impulse
+
+
+def test_listed_behaviors_are_drawn_and_the_others_are_kept():
+    own = Behavior(brace=Brace(strength=2))
+    base = replace(original(100), behavior=own)
+    vary = Vary(behavior=("stagger", "writhe"), steps=(1, 3), dying_time=(1, 2))
+    drawn = [draw(base, vary, 7, number).behavior.applied_to(own) for number in range(1, 41)]
+    assert len({(each.stagger.enabled, each.writhe.enabled) for each in drawn}) == 4
+    assert {each.stagger.steps for each in drawn} == {1, 2, 3}
+    assert all(each.brace == own.brace and not each.clutch.enabled for each in drawn)
+    assert all(1 <= each.dying_time <= 2 for each in drawn)
+    assert draw(base, Vary(), 7, 1).behavior.applied_to(drawn[0]) == own
