@@ -35,4 +35,15 @@ class DEADWEIGHT_PT_ragdoll(OwnerPanel):
         draw_group(layout, data.owner_data(owner).ragdoll)
 
 
-CLASSES = (DEADWEIGHT_PT_ragdoll,)
+class DEADWEIGHT_PT_behavior(OwnerPanel):
+    bl_label = "Behavior"
+    bl_parent_id = "DEADWEIGHT_PT_ragdoll"
+
+    def fill_for(self, context: Context, layout: UILayout, owner: Object) -> None:
+        if owner.type == "ARMATURE":
+            draw_group(layout, data.owner_data(owner).behavior)
+        else:
+            hint(layout, "Only characters have behaviors.")
+
+
+CLASSES = (DEADWEIGHT_PT_ragdoll, DEADWEIGHT_PT_behavior)

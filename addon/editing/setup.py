@@ -7,8 +7,10 @@ from bpy.types import Object, Scene, ViewLayer
 
 from ...core.errors import InputError
 from ...core.model import Owner
+from ...core.model.behavior import USUAL_BEHAVIOR
 from .. import data
 from ..blender.generated import is_baked, role
+from ..data.convert import write_fields
 from ..data.versions import is_newer
 from ..rig.floor import add_floor, find_floor
 from ..rig.hitboxes import tag_automatically
@@ -28,12 +30,18 @@ def has_ground(scene: Scene) -> bool:
 
 
 def set_up(scene: Scene, view_layer: ViewLayer, armatures: Sequence[Object]) -> Steps:
-    """Give each armature health, hitboxes and a ragdoll, and the scene a floor. What is there is kept."""
+    """Give each armature health, hitboxes and a ragdoll, and the scene a floor. What is there is kept.
+
+    A character that was not set up before also staggers, clutches and braces.
+    """
     with ExitStack() as undo, surveyed(armatures):
         for count, armature in enumerate(armatures):
             yield count / len(armatures)
             undo.enter_context(restored_on_failure(armature))
+            is_new = not data.is_owner(armature)
             equip(scene, view_layer, armature)
+            if is_new:
+                write_fields(data.owner_data(armature), {"behavior": USUAL_BEHAVIOR})
         if not has_ground(scene):
             add_floor(scene)
     return None

@@ -57,10 +57,11 @@ def write_scenario(scenario: Scenario, path: Path) -> None:
 
 
 def save_preset(armature: Object, path: Path) -> None:
-    """Save a preset, which is a scenario with one character that has only hitbox and ragdoll settings."""
+    """Save a preset, which is a scenario with one character and only its hitboxes, ragdoll and behavior."""
     own = data.read_owner(armature)
     assert isinstance(own, Character)
-    preset = Character(name=own.name, hitboxes=own.hitboxes, ragdoll=replace(own.ragdoll, **_OF_ONE_FILE))
+    ragdoll = replace(own.ragdoll, **_OF_ONE_FILE)
+    preset = Character(name=own.name, hitboxes=own.hitboxes, ragdoll=ragdoll, behavior=own.behavior)
     write_scenario(Scenario(characters=(preset,)), path)
 
 
@@ -74,6 +75,7 @@ def load_preset(scene: Scene, view_layer: ViewLayer, armature: Object, path: Pat
         data.make_owner(armature)
         ragdoll = {name: value for name, value in vars(preset.ragdoll).items() if name not in _OF_ONE_FILE}
         write_fields(data.owner_data(armature).ragdoll, ragdoll)
+        write_fields(data.owner_data(armature), {"behavior": preset.behavior})
         # Try the preset's own bone mapping first, because the rig may be one that cannot be read
         # automatically.
         if not carry_hitboxes(armature, preset.hitboxes):

@@ -26,6 +26,11 @@ shield = "Shield"
 [character.ragdoll]
 mass = 75
 
+[character.behavior]
+stagger = true
+clutch = true
+brace = true
+
 [[event]]  # Takes the shield, and a little health.
 frame = 15
 type = "damage"
@@ -41,7 +46,7 @@ target = "Guard"
 amount = 120
 hitbox = "chest"
 direction = [0.2, 1, 0]
-impulse = 150
+impulse = 90
 """
 
 

@@ -100,3 +100,7 @@ class Behavior(Record):
         """False for a passive fall."""
         parts = (self.stagger, self.clutch, self.brace, self.writhe)
         return self.dying_time is not None or any(part.enabled for part in parts)
+
+
+USUAL_BEHAVIOR = Behavior(stagger=Stagger(), clutch=Clutch(), brace=Brace())
+"""What Set Up Character gives a new character."""
