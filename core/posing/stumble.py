@@ -82,11 +82,12 @@ class _Planner:
         hips, wanted = hips_position(articulation, layout, poses), self._route(chance)
         ending = self.animated[round(wanted.duration * given.fps)]
         behind = (hips - hips_position(articulation, layout, ending)) * LEVEL
+        # The walls are looked for from a little further on, which leaves room for the trunk to lean.
+        lookout, forward = hips + wanted.heading * 0.1 * leg, layout.orientation(poses, 0) @ FORWARD
         places = []
         for share in DISTANCES:
-            # The walls are looked for from a little further on, which leaves room for the trunk to lean.
             route = replace(wanted, travel=wanted.travel * share)
-            travel = stopped_by_walls(route, hips + unit(route.travel) * 0.1 * leg, leg, given.terrain).travel
+            travel = stopped_by_walls(route, lookout, forward, leg, given.terrain).travel
             if length(travel) > SHORTEST * leg and (fit := self._fit(ending, behind + travel, level)):
                 places.append((round(fit[1] / (0.01 * leg)), travel, fit[0]))
         for _, travel, rise in sorted(places, key=lambda place: place[0]):
