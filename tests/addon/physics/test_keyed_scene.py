@@ -196,3 +196,12 @@ def test_stepped_animation_gives_its_mean_velocity(scene, hold, death):
     shots.kill(scene, guard, death)
     start, later = shots.joints(scene, guard, [death, death + 4])[..., 0].mean(-1)
     assert later - start == pytest.approx(0.4, abs=0.03)
+
+
+def test_the_floor_catches_a_body_however_far_it_is_thrown(scene):
+    scene.frame_end = 48
+    guard = shots.character(scene, location=(0, 0, 2), walking=False)
+    shots.kill(scene, guard, 1, direction=(0, 1, 0), impulse=75 * 60)
+    track = shots.joints(scene, guard, range(2, 49))
+    assert track[-1, :, 1].min() > 50
+    assert track[..., 2].min() > -0.05
