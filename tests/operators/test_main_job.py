@@ -45,14 +45,15 @@ def test_a_ground_of_the_artists_gets_no_second_floor(scene, mannequin, select):
 
 def test_a_hit_plays_bakes_and_returns_to_live(scene, character):
     source = character.animation_data.action
+    scene.frame_end = 70
     scene.frame_set(5)
     ops.add_event(type="damage")
-    live = head_height(scene, character, 40)
+    live = head_height(scene, character, 70)
     assert live < 0.7
     ops.bake()
     assert is_baked(character)
     assert character.animation_data.action != source
-    assert head_height(scene, character, 40) == pytest.approx(live, abs=1e-3)
+    assert head_height(scene, character, 70) == pytest.approx(live, abs=1e-3)
     ops.unbake()
     assert character.animation_data.action == source
 
