@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 
-from deadweight.addon import playback
+from deadweight.addon import data, playback
 from deadweight.addon.mannequin import add_mannequin
 from deadweight.addon.rig.floor import add_floor
 from tests import shots
@@ -38,6 +38,9 @@ def bare():
 def set_up(guard, **hit):
     select(guard)
     ops.set_up()
+    # The shot is too short for anything but a passive fall.
+    behavior = data.owner_data(guard).behavior
+    behavior.stagger.enabled = behavior.clutch.enabled = behavior.brace.enabled = False
     shots.kill(bpy.context.scene, guard, DEATH, **HIT | hit)
 
 
