@@ -17,6 +17,7 @@ from ...core.rules.log import Respawned
 from . import stances
 from .action_playback import sampled
 from .collision_layers import bring_in, move_to_layer, on_layer
+from .marks import Marks
 from .pushes import absurd_impulse, chest_of, push_on_body
 from .scene_context import SceneContext
 
@@ -31,6 +32,7 @@ class CharacterMotion:
     def __init__(self, scene_context: SceneContext) -> None:
         self._scene_context, self._scheduler = scene_context, scene_context.scheduler
         self._walkers: dict[str, Actor] = {}
+        self.marks = Marks(scene_context)
 
     def fall(self, timeline: PoseTimeline, event: RagdollStarted, status: Status) -> None:
         scene_context, ragdoll = self._scene_context, _character(status).ragdoll
@@ -48,7 +50,10 @@ class CharacterMotion:
         hit = push_on_body(timeline.binding, timeline.bones(event.frame), event, even_without_impulse=True)
         self._check_impulse(timeline, event.frame, event)
         seed, survives = f"{scene_context.scenario.seed}/{event.target}", event.cause is FallCause.KNOCKDOWN
-        timeline.fall(event.frame, hit, ragdoll, _character(status).behavior, seed, survives=survives)
+        behavior, mark = _character(status).behavior, self.marks.claim(event, _character(status))
+        actor = timeline.fall(event.frame, hit, ragdoll, behavior, seed, survives=survives, mark=mark)
+        if mark:
+            self.marks.watch(actor, mark)
         timeline.binding = plain
 
     def _check_impulse(self, timeline: PoseTimeline, frame: int, blow: Blow) -> None:

@@ -88,6 +88,8 @@ class EventDispatcher:
         """For every object that is not simply animated throughout."""
         self.scheduler.settle()
         scene_context = self.scene_context
+        for warning in self._bodies.marks.warnings():
+            scene_context.warn(warning)
         found = {
             scene_context.objects[n]: each.pose_track(scene_context.frames[-1])
             for n, each in scene_context.timelines.items()

@@ -90,7 +90,10 @@ class FallContext:
 
     def chance(self, purpose: str) -> random.Random:
         """A stream of random numbers for one purpose, so that no draw disturbs another."""
-        return random.Random(f"{self.release.seed}/{purpose}")
+        steering = self.release.steering
+        return random.Random(
+            f"{self.release.seed}/{purpose}" + (f"/{steering.variation}" if steering else "")
+        )
 
     def jitter(self, purpose: str, spread: float) -> Array:
         """A factor for each joint, within `spread` of 1."""

@@ -21,7 +21,9 @@ def launch(context: FallContext) -> MotionState:
     left = unit(leftward(articulation, poses) * (1, 1, 0))
     forward = np.cross(left, UP)
     hit = unit(push.impulse * (1, 1, 0)) if push else np.zeros(3)
-    if hit.any():
+    if steering := context.release.steering:
+        way = unit(steering.travel + steering.fall)
+    elif hit.any():
         way = hit
     elif any(style.throw):
         way = -forward

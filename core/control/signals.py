@@ -58,10 +58,11 @@ class Observation:
 
     @cached_property
     def is_held_up(self) -> bool:
-        """Whether the set holds the trunk up, as a chair, a wall, a railing or another body does."""
+        """Whether a chair, a wall, a railing, another body or the like holds the trunk or a thigh up."""
         context = self.context
         raised = self.lowest + 0.1 * context.size
-        return self.contacts.hold_up(context.layout.trunk, raised) or self.touches_others()
+        bodies = [*context.layout.trunk, *(leg.bodies[0] for leg in context.layout.legs)]
+        return self.contacts.hold_up(bodies, raised) or self.touches_others()
 
     @property
     def wound(self) -> Array | None:

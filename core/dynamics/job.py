@@ -52,6 +52,16 @@ class Environment:
 
 
 @dataclass(frozen=True, eq=False)
+class Steering:
+    """The steps that bring a character to its mark."""
+
+    travel: Array  # of the hips, level, until the legs give way
+    fall: Array  # the level direction in which it then topples
+    face: int  # 1 to fall backwards, and -1 to fall forwards
+    variation: int = 0  # joins the seed
+
+
+@dataclass(frozen=True, eq=False)
 class Release:
     """What decides how one character falls, as it was when physics took the character over."""
 
@@ -66,6 +76,7 @@ class Release:
     wound: Push | None = None  # where the character was hit, even with no impulse; set only with behaviors
     terrain: Terrain | None = None  # set only where a behavior plans steps
     survives: bool = False  # it is a knockdown
+    steering: Steering | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +133,9 @@ class SimResult:
 
 class Solver(Protocol):
     def simulate(self, job: SimJob) -> SimResult: ...
+
+    def rehearse(self, job: SimJob) -> SimResult:
+        """Simulate a trial whose result is not saved."""
 
     def remembered(self, name: str, inputs: object, compute: "Compute") -> list[Array]:
         """A character's motion that needs no physics, such as getting up. It is saved as a fall is."""

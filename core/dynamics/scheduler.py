@@ -249,11 +249,7 @@ class Scheduler:
         is_cut = following is not None and bool(_beside(reach, following.place).any())
         frames = max((following.frame + 1 if following and is_cut else self._last_frame) - frame, 0)
         environment = self._environment.after(frame - self._frames[0])
-        chosen = {
-            actor
-            for actor in fixed
-            if actor.kind is ActorKind.FLOOR or touching(reach, envelope(actor.swept(frame)), NEARBY).any()
-        }
+        chosen = {actor for actor in fixed if self._is_near(actor, reach)}
         while True:
             obstacles = tuple(actor.obstacle(frame) for actor in fixed if actor in chosen)
             result = self.solver.simulate(SimJob(inputs, obstacles, environment, frames))
@@ -267,6 +263,22 @@ class Scheduler:
                 rows = zip(group, result.tracks, result.memories, starts, strict=True)
                 return {actor: _Solved(track, memory, start, is_cut) for actor, track, memory, start in rows}
             chosen |= missed
+
+    def job_alone(self, actor: Actor, frames: int, towards: Array | None = None) -> SimJob:
+        """An actor that has just been added, with only the obstacles near it and near a point."""
+        frame = self._frame
+        reach = envelope(actor.swept(frame)[0])
+        if towards is not None:
+            reach = envelope(np.concatenate([reach, np.array([[towards, towards]])]))
+        obstacles = tuple(
+            each.obstacle(frame) for each in self._present(moving=False) if self._is_near(each, reach)
+        )
+        inputs = (self._sim_input(actor, self._start(actor, frame)),)
+        return SimJob(inputs, obstacles, self._environment.after(frame - self._frames[0]), frames)
+
+    def _is_near(self, obstacle: Actor, reach: Array) -> bool:
+        is_floor = obstacle.kind is ActorKind.FLOOR
+        return is_floor or bool(touching(reach, envelope(obstacle.swept(self._frame)), NEARBY).any())
 
     def _sim_input(self, actor: Actor, start: _Start) -> SimInput:
         frame = self._frame

@@ -31,6 +31,7 @@ from .events import (
 from .export import Export
 from .harm import Harm, Processor
 from .health import DeathResponse, FallCurve, FallDamage, Health
+from .marks import Face, FallDirection, Land
 from .objects import ObjectShape, SceneObject
 from .owners import Character, Owner, Prop
 from .ragdoll import Hitbox, Ragdoll, Shape
@@ -61,9 +62,11 @@ __all__ = [
     "Event",
     "Explosion",
     "Export",
+    "Face",
     "Fall",
     "FallCurve",
     "FallDamage",
+    "FallDirection",
     "Feedback",
     "Fill",
     "GetUp",
@@ -75,6 +78,7 @@ __all__ = [
     "Hitbox",
     "Kill",
     "Knockdown",
+    "Land",
     "Modifier",
     "Modify",
     "ObjectShape",

@@ -19,6 +19,8 @@ from ..model.behavior import Behavior
 from ..model.ragdoll import Quality, Ragdoll, Recovery
 from .flinch import DURATION, Flinch, flinched, plan_flinch
 from .get_up import GetUpInputs, alignment, is_face_up, plan_get_up
+from .mark_search import steer
+from .marks import Mark
 from .pose_track import PoseTrack
 from .release import fall_settings, with_wound
 from .route import gait_pace
@@ -156,6 +158,7 @@ class PoseTimeline:
         seed: str,
         *,
         survives: bool,
+        mark: Mark | None = None,
     ) -> Actor:
         """Hand the character to physics.
 
@@ -171,6 +174,8 @@ class PoseTimeline:
         tones, fades = np.array([(hitbox.tone, hitbox.fade) for hitbox in self.binding.hitboxes]).T
         push = hit if hit and hit.impulse.any() else None
         release = Release(state, push, fall_settings(ragdoll), tones, fades, self.binding.rest_angles(), seed)
+        if mark:
+            behavior = replace(behavior, stagger=replace(behavior.stagger, enabled=True))
         if behavior.is_active:
             terrain = self.terrain(frame, state.poses[0, :3, 3])
             wound = with_wound(articulation, state.poses, hit) if hit else None
@@ -179,6 +184,8 @@ class PoseTimeline:
         actor = Actor(self.name, ActorKind.RAGDOLL, articulation, frame, state.poses[None], release, safe)
         self._begin(_Falling(frame, actor, bones))
         self.scheduler.add(actor, state)
+        if mark:
+            actor.release = replace(release, steering=steer(self.scheduler, actor, mark))
         return actor
 
     def hit(self, frame: int, push: Push, flinch: float) -> None:

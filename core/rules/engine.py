@@ -13,6 +13,7 @@ from ..model import (
     StopActivity,
     events,
 )
+from ..model.marks import FallDirection
 from ..scenario import check_scenario
 from . import damage, spatial_events
 from .agenda import Agenda
@@ -62,6 +63,8 @@ def _happen(event: Event, agenda: Agenda, agents: Mapping[str, Agent]) -> None:
             spatial_events.shoot(event, agenda, agents)
         case Explosion():
             spatial_events.explode(event, agenda, agents)
+        case FallDirection():
+            pass  # It is read when a fall begins.
         case events.OwnerEvent():
             _apply(event, agents[event.target])
 

@@ -104,6 +104,9 @@ class CachedSolver:
         memories = found.memories if found.version == SOLVER_VERSION else [np.zeros((1, 0))] * len(job.inputs)
         return SimResult([track[: job.frames + 1] for track in found.tracks], memories)
 
+    def rehearse(self, job: SimJob) -> SimResult:
+        return self._simulate(job)
+
     def remembered(self, name: str, inputs: object, compute: Compute) -> list[Array]:
         fingerprint = Fingerprint.of(inputs)
         found = next(iter(self._cache.candidates(fingerprint, 0)), None)

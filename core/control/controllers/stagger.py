@@ -4,26 +4,21 @@ The pelvis and the legs are carried along a plan of steps, which is a helping fo
 moved by muscles. The legs are let go when the plan ends, or as soon as anything else takes hold of the body.
 """
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...dynamics.layout import FORWARD, LEFT
 from ...math.transforms import smoothstep
-from ...math.vectors import LEVEL, UP, Array, length, unit
+from ...math.vectors import UP, length, unit
 from ...model.ragdoll import Preset
 from ...posing import route as routes
-from ...posing.route import Route
 from ...posing.stepping import StepPlan, standing_level
+from ..dying_route import dying_route
 from ..fall_context import FallContext
 from ..launch import launch
 from ..signals import GAIN, NEVER, TICK, Command, Controller, Observation, Stateless
 
-THROWN = 3.2  # m/s: a hit that adds more than this takes the character off its feet
-UNSTEADY = 0.9  # m/s: a character who takes no steps cannot stay up above this
-DESCENT = 0.6  # s from the legs giving way until the body is on the ground
-CLUTCHING_TIME = 0.9  # s
 BREAKING_JOLT = 1.0  # m/s
 STRAIN = 0.02  # of a leg's length by which the trunk is torn from the pelvis, as when a car runs into it
 
@@ -43,7 +38,7 @@ def plan_steps(context: FallContext) -> StepPlan | None:
     if level is None:
         return None
     velocity = np.average(launch(context).linear, axis=0, weights=articulation.masses)
-    route = _route(context, velocity)
+    route = dying_route(context, velocity)
     if route is None:
         return None
     hips = routes.hips_position(articulation, layout, poses)
@@ -51,55 +46,6 @@ def plan_steps(context: FallContext) -> StepPlan | None:
         route, hips, layout.orientation(poses, 0) @ FORWARD, routes.leg_length(layout), terrain
     )
     return StepPlan(articulation, layout, poses, velocity, terrain, level, route, context.chance("steps"))
-
-
-def _route(context: FallContext, velocity: Array) -> Route | None:
-    behavior, release, chance = context.behavior, context.release, context.chance("route")
-    pace, facing = routes.gait_pace(context.layout), context.layout.orientation(release.state.poses, 0)
-    forward, left = unit(facing @ FORWARD * LEVEL), unit(facing @ LEFT * LEVEL)
-    push = release.push.impulse / context.mass / pace if release.push else np.zeros(3)
-    vigour = min(context.ragdoll.tone, 1) * context.ragdoll.balance
-    speed = float(length(velocity * LEVEL))
-    if not vigour or length(push) > THROWN or abs(velocity[2]) > 2 * pace or release.survives:
-        return None
-    drift = forward * chance.uniform(0.1, 0.3) + left * chance.uniform(-0.2, 0.2)
-    heading = unit(velocity * LEVEL / pace + 0.6 * unit(push * LEVEL) + drift * (0.3 if push.any() else 1))
-    steps = math.ceil(behavior.stagger.steps * vigour) if behavior.stagger.enabled else 0
-    steps = min(steps, 1) if length(push) > 0.75 * THROWN else steps
-    leg = context.wounded_limb if context.wounded_limb in context.layout.legs else None
-    steps = min(steps, 2 if speed > pace else 1) if leg else steps
-    duration = (
-        routes.stepping_time(steps, pace, speed)
-        if steps
-        else CLUTCHING_TIME * pace * behavior.clutch.enabled * vigour
-    )
-    if behavior.dying_time is not None:
-        duration = (behavior.dying_time - DESCENT * pace) * vigour
-        while steps and routes.stepping_time(steps, pace, speed) > 1.2 * duration:
-            steps -= 1
-    if duration < 0.2 * pace or (not steps and speed > UNSTEADY * pace):
-        return None
-    fall = unit(heading + np.cross(UP, heading) * chance.uniform(-0.35, 0.35))
-    if leg:
-        fall = unit(0.6 * heading + left * leg.side)
-    elif not steps and behavior.clutch.enabled and length(push) < 0.5:
-        fall = unit(forward + left * context.weak_side * chance.uniform(0.3, 0.9))  # it doubles over
-    distance = routes.stagger_distance(speed, routes.stepping_time(steps, pace, speed), pace)
-    travel = (
-        unit(2 * heading + fall) * distance * chance.uniform(0.85, 1.1) if steps else velocity * LEVEL * 0.1
-    )
-    return Route(
-        travel=travel,
-        heading=heading,
-        fall=fall,
-        steps=steps,
-        duration=duration,
-        turn=routes.turn_for(forward, heading, chance) * min(steps / 3, 1),
-        sink=chance.uniform(0.13, 0.19) * (1.5 if leg else 1),
-        lean=np.cross(UP, fall) * (0.2 if fall @ forward < 0 else 0.35),
-        fall_speed=0.55 * pace,
-        first_side=-leg.side if leg else 0,
-    )
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,45 @@
+"""Events that direct a fall, and change nothing in the rules."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+from .declare import Choice, Refers, Unit, Vector, setting
+from .events import OwnerEvent
+
+
+@dataclass(frozen=True, kw_only=True)
+class FallDirection(OwnerEvent):
+    """An event that directs the fall that is on at its frame, or else the next."""
+
+
+class Face(Choice):
+    ANY = "any", "Whichever way comes most naturally"
+    UP = "up", "On its back"
+    DOWN = "down", "On its front"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Land(FallDirection):
+    """Makes a character land on a mark. It directs the fall that is on at its frame, or else the next."""
+
+    type: ClassVar[str] = "land"
+
+    marker: str = setting(
+        "",
+        "An object that is used instead of the position and Head Towards. The pelvis lands at its location, "
+        "and the head lies along its Y axis",
+        refers=Refers.OBJECT,
+    )
+    position: Vector | None = setting(
+        None, "Where the pelvis comes to rest, in world space", unit=Unit.METRES
+    )
+    face: Face = setting(Face.ANY, "Which way up the body comes to rest")
+    head_towards: Vector | None = setting(
+        None, "A point in world space towards which the head lies from the pelvis", unit=Unit.METRES
+    )
+
+    def faults(self) -> Iterator[tuple[str, str]]:
+        yield from super().faults()
+        if self.position and self.head_towards and self.position[:2] == self.head_towards[:2]:
+            yield "head_towards", "is at the position, so it gives no direction. Move it a metre or so away."
