@@ -10,7 +10,7 @@ from ...core.control.fall_context import FallContext
 from ...core.dynamics.scheduler import Actor
 from ...core.model import Character
 from ...core.model.marks import Face, Land
-from ...core.posing.marks import REACHED_ANGLE, REACHED_FACE, Mark, MarkGauge
+from ...core.posing.marks import REACHED_ANGLE, REACHED_FACE, FallMark, MarkGauge
 from ...core.rules import RagdollStarted
 from ...core.rules.directions import FallDirections
 from .scene_context import SceneContext
@@ -22,9 +22,9 @@ class Marks:
     def __init__(self, scene_context: SceneContext) -> None:
         self._scene_context = scene_context
         self._directions = FallDirections(scene_context.scenario)
-        self._falls: list[tuple[Actor, Mark]] = []
+        self._falls: list[tuple[Actor, FallMark]] = []
 
-    def claim(self, fall: RagdollStarted, character: Character) -> Mark | None:
+    def claim(self, fall: RagdollStarted, character: Character) -> FallMark | None:
         """The mark of a fall that begins. Of several events, the last to set a field decides it."""
         position = head_towards = None
         face = 0
@@ -36,15 +36,15 @@ class Marks:
                 matrix = self._scene_context.animated(bpy.data.objects[event.marker], fall.frame)
                 position, head_towards = matrix[:3, 3], matrix[:3, 3] + matrix[:3, 1]
         is_open = position is None and head_towards is None and not face
-        return None if is_open else Mark(position, face, head_towards)
+        return None if is_open else FallMark(position, face, head_towards)
 
-    def watch(self, actor: Actor, mark: Mark) -> None:
+    def watch(self, actor: Actor, mark: FallMark) -> None:
         self._falls.append((actor, mark))
 
     def warnings(self) -> list[str]:
         """Call this once all motion is settled."""
         scene_context = self._scene_context
-        found = [_miss(actor, mark, scene_context.frames[-1]) for actor, mark in self._falls]
+        found = [_warning(actor, mark, scene_context.frames[-1]) for actor, mark in self._falls]
         found += [
             f"{event.target} has a mark but does not fall after it. Add a kill, or remove the mark."
             for event in self._directions.unclaimed(Land)
@@ -53,16 +53,16 @@ class Marks:
         return [each for each in found if each]
 
 
-def _miss(actor: Actor, mark: Mark, last_frame: int) -> str:
+def _warning(actor: Actor, mark: FallMark, last_frame: int) -> str:
     assert actor.release
     gauge = MarkGauge(actor.articulation, actor.release, mark)
-    landing = gauge.landing(actor.poses(last_frame if actor.gone is None else actor.gone))
+    miss = gauge.miss(actor.poses(last_frame if actor.gone is None else actor.gone))
     faults = []
-    if landing.distance > gauge.tolerance:
-        faults.append(f"{landing.distance:.2f} m from its mark")
-    if abs(landing.turn) > REACHED_ANGLE:
-        faults.append(f"with its head {abs(math.degrees(landing.turn)):.0f}° from the mark's direction")
-    if landing.face < REACHED_FACE:
+    if miss.distance > gauge.tolerance:
+        faults.append(f"{miss.distance:.2f} m from its mark")
+    if abs(miss.turn) > REACHED_ANGLE:
+        faults.append(f"with its head {abs(math.degrees(miss.turn)):.0f}° from the mark's direction")
+    if miss.face < REACHED_FACE:
         faults.append(f"not face {'up' if mark.face > 0 else 'down'}")
     if not faults:
         return ""

@@ -15,7 +15,7 @@ from ..dynamics.layout import FORWARD
 from ..dynamics.scheduler import Actor, Scheduler
 from ..math.vectors import LEVEL, UP, Array, length, unit
 from .feet import turned_about_z
-from .marks import REACHED_FACE, Landing, Mark, MarkGauge
+from .marks import REACHED_FACE, FallMark, MarkGauge, Miss
 from .route import turn_between
 
 MOST_TRIALS = 10
@@ -28,7 +28,7 @@ LEEWAY = math.radians(55)  # between the way that it goes and the way that it fa
 MOST_CORRECTION = math.radians(50)
 
 
-def steer(scheduler: Scheduler, actor: Actor, mark: Mark) -> Steering:
+def steer(scheduler: Scheduler, actor: Actor, mark: FallMark) -> Steering:
     """How a character who has just been released reaches its mark. The answer is saved as a fall is."""
     assert actor.release
     behavior = actor.release.behavior
@@ -55,7 +55,7 @@ def _steering(travel: Array, fall: Array, face: int, variation: int) -> Steering
 class MarkSearch:
     """`job` holds the character alone with the set."""
 
-    def __init__(self, job: SimJob, mark: Mark) -> None:
+    def __init__(self, job: SimJob, mark: FallMark) -> None:
         (body,) = job.inputs
         assert body.release
         self._job, self._mark, self._body, self._release = job, mark, body, body.release
@@ -70,13 +70,13 @@ class MarkSearch:
             body = replace(self._body, release=replace(self._release, steering=steering))
             track = rehearse(replace(self._job, inputs=(body,))).tracks[0]
             seconds += float(self._job.environment.times(len(track))[-1])
-            landing = self._gauge.landing(track[-1])
-            error = self._gauge.error(landing)
+            miss = self._gauge.miss(track[-1])
+            error = self._gauge.error(miss)
             is_progress = not tried or error < 0.85 * tried[-1][0]
             tried.append((error, steering))
             if error < GOOD_ENOUGH:
                 break
-            steering = self._corrected(steering, landing, is_progress=is_progress)
+            steering = self._corrected(steering, miss, is_progress=is_progress)
         return min(tried, key=lambda pair: pair[0])[1]
 
     def _first_guess(self) -> Steering:
@@ -98,13 +98,13 @@ class MarkSearch:
         travel = going * USUAL_TRAVEL * self._leg if offset is None else offset - carry
         return _steering(travel, fall, face, 0)
 
-    def _corrected(self, steering: Steering, landing: Landing, *, is_progress: bool) -> Steering:
-        is_right_side = landing.face > REACHED_FACE
+    def _corrected(self, steering: Steering, miss: Miss, *, is_progress: bool) -> Steering:
+        is_right_side = miss.face > REACHED_FACE
         share = 0.9 if is_right_side and is_progress else 0.5
-        turn = share * float(np.clip(landing.turn, -MOST_CORRECTION, MOST_CORRECTION))
-        shift = share * landing.offset / max(float(length(landing.offset)) / self._leg, 1.0)
+        turn = share * float(np.clip(miss.turn, -MOST_CORRECTION, MOST_CORRECTION))
+        shift = share * miss.offset / max(float(length(miss.offset)) / self._leg, 1.0)
         fall = turned_about_z(turn) @ steering.fall
         # Turning the fall carries the pelvis round too.
-        shift -= np.cross(UP, steering.fall) * turn * CARRY_BACKWARDS * self._leg * landing.offset.any()
+        shift -= np.cross(UP, steering.fall) * turn * CARRY_BACKWARDS * self._leg * miss.offset.any()
         variation = steering.variation + (not (is_right_side and is_progress))
         return _steering(steering.travel + shift, fall, steering.face, variation)

@@ -18,7 +18,7 @@ REACHED_FACE = 0.4  # 1 is flat on the side that was asked for, and 0 is lying o
 
 
 @dataclass(frozen=True, eq=False)
-class Mark:
+class FallMark:
     """Any part may be left open."""
 
     position: Array | None = None
@@ -33,7 +33,7 @@ class Mark:
 
 
 @dataclass(frozen=True, eq=False)
-class Landing:
+class Miss:
     """How a pose differs from a mark. What the mark leaves open counts as met."""
 
     offset: Array  # level, from the pelvis to the mark
@@ -48,7 +48,7 @@ class Landing:
 class MarkGauge:
     """Measures one character's poses against one mark."""
 
-    def __init__(self, articulation: Articulation, release: Release, mark: Mark) -> None:
+    def __init__(self, articulation: Articulation, release: Release, mark: FallMark) -> None:
         self._articulation, self._mark = articulation, mark
         self.layout = layout = read_layout(articulation, release.rest_angles)
         span = float(np.ptp(layout.rest[:, :3, 3], axis=0).max() + articulation.radii[0])
@@ -59,16 +59,16 @@ class MarkGauge:
         is_humanoid = self.layout.is_humanoid
         return hips_position(self._articulation, self.layout, poses) if is_humanoid else poses[0, :3, 3]
 
-    def landing(self, poses: Array) -> Landing:
+    def miss(self, poses: Array) -> Miss:
         mark, layout, pelvis = self._mark, self.layout, self.pelvis(poses)
         offset = np.zeros(3) if mark.position is None else (mark.position - pelvis) * LEVEL
         wanted, lies = mark.head_direction(pelvis), (poses[layout.head, :3, 3] - pelvis) * LEVEL
         belly = FORWARD if layout.is_humanoid else -UP
         face = mark.face * float((layout.orientation(poses, 0) @ belly)[2]) if mark.face else 1.0
-        return Landing(offset, 0.0 if wanted is None else turn_between(lies, wanted), face)
+        return Miss(offset, 0.0 if wanted is None else turn_between(lies, wanted), face)
 
-    def error(self, landing: Landing) -> float:
+    def error(self, miss: Miss) -> float:
         """At most 1 where the mark is reached. The wrong side counts for more than a near miss."""
-        misses = landing.distance * HUMAN_LEG / (REACHED * self.leg), abs(landing.turn) / REACHED_ANGLE
-        wrong_side = max(REACHED_FACE - landing.face, 0.0)
-        return max(*misses, (1 - landing.face) / (1 - REACHED_FACE)) + 3 * wrong_side
+        misses = miss.distance * HUMAN_LEG / (REACHED * self.leg), abs(miss.turn) / REACHED_ANGLE
+        wrong_side = max(REACHED_FACE - miss.face, 0.0)
+        return max(*misses, (1 - miss.face) / (1 - REACHED_FACE)) + 3 * wrong_side

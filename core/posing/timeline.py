@@ -20,7 +20,7 @@ from ..model.ragdoll import Quality, Ragdoll, Recovery
 from .flinch import DURATION, Flinch, flinched, plan_flinch
 from .get_up import GetUpInputs, alignment, is_face_up, plan_get_up
 from .mark_search import steer
-from .marks import Mark
+from .marks import FallMark
 from .pose_track import PoseTrack
 from .release import fall_settings, with_wound
 from .route import gait_pace
@@ -158,7 +158,7 @@ class PoseTimeline:
         seed: str,
         *,
         survives: bool,
-        mark: Mark | None = None,
+        mark: FallMark | None = None,
     ) -> Actor:
         """Hand the character to physics.
 
