@@ -5,6 +5,7 @@ from typing import Any
 from bpy.types import Context
 
 from ..addon.editing.lists import StoredList
+from ..addon.editing.markers import removing_markers
 from ..addon.views import selection
 from ..core.errors import InputError
 from .command import BaseOperator, active_scene, needs_object_undo, props
@@ -57,7 +58,8 @@ class DEADWEIGHT_OT_remove_item(ListCommand):
     in_scene: _in_scene()
 
     def run(self, context: Context) -> None:
-        self.stored_list(context).remove()
+        with removing_markers(active_scene(context)):
+            self.stored_list(context).remove()
 
 
 class DEADWEIGHT_OT_move_item(ListCommand):

@@ -10,6 +10,7 @@ from ..addon.playback import session
 from ..addon.rig.ragdoll import has_ragdoll
 from ..addon.views import selection
 from ..addon.views.events import stored_events
+from ..addon.views.landing_marks import miss_warnings
 from ..addon.views.log_text import story
 from ..addon.views.readings import reading
 from ..addon.views.viewport import is_shooting, view_settings
@@ -54,7 +55,7 @@ class DEADWEIGHT_PT_character(SidebarPanel):
             column = layout.column(align=True)
             column.operator("deadweight.add_mannequin", icon="OUTLINER_OB_ARMATURE")
             column.operator("deadweight.add_demo", icon="SCENE_DATA")
-        _draw_troubles(layout, scene)
+        _draw_troubles(layout, scene, item)
 
 
 def _draw_owner(layout: UILayout, scene: Scene, item: Object) -> None:
@@ -89,11 +90,12 @@ def _draw_steps(context: Context, layout: UILayout, scene: Scene) -> None:
         hint(layout, "Nobody dies yet. Shoot again, or see Events > Log.")
 
 
-def _draw_troubles(layout: UILayout, scene: Scene) -> None:
+def _draw_troubles(layout: UILayout, scene: Scene, item: Object | None) -> None:
     state = session(scene)
     if state.error:
         paragraph(layout, state.error, "ERROR", alert=True)
-    warnings = state.plan.warnings if state.plan else ()
+    beside_the_mark = miss_warnings(scene, item) if item else []
+    warnings = [each for each in state.plan.warnings if each not in beside_the_mark] if state.plan else []
     for warning in warnings[:MOST_WARNINGS]:
         paragraph(layout, warning, "ERROR")
     if len(warnings) > MOST_WARNINGS:
@@ -102,12 +104,19 @@ def _draw_troubles(layout: UILayout, scene: Scene) -> None:
 
 class DEADWEIGHT_PT_overlays(SidebarPanel):
     bl_label = "Overlays"
-    bl_parent_id = "DEADWEIGHT_PT_character"
+    bl_order = 8
     bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, context: Context, layout: UILayout) -> None:
         column = layout.column()
-        for name in ("show_hitboxes", "show_limits", "show_bars", "show_events", "show_timeline"):
+        for name in (
+            "show_hitboxes",
+            "show_limits",
+            "show_bars",
+            "show_events",
+            "show_falls",
+            "show_timeline",
+        ):
             column.prop(view_settings(context), name)
 
 

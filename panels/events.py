@@ -3,15 +3,16 @@
 from bisect import bisect_left
 from typing import Any
 
-from bpy.types import Context, Scene, UILayout, UIList
+from bpy.types import Context, Menu, Scene, UILayout, UIList
 
 from ..addon import data
 from ..addon.blender.clock import current_frame
 from ..addon.playback import session
+from ..addon.views.event_groups import grouped_events
 from ..addon.views.events import active_event, frame_of, stored_events
 from ..addon.views.log_text import story
 from ..core.model.declare import title
-from .fields import draw_field, draw_group, list_buttons
+from .fields import draw_field, draw_group, draw_setting, list_buttons, settings_of
 from .sidebar import SidebarPanel
 from .text import hint, paragraph, room, text_width
 
@@ -44,15 +45,31 @@ class DEADWEIGHT_UL_events(UIList):
         layout.prop(self, "filter_name", text="", icon="VIEWZOOM")
 
 
+class DEADWEIGHT_MT_add_event(Menu):
+    """Add an event on the current frame, aimed at the active character or prop"""
+
+    bl_label = "Add Event"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        row = layout.row()
+        for group, kinds in grouped_events().items():
+            column = row.column()
+            column.label(text=group)
+            column.separator()
+            for kind in kinds:
+                column.operator("deadweight.add_event", text=title(kind)).type = kind
+
+
 class DEADWEIGHT_PT_events(SidebarPanel):
     bl_label = "Events"
-    bl_order = 5
+    bl_order = 2
     bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, context: Context, layout: UILayout) -> None:
         scene = context.scene
         assert scene is not None
-        layout.operator_menu_enum("deadweight.add_event", "type", icon="ADD")
+        layout.menu("DEADWEIGHT_MT_add_event", icon="ADD")
         if not stored_events(scene):
             ready = any(map(data.is_owner, scene.objects))
             hint(
@@ -77,7 +94,7 @@ def _draw_event(layout: UILayout, scene: Scene, event: data.EventData) -> None:
     row.active = not event.use_time
     now: Any = row.operator("deadweight.retime_event", text="", icon="TIME")
     now.index, now.frame = data.scene_data(scene).events_index, current_frame(scene)
-    draw_field(column, event, "time", "use_time")
+    draw_setting(column, event, settings_of(event, ["time"])[0])
     draw_group(layout, event.details)
 
 
@@ -140,4 +157,10 @@ class DEADWEIGHT_PT_scene(SidebarPanel):
             hint(layout, "Set up a character first.")
 
 
-CLASSES = (DEADWEIGHT_UL_events, DEADWEIGHT_PT_events, DEADWEIGHT_PT_log, DEADWEIGHT_PT_scene)
+CLASSES = (
+    DEADWEIGHT_MT_add_event,
+    DEADWEIGHT_UL_events,
+    DEADWEIGHT_PT_events,
+    DEADWEIGHT_PT_log,
+    DEADWEIGHT_PT_scene,
+)

@@ -4,9 +4,11 @@ import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
+import bpy
 from bpy.types import Scene, UILayout, UIList
 
 from ..addon import data
+from ..addon.views.in_use import in_words, value_in_use
 from ..core.model.declare import Form, Kind, Setting, title
 from .text import paragraph, room, text_width
 
@@ -53,7 +55,28 @@ def _draw_plain(layout: UILayout, group: Any, settings: list[Setting]) -> None:
         if hasattr(group, "form") and setting.name in ("rate", "interval", "amount"):
             _draw_speed(column, group, setting)
         else:
-            draw_field(column, group, setting.name, data.toggle_name(setting) if setting.optional else "")
+            draw_setting(column, group, setting)
+
+
+def draw_setting(layout: UILayout, group: Any, setting: Setting) -> None:
+    """Draw one plain setting. An optional one that is not set shows the value in use, greyed."""
+    toggle = data.toggle_name(setting) if setting.optional else ""
+    if not toggle or getattr(group, toggle):
+        draw_field(layout, group, setting.name, toggle)
+        return
+    scene: Any = bpy.context.scene
+    value = value_in_use(scene, group, setting)
+    words = "Not set" if value is None else in_words(value, setting)
+    left, right = _sides(layout, setting.label, text_width(words) + 2 * PADDING, has_check_box=True)
+    switch, shown = left.row(), right.row(align=True)
+    switch.alignment, shown.active = "LEFT", False
+    # Both are buttons, because a real check box could not start the setting from the value in use.
+    buttons: tuple[Any, ...] = (
+        switch.operator("deadweight.set_value", text=setting.label, icon="CHECKBOX_DEHLT", emboss=False),
+        shown.operator("deadweight.set_value", text=words, translate=False),
+    )
+    for button in buttons:
+        button.path, button.in_scene = group.path_from_id(setting.name), isinstance(group.id_data, Scene)
 
 
 def _draw_speed(layout: UILayout, attribute: Any, setting: Setting) -> None:
@@ -70,20 +93,13 @@ def draw_field(layout: UILayout, group: Any, name: str, toggle: str = "", label:
     """Draw one property and return its row. The label goes above it if both do not fit side by side."""
     described = group.bl_rna.properties[name]
     label = label or described.name
-    column = layout.column(align=True)
-    column.use_property_split = column.use_property_decorate = False
     if described.type == "BOOLEAN" and not toggle:
+        column = _unsplit(layout)
         column.prop(group, name)
         return column
     several = getattr(described, "array_length", 0) > 0
-    label_width = text_width(label) + PADDING + CHECK_BOX * bool(toggle)
-    share = max(LABEL_SHARE, label_width / room())
-    if several or _value_width(group, described) > room() * (1 - share):
-        left = right = column
-    else:
-        right = column.split(factor=share, align=True)
-        left = right.row()
-        left.alignment = "EXPAND" if toggle else "RIGHT"
+    width = room() if several else _value_width(group, described)
+    left, right = _sides(layout, label, width, has_check_box=bool(toggle))
     if toggle:
         left.prop(group, toggle, text=label)
     else:
@@ -92,6 +108,33 @@ def draw_field(layout: UILayout, group: Any, name: str, toggle: str = "", label:
     value.active = not toggle or getattr(group, toggle)
     value.prop(group, name, text="")
     return value
+
+
+def labelled(layout: UILayout, label: str) -> UILayout:
+    """Draw a label as `draw_field` does, and return the row beside it."""
+    left, right = _sides(layout, label, NUMBER)
+    left.label(text=label)
+    return right.row(align=True)
+
+
+def _unsplit(layout: UILayout) -> UILayout:
+    column = layout.column(align=True)
+    column.use_property_split = column.use_property_decorate = False
+    return column
+
+
+def _sides(
+    layout: UILayout, label: str, value_width: float, *, has_check_box: bool = False
+) -> tuple[UILayout, UILayout]:
+    """Return the layouts for a label and its value, which are side by side if both fit."""
+    column = _unsplit(layout)
+    share = max(LABEL_SHARE, (text_width(label) + PADDING + CHECK_BOX * has_check_box) / room())
+    if value_width > room() * (1 - share):
+        return column, column
+    right = column.split(factor=share, align=True)
+    left = right.row()
+    left.alignment = "EXPAND" if has_check_box else "RIGHT"
+    return left, right
 
 
 def _value_width(group: Any, described: Any) -> float:

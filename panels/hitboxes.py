@@ -56,7 +56,7 @@ class DEADWEIGHT_MT_presets(Menu):
 
 class DEADWEIGHT_PT_hitboxes(SidebarPanel):
     bl_label = "Hitboxes"
-    bl_order = 1
+    bl_order = 4
     bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, context: Context, layout: UILayout) -> None:

@@ -14,7 +14,7 @@ from .text import hint
 
 class DEADWEIGHT_PT_ragdoll(OwnerPanel):
     bl_label = "Ragdoll"
-    bl_order = 4
+    bl_order = 3
 
     def fill_for(self, context: Context, layout: UILayout, owner: Object) -> None:
         if owner.type != "ARMATURE":

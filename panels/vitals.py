@@ -1,4 +1,4 @@
-"""Attributes and health."""
+"""The game's rules: attributes and health."""
 
 from typing import Any
 
@@ -7,9 +7,9 @@ from bpy.types import Context, Object, UILayout
 from ..addon import data
 from ..core.model.declare import Form, Setting
 from .fields import draw_group, draw_list, settings_of
-from .sidebar import OwnerPanel
+from .sidebar import OwnerPanel, SidebarPanel
 
-ELSEWHERE = ("name", "attributes", "health", "ragdoll")
+ELSEWHERE = ("name", "attributes", "health", "ragdoll", "behavior")
 
 
 def _others(stored: Any, *, named: bool) -> list[Setting]:
@@ -17,9 +17,18 @@ def _others(stored: Any, *, named: bool) -> list[Setting]:
     return [each for each in settings_of(stored, but=ELSEWHERE) if (each.form is Form.NAMED) == named]
 
 
+class DEADWEIGHT_PT_rules(SidebarPanel):
+    bl_label = "Game Rules"
+    bl_order = 7
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def fill(self, context: Context, layout: UILayout) -> None:
+        """Its subpanels hold everything."""
+
+
 class DEADWEIGHT_PT_attributes(OwnerPanel):
     bl_label = "Attributes"
-    bl_order = 2
+    bl_parent_id = "DEADWEIGHT_PT_rules"
 
     def fill_for(self, context: Context, layout: UILayout, owner: Object) -> None:
         stored = data.owner_data(owner)
@@ -29,7 +38,8 @@ class DEADWEIGHT_PT_attributes(OwnerPanel):
 
 class DEADWEIGHT_PT_health(OwnerPanel):
     bl_label = "Health"
-    bl_order = 3
+    bl_parent_id = "DEADWEIGHT_PT_rules"
+    bl_order = 1
 
     def fill_for(self, context: Context, layout: UILayout, owner: Object) -> None:
         stored = data.owner_data(owner)
@@ -37,4 +47,4 @@ class DEADWEIGHT_PT_health(OwnerPanel):
         draw_group(layout, stored, _others(stored, named=False))
 
 
-CLASSES = (DEADWEIGHT_PT_attributes, DEADWEIGHT_PT_health)
+CLASSES = (DEADWEIGHT_PT_rules, DEADWEIGHT_PT_attributes, DEADWEIGHT_PT_health)

@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 
 from ...core.errors import InputError, suggest
-from ...core.model.declare import Form, Kind, Record, Refers, Setting, Unit
+from ...core.model.declare import OWNER_TABLES, Form, Kind, Record, Refers, Setting, Unit
 from ...core.names import matching_name
 from .changes import touch
 from .floats import from_stored, to_stored
@@ -67,7 +67,7 @@ def _read(group: Group, setting: Setting) -> Any:
     for item in items:
         if item.name in table:
             raise InputError(f"{group.id_data.name}: {setting.label} has {item.name!r} twice. Rename one.")
-        table[item.name] = _read_item(item, setting)
+        table[_as_known(group, setting, item.name)] = _read_item(item, setting)
     return table
 
 
@@ -94,7 +94,16 @@ def _read_single(group: Group, setting: Setting) -> Any:
     if kind is Kind.CHOICE:
         # Blender gives an empty identifier for a number that it does not know.
         return setting.type(value) if value else setting.default
+    if kind is Kind.TEXT:
+        return _as_known(group, setting, value)
     return tuple(value) if kind is Kind.FRAME_RANGE else value
+
+
+def _as_known(group: Group, setting: Setting, name: str) -> str:
+    """Match a typed name to the attribute, modifier, activity or state that looks the same."""
+    if name.isascii() or setting.refers not in OWNER_TABLES:
+        return name
+    return matching_name(name, list(group.names(setting.refers)))
 
 
 def _read_floats(group: Group, setting: Setting, value: Any) -> Any:

@@ -8,6 +8,7 @@ from bpy.types import Object
 from ...core.anatomy import HUMANOID_PARTS
 from ...core.anatomy.parts import FRONT_LEG_PARTS, SIDES
 from ...core.model import Hitbox
+from ...core.names import matching_name
 from .. import data
 from ..data.convert import write_fields
 
@@ -38,7 +39,9 @@ def assign_part(armature: Object, bone: str, part: str) -> None:
     a hitbox, it replaces the other bone.
     """
     data.make_owner(armature)
-    hitboxes, previous = data.read_hitboxes(armature), bones_by_part(armature).get(part)
+    hitboxes, bones = data.read_hitboxes(armature), bones_by_part(armature)
+    bone, part = matching_name(bone, armature.pose.bones.keys()), matching_name(part, bones)
+    previous = bones.get(part)
     if previous in (None, bone):
         write_hitboxes(armature, {bone: replace(hitboxes.get(bone, Hitbox()), part=part)})
     elif bone in hitboxes:
@@ -55,13 +58,15 @@ def carry_hitboxes(armature: Object, hitboxes: Mapping[str, Hitbox]) -> int:
     If this rig has all the same bones, it also takes over which bone is which part. Otherwise it keeps its
     own parts, and takes only their settings.
     """
+    own_names = armature.pose.bones.keys()
+    hitboxes = {matching_name(name, own_names): hitbox for name, hitbox in hitboxes.items()}
     if hitboxes and all(name in armature.pose.bones for name in hitboxes):
         for bone in data.hitbox_bones(armature):
             data.hitbox_data(bone).enabled = bone.name in hitboxes
         write_hitboxes(armature, hitboxes)
         return len(hitboxes)
     bones = bones_by_part(armature)
-    by_part = {hitbox.part or name: hitbox for name, hitbox in hitboxes.items()}
+    by_part = {matching_name(hitbox.part or name, bones): hitbox for name, hitbox in hitboxes.items()}
     fitting = {bones[part]: replace(hitbox, part=part) for part, hitbox in by_part.items() if part in bones}
     write_hitboxes(armature, fitting)
     return len(fitting)

@@ -11,6 +11,7 @@ from bpy.types import Object, Scene, ViewLayer
 
 from ...core.errors import InputError
 from ...core.model import Character, Owner, Scenario, SceneSettings
+from ...core.names import matching_name
 from .. import data
 from ..animation.proxy import proxies_off
 from ..blender.clock import output_range
@@ -24,6 +25,7 @@ from ..playback.session import working
 from ..rig.floor import add_floor
 from ..rig.hitboxes import tag_automatically
 from ..views.events import stored_events
+from .markers import removing_markers
 from .setup import equip, has_ground, restored_on_failure
 from .sharing import write_scenario
 from .steps import Steps
@@ -58,7 +60,12 @@ def import_scenario(scene: Scene, view_layer: ViewLayer, scenario: Scenario) -> 
 
     A character or prop that is there already takes the scenario's settings, and keeps its place and action.
     """
-    with _new_data_removed_on_failure(), _selection_kept(view_layer), ExitStack() as undo:
+    with (
+        removing_markers(scene),
+        _new_data_removed_on_failure(),
+        _selection_kept(view_layer),
+        ExitStack() as undo,
+    ):
         undo.enter_context(_scene_restored_on_failure(scene))
         set_clock(scene, scenario.fps, scenario.frames and output_range(scene, *scenario.frames))
         if scenario.scene.file and not any(_present(scene, owner) for owner in scenario.owners):
@@ -92,7 +99,8 @@ def import_scenario(scene: Scene, view_layer: ViewLayer, scenario: Scenario) -> 
 
 
 def _present(scene: Scene, owner: Owner) -> Object | None:
-    item = scene.objects.get(owner.object) if owner.object else data.owners(scene).get(owner.name)
+    known = dict(scene.objects.items()) if owner.object else data.owners(scene)
+    item = known.get(matching_name(owner.object or owner.name, known))
     return item if item and (item.type == "ARMATURE") == isinstance(owner, Character) else None
 
 
@@ -110,7 +118,9 @@ def _add_objects(cast: CharacterLoader, scenario: Scenario) -> None:
     An object whose name is already in the scene is assumed to come from an earlier import, and is skipped.
     """
     scene, frame = cast.scene, cast.scene.frame_current
-    missing = [(index, spec) for index, spec in enumerate(scenario.objects) if spec.name not in scene.objects]
+    names = set(scene.objects.keys())
+    listed = enumerate(scenario.objects)
+    missing = [(index, spec) for index, spec in listed if matching_name(spec.name, names) not in names]
     if not missing:
         return
     templates = scenario.templates

@@ -19,6 +19,7 @@ from ..rig.survey import surveyed
 from ..views.events import stored_events
 from .bodies import show_bodies
 from .mapping import write_hitboxes
+from .markers import removing_markers
 from .steps import Steps
 
 
@@ -87,6 +88,7 @@ def remove_set_up(scene: Scene, item: Object) -> None:
         raise InputError(f"{item.name!r} plays a bake. Press Back to Live first.")
     remove_ragdoll(item)
     data.clear_owner(item)
-    for index, event in reversed(list(enumerate(stored_events(scene)))):
-        if event.has_target and event.target == item:
-            data.remove_event(scene, index)
+    with removing_markers(scene):
+        for index, event in reversed(list(enumerate(stored_events(scene)))):
+            if event.has_target and event.target == item:
+                data.remove_event(scene, index)

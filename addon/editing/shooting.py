@@ -1,6 +1,7 @@
 """Turns a ray from the viewport into a hit or an explosion on the current frame."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from bpy.types import Depsgraph, Object, Scene
 from mathutils import Vector
@@ -8,6 +9,7 @@ from mathutils import Vector
 from ...core.errors import InputError
 from ...core.model import Damage, Event, Explosion, Shot
 from ...core.model import Vector as Triple
+from ...core.model.events import Knockdown
 from .. import data
 from ..blender.clock import current_frame
 from ..views.events import first_frame
@@ -110,15 +112,22 @@ def _hit(scene: Scene, victim: _Struck, direction: Vector, weapon: Weapon) -> Ev
             amount=weapon.amount,
             impulse=weapon.impulse,
         )
-    return Damage(
-        frame=current_frame(scene),
-        target=next(name for name, item in data.owners(scene).items() if item == victim.owner),
-        hitbox=hitbox_name(victim.owner, victim.bone) if victim.bone else "",
-        position=_triple(victim.position),
-        direction=_triple(direction),
-        amount=weapon.amount,
-        impulse=weapon.impulse,
-    )
+    aim: dict[str, Any] = {
+        "frame": current_frame(scene),
+        "target": next(name for name, item in data.owners(scene).items() if item == victim.owner),
+        "hitbox": hitbox_name(victim.owner, victim.bone) if victim.bone else "",
+        "position": _triple(victim.position),
+        "direction": _triple(direction),
+        "impulse": weapon.impulse,
+    }
+    if weapon.event is Damage:
+        return Damage(amount=weapon.amount, **aim)
+    if victim.owner.type != "ARMATURE":
+        raise InputError("A prop cannot stagger or be knocked down. Choose Punch to push it.")
+    if weapon.event is Knockdown:
+        return Knockdown(duration=data.owner_data(victim.owner).behavior.stagger.knockdown_time, **aim)
+    # A character who is down cannot step. A knockdown that takes no time only pushes it.
+    return Knockdown(duration=0, **aim) if before and before.state.ragdoll else weapon.event(**aim)
 
 
 def _triple(vector: Vector) -> Triple:

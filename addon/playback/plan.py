@@ -19,6 +19,7 @@ from ..effects.kick import kicks_off
 from ..pipeline.apply_effects import apply_effects
 from ..pipeline.environment import environment_warnings
 from ..pipeline.event_dispatch import EventDispatcher
+from ..pipeline.fall_paths import FallPath, fall_paths
 from ..pipeline.scene_queries import BlenderQueries
 from ..pipeline.unfollowed import unfollowed_warnings
 from ..rig.floor import floor_warnings
@@ -34,6 +35,7 @@ class Plan:
     history: History
     warnings: tuple[str, ...]
     reads: frozenset[int]  # the `session_uid` of every data-block that it was sampled from
+    falls: tuple[FallPath, ...] = ()
 
 
 def _renewal_notice(name: str) -> str:
@@ -71,7 +73,9 @@ def planned(scene: Scene) -> Iterator[SolvedShot]:
         notices = map(_renewal_notice, solver.renewed())
         warnings = (*_scene_warnings(scene), *notices, *history.warnings, *context.warnings)
         warnings += tuple(dict.fromkeys(unfollowed_warnings(context)))
-        yield SolvedShot(Plan(scenario, history, warnings, frozenset(context.reads)), dispatcher, pose_tracks)
+        falls = tuple(fall_paths(context, history, pose_tracks))
+        plan = Plan(scenario, history, warnings, frozenset(context.reads), falls)
+        yield SolvedShot(plan, dispatcher, pose_tracks)
 
 
 def _solve(scenario: Scenario, dispatcher: EventDispatcher) -> tuple[History, dict[Object, PoseTrack]]:

@@ -7,12 +7,19 @@ from bpy.types import Context, Object, PoseBone
 from .. import data
 from ..blender.compat import is_bone_selected
 from ..blender.generated import Role, role
+from .markers import directed_by, is_marker
 
 
 def subject_of(item: Object | None) -> Object | None:
-    """Return the character, prop or armature that an object belongs to, or else the object itself."""
+    """Return the character, prop or armature that an object belongs to, or else the object itself.
+
+    The marker of a mark or a grab belongs to the character that it directs.
+    """
     if item is None or data.is_owner(item) or item.type == "ARMATURE":
         return item
+    if is_marker(item):
+        users = (directed_by(scene, item) for scene in item.users_scene)
+        return next(filter(None, users), item)
     if armature := item.find_armature():
         return armature
     above = item.parent

@@ -3,8 +3,9 @@
 from typing import Any
 
 import bpy
-from bpy.types import Context, PropertyGroup, WindowManager
+from bpy.types import Context, Object, PropertyGroup, WindowManager
 
+from ..blender.generated import is_baked
 from . import selection
 from .weapons import DEFAULT_WEAPON, weapon_items
 
@@ -44,6 +45,9 @@ class ViewSettings(PropertyGroup):
     show_limits: _shown("Joint Limits", "Draw how far the active bone's joint can turn")
     show_bars: _shown("Attribute Bars", "Draw every attribute above each character and prop")
     show_events: _shown("Hits and Explosions", "Draw hits as arrows and explosions as spheres")
+    show_falls: _shown(
+        "Paths and Marks", "Draw the path, landing place and mark of the selected character's fall"
+    )
     show_timeline: _shown("Timeline", "Draw events, deaths, respawns and values in the Timeline")
     bone_index: props.IntProperty(
         name="Hitbox",
@@ -56,6 +60,19 @@ class ViewSettings(PropertyGroup):
 def view_settings(context: Context) -> Any:
     manager: Any = context.window_manager
     return manager.deadweight
+
+
+def is_playing(context: Context) -> bool:
+    """Return whether the animation plays. Blender counts scrubbing as playing, but this does not."""
+    screen = context.screen
+    return screen is not None and screen.is_animation_playing and not screen.is_scrubbing
+
+
+def shows_bodies(context: Context, armature: Object) -> bool:
+    """Return whether to draw hitboxes and joint limits, which would hide the motion of a playing shot or a
+    bake.
+    """
+    return armature.mode != "EDIT" and not (is_playing(context) or is_baked(armature))
 
 
 def is_shooting(context: Context) -> bool:

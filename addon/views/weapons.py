@@ -6,7 +6,8 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.math.transforms import moved
-from ...core.model import Character
+from ...core.model import Character, Damage, Hit
+from ...core.model.events import Knockdown, StaggerNow
 from .. import data
 from ..animation.sampling import sample_bones
 from ..rig.ragdoll import has_ragdoll, is_current
@@ -23,6 +24,7 @@ class Weapon:
     amount: float
     impulse: float  # N·s
     radius: float = 0.0  # m; above 0 it explodes
+    event: type[Hit] = Damage  # what a click on a character adds
     size: float = 1.0  # the size of the character that it is made for, as a multiple of a person's
 
 
@@ -32,6 +34,9 @@ WEAPONS = {
     "rifle": Weapon("Kills in one hit", amount=100, impulse=90),
     "shotgun": Weapon("Kills, and throws the body back", amount=160, impulse=220),
     "grenade": Weapon("Explodes where you click", amount=250, impulse=450, radius=4),
+    "shove": Weapon("Pushes it back a step or two", amount=0, impulse=45, event=StaggerNow),
+    "stagger": Weapon("Sends it reeling for several steps", amount=0, impulse=130, event=StaggerNow),
+    "knockdown": Weapon("Knocks it down, and it gets up again", amount=0, impulse=170, event=Knockdown),
 }
 DEFAULT_WEAPON = "rifle"
 
@@ -41,7 +46,7 @@ def weapon_items() -> list[tuple[str, str, str]]:
         (
             name,
             name.title(),
-            f"{weapon.effect}: {weapon.amount:g} damage, and {weapon.impulse:g} N·s on a person",
+            f"{weapon.effect}: {weapon.amount or 'no'} damage, and {weapon.impulse:g} N·s on a person",
         )
         for name, weapon in WEAPONS.items()
     ]

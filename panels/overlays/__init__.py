@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from bpy.types import SpaceDopeSheetEditor, SpaceView3D
 
-from . import bars, events, hitboxes, limits, timeline
+from . import bars, events, falls, hitboxes, landing_marks, limits, timeline
 from .handles import CLASSES
 from .pen import blended
 
@@ -25,7 +25,7 @@ def _draw(*layers: Callable[[Any], None]) -> None:
 
 def register() -> None:
     stages: tuple[tuple[Any, str, tuple[Any, ...]], ...] = (
-        (SpaceView3D, "POST_VIEW", (hitboxes.draw, limits.draw, events.draw)),
+        (SpaceView3D, "POST_VIEW", (hitboxes.draw, limits.draw, falls.draw, landing_marks.draw, events.draw)),
         (SpaceView3D, "POST_PIXEL", (bars.draw, events.draw_labels)),
         (SpaceDopeSheetEditor, "POST_PIXEL", (timeline.draw,)),
     )

@@ -11,7 +11,7 @@ from ...addon.editing.bodies import bodies_of, face_centre, posed_matrix
 from ...addon.editing.event_handles import Handle
 from ...addon.views import selection
 from ...addon.views.events import stored_events
-from ...addon.views.viewport import is_shooting, view_settings
+from ...addon.views.viewport import is_shooting, shows_bodies, view_settings
 from ..text import ui_scale
 from . import pen
 from .events import shown_marks
@@ -65,8 +65,10 @@ def _may_drag(context: Any) -> bool:
 
 def _active_body(context: Context) -> Object | None:
     armature = selection.character(context)
-    bone = selection.active_bone(context, armature) if armature else None
-    return bodies_of(armature).get(bone.name) if armature and bone else None
+    if armature is None or not shows_bodies(context, armature):
+        return None
+    bone = selection.active_bone(context, armature)
+    return bodies_of(armature).get(bone.name) if bone else None
 
 
 class DEADWEIGHT_GGT_hitbox(Handles):

@@ -14,7 +14,7 @@ from ...addon.editing.bodies import bodies_of, posed_matrix
 from ...addon.playback import session
 from ...addon.views import selection
 from ...addon.views.readings import readings
-from ...addon.views.viewport import view_settings
+from ...addon.views.viewport import shows_bodies, view_settings
 from . import pen
 
 CROWD = 12  # with more characters than this, only the selected ones are drawn
@@ -79,7 +79,7 @@ def draw(context: Context) -> None:
     gpu.state.face_culling_set("BACK")
     try:
         for armature in shown if plan else [current] if current else []:
-            if armature.mode != "EDIT" and selection.is_visible(armature, context.space_data):
+            if shows_bodies(context, armature) and selection.is_visible(armature, context.space_data):
                 bone = selection.active_bone(context, armature) if armature == current else None
                 _draw_character(shader, armature, bone.name if bone else "")
     finally:

@@ -7,7 +7,7 @@ from bpy.types import Context
 from ...addon.blender.rigid_body_settings import read_limits
 from ...addon.editing.bodies import bodies_of, joint_of, posed_matrix
 from ...addon.views import selection
-from ...addon.views.viewport import is_shooting, view_settings
+from ...addon.views.viewport import is_shooting, shows_bodies, view_settings
 from . import pen
 
 REACH = 1.7  # times the distance from the joint to the middle of its body
@@ -15,7 +15,7 @@ REACH = 1.7  # times the distance from the joint to the middle of its body
 
 def draw(context: Context) -> None:
     armature = selection.character(context)
-    if not view_settings(context).show_limits or armature is None or armature.mode == "EDIT":
+    if not view_settings(context).show_limits or armature is None or not shows_bodies(context, armature):
         return
     bone = selection.active_bone(context, armature)
     joint = joint_of(armature, bone.name) if bone else None

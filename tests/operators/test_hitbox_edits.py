@@ -7,9 +7,10 @@ from deadweight.addon import data
 from deadweight.addon.blender.meshes import mesh_points
 from deadweight.addon.blender.rigid_body_settings import read_limits
 from deadweight.addon.editing.bodies import bodies_are_shown, face_centre, joint_of
-from deadweight.addon.editing.mapping import bones_by_part
+from deadweight.addon.editing.mapping import bones_by_part, carry_hitboxes
 from deadweight.addon.rig.mounts import rest_matrix
 from deadweight.core.math.transforms import moved
+from deadweight.core.model import Hitbox
 
 ops = bpy.ops.deadweight
 
@@ -148,3 +149,9 @@ def test_settings_copy_to_a_selected_rig_that_keeps_its_name(character, second, 
     source, copy = data.read_owner(character), data.read_owner(second)
     assert (copy.attributes, copy.health, copy.ragdoll) == (source.attributes, source.health, source.ragdoll)
     assert (copy.name, hitbox(second, "chest").multiplier) == ("Second", 0.5)
+
+
+def test_hitboxes_are_carried_to_a_bone_whose_accent_is_encoded_differently(character):
+    character.data.bones[bones_by_part(character)["head"]].name = "t\u00eate"
+    assert carry_hitboxes(character, {"te\u0302te": Hitbox(part="head", multiplier=3)}) == 1
+    assert list(data.read_hitboxes(character)) == ["t\u00eate"]

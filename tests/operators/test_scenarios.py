@@ -91,3 +91,12 @@ def test_the_mannequin_is_added_at_the_cursor_and_ready_to_set_up(scene):
     ops.set_up()
     assert has_ragdoll(bpy.context.object)
     assert bpy.context.object.matrix_world.translation[:] == (2, 3, 0)
+
+
+def test_a_character_is_found_again_whichever_way_its_accent_is_encoded(scene, character, tmp_path):
+    character.name = data.owner_data(character).name = "Zo\u00eb"
+    file, objects = tmp_path / "shot.json", set(scene.objects)
+    file.write_text(json.dumps({"character": [{"name": "Zoe\u0308", "ragdoll": {"mass": 50}}]}))
+    ops.import_scenario(filepath=str(file))
+    assert set(scene.objects) == objects
+    assert data.read_owner(character).ragdoll.mass == 50

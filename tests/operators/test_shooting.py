@@ -132,3 +132,27 @@ def test_weapons_scale_with_the_character(scene, character, body, happened, size
     scaled_impulses, scaled_radii = strengths()
     assert scaled_radii == pytest.approx([4 * size] * 2, rel=0.1)
     assert scaled_impulses == pytest.approx([each * size**3.5 for each in impulses], rel=0.3)
+
+
+@pytest.mark.parametrize(
+    ("weapon", "outcome"), [("shove", "stagger"), ("stagger", "stagger"), ("knockdown", "knockdown")]
+)
+def test_a_shove_a_stagger_and_a_knockdown_move_the_body_and_do_no_damage(
+    scene, body, happened, weapon, outcome
+):
+    scene.frame_set(39)
+    unhit = centre(body("pelvis"))
+    scene.frame_set(10)
+    shoot_at(centre(body("chest")), weapon, (1, 0, 0))
+    assert [event.frame for event in happened(outcome)] == [10]
+    assert not happened("damage") and not happened("death")
+    scene.frame_set(39)
+    assert centre(body("pelvis")).x > unhit.x + 0.2
+
+
+def test_a_prop_cannot_be_shoved(scene):
+    bpy.ops.mesh.primitive_cube_add(size=1)
+    ops.make_owner()
+    with pytest.raises(RuntimeError, match="Choose Punch"):
+        shoot_at(Vector(), "shove")
+    assert not marks(scene)

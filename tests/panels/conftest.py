@@ -10,16 +10,21 @@ class Page:
     """Takes a layout's calls, with every section open, and checks each against the real properties."""
 
     def __init__(self):
-        self.fields, self.buttons, self.lines = set(), [], []
+        self.fields, self.buttons, self.lines, self.captions = set(), [], [], []
 
     @property
     def text(self):
         return " ".join(self.lines)
 
+    @property
+    def unset(self):
+        """What each optional setting that is not set shows, by its data path."""
+        return {button.path: text for text, button in self.captions if hasattr(button, "path") and text}
+
     def column(self, **_):
         return self
 
-    row = split = box = separator = column
+    row = split = box = grid_flow = separator = column
 
     def panel(self, _name, **_):
         return self, self
@@ -33,11 +38,12 @@ class Page:
         assert holder.bl_rna.properties[name].description, f"{name} has no tooltip"
         self.fields.add((type(holder), name))
 
-    def operator(self, name, **_):
+    def operator(self, name, text="", **_):
         category, _, operator = name.partition(".")
         getattr(getattr(bpy.ops, category), operator).get_rna_type()
         self.buttons.append(operator)
-        return SimpleNamespace()
+        self.captions.append((text, made := SimpleNamespace()))
+        return made
 
     def operator_menu_enum(self, name, _argument, **_):
         self.operator(name)

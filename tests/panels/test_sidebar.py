@@ -15,8 +15,10 @@ MAIN = ("character", "hitboxes", "attributes", "health", "ragdoll", "events")
 
 
 def controls_needed(group):
-    """Also puts an item in each empty list, so that its settings can be drawn."""
+    """Also puts an item in each empty list, so that its settings can be drawn, and turns on each option."""
     for setting in group.settings:
+        if setting.optional:
+            setattr(group, data.toggle_name(setting), True)
         value = getattr(group, setting.name)
         if hasattr(value, "add") and not len(value):
             StoredList(group, setting.name).add()
@@ -33,12 +35,14 @@ def test_every_setting_and_every_type_of_event_has_a_control(scene, character, d
     stored = data.owner_data(character)
     roots = (stored, data.hitbox_data(bone), data.scene_data(scene))
     needed = {control for root in roots for control in controls_needed(root)}
-    drawn = draw().fields
-    stored.attributes[0].form = "stepped"
-    drawn |= draw().fields
+    drawn = set()
+    for form in ("continuous", "stepped"):
+        stored.attributes[0].form = form
+        drawn |= draw().fields
     for kind in EVENT_TYPES:
         ops.add_event(type=kind)
         event = data.scene_data(scene).events[-1]
+        event.use_time = True
         needed |= {*controls_needed(event.details), (type(event), "frame"), (type(event), "time")}
         drawn |= draw("events").fields
     assert len(needed) > 200

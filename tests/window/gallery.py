@@ -38,7 +38,7 @@ def fill_lists(group):
     for setting in group.settings:
         value = getattr(group, setting.name)
         if hasattr(value, "add") and not len(value):
-            part("addon.interface.lists").StoredList(group, setting.name).add()
+            part("addon.editing.lists").StoredList(group, setting.name).add()
         for inner in value if hasattr(value, "add") else [value]:
             if hasattr(inner, "settings"):
                 fill_lists(inner)
@@ -68,7 +68,7 @@ def script():
         bpy.ops.deadweight.add_demo()
     scene = hand.window().scene
     guard = part("addon.data").owners(scene)["Guard"]
-    guard.data.bones.active = guard.data.bones[part("addon.interface.mapping").bones_by_part(guard)["shin.L"]]
+    guard.data.bones.active = guard.data.bones[part("addon.editing.mapping").bones_by_part(guard)["shin.L"]]
     with hand.within():
         scene.frame_set(40)
         bpy.ops.deadweight.add_event(type="damage")

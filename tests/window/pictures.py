@@ -21,7 +21,7 @@ def script():
         bpy.ops.deadweight.add_demo()
     scene, space = hand.window().scene, hand.area().spaces.active
     guard = part("addon.data").owners(scene)["Guard"]
-    bones = part("addon.interface.mapping").bones_by_part(guard)
+    bones = part("addon.editing.mapping").bones_by_part(guard)
     for name in ("hand.L", "hand.R", "foot.L", "foot.R"):
         guard.pose.bones[bones[name]].deadweight.multiplier = 0.5
     overlay = space.overlay

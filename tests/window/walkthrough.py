@@ -24,16 +24,16 @@ def rig():
 
 
 def events():
-    return part("addon.interface.events").stored_events(scene())
+    return part("addon.views.events").stored_events(scene())
 
 
 def body(name):
-    bone = part("addon.interface.mapping").bones_by_part(rig())[name]
-    return part("addon.interface.bodies").bodies_of(rig())[bone]
+    bone = part("addon.editing.mapping").bones_by_part(rig())[name]
+    return part("addon.editing.bodies").bodies_of(rig())[bone]
 
 
 def centre(name):
-    return part("addon.interface.bodies").posed_matrix(body(name)).translation
+    return part("addon.editing.bodies").posed_matrix(body(name)).translation
 
 
 def head_on(frame):
@@ -42,7 +42,7 @@ def head_on(frame):
 
 
 def is_baked():
-    return part("addon.built").is_baked(rig())
+    return part("addon.blender.generated").is_baked(rig())
 
 
 def sizes_of_file():
@@ -109,7 +109,7 @@ def undo_and_redo():
     assert head_on(80).z > fallen.z * 1.5
     yield from hand.key("ctrl+z", "ctrl+z")  # the frame, and the set-up
     assert not part("addon.data").is_owner(rig())
-    assert not any(part("addon.built").role(item) for item in bpy.data.objects)
+    assert not any(part("addon.blender.generated").role(item) for item in bpy.data.objects)
     yield from hand.key(*["ctrl+shift+z"] * 4)
     assert is_baked()
     assert (head_on(80) - fallen).length < 1e-3
@@ -143,7 +143,7 @@ def dragging_a_hit():
     yield from hand.look(centre("chest"), 4, turn=1.0)
 
     def mark():
-        return part("addon.interface.marks").marks(scene())[0]
+        return part("addon.editing.event_handles").marks(scene())[0]
 
     aim, tail = mark().direction, hand.in_view(mark().far_end)
     yield from hand.drag(tail, (tail[0], tail[1] + 90), cancel=True)
@@ -159,7 +159,7 @@ def dragging_a_hit():
 
 def retiming():
     with hand.within("DOPESHEET_EDITOR"):
-        (pin,) = part("addon.interface.timeline").pins(bpy.context)
+        (pin,) = part("addon.views.timeline").pins(bpy.context)
     frame = scene().frame_current
     yield from hand.drag(hand.in_timeline(DEATH, pin.y), hand.in_timeline(DEATH + 10, pin.y))
     assert (events()[0].frame, scene().frame_current) == (DEATH + 10, frame)
@@ -174,7 +174,7 @@ def resizing():
     scene().frame_set(5)
     rig().data.bones.active = rig().data.bones[body("head").parent_bone]
     yield from hand.look(centre("head"), 2)
-    bodies = part("addon.interface.bodies")
+    bodies = part("addon.editing.bodies")
 
     def face(axis, side):
         return bodies.posed_matrix(body("head")) @ bodies.face_centre(body("head"), axis, side)
@@ -199,7 +199,7 @@ def checking():
             getattr(bpy.ops.deadweight, operator)("INVOKE_DEFAULT", True, **arguments)
         yield 0.5
         yield from hand.settle()
-        findings = part("addon.interface.checking").last_findings(scene(), rig())
+        findings = part("addon.views.checking").last_findings(scene(), rig())
         assert any(each.kind == "no_floor" for each in findings) == wanted
 
 

@@ -1,0 +1,26 @@
+"""Finds the mark of a character's fall, and what the plan says about it."""
+
+from bpy.types import Object, Scene
+
+from .. import data
+from ..playback import session
+from .events import frame_of
+from .falls import events_on, fall_on, shown_fall
+
+
+def shown_mark(scene: Scene, item: Object) -> tuple[int, data.EventData] | None:
+    """Return the `land` event of the shown fall, with its index. With no fall, return any such event."""
+    fall = shown_fall(scene, item)
+    marks = sorted(events_on(scene, item, "land").items(), key=lambda each: frame_of(scene, each[1]))
+    own = [each for each in marks if fall_on(scene, item, frame_of(scene, each[1])) is fall]
+    return next(reversed(own), None)
+
+
+def miss_warnings(scene: Scene, item: Object) -> list[str]:
+    """Return the warnings that say how the shown fall misses its mark."""
+    fall, plan = shown_fall(scene, item), session(scene).plan
+    if fall is None or plan is None:
+        return []
+    names = (owner.name for owner in plan.scenario.owners if owner.object == item.name)
+    openings = tuple(f"In the fall from frame {fall.first}, {name} ends " for name in names)
+    return [warning for warning in plan.warnings if warning.startswith(openings)]

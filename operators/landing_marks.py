@@ -1,0 +1,62 @@
+"""Placing and removing the mark on which a character lands."""
+
+from bpy.types import Context
+from mathutils import Vector
+
+from ..addon.blender.generated import is_baked
+from ..addon.editing.landing_marks import ground_under, place_mark, remove_mark
+from ..addon.playback.session import is_stale
+from ..addon.views.falls import shown_fall
+from .command import BaseOperator, active_armature, active_scene, active_view_layer, needs_ragdoll, props
+from .picking import PickCommand
+
+
+class DEADWEIGHT_OT_place_mark(PickCommand):
+    """Click the ground where the character should land. Then move the figure with G and turn it with R"""
+
+    bl_idname = "deadweight.place_mark"
+    bl_label = "Place Mark"
+
+    location: props.FloatVectorProperty(
+        name="Location", description="Where the pelvis lands, in world space", subtype="XYZ", unit="LENGTH"
+    )
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        if reason := needs_ragdoll(context):
+            return reason
+        scene, character = active_scene(context), active_armature(context)
+        if is_baked(character):
+            return "It plays a bake. Press Back to Live first"
+        may_fall = shown_fall(scene, character) or is_stale(scene)
+        return "" if may_fall else "It does not fall yet. Shoot it or knock it down first"
+
+    def prompt(self) -> str:
+        return "Click the ground where the body should land"
+
+    def pick(self, context: Context, origin: Vector, direction: Vector) -> bool:
+        depsgraph = context.evaluated_depsgraph_get()
+        self.location = ground_under(active_scene(context), depsgraph, origin, direction)
+        return True
+
+    def run(self, context: Context) -> str:
+        scene, view_layer = active_scene(context), active_view_layer(context)
+        place_mark(scene, view_layer, active_armature(context), Vector(self.location))
+        return "Move the mark with G, and turn it with R"
+
+
+class DEADWEIGHT_OT_remove_mark(BaseOperator):
+    """Remove the mark of this fall, so that the body lands where the hit sends it"""
+
+    bl_idname = "deadweight.remove_mark"
+    bl_label = "Remove Mark"
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return needs_ragdoll(context)
+
+    def run(self, context: Context) -> None:
+        remove_mark(active_scene(context), active_armature(context))
+
+
+CLASSES = (DEADWEIGHT_OT_place_mark, DEADWEIGHT_OT_remove_mark)
