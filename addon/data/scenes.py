@@ -4,10 +4,22 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+import bpy
 from bpy.types import Object, Scene
 
 from ...core.errors import InputError, suggest
-from ...core.model import EVENT_TYPES, Character, Event, Hit, Owner, OwnerEvent, Prop, Scenario
+from ...core.model import (
+    EVENT_TYPES,
+    Character,
+    Event,
+    Grab,
+    Hit,
+    Owner,
+    OwnerEvent,
+    Prop,
+    ReleaseGrab,
+    Scenario,
+)
 from ...core.names import matching_name
 from ...core.scenario import check_scenario, resolve_hitbox
 from ..blender.clock import first_frame, last_frame
@@ -15,7 +27,7 @@ from .changes import touch
 from .convert import check_pointers, read_fields, write_fields
 from .floats import from_stored
 from .groups import EventData, scene_data
-from .objects import hitbox_bone, owners, read_owner
+from .objects import hitbox_bone, is_owner, owners, read_hitboxes, read_owner
 from .versions import has_data, is_newer, migrate, newer_message, prepare_write
 
 
@@ -30,7 +42,7 @@ def read_scene(scene: Scene) -> Scenario:
     events = (
         _aimed(read_event(data, names), records, objects)
         for data in _enabled_events(scene)
-        if not data.has_target or data.target in names
+        if (not data.has_target or data.target in names) and not _lacks_holder(data)
     )
     scenario = Scenario(
         fps=scene.render.fps / from_stored(scene.render.fps_base),
@@ -53,8 +65,13 @@ def notices(scene: Scene) -> list[str]:
     found = [newer_message(holder) for holder in (scene, *scene.objects) if is_newer(holder)]
     targets = set(owners(scene).values())
     for data in _enabled_events(scene):
-        if data.has_target and data.target not in targets:
-            when = f"at {data.time:g} s" if data.use_time else f"on frame {data.frame}"
+        when = f"at {data.time:g} s" if data.use_time else f"on frame {data.frame}"
+        if _lacks_holder(data):
+            found.append(
+                f"The grab event {when} is skipped, because no object of this scene holds the part. "
+                "Choose one under Held By, or remove the event."
+            )
+        elif data.has_target and data.target not in targets:
             found.append(
                 f"The {data.type} event {when} is skipped, because its target is not a character or prop "
                 "of this scene. Choose a target, or remove the event."
@@ -106,6 +123,13 @@ def remove_event(scene: Scene, index: int) -> None:
     touch()
 
 
+def _lacks_holder(data: EventData) -> bool:
+    """An object that the artist deletes stays in the file for as long as an event points at it."""
+    return data.type == Grab.type and (
+        data.details.object is None or not data.details.object.users_collection
+    )
+
+
 def _is_readable(scene: Scene) -> bool:
     return has_data(scene) and not is_newer(scene)
 
@@ -121,12 +145,26 @@ def _enabled_events(scene: Scene) -> list[Any]:
 
 def _aimed(event: Event, records: Mapping[str, Owner], objects: Mapping[str, Object]) -> Event:
     """Check a hit's hitbox against the rig, which the rules cannot see."""
-    if not isinstance(event, Hit) or not event.hitbox:
+    if isinstance(event, Grab):
+        event = replace(event, bone=holding_bone(bpy.data.objects[event.object], event.bone))
+    if not isinstance(event, Hit | Grab | ReleaseGrab) or not event.hitbox:
         return event
     owner = records[event.target]
     if not isinstance(owner, Character) or not owner.hitboxes or resolve_hitbox(event.hitbox, owner.hitboxes):
         return event
     return replace(event, hitbox=hitbox_bone(objects[event.target], event.hitbox, owner.hitboxes))
+
+
+def holding_bone(holder: Object, name: str) -> str:
+    """The bone that a grab means by a bone's or a body part's name."""
+    if holder.pose is None or (not name and not is_owner(holder)):
+        if name:
+            raise InputError(f"bone: {holder.name!r} has no bones. Leave the grab's bone empty.")
+        return ""
+    if not name:
+        raise InputError(f"bone: say which part of {holder.name!r} holds on in the grab, such as hand.R.")
+    name = matching_name(name, holder.pose.bones.keys())
+    return name if name in holder.pose.bones else hitbox_bone(holder, name, read_hitboxes(holder))
 
 
 def _target(event: Event, objects: Mapping[str, Object]) -> Object | None:

@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import RigidBodyConstraint
 
 from ...core.control.fall_context import FallContext
+from ...core.control.held import held_command
 from ...core.control.launch import launch
 from ...core.control.servo import ASSIST_FRAMES, MOTOR_FRAMES, motor_commands
 from ...core.control.signals import TICK, Command, Observation
@@ -26,6 +27,8 @@ from .world import World
 MOTOR = (("type", "MOTOR"), ("use_motor_ang", True), ("motor_ang_max_impulse", 0.0))
 ANCHOR = RigidBody("SPHERE", 0.01 * np.eye(3), 1.0, (("collision_collections", only_layer(0)),))
 EASING_TIME = 0.25  # s over which the step out of an overlap at the start is shown
+TOPPLING_TIME = 1.2  # s that an upright arm needs to fall over when it is let go
+NUDGE = 0.01  # m/s: a jolt that undoes the settling, and is too slight for any behavior to react to
 _BETWEEN_FRAMES = 1e-6  # s
 
 
@@ -57,10 +60,14 @@ class SimArticulation:
         self.sleep.speeds = length(state.linear) + length(state.angular) * articulation.radii
         self.jolt = float(sum(length(push.impulse) for push in sim_input.pushes) / articulation.masses.sum())
         self.command: Command | None = None
+        self.is_held, self.holder_still_for = False, 0.0  # by a link
         self.settings = [dict[str, Any](body.settings) for body in articulation.bodies]
         self._states = self.stack.unpack(None if self.is_new else sim_input.memory) if self.stack else ()
         self._memories: list[Array] = []
         self._step_seconds, self._last_move = step_seconds, 0
+        self._stirred_for = 0.0  # s
+        if sim_input.stirred:
+            self.stir()
 
     @property
     def poses(self) -> Array:
@@ -121,6 +128,11 @@ class SimArticulation:
         self._world.let_go([index for row, index in enumerate(self.indices) if row not in anchors])
         self.awake = True
 
+    def stir(self, seconds: float = TOPPLING_TIME) -> None:
+        """Keep it from settling for this long. A settled body's friction would hold a limb in the air."""
+        self.sleep.restart()
+        self._stirred_for = max(self._stirred_for, seconds)
+
     def freeze(self) -> None:
         self.hold(self.poses)
         self.state, self.sleep.speeds = MotionState.still(self.poses), np.zeros(len(self.poses))
@@ -149,10 +161,16 @@ class SimArticulation:
         if self.stack is None:
             return
         age = self.input.age + (len(self.track) - 1) * self._step_seconds
+        if self._stirred_for > 0:
+            self.sleep.restart()
+            self._stirred_for, self.jolt = self._stirred_for - TICK, max(self.jolt, NUDGE)
         seen = Observation(
             self.stack.context, age, self.state, self.sleep.speeds, gravity, terrain, others, self.jolt
         )
         command, self._states = self.stack.update(seen, self._states)
+        if self.is_held:
+            command = held_command(seen, command, self.holder_still_for)
+            self.holder_still_for += TICK
         self.command, self.jolt = command, 0.0
         speeds, torques = motor_commands(seen, command)
         for row, axis, motor in self._motors:

@@ -15,6 +15,7 @@ from ...core.math.vectors import Array, length
 from ..blender.progress import checkpoint
 from ..blender.scratch import scratch_world
 from .articulation import SimArticulation
+from .links import SimLink, stir_held
 from .object_pool import ObjectPool
 from .obstacles import SimObstacle
 from .overlaps import Overlaps
@@ -23,6 +24,7 @@ from .world import World
 
 SUBSTEP_RATE = 360  # per second
 ITERATIONS = 20
+LINKED_ITERATIONS = 150  # a whole body that hangs from a light hand would stretch the arm
 LONGEST_STRIDE = 0.02  # m in a substep; with more, a hand passes through a thin wall
 MOST_SUBSTEPS = 1000
 FLOOR_REACH = 30.0  # m, and more for a fast body
@@ -33,9 +35,10 @@ SPLITS = (1, 3, 5, 15)  # steps in a tick. Each divides its substeps, so the spl
 
 def simulate(job: SimJob, pool: ObjectPool) -> SimResult:
     run = _Run(job)
+    iterations = LINKED_ITERATIONS if any(each.links for each in job.inputs) else ITERATIONS
     while not run.is_over:
         with scratch_world() as scratch:
-            world = World(scratch.scene, pool, run.origin(), run.gravity(), run.step_seconds, ITERATIONS)
+            world = World(scratch.scene, pool, run.origin(), run.gravity(), run.step_seconds, iterations)
             try:
                 run.enter(world)
                 while run.tick():
@@ -59,6 +62,12 @@ class _Run:
         self.members = [SimArticulation(each, self.step_seconds) for each in job.inputs]
         self._obstacles = [
             SimObstacle(ObstacleShape(each), self._per_step(each.track)) for each in job.obstacles
+        ]
+        holders: list[SimArticulation | SimObstacle] = [*self.members, *self._obstacles]
+        self._links = [
+            SimLink(link, member, None if link.holder is None else holders[link.holder], self._per_step)
+            for member in self.members
+            for link in member.input.links
         ]
 
     def _per_step(self, track: Array) -> Array:
@@ -90,8 +99,13 @@ class _Run:
         farthest = max(float(length(member.poses[:, :3, 3] - origin).max()) for member in self.members)
         for obstacle in self._obstacles:
             obstacle.enter(world, self._step, origin, FLOOR_REACH + farthest + fastest)
+        for link in self._links:
+            link.enter(world, self._step)
         self._apply_keys()
         world.start()
+        for link in self._links:
+            link.join()
+            link.move(self._step)
         for member in self.members:
             member.level_assist_motors()
         self._free_from_obstacles()
@@ -142,6 +156,11 @@ class _Run:
                 if self._changed_until < change.frame <= frame:
                     member.change(change)
                     member.sleep.restart()
+        for link in self._links:
+            for change in link.link.changes:
+                if self._changed_until < change.frame <= frame:
+                    link.change(change)
+                    link.member.stir()
         for obstacle in self._obstacles:
             for change in obstacle.obstacle.changes:
                 if self._changed_until < change.frame <= frame:
@@ -155,6 +174,9 @@ class _Run:
         """Return whether gravity, keyed settings and obstacles have all stopped changing."""
         job = self._job
         keyed = [change.frame for each in (*job.inputs, *job.obstacles) for change in each.changes]  # type: ignore[attr-defined]
+        keyed += [change.frame for each in self._links for change in each.link.changes]
+        if any(self._step < each.last_step for each in self._links):
+            return False
         last_key = max([len(job.environment.gravity) - 1, *keyed])
         return self._frame() >= last_key and all(
             self._step + 1 >= len(each.track) for each in self._obstacles
@@ -165,6 +187,7 @@ class _Run:
         self._apply_keys()
         sweeps = (each.sweep(self._step + self._split, TICK) for each in self._obstacles)
         stirring = [each for each in sweeps if each]
+        stir_held(self._links, self._step, self._split)
         self._choose_sleepers(stirring)
         awake = [member for member in self.members if member.awake]
         if not awake and self._is_set_still():
@@ -179,6 +202,8 @@ class _Run:
             self._step += 1
             for obstacle in self._obstacles:
                 obstacle.move(self._step)
+            for link in self._links:
+                link.move(self._step)
             for member in awake:
                 member.guide((part + 1) / self._split)
             self._world.step(self._substeps(fastest) if awake else 1)
@@ -204,8 +229,8 @@ class _Run:
         return Terrain.joined([each for each in found if each])
 
     def _touches_others(self, member: SimArticulation) -> bool:
-        if len(self.members) == 1:
-            return False
+        if member.is_held or len(self.members) == 1:
+            return member.is_held
         assert member.stack is not None
         trunk = boxes(member.articulation, member.poses)[member.stack.context.layout.trunk]
         # A dropped weapon holds nobody up.

@@ -66,6 +66,16 @@ class World:
         apply_settings(constraint, settings)
         return constraint
 
+    def loosen(self, constraint: RigidBodyConstraint) -> None:
+        """Keep a constraint out of the world until it is fastened."""
+        constraint.object1 = None
+
+    def fasten(self, constraint: Any, first: int, second: int, frame: Array) -> None:
+        """Join two bodies after `start`. Bullet fixes the frame in each from where they stand now."""
+        constraint.id_data.matrix_world = self._matrix(frame)
+        constraint.object1, constraint.object2 = self._bodies[first], self._bodies[second]
+        constraint.type = constraint.type  # setting the type is what makes Blender tell Bullet
+
     def start(self) -> None:
         # Only an active dependency graph steps physics, and updating a view layer makes it so.
         self._scene.view_layers[0].update()

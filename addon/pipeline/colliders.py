@@ -225,7 +225,9 @@ class Colliders:
 def _ends(link: Object) -> list[Object]:
     constraint = link.rigid_body_constraint
     ends = [constraint.object1, constraint.object2] if constraint else []
-    return [end for end in ends if end] if all(end and end.rigid_body for end in ends) else []
+    # A constraint on a ragdoll's body takes hold when that character falls.
+    are_props = all(end and end.rigid_body and generated.role(end) != generated.Role.BODY for end in ends)
+    return [end for end in ends if end] if are_props else []
 
 
 def _joint(link: Object, frame: Array, group: list[Object], poses: Array) -> Joint:

@@ -18,6 +18,7 @@ from . import debris, loose_bodies, stances
 from .action_playback import ActionPlayback
 from .character_motion import CharacterMotion
 from .colliders import Colliders, PropBody
+from .grabs import GrabMotion
 from .hit_geometry import HitGeometry
 from .object_motion import ObjectMotion
 from .pushes import absurd_impulse
@@ -51,6 +52,7 @@ class EventDispatcher:
         self.spawns: list[debris.Spawn] = []
         self.inactive: set[str] = set()
         self._bodies, self._clips = CharacterMotion(scene_context), ActionPlayback(scene_context)
+        self._grabs = GrabMotion(scene_context, self.object_motion)
         self._deaths: dict[str, Blow] = {}
         self._followed = 0
         for character in scenario.characters:
@@ -74,6 +76,7 @@ class EventDispatcher:
                 )
             else:
                 self._act(event, history.tracks[event.target].status.at(event.time))
+                self._grabs.follow(event)
 
     @property
     def present(self) -> list[str]:
@@ -88,7 +91,7 @@ class EventDispatcher:
         """For every object that is not simply animated throughout."""
         self.scheduler.settle()
         scene_context = self.scene_context
-        for warning in self._bodies.marks.warnings():
+        for warning in (*self._bodies.marks.warnings(), *self._grabs.warnings()):
             scene_context.warn(warning)
         found = {
             scene_context.objects[n]: each.pose_track(scene_context.frames[-1])

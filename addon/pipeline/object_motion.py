@@ -73,7 +73,7 @@ class ObjectMotion:
         for first, placement in reversed(self._placements.get(item, ())):
             if first <= frame:
                 return placement
-        holder, bone = _holder(item)
+        holder, bone = carrier_of(item)
         if holder is None or is_baked(item):
             return np.eye(4)
         name = self._scene_context.names.get(holder)
@@ -81,7 +81,7 @@ class ObjectMotion:
         if timeline and bone in timeline.binding.bone_names:
             index = timeline.binding.bone_names.index(bone)
             shown = self._scene_context.bones(timeline, frame)[index]
-            return shown @ inverted(timeline.animation([frame])[0, index])
+            return shown @ inverted(self._scene_context.own_animation(timeline.name)([frame])[0, index])
         return self.matrix(holder, frame) @ inverted(self._scene_context.animated(holder, frame))
 
     def state(self, item: Object, frame: int) -> MotionState:
@@ -205,7 +205,7 @@ class ObjectMotion:
             return
         _ = scene_context.colliders
         binding, state = timeline.binding, timeline.state(frame)
-        animated = binding.poses(timeline.animation([frame])[0])
+        animated = binding.poses(scene_context.own_animation(name)([frame])[0])
         for item, (body, matrix) in zip(
             held, read_bodies(scene_context.scene, held, frame, scene_context.reads), strict=True
         ):
@@ -274,7 +274,7 @@ def _with(articulation: Articulation, index: int, body: RigidBody) -> tuple[Rigi
     return (*articulation.bodies[:index], body, *articulation.bodies[index + 1 :])
 
 
-def _holder(item: Object) -> tuple[Object | None, str]:
+def carrier_of(item: Object) -> tuple[Object | None, str]:
     """What carries the object, and by which bone."""
     for constraint in item.constraints:
         target = getattr(constraint, "target", None)

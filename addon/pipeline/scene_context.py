@@ -43,6 +43,7 @@ class SceneContext:
         self.warnings: list[str] = []
         self.reads: set[int] = set()  # the `session_uid` of all that has been sampled
         self._ground = Ground(self.scheduler)
+        self._animations: dict[str, BoneSamples] = {}
         self._matrices: dict[tuple[Object, int], Array] = {}
 
     def warn(self, message: str) -> None:
@@ -69,12 +70,18 @@ class SceneContext:
                 changes = read_ragdoll_changes(self.scene, item, self.frames, self.reads)
                 self.scheduler.ragdoll_changes[name] = changes
                 binding = read_binding(item, character, changes)
-                animation = BoneSamples(self.scene, item, self.reads)
+                animation = self.own_animation(name)
                 terrain = partial(self._terrain, binding.bodies[0])
                 self.timelines[name] = PoseTimeline(
                     name, binding, animation, self.scheduler, self.clock.first_frame, terrain
                 )
         return self.timelines[name]
+
+    def own_animation(self, name: str) -> BoneSamples:
+        """The character's bones, as the artist's animation alone gives them."""
+        if name not in self._animations:
+            self._animations[name] = BoneSamples(self.scene, self.objects[name], self.reads)
+        return self._animations[name]
 
     def _terrain(self, body: RigidBody, frame: int, point: Array) -> Terrain:
         _ = self.colliders

@@ -124,6 +124,10 @@ def _told(event: Logged, changes: list[log.Changed]) -> str:
             return "A shot misses, or is stopped by cover."
         case cues.Exploded():
             return f"An explosion reaches {number(event.radius)} m."
+        case cues.Grabbed():
+            return f"Is held by {event.object} at {event.hitbox}."
+        case cues.Released():
+            return f"Is let go at {event.hitbox}."
         case cues.Pushed():
             return "The body is pushed."
     return ""

@@ -90,6 +90,30 @@ class Change:
 
 
 @dataclass(frozen=True, eq=False)
+class Draw:
+    """How a grabbed part gets to its holder: it is held a share of the way there from an origin."""
+
+    origins: Array = field(metadata=PER_FRAME)
+    shares: Array = field(metadata=PER_FRAME)
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    """A constraint from one body of an input to something else."""
+
+    body: int
+    in_body: Array  # (4, 4): the constraint's frame in that body
+    settings: Settings
+    track: Array = field(metadata=PER_FRAME)  # (frames, 4, 4): the frame on the holder, in the world
+    draw: Draw | None = None  # None for a constraint of the artist's
+    holder: int | None = None  # its place among the job's inputs and then its obstacles, if it is one of them
+    holder_body: int = 0
+    in_holder: Array | None = None  # replaces the track where the holder is an input
+    is_first: bool = False  # the body is the constraint's first object
+    changes: tuple[Change, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
 class SimInput:
     """An articulation that physics moves."""
 
@@ -103,6 +127,8 @@ class SimInput:
     changes: tuple[Change, ...] = ()
     memory: Array | None = field(default=None, metadata=DERIVED)  # its controllers' state in the job before
     name: str = field(default="", metadata=DERIVED)
+    links: tuple[Link, ...] = ()
+    stirred: bool = False  # it has just been grabbed or let go, so it must settle again
 
 
 @dataclass(frozen=True, eq=False)

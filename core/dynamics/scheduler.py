@@ -18,6 +18,7 @@ from .contact import CONTACT_GAP, envelope, meet, swept_boxes, touching
 from .impulse import Push
 from .job import Change, Environment, Obstacle, Release, SimInput, SimJob, Solver, from_frame, on_frame
 from .keyed import changes_from, keyed_on
+from .links import ActorLink
 
 BESIDE = 0.3  # m
 NEARBY = 3.0  # m: obstacles this close join a job at once, which saves running it twice
@@ -56,6 +57,8 @@ class Actor:
     shape_on: Callable[[int], Articulation] | None = None  # for shapes that change within `articulation`
     memory: Array = field(default_factory=lambda: np.zeros((1, 0)))  # from the frame of its last `start`
     start: _Start | None = None
+    stirred_on: int | None = None  # the last frame on which what holds it changed
+    links: tuple[ActorLink, ...] = ()  # what holds it, from the frame of its last `start`
     _swept: tuple[Array, Array] | None = field(default=None, repr=False)
 
     @property
@@ -167,6 +170,10 @@ class Scheduler:
         seconds = self._time(after) - self._time(before) or 1.0
         return MotionState.between(actor.poses(frame), actor.poses(before), actor.poses(after), seconds)
 
+    def starting_state(self, actor: Actor, frame: int) -> MotionState:
+        """The state from which an actor that has just been added or pushed is simulated."""
+        return self._start(actor, frame).state
+
     def settle(self, frame: int | None = None) -> None:
         """Bring the tracks up to date as far as this frame, or all the way."""
         if frame is None or frame > self._frame:
@@ -219,7 +226,11 @@ class Scheduler:
         pairs += [
             (movers[i], movers[j]) for i, j in np.argwhere(_beside(places, places)) if movers[i] in group_of
         ]
+        linked = [(actor, each.holder) for actor in movers for each in actor.links if each.holder in movers]
         while True:
+            for _ in linked:
+                held = {*group_of, *(actor for pair in pairs for actor in pair)}
+                pairs += [(one, other) for one, other in linked if other and {one, other} & held]
             for pair in pairs:
                 joined = frozenset().union(*(group_of.get(actor, [actor]) for actor in pair))
                 group_of.update(dict.fromkeys(joined, joined))
@@ -247,11 +258,18 @@ class Scheduler:
         fixed = self._present(moving=False)
         reach = envelope(np.concatenate([actor.swept(frame)[0] for actor in group]))
         is_cut = following is not None and bool(_beside(reach, following.place).any())
+        # A body that rests at the cut would not wake when its holder moves.
+        is_cut &= not any(actor.links for actor in group)
         frames = max((following.frame + 1 if following and is_cut else self._last_frame) - frame, 0)
         environment = self._environment.after(frame - self._frames[0])
         chosen = {actor for actor in fixed if self._is_near(actor, reach)}
         while True:
             obstacles = tuple(actor.obstacle(frame) for actor in fixed if actor in chosen)
+            actors = [*group, *(actor for actor in fixed if actor in chosen)]
+            inputs = tuple(
+                replace(each, links=tuple(link.in_job(frame, actors) for link in actor.links))
+                for each, actor in zip(inputs, group, strict=True)
+            )
             result = self.solver.simulate(SimJob(inputs, obstacles, environment, frames))
             others = [actor for actor in fixed if actor not in chosen]
             missed = {
@@ -296,4 +314,5 @@ class Scheduler:
             changes=changes_from(actor.changes, frame),
             memory=on_frame(actor.memory, frame - actor.start.frame) if actor.start else None,
             name=actor.name,
+            stirred=actor.stirred_on == frame,
         )

@@ -29,6 +29,7 @@ from .events import (
     Take,
 )
 from .export import Export
+from .grabs import Grab, ReleaseGrab
 from .harm import Harm, Processor
 from .health import DeathResponse, FallCurve, FallDamage, Health
 from .marks import Face, FallDirection, Land
@@ -70,6 +71,7 @@ __all__ = [
     "Feedback",
     "Fill",
     "GetUp",
+    "Grab",
     "Harm",
     "Heal",
     "Health",
@@ -93,6 +95,7 @@ __all__ = [
     "RagdollOverride",
     "Reaction",
     "ReactionType",
+    "ReleaseGrab",
     "Reset",
     "Respawn",
     "RespawnNow",

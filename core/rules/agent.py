@@ -11,6 +11,7 @@ from .activities import Activities
 from .agenda import Agenda
 from .balance import Balance
 from .gauge import Gauge
+from .grabs import Grabs
 from .history import OwnerTracks, Status
 from .life import Life
 from .log import ActiveChanged, Blow, Logged, StateChanged
@@ -27,6 +28,7 @@ class Agent:
         self.gauges: dict[str, Gauge] = {}
         self.life = Life(self)
         self.balance = Balance(self)
+        self.grabs = Grabs(self)
         self.activities = Activities(self)
         self.modifiers = Modifiers(self)
         self.incoming = Blow()

@@ -130,3 +130,26 @@ class CameraKicked(Logged):
     camera: str
     rotation: Vector
     duration: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grabbed(Logged):
+    """An object, or its `bone`, takes hold of a part. `body` is the hitbox that the part resolves to."""
+
+    type: ClassVar[str] = "grab"
+
+    hitbox: str
+    body: str
+    object: str
+    bone: str | None
+    blend: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Released(Logged):
+    """A held part is let go, by a `release` event or because the character gets up or respawns."""
+
+    type: ClassVar[str] = "release"
+
+    hitbox: str
+    body: str

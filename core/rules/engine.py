@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from ..model import (
     Event,
     Explosion,
+    Grab,
+    ReleaseGrab,
     Scenario,
     SetModifier,
     SetState,
@@ -96,6 +98,10 @@ def _apply(event: events.OwnerEvent, agent: Agent) -> None:
             agent.life.revive()
         case events.GetUp():
             agent.life.get_up()
+        case Grab():
+            agent.grabs.grab(event)
+        case ReleaseGrab():
+            agent.grabs.release(event)
         case StartActivity():
             agent.activities.start(event.activity)
         case StopActivity():

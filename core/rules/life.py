@@ -178,9 +178,11 @@ class Life:
     def _start_ragdoll(self, cause: FallCause, blow: Blow) -> None:
         self._agent.change(ragdoll=True)
         self._agent.log(RagdollStarted, cause=cause, **vars(blow))
+        self._agent.grabs.on_fall()
 
     def _stop_ragdoll(self, cause: StopCause) -> None:
         if self._agent.status.ragdoll:
+            self._agent.grabs.on_rise()
             self._agent.change(ragdoll=False)
             self._agent.log(RagdollStopped, cause=cause)
 

@@ -1,0 +1,78 @@
+"""Finds what moves an object or a bone that holds a ragdoll: physics, a character's timeline or its keys."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from bpy.types import Object
+
+from ...core.dynamics.job import without_still_end
+from ...core.dynamics.scheduler import Actor
+from ...core.math.transforms import inverted, rigid
+from ...core.math.vectors import Array
+from ...core.posing.timeline import PoseTimeline
+from ..animation.sampling import sample_bones, sample_objects
+from .object_motion import ObjectMotion, carrier_of
+from .scene_context import SceneContext
+
+
+@dataclass(frozen=True, eq=False)
+class HolderMotion:
+    """How a holder moves from a frame on, as far as the events so far decide it."""
+
+    track: Array  # (frames, 4, 4). Where physics moves it, there is only the first
+    actor: Actor | None = None  # the ragdoll, prop or obstacle that it is a part of
+    body: int = 0
+
+
+class Holder:
+    """An object, or one of its bones."""
+
+    def __init__(self, context: SceneContext, objects: ObjectMotion, item: Object, bone: str = "") -> None:
+        self.item, self._bone, self._context, self._objects = item, bone, context, objects
+        self._chain: list[tuple[Object, str]] = []
+        carrier: Object | None = item
+        while carrier is not None and (carrier, bone) not in self._chain:
+            self._chain.append((carrier, bone))
+            carrier, bone = carrier_of(carrier)
+        self._animated: Array | None = None
+
+    @property
+    def owners(self) -> set[str]:
+        """The characters and props whose events may move it."""
+        return {self._context.names[item] for item, _ in self._chain if item in self._context.names}
+
+    def _own_track(self, frames: range) -> Array:
+        """From the artist's animation alone."""
+        context, item = self._context, self.item
+        if self._animated is None and self._bone:
+            bones = sample_bones(context.scene, item, context.frames, context.reads)
+            self._animated = np.take(bones, item.pose.bones.find(self._bone), axis=1)
+        elif self._animated is None:
+            self._animated = sample_objects(context.scene, [item], context.frames, context.reads)[:, 0]
+        return self._animated[frames.start - context.frames.start :][: len(frames)]
+
+    def motion(self, frame: int) -> HolderMotion:
+        context, objects = self._context, self._objects
+        frames = range(frame, context.frames.stop)
+        for item, bone in self._chain:
+            name = context.names.get(item)
+            timeline = context.live(name) if name else None
+            if timeline and bone in timeline.binding.bone_names:
+                return self._on_bone(timeline, timeline.binding.bone_names.index(bone), frames)
+            piece = objects.piece(item, frame)
+            if piece and piece.actor.gone is None:
+                carriage = objects.matrix(item, frame) @ inverted(context.animated(item, frame))
+                return HolderMotion(rigid(carriage @ self._own_track(frames)[:1]), piece.actor, piece.body)
+        carriage = objects.matrix(self.item, frame) @ inverted(context.animated(self.item, frame))
+        track = without_still_end(rigid(carriage @ self._own_track(frames)))
+        obstacles = (context.colliders.obstacles.get(item) for item, _ in self._chain)
+        return HolderMotion(track, next(filter(None, obstacles), None))
+
+    def _on_bone(self, timeline: PoseTimeline, bone: int, frames: range) -> HolderMotion:
+        fallen, body = timeline.fallen(frames[0]), timeline.binding.carriers[bone]
+        frames = frames[:1] if fallen else frames
+        animated = self._context.own_animation(timeline.name)(frames)[:, bone]
+        shown = np.array([timeline.bones(frame)[bone] for frame in frames])
+        track = without_still_end(rigid(shown @ inverted(animated) @ self._own_track(frames)))
+        is_simulated = fallen is not None and fallen.gone is None and body >= 0
+        return HolderMotion(track, fallen, body) if is_simulated else HolderMotion(track)

@@ -1,0 +1,41 @@
+"""Events that hold a part of a fallen body to an object or to another character."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from .declare import REQUIRED, Refers, Unit, setting
+from .events import OwnerEvent
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grab(OwnerEvent):
+    """Holds a part of a fallen character to an object, or to another character's bone."""
+
+    type: ClassVar[str] = "grab"
+
+    hitbox: str = setting(
+        REQUIRED, "The body part or bone that is held", typical="hand.R", refers=Refers.HITBOX
+    )
+    object: str = setting(
+        REQUIRED, "The object or character that holds it", label="Held By", refers=Refers.OBJECT
+    )
+    bone: str = setting("", "The body part or bone that holds it, if the holder is a character")
+    blend: float | None = setting(
+        None,
+        "How long the part takes to be drawn to the holder. When not set, it depends on the distance",
+        typical=0.5,
+        min=0,
+        soft_max=5,
+        unit=Unit.SECONDS,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReleaseGrab(OwnerEvent):
+    """Lets go of a part that is held by a grab."""
+
+    type: ClassVar[str] = "release"
+
+    hitbox: str = setting(
+        "", "The body part or bone that is let go. When empty, every part is", refers=Refers.HITBOX
+    )
