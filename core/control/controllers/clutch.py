@@ -63,6 +63,11 @@ class WoundedSpot:
         context, limb = self._context, arm.limb
         chest, base = seen.orientation(context.layout.chest), seen.poses[limb.base]
         target = moved(seen.poses[self._body], self._spot) + chest @ LEFT * limb.side * 0.045 * context.size
+        # A hand that is behind the wound goes round the side of the body, and not through it.
+        front = seen.orientation(self._body)
+        behind = float((target - limb.tip_position(seen.poses)) @ front @ FORWARD) / context.size
+        detour = float(smoothstep((behind - 0.03) / 0.06)) * context.size
+        target += front @ (0.1 * limb.side * LEFT + 0.05 * FORWARD) * detour
         reach = target - arm.root_position(base)
         target -= reach * max(1 - 0.95 * limb.length / float(length(reach)), 0.0)
         angles = arm.solve(base, target, chest @ (LEFT * limb.side - 0.6 * UP + 0.15 * FORWARD))
