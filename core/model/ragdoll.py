@@ -32,6 +32,11 @@ class Recovery(Choice):
     SNAP_BACK = "snap_back", "Jumps back to where the animation is"
 
 
+class Facing(Choice):
+    AS_RISEN = "as_risen", "Goes on in the direction that it faces as it rises"
+    AS_BEFORE = "as_before", "Turns as it comes up, and goes on in the direction that it had before the fall"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Hitbox(Record):
     """A bone that can be hit, and that becomes one body of the ragdoll."""
@@ -107,6 +112,9 @@ class Ragdoll(Record):
         soft_max=10,
         unit=Unit.SECONDS,
         advanced=True,
+    )
+    get_up_facing: Facing = setting(
+        Facing.AS_RISEN, "Which way the animation goes on after getting up", label="Facing", advanced=True
     )
     get_up_face_up: str = setting(
         "", "The action for getting up from the back", label="From Back", refers=Refers.ACTION, advanced=True

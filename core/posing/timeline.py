@@ -16,9 +16,9 @@ from ..dynamics.terrain import Terrain
 from ..math.transforms import smoothstep, translation
 from ..math.vectors import Array
 from ..model.behavior import Behavior
-from ..model.ragdoll import Quality, Ragdoll, Recovery
+from ..model.ragdoll import Facing, Quality, Ragdoll, Recovery
 from .flinch import DURATION, Flinch, flinched, plan_flinch
-from .get_up import GetUpInputs, alignment, is_face_up, plan_get_up
+from .get_up import GetUpInputs, alignment, is_face_up, plan_get_up, turning_time
 from .mark_search import steer
 from .marks import FallMark
 from .pose_track import PoseTrack
@@ -288,21 +288,26 @@ class PoseTimeline:
         )
 
     def get_up(self, frame: int, ragdoll: Ragdoll, clip: SampledAction | None) -> None:
+        earlier = self.placement(frame)
         if ragdoll.recovery is Recovery.SNAP_BACK:
-            self.jump(frame, self.placement(frame))
+            self.jump(frame, earlier)
         elif clip:
             self.play(frame, clip, hold=False)
+            if ragdoll.get_up_facing is Facing.AS_BEFORE:
+                end = self._phases[-1].first
+                turning = replace(ragdoll, get_up_time=turning_time(self.placement(end), earlier))
+                self._rise(end, turning, earlier, is_up=True)
         else:
-            self._rise(frame, ragdoll)
+            self._rise(frame, ragdoll, earlier, is_up=False)
 
-    def _rise(self, frame: int, ragdoll: Ragdoll) -> None:
+    def _rise(self, frame: int, ragdoll: Ragdoll, earlier: Array | None, *, is_up: bool) -> None:
         lead, lying = self._frames(ragdoll.get_up_time), self.bones(frame)
         animation = self.animation(range(frame, frame + lead + 1))
         # The animation may travel meanwhile. It is met where it is as the body leaves its crouch.
         suggested = self.placement_here(frame, on_frame=frame + round(0.8 * lead))
         terrain = partial(self.terrain, frame, self.binding.poses(lying)[0, :3, 3])
         given = GetUpInputs(
-            self.binding, lying, animation, suggested, self.placement(frame), terrain, ragdoll
+            self.binding, lying, animation, suggested, earlier, terrain, ragdoll, self.state(frame), is_up
         )
         placement, bones = self.scheduler.solver.remembered(
             self.name, given.key(), partial(plan_get_up, given)

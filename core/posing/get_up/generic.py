@@ -1,18 +1,16 @@
-"""Getting up with no clip: by way of sitting or all fours, then a crouch."""
+"""The rise of a body that is no humanoid, and of every body in a file that release 0.1.0 saved."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..anatomy import JointKind
-from ..dynamics.articulation import Articulation
-from ..dynamics.binding import RagdollBinding, blend_tree
-from ..dynamics.layout import leftward
-from ..dynamics.terrain import Terrain
-from ..math.transforms import compose, from_rotation_vectors, smoothstep, translation, turned
-from ..math.vectors import UP, Array, unit
-from ..model.ragdoll import Ragdoll
+from ...anatomy import JointKind
+from ...dynamics.articulation import Articulation
+from ...dynamics.binding import RagdollBinding, blend_tree
+from ...dynamics.layout import leftward
+from ...math.transforms import compose, from_rotation_vectors, smoothstep, translation, turned
+from ...math.vectors import UP, Array, unit
 
 ARMS = (JointKind.SHOULDER, JointKind.ELBOW, JointKind.WRIST)
 TIMES = (0.0, 0.3, 0.6, 1.0)  # of lying, the two postures, and standing
@@ -106,25 +104,3 @@ class Rise:
         end_level = self._articulation.lowest(binding.poses(animated))
         level = self._start_level + (end_level - self._start_level) * float(smoothstep(share / TIMES[1]))
         return translation(UP * (level - self._articulation.lowest(binding.poses(bones)))) @ bones
-
-
-@dataclass(frozen=True, eq=False)
-class GetUpInputs:
-    binding: RagdollBinding
-    lying: Array  # the bones on the first frame
-    animation: Array  # the bones as the artist animated them, from that frame to the one on which it stands
-    suggested: Array  # moves the animation to where the body lies, facing its way
-    earlier: Array | None  # what moved the animation before the fall
-    terrain: Callable[[], Terrain]
-    ragdoll: Ragdoll
-
-    def key(self) -> object:
-        """The artist's inputs, by which a saved get-up is found again."""
-        return "get up", self.binding.poses(self.lying), self.binding.poses(self.animation), self.suggested
-
-
-def plan_get_up(given: GetUpInputs, version: int) -> list[Array]:
-    """What moves the animation afterwards, and the bones on each frame until then."""
-    placed, lead = given.suggested @ given.animation, len(given.animation) - 1
-    rise = Rise(given.binding, given.lying, placed[round(0.8 * lead)])
-    return [given.suggested, np.array([rise.bones(row / lead, placed[row]) for row in range(lead)])]
