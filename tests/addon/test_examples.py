@@ -60,3 +60,33 @@ def test_the_stamina_duel(run):
     (risen,) = events("ragdoll_stop")
     heights = [position("Knight", frame, "head")[2] for frame in (broken["frame"], risen["frame"], 216)]
     assert heights[1] < 0.8 < 1.3 < min(heights[0], heights[2])
+
+
+def test_down_the_stairs(run):
+    run("stairs")
+    assert position("Guard", 26, "pelvis")[2] > 0.3
+    assert position("Guard", 120, "head")[2] < -0.9
+
+
+def test_over_a_railing(run):
+    run("railing")
+    assert max(position("Guard", frame, "pelvis")[2] for frame in range(14, 24)) > 0.95
+    assert position("Guard", 110, "chest")[2] < -2.1
+
+
+def test_slumped_at_a_desk(run):
+    run("desk")
+    assert 0.78 < position("Guard", 130, "head")[2] < 1.05
+    assert position("Guard", 130, "foot.L")[2] < 0.25
+
+
+def test_dragged_away(run):
+    run("drag")
+    assert position("Guard", 130, "pelvis")[1] < -3
+    assert np.linalg.norm(position("Guard", 130, "hand.L") - position("Porter", 130, "hand.R")) < 0.2
+
+
+def test_on_to_a_mark(run):
+    run("mark")
+    assert position("Guard", 110, "pelvis")[:2] == pytest.approx((0.4, 1.8), abs=0.2)
+    assert position("Guard", 110, "head")[1] > 2.1

@@ -78,6 +78,8 @@ class Slump:
     def _wall_behind(self, seen: Observation) -> Array | None:
         """The direction in which a wall faces that the back leans on. A chair has a seat as well."""
         layout, contacts = self._context.layout, seen.contacts
+        if seen.orientation(layout.chest)[2, 2] < 0.6:
+            return None
         forward = unit(seen.orientation(layout.chest) @ FORWARD * LEVEL)
         behind = np.isin(contacts.bodies, layout.trunk) & (contacts.normals @ forward > WALKABLE)
         if not behind.any() or seen.terrain.ground(seen.poses[0, :3, 3], 0.0, 0.17 * self._context.size):

@@ -151,6 +151,7 @@ def test_a_slump_stays_on_a_table_or_a_railing(support):
         seconds=6,
     )
     assert death["chest"][-1, 2] > 0.7
+    assert np.minimum(death["foot.L"], death["foot.R"])[24:, 2].max() < 0.25
     assert apart(*death.track[[-6, -1]]) == 0
 
 
