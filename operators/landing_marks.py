@@ -1,6 +1,6 @@
 """Placing and removing the mark on which a character lands."""
 
-from bpy.types import Context
+from bpy.types import Context, Event
 from mathutils import Vector
 
 from ..addon.blender.generated import is_baked
@@ -34,7 +34,7 @@ class DEADWEIGHT_OT_place_mark(PickCommand):
     def prompt(self) -> str:
         return "Click the ground where the body should land"
 
-    def pick(self, context: Context, origin: Vector, direction: Vector) -> bool:
+    def pick(self, context: Context, event: Event, origin: Vector, direction: Vector) -> bool:
         depsgraph = context.evaluated_depsgraph_get()
         self.location = ground_under(active_scene(context), depsgraph, origin, direction)
         return True

@@ -20,7 +20,7 @@ class PickCommand(BaseOperator):
         """Say what to click next."""
         raise NotImplementedError
 
-    def pick(self, context: Context, origin: Vector, direction: Vector) -> bool:
+    def pick(self, context: Context, event: Event, origin: Vector, direction: Vector) -> bool:
         """Take the ray of one click, and return whether it was the last. Raise `InputError` for a miss."""
         raise NotImplementedError
 
@@ -47,7 +47,7 @@ class PickCommand(BaseOperator):
             return {"RUNNING_MODAL"}
         ray = _ray_under_mouse(context, event)
         try:
-            if ray and not self.pick(context, *ray):
+            if ray and not self.pick(context, event, *ray):
                 self._show_prompt(context)
                 return {"RUNNING_MODAL"}
         except InputError as error:

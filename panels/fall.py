@@ -7,7 +7,7 @@ from bpy.types import Context, Object, Scene, UILayout
 from ..addon import data
 from ..addon.blender.generated import is_baked
 from ..addon.views import selection
-from ..addon.views.falls import driving_hit
+from ..addon.views.falls import driving_hit, events_on
 from ..addon.views.landing_marks import miss_warnings, shown_mark
 from ..core.model.declare import Kind
 from .fields import draw_field, draw_setting, labelled, settings_of
@@ -32,6 +32,7 @@ class DEADWEIGHT_PT_fall(SidebarPanel):
         _draw_style(settings, scene, character)
         _draw_behaviors(settings, data.owner_data(character).behavior)
         _draw_mark(layout, scene, character)
+        _draw_grabs(layout, scene, character)
 
 
 def _draw_style(layout: UILayout, scene: Scene, character: Object) -> None:
@@ -58,13 +59,21 @@ def _draw_mark(layout: UILayout, scene: Scene, character: Object) -> None:
     found = shown_mark(scene, character)
     column = layout.column(align=True)
     row = column.row(align=True)
-    row.operator("deadweight.place_mark", text="Move Mark" if found else "Place Mark", icon="PIVOT_CURSOR")
+    row.operator("deadweight.place_mark", text="Move Mark" if found else "Place Mark", icon="TRACKER")
     if found is None:
         return
     row.operator("deadweight.remove_mark", text="", icon="X")
     column.row(align=True).prop(found[1].details, "face", expand=True)
     for warning in miss_warnings(scene, character):
         paragraph(layout, warning, "ERROR")
+
+
+def _draw_grabs(layout: UILayout, scene: Scene, character: Object) -> None:
+    row = layout.row(align=True)
+    row.operator("deadweight.add_grab", icon="VIEW_PAN")
+    if events_on(scene, character, "grab"):
+        release: Any = row.operator("deadweight.add_event", text="Release")
+        release.type = "release"
 
 
 CLASSES = (DEADWEIGHT_PT_fall,)

@@ -22,10 +22,13 @@ STAND_OFF = 0.3  # A blast starts this many metres before the surface, so that i
 
 
 @dataclass(frozen=True)
-class _Struck:
+class Struck:
+    """A point on a character, on a prop, or on another object, which is then the `surface`."""
+
     position: Vector
     owner: Object | None = None
     bone: str = ""
+    surface: Object | None = None
 
 
 def hitbox_name(armature: Object, bone: str) -> str:
@@ -49,9 +52,7 @@ def shoot(scene: Scene, depsgraph: Depsgraph, origin: Vector, direction: Vector,
     if not direction.length:
         raise InputError("The direction is zero. Give the direction of the hit.")
     direction = direction.normalized()
-    found = sorted(
-        _struck(scene, depsgraph, origin, direction), key=lambda each: each.position.dot(direction)
-    )
+    found = along_ray(scene, depsgraph, origin, direction)
     event: Event
     if weapon.radius:
         if not found:
@@ -72,23 +73,23 @@ def shoot(scene: Scene, depsgraph: Depsgraph, origin: Vector, direction: Vector,
     return event
 
 
-def _struck(scene: Scene, depsgraph: Depsgraph, origin: Vector, direction: Vector) -> list[_Struck]:
-    """Return the first hitbox of each character along the ray, and the first surface that the ray hits."""
+def along_ray(scene: Scene, depsgraph: Depsgraph, origin: Vector, direction: Vector) -> list[Struck]:
+    """Return the first hitbox of each character and the first surface that the ray hits, nearest first."""
     shown = [item for item in data.owners(scene).values() if is_visible(item)]
     figures = {
         item: PosedHitboxes(scene, item, current_frame(scene)) for item in shown if item.type == "ARMATURE"
     }
     spots = {item: figure.cast(origin, direction) for item, figure in figures.items()}
-    found = [_Struck(spot.position, item, spot.bone) for item, spot in spots.items() if spot]
+    found = [Struck(spot.position, item, spot.bone) for item, spot in spots.items() if spot]
     touched, position, _, _, surface, _ = scene.ray_cast(depsgraph, origin, direction)
     owner = subject_of(surface.original) if touched else None
     if touched and owner not in shown:
-        found.append(_Struck(position))
+        found.append(Struck(position, surface=surface.original))
     elif touched and not spots.get(owner):  # type: ignore[arg-type]
         # The ray hit a prop, or skin or clothing that sticks out beyond the hitboxes.
         near = figures[owner].nearest(position) if owner in figures else None
-        found.append(_Struck(position, owner, near.bone if near else ""))
-    return found
+        found.append(Struck(position, owner, near.bone if near else ""))
+    return sorted(found, key=lambda each: each.position.dot(direction))
 
 
 def _nearest_character(scene: Scene, point: Vector) -> Object | None:
@@ -100,7 +101,7 @@ def _nearest_character(scene: Scene, point: Vector) -> Object | None:
     return min(distances, key=distances.__getitem__, default=None)
 
 
-def _hit(scene: Scene, victim: _Struck, direction: Vector, weapon: Weapon) -> Event:
+def _hit(scene: Scene, victim: Struck, direction: Vector, weapon: Weapon) -> Event:
     assert victim.owner is not None
     before = reading(scene, victim.owner)
     if before and not before.state.alive:

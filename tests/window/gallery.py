@@ -60,8 +60,8 @@ def shoot_sidebar(name):
 
 def script():
     hand.area().spaces.active.shading.type = "WIREFRAME"
-    main = ("character", "hitboxes", "attributes", "health", "ragdoll", "events", "log", "scene", "bake")
-    yield from show_only(*main, "mapping", "check")
+    main = ("character", "hitboxes", "rules", "attributes", "health", "ragdoll", "events", "log", "scene")
+    yield from show_only(*main, "bake", "mapping", "check")
     yield from hand.open_sidebar()
     yield from shoot_sidebar("empty")
     with hand.within():
@@ -75,8 +75,8 @@ def script():
         guard.scale.z = 1.2
         bpy.ops.deadweight.check_ragdoll()
     for name, panels in {
-        "character": ("character", "overlays", "hitboxes", "mapping"),
-        "ragdoll": ("ragdoll", "check", "bake", "values"),
+        "character": ("character", "fall", "overlays", "hitboxes", "mapping"),
+        "ragdoll": ("ragdoll", "behavior", "check", "bake", "values"),
         "clips": ("bake", "control_rigs", "clips", "variations"),
         "events": ("events", "log"),
     }.items():
@@ -87,12 +87,18 @@ def script():
     fill_lists(guard.deadweight)
     fill_lists(scene.deadweight)
     for name, panels in {
-        "attributes": ("attributes",),
-        "health": ("health",),
+        "attributes": ("rules", "attributes"),
+        "health": ("rules", "health"),
         "scene": ("events", "scene"),
     }.items():
         yield from show_only(*panels)
         yield from shoot_sidebar(name)
+    yield from hand.point_at((hand.region().x + 120, hand.region().y + 900))
+    with hand.within():
+        bpy.ops.wm.call_menu("INVOKE_DEFAULT", name="DEADWEIGHT_MT_add_event")
+    yield from hand.settle()
+    hand.screenshot("add_event")
+    yield from hand.key("Escape")
     hand.area("PROPERTIES").spaces.active.context = "BONE"
     yield from hand.settle()
     hand.screenshot("bone", hand.area("PROPERTIES"))

@@ -3,6 +3,7 @@
 A script is a generator. Each `yield` lets Blender handle its events and redraw; a number is seconds to wait.
 """
 
+import argparse
 import faulthandler
 import os
 import subprocess
@@ -16,13 +17,21 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Euler
 
 PACKAGE = "bl_ext.user_default.deadweight"
-PATIENCE = 60  # s; a software renderer on a busy machine is slow
+PATIENCE = 180  # s; a software renderer on a busy machine is slow
+FIRST_COLUMN, LAST_ICON = 60, -48  # px across the sidebar; a negative number counts from its right edge
 _last_seen = {}
 
 
 def part(name):
     """A module of the installed extension."""
     return import_module(f"{PACKAGE}.{name}")
+
+
+def options():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--character")
+    parser.add_argument("--only", nargs="*")
+    return parser.parse_args(sys.argv[sys.argv.index("--") + 1 :])
 
 
 def start(script):
@@ -120,12 +129,12 @@ def key(*names):
         yield from settle()
 
 
-def find_button(operator):
+def find_button(operator, across=FIRST_COLUMN):
     """Blender tells nobody where a button is, so feel down the sidebar and ask what is under the mouse."""
     sidebar, manager = region(name="UI"), bpy.context.window_manager
-    heights = range(sidebar.y + sidebar.height - 40, sidebar.y, -22)
+    heights = range(sidebar.y + sidebar.height - 40, sidebar.y, -18)
     for y in sorted(heights, key=lambda y: abs(y - _last_seen.get(operator, heights[0]))):
-        point = sidebar.x + 60, y
+        point = sidebar.x + across % sidebar.width, y
         yield from point_at(point)
         with within(name="UI"):
             if bpy.ops.ui.copy_python_command_button.poll():
@@ -136,8 +145,13 @@ def find_button(operator):
     raise AssertionError(f"the sidebar shows no button for {operator}")
 
 
-def press(operator):
+def start_picking(operator):
     yield from click((yield from find_button(operator)))
+    assert not is_idle(), f"{operator} does not wait for a click"
+
+
+def press(operator, across=FIRST_COLUMN):
+    yield from click((yield from find_button(operator, across)))
     yield from until(is_idle, f"{operator} to end")
 
 

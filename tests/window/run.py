@@ -12,7 +12,7 @@ from launcher import Launcher
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
-SCREENS = {"walkthrough": (1200, 800), "gallery": (1000, 1700), "pictures": (1280, 860)}
+SCREENS = {"walkthrough": (1200, 900), "gallery": (1000, 1700), "pictures": (1280, 900)}
 FAULT = re.compile(r"Traceback|^Error|^Python|rna_\w+:|\w+Warning:|blender\.crash", re.MULTILINE)
 FINISHED = "The script reached its end."
 
@@ -61,14 +61,21 @@ def main():
     parser.add_argument("--blender", help="a Blender 4.2 or later; without it, Debian's is put in a chroot")
     parser.add_argument("--character", type=Path, help="a glb or fbx to import, in place of the mannequin")
     parser.add_argument("--out", type=Path, help="a folder in which to keep the screenshots")
+    parser.add_argument(
+        "--only", nargs="+", default=[], help="the walkthrough's stages to run after the five clicks"
+    )
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         blender, shots = Launcher(Path(folder), options.blender), Path(folder, "shots")
         shots.mkdir()
         install(blender)
-        character = [Path(shutil.copy(options.character, folder)).name] if options.character else []
+        character = (
+            ["--character", Path(shutil.copy(options.character, folder)).name] if options.character else []
+        )
         check = CHECKS.get(options.script)
-        failure = check(blender) if check else play(blender, options.script, *character)
+        failure = (
+            check(blender) if check else play(blender, options.script, *character, "--only", *options.only)
+        )
         if options.out:
             shutil.copytree(shots, options.out, dirs_exist_ok=True)
         if options.script == "pictures" and not failure:

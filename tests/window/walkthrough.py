@@ -1,44 +1,17 @@
 """From an imported character to a bake in five clicks, and then everything else that needs a window."""
 
-import sys
 import time
 from pathlib import Path
 
 import bpy
+import directing
 import hand
 import numpy as np
 from hand import part
 from mathutils import Vector
+from shot import DEATH, body, centre, events, head_on, rig, scene
 
-DEATH = 20
 LONG_SHOT = 30_000
-
-
-def scene():
-    return hand.window().scene
-
-
-def rig():
-    """Looked up anew each time, as undo replaces Blender's data."""
-    return next(item for item in scene().objects if item.type == "ARMATURE")
-
-
-def events():
-    return part("addon.views.events").stored_events(scene())
-
-
-def body(name):
-    bone = part("addon.editing.mapping").bones_by_part(rig())[name]
-    return part("addon.editing.bodies").bodies_of(rig())[bone]
-
-
-def centre(name):
-    return part("addon.editing.bodies").posed_matrix(body(name)).translation
-
-
-def head_on(frame):
-    scene().frame_set(frame)
-    return centre("head")
 
 
 def is_baked():
@@ -55,7 +28,7 @@ def selection():
 
 
 def import_character():
-    named = sys.argv[sys.argv.index("--") + 1 :]
+    named = hand.options().character
     with hand.within():
         bpy.data.batch_remove([bpy.data.objects["Cube"]])
         scene().frame_end = 80
@@ -63,7 +36,7 @@ def import_character():
             bpy.ops.deadweight.add_mannequin()
             bpy.ops.export_scene.gltf(filepath="character.glb")
             bpy.data.batch_remove([rig(), *rig().children, *bpy.data.actions])
-        file = named[0] if named else "character.glb"
+        file = named or "character.glb"
         (bpy.ops.import_scene.fbx if file.lower().endswith(".fbx") else bpy.ops.import_scene.gltf)(
             filepath=file
         )
@@ -97,6 +70,8 @@ def five_clicks():
     assert (head_on(80) - live).length < 1e-3
     yield from hand.settle()
     hand.screenshot("baked")
+    if hand.options().only:
+        yield from hand.press("unbake")
 
 
 def undo_and_redo():
@@ -307,6 +282,10 @@ def script():
         playback_with_dropped_frames,
         dragging_a_hit,
         retiming,
+        directing.first_screen,
+        directing.placing_a_mark,
+        directing.picking_a_take,
+        directing.adding_a_grab,
         resizing,
         checking,
         rendering,
@@ -316,5 +295,8 @@ def script():
         the_demo,
         switching_off_and_on,
     ):
+        wanted = hand.options().only
+        if wanted and stage not in (import_character, five_clicks) and stage.__name__ not in wanted:
+            continue
         yield from stage()
         print(f"ok  {stage.__name__}")

@@ -1,0 +1,107 @@
+"""Directs the walkthrough's death with the mouse: a mark, a take and a grab."""
+
+import bpy
+import hand
+from hand import part
+from mathutils import Vector
+from shot import DEATH, centre, events, head_on, rig, scene
+
+
+def fall():
+    return part("addon.views.falls").shown_fall(scene(), rig())
+
+
+def is_current():
+    return hand.is_idle() and not part("addon.playback.session").is_stale(scene())
+
+
+def markers():
+    return [item for item in scene().objects if part("addon.views.markers").is_marker(item)]
+
+
+def miss():
+    return (Vector(fall().pelvis[-1]) - markers()[0].location).xy.length
+
+
+def first_screen():
+    """What directs a fall is in view with no scrolling, and the hitboxes make way for playback."""
+    scene().frame_set(DEATH)
+    yield from hand.look(centre("pelvis") + Vector((0, 0.8, -0.3)), 6, turn=1.2, tilt=1.05)
+    sidebar = hand.region(name="UI")
+    for operator in ("bake", "place_mark", "add_grab", "make_takes"):
+        yield from hand.find_button(operator)
+    assert sidebar.view2d.region_to_view(0, sidebar.height)[1] > -2, "the sidebar has scrolled"
+    hand.screenshot("first_screen")
+    yield from hand.point_at(hand.in_view(centre("head") + Vector((0, -1, 0))))
+    yield from hand.key("space")
+    yield from hand.until(lambda: hand.window().screen.is_animation_playing, "playback")
+    with hand.within():
+        assert not part("addon.views.viewport").shows_bodies(bpy.context, rig())
+    hand.screenshot("playing")
+    yield from hand.key("Escape")
+    yield from hand.until(lambda: not hand.window().screen.is_animation_playing, "playback to stop")
+    hand.screenshot("stopped")
+
+
+def placing_a_mark():
+    scene().frame_set(DEATH)
+    spot = Vector(fall().pelvis[0]).xy.to_3d() + Vector((0.5, 1.1, 0))
+    yield from hand.start_picking("place_mark")
+    yield from hand.key("Escape")
+    assert hand.is_idle() and not markers()
+    yield from hand.start_picking("place_mark")
+    yield from hand.click(hand.in_view(spot))
+    yield from hand.until(is_current, "the search for the mark")
+    assert [event.type for event in events()] == ["damage", "land"]
+    assert (markers()[0].location - spot).length < 0.1 and miss() < 0.35
+    hand.screenshot("mark")
+
+    height, heading = markers()[0].location.z, markers()[0].rotation_euler.z
+    yield from hand.key("g")
+    yield from hand.point_at(hand.in_view(spot + Vector((-0.4, 0, 0))))
+    yield from hand.key("Return", "r", "2", "0", "Return")
+    yield from hand.until(is_current, "the search for the moved mark")
+    marker = markers()[0]
+    assert (marker.location - spot).length > 0.2 and marker.location.z == height
+    assert abs(marker.rotation_euler.z - heading) > 0.1 and not any(marker.rotation_euler[:2])
+    assert miss() < 0.35
+    hand.screenshot("mark_moved")
+    yield from hand.press("remove_mark", across=hand.LAST_ICON)
+    assert len(events()) == 1 and not markers()
+
+
+def picking_a_take():
+    before, ghosts = head_on(80), part("addon.views.ghosts")
+    scene().frame_set(DEATH)
+    yield from hand.click((yield from hand.find_button("make_takes")))
+    yield from hand.until(ghosts.offered, "the takes")
+    hand.screenshot("takes")
+    yield from hand.point_at(hand.in_view(Vector(ghosts.offered().takes[-1].poses[-1, 0, :3, 3])))
+    assert ghosts.offered().hovered, "no ghost is under the mouse"
+    landing = Vector(ghosts.offered().hovered.poses[-1, 0, :3, 3])
+    hand.send("click", 1)
+    yield from hand.until(is_current, "the take to be kept")
+    assert not ghosts.offered() and len(events()) > 0
+    assert (head_on(80) - before).length > 0.02 and (centre("pelvis") - landing).length < 0.02
+    hand.screenshot("take_kept")
+    yield from hand.key("ctrl+z")
+    assert (head_on(80) - before).length < 1e-3
+
+
+def adding_a_grab():
+    scene().frame_set(DEATH + 2)
+    yield from hand.look(centre("chest"), 5, turn=0.3)
+    above = centre("head") + Vector((-0.5, 0, 0.3))
+    yield from hand.start_picking("add_grab")
+    yield from hand.click(hand.in_view(centre("head")))
+    hand.screenshot("grabbing")
+    yield from hand.click(hand.in_view(above))
+    yield from hand.until(is_current, "the grab")
+    grab, (empty,) = events()[-1], markers()
+    assert (grab.type, grab.frame, grab.grab.hitbox, grab.grab.object) == ("grab", DEATH + 2, "head", empty)
+    assert (empty.location - above).length < 0.3
+    assert (head_on(80) - empty.location).length < 0.2
+    yield from hand.settle()
+    hand.screenshot("grabbed")
+    yield from hand.key("ctrl+z")
+    assert len(events()) == 1 and not markers()

@@ -1,0 +1,33 @@
+"""Reads the shot that the walkthrough makes."""
+
+import hand
+from hand import part
+
+DEATH = 20
+
+
+def scene():
+    return hand.window().scene
+
+
+def rig():
+    """Looked up anew each time, as undo replaces Blender's data."""
+    return next(item for item in scene().objects if item.type == "ARMATURE")
+
+
+def events():
+    return part("addon.views.events").stored_events(scene())
+
+
+def body(name):
+    bone = part("addon.editing.mapping").bones_by_part(rig())[name]
+    return part("addon.editing.bodies").bodies_of(rig())[bone]
+
+
+def centre(name):
+    return part("addon.editing.bodies").posed_matrix(body(name)).translation
+
+
+def head_on(frame):
+    scene().frame_set(frame)
+    return centre("head")
