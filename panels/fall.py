@@ -57,13 +57,12 @@ def _draw_behaviors(layout: UILayout, behavior: data.Group) -> None:
 
 def _draw_mark(layout: UILayout, scene: Scene, character: Object) -> None:
     found = shown_mark(scene, character)
-    column = layout.column(align=True)
-    row = column.row(align=True)
+    row = layout.row(align=True)
     row.operator("deadweight.place_mark", text="Move Mark" if found else "Place Mark", icon="TRACKER")
     if found is None:
         return
     row.operator("deadweight.remove_mark", text="", icon="X")
-    column.row(align=True).prop(found[1].details, "face", expand=True)
+    labelled(layout, "Face").prop(found[1].details, "face", expand=True)
     for warning in miss_warnings(scene, character):
         paragraph(layout, warning, "ERROR")
 

@@ -93,6 +93,6 @@ def _add_figure(scene: Scene, name: str, size: float) -> Object:
     spline.use_cyclic_u = True
     marker = add_marker(scene, name, curve, Vector())
     marker.scale = (size,) * 3
-    # With these locks, G slides it over the ground and R turns it about the vertical, from any view.
+    # With these locks, G and R cannot lift it off the ground or tilt it.
     marker.lock_location, marker.lock_rotation = (False, False, True), (True, True, False)
     return marker

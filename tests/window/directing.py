@@ -45,6 +45,7 @@ def first_screen():
 
 def placing_a_mark():
     scene().frame_set(DEATH)
+    yield from hand.look(centre("pelvis") + Vector((0, 0.8, -0.3)), 6, turn=1.2, tilt=0.9)
     spot = Vector(fall().pelvis[0]).xy.to_3d() + Vector((0.5, 1.1, 0))
     yield from hand.start_picking("place_mark")
     yield from hand.key("Escape")
