@@ -37,12 +37,12 @@ class SimLink:
         self.link, self.member = link, member
         self.partner = holder if isinstance(holder, SimArticulation) else None
         self._obstacle = holder if isinstance(holder, SimObstacle) else None
-        self._track = per_step(link.track)
+        self._track = per_step(link.track[:, None])[:, 0]
         self._origins, self._shares = np.zeros((1, 3)), np.ones(1)
         if draw := link.draw:
             # Resampling works on transforms, so the share travels as a position.
-            self._origins = per_step(translation(draw.origins))[:, :3, 3]
-            self._shares = per_step(translation(draw.shares[:, None] * np.ones(3)))[:, 0, 3]
+            self._origins = per_step(translation(draw.origins[:, None]))[:, 0, :3, 3]
+            self._shares = per_step(translation(draw.shares[:, None, None] * np.ones(3)))[:, 0, 0, 3]
         self._settings = dict(link.settings)
         self._constraints: list[RigidBodyConstraint] = []
 

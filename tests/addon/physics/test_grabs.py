@@ -86,6 +86,17 @@ def test_a_grab_ends_the_steps_of_a_stagger(scene):
     assert path(scene, guard, "foot.L", [22])[0, 2] > 0.5
 
 
+@pytest.mark.parametrize("fps", [12, 30, 60])
+def test_a_grab_follows_its_holder_at_any_frame_rate(scene, fps):
+    scene.render.fps, last = fps, DEATH + fps
+    guard = dying(scene, last)
+    grip = empty(scene, (0, 0, 0), {DEATH: (0.5, 0, 1.2), 2 * last: (0.5, 2, 1.2)})
+    grab(scene, DEATH, "hand.L", grip, blend=0.4)
+    solve(scene)
+    for frame in (last - 1, last):
+        assert gaps(path(scene, guard, "hand.L", [frame]), grip.location[:]) < HELD
+
+
 def test_two_characters_carry_a_body(scene):
     guard = dying(scene, 70)
     front = shots.character(scene, "Front", location=(0.4, -0.3, 0), floor=False)
