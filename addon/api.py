@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
     from ..core.model import Scenario
     from ..core.rules.processors import ProcessorFunction
+    from .takes import TakePreview
 
 __all__ = [
     "Attack",
@@ -45,6 +46,9 @@ __all__ = [
     "contact_sheet",
     "demo",
     "export",
+    "keep_take",
+    "lock_fall",
+    "make_takes",
     "register_processor",
     "remove_listener",
     "run",
@@ -52,6 +56,7 @@ __all__ = [
     "simulate",
     "snapshot",
     "unbake",
+    "unlock_fall",
     "unregister_processor",
 ]
 
@@ -158,6 +163,37 @@ def unbake(scene: Scene) -> None:
     from . import bake as baking
 
     baking.unbake(scene)
+
+
+def make_takes(scene: Scene, character: Object, count: int = 4, *, frame: int | None = None) -> list[TakePreview]:
+    """Simulate different takes of the fall that is on at the frame, or else the next. Nothing is changed.
+
+    The frame defaults to the current one. Each take has a `number`, and its bodies' `poses`.
+    """
+    from . import takes
+
+    return takes.make_takes(scene, *takes.find_fall(scene, character, frame), count)
+
+
+def keep_take(scene: Scene, character: Object, number: int, *, frame: int | None = None) -> None:
+    """Make that fall play the take with this number. Take 0 is the fall without one."""
+    from . import takes
+
+    takes.keep_take(scene, character, number, frame)
+
+
+def lock_fall(scene: Scene, character: Object, *, frame: int | None = None, until: int | None = None) -> None:
+    """Keep that fall as it is through any edit. With `until`, the frames after it are still simulated."""
+    from . import takes
+
+    takes.lock_fall(scene, character, frame, until)
+
+
+def unlock_fall(scene: Scene, character: Object, *, frame: int | None = None) -> None:
+    """Let that fall follow edits again."""
+    from . import takes
+
+    takes.unlock_fall(scene, character, frame)
 
 
 def batch(

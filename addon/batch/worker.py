@@ -21,7 +21,7 @@ from ...core.dynamics.scheduler import ActorKind
 from ...core.errors import InputError
 from ...core.math.transforms import moved
 from ...core.math.vectors import Array
-from ...core.model import Character
+from ...core.model import Character, LockFall
 from ...core.pictures import Picture
 from .. import data
 from ..blender.clock import first_frame, frame_rate, last_frame
@@ -108,9 +108,12 @@ class _Shot:
         armature, fps = data.owners(scene)[name], frame_rate(scene)
         place = min(task.replaces, default=len(self._events))
         events = [event for index, event in enumerate(self._events) if index not in task.replaces]
+        # A locked fall would make every clip the same.
+        unlocked = [each for each in events if not (isinstance(each, LockFall) and each.target == name)]
+        place -= sum(each not in unlocked for each in events[:place])
         file_falls.forget()
         with working(scene):
-            data.write_events(scene, [*events[:place], task.hit, *events[place:]])
+            data.write_events(scene, [*unlocked[:place], task.hit, *unlocked[place:]])
             data.owner_data(armature).ragdoll.preset = task.preset
             character = data.read_owner(armature)
             assert isinstance(character, Character)

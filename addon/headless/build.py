@@ -3,7 +3,7 @@
 from bpy.types import Scene
 
 from ...core.errors import InputError
-from ...core.model import Hit, Owner, Scenario
+from ...core.model import Hit, LockFall, Owner, Scenario
 from ...core.model.declare import declared
 from ...core.scenario.where import at_item, at_key, refuse
 from .. import data
@@ -14,6 +14,7 @@ from ..rig.floor import add_floor, floor_warnings
 from ..rig.hitboxes import tag_automatically
 from ..rig.ragdoll import generate_ragdoll
 from ..rig.survey import surveyed
+from ..takes import fill_empty_locks
 from .load_characters import blaming, listed_owners
 from .scene_setup import OpenedScene, open_scenario_scene
 
@@ -36,6 +37,8 @@ def build_scene(scenario: Scenario) -> OpenedScene:
     if scenario.scene.ground is not None or not scenario.scene.file:
         add_floor(scene, scenario.scene.ground)
         location.warnings.extend(floor_warnings(scene))
+    if any(isinstance(event, LockFall) for event in scenario.events):
+        fill_empty_locks(scene)
     return location
 
 

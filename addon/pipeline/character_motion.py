@@ -1,7 +1,5 @@
 """Acts out what happens to characters' bodies: falls, flinches, layers and coming back."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ...core.dynamics.articulation import Articulation
@@ -19,7 +17,9 @@ from .action_playback import sampled
 from .collision_layers import bring_in, move_to_layer, on_layer
 from .marks import Marks
 from .pushes import absurd_impulse, chest_of, push_on_body
+from .ragdoll_bodies import as_ragdoll
 from .scene_context import SceneContext
+from .takes import Takes
 
 LEAST_STAGGER = 1.5  # m/s: the impulse per kilogram of a stagger without steps, at the least
 USUAL_KICK = 1.1  # m/s that set off the steps of a stagger with no impulse
@@ -33,28 +33,29 @@ class CharacterMotion:
         self._scene_context, self._scheduler = scene_context, scene_context.scheduler
         self._walkers: dict[str, Actor] = {}
         self.marks = Marks(scene_context)
+        self.takes = Takes(scene_context, self.marks, self.stop_walking)
 
     def fall(self, timeline: PoseTimeline, event: RagdollStarted, status: Status) -> None:
         scene_context, ragdoll = self._scene_context, _character(status).ragdoll
+        behavior, mark = _character(status).behavior, self.marks.claim(event, _character(status))
+        directed = self.takes.claim(event, _character(status), mark)
+        if directed.lock:
+            return
         if not scene_context.colliders.obstacles and self._scheduler.gravity(event.frame).any():
             scene_context.warn(
                 f"{event.target} has nothing to land on. Add a floor, or make the ground a rigid body."
             )
         self.stop_walking(event.target, event.frame)
-        plain = timeline.binding
-        bodies = on_layer(plain.bodies, status.layer or ragdoll.layer)
-        if ragdoll.mass and ragdoll.mass != scene_context.characters[event.target].ragdoll.mass:
-            scale = ragdoll.mass / sum(body.mass for body in bodies)
-            bodies = tuple(replace(body, mass=body.mass * scale) for body in bodies)
-        timeline.binding = replace(plain, bodies=bodies)
-        hit = push_on_body(timeline.binding, timeline.bones(event.frame), event, even_without_impulse=True)
-        self._check_impulse(timeline, event.frame, event)
         seed, survives = f"{scene_context.scenario.seed}/{event.target}", event.cause is FallCause.KNOCKDOWN
-        behavior, mark = _character(status).behavior, self.marks.claim(event, _character(status))
-        actor = timeline.fall(event.frame, hit, ragdoll, behavior, seed, survives=survives, mark=mark)
+        with as_ragdoll(scene_context, timeline, status):
+            bones = timeline.bones(event.frame)
+            hit = push_on_body(timeline.binding, bones, event, even_without_impulse=True)
+            self._check_impulse(timeline, event.frame, event)
+            actor = timeline.fall(
+                event.frame, hit, ragdoll, behavior, seed, survives=survives, mark=mark, take=directed.take
+            )
         if mark:
             self.marks.watch(actor, mark)
-        timeline.binding = plain
 
     def _check_impulse(self, timeline: PoseTimeline, frame: int, blow: Blow) -> None:
         fallen = timeline.fallen(frame)

@@ -53,6 +53,7 @@ class EventDispatcher:
         self.inactive: set[str] = set()
         self._bodies, self._clips = CharacterMotion(scene_context), ActionPlayback(scene_context)
         self._grabs = GrabMotion(scene_context, self.object_motion)
+        self.takes = self._bodies.takes
         self._deaths: dict[str, Blow] = {}
         self._followed = 0
         for character in scenario.characters:
@@ -70,6 +71,7 @@ class EventDispatcher:
         """Act out what has been logged since the last call."""
         events, self._followed = history.events[self._followed :], len(history.events)
         for event in events:
+            self.takes.advance(history, event.frame)
             if isinstance(event, cues.ShotFired | cues.Exploded):
                 loose_bodies.push_loose_bodies(
                     self.hit_geometry, self.object_motion, self._loose(event.frame), self.present, event

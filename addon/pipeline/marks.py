@@ -39,7 +39,8 @@ class Marks:
         return None if is_open else FallMark(position, face, head_towards)
 
     def watch(self, actor: Actor, mark: FallMark) -> None:
-        self._falls.append((actor, mark))
+        """A fall that goes on as another actor, as in a take, is judged by that one."""
+        self._falls = [*(each for each in self._falls if each[1] is not mark), (actor, mark)]
 
     def warnings(self) -> list[str]:
         """Call this once all motion is settled."""

@@ -34,7 +34,9 @@ class BlenderQueries:
 
     def _frame(self, moment: Moment) -> int:
         self._dispatcher.follow(moment.history)
-        return self._scene_context.clock.frame_at(moment.time)
+        frame = self._scene_context.clock.frame_at(moment.time)
+        self._dispatcher.takes.advance(moment.history, frame)
+        return frame
 
     def locate(self, object_name: str, moment: Moment) -> Placement:
         if object_name not in bpy.data.objects:

@@ -21,6 +21,7 @@ from ..pipeline.environment import environment_warnings
 from ..pipeline.event_dispatch import EventDispatcher
 from ..pipeline.fall_paths import FallPath, fall_paths
 from ..pipeline.scene_queries import BlenderQueries
+from ..pipeline.takes import DirectedFall
 from ..pipeline.unfollowed import unfollowed_warnings
 from ..rig.floor import floor_warnings
 from .fall_cache import file_falls
@@ -36,6 +37,7 @@ class Plan:
     warnings: tuple[str, ...]
     reads: frozenset[int]  # the `session_uid` of every data-block that it was sampled from
     falls: tuple[FallPath, ...] = ()
+    directed: tuple[DirectedFall, ...] = ()  # the takes and locks of the characters that are not baked
 
 
 def _renewal_notice(name: str) -> str:
@@ -74,14 +76,26 @@ def planned(scene: Scene) -> Iterator[SolvedShot]:
         warnings = (*_scene_warnings(scene), *notices, *history.warnings, *context.warnings)
         warnings += tuple(dict.fromkeys(unfollowed_warnings(context)))
         falls = tuple(fall_paths(context, history, pose_tracks))
-        plan = Plan(scenario, history, warnings, frozenset(context.reads), falls)
+        plan = Plan(scenario, history, warnings, frozenset(context.reads), falls, tuple(dispatcher.takes.falls))
         yield SolvedShot(plan, dispatcher, pose_tracks)
+
+
+@contextmanager
+def rehearsed(scene: Scene, scenario: Scenario) -> Iterator[EventDispatcher]:
+    """Solve the scene with this scenario in place of its own, and apply nothing."""
+    with proxies_off(scene.objects), closing(physics.ObjectPool()) as pool, removing_together():
+        solver = file_falls.solver(scene, partial(physics.simulate, pool=pool))
+        with kicks_off(scene):
+            dispatcher = EventDispatcher(scene, scenario, data.owners(scene), solver)
+            _solve(scenario, dispatcher)
+            yield dispatcher
 
 
 def _solve(scenario: Scenario, dispatcher: EventDispatcher) -> tuple[History, dict[Object, PoseTrack]]:
     """Run the rules and work out all motion. This reads from the scene, and changes nothing in it."""
     history = rules.simulate(scenario, BlenderQueries(dispatcher))
     dispatcher.follow(history)
+    dispatcher.takes.finish(history)
     return history, dispatcher.pose_tracks()
 
 

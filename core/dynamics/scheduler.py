@@ -145,6 +145,8 @@ class Scheduler:
 
     def push(self, actor: Actor, frame: int, push: Push | None) -> None:
         """Simulate the actor again from this frame, with a push if there is one."""
+        if not actor.moves:  # a locked fall
+            return
         self._go_to(frame)
         start = self._start(actor, frame)
         self._changed[actor] = replace(start, pushes=(*start.pushes, push)) if push else start
@@ -312,7 +314,7 @@ class Scheduler:
             asleep=actor not in self._changed and frame >= actor.last,
             safe=actor.safe,
             changes=changes_from(actor.changes, frame),
-            memory=on_frame(actor.memory, frame - actor.start.frame) if actor.start else None,
+            memory=on_frame(actor.memory, frame - actor.start.frame if actor.start else 0),
             name=actor.name,
             stirred=actor.stirred_on == frame,
         )

@@ -40,6 +40,7 @@ from .respawn import Respawn, RespawnPlace
 from .scenario import DEFAULT_FPS, DEFAULT_FRAMES, SCENARIO_VERSION, Scenario, SceneSettings
 from .spatial_events import Axis, Explosion, Pickup, Placed, Shot, SpawnPoint, SpawnShape
 from .states import DEATH, AttributeOverride, HealthOverride, RagdollOverride, State
+from .takes import ChooseTake, LockFall
 from .vary import Vary
 
 __all__ = [
@@ -57,6 +58,7 @@ __all__ = [
     "Axis",
     "CameraKick",
     "Character",
+    "ChooseTake",
     "Damage",
     "DeathClips",
     "DeathResponse",
@@ -81,6 +83,7 @@ __all__ = [
     "Kill",
     "Knockdown",
     "Land",
+    "LockFall",
     "Modifier",
     "Modify",
     "ObjectShape",

@@ -25,6 +25,7 @@ from .pose_track import PoseTrack
 from .release import fall_settings, with_wound
 from .route import gait_pace
 from .stumble import StumbleInputs, longest_stumble, plan_stumble
+from .takes import varied_release
 from .velocity import animated_state, implied_velocity
 
 Animation = Callable[[Sequence[int]], Array]
@@ -64,6 +65,7 @@ class _Falling:
     first: int
     actor: Actor
     bones: Array  # at the release
+    recorded: SampledAction | None = None  # the bones of a locked fall
 
 
 @dataclass
@@ -109,6 +111,8 @@ class PoseTimeline:
 
     def _bones_in(self, phase: _Acting | _Falling, frames: Sequence[int]) -> Array:
         if isinstance(phase, _Falling):
+            if phase.recorded:
+                return phase.recorded([frame - phase.first for frame in frames])
             self.scheduler.settle(max(frames))
             return self.binding.carried(phase.bones, np.array([phase.actor.poses(frame) for frame in frames]))
         result = self._unflinched(phase, frames)
@@ -159,6 +163,7 @@ class PoseTimeline:
         *,
         survives: bool,
         mark: FallMark | None = None,
+        take: int = 0,
     ) -> Actor:
         """Hand the character to physics.
 
@@ -180,13 +185,19 @@ class PoseTimeline:
             terrain = self.terrain(frame, state.poses[0, :3, 3])
             wound = with_wound(articulation, state.poses, hit) if hit else None
             release = replace(release, behavior=behavior, wound=wound, terrain=terrain, survives=survives)
+        release = varied_release(release, articulation, take)
         safe = ragdoll.quality is Quality.SAFE
         actor = Actor(self.name, ActorKind.RAGDOLL, articulation, frame, state.poses[None], release, safe)
         self._begin(_Falling(frame, actor, bones))
-        self.scheduler.add(actor, state)
+        self.scheduler.add(actor, release.state)
         if mark:
             actor.release = replace(release, steering=steer(self.scheduler, actor, mark))
         return actor
+
+    def replay(self, actor: Actor, bones: Array) -> None:
+        """Play a recorded fall, whose bodies are the obstacle `actor`."""
+        self._flinches = [each for each in self._flinches if each.frame < actor.first]
+        self._begin(_Falling(actor.first, actor, bones[0], SampledAction(bones)))
 
     def hit(self, frame: int, push: Push, flinch: float) -> None:
         """Push the fallen body, or make the standing one flinch by that amount."""

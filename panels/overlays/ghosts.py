@@ -1,0 +1,77 @@
+"""Each take on offer, as a ghost where it comes to rest, with its path and its number."""
+
+from typing import Any
+
+import gpu
+import numpy as np
+from bpy.types import Context
+from gpu_extras.batch import batch_for_shader
+from mathutils import Vector
+
+from ...addon.views.ghosts import LABEL_RADIUS, Offer, offered
+from ...addon.takes import TakePreview
+from ...core.math.vectors import Array, unit
+from ..text import ui_scale
+from . import pen
+
+COLOURS: tuple[pen.Colour, ...] = (
+    (1.0, 0.55, 0.1, 1.0),
+    (0.2, 0.6, 1.0, 1.0),
+    (0.35, 0.85, 0.3, 1.0),
+    (0.95, 0.35, 0.75, 1.0),
+    (0.95, 0.85, 0.2, 1.0),
+    (0.2, 0.85, 0.8, 1.0),
+    (0.65, 0.45, 1.0, 1.0),
+    (1.0, 0.3, 0.3, 1.0),
+    (0.85, 0.85, 0.85, 1.0),
+)
+LIGHT = np.array([0.35, 0.4, 0.85])
+USUAL, HOVERED, OTHERS = 0.55, 0.95, 0.15  # opacities
+
+
+def _opacity(offer: Offer, take: TakePreview) -> float:
+    return USUAL if offer.hovered is None else HOVERED if offer.hovered is take else OTHERS
+
+
+def _draw_body(offer: Offer, poses: Array, colour: pen.Colour) -> None:
+    corners = np.concatenate(
+        [hull @ pose[:3, :3].T + pose[:3, 3] for hull, pose in zip(offer.hulls, poses, strict=True)]
+    )
+    normals = unit(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
+    colours = np.full((len(corners), 3, 4), colour[3])
+    colours[..., :3] = (0.7 + 0.3 * normals @ LIGHT)[:, None, None] ** 2 * colour[:3]
+    content = {"pos": corners.reshape(-1, 3), "color": colours.reshape(-1, 4)}
+    shader: Any = gpu.shader.from_builtin("SMOOTH_COLOR")
+    batch_for_shader(shader, "TRIS", {k: v.astype(np.float32) for k, v in content.items()}).draw(shader)
+
+
+def draw(context: Context) -> None:
+    if (offer := offered()) is None:
+        return
+    takes = sorted(zip(offer.takes, COLOURS, strict=False), key=lambda pair: pair[0] is offer.hovered)
+    gpu.state.face_culling_set("BACK")
+    try:
+        for take, colour in takes:
+            # The take under the pointer plays its fall, and leaves a faint ghost where it will end.
+            is_playing = take is offer.hovered and offer.played < len(take.poses)
+            _draw_body(offer, take.poses[-1], pen.faded(colour, USUAL if is_playing else _opacity(offer, take)))
+            if is_playing:
+                _draw_body(offer, take.poses[offer.played], pen.faded(colour, HOVERED))
+    finally:
+        gpu.state.face_culling_set("NONE")
+    for take, colour in takes:
+        for body, width in ((0, 2.5), (take.head, 1.2)):
+            pen.path(take.poses[:, body, :3, 3].tolist(), pen.faded(colour, _opacity(offer, take) + 0.3), width)
+
+
+def draw_labels(context: Context) -> None:
+    if (offer := offered()) is None:
+        return
+    scale = ui_scale()
+    for take, place in offer.labels(context.region, context.region_data, scale).items():
+        centre, radius = Vector(place.tolist()), LABEL_RADIUS * scale
+        rim = pen.arc(centre, Vector((radius, 0)), Vector((0, radius)))
+        colour = COLOURS[offer.takes.index(take)]
+        pen.fan([centre, *rim], colour if take is offer.hovered else pen.faded(pen.SHADE, 1.4))
+        pen.path(rim, colour, 2)
+        pen.text(str(take.number), centre.x, centre.y - 0.36 * pen.TEXT_SIZE * scale, anchor=0.5)
