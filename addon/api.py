@@ -165,7 +165,9 @@ def unbake(scene: Scene) -> None:
     baking.unbake(scene)
 
 
-def make_takes(scene: Scene, character: Object, count: int = 4, *, frame: int | None = None) -> list[TakePreview]:
+def make_takes(
+    scene: Scene, character: Object, count: int = 4, *, frame: int | None = None
+) -> list[TakePreview]:
     """Simulate different takes of the fall that is on at the frame, or else the next. Nothing is changed.
 
     The frame defaults to the current one. Each take has a `number`, and its bodies' `poses`.

@@ -1,13 +1,19 @@
 """The takes and the lock of one character's fall."""
 
+from collections.abc import Callable
 from typing import Any
 
-from bpy.types import Context, Object, UILayout
+import bpy
+from bpy.types import Context, Object, SpaceView3D, UILayout
 
 from ..addon.blender.clock import current_frame
 from ..addon.playback import session
 from ..addon.takes.finding import end_of, fall_at, name_of
+from .overlays import ghosts
+from .overlays.pen import blended
 from .text import paragraph
+
+_handles: list[Any] = []
 
 
 def draw_takes(layout: UILayout, context: Context, character_object: Object) -> None:
@@ -41,3 +47,19 @@ def draw_takes(layout: UILayout, context: Context, character_object: Object) -> 
         row.operator("deadweight.unlock_fall", text="", icon="X")
     for misfit in fall.misfits if fall else ():
         paragraph(layout, misfit, "ERROR", alert=True)
+
+
+def _draw_over_viewport(layer: Callable[[Context], None]) -> None:
+    """Ghosts are drawn even with Show Overlays off, because Blender is waiting for a click on one."""
+    with blended():
+        layer(bpy.context)
+
+
+def register() -> None:
+    for stage, layer in (("POST_VIEW", ghosts.draw), ("POST_PIXEL", ghosts.draw_labels)):
+        _handles.append(SpaceView3D.draw_handler_add(_draw_over_viewport, (layer,), "WINDOW", stage))
+
+
+def unregister() -> None:
+    while _handles:
+        SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")

@@ -160,9 +160,8 @@ class Takes:
             return
         branches = [each.number for each in fall.takes if each.from_here and self._frame(each) == frame]
         fall.take = take = branches[-1] if branches else 0
-        hit = fall.start and push_on_body(
-            timeline.binding, timeline.bones(fall.first), fall.start, even_without_impulse=True
-        )
+        bones, start = timeline.bones(fall.first), fall.start
+        hit = push_on_body(timeline.binding, bones, start, even_without_impulse=True) if start else None
         wound = hit and with_wound(recorded.articulation, recorded.track[0], hit)
         progression, now = recording.progression, _moved(wound, recorded.track[0], recorded.poses(frame))
         standing = progression.standing(frame - fall.first)
@@ -244,10 +243,11 @@ class Takes:
         warn = self._scene_context.warn
         for fall in self._locked.values():
             if fall.start is None or fall.start.frame != fall.first:
-                now = f"on frame {fall.start.frame}" if fall.start else "nowhere near it"
+                now = "no event makes it fall"
+                now = f"the events now make it fall on frame {fall.start.frame}" if fall.start else now
                 fall.misfits.append(
-                    f"The locked fall of {fall.name} begins on frame {fall.first}, but the events now make "
-                    f"it fall {now}. Unlock the fall, or put the hit back."
+                    f"The locked fall of {fall.name} begins on frame {fall.first}, but {now}. "
+                    "Unlock the fall, or put the hit back."
                 )
             for misfit in fall.misfits:
                 warn(misfit)

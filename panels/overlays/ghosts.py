@@ -8,8 +8,8 @@ from bpy.types import Context
 from gpu_extras.batch import batch_for_shader
 from mathutils import Vector
 
-from ...addon.views.ghosts import LABEL_RADIUS, Offer, offered
 from ...addon.takes import TakePreview
+from ...addon.views.ghosts import LABEL_RADIUS, Offer, offered
 from ...core.math.vectors import Array, unit
 from ..text import ui_scale
 from . import pen
@@ -54,14 +54,18 @@ def draw(context: Context) -> None:
         for take, colour in takes:
             # The take under the pointer plays its fall, and leaves a faint ghost where it will end.
             is_playing = take is offer.hovered and offer.played < len(take.poses)
-            _draw_body(offer, take.poses[-1], pen.faded(colour, USUAL if is_playing else _opacity(offer, take)))
+            _draw_body(
+                offer, take.poses[-1], pen.faded(colour, USUAL if is_playing else _opacity(offer, take))
+            )
             if is_playing:
                 _draw_body(offer, take.poses[offer.played], pen.faded(colour, HOVERED))
     finally:
         gpu.state.face_culling_set("NONE")
     for take, colour in takes:
         for body, width in ((0, 2.5), (take.head, 1.2)):
-            pen.path(take.poses[:, body, :3, 3].tolist(), pen.faded(colour, _opacity(offer, take) + 0.3), width)
+            pen.path(
+                take.poses[:, body, :3, 3].tolist(), pen.faded(colour, _opacity(offer, take) + 0.3), width
+            )
 
 
 def draw_labels(context: Context) -> None:
