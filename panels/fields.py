@@ -25,7 +25,7 @@ def settings_of(group: Any, only: Collection[str] | None = None, but: Collection
 def draw_group(layout: UILayout, group: Any, settings: Iterable[Setting] | None = None) -> None:
     """Draw the common settings, then a closed section for each record or list and for advanced settings."""
     settings = list(group.settings if settings is None else settings)
-    plain = [each for each in settings if not _is_section(each)]
+    plain = [each for each in settings if not (_is_section(each) or each.encoded)]
     _draw_plain(layout, group, [each for each in plain if not each.advanced])
     for setting in sorted(filter(_is_section, settings), key=lambda each: each.advanced):
         _draw_section(layout, group, setting)

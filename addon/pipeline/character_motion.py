@@ -40,6 +40,8 @@ class CharacterMotion:
         behavior, mark = _character(status).behavior, self.marks.claim(event, _character(status))
         directed = self.takes.claim(event, _character(status), mark)
         if directed.lock:
+            if directed.first == event.frame:
+                self.takes.replay(directed, status)
             return
         if not scene_context.colliders.obstacles and self._scheduler.gravity(event.frame).any():
             scene_context.warn(

@@ -54,6 +54,7 @@ class EventDispatcher:
         self._bodies, self._clips = CharacterMotion(scene_context), ActionPlayback(scene_context)
         self._grabs = GrabMotion(scene_context, self.object_motion)
         self.takes = self._bodies.takes
+        self.takes.on_hand_over.append(self._grabs.hand_over)
         self._deaths: dict[str, Blow] = {}
         self._followed = 0
         for character in scenario.characters:

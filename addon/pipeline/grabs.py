@@ -74,6 +74,15 @@ class GrabMotion:
         if isinstance(event, cues.Grabbed):
             self._grab(timeline, actor, body, event)
 
+    def hand_over(self, old: Actor, new: Actor, frame: int) -> None:
+        """Keep the holds of a fall that goes on as another actor, as it does after its kept frames."""
+        for hold in self._holds:
+            if hold.actor is old:
+                hold.actor = new
+                self._apply(new, frame)
+            elif new.name in hold.holder.owners:
+                self._follow_holder(hold, frame)
+
     def _grab(self, timeline: PoseTimeline, actor: Actor, body: int, event: cues.Grabbed) -> None:
         context, frame, item = self._context, event.frame, bpy.data.objects[event.object]
         holder = Holder(context, self._objects, item, event.bone or "")

@@ -35,6 +35,7 @@ from .ragdoll_bodies import as_ragdoll
 from .scene_context import SceneContext
 
 FITS = 0.005  # m that the animation may differ from the start of a recorded fall
+FADE = 0.25  # s in which a fall that is begun again leaves its old course
 AFTER_EVENTS = 0.5  # added to a frame, for what is due once that frame's events are over
 
 
@@ -65,9 +66,12 @@ class Takes:
         """`on_lock` is called with the character and the frame as a recorded fall begins."""
         self.falls: list[DirectedFall] = []
         self._scene_context, self._scheduler = scene_context, scene_context.scheduler
+        self._fade_frames = max(round(FADE * self._scheduler.fps), 2)
         self._marks, self._on_lock = marks, on_lock
         self._directions = FallDirections(scene_context.scenario)
         self._due: list[tuple[float, int, Callable[[History], None]]] = []
+        # Called with the old actor, the new one and the frame, where a fall goes on as another actor.
+        self.on_hand_over: list[Callable[[Actor, Actor, int], None]] = []
         self._order = itertools.count()
         self._locked: dict[LockFall, DirectedFall] = {}
         self._begun: set[DirectedFall] = set()
@@ -101,7 +105,7 @@ class Takes:
             return
         fall = self._locked[lock] = DirectedFall(name, frame, locks=[lock], lock=lock)
         self.falls.append(fall)
-        self._at(frame + AFTER_EVENTS, partial(self._replay, fall))
+        self._at(frame + AFTER_EVENTS, lambda history: self.replay(fall, self._status(history, name, frame)))
 
     def claim(self, start: RagdollStarted, character: Character, mark: FallMark | None) -> DirectedFall:
         """Find what directs a fall that the rules begin. If it has a `lock`, it must not be simulated."""
@@ -130,23 +134,26 @@ class Takes:
     def _status(self, history: History, name: str, frame: int) -> Status:
         return history.tracks[name].status.at(history.clock.time_at(frame))
 
-    def _replay(self, fall: DirectedFall, history: History) -> None:
-        assert fall.lock is not None
+    def replay(self, fall: DirectedFall, status: Status) -> None:
+        """Begin a locked fall, unless it has begun."""
+        if fall.lock is None or fall in self._begun:
+            return
         timeline, first, until = self._timeline(fall.name), fall.first, fall.lock.until
         recording = read_recording(fall.lock.motion)
         assert recording is not None
         self._begun.add(fall)
         before, *poses = recording.bones(timeline.binding)
         bones = np.array(poses)
+        track = timeline.binding.poses(bones)
         fall.misfits += _misfit(timeline, first, np.array([before, bones[0]]))
         if until is not None and until < self._scene_context.clock.last_frame:
             fall.kept_until = until = max(until, first + 1)
-            bones = bones[: until - first + 2]  # One frame more gives the velocities on the last.
+            track = track[: until - first + 2]  # One frame more gives the velocities on the last.
             self._at(until, partial(self._take_over, fall, recording))
         self._on_lock(fall.name, first)
-        with as_ragdoll(self._scene_context, timeline, self._status(history, fall.name, first)):
+        with as_ragdoll(self._scene_context, timeline, status):
             articulation = timeline.binding.articulation(bones[0], skinned=True)
-        actor = Actor(fall.name, ActorKind.OBSTACLE, articulation, first, timeline.binding.poses(bones))
+        actor = Actor(fall.name, ActorKind.OBSTACLE, articulation, first, track)
         _ = self._scene_context.colliders
         timeline.replay(actor, bones)
         bring_in(self._scheduler, actor, first)
@@ -222,6 +229,9 @@ class Takes:
         assert isinstance(status.settings, Character)
         ragdoll, behavior = status.settings.ragdoll, status.settings.behavior
         behavior = remaining_behavior(behavior, standing if standing and not fall.mark else 1.0)
+        before = timeline.fallen(frame)
+        assert before is not None
+        old_course = np.array([timeline.bones(frame + step) for step in range(self._fade_frames)])
         with as_ragdoll(self._scene_context, timeline, status):
             actor = timeline.fall(
                 frame,
@@ -233,6 +243,9 @@ class Takes:
                 mark=fall.mark if standing else None,
                 take=fall.take if standing else 0,
             )
+        timeline.fade_fall_from(old_course)
+        for callback in self.on_hand_over:
+            callback(before, actor, frame)
         if fall.mark:
             self._marks.watch(actor, fall.mark)
         return actor

@@ -76,7 +76,9 @@ def planned(scene: Scene) -> Iterator[SolvedShot]:
         warnings = (*_scene_warnings(scene), *notices, *history.warnings, *context.warnings)
         warnings += tuple(dict.fromkeys(unfollowed_warnings(context)))
         falls = tuple(fall_paths(context, history, pose_tracks))
-        plan = Plan(scenario, history, warnings, frozenset(context.reads), falls, tuple(dispatcher.takes.falls))
+        plan = Plan(
+            scenario, history, warnings, frozenset(context.reads), falls, tuple(dispatcher.takes.falls)
+        )
         yield SolvedShot(plan, dispatcher, pose_tracks)
 
 

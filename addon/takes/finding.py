@@ -21,13 +21,13 @@ def end_of(plan: Plan, fall: DirectedFall) -> int:
         for event in plan.history.events
         if event.target == fall.name and isinstance(event, RagdollStopped | log.Respawned)
     ]
-    ends += [other.first for other in plan.falls if other.name == fall.name]
+    ends += [other.first for other in plan.directed if other.name == fall.name]
     return min([frame for frame in ends if frame > fall.first] + [plan.history.clock.last_frame + 1])
 
 
 def fall_at(plan: Plan, name: str, frame: int) -> DirectedFall | None:
     """The character's fall that is on at this frame, or else its next, or else its last."""
-    falls = sorted((each for each in plan.falls if each.name == name), key=lambda each: each.first)
+    falls = sorted((each for each in plan.directed if each.name == name), key=lambda each: each.first)
     return next((each for each in falls if frame < end_of(plan, each)), falls[-1] if falls else None)
 
 

@@ -35,7 +35,7 @@ def fill_empty_locks(scene: Scene) -> None:
     events = data.read_scene(scene).events
     for lock in [each for each in events if isinstance(each, LockFall) and not each.motion]:
         plan = refresh(scene)
-        if fall := next((each for each in plan.falls if lock in each.locks), None):
+        if fall := next((each for each in plan.directed if lock in each.locks), None):
             replace_events(scene, fall.locks, [_lock_of(scene, plan, fall, lock.until)])
 
 

@@ -129,6 +129,7 @@ class Setting:
     advanced: bool
     stored: bool
     switch: bool
+    encoded: bool
 
     @property
     def required(self) -> bool:
@@ -165,6 +166,7 @@ def setting(
     advanced: bool = False,
     stored: bool = True,
     switch: bool = False,
+    encoded: bool = False,
 ) -> Any:
     """Declare a field of a record.
 
@@ -178,6 +180,7 @@ def setting(
         advanced: Panels fold it away.
         stored: False if it is used only to build a scene, and so has no Blender property.
         switch: It is on if a scenario has its table at all, and off in a new Blender object.
+        encoded: It is text of any length that only Deadweight reads and writes. Panels leave it out.
     """
     notes = {
         "description": description,
@@ -193,6 +196,7 @@ def setting(
         "advanced": advanced,
         "stored": stored,
         "switch": switch,
+        "encoded": encoded,
     }
     if default is MISSING:
         return dataclasses.field(metadata=notes)

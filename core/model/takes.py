@@ -39,7 +39,7 @@ class LockFall(FallDirection):
         "",
         "The recording, which Lock Fall writes. Where a scenario leaves it out, the fall that is on at this "
         "frame, or else the next, is recorded as the scene is built",
-        advanced=True,
+        encoded=True,
     )
 
     def faults(self) -> Iterator[tuple[str, str]]:

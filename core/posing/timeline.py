@@ -66,6 +66,7 @@ class _Falling:
     actor: Actor
     bones: Array  # at the release
     recorded: SampledAction | None = None  # the bones of a locked fall
+    old_course: Sequence[Array] = ()  # the bones that it fades from, on its first frames
 
 
 @dataclass
@@ -114,7 +115,13 @@ class PoseTimeline:
             if phase.recorded:
                 return phase.recorded([frame - phase.first for frame in frames])
             self.scheduler.settle(max(frames))
-            return self.binding.carried(phase.bones, np.array([phase.actor.poses(frame) for frame in frames]))
+            result = self.binding.carried(phase.bones, np.array([phase.actor.poses(each) for each in frames]))
+            for row, frame in enumerate(frames):
+                if 0 <= (step := frame - phase.first) < len(phase.old_course):
+                    result[row] = self._fade_from(phase.old_course[step])(
+                        step / len(phase.old_course), result[row]
+                    )
+            return result
         result = self._unflinched(phase, frames)
         for row, frame in enumerate(frames):
             if felt := [each for each in self._flinches if 0 < frame - each.frame < self._frames(DURATION)]:
@@ -198,6 +205,12 @@ class PoseTimeline:
         """Play a recorded fall, whose bodies are the obstacle `actor`."""
         self._flinches = [each for each in self._flinches if each.frame < actor.first]
         self._begin(_Falling(actor.first, actor, bones[0], SampledAction(bones)))
+
+    def fade_fall_from(self, old_course: Array) -> None:
+        """Make the fall that has just begun fade in from these bones, which it would otherwise have shown."""
+        *earlier, phase = self._phases
+        assert isinstance(phase, _Falling)
+        self._phases = [*earlier, replace(phase, old_course=list(old_course))]
 
     def hit(self, frame: int, push: Push, flinch: float) -> None:
         """Push the fallen body, or make the standing one flinch by that amount."""

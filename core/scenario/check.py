@@ -67,7 +67,7 @@ def check_value(setting: Setting, value: Any, where: str) -> None:
             _check_number(setting, number, where)
         if kind is not Kind.VECTOR and value[0] > value[1]:
             raise refuse(where, f"{list(value)} is reversed. Put the lower number first.")
-    else:
+    elif not (setting.encoded and isinstance(value, str)):
         _check_text(str(value) if isinstance(value, Path) else value, where, setting.required)
 
 

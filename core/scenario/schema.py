@@ -78,6 +78,8 @@ def _item(setting: Setting, definitions: dict[str, Any]) -> dict[str, Any]:
     if kind in _TUPLES:
         number, size = _TUPLES[kind]
         return {"type": "array", "items": {"type": number, **bounds}, "minItems": size, "maxItems": size}
+    if setting.encoded:
+        return {"type": "string"}
     if kind in (Kind.TEXT, Kind.FILE):
         return {"type": "string", "maxLength": limits.TEXT_LENGTH} | (
             {"minLength": 1} if setting.required else {}

@@ -115,10 +115,11 @@ def test_another_body_lands_on_a_locked_fall(scene):
 @pytest.mark.parametrize(
     ("behavior", "until"), [({}, 14), (ACTED, 16), (ACTED, 42)], ids=["passive", "in a step", "falling"]
 )
+@pytest.mark.slow
 def test_kept_frames_outlast_edits_and_takes_and_the_rest_follows_with_no_pop(scene, behavior, until):
     scene, item = guard(behavior=behavior)
     approved = joints(scene, item, FRAMES)
-    most = jolt(approved, until) + 0.04
+    most = jolt(approved, until) + 0.02
 
     def played():
         track = joints(scene, item, FRAMES)
@@ -140,12 +141,13 @@ def test_kept_frames_outlast_edits_and_takes_and_the_rest_follows_with_no_pop(sc
 
 
 @pytest.mark.parametrize("behavior", [{}, ACTED], ids=["passive", "acted"])
+@pytest.mark.slow
 def test_a_scenario_varies_a_fall_from_a_frame_on(scene, behavior):
     plain = joints(*guard(behavior=behavior), FRAMES)
     take = event("choose_take", 14, "C", number=4, from_here=True)
     varied = joints(*guard(take, behavior=behavior), FRAMES)
     assert np.abs(varied[:14] - plain[:14]).max() < EXACT
-    assert jolt(varied, 14) < jolt(plain, 14) + 0.04
+    assert jolt(varied, 14) < jolt(plain, 14) + 0.02
     assert np.abs(varied - plain).max() > 0.1
 
 
@@ -159,6 +161,7 @@ def test_a_scenario_locks_a_fall_as_it_is_built(scene):
     assert "is not locked" in warnings(scene)
 
 
+@pytest.mark.slow
 def test_a_locked_knockdown_gets_up_and_a_shot_that_ended_too_soon_goes_on(scene):
     item = build(event("knockdown", 2, "C", duration=1.5), last=110)["C"]
     scene = bpy.context.scene

@@ -34,6 +34,7 @@ def stored(scene, kind):
     [(HIT, {}), (HIT, {"behavior": ACTED}), ({}, {"ragdoll": {"preset": "limp"}})],
     ids=["passive", "acted", "limp"],
 )
+@pytest.mark.slow
 def test_takes_differ_clearly_and_the_kept_one_plays_as_shown(scene, hit, settings):
     scene, item = guard(hit=hit, **settings)
     plain, blocks = bones(scene, item, FRAMES), len(bpy.data.objects) + len(bpy.data.meshes)
@@ -55,6 +56,7 @@ def test_takes_differ_clearly_and_the_kept_one_plays_as_shown(scene, hit, settin
     assert not stored(scene, "choose_take")
 
 
+@pytest.mark.slow
 def test_a_scenario_gives_the_same_take_as_python_on_every_run(scene):
     scene, item = guard()
     plain = bones(scene, item, FRAMES)
@@ -79,6 +81,7 @@ def test_a_take_directs_only_its_own_fall(scene):
     assert np.abs(falls[0][-1] - falls[1][-1]).max() > 0.05
 
 
+@pytest.mark.slow
 def test_a_take_of_a_fall_with_a_mark_still_lands_there(scene):
     mark = event("land", 5, "C", position=[0.3, 1.4, 0])
     scene, item = guard(mark, event("choose_take", 5, "C", number=2), behavior=ACTED)
@@ -88,9 +91,10 @@ def test_a_take_of_a_fall_with_a_mark_still_lands_there(scene):
 
 
 @pytest.mark.parametrize("behavior", [{}, ACTED], ids=["passive", "acted"])
+@pytest.mark.slow
 def test_a_death_far_away_does_not_alter_a_fall(scene, behavior):
     far = {"name": "Far", "action": "Idle", "location": [20, 0, 0], "behavior": behavior}
-    alone = bones(*guard(behavior=behavior), FRAMES)
+    alone = bones(*guard(others=[far], behavior=behavior), FRAMES)
     for frame in (2, 5, 16):
         forget_all()
         scene, item = guard(event("kill", frame, "Far", **HIT), others=[far], behavior=behavior)
