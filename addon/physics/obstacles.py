@@ -38,6 +38,9 @@ class SimObstacle:
             bodies = (replace(bodies[0], shape="BOX", points=corners, triangles=None),)
             self._offset, self._reach = translation(centre), reach
         placed = poses @ self._offset
+        if self.obstacle.endless:
+            # Rounding would leave a trace of where the floor's own centre is, and a fall would magnify that.
+            placed[:, :3, 3] = origin + np.round(placed[:, :3, 3] - origin, 9) + 0.0
         self.indices = [
             world.add_body(*pair, fixed=len(self.track) == 1) for pair in zip(bodies, placed, strict=True)
         ]

@@ -94,7 +94,7 @@ def test_a_take_of_a_fall_with_a_mark_still_lands_there(scene):
 @pytest.mark.slow
 def test_a_death_far_away_does_not_alter_a_fall(scene, behavior):
     far = {"name": "Far", "action": "Idle", "location": [20, 0, 0], "behavior": behavior}
-    alone = bones(*guard(others=[far], behavior=behavior), FRAMES)
+    alone = bones(*guard(behavior=behavior), FRAMES)
     for frame in (2, 5, 16):
         forget_all()
         scene, item = guard(event("kill", frame, "Far", **HIT), others=[far], behavior=behavior)
