@@ -1,10 +1,9 @@
 """The path of each selected character's fall, and where its body comes to lie."""
 
-from typing import Any
-
 from bpy.types import Context
 from mathutils import Vector
 
+from ...addon.blender.clock import current_frame
 from ...addon.pipeline.fall_paths import FallPath
 from ...addon.views import selection
 from ...addon.views.falls import shown_fall
@@ -12,6 +11,7 @@ from ...addon.views.viewport import is_playing, view_settings
 from . import pen
 
 RING = 0.12  # of the distance from the pelvis to the head
+FIGURE = pen.faded(pen.WHITE, 0.75)
 
 
 def draw(context: Context) -> None:
@@ -20,14 +20,17 @@ def draw(context: Context) -> None:
         return
     for item in selection.armatures(context):
         if (fall := shown_fall(scene, item)) and selection.is_visible(item, context.space_data):
-            _draw_fall(fall)
+            _draw_fall(context, fall, current_frame(scene))
 
 
-def _draw_fall(fall: FallPath) -> None:
-    pen.path(fall.head.tolist(), pen.faded(pen.PATH, 0.45), 1.5)
+def _draw_fall(context: Context, fall: FallPath, frame: int) -> None:
+    landing, head = Vector(fall.pelvis[-1]), Vector(fall.head[-1])
+    radius = RING * (head - landing).length
+    pen.path(fall.head.tolist(), pen.faded(pen.PATH, 0.5), 1.5)
     pen.path(fall.pelvis.tolist(), pen.PATH, 2.5)
-    pen.lines(fall.figure.reshape(-1, 3).tolist(), pen.faded(pen.WHITE, 0.75), 2)
-    landing: Any = Vector(fall.pelvis[-1])
-    radius = RING * (Vector(fall.head[-1]) - landing).length
-    rim = pen.arc(landing, Vector((radius, 0, 0)), Vector((0, radius, 0)))
-    pen.fan([landing, *rim], pen.PATH)
+    pen.fan([landing, *pen.arc(landing, Vector((radius, 0, 0)), Vector((0, radius, 0)))], pen.PATH)
+    # Once the body lies there itself, the figure would only cover it.
+    if not fall.first + len(fall.pelvis) - 1 <= frame <= fall.last:
+        right, up = (context.region_data.view_matrix[row].xyz.normalized() * radius for row in (0, 1))
+        pen.lines(fall.figure.reshape(-1, 3).tolist(), FIGURE, 2)
+        pen.fan([head, *pen.arc(head, right, up)], FIGURE)
