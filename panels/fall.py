@@ -12,6 +12,7 @@ from ..addon.views.landing_marks import miss_warnings, shown_mark
 from ..core.model.declare import Kind
 from .fields import draw_field, draw_setting, labelled, settings_of
 from .sidebar import SidebarPanel
+from .takes import draw_takes
 from .text import paragraph
 
 
@@ -32,6 +33,7 @@ class DEADWEIGHT_PT_fall(SidebarPanel):
         _draw_style(settings, scene, character)
         _draw_behaviors(settings, data.owner_data(character).behavior)
         _draw_mark(layout, scene, character)
+        draw_takes(layout, context, character)
         _draw_grabs(layout, scene, character)
 
 

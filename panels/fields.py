@@ -107,6 +107,8 @@ def draw_field(layout: UILayout, group: Any, name: str, toggle: str = "", label:
     value = right.column(align=True) if several else right.row(align=True)
     value.active = not toggle or getattr(group, toggle)
     value.prop(group, name, text="")
+    if described.is_animatable and isinstance(group, data.Group):
+        value.prop_decorator(group, name)
     return value
 
 

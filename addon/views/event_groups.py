@@ -23,11 +23,16 @@ _BY_SUBJECT = {
 }
 
 
+def is_hit(kind: str) -> bool:
+    """Return whether this type of event damages or pushes."""
+    return issubclass(EVENT_TYPES.get(kind, object), Hit | Harm)
+
+
 def group_of(event: type[Event]) -> str:
     """An event that neither hits nor names a part of the game's rules is taken to direct the body."""
     if event.type in _BY_TYPE:
         return _BY_TYPE[event.type]
-    if issubclass(event, Hit | Harm):
+    if is_hit(event.type):
         return HITS
     return next(
         (_BY_SUBJECT[each.refers] for each in declared(event) if each.refers in _BY_SUBJECT), DIRECTING

@@ -8,6 +8,7 @@ from typing import Any
 from bpy.types import Context
 
 from ...core.rules import History
+from .event_groups import is_hit
 from .events import frame_of, stored_events
 from .viewport import view_settings
 
@@ -60,14 +61,17 @@ def band(context: Context) -> tuple[float, float]:
 
 
 def pins(context: Context) -> list[Pin]:
-    """Return a pin for each event. Pins on the same frame are stacked as far as there is room."""
+    """Return a pin for each event. Pins on the same frame are stacked as far as there is room.
+
+    Where there is none, a hit's pin comes last, so that it is drawn over the others and dragged first.
+    """
     scene, radius = context.scene, PIN_RADIUS * context.preferences.system.ui_scale
     assert scene is not None
     low, high = band(context)
     high = low if is_cramped(context) else high - radius
     stacked: Counter[int] = Counter()
     found = []
-    for index, event in enumerate(stored_events(scene)):
+    for index, event in sorted(enumerate(stored_events(scene)), key=lambda each: is_hit(each[1].type)):
         frame = frame_of(scene, event)
         y = min(low + radius * (1 + 2 * stacked[frame]), max(high, low + radius / 2))
         found.append(Pin(index, x_of(context, frame), y))

@@ -7,10 +7,10 @@ from bpy.types import Context, Scene
 from ...addon import data
 from ...addon.playback import session
 from ...addon.views import selection, timeline
+from ...addon.views.event_groups import is_hit
 from ...addon.views.events import stored_events
 from ...addon.views.log_text import story
 from ...addon.views.readings import reading, readings
-from ...core.model import EVENT_TYPES, Harm, Hit
 from ...core.rules import History
 from ..text import text_width, ui_scale
 from . import pen
@@ -77,7 +77,7 @@ def _draw_pins(context: Context, scene: Scene) -> None:
     for pin in timeline.pins(context):
         if -radius < pin.x < context.region.width + radius:
             event, x, y = events[pin.index], pin.x, pin.y
-            hurts = issubclass(EVENT_TYPES.get(event.type, object), Hit | Harm)
+            hurts = is_hit(event.type)
             # Pins are triangles, so that they are not mistaken for keyframes.
             corners = [(x - radius, y + radius * 0.8), (x + radius, y + radius * 0.8), (x, y - radius)]
             pen.fan(corners, pen.faded(pen.HIT if hurts else pen.SHIELD, 1 if event.enabled else 0.3))

@@ -38,6 +38,8 @@ class Page:
         assert holder.bl_rna.properties[name].description, f"{name} has no tooltip"
         self.fields.add((type(holder), name))
 
+    prop_decorator = prop
+
     def operator(self, name, text="", **_):
         category, _, operator = name.partition(".")
         getattr(getattr(bpy.ops, category), operator).get_rna_type()

@@ -25,6 +25,7 @@ def test_the_style_the_force_and_the_behaviors_are_in_a_panel_that_starts_open(c
     assert {"preset", "impulse"} <= {name for _, name in page.fields}
     for name in ("stagger", "clutch", "brace", "writhe"):
         assert (type(getattr(stored.behavior, name)), "enabled") in page.fields
+    assert {"place_mark", "make_takes", "lock_fall", "add_grab"} <= set(page.buttons)
     assert "DEFAULT_CLOSED" not in getattr(bpy.types.DEADWEIGHT_PT_fall, "bl_options", ())
 
 

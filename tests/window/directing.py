@@ -82,7 +82,7 @@ def picking_a_take():
     landing = Vector(ghosts.offered().hovered.poses[-1, 0, :3, 3])
     hand.send("click", 1)
     yield from hand.until(is_current, "the take to be kept")
-    assert not ghosts.offered() and len(events()) > 0
+    assert not ghosts.offered() and events()[-1].type == "choose_take"
     assert (head_on(80) - before).length > 0.02 and (centre("pelvis") - landing).length < 0.02
     hand.screenshot("take_kept")
     yield from hand.key("ctrl+z")
