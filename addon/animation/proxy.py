@@ -1,14 +1,16 @@
 """Shows a pose track on an artist's object without touching its action.
 
-The pose track is keyed on a *proxy*: a hidden copy of the armature, or an empty. See `strings` for how
-the object follows it.
+The pose track is keyed on a *proxy*: a hidden copy of the armature, or an empty. See `proxy_constraints`
+for how the object follows it.
 """
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import compress
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.digest import digest
@@ -34,6 +36,8 @@ from .sampling import sample_objects
 
 SKELETON = "deadweight_skeleton"
 SHOWN = "deadweight_shown"
+AT_REST = 2e-6  # a bone that is never further than this from its rest pose needs no keys
+_REST_POSE = {"location": [0.0] * 3, "rotation_quaternion": [1.0, 0.0, 0.0, 0.0], "scale": [1.0] * 3}
 
 
 def _skeleton(item: Object) -> str:
@@ -135,19 +139,23 @@ def show(scene: Scene, item: Object, pose_track: PoseTrack) -> None:
     else:
         action = new_action(proxy.name, proxy)
     prefixes = [f"{bone.path_from_id()}." for bone in item.pose.bones] if item.type == "ARMATURE" else [""]
-    # Reset the scale, in case the previous take keyed it and this one does not.
-    for holder in proxy.pose.bones if proxy.pose else [proxy]:
-        holder.scale = (1, 1, 1)
+    # Reset the pose, in case the previous take keyed a channel and this one does not.
+    proxy.scale = (1, 1, 1)
+    for channel, value in _REST_POSE.items() if proxy.pose else ():
+        proxy.pose.bones.foreach_set(channel, value * len(proxy.pose.bones))
+    # Most bones of a film rig only ride on their parents, and Blender is slow to add thousands of curves.
+    is_keyed = (np.abs(transforms - np.eye(4)).max(axis=(0, 2, 3)) > AT_REST) | (item.type != "ARMATURE")
     write_transforms(
         action,
-        [(prefix, "QUATERNION", "") for prefix in prefixes],
+        [(prefix, "QUATERNION", "") for prefix in compress(prefixes, is_keyed)],
         pose_track.frames,
-        transforms,
+        transforms[:, is_keyed],
         pose_track.cuts,
     )
     write_curve(action, WEIGHT_PATH, 0, *pose_track.switches(), interpolation=Interpolation.CONSTANT)
     action[SHOWN] = fingerprint
     action.update_tag()
+    proxy.update_tag(refresh={"DATA"})
 
 
 @contextmanager

@@ -44,7 +44,7 @@ def is_ours(constraint: Any) -> bool:
     )
 
 
-def _drive(holder: Any, name: str, proxy: Object) -> None:
+def _drive(holder: Any, name: str, proxy: Object) -> Any:
     curve = holder.driver_add(name)
     for modifier in list(curve.modifiers):
         curve.modifiers.remove(modifier)
@@ -53,6 +53,7 @@ def _drive(holder: Any, name: str, proxy: Object) -> None:
     variable = curve.driver.variables.new()
     variable.name = CONSTRAINT
     variable.targets[0].id, variable.targets[0].data_path = proxy, WEIGHT_PATH
+    return curve
 
 
 def resolved(item: Object, path: str) -> Any:
@@ -66,13 +67,16 @@ def _new_constraint(holder: Any, proxy: Object) -> Any:
     constraint = holder.constraints.new("COPY_TRANSFORMS")
     constraint.name, constraint.target, constraint.show_expanded = CONSTRAINT, proxy, False
     constraint.influence = 0.0
+    if proxy.type == "ARMATURE":
+        constraint.subtarget = holder.name
+        constraint.owner_space = constraint.target_space = "POSE"
     return constraint
 
 
 def add_proxy_constraints(item: Object, proxy: Object) -> None:
     """Add the constraints and drivers that follow the proxy. The object must have animation data."""
     driven = {curve.data_path for curve in item.animation_data.drivers}
-    constraint = None
+    constraint = driver = None
     for holder in movable(item):
         for solver in holder.constraints:
             if solver.type in SOLVERS and not solver.mute and solver.path_from_id("mute") not in driven:
@@ -81,8 +85,12 @@ def add_proxy_constraints(item: Object, proxy: Object) -> None:
         constraint = holder.constraints.copy(constraint) if constraint else _new_constraint(holder, proxy)
         if item.type == "ARMATURE":
             constraint.subtarget = holder.name
-            constraint.owner_space = constraint.target_space = "POSE"
-        _drive(constraint, "influence", proxy)
+        # Each change to a driver makes Blender visit all the others, so the first is copied too.
+        path = constraint.path_from_id("influence")
+        if driver is None or path in driven:
+            driver = _drive(constraint, "influence", proxy)
+        else:
+            item.animation_data.drivers.from_existing(src_driver=driver).data_path = path
     if item.rigid_body and not item.rigid_body.kinematic:
         _drive(item.rigid_body, "kinematic", proxy)
 

@@ -54,12 +54,29 @@ def world_bounds(item: Any) -> Array:
     return np.array([corners.min(axis=0), corners.max(axis=0)])
 
 
+def cages_of(item: Any) -> list[Object]:
+    """Return the meshes that the object follows through Surface Deform or Mesh Deform, directly or not."""
+    found = [item]
+    for follower in found:
+        for modifier in follower.modifiers:
+            if modifier.type in ("SURFACE_DEFORM", "MESH_DEFORM") and modifier.is_bound:
+                cage = modifier.target if modifier.type == "SURFACE_DEFORM" else modifier.object
+                if cage and cage not in found and (modifier.show_viewport or modifier.show_render):
+                    found.append(cage)
+    return found[1:]
+
+
+def deforming_armature(item: Object) -> Object | None:
+    """Return the armature that deforms the object, or else one that deforms its cage."""
+    return next(filter(None, (each.find_armature() for each in (item, *cages_of(item)))), None)
+
+
 def holding_bone(item: Object, armature: Object) -> str | None:
     """Return the name of the bone that the object is parented to.
 
     Return an empty string if it follows the whole armature, and None if it does not follow it at all.
     """
-    if item.find_armature() == armature:
+    if deforming_armature(item) == armature:
         return ""
     while item.parent is not None:
         if item.parent == armature:

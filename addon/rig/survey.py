@@ -10,14 +10,15 @@ import bpy
 import numpy as np
 
 from ...core.anatomy import Attachment, Skeleton, Skin
-from ...core.anatomy.skeleton import Indices
 from ...core.errors import InputError
+from ...core.math.transforms import moved
 from ...core.math.vectors import Array
 from ..animation.proxy import proxies_off
 from ..animation.sampling import evaluations, matrices
 from ..blender.generated import role
-from ..blender.meshes import mesh_points
+from ..blender.meshes import cages_of, mesh_points, mesh_triangles
 from ..effects.hiding import is_hidden
+from .cages import Weights, borrow_weights
 from .size import full_size_frame
 
 _RESHAPING_MODIFIERS = {
@@ -32,7 +33,6 @@ _RESHAPING_MODIFIERS = {
     "NODES",
 }
 
-Weights = tuple[Indices, Indices, Array]  # a row per weight: vertex, bone, amount
 Posed = Callable[[bpy.types.Object], bpy.types.Object]  # gives an object as it is on the surveyed frame
 
 
@@ -78,7 +78,11 @@ def survey(armature: bpy.types.Object, ignore: Collection[str] = ()) -> Skeleton
     frame = full_size_frame(scene, armature) if scene else None
     if scene is None or frame is None:
         return _read(armature, meshes, depsgraph, lambda item: item)
-    meshes = [item for item in meshes if _is_skinned(item, armature) or _holder(item, armature) is not None]
+    meshes = [
+        item
+        for item in meshes
+        if _is_skinned(item, armature) or _skinned_cage(item, armature) or _holder(item, armature) is not None
+    ]
     depsgraphs: Any = evaluations(scene, [armature, *meshes], [frame])
     with proxies_off([armature]), closing(depsgraphs):
         private = next(depsgraphs)
@@ -97,7 +101,8 @@ def _read(
     bones = list(data.bones)  # Blender lists them parents first
     indices = {bone.name: index for index, bone in enumerate(bones)}
     rest = matrices(data.bones, "matrix_local")
-    pose = matrices(pose_bones, "matrix")[[pose_bones.find(name) for name in indices]] if bones else rest
+    rows = {name: row for row, name in enumerate(pose_bones.keys())}
+    pose = matrices(pose_bones, "matrix")[[rows[name] for name in indices]] if bones else rest
     rest[:, :3, 3] *= scale
     pose[:, :3, 3] *= scale
     world[:3, :3] /= scale
@@ -153,6 +158,10 @@ def _is_skinned(item: Any, armature: bpy.types.Object) -> bool:
     return any(mod.type == "ARMATURE" and mod.object == armature for mod in item.modifiers)
 
 
+def _skinned_cage(item: Any, armature: bpy.types.Object) -> bpy.types.Object | None:
+    return next((cage for cage in cages_of(item) if _is_skinned(cage, armature)), None)
+
+
 def _holder(item: Any, armature: bpy.types.Object) -> str | None:
     """Return the name of the bone that carries the object, by parenting or by a constraint, if any."""
     while item is not None and item != armature:
@@ -189,7 +198,8 @@ class _SkinReader:
         self.count = 0
 
     def add(self, item: Any) -> None:
-        if _is_skinned(item, self.armature) and item.users_scene and self._add_skinned(item):
+        is_deformed = _is_skinned(item, self.armature) or _skinned_cage(item, self.armature)
+        if is_deformed and item.users_scene and self._add_skinned(item):
             return
         bone = self.indices.get(_holder(item, self.armature) or "", -1)
         if bone >= 0 and item.users_scene:
@@ -217,27 +227,52 @@ class _SkinReader:
             self._store(points, (np.arange(count), np.full(count, bone), np.ones(count)))
 
     def _add_skinned(self, item: Any) -> bool:
-        evaluated = item.evaluated_get(self.depsgraph)
-        keys = item.data.shape_keys.key_blocks[1:] if item.data.shape_keys else []
-        is_reshaped = evaluated.is_evaluated and (
-            any(mod.show_viewport and mod.type in _RESHAPING_MODIFIERS for mod in item.modifiers)
-            or any(key.value and not key.mute for key in keys)
-        )
-        mesh = evaluated.data if is_reshaped else item.data
-        vertices, bones, amounts = self._read_weights(item, mesh)
-        if is_reshaped and not len(vertices):
-            mesh, is_reshaped = item.data, False  # geometry nodes can lose the vertex groups
-            vertices, bones, amounts = self._read_weights(item, mesh)
+        cage = _skinned_cage(item, self.armature)
+        mesh, is_posed, weights = self._shown_mesh(item, needs_weights=cage is None)
+        points = self._placed(item, mesh)
+        if cage is not None:
+            weights = self._with_cage_weights(points, weights, cage, is_posed=is_posed)
+        vertices, bones, amounts = weights
         if not len(vertices):
             return False
         used, vertices = np.unique(vertices, return_inverse=True)
-        amounts /= np.bincount(vertices, amounts)[vertices]
-        points = _coordinates(mesh, _snapped(self.from_world @ np.array(self.posed(item).matrix_world)))[used]
-        is_posed = all(mod.show_viewport for mod in item.modifiers if mod.type == "ARMATURE")
-        if is_reshaped and is_posed:
-            points = self._unposed(points, (vertices, bones, amounts))
-        self._store(points, (vertices, bones, amounts))
+        weights = vertices, bones, amounts / np.bincount(vertices, amounts)[vertices]
+        self._store(self._unposed(points[used], weights) if is_posed else points[used], weights)
         return True
+
+    def _placed(self, item: Any, mesh: Any) -> Array:
+        return _coordinates(mesh, _snapped(self.from_world @ np.array(self.posed(item).matrix_world)))
+
+    def _shown_mesh(self, item: Any, *, needs_weights: bool = True) -> tuple[Any, bool, Weights]:
+        """Return the mesh with the shape that is shown, whether that mesh is posed, and its weights."""
+        evaluated = item.evaluated_get(self.depsgraph)
+        keys = item.data.shape_keys.key_blocks[1:] if item.data.shape_keys else []
+        if evaluated.is_evaluated and (
+            any(mod.show_viewport and mod.type in _RESHAPING_MODIFIERS for mod in item.modifiers)
+            or any(key.value and not key.mute for key in keys)
+        ):
+            weights = self._read_weights(item, evaluated.data)
+            if len(weights[0]) or not needs_weights:  # geometry nodes can lose the vertex groups
+                is_posed = all(mod.show_viewport for mod in item.modifiers if mod.type == "ARMATURE")
+                return evaluated.data, is_posed, weights
+        return item.data, False, self._read_weights(item, item.data)
+
+    def _with_cage_weights(self, points: Array, own: Weights, cage: Any, *, is_posed: bool) -> Weights:
+        """Add the cage's weights for the points that have none of their own."""
+        mesh, is_cage_posed, (vertices, bones, amounts) = self._shown_mesh(cage)
+        free = np.setdiff1d(np.arange(len(points)), own[0])
+        if not (len(free) and len(vertices) and len(mesh.polygons)):
+            return own
+        amounts = amounts / np.bincount(vertices, amounts)[vertices]
+        corners = self._placed(cage, mesh)
+        used, rows = np.unique(vertices, return_inverse=True)
+        if is_cage_posed and not is_posed:
+            corners[used] = self._unposed(corners[used], (rows, bones, amounts))
+        elif is_posed and not is_cage_posed:
+            pulls = moved(self.moves[bones], corners[vertices]) * amounts[:, None]
+            corners[used] = np.stack([np.bincount(rows, column) for column in pulls.T], axis=1)
+        lent = borrow_weights(points[free], corners, mesh_triangles(mesh), (vertices, bones, amounts))
+        return np.append(own[0], free[lent[0]]), np.append(own[1], lent[1]), np.append(own[2], lent[2])
 
     def _read_weights(self, item: Any, mesh: Any) -> Weights:
         bones = [self.indices.get(group.name, -1) for group in item.vertex_groups]

@@ -38,7 +38,7 @@ def assign_carriers(tree: Tree, bones: list[int]) -> tuple[int, ...]:
     carriers: dict[int, int] = {}
     for bone in tree.order:
         carriers[bone] = bodies.get(bone, carriers.get(tree.parents[bone], 0))
-    placed = dict(carriers)
+    placed, order = dict(carriers), np.array(tree.order, np.intp)
     staying = _staying_roots(tree, bones)
     for bone, parent in enumerate(skeleton.parents):
         if bone in staying:
@@ -47,14 +47,12 @@ def assign_carriers(tree: Tree, bones: list[int]) -> tuple[int, ...]:
             continue
         elif tree.flesh.weighted[bone] and parent < 0:
             carriers[bone] = 0
-        elif (
-            twin := find_twin(skeleton, bone, tree.order, tree.size, 0.98 if parent in placed else -1)
-        ) >= 0:
+        elif (twin := find_twin(skeleton, bone, order, tree.size, 0.98 if parent in placed else -1)) >= 0:
             carriers[bone] = placed[twin]
         elif parent >= 0 and carriers[parent] >= 0 and (skeleton.connected[bone] or _follows(tree, parent)):
             carriers[bone] = carriers[parent]
         else:
-            gaps = segment_distances(tree.heads[bone], tree.heads[tree.order], tree.ends[tree.order])
+            gaps = segment_distances(tree.heads[bone], tree.heads[order], tree.ends[order])
             carriers[bone] = placed[tree.order[int(np.argmin(gaps))]]
     return tuple(carriers[bone] for bone in range(len(skeleton.names)))
 

@@ -8,7 +8,7 @@ from collections.abc import Collection
 import numpy as np
 
 from ..math.vectors import diameter, distances, norm, reject, segment_distances, unit
-from .skeleton import Skeleton
+from .skeleton import Indices, Skeleton
 from .skin_stats import Flesh
 from .tree import Tree
 
@@ -30,11 +30,11 @@ def build_tree(skeleton: Skeleton, flesh: Flesh, required: Collection[int] = ())
     return tree if parents == tree.parents else Tree(skeleton, flesh, parents, size)
 
 
-def find_twin(skeleton: Skeleton, bone: int, among: list[int], size: float, alike: float = 0.98) -> int:
+def find_twin(skeleton: Skeleton, bone: int, among: Indices, size: float, alike: float = 0.98) -> int:
     """The bone of `among` that starts where this one does and points the same way, or -1."""
-    near = distances(skeleton.heads[among], skeleton.heads[bone]) < 1e-3 * size
-    likeness = np.where(near, skeleton.rest[among, :3, 1] @ skeleton.rest[bone, :3, 1], -2)
-    return among[int(likeness.argmax())] if likeness.max() >= alike else -1
+    near = among[distances(skeleton.heads[among], skeleton.heads[bone]) < 1e-3 * size]
+    likeness = skeleton.rest[near, :3, 1] @ skeleton.rest[bone, :3, 1]
+    return int(near[likeness.argmax()]) if len(near) and likeness.max() >= alike else -1
 
 
 def _size(skeleton: Skeleton, flesh: Flesh, members: list[int]) -> float:
@@ -49,7 +49,7 @@ def _link(skeleton: Skeleton, members: set[int], deform: list[bool], size: float
     """Link each member to its nearest ancestor that is part of the body, or to the body's twin of that
     ancestor.
     """
-    among = sorted(members)
+    among = np.array(sorted(members), np.intp)
     parents: dict[int, int] = {}
     twins: dict[int, int] = {}
 
@@ -69,7 +69,7 @@ def _link(skeleton: Skeleton, members: set[int], deform: list[bool], size: float
         # A thigh whose skin is all on its twist bones is still the thigh.
         return bone if deform[bone] and (twin < 0 or descends(twin, bone, rigged)) else twin
 
-    pending = list(among)
+    pending = sorted(members)
     for bone in pending:
         if bone in parents:
             continue

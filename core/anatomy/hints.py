@@ -34,3 +34,8 @@ def _words(name: str) -> str:
 
 def suggests(name: str, role: str) -> bool:
     return _PATTERNS[role].search(_words(name)) is not None
+
+
+def is_numbered_alike(first: str, second: str) -> bool:
+    """Whether two names differ only in their numbers, like `upperleg01` and `upperleg02`."""
+    return _words(first) == _words(second) and len(_words(first)) > 2

@@ -84,6 +84,9 @@ def _plan_joint(segments: list[Segment], index: int, axes: Axes) -> JointPlan:
     elif kind in (JointKind.SHOULDER, JointKind.HIP) and axes.upright:
         lower = next((s for s in segments if s.parent == index and _kind(segments, s) in _HINGES), None)
         frame, neutral = _ball_joint(segment, lower, parent, kind, axes)
+    elif (inwards := _sprawling_flexion(segments, index, kind, axes)) is not None:
+        frame = basis(direction, inwards)
+        limits = (*limits[:2], -45, 75) if kind is JointKind.ANKLE else limits
     elif kind is JointKind.WRIST:
         frame = basis(direction, _arm_flexion(direction, axes))
     else:
@@ -102,6 +105,21 @@ def _plan_joint(segments: list[Segment], index: int, axes: Axes) -> JointPlan:
         (-twist, -sideways, extension),
         (twist, sideways, flexion),
     )
+
+
+def _sprawling_flexion(segments: list[Segment], index: int, kind: JointKind, axes: Axes) -> Array | None:
+    """Return the way that a part of a spider's leg moves as the leg curls up, or None for any other part.
+
+    Such a leg arches out from the body and bends in its own plane: the hip lifts it, and the foot folds in.
+    """
+    if axes.upright or kind not in (JointKind.HIP, JointKind.SHOULDER, JointKind.ANKLE):
+        return None
+    segment = segments[index]
+    thigh = segments[max(segments[segment.parent].parent, 0)] if kind is JointKind.ANKLE else segment
+    if not thigh.stem.endswith("thigh") or not -0.2 < _direction(thigh) @ axes.up < 0.98:
+        return None
+    lift = cross(unit(cross(_direction(thigh), axes.up)), _direction(segment))
+    return -lift if kind is JointKind.ANKLE else lift
 
 
 def _shared_range(segments: list[Segment], kind: JointKind, limits: Range, axes: Axes) -> Range:

@@ -7,8 +7,8 @@ from itertools import combinations
 
 import numpy as np
 
-from ..math.vectors import Array, angle_between, distances, norm
-from .hints import suggests
+from ..math.vectors import Array, angle_between, distances, norm, reject, unit
+from .hints import is_numbered_alike, suggests
 from .parts import ARM_PARTS, LEG_PARTS
 from .symmetry import Pair, Symmetry
 from .tree import Tree
@@ -40,8 +40,14 @@ def _off(value: float, typical: float, spread: float) -> float:
 
 
 def _name_cost(line: Line, joints: tuple[int, int, int], roles: tuple[str, ...]) -> float:
-    named = [(line.names[joint], role) for joint, role in zip(joints, roles, strict=True)]
-    return sum(2.0 if suggests(name, "helper") else -2.0 * suggests(name, role) for name, role in named)
+    def cost(joint: int, role: str) -> float:
+        name = line.names[joint]
+        if suggests(name, "helper"):
+            return 2.0
+        is_second_half = joint > 0 and is_numbered_alike(line.names[joint - 1], name)
+        return (1.0 if is_second_half else -2.0) * suggests(name, role)
+
+    return sum(map(cost, joints, roles))
 
 
 def _hidden_bends(line: Line, upper: int, lower: int, end: int) -> float:
@@ -99,6 +105,17 @@ def creature_cost(line: Line, upper: int, lower: int, end: int) -> float:
         + (_off(rest / (first + second), 0.45, 0.5) if rest else 4.0)
         + (max(0, line.along[upper] / line.along[-1] - 0.25) / 0.12) ** 2
         + 0.5 * _hidden_bends(line, upper, lower, end)
+        + 6.0 * _is_girdle(line, upper)
+    )
+
+
+def _is_girdle(line: Line, joint: int) -> bool:
+    """Whether a bone only leads from the midplane out to a leg that stands below it, like a collarbone."""
+    aside, along = line.aside, line.along
+    return (
+        aside[joint] < 0.3 * aside[joint + 1]
+        and aside[-1] < 1.3 * aside[joint + 1]
+        and along[-1] - along[joint + 1] > 2 * (along[joint + 1] - along[joint])
     )
 
 
@@ -142,6 +159,31 @@ def _is_cuff(tree: Tree, bone: int) -> bool:
     return len(children) == 1 and is_short and bool(bulk[children[0]] > 1.5 * bulk[bone])
 
 
+def _is_upper_half(tree: Tree, line: Line, bones: list[int], joint: int, lower: int) -> bool:
+    """Return whether the bone before a joint is the first piece of the same thigh or upper arm.
+
+    Such a piece starts about as far from the midplane, runs the same way, and has the limb's skin around it.
+    A hip bone or a clavicle starts further in, or carries the skin of the trunk.
+    """
+    piece, bone, flesh = bones[joint - 1], bones[joint], tree.flesh
+    span, onward = tree.heads[bone] - tree.heads[piece], tree.heads[bones[lower]] - tree.heads[bone]
+    if line.aside[joint - 1] < 0.7 * line.aside[joint] or angle_between(span, onward) > math.radians(35):
+        return False
+    if norm(span) > 0.7 * norm(onward):
+        return False
+    axis = unit(onward)
+    if flesh.is_body and flesh.fleshed[piece] and flesh.fleshed[bone]:
+        offset, girth = flesh.centres[piece] - tree.heads[piece], flesh.girth(bone, axis)
+        is_around = offset @ axis > 0 and norm(reject(offset, axis)) ** 2 < 0.5 * girth
+        if not is_around or flesh.girth(piece, axis) > 3 * girth:
+            return False
+    elif flesh.is_body and not flesh.weighted[piece]:
+        return False
+    # A shoulder bone lies in line with an arm that is held out, so there the names must agree as well.
+    hangs = line.aside[joint] - line.aside[joint - 1] < 0.45 * norm(span)
+    return hangs or is_numbered_alike(tree.names[piece], tree.names[bone])
+
+
 def _distinct(tree: Tree, bones: list[int]) -> list[int]:
     """Keep only the first of any consecutive bones that start at the same joint."""
     apart = distances(tree.heads[bones[1:]], tree.heads[bones[:-1]]) > 1e-3 * tree.size
@@ -158,6 +200,10 @@ def split_limbs(tree: Tree, symmetry: Symmetry, pair: Pair, cost: Cost) -> list[
     if len(model) > 1:
         spots = [*range(0, len(model), math.ceil(len(model) / _MOST_JOINTS)), len(model)]
         best = min(combinations(spots, 3), key=lambda choice: cost(measured, *choice))
+        upper = best[0]
+        if cost is not creature_cost and upper and _is_upper_half(tree, measured, model, upper, best[1]):
+            choices = ((upper - 1, *rest) for rest in combinations(spots[spots.index(upper) + 1 :], 2))
+            best = min(choices, key=lambda choice: cost(measured, *choice))
         joints = [joint for joint in best if joint < len(model)]
     if len(joints) == 3 and _is_finger(tree, model[joints[2]]):
         joints.pop()

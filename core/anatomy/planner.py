@@ -42,7 +42,7 @@ def plan_ragdoll(
     figure = read_figure(skeleton)
     tree = figure.tree
     if not tagged.keys() <= tree.parents.keys():
-        tree = build_tree(skeleton, tree.flesh, tagged)
+        tree = build_tree(tree.skeleton, tree.flesh, tagged)
     roles = {bone: part or _unclaimed_part(figure, tagged, bone) for bone, part in tagged.items()}
     links = link_bodies(tree, roles)
     carriers = assign_carriers(tree, list(links))

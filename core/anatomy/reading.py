@@ -8,10 +8,12 @@ import numpy as np
 from ..errors import InputError
 from ..math.transforms import basis
 from ..math.vectors import Array, cross, norm, reject, unit
+from .coverage import main_parts, may_be_partial, uncovered
 from .hierarchy import build_tree
 from .hints import suggests
 from .limbs import Cost, arm_cost, creature_cost, leg_cost, split_chain, split_limbs
 from .parts import ARM_PARTS, FRONT_LEG_PARTS, LEG_PARTS
+from .reversal import with_chains_outwards
 from .skeleton import Skeleton
 from .skin_stats import measure_flesh
 from .stance import Axes, Stance, facing_votes, find_stance
@@ -25,6 +27,7 @@ class Anatomy:
     tree: Tree
     axes: Axes
     parts: dict[int, str]
+    facing_votes: float = np.inf  # how clearly the rig shows which way it faces
 
 
 def read_anatomy(skeleton: Skeleton) -> dict[str, str]:
@@ -37,14 +40,32 @@ def read_anatomy(skeleton: Skeleton) -> dict[str, str]:
 def read_figure(skeleton: Skeleton) -> Anatomy:
     if not skeleton.names:
         raise InputError("The armature has no bones. Add some, or choose the character's own armature.")
-    tree = build_tree(skeleton, measure_flesh(skeleton))
+    figure = _read(skeleton, partial=False)
+    if may_be_partial(figure.tree):
+        # The bones alone may show limbs or a head that the visible skin does not reach.
+        whole = _read(skeleton, partial=True)
+        bones = main_parts(whole.parts)
+        bare, gained = len(uncovered(whole.tree, bones)), len(bones) - len(main_parts(figure.parts))
+        if bare and (gained > 0 or (gained == 0 and bare > len(bones) / 4)):
+            return whole
+    return figure
+
+
+def _read(skeleton: Skeleton, *, partial: bool, may_turn: bool = True) -> Anatomy:
+    flesh = measure_flesh(skeleton)
+    tree = build_tree(skeleton, replace(flesh, is_body=False, is_partial=True, span=0) if partial else flesh)
     symmetry = find_symmetry(tree)
     stance = find_stance(tree, symmetry)
+    if may_turn and (turned := with_chains_outwards(tree, stance)):
+        return _read(turned, partial=partial, may_turn=False)
     if stance.hind is None and stance.front is None:
         return _read_limbless(tree, stance.up)
-    if stance.front_stands and head_end_votes(tree, symmetry, stance) < 0:
+    if not stance.front_stands:
+        return _read_limbed(tree, symmetry, stance)
+    votes = head_end_votes(tree, symmetry, stance)
+    if votes < 0:
         stance = replace(stance, hind=stance.front, front=stance.hind, other_legs=stance.other_legs[::-1])
-    return _read_limbed(tree, symmetry, stance)
+    return replace(_read_limbed(tree, symmetry, stance), facing_votes=abs(votes))
 
 
 def _numbered(stem: str, bones: list[int], side: str = "") -> dict[int, str]:
@@ -103,7 +124,7 @@ def _read_limbed(tree: Tree, symmetry: Symmetry, stance: Stance) -> Anatomy:
         bones = [bone for line in lines for bone in _chain(tree, line, 0.15, 3)]
         parts |= _numbered("wing", bones, side(bones[0]))
     parts |= _tail(tree, symmetry, axes, parts, pelvis)
-    return Anatomy(tree, axes, parts)
+    return Anatomy(tree, axes, parts, abs(sign) if stance.upright else np.inf)
 
 
 def _chain(tree: Tree, line: list[int], length: float, most: int) -> list[int]:

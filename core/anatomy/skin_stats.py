@@ -22,6 +22,7 @@ class Flesh:
     bulk: Array  # its share of the skin's volume, roughly
     is_body: bool  # false if there is no skin, or only a hat or a sword
     span: float  # the skin's diameter, without what is worn or held
+    is_partial: bool = False  # the skin covers only some parts, so the bones are read without it
 
     def girth(self, bone: int, axis: Array) -> float:
         """The mean square radius of the bone's skin about an axis through its centre."""

@@ -1,7 +1,7 @@
 """Decides which pairs of limbs are legs, arms and wings, and which way the body faces."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -87,6 +87,48 @@ def _candidates(tree: Tree, symmetry: Symmetry) -> list[Pair]:
     return pairs + [pair for pair in lone if pair.reach > 0.25 * tree.size and len(pairs) < 2]
 
 
+def _fanned_out(tree: Tree, symmetry: Symmetry, pair: Pair) -> list[Pair]:
+    """Split a pair into several, if it is only the anchor that a row of legs grows from."""
+    for left, right in zip(*pair.lines, strict=False):
+        if tree.reach[left] < 0.7 * pair.reach:
+            break
+        lefts, rights = (
+            [child for child in tree.children[bone] if tree.reach[child] > 0.5 * tree.reach[bone]]
+            for bone in (left, right)
+        )
+        if len(lefts) == len(rights) > 1:
+            tips = np.array([tree.ends[tree.line(bone)[-1]] for bone in lefts + rights])
+            mirrored = tips - 2 * symmetry.offsets(tips)[:, None] * symmetry.normal
+            partners = [rights[distances(mirrored[len(lefts) :], tip).argmin()] for tip in tips[: len(lefts)]]
+            if len(set(partners)) == len(lefts):
+                fan = [make_pair(tree, symmetry, a, b) for a, b in zip(lefts, partners, strict=True)]
+                return [replace(each, base=pair.base) for each in fan]
+    return [pair]
+
+
+def _sprawling_stance(tree: Tree, symmetry: Symmetry, pairs: list[Pair]) -> Stance | None:
+    """Return the stance of a spider, an insect or a crab, whose many legs arch up and out from the body."""
+    pairs = [each for pair in pairs for each in _fanned_out(tree, symmetry, pair)]
+    longest = max((pair.reach for pair in pairs), default=0)
+    legs = [pair for pair in pairs if pair.reach > 0.5 * longest and len(pair.lines[0]) > 1]
+    if len(legs) < 3:
+        return None
+    # The feet stand in a row, and the ground is the plane through both rows.
+    feet = np.array([leg.end for leg in legs])
+    ahead = np.linalg.svd(feet - feet.mean(0))[2][0]
+    up = unit(cross(symmetry.normal, ahead))
+    heights = [(tree.points(leg.lines[0]) - feet.mean(0)) @ up for leg in legs]
+    if sum(each.mean() for each in heights) < 0:
+        up, heights = -up, [-each for each in heights]
+    if not all(
+        abs(each[-1]) < 0.1 * leg.reach and each.max() > max(each[0], each[-1]) + 0.05 * leg.reach
+        for leg, each in zip(legs, heights, strict=True)
+    ):
+        return None
+    legs.sort(key=lambda leg: float((leg.start + leg.end) @ ahead))
+    return Stance(up, False, legs[0], legs[-1], True, legs[1:-1], [])
+
+
 def _choose_hind(tree: Tree, likeness: dict[Pair, float]) -> Pair | None:
     up, root = scene_up(tree), tree.heads[tree.root]
     floor = (tree.cloud(tree.root) @ up).min()
@@ -147,6 +189,8 @@ def _trunk_direction(tree: Tree, symmetry: Symmetry, hind: Pair, front: Pair | N
 
 def find_stance(tree: Tree, symmetry: Symmetry) -> Stance:
     pairs = _candidates(tree, symmetry)
+    if sprawling := _sprawling_stance(tree, symmetry, pairs):
+        return sprawling
     likeness = {pair: _limb_likeness(tree, pair, pairs) for pair in pairs}
     hind = _choose_hind(tree, likeness)
     front = _choose_front(tree, hind, likeness)

@@ -109,7 +109,21 @@ def upright_head(tree: Tree, symmetry: Symmetry, stance: Stance, hips: Array) ->
             - _head_evidence(tree, bone)
         )
 
-    return min(options, key=cost)
+    return _whole_head(tree, min(options, key=cost), set(tops))
+
+
+def _whole_head(tree: Tree, head: int, free: set[int]) -> int:
+    """Go up from one slice of a head that can squash and stretch, to the bone that also carries the face."""
+    found = head
+    for bone in tree.above(tree.parents[head]):
+        if bone not in free or norm(tree.heads[bone] - tree.heads[head]) > 0.04 * tree.size:
+            break
+        way = tree.heads[tree.below(head)].mean(0) - tree.heads[bone]
+        beside = list(set(tree.below(bone)[1:]) - set(tree.below(found)))
+        on_face = [each for each in beside if (tree.heads[each] - tree.heads[bone]) @ way > 0]
+        if len(on_face) >= 3 and len(on_face) > len(beside) / 2:
+            found = bone
+    return found
 
 
 def _beyond(tree: Tree, symmetry: Symmetry, stance: Stance, start: Array, way: Array) -> list[int]:
@@ -131,6 +145,8 @@ def _end_score(tree: Tree, stance: Stance, line: list[int]) -> float:
     named = any(suggests(name, "head") for name in names) - any(suggests(name, "tail") for name in names)
     forks = any(len(tree.children[bone]) >= 2 for bone in line)
     rise = float(unit(tree.ends[line[-1]] - tree.heads[line[0]]) @ stance.up)
+    if stance.other_legs:  # The heavier end of a spider or an insect is its abdomen.
+        return 2 * named + forks - 2 * float(tree.flesh.bulk[tree.below(line[0])].sum())
     bulk = tree.flesh.bulk[line]
     swells = float(bulk[len(line) // 2 :].sum() / max(bulk.sum(), 1e-9))
     return 2 * named + forks + 0.7 * rise + swells + 4 * float(tree.flesh.bulk[tree.below(line[0])].sum())

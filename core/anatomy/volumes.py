@@ -79,7 +79,11 @@ def _volume(
 ) -> Volume:
     points = tree.skeleton.skin.points
     soft = points[own]
-    is_skinned = len(soft) >= 4 and tree.flesh.is_body
+    span = segment.end - segment.start
+    is_covered = tree.flesh.is_body or (
+        tree.flesh.is_partial and len(soft) >= 4 and np.ptp(soft @ span) > 0.4 * (span @ span)
+    )
+    is_skinned = len(soft) >= 4 and is_covered
     pieces = {item: outline(points[item.start : item.stop]) for item in attachments}
     longest = (0.25 if segment.stem == "hand" else 0.5) * tree.size
     held = [item for item in pieces if is_hand and (is_skinned or diameter(pieces[item]) > longest)]
@@ -88,8 +92,7 @@ def _volume(
     flesh = dressed[: len(dressed) - sum(map(len, worn))] if is_skinned else dressed
     if segment.stem == "hand" and len(flesh) and distances(flesh, segment.start).max() > 0.2 * tree.size:
         flesh = outline(soft[distances(soft, segment.start) < 0.15 * tree.size])  # the rest is a weapon
-    span = segment.end - segment.start
-    if len(flesh) < 4 or not tree.flesh.is_body:
+    if len(flesh) < 4 or not is_covered:
         flesh = _invented(tree, axes, segment)
     elif np.ptp(flesh @ span) < 0.3 * (span @ span):  # a single ring of a coarse mesh
         flesh = np.concatenate([flesh, [segment.start, segment.start + 0.8 * span]])

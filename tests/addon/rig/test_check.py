@@ -48,3 +48,13 @@ def test_the_artists_own_ground_counts_as_a_floor(scene):
     guard = character(scene, floor=False)
     box(scene, "Ground", (0, 0, -0.5), (9, 9, 1))
     assert check_ragdoll(scene, guard) == []
+
+
+def test_a_doubtful_part_is_named_until_the_artist_accepts_it(scene):
+    guard = character(scene)
+    guard.data.bones["chest"].name = "cape"
+    generate_ragdoll(scene, guard)
+    (finding,) = check_ragdoll(scene, guard)
+    assert "chest may be on the wrong bone" in finding.message
+    fix(scene, guard, finding.kind)
+    assert check_ragdoll(scene, guard) == []

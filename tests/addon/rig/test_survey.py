@@ -105,3 +105,31 @@ def test_an_armature_scaled_to_nothing_is_refused(armature):
     armature.scale.z = 0
     with pytest.raises(InputError, match="scaled to nothing"):
         survey(armature)
+
+
+@pytest.mark.parametrize("subdivided", [False, True])
+@pytest.mark.parametrize("kind", ["SURFACE_DEFORM", "MESH_DEFORM"])
+def test_a_mesh_that_follows_a_hidden_cage_is_the_skin(armature, kind, subdivided):
+    armature.data.pose_position = "REST"
+    bpy.ops.mesh.primitive_cube_add(size=1, location=(0, 0, 1.5))
+    cage = bpy.context.object
+    cage.vertex_groups.new(name="upper").add(range(8), 1, "REPLACE")
+    cage.modifiers.new("Armature", "ARMATURE").object = armature
+    cage.hide_render = True
+    bpy.ops.mesh.primitive_cube_add(size=0.6, location=(0, 0, 1.5))
+    modifier = bpy.context.object.modifiers.new("Follow", kind)
+    if kind == "SURFACE_DEFORM":
+        modifier.target = cage
+        bpy.ops.object.surfacedeform_bind(modifier="Follow")
+    else:
+        modifier.object, modifier.precision = cage, 2
+        bpy.ops.object.meshdeform_bind(modifier="Follow")
+    if subdivided:
+        bpy.context.object.modifiers.new("Finer", "SUBSURF").subdivision_type = "SIMPLE"
+    bpy.context.view_layer.update()
+    armature.data.pose_position = "POSE"
+    skin = survey(armature).skin
+    assert set(skin.bones) == {1}
+    assert np.allclose(
+        [skin.points.min(0), skin.points.max(0)], [(-0.3, -0.3, 1.2), (0.3, 0.3, 1.8)], atol=0.01
+    )

@@ -1,0 +1,84 @@
+"""Turns round the bones of a tail or a neck that run from its tip to the body.
+
+A joint is planned at the head of its bone, so such a chain could not bend. Only the plain copy of the
+skeleton is changed, and never the artist's rig.
+"""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from ..math.transforms import swing
+from ..math.vectors import Array, norm, segment_distances, unit
+from .skeleton import Skeleton
+from .stance import Stance
+from .tree import Tree
+
+
+def with_chains_outwards(tree: Tree, stance: Stance) -> Skeleton | None:
+    """Return the skeleton with every chain running away from the body, or None if they all do already."""
+    skeleton, parents = tree.skeleton, list(tree.skeleton.parents)
+    joints = {bone: skeleton.tails[bone] for bone in _pointing_inwards(tree)}
+    if chain := _from_body_to_root(tree, stance):
+        above = parents[chain[-1]]
+        while above >= 0 and above not in chain:
+            above = parents[above]
+        parents[chain[0]] = parents[chain[-1]] if above < 0 else -1
+        for inner, outer in pairwise(chain):
+            parents[outer], joints[outer] = inner, tree.heads[inner]
+    return replace(_turned(skeleton, joints), parents=tuple(parents)) if joints else None
+
+
+def _turned(skeleton: Skeleton, joints: dict[int, Array]) -> Skeleton:
+    """Return the skeleton with these bones starting at the given joints, and ending at their old heads."""
+    rest, pose, lengths = skeleton.rest.copy(), skeleton.pose.copy(), skeleton.lengths.copy()
+    for bone, joint in joints.items():
+        span, old = skeleton.heads[bone] - joint, skeleton.rest[bone]
+        rest[bone, :3, :3] = swing(old[:3, 1], unit(span), old[:3, 0]) @ old[:3, :3]
+        rest[bone, :3, 3], lengths[bone] = joint, norm(span)
+        pose[bone] = pose[bone] @ np.linalg.inv(old) @ rest[bone]
+    return replace(skeleton, rest=rest, pose=pose, lengths=lengths)
+
+
+def _pointing_inwards(tree: Tree) -> set[int]:
+    """Return the chains that are parented from the body outwards, but whose bones point at their parents."""
+    heads, tails = tree.heads, tree.skeleton.tails
+
+    def ends_at_parent(bone: int) -> bool:
+        parent, length = tree.parents[bone], tree.skeleton.lengths[bone]
+        return bool(
+            parent >= 0 and length > 0.02 * tree.size and norm(tails[bone] - heads[parent]) < 0.02 * length
+        )
+
+    found = set()
+    for bone in filter(ends_at_parent, tree.order):
+        parent = tree.parents[bone]
+        base = tree.parents[parent]
+        if base < 0 or len(tree.children[parent]) > 1:
+            continue
+        far, near = (
+            segment_distances(end, heads[[base]], tails[[base]])[0] for end in (heads[parent], tails[parent])
+        )
+        if near < 0.5 * far:
+            found |= {bone, parent}
+    return found
+
+
+def _from_body_to_root(tree: Tree, stance: Stance) -> list[int]:
+    """If the rig's root is the tip of a tail or a neck, return the bones from the trunk to that root."""
+    if stance.hind is None:
+        return []
+    pairs = [pair for pair in (stance.hind, stance.front, *stance.other_legs) if pair]
+    first = min(pairs, key=lambda pair: len(list(tree.above(pair.base))))
+    fork = first.base
+    for pair in pairs:
+        fork = tree.common_ancestor(fork, pair.base)
+    line = list(tree.above(fork))
+    chain = line[min(range(len(line)), key=lambda k: norm(tree.heads[line[k]] - first.start)) :]
+    span = tree.heads[chain[-1]] - tree.heads[chain[0]]
+    if len(chain) < 3 or norm(span) < 0.12 * tree.size or abs(unit(span) @ stance.up) > 0.9:
+        return []
+    moves_skin = tree.flesh.weighted[chain[1:]].all() or not tree.flesh.is_body
+    has_length = all(norm(tree.heads[a] - tree.heads[b]) > 1e-3 * tree.size for a, b in pairwise(chain))
+    return chain if moves_skin and has_length else []
