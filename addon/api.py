@@ -147,15 +147,17 @@ def bake(
     deform_only: bool = False,
     nla: bool = False,
     replace_edited: bool = False,
+    tolerance: float | None = None,
 ) -> dict[str, Action]:
     """Bake these characters, or all, to new actions, which are returned by character name.
 
     `deform_only` leaves a control rig's controls out. `nla` lays the bake above the artist's animation.
     A bake that was edited by hand is kept and returned, with a message on stderr, unless `replace_edited`.
+    A `tolerance` in metres gives few Bezier keys, and 0 a key on every frame. The default is the scene's.
     """
     from . import bake as baking
 
-    return baking.bake(scene, armatures, deform_only=deform_only, nla=nla, replace_edited=replace_edited)
+    return baking.bake(scene, armatures, deform_only=deform_only, nla=nla, replace_edited=replace_edited, tolerance=tolerance)
 
 
 def unbake(scene: Scene) -> None:

@@ -67,6 +67,12 @@ class DEADWEIGHT_OT_bake_to(_BakeCommand):
         name="NLA Strip", description="Lay the bake above your animation, ready for another layer of keys"
     )
 
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        if properties.nla and not properties.deform_only:
+            return "Bake every fall to an NLA strip above your animation, ready for another layer of keys"
+        return super().description(context, properties)
+
     def steps(self, context: Context) -> Steps:
         return self.bake(context, deform_only=self.deform_only, nla=self.nla)
 

@@ -4,11 +4,22 @@ from typing import Any
 
 from bpy.types import Context, UILayout
 
+from ..addon import data
 from ..addon.blender.generated import built, is_baked
+from ..addon.data.versions import has_data
+from .fields import draw_group
 from .sidebar import SidebarPanel
 from .text import hint
 
 MOST_NAMES = 3
+
+
+def draw_bake_buttons(row: UILayout, text: str = "Bake") -> None:
+    """Draw Bake, and beside it the bake to an NLA strip."""
+    split = row.split(factor=0.6, align=True)
+    split.operator("deadweight.bake", text=text, icon="ACTION")
+    to_strip: Any = split.operator("deadweight.bake_to", text="To NLA", icon="NLA")
+    to_strip.nla, to_strip.deform_only = True, False
 
 
 class DEADWEIGHT_PT_bake(SidebarPanel):
@@ -18,8 +29,10 @@ class DEADWEIGHT_PT_bake(SidebarPanel):
 
     def fill(self, context: Context, layout: UILayout) -> None:
         baked = [built(item).baked for item in context.scene.objects if is_baked(item)]
+        if has_data(context.scene):
+            draw_group(layout, data.scene_data(context.scene).bake)
         column = layout.column(align=True)
-        column.operator("deadweight.bake", text="Bake Again" if baked else "Bake", icon="ACTION")
+        draw_bake_buttons(column.row(align=True), "Bake Again" if baked else "Bake")
         selected: Any = column.operator("deadweight.bake", text="Bake Selected", icon="RESTRICT_SELECT_OFF")
         selected.only_selected = True
         row = column.row(align=True)

@@ -14,6 +14,9 @@ from ..blender.generated import role
 from .keys import Interpolation, write_curve
 from .sampling import matrices
 
+Channels = dict[str, Array]
+"""The values of each transform property, (frames, n), by its name."""
+
 STILL = 1e-6  # a channel that changes by less than this is constant
 UNSCALED = 1e-4
 SHEARED = 1e-4
@@ -103,13 +106,31 @@ def _rotation_channel(mode: str, quaternions: Array) -> tuple[str, Array]:
     return "rotation_euler", np.array(eulers)
 
 
+def transform_channels(holders: Sequence[tuple[str, str, str]], transforms: Array) -> list[Channels]:
+    """Each holder's values for these transforms. Scale is left out where it is 1 throughout."""
+    positions, rotations, scales = decompose(transforms)
+    quaternions = without_flips(to_quaternions(rotations))
+    found = []
+    for column, (_, mode, _) in enumerate(holders):
+        name, values = _rotation_channel(mode, quaternions[:, column])
+        found.append({"location": positions[:, column], name: values})
+        if np.abs(scales[:, column] - 1).max() > UNSCALED:
+            found[-1]["scale"] = scales[:, column]
+    return found
+
+
+def varies(values: Array) -> NDArray[np.bool_]:
+    """Return which columns are not constant."""
+    return np.asarray(np.ptp(values, axis=0) > STILL * np.maximum(np.abs(values[0]), 1))
+
+
 def _needed(values: Array) -> NDArray[np.bool_]:
     """Return which keys are needed. A key is not if it equals both neighbours, or its channel is constant."""
     moves = np.abs(np.diff(values, axis=0)) > 0
     needed = np.zeros(values.shape, bool)
     needed[1:] |= moves
     needed[:-1] |= moves
-    needed &= np.ptp(values, axis=0) > STILL * np.maximum(np.abs(values[0]), 1)
+    needed &= varies(values)
     needed[0] = True
     return needed
 
@@ -125,14 +146,9 @@ def write_transforms(
 
     Keys are linear, except for a step into each frame in `cuts`. Scale is keyed only where it is not 1.
     """
-    positions, rotations, scales = decompose(transforms)
-    quaternions = without_flips(to_quaternions(rotations))
     interpolation = np.where(np.isin(frames // 1 + 1, cuts), Interpolation.CONSTANT, Interpolation.LINEAR)
-    for column, (prefix, mode, group) in enumerate(holders):
-        channels = [("location", positions[:, column]), _rotation_channel(mode, quaternions[:, column])]
-        if np.abs(scales[:, column] - 1).max() > UNSCALED:
-            channels.append(("scale", scales[:, column]))
-        for name, values in channels:
+    for (prefix, _, group), channels in zip(holders, transform_channels(holders, transforms), strict=True):
+        for name, values in channels.items():
             needed = _needed(values.astype(np.float32))
             for index, keys in enumerate(needed.T):
                 path, how = prefix + name, interpolation[keys]

@@ -48,6 +48,19 @@ def write_curve(
     return curve
 
 
+def set_slopes(curve: FCurve, slopes: ArrayLike) -> None:
+    """Give the keys aligned handles with these slopes, each a third of the way to the next key."""
+    keys = curve.keyframe_points
+    points = np.empty(2 * len(keys), np.float32)
+    keys.foreach_get("co", points)
+    reach = np.diff(points[::2]) / 3
+    for key in keys:
+        key.handle_left_type = key.handle_right_type = "ALIGNED"
+    for name, lengths in (("handle_left", -np.r_[reach[0], reach]), ("handle_right", np.r_[reach, reach[-1]])):
+        offsets = np.column_stack([lengths, lengths * slopes])
+        keys.foreach_set(name, (points + offsets.ravel()).astype(np.float32))
+
+
 def repeat_curve(curve: FCurve, *, accumulate: bool) -> None:
     """Repeat the keys both ways. With `accumulate` each cycle starts where the last one ended."""
     cycles: Any = curve.modifiers.new("CYCLES")

@@ -38,17 +38,21 @@ def bake(
     deform_only: bool = False,
     nla: bool = False,
     replace_edited: bool = False,
+    tolerance: float | None = None,
     on_kept: Callable[[str], object] = _print,
 ) -> dict[str, Action]:
     """Give a new action to every character that falls or flinches, and to the objects that it moves.
 
     With `armatures`, only those are baked. With `deform_only`, only the bones that the skin needs are keyed,
     and their constraints are muted. With `nla`, the bake goes on an NLA track above the object's animation.
+    A `tolerance` in metres replaces the scene's own. Above 0, it reduces the keys.
 
     An earlier bake is replaced, and its action stays in the file. One that was edited by hand keeps playing
     unless `replace_edited` is set, and `on_kept` receives a message about it. Returns the new and the kept
     actions by character name, or else by object name.
     """
+    if tolerance is not None and not (isinstance(tolerance, int | float) and 0 <= tolerance <= 1):
+        raise InputError(f"tolerance: {tolerance!r} is out of range. Give 0 to 1 metres, such as 0.01.")
     names = {item: name for name, item in data.owners(scene).items()}
     for item in names:
         if _is_tweaking(item):
@@ -65,7 +69,7 @@ def bake(
             def is_wanted(item: Object) -> bool:
                 return (chosen is None or item in chosen) and item not in kept
 
-            with _baking(scene, is_wanted, deform_only=deform_only, nla=nla) as (actions, undo):
+            with _baking(scene, is_wanted, tolerance, deform_only=deform_only, nla=nla) as (actions, undo):
                 undo.pop_all()
     finally:
         invalidate()
@@ -80,7 +84,7 @@ def bake(
 
 @contextmanager
 def _baking(
-    scene: Scene, is_wanted: Callable[[Object], bool], *, deform_only: bool, nla: bool
+    scene: Scene, is_wanted: Callable[[Object], bool], tolerance: float | None, *, deform_only: bool, nla: bool
 ) -> Iterator[tuple[dict[Object, Action], ExitStack]]:
     """Bake the wanted objects. Everything is undone after the block, unless it empties the given stack."""
     names = {item: name for name, item in data.owners(scene).items()}
@@ -93,10 +97,11 @@ def _baking(
         detach(*filter(is_wanted, proxied(scene)))
         with planned(scene) as solved:
             pose_tracks = solved.pose_tracks
+            tolerance = (solved.plan.scenario.bake.tolerance or 0.0) if tolerance is None else tolerance
             wanted = [item for item in pose_tracks if is_wanted(item) and not item.library]
             for item in sorted(wanted, key=lambda item: item.type != "ARMATURE"):
                 detach(item)
-                keys = plan_keys(scene, item, pose_tracks[item], deform_only=deform_only)
+                keys = plan_keys(scene, item, pose_tracks[item], deform_only=deform_only, tolerance=tolerance)
                 actions[item] = apply_bake(item, keys, names.get(item, item.name), nla=nla)
                 undo.callback(discard_bake, item)
         yield actions, undo
@@ -120,7 +125,7 @@ def _bakes_to_keep(scene: Scene, chosen: Collection[Object] | None) -> dict[Obje
     # A bake from release 0.1.0 is known to be unedited only if baking again gives the same curves.
     for deform_only in (False, True):
         if old:
-            with _baking(scene, old.__contains__, deform_only=deform_only, nla=False) as (fresh, _):
+            with _baking(scene, old.__contains__, 0.0, deform_only=deform_only, nla=False) as (fresh, _):
                 same = [item for item in fresh if _has_same_curves(old[item], fresh[item])]
             old = {item: action for item, action in old.items() if item not in same}
     reason = "it is from Deadweight 0.1.0 and differs from a new bake, so it may have been edited by hand"

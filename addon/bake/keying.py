@@ -19,6 +19,7 @@ from ..animation.sampling import evaluations, matrices
 from ..blender.clock import first_frame, last_frame, time_scale
 from ..blender.compat import active_fcurves, played_fcurves
 from .drivers import driven_channels
+from .reduction import KeyReduction
 
 SWITCHES = "Deadweight Switches"
 TRANSFORMS = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
@@ -37,6 +38,7 @@ class Keys:
     driven: list[tuple[str, int]]  # the channels whose drivers would override these keys
     pose_track: PoseTrack
     throughout: bool  # whether the switches are on for every frame
+    reduction: KeyReduction | None = None
 
     def spans(self) -> list[list[int]]:
         """The first and last frame of each stretch in which the bake differs from the animation."""
@@ -44,12 +46,25 @@ class Keys:
         return [[on, max(off - 1, on + 1)] for on, off in zip(edges[::2], edges[1::2], strict=False)]
 
     def write(self, action: Action) -> None:
-        write_transforms(action, self.holders, self.frames, self.transforms, self.pose_track.cuts)
+        cuts = self.pose_track.cuts
+        if self.reduction:
+            self.reduction.write(action, self.holders, self.frames, self.transforms, self._required(), cuts)
+        else:
+            write_transforms(action, self.holders, self.frames, self.transforms, cuts)
         for path, index, values in self.others:
             write_curve(action, path, index, self.frames, values)
         for path in self.switches:
             keys = self._switch_keys(path)
             write_curve(action, path, 0, *keys, group=SWITCHES, interpolation=Interpolation.CONSTANT)
+
+    def _required(self) -> NDArray[np.bool_]:
+        """The frames that a reduced bake must key: where it leaves the animation, and where it returns.
+
+        While a rig's constraints work, nothing tells how far a control's error moves the skin.
+        """
+        shown = _shown(self.pose_track, self.frames)
+        edges = shown & ~(np.roll(shown, 1) & np.roll(shown, -1))
+        return np.asarray(edges | ~shown if self.switches and not self.throughout else edges)
 
     def _switch_keys(self, path: str) -> tuple[Any, Any]:
         if self.throughout:
@@ -159,7 +174,7 @@ def _sample_switches(scene: Scene, item: Object, paths: list[str], frames: Array
     return dict(zip(paths, np.array(rows, float).T, strict=True))
 
 
-def plan_keys(scene: Scene, item: Object, pose_track: PoseTrack, *, deform_only: bool = False) -> Keys:
+def plan_keys(scene: Scene, item: Object, pose_track: PoseTrack, *, deform_only: bool = False, tolerance: float = 0.0) -> Keys:
     """The keys of a detached object: the pose track where there is one, and its own animation elsewhere."""
     frames = _key_frames(scene)
     keyed, freed = movable(item), deform_only and item.type == "ARMATURE"
@@ -189,4 +204,5 @@ def plan_keys(scene: Scene, item: Object, pose_track: PoseTrack, *, deform_only:
     ]
     written = {prefix + name for prefix, _, _ in holders for name in TRANSFORMS} | set(switches)
     driven = driven_channels(item, written)
-    return Keys(frames, holders, transforms, others, switches, own_switches, driven, pose_track, freed)
+    reduction = KeyReduction.of(item, [name for _, _, name in holders], tolerance) if tolerance else None
+    return Keys(frames, holders, transforms, others, switches, own_switches, driven, pose_track, freed, reduction)

@@ -13,6 +13,7 @@ from ...core.model import Character
 from .. import data
 from ..bake import bake, is_baked, unbake
 from ..blender.clock import first_frame, last_frame
+from ..blender.compat import fcurves
 from ..blender.progress import watched
 from ..playback import session
 from ..playback.session import invalidate, working
@@ -111,8 +112,12 @@ def bake_in_steps(
         unbake(scene)
         bpy.data.batch_remove(list(actions.values()))
         raise
-    names = ", ".join(action.name for action in actions.values() if action.session_uid not in earlier)
-    return ". ".join([f"Baked {names}", *kept] if names else kept)
+    new = [action for action in actions.values() if action.session_uid not in earlier]
+    summary = f"Baked {', '.join(action.name for action in new)}"
+    if tolerance := data.read_scene(scene).bake.tolerance:
+        keys = sum(len(curve.keyframe_points) for action in new for curve in fcurves(action))
+        summary += f", with {keys:,} keys that stay within {1000 * tolerance:g} mm"
+    return ". ".join([summary, *kept] if new else kept)
 
 
 def _with_held_objects(owners: Collection[Object]) -> set[Object]:

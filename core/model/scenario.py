@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import suggest
+from .bake import BakeSettings
 from .declare import FrameRange, Record, Unit, setting
 from .effects import CameraKick
 from .events import Event
@@ -81,6 +82,7 @@ class Scenario(Record):
         max=1000,
         advanced=True,
     )
+    bake: BakeSettings = setting(BakeSettings(), "How falls are baked")
     vary: Vary = setting(Vary(), "What a batch varies")
     export: Export = setting(Export(), "How clips are written")
 
