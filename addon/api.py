@@ -157,7 +157,9 @@ def bake(
     """
     from . import bake as baking
 
-    return baking.bake(scene, armatures, deform_only=deform_only, nla=nla, replace_edited=replace_edited, tolerance=tolerance)
+    return baking.bake(
+        scene, armatures, deform_only=deform_only, nla=nla, replace_edited=replace_edited, tolerance=tolerance
+    )
 
 
 def unbake(scene: Scene) -> None:

@@ -29,7 +29,7 @@ class DEADWEIGHT_PT_bake(SidebarPanel):
 
     def fill(self, context: Context, layout: UILayout) -> None:
         baked = [built(item).baked for item in context.scene.objects if is_baked(item)]
-        if has_data(context.scene):
+        if context.scene and has_data(context.scene):
             draw_group(layout, data.scene_data(context.scene).bake)
         column = layout.column(align=True)
         draw_bake_buttons(column.row(align=True), "Bake Again" if baked else "Bake")

@@ -56,7 +56,10 @@ def set_slopes(curve: FCurve, slopes: ArrayLike) -> None:
     reach = np.diff(points[::2]) / 3
     for key in keys:
         key.handle_left_type = key.handle_right_type = "ALIGNED"
-    for name, lengths in (("handle_left", -np.r_[reach[0], reach]), ("handle_right", np.r_[reach, reach[-1]])):
+    for name, lengths in (
+        ("handle_left", -np.r_[reach[0], reach]),
+        ("handle_right", np.r_[reach, reach[-1]]),
+    ):
         offsets = np.column_stack([lengths, lengths * slopes])
         keys.foreach_set(name, (points + offsets.ravel()).astype(np.float32))
 

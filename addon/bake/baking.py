@@ -84,7 +84,12 @@ def bake(
 
 @contextmanager
 def _baking(
-    scene: Scene, is_wanted: Callable[[Object], bool], tolerance: float | None, *, deform_only: bool, nla: bool
+    scene: Scene,
+    is_wanted: Callable[[Object], bool],
+    tolerance: float | None,
+    *,
+    deform_only: bool,
+    nla: bool,
 ) -> Iterator[tuple[dict[Object, Action], ExitStack]]:
     """Bake the wanted objects. Everything is undone after the block, unless it empties the given stack."""
     names = {item: name for name, item in data.owners(scene).items()}

@@ -174,7 +174,9 @@ def _sample_switches(scene: Scene, item: Object, paths: list[str], frames: Array
     return dict(zip(paths, np.array(rows, float).T, strict=True))
 
 
-def plan_keys(scene: Scene, item: Object, pose_track: PoseTrack, *, deform_only: bool = False, tolerance: float = 0.0) -> Keys:
+def plan_keys(
+    scene: Scene, item: Object, pose_track: PoseTrack, *, deform_only: bool = False, tolerance: float = 0.0
+) -> Keys:
     """The keys of a detached object: the pose track where there is one, and its own animation elsewhere."""
     frames = _key_frames(scene)
     keyed, freed = movable(item), deform_only and item.type == "ARMATURE"
@@ -205,4 +207,6 @@ def plan_keys(scene: Scene, item: Object, pose_track: PoseTrack, *, deform_only:
     written = {prefix + name for prefix, _, _ in holders for name in TRANSFORMS} | set(switches)
     driven = driven_channels(item, written)
     reduction = KeyReduction.of(item, [name for _, _, name in holders], tolerance) if tolerance else None
-    return Keys(frames, holders, transforms, others, switches, own_switches, driven, pose_track, freed, reduction)
+    return Keys(
+        frames, holders, transforms, others, switches, own_switches, driven, pose_track, freed, reduction
+    )

@@ -22,7 +22,7 @@ MARGIN = 0.99  # of the tolerance. The rest is for the rounding of keys to 32 bi
 
 
 @dataclass(frozen=True, eq=False)
-class _Link:
+class _KeyedPart:
     """How one keyed bone or object hangs in its hierarchy."""
 
     parent: int
@@ -34,43 +34,42 @@ class _Link:
 
 @dataclass(frozen=True, eq=False)
 class KeyReduction:
-    links: list[_Link]  # one for each keyed holder
+    parts: list[_KeyedPart]  # one for each keyed holder
     tolerance: float  # in the units of the keys' space
 
     @classmethod
     def of(cls, item: Object, names: Sequence[str], tolerance: float) -> "KeyReduction":
         """`names` are the keyed bones of an armature, and `tolerance` is in metres."""
+        size = float(length(np.array(item.matrix_world)[:3, :3].T).max()) or 1.0
+        points = np.concatenate([np.zeros((1, 3)), np.eye(3) * LEVER / size])
         if item.type != "ARMATURE":
-            size = max(map(abs, item.matrix_world.to_scale())) / (max(map(abs, item.scale)) or 1.0) or 1.0
-            corners = np.array([corner[:] for corner in item.bound_box])  # type: ignore[attr-defined]
-            levers = np.eye(3) * LEVER / (max(map(abs, item.matrix_world.to_scale())) or 1.0)
-            return cls([_Link(-1, np.eye(4), np.concatenate([corners, levers]))], MARGIN * tolerance / size)
-        size = max(map(abs, item.matrix_world.to_scale())) or 1.0
+            points = np.concatenate([points, np.array([corner[:] for corner in item.bound_box])])
+            size /= float(np.abs(np.array(item.scale)).max()) or 1.0  # Its keys are in its parent's space.
+            return cls([_KeyedPart(-1, np.eye(4), points)], MARGIN * tolerance / size)
         rest, parents, bones = rest_matrices(item), parent_indices(item), item.pose.bones
         columns = {bones.find(name): column for column, name in enumerate(names)}
-        points = np.concatenate([np.zeros((1, 3)), np.eye(3) * LEVER / size])
-        links = [
-            _Link(columns.get(parents[i], -1), rest[i], points, bone.use_inherit_rotation, bone.use_local_location)
-            for i, bone in ((i, bones[i].bone) for i in columns)
-        ]
-        return cls(links, MARGIN * tolerance / size)
+        parts = []
+        for index in columns:
+            bone, parent = bones[index].bone, columns.get(parents[index], -1)
+            parts.append(_KeyedPart(parent, rest[index], points, bone.use_inherit_rotation, bone.use_local_location))
+        return cls(parts, MARGIN * tolerance / size)
 
     def _order(self) -> list[int]:
-        found = [index for index, link in enumerate(self.links) if link.parent < 0]
+        found = [index for index, part in enumerate(self.parts) if part.parent < 0]
         for index in found:
-            found += (child for child, link in enumerate(self.links) if link.parent == index)
+            found += (child for child, part in enumerate(self.parts) if part.parent == index)
         return found
 
     def _posed(self, index: int, poses: dict[int, Array], basis: Array) -> Array:
         """A holder's matrices in the armature's space, given its parent's among `poses`."""
-        link = self.links[index]
-        if link.parent < 0:
-            above, start = np.eye(4), link.rest
+        part = self.parts[index]
+        if part.parent < 0:
+            above, start = np.eye(4), part.rest
         else:
-            above = poses[link.parent]
-            start = above @ inverted(self.links[link.parent].rest) @ link.rest
-        result = (start if link.inherits_rotation else link.rest) @ basis
-        axes = start if link.has_local_location else above
+            above = poses[part.parent]
+            start = above @ inverted(self.parts[part.parent].rest) @ part.rest
+        result = (start if part.inherits_rotation else part.rest) @ basis
+        axes = start if part.has_local_location else above
         result[:, :3, 3] = start[..., :3, 3] + (axes[..., :3, :3] @ basis[:, :3, 3:])[..., 0]
         return result
 
@@ -89,10 +88,10 @@ class KeyReduction:
         for index in order:
             exact[index] = self._posed(index, exact, _basis(holders[index][1], channels[index]))
         moves = [any(varies(values).any() for values in each.values()) for each in channels]
-        carried = {i: moved(exact[i][:, None], self.links[i].points) for i in order}
+        carried = {i: moved(exact[i][:, None], self.parts[i].points) for i in order}
         depths = dict.fromkeys(order, 0)  # the most moving bones in a chain below each
         for index in reversed(order):
-            if (parent := self.links[index].parent) >= 0:
+            if (parent := self.parts[index].parent) >= 0:
                 carried[parent] = np.concatenate([carried[parent], carried[index]], axis=1)
                 depths[parent] = max(depths[parent], depths[index] + moves[index])
         steps = np.isin(frames // 1 + 1, cuts)
@@ -106,10 +105,14 @@ class KeyReduction:
                 joined = np.concatenate(list(values.values()), axis=1)
                 excess = self._excess(posed, joined, exact[index], carried[index], depths[index])
                 fitted = fit_curves(frames, joined, required, excess)
-            reduced[index] = posed(fitted.values) if fitted else self._posed(index, reduced, _basis(mode, values))
+            reduced[index] = (
+                posed(fitted.values) if fitted else self._posed(index, reduced, _basis(mode, values))
+            )
             _write(action, prefix, group, frames, values, fitted, steps)
 
-    def _posed_by(self, index: int, poses: dict[int, Array], mode: str, like: Channels, joined: Array) -> Array:
+    def _posed_by(
+        self, index: int, poses: dict[int, Array], mode: str, like: Channels, joined: Array
+    ) -> Array:
         return self._posed(index, poses, _basis(mode, _split(joined, like)))
 
     def _excess(
@@ -163,7 +166,13 @@ def _write(
             rows = fitted.rows if fitted and changes else np.zeros(1, int)
             how = np.where(steps[rows], Interpolation.CONSTANT, Interpolation.BEZIER)
             curve = write_curve(
-                action, prefix + name, index, frames[rows], values[rows, index], group=group, interpolation=how
+                action,
+                prefix + name,
+                index,
+                frames[rows],
+                values[rows, index],
+                group=group,
+                interpolation=how,
             )
             if len(rows) > 1:
                 set_slopes(curve, slopes[name][:, index])

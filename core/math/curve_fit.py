@@ -21,7 +21,9 @@ class FittedCurves:
     values: Array  # (frames, curves): what the curves give
 
 
-def fit_curves(frames: Array, values: Array, required: Mask, excess: Callable[[Array], Array]) -> FittedCurves:
+def fit_curves(
+    frames: Array, values: Array, required: Mask, excess: Callable[[Array], Array]
+) -> FittedCurves:
     """Use as few keys as is practical. They lie on the values, and include the `required` frames.
 
     `excess` is given a fit's values, and returns how far each frame is over its allowed error.
