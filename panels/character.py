@@ -14,6 +14,7 @@ from ..addon.views.landing_marks import miss_warnings
 from ..addon.views.log_text import story
 from ..addon.views.readings import reading
 from ..addon.views.viewport import is_shooting, view_settings
+from .bake import draw_bake_buttons
 from .sidebar import SidebarPanel, big_row
 from .text import hint, paragraph
 
@@ -79,7 +80,7 @@ def _draw_steps(context: Context, layout: UILayout, scene: Scene) -> None:
         big_row(layout).operator("deadweight.unbake", icon="LOOP_BACK")
         hint(layout, "The bake is playing. Go back to live to see edits.")
         return
-    big_row(layout).operator("deadweight.bake", icon="ACTION")
+    draw_bake_buttons(big_row(layout))
     plan = session(scene).plan
     if not stored_events(scene):
         how = "click the body" if is_shooting(context) else "press Shoot and click the body"

@@ -51,7 +51,9 @@ class KeyReduction:
         parts = []
         for index in columns:
             bone, parent = bones[index].bone, columns.get(parents[index], -1)
-            parts.append(_KeyedPart(parent, rest[index], points, bone.use_inherit_rotation, bone.use_local_location))
+            parts.append(
+                _KeyedPart(parent, rest[index], points, bone.use_inherit_rotation, bone.use_local_location)
+            )
         return cls(parts, MARGIN * tolerance / size)
 
     def _order(self) -> list[int]:
