@@ -46,4 +46,16 @@ class DEADWEIGHT_PT_behavior(OwnerPanel):
             hint(layout, "Only characters have behaviors.")
 
 
-CLASSES = (DEADWEIGHT_PT_ragdoll, DEADWEIGHT_PT_behavior)
+class DEADWEIGHT_PT_muscles(OwnerPanel):
+    bl_label = "Muscles"
+    bl_parent_id = "DEADWEIGHT_PT_ragdoll"
+
+    def fill_for(self, context: Context, layout: UILayout, owner: Object) -> None:
+        if owner.type == "ARMATURE":
+            layout.use_property_decorate = True
+            draw_group(layout, data.owner_data(owner).muscles)
+        else:
+            hint(layout, "Only characters have muscles.")
+
+
+CLASSES = (DEADWEIGHT_PT_ragdoll, DEADWEIGHT_PT_behavior, DEADWEIGHT_PT_muscles)

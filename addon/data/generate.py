@@ -182,6 +182,8 @@ def _plain_property(setting: Setting, update: Callable[[Any, Any], None]) -> Any
         f"{setting.label} ({setting.unit})" if setting.unit and setting.unit not in _UNITS else setting.label
     )
     arguments: dict[str, Any] = {"update": update, **common(label, setting.description)}
+    if setting.keyable:
+        arguments["options"] |= {"ANIMATABLE"}
     default = setting.typical if setting.required or setting.default is None else setting.default
     kind = setting.kind
     if setting.refers in POINTED:

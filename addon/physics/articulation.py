@@ -21,7 +21,9 @@ from ...core.dynamics.sleep import SleepTest
 from ...core.dynamics.terrain import Terrain
 from ...core.math.transforms import blend, compose, smoothstep, translation
 from ...core.math.vectors import Array, length
+from ...core.rules.strength import STANDING_STRENGTH
 from ..blender.rigid_body_settings import apply_settings, limit_settings, only_layer
+from .pulls import PullSprings
 from .world import World
 
 MOTOR = (("type", "MOTOR"), ("use_motor_ang", True), ("motor_ang_max_impulse", 0.0))
@@ -85,6 +87,7 @@ class SimArticulation:
         self._motors: list[tuple[int, int, RigidBodyConstraint]] = []
         self._joints: list[RigidBodyConstraint] = []
         self._assists: list[RigidBodyConstraint] = []
+        self._springs: PullSprings | None = None
         articulation = self.articulation
         neutral = articulation.neutral(self.poses[0])
         self.indices = [world.add_body(*pair) for pair in zip(articulation.bodies, neutral, strict=True)]
@@ -108,11 +111,17 @@ class SimArticulation:
                 self._world.add_constraint(self._anchor, self.indices[layout.chest], each, MOTOR)
                 for each in frame @ compose(ASSIST_FRAMES, np.zeros(3))
             ]
+            context = self.stack.context
+            if (target := context.release.target) and target.assist and not target.is_pose:
+                masses = self.articulation.masses
+                self._springs = PullSprings(self._world, ANCHOR, self.indices, neutral, masses, context.pace)
 
     def level_assist_motors(self) -> None:
         """Align the anchor with the world's axes. Call this after the world has started."""
         if self._assists:
             self._world.hold([self._anchor], translation(self.poses[:1, :3, 3]))
+        if self._springs:
+            self._springs.place(self.poses)
 
     def start_from(self, poses: Array) -> None:
         """Replace the poses that it was given with nearby ones, in which it overlaps no obstacle."""
@@ -164,6 +173,8 @@ class SimArticulation:
         if self._stirred_for > 0:
             self.sleep.restart()
             self._stirred_for, self.jolt = self._stirred_for - TICK, max(self.jolt, NUDGE)
+        if self._guided and self.stack.context.support(age) < STANDING_STRENGTH:
+            self.jolt = math.inf  # Legs that are too weak let go of their steps, as after a hard hit.
         seen = Observation(
             self.stack.context, age, self.state, self.sleep.speeds, gravity, terrain, others, self.jolt
         )
@@ -179,6 +190,8 @@ class SimArticulation:
             _set_motor(motor, speed, torque)
         self.damp(command.damping, command.spin_damping)
         self._set_grips(command.grips)
+        if self._springs:
+            self._springs.set_strength(command.pull)
         self._world.let_go([self.indices[body] for body in self._guided - command.guides.keys()])
         self._guided = set(command.guides)
 
@@ -190,6 +203,8 @@ class SimArticulation:
 
     def guide(self, share: float) -> None:
         """Carry the guided bodies this share of the way through the tick, during the world's next step."""
+        if self._springs and self.command:
+            self._springs.move(self.command.pull, self.poses, share)
         if self._guided and self.command:
             bodies, poses = list(self.command.guides), np.array(list(self.command.guides.values()))
             poses = poses if share == 1 else blend(self.poses[bodies], poses, share)

@@ -20,6 +20,7 @@ from .character_motion import CharacterMotion
 from .colliders import Colliders, PropBody
 from .grabs import GrabMotion
 from .hit_geometry import HitGeometry
+from .muscles import MuscleMotion
 from .object_motion import ObjectMotion
 from .pushes import absurd_impulse
 from .scene_context import SceneContext
@@ -55,6 +56,9 @@ class EventDispatcher:
         self._grabs = GrabMotion(scene_context, self.object_motion)
         self.takes = self._bodies.takes
         self.takes.on_hand_over.append(self._grabs.hand_over)
+        self._muscles = MuscleMotion(scene_context)
+        self.takes.on_hand_over.append(lambda _old, new, _frame: self._muscles.direct(new))
+        self.takes.on_backdate.append(self._muscles.direct)
         self._deaths: dict[str, Blow] = {}
         self._followed = 0
         for character in scenario.characters:
@@ -78,7 +82,9 @@ class EventDispatcher:
                     self.hit_geometry, self.object_motion, self._loose(event.frame), self.present, event
                 )
             else:
-                self._act(event, history.tracks[event.target].status.at(event.time))
+                status = history.tracks[event.target].status.at(event.time)
+                self._act(event, status)
+                self._muscles.follow(event, status)
                 self._grabs.follow(event)
 
     @property
@@ -96,8 +102,12 @@ class EventDispatcher:
         scene_context = self.scene_context
         for warning in (*self._bodies.marks.warnings(), *self._grabs.warnings()):
             scene_context.warn(warning)
+        for name in filter(scene_context.strengths, scene_context.characters):
+            scene_context.live(name)  # A character to whom nothing happens may still have a limp arm.
         found = {
-            scene_context.objects[n]: each.pose_track(scene_context.frames[-1])
+            scene_context.objects[n]: self._muscles.with_limp_limbs(
+                each, each.pose_track(scene_context.frames[-1])
+            )
             for n, each in scene_context.timelines.items()
             if each
         }

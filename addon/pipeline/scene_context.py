@@ -8,13 +8,17 @@ import bpy
 from bpy.types import Object, Scene
 
 from ...core.dynamics.articulation import RigidBody
+from ...core.dynamics.binding import RagdollBinding
 from ...core.dynamics.job import Solver
 from ...core.dynamics.scheduler import Scheduler
 from ...core.dynamics.terrain import Terrain
 from ...core.math.vectors import Array
-from ...core.model import Damage, Explosion, Scenario, Shot
-from ...core.posing.timeline import PoseTimeline
+from ...core.model import Damage, Explosion, MuscleGroup, Scenario, Shot
+from ...core.posing.limp_limbs import LimpLimbs
+from ...core.posing.timeline import Animation, PoseTimeline
 from ...core.rules import Clock
+from ...core.rules.strength import Strengths, strengths_on
+from ..animation.keyed_muscles import read_keyed_strengths
 from ..animation.sampling import BoneSamples, may_move, sample_objects
 from ..blender import generated
 from ..rig.ragdoll import has_ragdoll
@@ -43,6 +47,8 @@ class SceneContext:
         self.warnings: list[str] = []
         self.reads: set[int] = set()  # the `session_uid` of all that has been sampled
         self._ground = Ground(self.scheduler)
+        self.limp_limbs: dict[str, LimpLimbs] = {}
+        self._keyed: dict[str, dict[MuscleGroup, list[float]]] = {}
         self._animations: dict[str, BoneSamples] = {}
         self._matrices: dict[tuple[Object, int], Array] = {}
 
@@ -70,12 +76,29 @@ class SceneContext:
                 changes = read_ragdoll_changes(self.scene, item, self.frames, self.reads)
                 self.scheduler.ragdoll_changes[name] = changes
                 binding = read_binding(item, character, changes)
-                animation = self.own_animation(name)
+                animation = self._with_limp_limbs(name, binding)
                 terrain = partial(self._terrain, binding.bodies[0])
                 self.timelines[name] = PoseTimeline(
                     name, binding, animation, self.scheduler, self.clock.first_frame, terrain
                 )
         return self.timelines[name]
+
+    def keyed_strengths(self, name: str) -> dict[MuscleGroup, list[float]]:
+        if name not in self._keyed:
+            self._keyed[name] = read_keyed_strengths(self.scene, self.objects[name], self.frames, self.reads)
+        return self._keyed[name]
+
+    def strengths(self, name: str) -> Strengths:
+        """The character's muscle strengths on each of the frames."""
+        return strengths_on(self.scenario, self.characters[name], self.frames, self.keyed_strengths(name))
+
+    def _with_limp_limbs(self, name: str, binding: RagdollBinding) -> Animation:
+        animation, strengths = self.own_animation(name), self.strengths(name)
+        # A bake has the limp limbs in its keys already.
+        if not strengths or not binding.joints or generated.is_baked(self.objects[name]):
+            return animation
+        self.limp_limbs[name] = LimpLimbs(name, binding, animation, self.scheduler, self.frames, strengths)
+        return self.limp_limbs[name]
 
     def own_animation(self, name: str) -> BoneSamples:
         """The character's bones, as the artist's animation alone gives them."""

@@ -11,7 +11,7 @@ from ...core.dynamics.binding import RagdollBinding
 from ...core.errors import InputError, suggest
 from ...core.math.transforms import moved
 from ...core.math.vectors import UP, Array, as_tuple, unit
-from ...core.model import Vector
+from ...core.model import MuscleGroup, Vector
 from ...core.rules.landings import find_landings
 from ...core.rules.scene_queries import Contact, Landing, Moment, Placement, Ray
 from ..animation.sampling import may_move, sample_objects
@@ -122,6 +122,11 @@ class BlenderQueries:
             return None
         bones = timeline.animation([self._scene_context.clock.frame_at(moment.time)])[0]
         return float(timeline.binding.articulation(bones).masses.sum())
+
+    def keyed_strengths(self, name: str, frames: range) -> dict[MuscleGroup, list[float]]:
+        passed = frames.start - self._scene_context.frames.start
+        keyed = self._scene_context.keyed_strengths(name)
+        return {group: values[passed:][: len(frames)] for group, values in keyed.items()}
 
     def landings(self, name: str) -> list[Landing]:
         clock, frames = self._scene_context.clock, self._scene_context.frames

@@ -72,6 +72,7 @@ class Takes:
         self._due: list[tuple[float, int, Callable[[History], None]]] = []
         # Called with the old actor, the new one and the frame, where a fall goes on as another actor.
         self.on_hand_over: list[Callable[[Actor, Actor, int], None]] = []
+        self.on_backdate: list[Callable[[Actor], None]] = []  # once such an actor has been made older
         self._order = itertools.count()
         self._locked: dict[LockFall, DirectedFall] = {}
         self._begun: set[DirectedFall] = set()
@@ -193,6 +194,8 @@ class Takes:
             push=hit if hit and hit.impulse.any() and actor.first == recorded.first else None,
             wound=actor.release.wound and _moved(wound, recorded.track[0], actor.track[0]),
         )
+        for callback in self.on_backdate:
+            callback(actor)
         # With edited settings it might still be on its feet by now, and would jump there.
         if self._standing(actor, frame):
             actor.release = replace(actor.release, terrain=None)

@@ -14,12 +14,13 @@ from ...core import rules
 from ...core.errors import InputError
 from ...core.math.transforms import inverted, moved, turned
 from ...core.math.vectors import Array, length, unit
-from ...core.model import Scenario, Vector
+from ...core.model import MuscleGroup, Scenario, Vector
 from ...core.rules.landings import find_landings
 from ...core.rules.log import Respawned
 from ...core.rules.scene_queries import Contact, Landing, Moment, Placement, Ray
 from .. import data
 from ..animation.channels import rest_matrices
+from ..animation.keyed_muscles import read_keyed_strengths
 from ..animation.sampling import BoneSamples, sample_objects
 from ..blender.generated import Role
 from ..blender.meshes import mesh_points
@@ -167,6 +168,9 @@ class _AnimatedStage:
         character = next(each for each in self._scenario.characters if each.name == name)
         bones = self._boxes[name].animation([self._clock.frame_at(moment.time)])[0]
         return float(read_binding(self._owners[name], character).articulation(bones).masses.sum())
+
+    def keyed_strengths(self, name: str, frames: range) -> dict[MuscleGroup, list[float]]:
+        return read_keyed_strengths(self._scene, self._owners[name], frames, None)
 
     def landings(self, name: str) -> list[Landing]:
         if name not in self._boxes:

@@ -88,6 +88,12 @@ class FallContext:
         wound = self.release.wound
         return None if wound is None else moved(poses[wound.body], self._wound_in_body)
 
+    def support(self, age: float) -> float:
+        """The keyed strength of the weakest muscle that the character stands on."""
+        keys = self.release.strengths
+        joints = [*self.layout.spine, *(joint for leg in self.layout.legs for joint in leg.joints)]
+        return float(keys.at(age)[joints].min()) if keys and joints else 1.0
+
     def chance(self, purpose: str) -> random.Random:
         """A stream of random numbers for one purpose, so that no draw disturbs another."""
         steering = self.release.steering

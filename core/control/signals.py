@@ -79,6 +79,15 @@ class Observation:
 
 
 @dataclass(frozen=True, eq=False)
+class Pull:
+    """Draws each body's centre towards a point that moves during the tick. Arrays have a row per body."""
+
+    start: Array
+    end: Array
+    shares: Array  # of the usual strength
+
+
+@dataclass(frozen=True, eq=False)
 class Command:
     """What the muscles and the helping forces do during the next tick. Arrays have a row per joint."""
 
@@ -92,6 +101,7 @@ class Command:
     roll: tuple[float, float] = (0.0, 0.0)  # turns the chest against the world: rad/s, and the most N·m
     pitch: tuple[float, float] = (0.0, 0.0)
     guides: Mapping[int, Array] = field(default_factory=dict)  # bodies that are carried to these poses
+    pull: Pull | None = None
     grips: Mapping[int, float] = field(default_factory=dict)  # scales these bodies' surface friction
     damping: float = 0.0  # 1/s, on every body
     spin_damping: float = 0.0

@@ -1,7 +1,7 @@
 """Rigid bodies and joints as plain records, in metres and kilograms."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -172,3 +172,7 @@ class Articulation:
             for joint, angles in zip(self.joints, self.angles(poses), strict=True)
         )
         return replace(self, joints=joints)
+
+    def widen_limits_for(self, track: Array) -> "Articulation":
+        """The articulation with its limits widened to hold every pose of a track."""
+        return reduce(Articulation.widen_limits, track, self)

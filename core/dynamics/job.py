@@ -10,6 +10,7 @@ from ..model.behavior import Behavior
 from ..model.ragdoll import Ragdoll
 from .articulation import Articulation, MotionState, Settings
 from .impulse import Push
+from .resampling import resampled
 from .terrain import Terrain
 
 SOLVER_VERSION = 2
@@ -62,6 +63,32 @@ class Steering:
 
 
 @dataclass(frozen=True, eq=False)
+class StrengthKeys:
+    """What each joint's muscle is scaled by, at these seconds after the release."""
+
+    ages: Array
+    values: Array  # (ages, joints)
+
+    def at(self, age: float) -> Array:
+        return np.array([np.interp(age, self.ages, each) for each in self.values.T])
+
+
+@dataclass(frozen=True, eq=False)
+class MuscleTarget:
+    """The motion or the pose that the muscles aim at."""
+
+    ages: Array  # seconds after the release
+    poses: Array  # (ages, bodies, 4, 4) in the world
+    duration: float  # s for which they aim
+    assist: float = 0.0  # scales the helping force
+    is_pose: bool = False  # only the joint angles of the last pose count
+    carried: tuple[int, ...] = ()  # bodies that follow the motion exactly
+
+    def at(self, age: float) -> Array:
+        return resampled(self.poses, self.ages, np.array([age]))[0]
+
+
+@dataclass(frozen=True, eq=False)
 class Release:
     """What decides how one character falls, as it was when physics took the character over."""
 
@@ -77,6 +104,8 @@ class Release:
     terrain: Terrain | None = None  # set only where a behavior plans steps
     survives: bool = False  # it is a knockdown
     steering: Steering | None = None
+    strengths: StrengthKeys | None = None
+    target: MuscleTarget | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -130,6 +130,13 @@ class Scheduler:
         """How much time physics takes for the step from this frame. Where it is paused, a frame's length."""
         return float(on_frame(self._environment.seconds, frame - self._frames[0])) or 1 / self.fps
 
+    def ages(self, frames: range) -> Array:
+        """The seconds of physics from the first of these frames to each. Past the shot's end they go on."""
+        return self.environment(frames.start).times(len(frames) - 1)
+
+    def environment(self, frame: int) -> Environment:
+        return self._environment.after(frame - self._frames[0])
+
     def _time(self, frame: int) -> float:
         return float(on_frame(self._times, frame - self._frames[0]))
 
@@ -263,7 +270,7 @@ class Scheduler:
         # A body that rests at the cut would not wake when its holder moves.
         is_cut &= not any(actor.links for actor in group)
         frames = max((following.frame + 1 if following and is_cut else self._last_frame) - frame, 0)
-        environment = self._environment.after(frame - self._frames[0])
+        environment = self.environment(frame)
         chosen = {actor for actor in fixed if self._is_near(actor, reach)}
         while True:
             obstacles = tuple(actor.obstacle(frame) for actor in fixed if actor in chosen)

@@ -33,6 +33,7 @@ from .grabs import Grab, ReleaseGrab
 from .harm import Harm, Processor
 from .health import DeathResponse, FallCurve, FallDamage, Health
 from .marks import Face, FallDirection, Land
+from .muscles import Aim, MuscleGroup, Muscles, SetStrength
 from .objects import ObjectShape, SceneObject
 from .owners import Character, Owner, Prop
 from .ragdoll import Hitbox, Ragdoll, Shape
@@ -52,6 +53,7 @@ __all__ = [
     "SCENARIO_VERSION",
     "Activity",
     "Aftermath",
+    "Aim",
     "Attribute",
     "AttributeOverride",
     "Auto",
@@ -86,6 +88,8 @@ __all__ = [
     "LockFall",
     "Modifier",
     "Modify",
+    "MuscleGroup",
+    "Muscles",
     "ObjectShape",
     "OnEmpty",
     "Owner",
@@ -111,6 +115,7 @@ __all__ = [
     "SetInvincible",
     "SetModifier",
     "SetState",
+    "SetStrength",
     "SetValue",
     "Shape",
     "Shot",

@@ -130,6 +130,7 @@ class Setting:
     stored: bool
     switch: bool
     encoded: bool
+    keyable: bool
 
     @property
     def required(self) -> bool:
@@ -167,6 +168,7 @@ def setting(
     stored: bool = True,
     switch: bool = False,
     encoded: bool = False,
+    keyable: bool = False,
 ) -> Any:
     """Declare a field of a record.
 
@@ -181,6 +183,7 @@ def setting(
         stored: False if it is used only to build a scene, and so has no Blender property.
         switch: It is on if a scenario has its table at all, and off in a new Blender object.
         encoded: It is text of any length that only Deadweight reads and writes. Panels leave it out.
+        keyable: Its Blender property can be keyed. The record has its value at the playhead.
     """
     notes = {
         "description": description,
@@ -197,6 +200,7 @@ def setting(
         "stored": stored,
         "switch": switch,
         "encoded": encoded,
+        "keyable": keyable,
     }
     if default is MISSING:
         return dataclasses.field(metadata=notes)

@@ -11,6 +11,7 @@ from .behavior import Behavior
 from .declare import REQUIRED, Record, Refers, Unit, Vector, setting
 from .effects import Feedback
 from .health import Health
+from .muscles import Muscles
 from .overrides import changes
 from .ragdoll import Hitbox, Ragdoll
 from .respawn import Respawn
@@ -89,6 +90,7 @@ class Character(Owner):
     )
     ragdoll: Ragdoll = setting(Ragdoll(), "How the body falls")
     behavior: Behavior = setting(Behavior(), "What it does between the hit and lying still")
+    muscles: Muscles = setting(Muscles(), "How strong its muscles are, and what they aim at")
 
     def _under(self, state: State) -> Self:
         return replace(super()._under(state), ragdoll=replace(self.ragdoll, **changes(state.ragdoll)))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from ..model import (
+    Character,
     Event,
     Explosion,
     Grab,
@@ -10,6 +11,7 @@ from ..model import (
     Scenario,
     SetModifier,
     SetState,
+    SetStrength,
     Shot,
     StartActivity,
     StopActivity,
@@ -27,6 +29,7 @@ from .history import History
 from .log import Reason, Rejected
 from .processors import Attack
 from .scene_queries import SceneQueries
+from .strength import schedule_limpness
 
 
 def simulate(scenario: Scenario, queries: SceneQueries | None = None) -> History:
@@ -41,6 +44,7 @@ def simulate(scenario: Scenario, queries: SceneQueries | None = None) -> History
     agenda.settle()
     for agent in agents.values():
         spatial_events.schedule_landings(agent)
+        schedule_limpness(agent)
     spatial_events.Pickups(agenda, agents).start()
     # Round the times, so that an event given by frame and one given by time count as simultaneous and keep
     # their written order.
@@ -102,6 +106,10 @@ def _apply(event: events.OwnerEvent, agent: Agent) -> None:
             agent.grabs.grab(event)
         case ReleaseGrab():
             agent.grabs.release(event)
+        case SetStrength():
+            # A character's strengths are worked out before any event happens.
+            if not isinstance(agent.settings, Character):
+                agent.agenda.warn(f"{agent.name} is a prop, so it has no muscles. Remove the strength event.")
         case StartActivity():
             agent.activities.start(event.activity)
         case StopActivity():

@@ -37,6 +37,7 @@ class Life:
         self._spawned_at = 0.0
         self._deaths = 0
         self._down_until = 0.0
+        self._is_limp = False
         self._pending: list[Timer] = []
         self._respawn: Timer | None = None
         self._held: list[Gauge] = []
@@ -106,7 +107,24 @@ class Life:
     def get_up(self) -> None:
         if self._agent.status.alive:
             self._cancel_pending()
-            self._stop_ragdoll(StopCause.GET_UP)
+            self._down_until = self._agenda.now
+            if not self._is_limp:
+                self._stop_ragdoll(StopCause.GET_UP)
+
+    def set_limp(self, is_limp: bool) -> None:
+        """A living character lies for as long as it is too weak to stand, or a knockdown lasts."""
+        self._is_limp = is_limp
+        if is_limp:
+            self._collapse_if_limp()
+        elif self._agent.status.ragdoll and self._down_until <= self._agenda.now:
+            self.get_up()
+
+    def _collapse_if_limp(self) -> None:
+        agent = self._agent
+        if self._is_limp and agent.status.alive and not agent.status.ragdoll:
+            self._down_until = self._agenda.now
+            agent.activities.abort_all()
+            self._start_ragdoll(FallCause.KNOCKDOWN, Blow())
 
     def respawn(self) -> None:
         if not self._agent.status.alive:
@@ -174,6 +192,7 @@ class Life:
         for gauge in agent.vitals:
             gauge.write(gauge.starting_value)
         self._agenda.afterwards(self.die_if_empty)
+        self._agenda.afterwards(self._collapse_if_limp)
 
     def _start_ragdoll(self, cause: FallCause, blow: Blow) -> None:
         self._agent.change(ragdoll=True)

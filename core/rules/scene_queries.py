@@ -4,11 +4,11 @@ Questions are asked in time order. Each comes with the history up to its time, s
 fallen, respawned elsewhere or been hidden. Inactive owners are never found. All vectors are in world space.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from ..model import Vector
+from ..model import MuscleGroup, Vector
 from .history import History
 
 
@@ -92,3 +92,6 @@ class SceneQueries(Protocol):
 
     def landings(self, name: str) -> Iterable[Landing]:
         """Return the falls in an owner's own animation. This is asked once, before any event happens."""
+
+    def keyed_strengths(self, name: str, frames: range) -> Mapping[MuscleGroup, Sequence[float]]:
+        """Return those of a character's muscle strengths that are keyed, with a value for each frame."""

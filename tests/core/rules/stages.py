@@ -71,5 +71,8 @@ class SphereStage:
     def mass(self, name, moment):
         return self.masses.get(name)
 
+    def keyed_strengths(self, name, frames):
+        return {}
+
     def landings(self, name):
         return self.falls.get(name, [])
