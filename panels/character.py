@@ -5,9 +5,11 @@ from typing import Any
 from bpy.types import Context, Menu, Object, Scene, UILayout
 
 from ..addon import data
+from ..addon.blender.clock import current_frame
 from ..addon.blender.generated import is_baked, role
 from ..addon.playback import session
 from ..addon.rig.ragdoll import has_ragdoll
+from ..addon.takes.finding import fall_at, name_of
 from ..addon.views import selection
 from ..addon.views.events import stored_events
 from ..addon.views.landing_marks import miss_warnings
@@ -91,12 +93,18 @@ def _draw_steps(context: Context, layout: UILayout, scene: Scene) -> None:
         hint(layout, "Nobody dies yet. Shoot again, or see Events > Log.")
 
 
+def _warnings_in_fall_panel(scene: Scene, item: Object) -> list[str]:
+    plan = session(scene).plan
+    fall = fall_at(plan, name_of(scene, item), current_frame(scene)) if plan else None
+    return [*miss_warnings(scene, item), *(fall.misfits if fall else ())]
+
+
 def _draw_troubles(layout: UILayout, scene: Scene, item: Object | None) -> None:
     state = session(scene)
     if state.error:
         paragraph(layout, state.error, "ERROR", alert=True)
-    beside_the_mark = miss_warnings(scene, item) if item else []
-    warnings = [each for each in state.plan.warnings if each not in beside_the_mark] if state.plan else []
+    below = _warnings_in_fall_panel(scene, item) if item else []
+    warnings = [each for each in state.plan.warnings if each not in below] if state.plan else []
     for warning in warnings[:MOST_WARNINGS]:
         paragraph(layout, warning, "ERROR")
     if len(warnings) > MOST_WARNINGS:

@@ -31,7 +31,10 @@ def script():
     yield from make_timeline_taller()
     scene.frame_set(28)
     spot = guard.matrix_world @ guard.pose.bones[bones["pelvis"]].head
-    yield from hand.look(spot + Vector((0.3, 0.45, 0.15)), 4.4, turn=0.9)
+    fall = part("addon.views.falls").shown_fall(scene, guard)
+    start, landing, rests = Vector(fall.pelvis[0]), Vector(fall.pelvis[-1]), fall.first + len(fall.pelvis)
+    middle = start.lerp(landing, 0.5)
+    yield from hand.look(middle + Vector((0, 0.5, 0.3)), 5.6, turn=1.2, tilt=1.25)
     yield from hand.point_at((5, 5))
     view, strip = hand.area(), hand.area("DOPESHEET_EDITOR")
     whole = (strip.x, strip.y, strip.width, view.y + view.height - strip.y)
@@ -41,17 +44,17 @@ def script():
     yield from show_only("hitboxes", sections_open=False)
     sidebar, settings = hand.region(name="UI"), bpy.context.window_manager.deadweight
     yield from hand.click((sidebar.x + 80, sidebar.y + sidebar.height - 15))
-    settings.show_bars = settings.show_events = False
+    settings.show_bars = settings.show_events = settings.show_falls = False
     yield from hand.look(spot + Vector((0.2, 0.4, -0.05)), 3, turn=1.1)
     hand.screenshot("hitboxes", hand.region())
 
     guard.data.bones.active = None
     settings.show_hitboxes, settings.show_bars, space.show_gizmo = False, True, False
     space.show_region_ui = space.show_region_toolbar = False
-    yield from hand.look(spot + Vector((0, 0.45, 0.1)), 5.6, turn=1.15, tilt=1.35)
+    yield from hand.look(middle + Vector((0, 0.2, 0.45)), 6, turn=1.15, tilt=1.35)
     view = hand.region()
     box = (view.x + view.width // 2 - 300, view.y + view.height // 2 - 190, 600, 400)
-    for frame in range(1, 90, 2):
+    for frame in range(1, min(rests, scene.frame_end) + 1, 2):
         scene.frame_set(frame)
         settings.show_events = any(0 <= event.frame - frame < 4 for event in scene.deadweight.events)
         scene.deadweight.events_index = int(frame > 15)
