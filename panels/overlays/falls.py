@@ -5,7 +5,7 @@ from mathutils import Vector
 
 from ...addon.blender.clock import current_frame
 from ...addon.pipeline.fall_paths import FallPath
-from ...addon.views import selection
+from ...addon.views import ghosts, selection
 from ...addon.views.falls import shown_fall
 from ...addon.views.viewport import is_playing, view_settings
 from . import pen
@@ -17,6 +17,8 @@ FIGURE = pen.faded(pen.WHITE, 0.75)
 def draw(context: Context) -> None:
     scene = context.scene
     if scene is None or not view_settings(context).show_falls or is_playing(context):
+        return
+    if ghosts.offered():  # The takes draw paths of their own.
         return
     for item in selection.armatures(context):
         if (fall := shown_fall(scene, item)) and selection.is_visible(item, context.space_data):

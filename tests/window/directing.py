@@ -26,7 +26,7 @@ def miss():
 def first_screen():
     """What directs a fall is in view with no scrolling, and the hitboxes make way for playback."""
     scene().frame_set(DEATH)
-    yield from hand.look(centre("pelvis") + Vector((0, 0.8, -0.3)), 6, turn=1.2, tilt=1.05)
+    yield from hand.look(centre("pelvis") + Vector((0, 1.4, -0.3)), 6.5, turn=1.2, tilt=1.05)
     sidebar = hand.region(name="UI")
     for operator in ("bake", "place_mark", "add_grab", "make_takes"):
         yield from hand.find_button(operator)
