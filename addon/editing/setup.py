@@ -8,6 +8,7 @@ from bpy.types import Object, Scene, ViewLayer
 from ...core.errors import InputError
 from ...core.model import Owner
 from ...core.model.behavior import USUAL_BEHAVIOR
+from ...core.model.finishing import Finishing
 from .. import data
 from ..blender.generated import is_baked, role
 from ..data.convert import write_fields
@@ -42,7 +43,9 @@ def set_up(scene: Scene, view_layer: ViewLayer, armatures: Sequence[Object]) -> 
             is_new = not data.is_owner(armature)
             equip(scene, view_layer, armature)
             if is_new:
-                write_fields(data.owner_data(armature), {"behavior": USUAL_BEHAVIOR})
+                write_fields(
+                    data.owner_data(armature), {"behavior": USUAL_BEHAVIOR, "finishing": Finishing()}
+                )
         if not has_ground(scene):
             add_floor(scene)
     return None

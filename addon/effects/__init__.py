@@ -6,7 +6,7 @@ scene with what the history needs, and changes only what differs.
 
 from bpy.types import Scene
 
-from . import effect_objects, hiding, kick, sounds
+from . import effect_objects, face_keys, hiding, kick, sounds
 
 __all__ = ["has_effects", "release"]
 
@@ -14,13 +14,14 @@ __all__ = ["has_effects", "release"]
 def has_effects(scene: Scene) -> bool:
     """Return whether the scene has any effects that a refresh might have to remove."""
     return any(effect_objects.is_ours(item) or hiding.note_of(item) for item in scene.objects) or bool(
-        sounds.ours(scene)
+        sounds.ours(scene) or face_keys.has_any(scene)
     )
 
 
 def release(scene: Scene) -> None:
     """Hand the effects over to the artist, so that Deadweight never updates or removes them again."""
     kick.release(scene)
+    face_keys.release(scene)
     for item in scene.objects:
         effect_objects.release(item)
         item.pop(hiding.NOTE, None)

@@ -31,6 +31,8 @@ stagger = true
 clutch = true
 brace = true
 
+[character.finishing]  # Relaxes the small parts, such as the toes, and shares out the bends.
+
 [[event]]  # Takes the shield, and a little health.
 frame = 15
 type = "damage"

@@ -20,6 +20,7 @@ from ..pipeline.apply_effects import apply_effects
 from ..pipeline.environment import environment_warnings
 from ..pipeline.event_dispatch import EventDispatcher
 from ..pipeline.fall_paths import FallPath, fall_paths
+from ..pipeline.finishing import finish, finish_faces
 from ..pipeline.scene_queries import BlenderQueries
 from ..pipeline.takes import DirectedFall
 from ..pipeline.unfollowed import unfollowed_warnings
@@ -69,7 +70,7 @@ def planned(scene: Scene) -> Iterator[SolvedShot]:
         with kicks_off(scene):
             dispatcher = EventDispatcher(scene, scenario, objects, solver)
             history, pose_tracks = _solve(scenario, dispatcher)
-        pose_tracks |= _apply(scene, dispatcher, history)
+        pose_tracks |= _apply(scene, dispatcher, history, pose_tracks)
         file_falls.keep(scene, solver.used, {name for name, item in objects.items() if is_baked(item)})
         context = dispatcher.scene_context
         notices = map(_renewal_notice, solver.renewed())
@@ -98,14 +99,17 @@ def _solve(scenario: Scenario, dispatcher: EventDispatcher) -> tuple[History, di
     history = rules.simulate(scenario, BlenderQueries(dispatcher))
     dispatcher.follow(history)
     dispatcher.takes.finish(history)
-    return history, dispatcher.pose_tracks()
+    return history, finish(dispatcher.scene_context, history, dispatcher.pose_tracks())
 
 
-def _apply(scene: Scene, dispatcher: EventDispatcher, history: History) -> dict[Object, PoseTrack]:
+def _apply(
+    scene: Scene, dispatcher: EventDispatcher, history: History, pose_tracks: dict[Object, PoseTrack]
+) -> dict[Object, PoseTrack]:
     """Write the effects to the scene, and return the pose tracks of the debris among them."""
     # What a newer release has set up is not read, so its effects would be removed as unused.
     if any(map(data.is_newer, (scene, *scene.objects))):
         return {}
+    finish_faces(dispatcher.scene_context, history, pose_tracks)
     return apply_effects(dispatcher, history)
 
 

@@ -24,6 +24,7 @@ from ..blender.meshes import write_hull
 from ..blender.rigid_body_settings import limit_settings
 from ..blender.scratch import scratch_world
 from . import mounts
+from .figure import store_figure
 from .hitboxes import check_armature
 from .mounts import Generated, jointed_bone, mount, mounted, ragdoll_objects
 from .rollback import all_or_nothing
@@ -111,6 +112,7 @@ def generate_ragdoll(scene: Scene, armature: Object, *, reset: bool = False) -> 
         builder = _Builder(scratch.scene.rigidbody_world, armature, collection, skeleton, reset)
         spare = builder.build(plan)
     remove_objects(spare)
+    store_figure(armature, skeleton, plan)
     built(armature).signature = signature
     data.touch()
     return collection

@@ -81,7 +81,9 @@ def survey(armature: bpy.types.Object, ignore: Collection[str] = ()) -> Skeleton
     meshes = [
         item
         for item in meshes
-        if _is_skinned(item, armature) or _skinned_cage(item, armature) or _holder(item, armature) is not None
+        if _is_skinned(item, armature)
+        or _skinned_cage(item, armature)
+        or holding_bone(item, armature) is not None
     ]
     depsgraphs: Any = evaluations(scene, [armature, *meshes], [frame])
     with proxies_off([armature]), closing(depsgraphs):
@@ -162,7 +164,7 @@ def _skinned_cage(item: Any, armature: bpy.types.Object) -> bpy.types.Object | N
     return next((cage for cage in cages_of(item) if _is_skinned(cage, armature)), None)
 
 
-def _holder(item: Any, armature: bpy.types.Object) -> str | None:
+def holding_bone(item: Any, armature: bpy.types.Object) -> str | None:
     """Return the name of the bone that carries the object, by parenting or by a constraint, if any."""
     while item is not None and item != armature:
         if item.parent_type == "BONE" and item.parent == armature:
@@ -201,7 +203,7 @@ class _SkinReader:
         is_deformed = _is_skinned(item, self.armature) or _skinned_cage(item, self.armature)
         if is_deformed and item.users_scene and self._add_skinned(item):
             return
-        bone = self.indices.get(_holder(item, self.armature) or "", -1)
+        bone = self.indices.get(holding_bone(item, self.armature) or "", -1)
         if bone >= 0 and item.users_scene:
             self._add_rigid(item, bone)
 

@@ -10,6 +10,7 @@ from .attributes import HEALTH, Attribute
 from .behavior import Behavior
 from .declare import REQUIRED, Record, Refers, Unit, Vector, setting
 from .effects import Feedback
+from .finishing import Finishing
 from .health import Health
 from .muscles import Muscles
 from .overrides import changes
@@ -91,6 +92,7 @@ class Character(Owner):
     ragdoll: Ragdoll = setting(Ragdoll(), "How the body falls")
     behavior: Behavior = setting(Behavior(), "What it does between the hit and lying still")
     muscles: Muscles = setting(Muscles(), "How strong its muscles are, and what they aim at")
+    finishing: Finishing = setting(Finishing(enabled=False), "What the hands, face and hair do in a fall")
 
     def _under(self, state: State) -> Self:
         return replace(super()._under(state), ragdoll=replace(self.ragdoll, **changes(state.ragdoll)))

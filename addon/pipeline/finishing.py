@@ -1,0 +1,200 @@
+"""Finishes the characters' pose tracks: hands, face, hair and the other parts that have no body."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from bpy.types import Object
+
+from ...core.anatomy import plan_ragdoll
+from ...core.dynamics.terrain import Terrain
+from ...core.errors import suggest
+from ...core.finishing.figure import FinishingFigure
+from ...core.finishing.finish import (
+    EASE_OUT,
+    FallTiming,
+    FinishingInputs,
+    apply_finishing,
+    finish_fall,
+    frames_in_motion,
+)
+from ...core.math.vectors import Array, Mask
+from ...core.model import Character
+from ...core.posing.pose_track import PoseTrack
+from ...core.posing.timeline import PoseTimeline
+from ...core.rules import History, log
+from ..blender.generated import is_baked, role
+from ..effects import face_keys
+from ..rig.figure import store_figure, stored_figure
+from ..rig.survey import holding_bone, survey
+from .scene_context import SceneContext
+
+
+def finish(
+    context: SceneContext, history: History, tracks: Mapping[Object, PoseTrack]
+) -> dict[Object, PoseTrack]:
+    """Return the pose tracks, with those of the characters that have finishing on replaced."""
+    finished = dict(tracks)
+    for character, timeline, track in _finishable(context, tracks):
+        item, matrices = context.objects[character.name], track.matrices.copy()
+        for rows, timing in _falls(context, history, character, timeline, track):
+            count = frames_in_motion(matrices[rows], timing)
+            frames = track.frames[rows][:count].tolist()
+            given = _inputs(context, character, timeline, frames, matrices[rows][:count], timing.first(count))
+            result = context.scheduler.solver.remembered(
+                character.name, given.key(), partial(finish_fall, given)
+            )
+            apply_finishing(matrices[rows], result)
+        finished[item] = replace(track, matrices=matrices)
+    return finished
+
+
+def finish_faces(context: SceneContext, history: History, tracks: Mapping[Object, PoseTrack]) -> None:
+    """Key the shape keys of the faces that die. A baked character keeps the keys that it has."""
+    faces = {}
+    for character, timeline, track in _finishable(context, tracks):
+        slack = np.zeros(len(track.frames))
+        for rows, timing in _falls(context, history, character, timeline, track):
+            slack[rows] = timing.face()
+        if slack.any():
+            jaw, eyelids = character.finishing.jaw, character.finishing.eyelids
+            faces[context.objects[character.name]] = face_keys.DyingFace(track.frames, slack, jaw, eyelids)
+    baked = [item for item in context.objects.values() if is_baked(item)]
+    for warning in face_keys.update(context.scene, faces, baked):
+        context.warn(warning)
+
+
+def _finishable(
+    context: SceneContext, tracks: Mapping[Object, PoseTrack]
+) -> Iterator[tuple[Character, PoseTimeline, PoseTrack]]:
+    for name, character in context.characters.items():
+        timeline, track = context.timelines.get(name), tracks.get(context.objects[name])
+        if character.finishing.enabled and timeline and track:
+            yield character, timeline, track
+
+
+def _falls(
+    context: SceneContext, history: History, character: Character, timeline: PoseTimeline, track: PoseTrack
+) -> Iterator[tuple[slice, FallTiming]]:
+    """Yield the rows from each release until finishing has eased out, or until the character cuts away."""
+    frames, behavior = track.frames.tolist(), character.behavior
+    fallen = np.array([timeline.fallen(frame) is not None for frame in frames])
+    dead = _dead(history, character.name, track)
+    dying_time = (behavior.dying_time or 0.0) + behavior.writhe.enabled * behavior.writhe.duration
+    stop = 0
+    for start in np.flatnonzero(fallen).tolist():
+        if start < stop:
+            continue
+        stop, times, got_up = start + 1, [0.0], 0.0
+        while stop < len(frames) and frames[stop] == frames[stop - 1] + 1 and frames[stop] not in track.cuts:
+            time = times[-1] + context.scheduler.seconds(frames[stop - 1])
+            got_up = time if fallen[stop - 1] else got_up
+            if time - got_up >= EASE_OUT:
+                break
+            times.append(time)
+            stop += 1
+        rows = slice(start, stop)
+        yield rows, FallTiming(np.array(times), fallen[rows], dead[rows], dying_time)
+
+
+def _dead(history: History, name: str, track: PoseTrack) -> Mask:
+    dead = np.zeros(len(track.frames), bool)
+    for event in history.events:
+        if isinstance(event, log.Died | log.Revived | log.Respawned) and event.target == name:
+            dead[track.frames >= event.frame] = isinstance(event, log.Died)
+    return dead
+
+
+def _inputs(
+    context: SceneContext,
+    character: Character,
+    timeline: PoseTimeline,
+    frames: list[int],
+    bones: Array,
+    timing: FallTiming,
+) -> FinishingInputs:
+    item, binding = context.objects[character.name], timeline.binding
+    figure = stored_figure(item) or _describe_now(item, character)
+    _check_corrections(context, character, timeline, FinishingFigure.from_text(figure))
+    gripping, dropping = _hands(context, character, timeline, FinishingFigure.from_text(figure))
+    return FinishingInputs(
+        settings=character.finishing,
+        figure=figure,
+        binding=binding,
+        connected=tuple(bone.bone.use_connect for bone in item.pose.bones),
+        gripping=gripping,
+        dropping=dropping,
+        bones=bones,
+        timing=timing,
+        gravity=np.array([context.scheduler.gravity(frame) for frame in frames]),
+        terrains=_terrains(timeline, frames, bones[:, binding.body_bones[0], :3, 3]),
+    )
+
+
+def _describe_now(item: Object, character: Character) -> str:
+    """Describe a ragdoll from release 0.1.0 without generating it again, which could change its falls."""
+    skeleton = survey(item, ignore=character.ragdoll.drop)
+    parts = {name: hitbox.part for name, hitbox in character.hitboxes.items()}
+    store_figure(item, skeleton, plan_ragdoll(skeleton, parts))
+    return stored_figure(item)
+
+
+def _check_corrections(
+    context: SceneContext, character: Character, timeline: PoseTimeline, figure: FinishingFigure
+) -> None:
+    settings, parents = character.finishing, {bone.name: bone.parent for bone in figure.bones}
+    framework = set()
+    for name in character.hitboxes if settings.loose_bones else ():
+        while name:
+            framework.add(name)
+            name = parents.get(name, "")
+    for name in (*settings.loose_bones, *settings.firm_bones):
+        problem = ""
+        if name not in timeline.binding.bone_names:
+            problem = f"the armature has no such bone. {suggest(name, list(parents))}"
+        elif name not in parents:
+            problem = "it moves no skin. Name the deforming bone instead."
+        elif name in framework and name in settings.loose_bones:
+            problem = "it is a hitbox or leads to one. Untag that hitbox to let it swing."
+        if problem:
+            context.warn(f"The finishing of {character.name} ignores the bone {name!r}, because {problem}")
+
+
+def _hands(
+    context: SceneContext, character: Character, timeline: PoseTimeline, figure: FinishingFigure
+) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The bodies that hold something and keep it, and those that drop something."""
+    item, binding = context.objects[character.name], timeline.binding
+    carriers = dict(zip(binding.bone_names, binding.carriers, strict=True))
+    dropped, gripping, dropping = set(character.ragdoll.drop), set(), set()
+    for each in context.scene.objects:
+        if not (each.parent or each.constraints) or role(each) or each.name in figure.worn:
+            continue
+        if (body := carriers.get(holding_bone(each, item) or "")) is None:
+            continue
+        if not dropped.isdisjoint(_lineage(each)):
+            dropping.add(body)
+        elif each.type == "MESH" and not each.hide_render:
+            gripping.add(body)
+    return tuple(sorted(gripping)), tuple(sorted(dropping))
+
+
+def _lineage(item: Object | None) -> Iterator[str]:
+    while item:
+        yield item.name
+        item = item.parent
+
+
+def _terrains(timeline: PoseTimeline, frames: list[int], pelvis: Array) -> list[Terrain]:
+    """The set on each frame. Where nothing in it moves, one reading serves them all."""
+    probes = [timeline.terrain(frames[row], pelvis[-1]) for row in (0, len(frames) // 2, -1)]
+    if all(np.array_equal(each.triangles, probes[-1].triangles) and not each.moving.any() for each in probes):
+        return probes[-1:] * len(frames)
+    found: list[Terrain] = []
+    for frame in frames:
+        terrain = timeline.terrain(frame, pelvis[-1])
+        found.append(
+            found[-1] if found and np.array_equal(found[-1].triangles, terrain.triangles) else terrain
+        )
+    return found

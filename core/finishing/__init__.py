@@ -1,0 +1,1 @@
+"""Moves the bones that have no body of their own, once a fall has been solved."""

@@ -1,0 +1,107 @@
+"""Keeps what finishing needs to know about a rig and its skin, so that no fall reads the skin again."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from ..anatomy import RagdollPlan, Skeleton
+from ..anatomy.hierarchy import build_tree
+from ..anatomy.loose_chains import find_loose_bones
+from ..anatomy.reading import read_figure
+from ..anatomy.tree import Tree
+from ..math.vectors import Array, distances
+
+SAME_SPOT = 1e-3  # of the body's size
+
+
+@dataclass(frozen=True)
+class FigureBone:
+    """A bone that shapes the skin. Lengths and positions are in the armature's own space, at rest."""
+
+    name: str
+    parent: str  # the bone that it grows from, which need not be its parent in the rig
+    head: list[float]  # the end that it hangs from
+    tip: list[float]
+    radius: float  # half its skin's thickness, where that is thinnest
+    chain: str  # the kind of loose chain that it was found in, if any
+    followers: list[str]  # control and helper bones that must move with it
+
+
+@dataclass(frozen=True)
+class FinishingFigure:
+    bones: list[FigureBone]  # parents first
+    left: list[float]
+    up: list[float]
+    size: float
+    worn: list[str]  # the rigid objects that are part of the body or its clothes, and so are not held
+
+    def chain_starts(self) -> list[str]:
+        """The first bone of each loose chain that was found."""
+        loose = {bone.name for bone in self.bones if bone.chain}
+        return [bone.name for bone in self.bones if bone.chain and bone.parent not in loose]
+
+    def as_text(self) -> str:
+        return json.dumps(self, default=vars)
+
+    @staticmethod
+    @lru_cache(maxsize=16)
+    def from_text(text: str) -> "FinishingFigure":
+        table = json.loads(text)
+        return FinishingFigure(**table | {"bones": [FigureBone(**each) for each in table["bones"]]})
+
+
+def describe_figure(skeleton: Skeleton, plan: RagdollPlan) -> FinishingFigure:
+    anatomy, names, scale = read_figure(skeleton), skeleton.names, skeleton.scale
+    tagged = {names.index(body.bone): body.part for body in plan.bodies}
+    tree = anatomy.tree
+    if not tagged.keys() <= tree.parents.keys():
+        tree = build_tree(tree.skeleton, tree.flesh, tagged)
+    # A tail that the artist has untagged swings. A limb that is untagged does not.
+    parts = {bone: part for bone, part in anatomy.parts.items() if not part.startswith("tail")} | tagged
+    loose = find_loose_bones(tree, parts, anatomy.axes)
+    radii = 1.4 * np.sqrt(np.abs(np.linalg.eigvalsh(tree.flesh.covariances)[:, 0]))
+    followers = _followers(tree, plan, tagged)
+    bones = [
+        FigureBone(
+            name=names[bone],
+            parent=names[tree.parents[bone]] if tree.parents[bone] >= 0 else "",
+            head=_rounded(tree.heads[bone] / scale),
+            tip=_rounded(tree.ends[bone] / scale),
+            radius=float(f"{radii[bone] / scale:.4g}"),
+            chain=loose.get(bone, ""),
+            followers=[names[each] for each in followers.get(bone, ())],
+        )
+        for bone in tree.order
+    ]
+    held = {prop.name for prop in plan.props}
+    worn = [each.name for each in skeleton.skin.attachments if each.name not in held]
+    return FinishingFigure(
+        bones, _rounded(anatomy.axes.left), _rounded(anatomy.axes.up), tree.size / scale, worn
+    )
+
+
+def _rounded(vector: Array) -> list[float]:
+    return [float(f"{number:.6g}") for number in vector]
+
+
+def _followers(tree: Tree, plan: RagdollPlan, tagged: Mapping[int, str]) -> dict[int, list[int]]:
+    """Give each bone outside the tree to a tree bone that starts where it does, or else to its parent's."""
+    skeleton, order = tree.skeleton, np.array(tree.order)
+    heads, directions = skeleton.heads[order], skeleton.rest[order, :3, 1]
+    carriers = np.array(plan.carriers)
+    pinned = {skeleton.parents[bone] for bone in tagged if skeleton.connected[bone]}
+    leaders = {bone: bone for bone in tree.order}
+    found: dict[int, list[int]] = {}
+    for bone, parent in enumerate(skeleton.parents):
+        if bone in leaders or bone in pinned:
+            continue
+        near = distances(heads, skeleton.heads[bone]) < SAME_SPOT * tree.size
+        likeness = np.where(near, directions @ skeleton.rest[bone, :3, 1], -2)
+        leader = int(order[likeness.argmax()]) if near.any() else leaders.get(parent, -1)
+        if leader >= 0 and carriers[leader] == carriers[bone]:
+            leaders[bone] = leader
+            found.setdefault(leader, []).append(bone)
+    return found
