@@ -8,6 +8,7 @@ from bpy.types import Context, Operator
 from ..addon import data
 from ..addon.blender.artist_data import keeping_orphans
 from ..addon.playback import keep_current, undo
+from ..addon.playback.handlers import catch_up_soon
 from ..addon.rig.ragdoll import has_ragdoll
 from ..addon.views import selection
 from ..addon.views.viewport import redraw
@@ -47,7 +48,8 @@ class BaseOperator(Operator):
     def finish(self, context: Context, message: str | None = None) -> Status:
         if not bpy.app.background:
             # Refresh now instead of after the usual pause, so that the new fall is part of this undo step.
-            keep_current(active_scene(context))
+            # A script waits for it, and the artist does not.
+            (catch_up_soon if self.options.is_invoke else keep_current)(active_scene(context))
         if message:
             self.report({"INFO"}, message)
         redraw()

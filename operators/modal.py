@@ -11,7 +11,8 @@ from mathutils import Vector
 
 from ..addon.blender.artist_data import keeping_orphans
 from ..addon.editing.steps import Steps, run_through
-from ..addon.playback import keep_current, undo
+from ..addon.playback import undo
+from ..addon.playback.handlers import catch_up_soon
 from ..addon.playback.session import invalidate, working
 from ..addon.views.viewport import redraw
 from ..core.errors import InputError
@@ -64,7 +65,7 @@ class LongCommand(BaseOperator):
     def modal(self, context: Any, event: Any) -> Status:
         if event.type == "ESC":
             self.cancel(context)
-            keep_current(context.scene)
+            catch_up_soon(context.scene)
             self.report({"WARNING"}, self.after_escape)
             redraw()
             return {"CANCELLED"}
@@ -141,7 +142,7 @@ class DragCommand(BaseOperator):
     def modal(self, context: Any, event: Any) -> Status:
         if event.type in ("ESC", "RIGHTMOUSE") and event.value == "PRESS":
             self.cancel(context)
-            keep_current(context.scene)
+            catch_up_soon(context.scene)
             redraw()
             return {"CANCELLED"}
         if event.type == "LEFTMOUSE" and event.value == "RELEASE":

@@ -12,6 +12,7 @@ from ..addon.views.landing_marks import miss_warnings, shown_mark
 from ..core.model.declare import Kind
 from .fields import draw_field, draw_setting, labelled, settings_of
 from .sidebar import SidebarPanel
+from .solving import draw_solving
 from .takes import draw_takes
 from .text import paragraph
 
@@ -28,6 +29,7 @@ class DEADWEIGHT_PT_fall(SidebarPanel):
         scene, character = context.scene, selection.character(context)
         if scene is None or character is None:
             return
+        draw_solving(layout, scene)
         settings = layout.column()
         settings.active = not is_baked(character)
         _draw_style(settings, scene, character)

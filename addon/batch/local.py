@@ -12,13 +12,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...core.errors import InputError
-from ..headless.blender import script_command
+from ..workers.process import script_command
 from .messages import HEARTBEAT, REPLY, WORKER_FOLDER
 
 ATTEMPTS = 3
 HUNG_SECONDS = 120.0
 HUNG_VARIABLE = "DEADWEIGHT_WORKER_TIMEOUT"
-BOOT = Path(__file__).with_name("boot.py")
+BOOT = Path(__file__).parents[1] / "workers" / "boot.py"
 
 
 class WorkerError(OSError):
@@ -53,6 +53,7 @@ class _Process:
         self._shot: bytes | None = None
         # Idle helper threads spin, and would take the other workers' cores.
         limits = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "LP_NUM_THREADS": str(threads)}
+        limits["DEADWEIGHT_CORES"] = "1"
         # Blender reads TEMP on Windows and TMPDIR elsewhere, and Windows itself prefers TMP.
         folders = dict.fromkeys(("TMPDIR", "TEMP", "TMP", WORKER_FOLDER), self._folder.name)
         # Ctrl+C must reach only the batch, which then ends its workers. Windows has no sessions.

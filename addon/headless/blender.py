@@ -3,8 +3,6 @@
 import re
 import sys
 from importlib import import_module
-from pathlib import Path
-from typing import Any
 
 from ..blender.progress import uninterrupted
 
@@ -35,14 +33,6 @@ def load_blender() -> None:
             import_module("bpy")
     except ImportError as error:
         raise BlenderUnavailableError(explain(error, sys.version_info[:2])) from error
-
-
-def script_command(script: Path) -> list[str]:
-    """Return the command that runs a script in another process of this Blender, or of this Python."""
-    bpy: Any = sys.modules.get("bpy")
-    if bpy and bpy.app.binary_path:
-        return [bpy.app.binary_path, "--background", "--factory-startup", "-noaudio", "--python", str(script)]
-    return [sys.executable, "-P", str(script)]
 
 
 def explain(error: ImportError, python: tuple[int, int]) -> str:

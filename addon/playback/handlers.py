@@ -1,6 +1,8 @@
 """Blender handlers that keep the falls up to date. They do not depend on how playback reached a frame."""
 
+import sys
 import threading
+import traceback
 from typing import Any
 
 import bpy
@@ -11,7 +13,10 @@ from .. import data
 from ..animation.proxy_constraints import reset_driven_values
 from ..blender.progress import passing_on_interrupts
 from ..effects import hiding
+from ..workers.crew import crew
 from . import edits, fall_cache, undo
+from .background import background
+from .catching_up import catch_up
 from .session import (
     all_read,
     forget_all,
@@ -26,6 +31,8 @@ from .session import (
 )
 
 PAUSE = 0.15  # Seconds to wait after an edit, so that a drag is not simulated at every mouse move.
+POLL = 0.05  # Seconds between looks at the worker.
+HANDLER_DEPTH = 3  # The calls of our own that lead to `_is_artist_scrubbing`.
 
 
 def _may_write() -> bool:
@@ -42,10 +49,30 @@ def _notice_edits(scene: Scene) -> None:
         invalidate()
 
 
+def _is_artist_scrubbing() -> bool:
+    """Tell a frame change by the artist from one by a script, an exporter or a viewport render."""
+    if bpy.app.background:
+        return False
+    # Blender calls a handler with no Python code beneath it, unless a script set it off.
+    if len(list(traceback.walk_stack(sys._getframe()))) > HANDLER_DEPTH:
+        return False
+    return not any(name.startswith(("RENDER_", "WM_OT_alembic", "WM_OT_usd")) for name in _modal_operators())
+
+
+def _modal_operators() -> list[str]:
+    windows = bpy.context.window_manager.windows
+    return [each.bl_idname for window in windows for each in window.modal_operators if each]
+
+
 def before_frame(scene: Scene, *_: Any) -> None:
     if not is_idle(scene) and _may_write():
         _notice_edits(scene)
-        keep_current(scene)
+        if not is_stale(scene):
+            return
+        if not _is_artist_scrubbing():
+            keep_current(scene)
+        elif not timers.is_registered(_catch_up):
+            _schedule()
 
 
 def before_render(scene: Scene, *_: Any) -> None:
@@ -117,20 +144,25 @@ def _schedule() -> None:
 
 def _catch_up() -> float | None:
     windows = bpy.context.window_manager.windows
-    dragging = any(
-        each.bl_idname.startswith("TRANSFORM_")
-        for window in windows
-        for each in window.modal_operators
-        if each
-    )
+    dragging = any(name.startswith("TRANSFORM_") for name in _modal_operators())
     if dragging or not _may_write():
         return PAUSE
     _adopt_old_falls()  # Blender hides the file's data from an add-on while it is being enabled.
+    is_solving = False
     for window in sorted(windows, key=lambda window: window == bpy.context.window):
-        keep_current(window.scene)
+        is_solving = is_solving or catch_up(window.scene)
         for area in window.screen.areas:
-            area.tag_redraw()
-    return None
+            for region in area.regions:
+                # Until the new fall arrives, only the progress bar changes.
+                if region.type == "UI" or not is_solving:
+                    region.tag_redraw()
+    return POLL if is_solving else None
+
+
+def catch_up_soon(scene: Scene) -> None:
+    """Show the result of an edit now if it needs no physics, and otherwise when a worker has solved it."""
+    if catch_up(scene):
+        _schedule()
 
 
 _CALLBACKS: tuple[tuple[Any, Any], ...] = (
@@ -169,3 +201,5 @@ def unregister() -> None:
     if timers.is_registered(_catch_up):
         timers.unregister(_catch_up)
     forget_all()
+    background.close()
+    crew.close()

@@ -25,6 +25,7 @@ from ..pipeline.scene_queries import BlenderQueries
 from ..pipeline.takes import DirectedFall
 from ..pipeline.unfollowed import unfollowed_warnings
 from ..rig.floor import floor_warnings
+from .background import background
 from .fall_cache import file_falls
 from .repair import cautions, repair_scene
 
@@ -63,6 +64,7 @@ def planned(scene: Scene) -> Iterator[SolvedShot]:
 
     Inside the block, sampling gives the artist's own animation.
     """
+    background.wait()
     repair_scene(scene)
     scenario, objects = data.read_scene(scene), data.owners(scene)
     with proxies_off(scene.objects), closing(physics.ObjectPool()) as pool, removing_together():

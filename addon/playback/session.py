@@ -12,11 +12,13 @@ from bpy.types import Object, Scene
 
 from ...core.errors import InputError
 from ...core.posing.pose_track import PoseTrack
+from ...core.saved.cache import Unsolved
 from .. import data, effects
 from ..animation.proxy import detach, show
 from ..blender.generated import has_built, is_baked, proxy_of, role
 from ..pipeline.environment import unkeyed_values
 from . import undo
+from .background import background
 from .fall_cache import file_falls
 from .plan import Plan, planned
 
@@ -31,6 +33,9 @@ class Session:
     read: frozenset[int] = frozenset()  # the `session_uid` of all that the plan was sampled from
     idle: tuple[int, int] | None = None  # where nothing is set up: what `is_idle` found then
     opened_range: tuple[int, int] | None = None  # the frame range that the file was opened with
+    is_outdated: bool = False  # the plan and the falls on show are from before an edit
+    given_up: tuple[Any, ...] | None = None  # the `edit_mark` at which the artist cancelled the solving
+    edits: int = 0
 
 
 _sessions: dict[int, Session] = {}
@@ -43,6 +48,7 @@ def session(scene: Scene) -> Session:
 
 
 def forget_all() -> None:
+    background.cancel()
     _sessions.clear()
     file_falls.forget()
 
@@ -50,6 +56,9 @@ def forget_all() -> None:
 def invalidate() -> None:
     """Note an edit, so that the scenes are refreshed before they are next shown."""
     _outdate_all()
+    background.cancel()
+    for each in _sessions.values():
+        each.edits, each.given_up = each.edits + 1, None
     for callback in on_invalidate:
         callback()
 
@@ -103,6 +112,11 @@ def _stamp(scene: Scene) -> tuple[Any, ...]:
     return data.revision(), len(bpy.data.scenes), timing, units, camera, unkeyed_values(scene), physics
 
 
+def edit_mark(scene: Scene) -> tuple[Any, ...]:
+    """Return something that differs after any edit that may change the shot."""
+    return session(scene).edits, _stamp(scene)
+
+
 def _idle_mark(scene: Scene) -> tuple[int, int]:
     return data.edit_count(), len(scene.objects)
 
@@ -124,10 +138,14 @@ def refresh(scene: Scene) -> Plan:
     """Work out the shot again and make the objects show it. Raises `InputError`."""
     _outdate_all()
     state = session(scene)
-    state.plan = None
+    before, state.plan = state.plan, None
+    state.is_outdated, state.given_up = False, None
     try:
         with undo.guarded(), working(scene):
             plan = _plan_and_show(scene)
+    except Unsolved:
+        state.plan = before
+        raise
     except Exception as error:
         internal = f"Internal error: {error!r}. Undo the last change, and please report it."
         state.error = str(error) if isinstance(error, InputError) else internal

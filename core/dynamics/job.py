@@ -1,5 +1,6 @@
 """One run of the physics, described in full by plain records, so that any process can solve it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -187,7 +188,8 @@ class SimResult:
 
 
 class Solver(Protocol):
-    def simulate(self, job: SimJob) -> SimResult: ...
+    def simulate(self, jobs: Sequence[SimJob]) -> list[SimResult]:
+        """The jobs are independent, so they may be solved side by side."""
 
     def rehearse(self, job: SimJob) -> SimResult:
         """Simulate a trial whose result is not saved."""

@@ -22,6 +22,7 @@ from .links import ActorLink
 
 BESIDE = 0.3  # m
 NEARBY = 3.0  # m: obstacles this close join a job at once, which saves running it twice
+LONGEST_REPEAT = 12  # frames: a longer preview is not worth solving twice
 
 
 class ActorKind(Enum):
@@ -110,6 +111,24 @@ class _Solved:
     is_cut: bool  # it was simulated only as far as the next release
 
 
+@dataclass(eq=False)
+class _Attempt:
+    group: list[Actor]
+    obstacles: set[Actor]
+    last_frame: int
+    is_cut: bool
+
+
+@dataclass(frozen=True, eq=False)
+class _Preview:
+    """The first frames of a pending change, which the actor's track shows for now."""
+
+    actor: Actor
+    solved: _Solved
+    last_frame: int
+    replaced: Array  # its track without the change
+
+
 class Scheduler:
     def __init__(self, solver: Solver, environment: Environment, frames: range, fps: float) -> None:
         """The environment begins on the first of the frames."""
@@ -122,6 +141,7 @@ class Scheduler:
         self._frame = 0
         self._changed: dict[Actor, _Start] = {}
         self._disturbing = False
+        self._preview: _Preview | None = None
 
     def gravity(self, frame: int) -> Array:
         return on_frame(self._environment.gravity, frame - self._frames[0])
@@ -154,6 +174,12 @@ class Scheduler:
         """Simulate the actor again from this frame, with a push if there is one."""
         if not actor.moves:  # a locked fall
             return
+        preview = self._preview
+        if preview and preview.actor is actor and self._frame < frame < preview.last_frame:
+            # This push replaces all that the preview left unsolved.
+            actor.memory, actor.start = preview.solved.memory, preview.solved.start
+            self._changed, self._preview = {}, None
+        self._drop_preview()
         self._go_to(frame)
         start = self._start(actor, frame)
         self._changed[actor] = replace(start, pushes=(*start.pushes, push)) if push else start
@@ -185,8 +211,40 @@ class Scheduler:
 
     def settle(self, frame: int | None = None) -> None:
         """Bring the tracks up to date as far as this frame, or all the way."""
-        if frame is None or frame > self._frame:
+        if frame is None or (frame > self._frame and not self._is_previewed(frame)):
             self._solve_changes(None)
+
+    def _is_previewed(self, frame: int) -> bool:
+        """Solve a lone corpse's push only as far as this frame, since the next bullet may hit it there.
+
+        Those frames are the same as in the whole fall, so a bullet that misses changes nothing.
+        """
+        if self._preview and frame <= self._preview.last_frame:
+            return True
+        is_repeat = self._preview is not None
+        self._drop_preview()
+        if len(self._changed) != 1 or frame + 1 >= self._last_frame:
+            return False
+        ((actor, start),) = self._changed.items()
+        if not (start.pushes and actor.release) or (is_repeat and frame > self._frame + LONGEST_REPEAT):
+            return False
+        reach, movers = envelope(actor.swept(self._frame)), self._present(moving=True)
+        others = (envelope(each.swept(self._frame)) for each in movers if each is not actor)
+        if any(each.links for each in movers) or any(touching(reach, each, NEARBY).any() for each in others):
+            return False
+        attempt = replace(self._attempt([actor], None), last_frame=frame + 1)
+        solved = self._solve([attempt])[0][actor]
+        self._preview = _Preview(actor, solved, frame + 1, actor.track)
+        actor.track = self._continued(actor, solved)
+        return True
+
+    def _drop_preview(self) -> None:
+        if self._preview:
+            self._preview.actor.track, self._preview = self._preview.replaced, None
+
+    def _continued(self, actor: Actor, solved: _Solved) -> Array:
+        earlier = on_frame(actor.track, np.arange(max(self._frame - actor.first, 0)))
+        return np.concatenate([earlier, solved.track])
 
     def _start(self, actor: Actor, frame: int) -> _Start:
         known = self._changed.get(actor) or actor.start
@@ -195,6 +253,7 @@ class Scheduler:
         return _Start(frame, self.state(actor, frame))
 
     def _go_to(self, frame: int, newcomer: Actor | None = None) -> None:
+        self._drop_preview()
         if frame != self._frame:
             joining = newcomer is not None and self._frame < frame < self._last_frame
             place = envelope(newcomer.swept(frame)) if newcomer and joining else None
@@ -203,13 +262,13 @@ class Scheduler:
 
     def _solve_changes(self, following: _NextRelease | None) -> None:
         """Solve the pending changes. An actor near the next release stops there, and then joins that job."""
+        self._drop_preview()
         if not self._changed:
             return
         unfinished = {}
         for actor, solved in self._solve_groups(following).items():
             before = actor.poses(self._last_frame)
-            earlier = on_frame(actor.track, np.arange(max(self._frame - actor.first, 0)))
-            actor.track = np.concatenate([earlier, solved.track])
+            actor.track = self._continued(actor, solved)
             actor.memory, actor.start = solved.memory, solved.start
             actor.disturbed |= self._disturbing and not np.allclose(before, solved.track[-1], atol=1e-3)
             if following and solved.is_cut and actor.last > following.frame:
@@ -243,9 +302,11 @@ class Scheduler:
             for pair in pairs:
                 joined = frozenset().union(*(group_of.get(actor, [actor]) for actor in pair))
                 group_of.update(dict.fromkeys(joined, joined))
-            for group in group_of.values():
-                if group not in done:
-                    done[group] = self._solve([actor for actor in movers if actor in group], following)
+            new = [group for group in dict.fromkeys(group_of.values()) if group not in done]
+            members = [[actor for actor in movers if actor in group] for group in new]
+            done.update(
+                zip(new, self._solve([self._attempt(each, following) for each in members]), strict=True)
+            )
             solved = {actor: done[group_of[actor]][actor] for actor in movers if actor in group_of}
             swept = {actor: swept_boxes(actor.articulation, each.track) for actor, each in solved.items()}
             outside = [actor for actor in movers if actor not in group_of]
@@ -260,36 +321,50 @@ class Scheduler:
             if not pairs:
                 return solved
 
-    def _solve(self, group: list[Actor], following: _NextRelease | None) -> dict[Actor, _Solved]:
-        frame = self._frame
-        starts = [self._start(actor, frame) for actor in group]
-        inputs = tuple(map(self._sim_input, group, starts))
-        fixed = self._present(moving=False)
-        reach = envelope(np.concatenate([actor.swept(frame)[0] for actor in group]))
+    def _attempt(self, group: list[Actor], following: _NextRelease | None) -> _Attempt:
+        reach = envelope(np.concatenate([actor.swept(self._frame)[0] for actor in group]))
         is_cut = following is not None and bool(_beside(reach, following.place).any())
         # A body that rests at the cut would not wake when its holder moves.
         is_cut &= not any(actor.links for actor in group)
-        frames = max((following.frame + 1 if following and is_cut else self._last_frame) - frame, 0)
-        environment = self.environment(frame)
-        chosen = {actor for actor in fixed if self._is_near(actor, reach)}
-        while True:
-            obstacles = tuple(actor.obstacle(frame) for actor in fixed if actor in chosen)
-            actors = [*group, *(actor for actor in fixed if actor in chosen)]
-            inputs = tuple(
-                replace(each, links=tuple(link.in_job(frame, actors) for link in actor.links))
-                for each, actor in zip(inputs, group, strict=True)
+        chosen = {actor for actor in self._present(moving=False) if self._is_near(actor, reach)}
+        return _Attempt(
+            group, chosen, following.frame + 1 if following and is_cut else self._last_frame, is_cut
+        )
+
+    def _job(self, attempt: _Attempt) -> SimJob:
+        frame = self._frame
+        fixed = [each for each in self._present(moving=False) if each in attempt.obstacles]
+        inputs = tuple(
+            replace(
+                self._sim_input(actor, self._start(actor, frame)),
+                links=tuple(link.in_job(frame, [*attempt.group, *fixed]) for link in actor.links),
             )
-            result = self.solver.simulate(SimJob(inputs, obstacles, environment, frames))
-            others = [actor for actor in fixed if actor not in chosen]
-            missed = {
-                met
-                for actor, track in zip(group, result.tracks, strict=True)
-                for met in (self._met(swept_boxes(actor.articulation, track), others) if others else ())
-            }
-            if not missed:
-                rows = zip(group, result.tracks, result.memories, starts, strict=True)
-                return {actor: _Solved(track, memory, start, is_cut) for actor, track, memory, start in rows}
-            chosen |= missed
+            for actor in attempt.group
+        )
+        obstacles = tuple(actor.obstacle(frame) for actor in fixed)
+        return SimJob(inputs, obstacles, self.environment(frame), max(attempt.last_frame - frame, 0))
+
+    def _solve(self, attempts: list[_Attempt]) -> list[dict[Actor, _Solved]]:
+        """Simulate each group, and again wherever it meets an obstacle that was left out."""
+        found: dict[_Attempt, dict[Actor, _Solved]] = {}
+        while waiting := [each for each in attempts if each not in found]:
+            for attempt, result in zip(
+                waiting, self.solver.simulate(list(map(self._job, waiting))), strict=True
+            ):
+                rows = list(zip(attempt.group, result.tracks, result.memories, strict=True))
+                others = [actor for actor in self._present(moving=False) if actor not in attempt.obstacles]
+                missed = {
+                    met
+                    for actor, track, _ in rows
+                    for met in (self._met(swept_boxes(actor.articulation, track), others) if others else ())
+                }
+                attempt.obstacles |= missed
+                if not missed:
+                    found[attempt] = {
+                        actor: _Solved(track, memory, self._start(actor, self._frame), attempt.is_cut)
+                        for actor, track, memory in rows
+                    }
+        return [found[each] for each in attempts]
 
     def job_alone(self, actor: Actor, frames: int, towards: Array | None = None) -> SimJob:
         """An actor that has just been added, with only the obstacles near it and near a point."""

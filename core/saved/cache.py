@@ -1,6 +1,6 @@
 """Finds a saved result by the artist's inputs, and solves only what has none."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +13,9 @@ from .release_1 import FirstReleaseFalls
 
 MOST_BYTES = 200_000_000
 ALL_FRAMES = 2**31
+
+Simulate = Callable[[Sequence[SimJob]], list[SimResult]]
+Obstacles = tuple[Fingerprint, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,10 @@ class SavedResult:
     @property
     def size(self) -> int:
         return sum(array.nbytes for array in (*self.tracks, *self.memories))
+
+
+class Unsolved(BaseException):
+    """A result is needed that is not saved. It is no `Exception`, since it is no fault of the shot."""
 
 
 class ResultCache:
@@ -63,6 +70,9 @@ class ResultCache:
         scored.sort(key=lambda pair: (pair[1].version, pair[0]))
         return [each for difference, each in scored if difference < ROUNDING and frames <= each.frames]
 
+    def __iter__(self) -> Iterator[SavedResult]:
+        return iter(self._ages)
+
     def touch(self, result: SavedResult) -> None:
         self._ages[result] = self._ages.pop(result, None)
 
@@ -73,44 +83,66 @@ class CachedSolver:
     def __init__(
         self,
         cache: ResultCache,
-        simulate: Callable[[SimJob], SimResult],
+        simulate: Simulate | None,
         adopting: FirstReleaseFalls | None = None,
     ) -> None:
+        """Without `simulate`, it raises `Unsolved` for whatever is not saved."""
         self.used: list[SavedResult] = []
         self._cache, self._simulate, self._adopting = cache, simulate, adopting
 
-    def simulate(self, job: SimJob) -> SimResult:
-        inputs = Fingerprint.of(replace(job, obstacles=()))
-        obstacles = tuple(map(Fingerprint.of, job.obstacles))
-        candidates = self._cache.candidates(inputs, job.frames)
-        found = next((each for each in candidates if _has_obstacles(each, job, obstacles)), None)
-        if found is None:
-            adopted = self._adopting.find(job) if self._adopting else None
-            result = adopted or self._simulate(job)
-            rests = all(len(track) <= job.frames for track in result.tracks)
-            found = SavedResult(
-                version=1 if adopted else SOLVER_VERSION,
-                names=tuple(each.name for each in job.inputs if each.release),
-                inputs=inputs,
-                obstacles=obstacles,
-                met=_met(job, result.tracks),
-                frames=ALL_FRAMES if rests else job.frames,
-                tracks=result.tracks,
-                memories=result.memories,
-            )
-            self._cache.add(found)
+    def simulate(self, jobs: Sequence[SimJob]) -> list[SimResult]:
+        keys = [
+            (Fingerprint.of(replace(job, obstacles=())), tuple(map(Fingerprint.of, job.obstacles)))
+            for job in jobs
+        ]
+        found = [self._find(job, *key) for job, key in zip(jobs, keys, strict=True)]
+        if missing := [index for index, each in enumerate(found) if each is None]:
+            if self._simulate is None:
+                raise Unsolved
+            for index, result in zip(missing, self._simulate([jobs[i] for i in missing]), strict=True):
+                found[index] = self._save(jobs[index], *keys[index], result, SOLVER_VERSION)
+        return [self._result(job, each) for job, each in zip(jobs, found, strict=True) if each]
+
+    def _find(self, job: SimJob, inputs: Fingerprint, obstacles: Obstacles) -> SavedResult | None:
+        for each in self._cache.candidates(inputs, job.frames):
+            if _has_obstacles(each, job, obstacles):
+                return each
+        adopted = self._adopting.find(job) if self._adopting else None
+        return self._save(job, inputs, obstacles, adopted, 1) if adopted else None
+
+    def _save(
+        self, job: SimJob, inputs: Fingerprint, obstacles: Obstacles, result: SimResult, version: int
+    ) -> SavedResult:
+        rests = all(len(track) <= job.frames for track in result.tracks)
+        saved = SavedResult(
+            version=version,
+            names=tuple(each.name for each in job.inputs if each.release),
+            inputs=inputs,
+            obstacles=obstacles,
+            met=_met(job, result.tracks),
+            frames=ALL_FRAMES if rests else job.frames,
+            tracks=result.tracks,
+            memories=result.memories,
+        )
+        self._cache.add(saved)
+        return saved
+
+    def _result(self, job: SimJob, found: SavedResult) -> SimResult:
         self._use(found)
         # Another solver's controllers kept their state in another form.
         memories = found.memories if found.version == SOLVER_VERSION else [np.zeros((1, 0))] * len(job.inputs)
         return SimResult([track[: job.frames + 1] for track in found.tracks], memories)
 
     def rehearse(self, job: SimJob) -> SimResult:
-        return self._simulate(job)
+        assert self._simulate
+        return self._simulate([job])[0]
 
     def remembered(self, name: str, inputs: object, compute: Compute) -> list[Array]:
         fingerprint = Fingerprint.of(inputs)
         found = next(iter(self._cache.candidates(fingerprint, 0)), None)
         if found is None:
+            if self._simulate is None:
+                raise Unsolved
             version = 1 if self._adopting else SOLVER_VERSION
             found = SavedResult(version, (name,), fingerprint, (), (), ALL_FRAMES, compute(version), [])
             self._cache.add(found)

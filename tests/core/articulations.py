@@ -40,7 +40,10 @@ class Sliding:
     def __init__(self):
         self.jobs = []
 
-    def simulate(self, sim_job):
+    def simulate(self, jobs):
+        return [self._slide(each) for each in jobs]
+
+    def _slide(self, sim_job):
         self.jobs.append(sim_job)
         moves = np.array([at(0.1 * step) for step in range(min(sim_job.frames, 5) + 1)])[:, None]
         tracks = [moves @ each.state.poses for each in sim_job.inputs]

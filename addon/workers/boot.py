@@ -1,4 +1,4 @@
-"""The script that starts a batch worker, in Python or in Blender."""
+"""The script that starts a worker, in Python or in Blender."""
 
 import os
 import sys
@@ -14,7 +14,8 @@ if __name__ == "__main__":
         package = sys.modules[spec.name] = util.module_from_spec(spec)
         spec.loader.exec_module(package)
         import_module(".addon.headless.blender", spec.name).load_blender()
-        import_module(".addon.batch.worker", spec.name).serve()
+        # It is named in the environment, because Blender would read an argument as one of its own.
+        import_module(os.environ.get("DEADWEIGHT_WORKER_MODULE", ".addon.batch.worker"), spec.name).serve()
     except BaseException:  # noqa: BLE001 - the exit below must be reached
         traceback.print_exc()
         sys.stderr.flush()

@@ -1,0 +1,73 @@
+"""Brings a scene up to date without waiting for physics, a step at a time."""
+
+from importlib import import_module
+from pathlib import Path
+
+import bpy
+from bpy.types import Scene
+
+from ...core.saved.cache import SavedResult, Unsolved
+from ..blender.progress import watched
+from ..io.blend_files import open_scene
+from ..workers.process import PACKAGE
+from ..workers.serving import Cancelled
+from .background import PROGRESS, SHOT, background
+from .fall_cache import file_falls
+from .plan import planned
+from .session import edit_mark, is_stale, is_working, keep_current, session, working
+
+
+def catch_up(scene: Scene) -> bool:
+    """Do what can be done now. Return True while a worker is solving, and call this again then."""
+    if is_working():
+        return False
+    state, edit = session(scene), edit_mark(scene)
+    background.cancel_unless(scene, edit)
+    is_solved = background.collect() == (scene.session_uid, edit)
+    if not is_stale(scene) or state.given_up == edit:
+        return False
+    if background.is_busy:
+        return True
+    if not is_solved:
+        try:
+            with file_falls.only_saved():
+                keep_current(scene)
+        except Unsolved:
+            state.is_outdated = True
+            if background.start(scene, edit_mark(scene), solve_copy):
+                return True
+        else:
+            if state.plan:
+                background.warm()
+            return False
+    keep_current(scene)
+    return False
+
+
+def give_up(scene: Scene) -> None:
+    """Leave the outdated falls on show until the next edit, or until something needs the new ones."""
+    background.cancel()
+    session(scene).given_up = edit_mark(scene)
+
+
+def solve_copy(folder: Path, name: str, known: list[SavedResult]) -> list[SavedResult]:
+    """What the worker runs. After a cancel it returns the falls that it had finished."""
+    import_module(PACKAGE).register()
+    open_scene(None)
+    with bpy.data.libraries.load(str(folder / SHOT)) as (source, target):
+        target.scenes = [each for each in source.scenes if each == name]
+    scene = bpy.data.scenes[name]
+    file_falls.learn(known)
+    reported = -1.0
+
+    def report() -> None:
+        nonlocal reported
+        if (share := file_falls.share_solved(len(known))) != reported:
+            (folder / PROGRESS).write_text(str(reported := share))
+
+    try:
+        with watched(report), working(scene), planned(scene):
+            pass
+    except Cancelled:
+        pass
+    return [each for each in file_falls.everything() if each not in known]

@@ -1,0 +1,1 @@
+"""Background Blender processes that solve physics for this one."""
