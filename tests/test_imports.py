@@ -13,8 +13,8 @@ ROOT = Path(deadweight.__file__).parent
 LAYERS = {
     "core": "errors digest names pictures damaged_files math model anatomy scenario rules report reference "
     "dynamics posing control takes saved clips batch",
-    "addon": "blender animation data io mannequin effects physics workers rig pipeline playback takes bake export "
-    "headless batch views editing api cli",
+    "addon": "blender animation data io mannequin effects physics workers rig pipeline playback takes "
+    "bake export headless batch views editing api cli",
 }
 ORDER = [(top, part) for top, parts in LAYERS.items() for part in parts.split()]
 SOURCES = sorted(path for top in (*LAYERS, "operators", "panels") for path in (ROOT / top).rglob("*.py"))

@@ -1,5 +1,7 @@
 """Brings a scene up to date without waiting for physics, a step at a time."""
 
+import time
+from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
@@ -11,7 +13,7 @@ from ..blender.progress import watched
 from ..io.blend_files import open_scene
 from ..workers.process import PACKAGE
 from ..workers.serving import Cancelled
-from .background import PROGRESS, SHOT, background
+from .background import POLL, PROGRESS, SHOT, background
 from .fall_cache import file_falls
 from .plan import planned
 from .session import edit_mark, is_stale, is_working, keep_current, session, working
@@ -44,6 +46,25 @@ def catch_up(scene: Scene) -> bool:
     return False
 
 
+def solved_meanwhile(scene: Scene) -> Iterator[float]:
+    """Yield the progress until a worker has solved the scene's falls. Closing it early stops the worker."""
+    if not is_stale(scene):
+        return
+    try:
+        yield from _progress()  # what it has begun is not lost
+        if background.start(scene, None, solve_copy):
+            yield from _progress()
+    finally:
+        background.cancel()
+
+
+def _progress() -> Iterator[float]:
+    while background.is_busy:
+        yield 0.9 * background.share()
+        time.sleep(POLL)
+        background.collect()
+
+
 def give_up(scene: Scene) -> None:
     """Leave the outdated falls on show until the next edit, or until something needs the new ones."""
     background.cancel()
@@ -53,9 +74,7 @@ def give_up(scene: Scene) -> None:
 def solve_copy(folder: Path, name: str, known: list[SavedResult]) -> list[SavedResult]:
     """What the worker runs. After a cancel it returns the falls that it had finished."""
     import_module(PACKAGE).register()
-    open_scene(None)
-    with bpy.data.libraries.load(str(folder / SHOT)) as (source, target):
-        target.scenes = [each for each in source.scenes if each == name]
+    open_scene(folder / SHOT)
     scene = bpy.data.scenes[name]
     file_falls.learn(known)
     reported = -1.0

@@ -64,12 +64,12 @@ def _modal_operators() -> list[str]:
     return [each.bl_idname for window in windows for each in window.modal_operators if each]
 
 
-def before_frame(scene: Scene, *_: Any) -> None:
+def before_frame(scene: Scene, *_: Any, must_wait: bool = False) -> None:
     if not is_idle(scene) and _may_write():
         _notice_edits(scene)
         if not is_stale(scene):
             return
-        if not _is_artist_scrubbing():
+        if must_wait or not _is_artist_scrubbing():
             keep_current(scene)
         elif not timers.is_registered(_catch_up):
             _schedule()
@@ -95,7 +95,7 @@ def before_save(*_: Any) -> None:
     # The open scene goes last, so a character that several scenes share keeps that scene's fall.
     for scene in sorted(bpy.data.scenes, key=lambda scene: scene == bpy.context.scene):
         if not scene.library:
-            before_frame(scene)
+            before_frame(scene, must_wait=True)
             fall_cache.file_falls.pack(scene)
     for item in bpy.data.objects:
         if item.override_library and not item.library:

@@ -5,6 +5,7 @@ from deadweight.addon import data
 from deadweight.addon.bake import is_baked
 from deadweight.addon.editing import steps
 from deadweight.addon.editing.setup import set_up
+from deadweight.addon.playback.session import invalidate
 from deadweight.core.model import EVENT_TYPES
 
 ops = bpy.ops.deadweight
@@ -55,11 +56,11 @@ def test_a_set_up_that_is_stopped_leaves_nothing(scene, mannequin):
 
 
 @pytest.mark.parametrize("stop_at", ["the first pause", "the very end"])
-def test_a_bake_that_is_stopped_leaves_nothing(scene, character, monkeypatch, stop_at):
+def test_a_bake_that_is_stopped_leaves_nothing(scene, character, stop_at):
     ops.add_event(type="kill")
     scene.frame_set(30)
     before, pose = names_in_file(), character.pose.bones[3].matrix.copy()
-    monkeypatch.setattr(steps, "FIRST_SLICE", 0.002)
+    invalidate()
     work = steps.bake_in_steps(scene, stoppable=True)
     assert next(work) < 1
     while stop_at == "the very end" and next(work) < 1:

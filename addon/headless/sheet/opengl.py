@@ -8,7 +8,7 @@ from pathlib import Path
 
 import bpy
 
-from ..blender import script_command
+from ...workers.process import script_command
 
 _SURFACELESS = 0x31DD  # EGL_PLATFORM_SURFACELESS_MESA
 _PROBE_SECONDS = 60

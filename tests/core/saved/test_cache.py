@@ -13,11 +13,11 @@ def solves_again(first, second, between=lambda: None):
     """Whether the second job needs the physics, after the first was solved, saved and opened again."""
     physics, opened = Sliding(), ResultCache()
     solver = CachedSolver(ResultCache(), physics.simulate)
-    solver.simulate(first)
+    solver.simulate([first])
     between()
     for result in storage.unpack(storage.pack(solver.used)):
         opened.add(result)
-    CachedSolver(opened, physics.simulate).simulate(second)
+    CachedSolver(opened, physics.simulate).simulate([second])
     return len(physics.jobs) == 2
 
 
@@ -49,5 +49,5 @@ def test_a_new_field_changes_a_fingerprint_only_when_it_leaves_its_default():
 @pytest.mark.parametrize("length", [1, 40, -40])
 def test_damaged_text_gives_no_results(length):
     solver = CachedSolver(ResultCache(), Sliding().simulate)
-    solver.simulate(job())
+    solver.simulate([job()])
     assert storage.unpack(storage.pack(solver.used)[:length]) == []

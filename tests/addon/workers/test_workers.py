@@ -1,0 +1,194 @@
+"""Falls that real worker processes solve are those that are solved in place."""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import bpy
+import numpy as np
+import pytest
+
+from deadweight import api
+from deadweight.addon import data, physics
+from deadweight.addon.playback import keep_current, session
+from deadweight.addon.playback.background import background
+from deadweight.addon.playback.catching_up import catch_up, give_up
+from deadweight.addon.playback.fall_cache import file_falls
+from deadweight.addon.playback.session import working
+from deadweight.addon.workers import process
+from deadweight.addon.workers.crew import CORES_VARIABLE, crew
+from deadweight.core.errors import InputError
+from tests.shots import bones
+
+FRAMES = 20
+PATIENCE = 300  # s, so that a fault fails and does not hang
+
+
+@pytest.fixture(scope="module", autouse=True)
+def workers_end():
+    yield
+    background.close()
+    crew.close()
+
+
+@pytest.fixture
+def solved_here(monkeypatch):
+    jobs, simulate = [], physics.simulate
+    monkeypatch.setattr(physics, "simulate", lambda job, pool: jobs.append(job) or simulate(job, pool=pool))
+    return jobs
+
+
+def until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def build(count=1):
+    cast = [
+        {"name": f"C{n}", "action": "Idle", "location": [8 * n, 0, 0], "behavior": {"stagger": True}}
+        for n in range(count)
+    ]
+    hit = {"type": "kill", "frame": 3, "direction": [0, 1, 0], "impulse": 60}
+    events = [hit | {"target": each["name"]} for each in cast]
+    rigs = api.build({"frames": [1, FRAMES], "scene": {"ground": 0}, "character": cast, "event": events})
+    return bpy.context.scene, list(rigs.values())
+
+
+def edit(scene, impulse):
+    data.scene_data(scene).events[0].details.impulse = impulse
+    bpy.context.view_layer.update()
+
+
+def on_show(scene, rigs):
+    with working(scene):
+        return np.array([bones(scene, rig, [FRAMES]) for rig in rigs])
+
+
+def in_place(scene, rigs):
+    file_falls.forget()
+    session(scene).stamp = None
+    keep_current(scene)
+    return on_show(scene, rigs)
+
+
+def test_the_old_fall_stays_until_a_worker_has_solved_the_latest_edit(solved_here):
+    scene, rigs = build()
+    old = on_show(scene, rigs)
+    solved_here.clear()
+    for impulse in (20, 120):
+        edit(scene, impulse)
+        assert catch_up(scene)
+    assert session(scene).is_outdated and session(scene).plan
+    assert np.array_equal(on_show(scene, rigs), old)
+    until(lambda: not catch_up(scene))
+    new = on_show(scene, rigs)
+    assert not solved_here and not session(scene).is_outdated
+    assert not np.array_equal(new, old)
+    assert np.array_equal(new, in_place(scene, rigs))
+
+
+def test_an_edit_that_needs_no_physics_shows_at_once():
+    scene, (rig,) = build()
+    data.owner_data(rig).ragdoll.get_up_time = 3
+    assert not catch_up(scene)
+    assert session(scene).plan.scenario.characters[0].ragdoll.get_up_time == 3
+
+
+def test_a_script_waits_for_the_worker(solved_here):
+    scene, (rig,) = build()
+    edit(scene, 120)
+    solved_here.clear()
+    assert catch_up(scene)
+    seen = bones(scene, rig, [FRAMES])
+    assert not solved_here
+    assert np.array_equal(seen, in_place(scene, [rig])[0])
+
+
+def test_after_a_cancel_the_fall_stays_outdated_until_it_is_saved(tmp_path):
+    scene, rigs = build()
+    edit(scene, 120)
+    assert catch_up(scene)
+    give_up(scene)
+    until(lambda: not catch_up(scene) and not background.is_busy)
+    assert session(scene).is_outdated
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    assert not session(scene).is_outdated
+    assert np.array_equal(on_show(scene, rigs), in_place(scene, rigs))
+
+
+def test_a_worker_that_dies_is_replaced(solved_here):
+    scene, _ = build()
+    edit(scene, 120)
+    solved_here.clear()
+    assert catch_up(scene)
+    first = background.worker
+    first._process.kill()
+    until(lambda: not catch_up(scene))
+    assert background.worker is not first
+    assert not solved_here and not session(scene).is_outdated
+
+
+@pytest.mark.parametrize("command", [["no-such-program"], [sys.executable, "-c", ""]])
+def test_where_no_worker_can_run_it_solves_in_place(command, monkeypatch, solved_here):
+    background.close()
+    monkeypatch.setattr(process, "script_command", lambda script: command)
+    scene, _ = build()
+    edit(scene, 120)
+    solved_here.clear()
+    until(lambda: not catch_up(scene))
+    assert solved_here and not session(scene).is_outdated
+    background.close()
+
+
+def test_independent_falls_are_the_same_on_any_number_of_cores(monkeypatch, solved_here):
+    monkeypatch.setenv(CORES_VARIABLE, "1")
+    scene, rigs = build(3)
+    alone = on_show(scene, rigs)
+    monkeypatch.setenv(CORES_VARIABLE, "2")
+    crew.start(1)
+    until(lambda: crew.workers[0].is_ready)
+    solved_here.clear()
+    assert np.array_equal(in_place(scene, rigs), alone)
+    assert len(solved_here) < 3
+    crew.workers[0]._process.kill()
+    assert np.array_equal(in_place(scene, rigs), alone)
+    monkeypatch.setenv(CORES_VARIABLE, "many")
+    with pytest.raises(InputError, match=CORES_VARIABLE):
+        crew.start(1)
+
+
+@pytest.mark.slow
+def test_no_worker_outlives_the_process_that_started_it(child_environment):
+    script = (
+        "import os; from deadweight.addon.workers.process import SolverProcess\n"
+        "worker = SolverProcess(); print(worker.folder, flush=True); os._exit(0)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script], env=child_environment, capture_output=True, text=True, check=True
+    )
+    until(lambda: not Path(done.stdout.strip()).exists())  # it removes its folder as it ends
+    assert done.stdout.strip()
+
+
+def test_bullets_into_a_corpse_solve_each_push_only_until_the_next(solved_here):
+    kill = {"type": "kill", "target": "C", "frame": 2, "direction": [0, 1, 0], "impulse": 90}
+    shot = {"type": "shot", "position": [0, 0.9, 3], "direction": [0, 0, -1], "amount": 1, "impulse": 8}
+    hits = [shot | {"frame": 40 + 3 * n} for n in range(5)]
+    misses = [shot | {"frame": frame, "position": [5, 0, 3]} for frame in (41, 54)]
+    ends = []
+    for events in (hits, hits + misses):
+        file_falls.forget()
+        solved_here.clear()
+        scenario = {
+            "frames": [1, 90],
+            "character": [{"name": "C", "action": "Idle"}],
+            "event": [kill, *events],
+        }
+        rig = api.build(scenario)["C"]
+        pushed = [job.frames for job in solved_here if job.inputs[0].pushes]
+        assert len(pushed) >= 5 and sum(frames > 12 for frames in pushed) == 1
+        ends.append(bones(bpy.context.scene, rig, range(38, 91)))
+    assert np.array_equal(*ends)
