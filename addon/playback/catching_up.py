@@ -27,7 +27,7 @@ def catch_up(scene: Scene) -> bool:
     background.cancel_unless(scene, edit)
     is_solved = background.collect() == (scene.session_uid, edit)
     if not is_stale(scene) or state.given_up == edit:
-        return False
+        return background.is_busy
     if background.is_busy:
         return True
     if not is_solved:

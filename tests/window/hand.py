@@ -87,7 +87,7 @@ def until(condition, what):
 
 
 def is_idle():
-    return not any(window().modal_operators)
+    return not any(window().modal_operators) and not part("addon.playback.background").background.is_busy
 
 
 def send(*words):

@@ -12,7 +12,12 @@ from launcher import Launcher
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
-SCREENS = {"walkthrough": (1200, 900), "gallery": (1000, 1700), "pictures": (1280, 900)}
+SCREENS = {
+    "walkthrough": (1200, 900),
+    "gallery": (1000, 1700),
+    "pictures": (1280, 900),
+    "solving": (1000, 700),
+}
 FAULT = re.compile(r"Traceback|^Error|^Python|rna_\w+:|\w+Warning:|blender\.crash", re.MULTILINE)
 FINISHED = "The script reached its end."
 

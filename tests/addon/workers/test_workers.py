@@ -112,7 +112,7 @@ def test_after_a_cancel_the_fall_stays_outdated_until_it_is_saved(tmp_path):
     edit(scene, 120)
     assert catch_up(scene)
     give_up(scene)
-    until(lambda: not catch_up(scene) and not background.is_busy)
+    until(lambda: not catch_up(scene))
     assert session(scene).is_outdated
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
     assert not session(scene).is_outdated
