@@ -138,6 +138,17 @@ def test_muscles_play_a_walk_until_a_wall_stops_it(scene):
     assert played[-1, 0, 2] < 0.5
 
 
+def test_the_muscles_go_on_aiming_after_the_kept_frames_of_a_lock(scene):
+    scene.frame_end = 36
+    guard = shots.character(scene)
+    animated = shots.joints(scene, guard, [36])
+    data.owner_data(guard).muscles.aim = "animation"
+    shots.kill(scene, guard, DEATH)
+    api.lock_fall(scene, guard, until=18)
+    playback.refresh(scene)
+    assert np.linalg.norm(shots.joints(scene, guard, [36]) - animated, axis=-1).mean() < 0.05
+
+
 def test_a_body_settles_into_an_end_pose(scene):
     scene.frame_end = 90
     guard = shots.character(scene, walking=False)
