@@ -91,7 +91,7 @@ class LimpLimbs:
         )
         given = SimInput(articulation, state, release=release, name=self._name)
         job = SimJob((given,), (), scheduler.environment(span.start), len(span) - 1)
-        track = scheduler.solver.simulate(job).tracks[0]
+        track = scheduler.solver.simulate([job])[0].tracks[0]
         shares = smoothstep((1 - strengths) / (1 - FULLY_SIMULATED))
         return np.array(
             [

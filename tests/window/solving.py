@@ -13,7 +13,7 @@ def script():
     rig.select_set(True)
     bpy.context.view_layer.objects.active = rig
     with hand.within():
-        bpy.ops.deadweight.set_up_character()
+        bpy.ops.deadweight.set_up()
         bpy.ops.deadweight.add_event(type="kill")
     state = hand.part("addon.playback").session(scene)
     yield from hand.open_sidebar()
