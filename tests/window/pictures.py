@@ -10,7 +10,7 @@ from mathutils import Vector
 def make_timeline_taller():
     strip = hand.area("DOPESHEET_EDITOR")
     edge = strip.x + 400, strip.y + strip.height + 1
-    yield from hand.drag(edge, (edge[0], edge[1] + 75))
+    yield from hand.drag(edge, (edge[0], edge[1] + 50))
     with hand.within("DOPESHEET_EDITOR"):
         bpy.ops.action.view_all()
 
@@ -51,7 +51,7 @@ def script():
     guard.data.bones.active = None
     settings.show_hitboxes, settings.show_bars, space.show_gizmo = False, True, False
     space.show_region_ui = space.show_region_toolbar = False
-    yield from hand.look(middle + Vector((0, 0.2, 0.45)), 6, turn=1.15, tilt=1.35)
+    yield from hand.look(middle + Vector((0, 0.2, 0.35)), 6.2, turn=1.15, tilt=1.35)
     view = hand.region()
     box = (view.x + view.width // 2 - 300, view.y + view.height // 2 - 190, 600, 400)
     for frame in range(1, min(rests, scene.frame_end) + 1, 2):
