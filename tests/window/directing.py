@@ -4,15 +4,11 @@ import bpy
 import hand
 from hand import part
 from mathutils import Vector
-from shot import DEATH, centre, events, head_on, rig, scene
+from shot import DEATH, centre, events, head_on, is_current, rig, scene
 
 
 def fall():
     return part("addon.views.falls").shown_fall(scene(), rig())
-
-
-def is_current():
-    return hand.is_idle() and not part("addon.playback.session").is_stale(scene())
 
 
 def markers():
@@ -25,6 +21,7 @@ def miss():
 
 def first_screen():
     """What directs a fall is in view with no scrolling, and the hitboxes make way for playback."""
+    yield from hand.until(is_current, "the fall")
     scene().frame_set(DEATH)
     yield from hand.look(centre("pelvis") + Vector((0, 1.4, -0.3)), 6.5, turn=1.2, tilt=1.05)
     sidebar = hand.region(name="UI")
@@ -44,6 +41,7 @@ def first_screen():
 
 
 def placing_a_mark():
+    yield from hand.until(is_current, "the fall")
     scene().frame_set(DEATH)
     yield from hand.look(centre("pelvis") + Vector((0, 0.8, -0.3)), 6, turn=1.2, tilt=0.9)
     spot = Vector(fall().pelvis[0]).xy.to_3d() + Vector((0.5, 1.1, 0))
@@ -72,6 +70,7 @@ def placing_a_mark():
 
 
 def picking_a_take():
+    yield from hand.until(is_current, "the fall")
     before, ghosts = head_on(80), part("addon.views.ghosts")
     scene().frame_set(DEATH)
     yield from hand.click((yield from hand.find_button("make_takes")))
@@ -86,6 +85,7 @@ def picking_a_take():
     assert (head_on(80) - before).length > 0.02 and (centre("pelvis") - landing).length < 0.02
     hand.screenshot("take_kept")
     yield from hand.key("ctrl+z")
+    yield from hand.until(is_current, "the undo")
     assert (head_on(80) - before).length < 1e-3
 
 
@@ -105,4 +105,5 @@ def adding_a_grab():
     yield from hand.settle()
     hand.screenshot("grabbed")
     yield from hand.key("ctrl+z")
+    yield from hand.until(is_current, "the undo")
     assert len(events()) == 1 and not markers()

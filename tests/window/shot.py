@@ -31,3 +31,9 @@ def centre(name):
 def head_on(frame):
     scene().frame_set(frame)
     return centre("head")
+
+
+def is_current():
+    """Whether no operator runs, and the falls on show are those of the last edit."""
+    sessions = part("addon.playback.session")
+    return hand.is_idle() and not (sessions.is_stale(scene()) or sessions.session(scene()).is_outdated)

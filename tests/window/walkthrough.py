@@ -9,7 +9,7 @@ import hand
 import numpy as np
 from hand import part
 from mathutils import Vector
-from shot import DEATH, body, centre, events, head_on, rig, scene
+from shot import DEATH, body, centre, events, head_on, is_current, rig, scene
 
 LONG_SHOT = 30_000
 
@@ -56,6 +56,7 @@ def five_clicks():
     assert scene().frame_current == DEATH
     yield from hand.press("toggle_shoot_tool")
     yield from hand.click(hand.in_view(centre("chest")))
+    yield from hand.until(is_current, "the fall")
     (hit,) = events()
     assert (hit.type, hit.frame, hit.target) == ("damage", DEATH, rig())
     assert (Vector(hit.damage.position) - centre("chest")).length < 0.5
@@ -138,6 +139,7 @@ def retiming():
     frame = scene().frame_current
     yield from hand.drag(hand.in_timeline(DEATH, pin.y), hand.in_timeline(DEATH + 10, pin.y))
     assert (events()[0].frame, scene().frame_current) == (DEATH + 10, frame)
+    yield from hand.until(is_current, "the retimed fall")
     history = part("addon.playback").session(scene()).plan.history
     assert [event.frame for event in history.events if event.type == "death"] == [DEATH + 10]
     yield from hand.key("ctrl+z")
@@ -226,6 +228,11 @@ def baking_to_a_strip():
     assert not is_baked()
 
 
+def browser_is_open():
+    space = bpy.context.window_manager.windows[-1].screen.areas[0].spaces.active
+    return space.type == "FILE_BROWSER" and space.params is not None
+
+
 def variations():
     """Stopped once, and then resumed."""
     vary, folder = scene().deadweight.vary, Path("clips").absolute()
@@ -234,7 +241,10 @@ def variations():
     for stopped in (True, False):
         with hand.within():
             bpy.ops.deadweight.batch("INVOKE_DEFAULT", directory=str(folder), jobs=1)
+        # Blender crashes if the file browser is confirmed before it has listed the folder.
+        yield from hand.until(browser_is_open, "the file browser")
         yield 1.0
+        yield from hand.settle()
         browser = bpy.context.window_manager.windows[-1]
         with bpy.context.temp_override(window=browser, area=browser.screen.areas[0]):
             bpy.ops.file.execute()
