@@ -45,7 +45,8 @@ def _may_write() -> bool:
 
 def _notice_edits(scene: Scene) -> None:
     """Catch a script's edit that is followed at once by a frame change, which `after_edit` never sees."""
-    if any(edits.has_updates(view_layer.depsgraph) for view_layer in scene.view_layers):
+    known = session(scene).inventory
+    if any(edits.pending_may_matter(scene, layer.depsgraph, known) for layer in scene.view_layers):
         invalidate()
 
 
@@ -84,7 +85,7 @@ def before_render(scene: Scene, *_: Any) -> None:
 def after_edit(scene: Scene, depsgraph: Depsgraph) -> None:
     if is_working():
         return
-    if edits.may_matter(depsgraph, all_read()):
+    if edits.may_matter(scene, depsgraph, all_read(), session(scene).inventory):
         invalidate()
     elif is_stale(scene):
         _schedule()

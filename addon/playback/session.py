@@ -19,6 +19,7 @@ from ..blender.generated import has_built, is_baked, proxy_of, role
 from ..pipeline.environment import unkeyed_values
 from . import undo
 from .background import background
+from .edits import Inventory, take_inventory
 from .fall_cache import file_falls
 from .plan import Plan, planned
 
@@ -31,6 +32,7 @@ class Session:
     error: str = ""
     stamp: tuple[Any, ...] | None = None  # None where something has been edited since
     read: frozenset[int] = frozenset()  # the `session_uid` of all that the plan was sampled from
+    inventory: Inventory | None = None  # what the plan was made of, to tell which edits matter
     idle: tuple[int, int] | None = None  # where nothing is set up: what `is_idle` found then
     opened_range: tuple[int, int] | None = None  # the frame range that the file was opened with
     is_outdated: bool = False  # the plan and the falls on show are from before an edit
@@ -138,7 +140,7 @@ def refresh(scene: Scene) -> Plan:
     """Work out the shot again and make the objects show it. Raises `InputError`."""
     _outdate_all()
     state = session(scene)
-    before, state.plan = state.plan, None
+    before, state.plan, state.inventory = state.plan, None, None
     state.is_outdated, state.given_up = False, None
     try:
         with undo.guarded(), working(scene):
@@ -152,7 +154,7 @@ def refresh(scene: Scene) -> Plan:
         state.stamp = _stamp(scene)
         raise
     state.plan, state.error, state.stamp = plan, "", _stamp(scene)
-    state.read = plan.reads
+    state.read, state.inventory = plan.reads, take_inventory(scene, plan.reads)
     return plan
 
 
