@@ -72,6 +72,9 @@ def _shares(rig: FinishingRig) -> Iterator[_Share]:
             continue
         path = [bone for bone in reversed(line[1 : line.index(first)]) if bone not in taken]
         taken.update(path)
+        if joint.kind in CURVING:  # A bone that also carries limbs must stay with them.
+            forks = [k for k, bone in enumerate(path) if _carries_limbs(rig, bone)]
+            path = path[max(forks, default=-1) + 1 :]
         for place, (bone, following) in enumerate(zip(path, [*path[1:], last], strict=False), 1):
             head, end = rig.heads[bone], tails.get(bone, rig.heads[following])
             axis, share, is_free = unit(end - head), place / (len(path) + 1), not rig.connected[bone]
@@ -87,6 +90,11 @@ def _shares(rig: FinishingRig) -> Iterator[_Share]:
             above = binding.body_parents[joint.parent]
             is_upper = joint.kind in (JointKind.ELBOW, JointKind.KNEE) and above >= 0
             yield from _twist_bones(rig, first, last, binding.body_bones[above] if is_upper else -1, taken)
+
+
+def _carries_limbs(rig: FinishingRig, bone: int) -> bool:
+    """Some rigs parent the collarbones to the neck, which still bends as a neck does."""
+    return len(rig.framework.intersection(rig.children[bone])) > 1 and "neck" not in rig.words(bone)
 
 
 def _twist_bones(rig: FinishingRig, limb: int, end: int, trunk: int, taken: set[int]) -> Iterator[_Share]:

@@ -24,7 +24,7 @@ RELAXING = 0.7  # s that the fingers and toes take
 LETTING_GO = 0.15  # s in which a hand opens to drop something
 AT_ONCE = 0.1  # s, for the parts that start from the animated pose by themselves
 FACE = 1.4  # s that the face takes, beyond the time that the character spends dying
-AFTERMATH = 1.5  # s after the body's last movement, by when all parts are still
+AFTERMATH = 1.2  # s after the body's last movement, by when all parts are still
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,12 +19,13 @@ GRAVITY = 9.81  # m/s², against which stiffness is measured
 DRAG = 2.5  # 1/s, against the air
 DAMPING = 3.0  # 1/s, against the body that carries the strand
 FRICTION = 0.8
-SETTLING = 1.25  # s after the body comes to rest, by when the strands have too
+SETTLING = 1.0  # s after the body comes to rest, by when the strands have too
 STILL = 1e-5  # of the body's size, in one step
 SLACK = 1.15  # how far two strands of cloth can part, compared with their distance at the start
 GROUND_REACH = 0.1  # of the body's size: how far below a surface a particle is still lifted on to it
+SAG = 0.2  # of a bone's length: its ends keep that far from the body, so that its middle stays outside
 GROUND_EVERY = 2  # steps
-FACES = np.concatenate([np.eye(3), -np.eye(3), sphere_directions(26)])  # the normals of a body's outline
+FACES = np.concatenate([np.eye(3), -np.eye(3), sphere_directions(20)])  # the normals of a body's outline
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +110,7 @@ class _StrandSolver:
         self._supports = (bodies.points @ FACES.T).max(1).T[..., None]
         clearances = self._distances(start[:, 1:].reshape(-1, 3), self._planes(poses)).max(0)
         # A particle that starts in or near a body, as the roots of hair do, may stay that near.
-        self._margins = np.minimum(strands.radii.ravel(), clearances)
+        self._margins = np.minimum(np.maximum(strands.radii, SAG * self._lengths).ravel(), clearances)
         self._normals, self._levels = np.zeros((self._real.size, 3)), np.zeros(self._real.size)
 
     def _prepare_seams(self, points: Array) -> None:
@@ -147,10 +148,10 @@ class _StrandSolver:
             roots[strand, 0] += (free - targets)[parent, joint + 1]
         rigid = targets[:, 1:] + (roots - targets[:, :1])
         points = rigid + self._bend @ (free[:, 1:] - rigid)
-        earlier = before[:, 1:].reshape(-1, 3)
         self._keep_seams(points.reshape(-1, 3))
         self._keep_lengths(points, roots)
         self._leave_bodies(points.reshape(-1, 3), poses)
+        earlier = before[:, 1:].reshape(-1, 3)
         self._leave_ground(points.reshape(-1, 3), earlier)
         self._keep_lengths(points, roots)
         self._leave_ground(points.reshape(-1, 3), earlier)

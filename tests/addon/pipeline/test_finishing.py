@@ -9,6 +9,8 @@ from deadweight.addon import data, playback
 from deadweight.addon.data.convert import write_fields
 from deadweight.addon.pipeline import finishing
 from deadweight.addon.rig.figure import FIGURE
+from deadweight.addon.rig.floor import add_floor
+from deadweight.addon.rig.hitboxes import tag_automatically
 from deadweight.addon.rig.ragdoll import generate_ragdoll
 from deadweight.core.finishing.face import face_shape_keys
 from deadweight.core.model import Knockdown
@@ -164,6 +166,23 @@ def test_a_ragdoll_from_before_finishing_gets_it_without_being_generated_again(s
 )
 def test_shape_keys_are_known_by_their_usual_names(names, jaw, lids):
     assert face_shape_keys(names) == ([names[k] for k in jaw], [names[k] for k in lids])
+
+
+@pytest.mark.slow
+def test_the_hitboxes_of_a_rigify_rig_stay_where_the_physics_put_them(rigify):
+    scene = bpy.context.scene
+    scene.frame_end = 30
+    tag_automatically(rigify)
+    generate_ragdoll(scene, rigify)
+    add_floor(scene, 0.0)
+    shots.kill(scene, rigify, DEATH, direction=(0, 1, 0), impulse=150)
+    plain = shots.bones(scene, rigify, [30])
+    change(rigify, enabled=True)
+    finished = shots.bones(scene, rigify, [30])
+    hitboxes = [rigify.pose.bones.find(bone.name) for bone in data.hitbox_bones(rigify)]
+    assert shots.apart(finished[:, hitboxes], plain[:, hitboxes]) < 0.1 * shots.MM
+    small = columns(rigify, "DEF-toe", "DEF-shoulder", "DEF-forearm")
+    assert shots.apart(finished[:, small], plain[:, small]) > 0.005
 
 
 @pytest.mark.slow
