@@ -82,7 +82,7 @@ def _falls(
     fallen = np.array([timeline.fallen(frame) is not None for frame in frames])
     dead = _dead(history, character.name, track)
     dying_time = (behavior.dying_time or 0.0) + behavior.writhe.enabled * behavior.writhe.duration
-    stop = 0
+    stop, rising_time = 0, character.ragdoll.get_up_time
     for start in np.flatnonzero(fallen).tolist():
         if start < stop:
             continue
@@ -90,12 +90,12 @@ def _falls(
         while stop < len(frames) and frames[stop] == frames[stop - 1] + 1 and frames[stop] not in track.cuts:
             time = times[-1] + context.scheduler.seconds(frames[stop - 1])
             got_up = time if fallen[stop - 1] else got_up
-            if time - got_up >= EASE_OUT:
+            if time - got_up >= rising_time + EASE_OUT:
                 break
             times.append(time)
             stop += 1
         rows = slice(start, stop)
-        yield rows, FallTiming(np.array(times), fallen[rows], dead[rows], dying_time)
+        yield rows, FallTiming(np.array(times), fallen[rows], dead[rows], dying_time, rising_time)
 
 
 def _dead(history: History, name: str, track: PoseTrack) -> Mask:

@@ -35,6 +35,7 @@ class FallTiming:
     fallen: Mask
     dead: Mask
     dying_time: float
+    rising_time: float  # s for which the chains go on swinging once the character begins to get up
 
     def ramp(self, is_on: Mask, rise: float) -> Array:
         """A weight that rises to 1 in `rise` seconds while it is on, and falls back while it is off."""
@@ -47,6 +48,11 @@ class FallTiming:
     def face(self) -> Array:
         """How slack the face is. It changes least at first, while the character is still dying."""
         return self.ramp(self.fallen & self.dead, FACE + self.dying_time) ** (2 if self.dying_time else 1)
+
+    def swinging(self) -> Array:
+        """How loose the chains are. They start in the animated pose, so they need no easing in."""
+        is_on = self.times - np.maximum.accumulate(self.times * self.fallen) <= self.rising_time
+        return np.where(np.logical_and.accumulate(is_on), 1.0, self.ramp(is_on, AT_ONCE))
 
     def first(self, count: int) -> "FallTiming":
         return replace(self, times=self.times[:count], fallen=self.fallen[:count], dead=self.dead[:count])
@@ -79,7 +85,10 @@ def frames_in_motion(bones: Array, timing: FallTiming) -> int:
     changes = (bones[1:] != bones[:-1]).any((1, 2, 3)) | (timing.fallen[1:] != timing.fallen[:-1])
     moved_until = timing.times[1:][changes].max(initial=0)
     died = timing.times[1:][timing.dead[1:] != timing.dead[:-1]].max(initial=0)
-    end = max(moved_until + AFTERMATH, died + FACE + timing.dying_time)
+    end = max(
+        moved_until + AFTERMATH + timing.rising_time * (not timing.fallen[-1]),
+        died + FACE + timing.dying_time,
+    )
     return min(int(np.searchsorted(timing.times, end)) + 1, len(bones))
 
 
@@ -94,9 +103,8 @@ def finish_fall(given: FinishingInputs, _version: int = 0) -> list[Array]:
     slacken(run, find_face(rig), settings.jaw * slack, settings.eyelids * slack)
     if loose and settings.chains:
         bodies = given.binding.articulation(given.bones[0])
-        # The chains start in the animated pose, so they need no easing in.
-        weights = np.where(np.logical_and.accumulate(timing.fallen), 1.0, following)
-        swing_chains(run, loose, weights, settings.chains, bodies, (timing.times, given.gravity, maps))
+        world = timing.times, given.gravity, maps
+        swing_chains(run, loose, timing.swinging(), settings.chains, bodies, world)
     changed = sorted(run.changed)
     changes = inverted(given.bones[:, changed]) @ run.matrices[:, changed]
     return [np.array(changed, float), changes[..., :3, :].astype(np.float32)]

@@ -18,13 +18,15 @@ STEP = 1 / 48  # s
 GRAVITY = 9.81  # m/s², against which stiffness is measured
 DRAG = 2.5  # 1/s, against the air
 DAMPING = 3.0  # 1/s, against the body that carries the strand
+VISCOSITY = 0.8  # how much of the speed at which a strand kinks is lost in a step
 FRICTION = 0.8
 SETTLING = 1.0  # s after the body comes to rest, by when the strands have too
 STILL = 1e-5  # of the body's size, in one step
 SLACK = 1.15  # how far two strands of cloth can part, compared with their distance at the start
 GROUND_REACH = 0.1  # of the body's size: how far below a surface a particle is still lifted on to it
 SAG = 0.2  # of a bone's length: its ends keep that far from the body, so that its middle stays outside
-GROUND_EVERY = 2  # steps
+GROUND_EVERY = 3  # steps
+SUM = np.ones(3)  # On arrays this small, multiplying by it is several times quicker than `sum`.
 FACES = np.concatenate([np.eye(3), -np.eye(3), sphere_directions(20)])  # the normals of a body's outline
 
 
@@ -72,7 +74,8 @@ def swing(strands: Strands, carried: Array, around: StrandSurroundings) -> Array
             continue
         if step % GROUND_EVERY == 1:
             solver.find_ground(around.grounds[rows[step]], before + velocity, before)
-        velocity += DAMPING * STEP * (targets[step] - targets[step - 1] - velocity) - DRAG * STEP * velocity
+        rigid = targets[step] - targets[step - 1]
+        velocity = (1 - DRAG * STEP) * (rigid + solver.damping @ (velocity - rigid))
         free = before + velocity + around.gravity[rows[step]] * STEP**2
         solved = solver.solve(free, before, targets[step], poses[step])
         velocity = (solved - before) * (1 - rested[step] ** 4)
@@ -106,6 +109,11 @@ class _StrandSolver:
         bending = differences @ (differences / spans) * self._real[..., None]
         stiffness = GRAVITY * STEP**2 * strands.stiff_lengths[:, None, None] ** 3 / spans**2
         self._bend = np.linalg.inv(np.eye(depth) + transposed(bending) @ (stiffness * bending))
+        kinks = differences @ differences * self._real[..., None]
+        self.damping = np.tile(np.eye(depth + 1), (len(start), 1, 1))  # for velocities relative to the body
+        self.damping[:, 1:, 1:] = np.linalg.inv(
+            (1 + DAMPING * STEP) * np.eye(depth) + VISCOSITY * transposed(kinks) @ kinks
+        )
         self._prepare_seams(start[:, 1:].reshape(-1, 3))
         self._supports = (bodies.points @ FACES.T).max(1).T[..., None]
         clearances = self._distances(start[:, 1:].reshape(-1, 3), self._planes(poses)).max(0)
@@ -127,8 +135,8 @@ class _StrandSolver:
 
     def _planes(self, poses: Array) -> tuple[Array, Array]:
         """The faces of every body's outline, as normals (faces, bodies, 3) and distances from the origin."""
-        normals = (poses[:, :3, :3] @ FACES.T).transpose(2, 0, 1)
-        return normals, (normals * poses[:, :3, 3]).sum(-1, keepdims=True) + self._supports
+        normals = (FACES @ poses[:, :3, :3].reshape(-1, 3).T).reshape(len(FACES), -1, 3)
+        return normals, ((normals * poses[:, :3, 3]) @ SUM)[..., None] + self._supports
 
     @staticmethod
     def _distances(points: Array, planes: tuple[Array, Array]) -> Array:
@@ -160,14 +168,14 @@ class _StrandSolver:
     def _keep_seams(self, points: Array) -> None:
         if len(self._seams):
             spans = self._seams @ points
-            excess = 1 - self._widths / np.maximum(length(spans), self._widths)
+            excess = 1 - self._widths / np.maximum(np.sqrt(spans**2 @ SUM), self._widths)
             points -= 0.4 * self._seams.T @ (spans * excess[:, None])
 
     def _keep_lengths(self, points: Array, roots: Array) -> None:
         """Solve for all the tensions in a strand at once, which needs no rounds to reach its far end."""
         spans = self._differences @ points
         spans[:, :1] -= roots
-        lengths = length(spans) + 1e-12
+        lengths = np.sqrt(spans**2 @ SUM) + 1e-12
         directions = spans / lengths[..., None]
         system = self._coupling * (directions @ transposed(directions)) + self._softness
         tensions = np.linalg.solve(system, ((lengths - self._lengths) * self._real)[..., None])
@@ -184,9 +192,9 @@ class _StrandSolver:
             points[inside] += planes[0][face, body] * depths[body, inside, None]
 
     def _leave_ground(self, points: Array, earlier: Array) -> None:
-        depths = np.maximum(self._levels - (points * self._normals).sum(1), 0)
+        depths = np.maximum(self._levels - (points * self._normals) @ SUM, 0)
         if depths.any():
             points += self._normals * depths[:, None]
             slides = points - earlier
-            slides -= self._normals * (slides * self._normals).sum(1, keepdims=True)
-            points -= slides * np.minimum(FRICTION * depths / (length(slides) + 1e-12), 1)[:, None]
+            slides -= self._normals * ((slides * self._normals) @ SUM)[:, None]
+            points -= slides * np.minimum(FRICTION * depths / (np.sqrt(slides**2 @ SUM) + 1e-12), 1)[:, None]

@@ -118,16 +118,17 @@ def test_a_shape_key_that_the_artist_has_keyed_is_left_alone(scene, guard):
 
 
 def test_a_survivor_keeps_its_face_and_eases_back_into_the_animation(scene):
-    scene.frame_end = LAST
+    scene.frame_end = 130
     guard = dressed_character(scene)
     data.add_event(
         scene, Knockdown(target="Guard", frame=DEATH, duration=2, direction=(0, 1, 0), impulse=150)
     )
-    poses = shots.bones(scene, guard, range(DEATH, LAST + 1))
+    poses = shots.bones(scene, guard, range(DEATH, 131))
     assert turn(guard, poses[:45], "jaw.0") < 0.1 < 5 < turn(guard, poses[:45], "thumb_L.1")
+    assert turn(guard, poses[:70], "cape_0.0") > 2  # The cape still hangs as the body rises.
     for name in ("middle_L.1", "hair_2.1", "cape_0.2"):
         assert turn(guard, poses, name) < 0.1
-        assert max(turn(guard, poses[k : k + 2], name) for k in range(46, 80)) < 25
+        assert max(turn(guard, poses[k : k + 2], name) for k in range(70, 124)) < 25
 
 
 def test_a_hand_keeps_its_grip_unless_it_drops_what_it_holds(scene, guard):
