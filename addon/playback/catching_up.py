@@ -26,6 +26,8 @@ def catch_up(scene: Scene) -> bool:
     state, edit = session(scene), edit_mark(scene)
     background.cancel_unless(scene, edit)
     is_solved = background.collect() == (scene.session_uid, edit)
+    if state.plan:
+        background.warm()
     if not is_stale(scene) or state.given_up == edit:
         return background.is_busy
     if background.is_busy:
@@ -39,8 +41,6 @@ def catch_up(scene: Scene) -> bool:
             if background.start(scene, edit_mark(scene), solve_copy):
                 return True
         else:
-            if state.plan:
-                background.warm()
             return False
     keep_current(scene)
     return False

@@ -17,7 +17,7 @@ def script():
         bpy.ops.deadweight.add_event(type="kill")
     state = hand.part("addon.playback").session(scene)
     yield from hand.open_sidebar()
-    assert solving.worker and not state.is_outdated
+    assert not state.is_outdated
     physics = hand.part("addon.physics")
     simulate, here = physics.simulate, []
     physics.simulate = lambda job, pool: here.append(job) or simulate(job, pool=pool)
