@@ -50,9 +50,14 @@ def all_joint_settings(constraint: RigidBodyConstraint) -> Settings:
 
 def joint_settings(constraint: RigidBodyConstraint) -> Settings:
     """All but the angular limits, and the springs and motors where the type has none."""
-    unused = {"GENERIC_SPRING": ("motor",), "MOTOR": ("spring",)}.get(constraint.type, ("motor", "spring"))
+    return tuple((name, getattr(constraint, name)) for name in _used_setting_names(constraint.type))
+
+
+@cache
+def _used_setting_names(joint_type: str) -> tuple[str, ...]:
+    unused = {"GENERIC_SPRING": ("motor",), "MOTOR": ("spring",)}.get(joint_type, ("motor", "spring"))
     left_out = ("limit_ang", *unused)
-    return tuple(each for each in all_joint_settings(constraint) if not any(w in each[0] for w in left_out))
+    return tuple(name for name in _joint_setting_names() if not any(word in name for word in left_out))
 
 
 def apply_settings(target: Any, settings: Settings) -> None:

@@ -112,6 +112,12 @@ class Articulation:
         return np.stack([np.resize(body.points, (most, 3)) for body in self.bodies])
 
     @cached_property
+    def local_boxes(self) -> tuple[Array, Array]:
+        """The middle and the half size of the box around each body, in that body's frame."""
+        middle = (self.points.max(1) + self.points.min(1)) / 2
+        return middle, np.array([body.half_size for body in self.bodies])
+
+    @cached_property
     def _sides(self) -> tuple[list[int], Array, list[int], Array]:
         return (
             [joint.parent for joint in self.joints],

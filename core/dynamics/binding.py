@@ -86,6 +86,18 @@ class RagdollBinding:
 
         With `skinned`, which takes longer, hulls also follow the bones inside them.
         """
+        # One hit asks for the same pose several times.
+        key = bones.tobytes(), bones.strides, skinned
+        if key not in self._latest:
+            self._latest.clear()
+            self._latest[key] = self._articulation(bones, skinned=skinned)
+        return self._latest[key]
+
+    @cached_property
+    def _latest(self) -> dict[object, Articulation]:
+        return {}
+
+    def _articulation(self, bones: Array, *, skinned: bool) -> Articulation:
         placed = bones[list(self.body_bones)]
         into_solids = inverted(self.poses(bones))
         stretches = (into_solids @ placed @ self.in_bones)[:, :3, :3]
@@ -120,7 +132,11 @@ class RagdollBinding:
         return Articulation(bodies, joints)
 
     def rest_angles(self) -> Array:
-        return self.articulation(self.rest).angles(self.poses(self.rest))
+        return self._rest_angles.copy(order="K")
+
+    @cached_property
+    def _rest_angles(self) -> Array:
+        return self._articulation(self.rest, skinned=False).angles(self.poses(self.rest))
 
     def carried(self, bones: Array, poses: Array) -> Array:
         """The bones, after their bodies have moved to `poses`, which may have leading dimensions."""

@@ -23,8 +23,7 @@ def overlap(first: Array, second: Array) -> Array:
 
 def boxes(articulation: Articulation, poses: Array) -> Array:
     """(..., bodies, 2, 3): the low and high corner of a box around each body."""
-    middle = (articulation.points.max(1) + articulation.points.min(1)) / 2
-    half = np.array([body.half_size for body in articulation.bodies])
+    middle, half = articulation.local_boxes
     reach = (np.abs(poses[..., :3, :3]) * half[:, None, :]).sum(-1)
     centres = moved(poses, middle)
     return np.stack([centres - reach, centres + reach], axis=-2)

@@ -29,9 +29,13 @@ def outline(points: Array, count: int) -> NDArray[np.intp]:
     along = points @ spiral_directions(10 * count).T
     farthest, reach = along.argmax(0), along.max(0)
     chosen = [int(farthest[0])]
-    covered = along[chosen[0]]
-    while len(chosen) < count and (reach - covered).max() > min(TOLERANCE, 0.01 * reach.max()):
-        chosen.append(int(farthest[(reach - covered).argmax()]))
+    covered, tolerance = along[chosen[0]], min(TOLERANCE, 0.01 * reach.max())
+    while len(chosen) < count:
+        gaps = reach - covered
+        widest = gaps.argmax()
+        if not gaps[widest] > tolerance:
+            break
+        chosen.append(int(farthest[widest]))
         covered = np.maximum(covered, along[chosen[-1]])
     return np.array(chosen)
 

@@ -10,7 +10,7 @@ CORNERS = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)
 
 
 def transposed(matrices: Array) -> Array:
-    return np.swapaxes(matrices, -1, -2)
+    return matrices.swapaxes(-1, -2)
 
 
 def turned(rotations: Array, vectors: Array) -> Array:

@@ -16,7 +16,7 @@ TINY = 1e-12
 
 def length(vectors: Array) -> Array:
     """The length of each vector, for any leading dimensions."""
-    return np.sqrt((vectors * vectors).sum(-1))
+    return np.sqrt(np.add.reduce(vectors * vectors, -1))
 
 
 def norm(vector: Array) -> float:

@@ -5,10 +5,9 @@ without losing the falls that were saved before. Renaming a field of an input re
 """
 
 import hashlib
-from collections.abc import Iterator
-from dataclasses import MISSING, Field, dataclass, fields, is_dataclass
+from dataclasses import MISSING, dataclass, fields, is_dataclass
 from enum import Enum
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -27,21 +26,9 @@ class Fingerprint:
 
     @classmethod
     def of(cls, inputs: object) -> "Fingerprint":
-        words: list[str] = []
-        numbers: list[float] = []
-        series: list[Array] = []
-        for leaf, is_per_frame in _leaves(inputs):
-            if is_per_frame:
-                words.append(repr(leaf.shape[1:]))
-                # Frame lengths are small numbers, in which a small change matters.
-                series.append(sums(leaf.reshape(len(leaf), -1)) * (100 if leaf.ndim == 1 else 1))
-            elif isinstance(leaf, np.ndarray) and leaf.dtype.kind == "f":
-                words.append(repr(leaf.shape))
-                numbers += sums(leaf.ravel()).tolist()
-            elif isinstance(leaf, float):
-                numbers.append(100 * np.arctan(leaf) + np.log1p(min(abs(leaf), 1e30)))
-            else:
-                words.append(repr(leaf.tolist() if isinstance(leaf, np.ndarray | np.generic) else leaf))
+        parts = _Parts()
+        parts.add(inputs)
+        words, numbers, series = parts.words, parts.numbers, parts.series
         frames = np.arange(max(map(len, series), default=1))
         per_frame = np.concatenate([np.zeros((len(frames), 0)), *(on_frame(s, frames) for s in series)], 1)
         return cls(hashlib.sha256(" ".join(words).encode()).hexdigest(), np.array(numbers), per_frame)
@@ -65,25 +52,78 @@ def _weights(count: int) -> Array:
 
 def sums(values: Array) -> Array:
     """Two weighted sums along the last axis. Every value weighs something in at least one of them."""
-    return np.clip(values, -1e6, 1e6) @ _weights(values.shape[-1])
+    return np.minimum(np.maximum(values, -1e6), 1e6) @ _weights(values.shape[-1])
 
 
-def _is_default(value: object, field: Field[Any]) -> bool:
-    default = field.default if field.default_factory is MISSING else field.default_factory()
-    return type(value) is type(default) and not isinstance(value, np.ndarray) and bool(value == default)
+@lru_cache(maxsize=4096, typed=True)
+def _squashed(number: float) -> float:
+    return float(100 * np.arctan(number) + np.log1p(min(abs(number), 1e30)))
 
 
-def _leaves(item: Any) -> Iterator[tuple[Any, bool]]:
-    """Each plain value, and whether it has a row per frame."""
-    if is_dataclass(item):
-        for field in sorted(fields(item), key=lambda field: field.name):
-            value = getattr(item, field.name)
-            if not (field.metadata.get("derived") or _is_default(value, field)):
-                yield field.name, False
-                yield from [(value, True)] if field.metadata.get("per_frame") else _leaves(value)
-    elif isinstance(item, list | tuple):
-        yield len(item), False
-        for member in item:
-            yield from _leaves(member)
-    else:
-        yield item.value if isinstance(item, Enum) else item, False
+@cache
+def _fields_of(record_type: type) -> tuple[tuple[str, Any, bool], ...]:
+    """The name and default of each field that counts, and whether it has a row per frame."""
+    return tuple(
+        (
+            field.name,
+            field.default if field.default_factory is MISSING else field.default_factory(),
+            bool(field.metadata.get("per_frame")),
+        )
+        for field in sorted(fields(record_type), key=lambda field: field.name)
+        if not field.metadata.get("derived")
+    )
+
+
+class _Parts:
+    """Sorts the plain values of nested records into words, real numbers and rows per frame."""
+
+    def __init__(self) -> None:
+        self.words: list[str] = []
+        self.numbers: list[float] = []
+        self.series: list[Array] = []
+
+    def add(self, item: Any) -> None:
+        kind = type(item)
+        if kind is tuple or kind is list:
+            self._add_members(item)
+        elif isinstance(item, np.ndarray) and item.dtype.kind == "f":
+            self.words.append(repr(item.shape))
+            self.numbers += sums(item.ravel()).tolist()
+        elif is_dataclass(item):
+            self._add_record(item)
+        elif isinstance(item, list | tuple):
+            self._add_members(item)
+        else:
+            value = item.value if isinstance(item, Enum) else item
+            if isinstance(value, float):
+                self.numbers.append(_squashed(value))
+            else:
+                self.words.append(
+                    repr(value.tolist() if isinstance(value, np.ndarray | np.generic) else value)
+                )
+
+    def _add_members(self, members: Any) -> None:
+        self.words.append(repr(len(members)))
+        for member in members:
+            # Most values are the names and numbers of settings, which take this short way.
+            kind = type(member)
+            if kind is str or kind is bool:
+                self.words.append(repr(member))
+            elif kind is float:
+                self.numbers.append(_squashed(member))
+            else:
+                self.add(member)
+
+    def _add_record(self, record: Any) -> None:
+        kind: type = type(record)
+        for name, default, is_per_frame in _fields_of(kind):
+            value = getattr(record, name)
+            if type(value) is type(default) and not isinstance(value, np.ndarray) and value == default:
+                continue
+            self.words.append(repr(name))
+            if is_per_frame:
+                self.words.append(repr(value.shape[1:]))
+                # Frame lengths are small numbers, in which a small change matters.
+                self.series.append(sums(value.reshape(len(value), -1)) * (100 if value.ndim == 1 else 1))
+            else:
+                self.add(value)
