@@ -1,7 +1,7 @@
 """Solves one job in a private rigid body world, from its start until everything rests."""
 
 import math
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from ...core.dynamics.contact import boxes, envelope, touching
 from ...core.dynamics.job import SimJob, SimResult, on_frame
 from ...core.dynamics.resampling import resampled
 from ...core.dynamics.terrain import Terrain
-from ...core.math.vectors import Array, length
+from ...core.math.transforms import CORNERS
+from ...core.math.vectors import Array, length, unit
 from ..blender.progress import checkpoint
 from ..blender.scratch import scratch_world
 from .articulation import SimArticulation
@@ -27,6 +28,7 @@ ITERATIONS = 20
 LINKED_ITERATIONS = 150  # a whole body that hangs from a light hand would stretch the arm
 LONGEST_STRIDE = 0.02  # m in a substep; with more, a hand passes through a thin wall
 MOST_SUBSTEPS = 1000
+PLUNGE = 10.0  # m/s: from this speed on, a fall may be one that never lands
 FLOOR_REACH = 30.0  # m, and more for a fast body
 WAKING_GAP = 0.03  # m
 SIGHT = 1.0  # of a character's size: how far around it its controllers see the set
@@ -143,6 +145,29 @@ class _Run:
         rate = rate if self._safe else SUBSTEP_RATE / 2
         return min(math.ceil(rate * self.step_seconds - 1e-6), MOST_SUBSTEPS)
 
+    def _closing_speed(self, awake: list[SimArticulation], fastest: float) -> float:
+        """Return how fast things may meet. Bodies that have dropped past the set can meet only each other."""
+        if fastest < PLUNGE or self._links or len(awake) < len(self.members) or self._set_corners is None:
+            return fastest
+        down = unit(self._gravity)
+        highest = min(float((each.poses[:, :3, 3] @ down - each.articulation.radii).min()) for each in awake)
+        if highest < (self._set_corners @ down).max(initial=-np.inf) + 2 * fastest * TICK:
+            return fastest
+        shared = awake[0].state.linear[0]
+        own = (
+            length(each.state.linear - shared) + length(each.state.angular) * each.articulation.radii
+            for each in awake
+        )
+        return min(fastest, max(float(each.max()) for each in own))
+
+    @cached_property
+    def _set_corners(self) -> Array | None:
+        """The corners of a box around wherever each obstacle goes; None if there is an endless floor."""
+        if any(each.endless for each in self._job.obstacles):
+            return None
+        around = (envelope(boxes(each.articulation, each.track))[0] for each in self._job.obstacles)
+        return np.array([np.where(CORNERS < 0, low, high) for low, high in around]).reshape(-1, 3)
+
     def _apply_keys(self) -> None:
         """Bring keyed gravity and keyed settings of bodies up to the current frame."""
         frame, gravity = self._frame(), self.gravity()
@@ -198,6 +223,7 @@ class _Run:
                 self._gravity, partial(self._terrain, member), partial(self._touches_others, member)
             )
         fastest = max([member.speed for member in awake] + [speed for _, speed in stirring], default=0)
+        closing = self._closing_speed(awake, fastest)
         for part in range(self._split):
             self._step += 1
             for obstacle in self._obstacles:
@@ -206,7 +232,7 @@ class _Run:
                 link.move(self._step)
             for member in awake:
                 member.guide((part + 1) / self._split)
-            self._world.step(self._substeps(fastest) if awake else 1)
+            self._world.step(self._substeps(closing) if awake else 1)
             poses = self._world.poses()
             for member in self.members:
                 member.record(poses)
