@@ -2,32 +2,36 @@
 
 import atexit
 import logging
+import threading
 import time
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 from ...core.errors import InputError
-from .local import WorkerError, WorkerGroup
+from .local import POLL_SECONDS, LocalPool, WorkerError
 
 CONNECT_SECONDS = 15
 NO_WORKER_SECONDS = 30
 SILENT_WORKER_SECONDS = 60
 CHECK_SECONDS = 1
 
-
-@cache
-def _workers() -> WorkerGroup:
-    workers = WorkerGroup()
-    atexit.register(workers.close)
-    return workers
+_this_thread = threading.local()
 
 
 def perform(shot: bytes, task: str) -> bytes:
-    """Make one clip on a Dask worker. Its Blender processes keep running from one batch to the next."""
-    return _workers().perform(shot, task)
+    """Make one clip on a Dask worker. Each of its threads keeps a Blender process for the next clip."""
+    if not hasattr(_this_thread, "pool"):
+        _this_thread.pool = LocalPool(1, threads_each=1)
+        atexit.register(_this_thread.pool.close)
+    pool: LocalPool = _this_thread.pool
+    future = pool.submit(shot, task)
+    while not future.done():
+        time.sleep(POLL_SECONDS)
+        pool.check()
+    return future.result()
 
 
 class ClusterPool:
@@ -49,7 +53,7 @@ class ClusterPool:
                 f"no Dask scheduler answers at {address}. Start one, or fix the address."
             ) from None
         self._address = address
-        # `WorkerGroup` already tries a clip again, and Dask's own retries would multiply that number.
+        # `LocalPool` already tries a clip again, and Dask's own retries would multiply that number.
         self._executor = self._client.get_executor(pure=False, retries=0)
         self._shot: Any = None
         self._checked_at = 0.0

@@ -2,8 +2,8 @@
 
 import json
 import time
-from collections.abc import Generator, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from collections.abc import Collection, Generator, Iterator, Sequence
+from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -15,6 +15,7 @@ from ...core.names import normalized
 from ...core.pictures import DARK, RED, Picture, grid, numbered, png
 from ..blender.progress import raise_if_stopped, stoppable
 from ..io.outputs import CLIP_FILES, check_outputs, claimed, leftover_warnings, write_claimed
+from .local import POLL_SECONDS
 from .manifest import describe_batch, describe_clip
 from .messages import ClipResult
 from .order import Order, Progress
@@ -29,6 +30,17 @@ class Pool(Protocol):
     def submit(self, shot: bytes, task: str) -> Future[bytes]: ...
     def check(self) -> None: ...
     def close(self) -> None: ...
+
+
+def _finished(pool: Pool, futures: Collection[Future[bytes]], patience: float) -> list[Future[bytes]]:
+    """Poll the pool until a clip is finished, for at most `patience` seconds."""
+    deadline = time.monotonic() + patience
+    while True:
+        pool.check()
+        done = [future for future in futures if future.done()]
+        if done or time.monotonic() >= deadline:
+            return done
+        time.sleep(POLL_SECONDS)
 
 
 class Batch:
@@ -83,15 +95,12 @@ class Batch:
         made = 0
         while pending:
             raise_if_stopped()
-            done = wait(pending, patience, FIRST_COMPLETED).done
-            if done:
+            if done := _finished(pool, pending, patience):
                 future = min(done, key=pending.__getitem__)
                 index, content = pending.pop(future), future.result()
                 self._store.write(index + 1, clips[index][1], content)
                 self._accept(index, ClipResult.unpack(content))
                 made, latest = made + 1, time.monotonic()
-            else:
-                pool.check()
             left = (
                 max(latest + (latest - start) / made * len(pending) - time.monotonic(), 0) if made else None
             )

@@ -71,7 +71,7 @@ def _answer_requests() -> None:
     for line in sys.stdin:
         request = json.loads(line)
         try:
-            task = Task.unpack(request["task"])
+            task = Task.unpack(Path(request["task"]).read_text(encoding="utf-8"))
             if task.versions != versions():
                 raise InputError(
                     f"a worker has {versions()}, and this machine has {task.versions}. Their falls would "

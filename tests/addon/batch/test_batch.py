@@ -43,19 +43,19 @@ def test_the_manifest_describes_clips_that_differ(alone):
 
 @pytest.mark.slow
 def test_killed_workers_and_an_interruption_change_no_byte(alone, tmp_path, monkeypatch):
-    perform, asked = local._Process.perform, []
+    start, asked = local._Process.start, []
 
     def dying_at_first(process, packed, task):
         asked.append(task)
         if len(asked) == 1:
             process.kill()
-        return perform(process, packed, task)
+        return start(process, packed, task)
 
     def interrupt(progress):
         if progress.done:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(local._Process, "perform", dying_at_first)
+    monkeypatch.setattr(local._Process, "start", dying_at_first)
     with pytest.raises(KeyboardInterrupt):
         api.batch(SHOT, tmp_path, jobs=2, progress=interrupt, **FBX)
     assert len(contents(tmp_path)) == 1
@@ -70,7 +70,7 @@ def test_falls_that_are_exported_again_in_another_way_give_the_bytes_of_a_fresh_
     godot = {"count": 2, "sheet": False, "settings": {"preset": "godot", "single_file": True}}
     api.batch(SHOT, tmp_path / "fresh", jobs=2, **godot)
     api.batch(SHOT, tmp_path / "again", jobs=1, **FBX)
-    monkeypatch.delattr(local._Process, "perform")
+    monkeypatch.delattr(local._Process, "start")
     api.batch(SHOT, tmp_path / "again", jobs=1, **godot)
     fresh = contents(tmp_path / "fresh")
     assert sorted(fresh) == ["A_B.glb", "manifest.json"]
@@ -89,13 +89,13 @@ def test_workers_need_none_of_the_shots_libraries(scene, tmp_path, monkeypatch):
         wanted.collections = ["Cast"]
     wanted.collections[0].override_hierarchy_create(scene, scene.view_layers[0], do_fully_editable=True)
     shot.set_up(scene.objects["Guard"])
-    path, perform = shot.save(tmp_path / "shot.blend"), local._Process.perform
+    path, start = shot.save(tmp_path / "shot.blend"), local._Process.start
 
     def elsewhere(*arguments):
         library.unlink(missing_ok=True)
-        return perform(*arguments)
+        return start(*arguments)
 
-    monkeypatch.setattr(local._Process, "perform", elsewhere)
+    monkeypatch.setattr(local._Process, "start", elsewhere)
     (clip,) = api.batch(path, tmp_path / "out", count=1, sheet=False).report["clips"]
     assert not library.exists()
     assert clip["flags"] == [] and clip["end_position"][2] < 0.4 < clip["start_position"][2]

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import wait
 from contextlib import closing
@@ -50,6 +51,16 @@ def test_a_hung_worker_is_replaced_twice_and_its_temporary_folder_removed(tmp_pa
     folders = [set(line.split()) for line in tries.read_text().splitlines()]
     assert [len(each) for each in folders] == [1, 1, 1]
     assert not any(map(os.path.exists, set.union(*folders)))
+
+
+def test_local_workers_are_watched_without_threads(tmp_path, monkeypatch):
+    faulty_worker(tmp_path, monkeypatch, "time.sleep(600)")
+    before = set(threading.enumerate())
+    with closing(LocalPool(2)) as pool:
+        future = pool.submit(b"shot", "task")
+        pool.check()
+        assert set(threading.enumerate()) <= before
+    assert future.cancelled()
 
 
 @pytest.fixture
