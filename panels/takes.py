@@ -45,8 +45,8 @@ def draw_takes(layout: UILayout, context: Context, character_object: Object) -> 
     keeping.operator("deadweight.keep_up_to_frame", text=text, icon="PINNED", depress=until is not None)
     if until is not None:
         row.operator("deadweight.unlock_fall", text="", icon="X")
-    for misfit in fall.misfits if fall else ():
-        paragraph(layout, misfit, "ERROR", alert=True)
+    if fall and fall.misfits:  # The Character panel gives the details.
+        paragraph(layout, "The lock no longer fits the shot.", "ERROR", alert=True)
 
 
 def _draw_over_viewport(layer: Callable[[Context], None]) -> None:

@@ -18,15 +18,18 @@ class Ground:
         self._scheduler = scheduler
         self._shapes: dict[Actor, ObstacleShape] = {}
 
-    def around(self, pelvis: RigidBody, frame: int, point: Array) -> Terrain:
-        """The obstacles that this body collides with, and the props that have come to rest."""
+    def around(self, pelvis: RigidBody, frame: int, point: Array, own: Actor | None = None) -> Terrain:
+        """The obstacles that this body collides with, and the props that have come to rest.
+
+        `own` is left out. It is the character's own fall, which is an obstacle while it is locked.
+        """
         reach = REACH * float(length(pelvis.points).max())
         box = point + np.array([[-reach], [reach]])
         parts = []
         for actor in self._scheduler.actors:
             is_there = actor.first <= frame and (actor.gone is None or frame < actor.gone)
             is_fixed = not actor.moves or (actor.kind is ActorKind.PROP and actor.first < frame >= actor.last)
-            if not (is_there and is_fixed):
+            if actor is own or not (is_there and is_fixed):
                 continue
             if not can_collide(pelvis, keyed_on(actor.articulation, actor.changes, frame).bodies[0]):
                 continue

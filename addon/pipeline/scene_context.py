@@ -77,7 +77,7 @@ class SceneContext:
                 self.scheduler.ragdoll_changes[name] = changes
                 binding = read_binding(item, character, changes)
                 animation = self._with_limp_limbs(name, binding)
-                terrain = partial(self._terrain, binding.bodies[0])
+                terrain = partial(self._terrain, name, binding.bodies[0])
                 self.timelines[name] = PoseTimeline(
                     name, binding, animation, self.scheduler, self.clock.first_frame, terrain
                 )
@@ -106,9 +106,10 @@ class SceneContext:
             self._animations[name] = BoneSamples(self.scene, self.objects[name], self.reads)
         return self._animations[name]
 
-    def _terrain(self, body: RigidBody, frame: int, point: Array) -> Terrain:
+    def _terrain(self, name: str, body: RigidBody, frame: int, point: Array) -> Terrain:
         _ = self.colliders
-        return self._ground.around(body, frame, point)
+        timeline = self.timelines[name]
+        return self._ground.around(body, frame, point, timeline.fallen(frame) if timeline else None)
 
     def live(self, name: str) -> PoseTimeline | None:
         """Like `timeline`, but return None for a baked character, whose own animation shows its falls."""

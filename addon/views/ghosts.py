@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import bmesh
+import bpy
 import numpy as np
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 
@@ -31,15 +32,17 @@ class Offer:
         return [_hull(body.points) for body in self.takes[0].articulation.bodies]
 
     def labels(self, region: Any, view: Any, scale: float) -> dict[TakePreview, Array]:
-        """Where each take's number is drawn in the region. No two overlap."""
+        """Where each take's number is drawn in the region. All can be seen, and no two overlap."""
         places: dict[TakePreview, Array] = {}
+        low, high = _uncovered(region) + np.array([[1], [-1]]) * 1.5 * LABEL_RADIUS * scale
         for take in self.takes:
             centres = take.poses[-1, :, :3, 3]
             above = centres[take.head] + UP * LABEL_HEIGHT * length(np.ptp(centres, axis=0))
             if (found := location_3d_to_region_2d(region, view, above.tolist())) is not None:
-                place = np.array(found)
+                place = np.minimum(np.maximum(np.array(found), low), high)
+                step = 2 if place[1] < (low[1] + high[1]) / 2 else -2
                 while any(length(place - other) < 2.2 * LABEL_RADIUS * scale for other in places.values()):
-                    place[1] += 2
+                    place[1] += step
                 places[take] = place
         return places
 
@@ -60,6 +63,21 @@ class Offer:
 
         nearest = min(self.takes, key=gap)
         return nearest if gap(nearest) <= PICKING_RADIUS * scale else None
+
+
+def _uncovered(region: Any) -> Array:
+    """The lower left and upper right corners of the part of a viewport that no toolbar or sidebar covers."""
+    corners = np.array([[0, 0], [region.width, region.height]], float)
+    area = next(each for each in bpy.context.screen.areas if region in each.regions[:])
+    for other in area.regions:
+        start = other.x - region.x
+        if other.type in ("UI", "TOOLS") and other.alignment == "LEFT":
+            corners[0, 0] = max(corners[0, 0], start + other.width)
+        elif other.type in ("UI", "TOOLS") and other.width > 1:
+            corners[1, 0] = min(corners[1, 0], start)
+        elif other.type in ("HEADER", "TOOL_HEADER") and other.alignment == "TOP" and other.height > 1:
+            corners[1, 1] = min(corners[1, 1], other.y - region.y)
+    return corners
 
 
 def _hull(points: Array) -> Array:

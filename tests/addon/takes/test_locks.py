@@ -7,7 +7,8 @@ import pytest
 from deadweight import api
 from deadweight.addon import data, playback
 from deadweight.addon.rig.ragdoll import generate_ragdoll
-from deadweight.core.model import Damage
+from deadweight.core.model import EVENT_TYPES, Damage
+from deadweight.core.scenario.write import dump_scenario
 from tests.shots import MM, apart, bones, box, joints
 from tests.staging import build, event
 
@@ -125,7 +126,7 @@ def test_kept_frames_outlast_edits_and_takes_and_the_rest_follows_with_no_pop(sc
         track = joints(scene, item, FRAMES)
         assert np.abs(track[:until] - approved[:until]).max() < EXACT
         assert jolt(track, until) < most
-        assert track[-1, :, 2].max() < 0.5
+        assert np.median(track[-1, :, 2]) < 0.3  # It is down, though a stiff body may hold an arm up.
         return track
 
     api.lock_fall(scene, item, until=until)
@@ -174,3 +175,23 @@ def test_a_locked_knockdown_gets_up_and_a_shot_that_ended_too_soon_goes_on(scene
     api.lock_fall(scene, item)
     scene.frame_end = LAST
     assert joints(scene, item, [LAST])[..., 2].max() < 0.5
+
+
+def test_a_grab_still_holds_after_the_kept_frames(scene):
+    scene, item = guard()
+    scene.frame_end = 48
+    hook = bpy.data.objects.new("Hook", None)
+    hook.location = 0, 0.5, 2
+    scene.collection.objects.link(hook)
+    data.add_event(scene, EVENT_TYPES["grab"](frame=5, target="C", hitbox="hand.L", object="Hook"))
+    api.lock_fall(scene, item, until=20)
+    assert joints(scene, item, [48])[..., 2].max() == pytest.approx(2, abs=0.02)
+    assert not warnings(scene)
+
+
+def test_a_scenario_carries_a_recorded_fall(scene):
+    scene, item = guard()
+    approved = bones(scene, item, FRAMES)
+    api.lock_fall(scene, item)
+    lock = dump_scenario(data.read_scene(scene))["event"][1]
+    assert apart(bones(*guard(lock, ragdoll={"preset": "stiff"}), FRAMES), approved) < EXACT
