@@ -97,6 +97,10 @@ def _plan_joint(segments: list[Segment], index: int, axes: Axes) -> JointPlan:
         if kind is JointKind.SPINE and axes.upright:
             frame = basis(direction, axes.forward)
         limits = _shared_range(segments, kind, limits, axes)
+        if kind is JointKind.HIP and direction @ axes.up < -0.3:
+            # However far forwards a thigh is modelled, the leg can trail behind the animal as it lies.
+            lean = math.degrees(math.atan2(direction @ axes.forward, -direction @ axes.up))
+            limits = (*limits[:2], limits[2] - max(lean, 0), limits[3])
     twist, sideways, extension, flexion = map(math.radians, limits)
     return JointPlan(
         kind,

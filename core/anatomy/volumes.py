@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..math.vectors import Array, Mask, diameter, distances, norm
+from .loose_chains import find_loose_bones
 from .parts import split_part
 from .shapes import outline, sausage, thickened
 from .skeleton import Attachment
@@ -30,6 +31,7 @@ _OTHER_GIRTH = (0.03, 0.03)
 # A vertex with this much weight on each of two bodies belongs to both. Otherwise a coarse mesh would leave
 # gaps.
 _SHARED = 0.4
+_LOOSE = 0.3  # A vertex with this much weight on hair or cloth belongs to no body.
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,17 +58,21 @@ class Volume:
 
 
 def find_volumes(tree: Tree, axes: Axes, segments: list[Segment], carriers: tuple[int, ...]) -> list[Volume]:
+    """Return each body's volume, without the hair, capes and skirts that swing on bones of their own."""
     skin = tree.skeleton.skin
     owners, count = np.array(carriers)[skin.bones], len(skin.points)
     shares = np.bincount(owners * count + skin.vertices, skin.weights, len(segments) * count)
     shares = shares.reshape(len(segments), count)
     members = (shares >= np.minimum(shares.max(0), _SHARED)) & (shares > 0)
-    soft = np.ones(count, bool)
+    loose = find_loose_bones(tree, {segment.bone: segment.part for segment in segments}, axes)
+    soft = np.bincount(skin.vertices, skin.weights * np.isin(skin.bones, list(loose)), count) < _LOOSE
     for attachment in skin.attachments:
         soft[attachment.start : attachment.stop] = False
     volumes = []
     for index, segment in enumerate(segments):
-        attachments = [item for item in skin.attachments if carriers[item.bone] == index]
+        attachments = [
+            item for item in skin.attachments if carriers[item.bone] == index and item.bone not in loose
+        ]
         is_hand = segment.stem == "hand" or (
             segment.stem in ("upper_arm", "forearm") and all(other.parent != index for other in segments)
         )

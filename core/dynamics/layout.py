@@ -47,6 +47,7 @@ class Layout:
     is_humanoid: bool  # it stands upright on two legs with knees
     rest: Array  # (bodies, 4, 4): the rest pose in standing axes, with the pelvis at the origin
     rest_angles: Array
+    sprawls: bool = False  # its knees are above its hips, as a spider's are
 
     @property
     def arms(self) -> list[Limb]:
@@ -102,7 +103,9 @@ def read_layout(articulation: Articulation, rest_angles: Array) -> Layout:
     hinged = {limb.side for limb in limbs if limb.kind is LimbKind.LEG and limb.has_hinge}
     rest = poses.copy()
     rest[:, :3] = transposed(axes) @ poses[:, :3]
-    return Layout(limbs, spine, neck, chest, head, upright and len(hinged) == 2, rest, rest_angles)
+    rises = [(pivots[leg[1]] - pivots[leg[0]]) @ axes[:, 2] for leg in legs if len(leg) > 1]
+    sprawls = len(rises) > 4 and bool(np.median(rises) > 0)
+    return Layout(limbs, spine, neck, chest, head, upright and len(hinged) == 2, rest, rest_angles, sprawls)
 
 
 def _chain(articulation: Articulation, root: int) -> list[int]:
@@ -147,6 +150,8 @@ def _standing_axes(
     hips = np.array([pivots[leg[0]] for leg in legs]).reshape(-1, 3)
     feet = np.array([pivots[leg[:3][-1]] if len(leg) > 2 else poses[leg[-1] + 1, :3, 3] for leg in legs])
     up = unit((hips - feet).mean(0)) if legs else unit(top - poses[0, :3, 3])
+    if len(legs) > 4:
+        up = _above_feet(poses, pivots, legs)
     upright = len(legs) == 2 and bool(unit(top - hips.mean(0)) @ up > 0.8)
     left = leftward(articulation, poses)
     if upright:
@@ -156,6 +161,14 @@ def _standing_axes(
     up = up if up.any() else UP
     back = unit(np.cross(up, left))
     return (np.column_stack([np.cross(back, up), back, up]) if back.any() else np.eye(3)), upright
+
+
+def _above_feet(poses: Array, pivots: Array, legs: list[list[int]]) -> Array:
+    """Which way is up from the plane that many feet stand on. A spider's ankles are above its hips."""
+    tips = np.array([2 * poses[leg[-1] + 1, :3, 3] - pivots[leg[-1]] for leg in legs])
+    normal = np.linalg.svd(tips - tips.mean(0))[2][2]
+    joints = pivots[[row for leg in legs for row in leg]]
+    return normal if (joints.mean(0) - tips.mean(0)) @ normal > 0 else -normal
 
 
 def _forward_hint(articulation: Articulation, poses: Array, pivots: Array, legs: list[list[int]]) -> Array:

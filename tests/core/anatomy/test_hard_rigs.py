@@ -7,7 +7,7 @@ import pytest
 
 from deadweight.core.anatomy import HUMANOID_PARTS, plan_ragdoll, read_anatomy
 from deadweight.core.anatomy.doubts import find_doubts
-from tests.core.anatomy.conventions import CONVENTIONS, DOG, MAKEHUMAN, MIXAMO, SPIDER, TOY, chain
+from tests.core.anatomy.conventions import CAPE, CONVENTIONS, DOG, MAKEHUMAN, MIXAMO, SPIDER, TOY, chain
 from tests.core.anatomy.skeletons import DISGUISES, build, renamed
 from tests.core.anatomy.test_reading import PEOPLE, bones_by_part
 
@@ -130,3 +130,17 @@ def test_a_part_that_the_artist_has_corrected_is_not_doubted():
     assert "The part chest may be on the wrong bone" in doubts(skeleton, parts)
     del parts["Cape"]
     assert doubts(skeleton, parts | {"Spine1": "chest"}) == ""
+
+
+@pytest.mark.parametrize("disguise", ["as_is", "renamed"])
+def test_huge_bunches_and_a_cape_add_nothing_to_the_bodies(disguise):
+    hair = chain("*Hair", "Head", (0.15, 0.05, 1.75), (0.1, 0.03, -0.2), 3, "r=0.25")
+    plain, dressed = (
+        bodies(DISGUISES[disguise](build(table, SIDES))) for table in (MIXAMO, MIXAMO + hair + CAPE)
+    )
+    assert dressed.keys() == plain.keys()
+    for part in ("head", "chest"):
+        assert dressed[part].mass == pytest.approx(plain[part].mass, rel=0.02)
+        assert np.allclose(
+            np.ptp(dressed[part].points, axis=0), np.ptp(plain[part].points, axis=0), atol=0.01
+        )

@@ -1,0 +1,35 @@
+"""Creatures go down by their own muscles, with Tipping turned off."""
+
+import numpy as np
+import pytest
+
+from deadweight.addon import data
+from deadweight.core.math.vectors import length
+from tests.addon.physics.test_any_rig_falls import LAST, armature_of, shoot
+from tests.core.anatomy import conventions, skeletons
+from tests.shots import bones, part
+
+
+def first_and_last_pose(scene, table):
+    armature = armature_of(scene, skeletons.build(table, skinned=False))
+    shoot(scene, armature)
+    data.owner_data(armature).ragdoll.tipping = 0
+    return armature, *bones(scene, armature, [1, LAST])
+
+
+@pytest.mark.parametrize("name", ["HIPPO", "DOG", "RAPTOR"])
+def test_an_animal_ends_on_its_side(scene, name):
+    armature, alive, dead = first_and_last_pose(scene, getattr(conventions, name))
+    pelvis = part(armature, "pelvis")
+    left = dead[pelvis, :3, :3] @ alive[pelvis, 0, :3]
+    assert abs(left[2]) > 0.7
+
+
+def test_a_spider_draws_its_legs_in(scene):
+    armature, alive, dead = first_and_last_pose(scene, conventions.SPIDER)
+    names = armature.pose.bones.keys()
+    hips, ankles = (
+        [k for k, name in enumerate(names) if name[0] == letter and "." in name] for letter in "ac"
+    )
+    before, after = (length(pose[ankles, :3, 3] - pose[hips, :3, 3]) for pose in (alive, dead))
+    assert np.all(after < 0.75 * before)
