@@ -31,6 +31,7 @@ _OTHER_GIRTH = (0.03, 0.03)
 # A vertex with this much weight on each of two bodies belongs to both. Otherwise a coarse mesh would leave
 # gaps.
 _SHARED = 0.4
+_SHORT_CHAIN = 0.08  # of the body's size
 _LOOSE = 0.3  # A vertex with this much weight on hair or cloth belongs to no body.
 
 
@@ -64,7 +65,7 @@ def find_volumes(tree: Tree, axes: Axes, segments: list[Segment], carriers: tupl
     shares = np.bincount(owners * count + skin.vertices, skin.weights, len(segments) * count)
     shares = shares.reshape(len(segments), count)
     members = (shares >= np.minimum(shares.max(0), _SHARED)) & (shares > 0)
-    loose = find_loose_bones(tree, {segment.bone: segment.part for segment in segments}, axes)
+    loose = _long_loose_bones(tree, axes, segments)
     soft = np.bincount(skin.vertices, skin.weights * np.isin(skin.bones, list(loose)), count) < _LOOSE
     for attachment in skin.attachments:
         soft[attachment.start : attachment.stop] = False
@@ -78,6 +79,13 @@ def find_volumes(tree: Tree, axes: Axes, segments: list[Segment], carriers: tupl
         )
         volumes.append(_volume(tree, axes, segment, members[index] & soft, attachments, is_hand))
     return volumes
+
+
+def _long_loose_bones(tree: Tree, axes: Axes, segments: list[Segment]) -> set[int]:
+    """A short ear or a fringe stays in the hull, where it weighs little and is kept out of the floor."""
+    loose = find_loose_bones(tree, {segment.bone: segment.part for segment in segments}, axes)
+    starts = [bone for bone in loose if tree.reach[bone] > _SHORT_CHAIN * tree.size]
+    return {bone for start in starts for bone in tree.below(start)}
 
 
 def _volume(

@@ -1,5 +1,6 @@
 """Creatures go down by their own muscles, with Tipping turned off."""
 
+import bpy
 import numpy as np
 import pytest
 
@@ -11,7 +12,16 @@ from tests.shots import bones, part
 
 
 def first_and_last_pose(scene, table):
-    armature = armature_of(scene, skeletons.build(table, skinned=False))
+    skeleton = skeletons.build(table)
+    armature = armature_of(scene, skeleton)
+    skin = bpy.data.objects.new("Skin", bpy.data.meshes.new("Skin"))
+    skin.data.from_pydata(skeleton.skin.points.tolist(), [], [])
+    for bone, name in enumerate(skeleton.names):
+        skin.vertex_groups.new(name=name).add(
+            np.flatnonzero(skeleton.skin.bones == bone).tolist(), 1, "REPLACE"
+        )
+    skin.modifiers.new("Armature", "ARMATURE").object = armature
+    scene.collection.objects.link(skin)
     shoot(scene, armature)
     data.owner_data(armature).ragdoll.tipping = 0
     return armature, *bones(scene, armature, [1, LAST])
