@@ -84,10 +84,11 @@ def test_any_tagging_gets_one_sound_tree(name, skinned, data):
 
 
 @pytest.mark.parametrize("name", ["demon", "vrm", "dog"])
-def test_hulls_cover_the_skin_they_carry(name):
+def test_hulls_cover_the_skin_they_carry_but_not_hair_or_cloth(name):
     skeleton, plan = planned(name)
     directions = sphere_directions(100)
-    owners = np.array(plan.carriers)[skeleton.skin.bones]
+    is_loose = [any(word in bone for word in ("Hair", "Skirt", "Cape")) for bone in skeleton.names]
+    owners = np.where(is_loose, -1, plan.carriers)[skeleton.skin.bones]
     for index, item in enumerate(plan.bodies):
         skin = (skeleton.skin.points[owners == index] - item.frame[:3, 3]) @ item.frame[:3, :3]
         assert len(item.points) <= 64
