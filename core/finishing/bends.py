@@ -102,7 +102,7 @@ def _twist_bones(rig: FinishingRig, limb: int, end: int, trunk: int, taken: set[
     span = rig.heads[end] - rig.heads[limb]
     axis, reach = unit(span), max(norm(span), TINY)
     for bone in rig.branches(limb):
-        if bone in taken or not re.search(r"twist|roll", rig.words(bone)):
+        if bone in taken or not re.search(r"(?<!no )(?:twist|roll)", rig.words(bone)):
             continue
         taken.add(bone)
         place = float(

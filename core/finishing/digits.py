@@ -64,6 +64,8 @@ def _lines(rig: FinishingRig, palm: int, loose: Collection[int]) -> Iterator[lis
 
 
 def _hand(rig: FinishingRig, host: int, lines: list[list[int]], handedness: int) -> Iterator[Digit]:
+    if sum(len(line) >= JOINTS for line in lines) > 1:  # Single bones among whole fingers shape the palm.
+        lines = [line for line in lines if len(line) > 1 or "thumb" in rig.words(line[0])]
     if len(lines) < 2:
         return
     wrist = rig.heads[host]
