@@ -199,12 +199,13 @@ def rendering():
 
 def stopping_a_bake():
     scene().frame_end, events()[0].frame = LONG_SHOT, LONG_SHOT - 40
+    yield from hand.until(is_current, "the late fall")
     head_on(LONG_SHOT)
     fallen, source = centre("head"), rig().animation_data.action.name
     before = sizes_of_file()
     yield from hand.point_at((yield from hand.find_button("bake")))
     hand.send("click", 1)
-    yield from hand.until(lambda: not hand.is_idle(), "the bake to begin")
+    yield from hand.until(lambda: any(hand.window().modal_operators), "the bake to begin")
     hand.screenshot("baking")
     hand.send("key", "Escape")
     yield from hand.until(hand.is_idle, "the bake to stop")
@@ -212,6 +213,7 @@ def stopping_a_bake():
     assert sizes_of_file() == before
     assert (centre("head") - fallen).length < 1e-3
     scene().frame_end, events()[0].frame = 80, DEATH
+    yield from hand.until(is_current, "the early fall")
     scene().frame_set(1)
     bpy.ops.ed.undo_push(message="Shorten")
 
@@ -266,6 +268,7 @@ def the_demo():
         bpy.ops.deadweight.add_demo("INVOKE_DEFAULT", True)
     yield from hand.settle()
     assert scene().name != own
+    yield from hand.until(is_current, "the demo's fall")
     assert head_on(120).z < 0.6
     yield from hand.point_at(hand.in_view(centre("head")))
     yield from hand.key("ctrl+z")
