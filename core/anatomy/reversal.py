@@ -20,6 +20,9 @@ def with_chains_outwards(tree: Tree, stance: Stance) -> Skeleton | None:
     """Return the skeleton with every chain running away from the body, or None if they all do already."""
     skeleton, parents = tree.skeleton, list(tree.skeleton.parents)
     joints = {bone: skeleton.tails[bone] for bone in _pointing_inwards(tree)}
+    for line in _hung_by_the_tip(tree):
+        for inner, outer in pairwise([tree.parents[line[0]], *reversed(line)]):
+            parents[outer], joints[outer] = inner, skeleton.tails[outer]
     if chain := _from_body_to_root(tree, stance):
         above = parents[chain[-1]]
         while above >= 0 and above not in chain:
@@ -62,6 +65,21 @@ def _pointing_inwards(tree: Tree) -> set[int]:
         )
         if near < 0.5 * far:
             found |= {bone, parent}
+    return found
+
+
+def _hung_by_the_tip(tree: Tree) -> list[list[int]]:
+    """Return the chains that start far from their parent and lead back to it, as Rigify's tails do."""
+    found: list[list[int]] = []
+    for bone in tree.order:
+        host, line = tree.parents[bone], tree.line(bone)
+        if host < 0 or len(tree.children[host]) < 2 or not 2 < len(line) == tree.counts[bone]:
+            continue
+        far, near = (
+            norm(end - tree.heads[host]) for end in (tree.heads[bone], tree.skeleton.tails[line[-1]])
+        )
+        if far > 0.12 * tree.size and near < 0.25 * far:
+            found.append(line)
     return found
 
 

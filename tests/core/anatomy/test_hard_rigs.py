@@ -92,6 +92,7 @@ def test_a_collarbone_is_not_taken_for_the_upper_leg():
 ROOT_AT_THE_TIP = chain("tail", "-", (0, 0.9, 0.6), (0, -0.12, 0), 5, "r=0.02") + without(
     DOG, "tail"
 ).replace("\nhips -", "hips tail5")
+HUNG_BY_THE_TIP = without(DOG, "tail") + chain("tail", "hips", (0, 0.9, 0.6), (0, -0.12, 0), 5, "r=0.02")
 POINTING_INWARDS = without(DOG, "tail") + "".join(
     f"tail{k} {f'tail{k + 1}' if k < 5 else 'hips'} 0 {1.02 - 0.12 * k} 0.6 r=0.02 "
     f"to=0,{0.9 - 0.12 * k},0.6\n"
@@ -101,7 +102,9 @@ POINTING_INWARDS = without(DOG, "tail") + "".join(
 
 @pytest.mark.parametrize("skinned", [True, False])
 @pytest.mark.parametrize(
-    "table", [ROOT_AT_THE_TIP, POINTING_INWARDS], ids=["root_at_tip", "pointing_inwards"]
+    "table",
+    [ROOT_AT_THE_TIP, POINTING_INWARDS, HUNG_BY_THE_TIP],
+    ids=["root_at_tip", "pointing_inwards", "hung_by_tip"],
 )
 def test_a_tail_that_runs_from_its_tip_to_the_body_bends_at_the_near_end_of_each_bone(table, skinned):
     skeleton = build(table, skinned=skinned)
