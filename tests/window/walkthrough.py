@@ -205,8 +205,11 @@ def stopping_a_bake():
     before = sizes_of_file()
     yield from hand.point_at((yield from hand.find_button("bake")))
     hand.send("click", 1)
-    yield from hand.until(lambda: any(hand.window().modal_operators), "the bake to begin")
-    hand.screenshot("baking")
+    # Esc must follow at once, because the bake is over after a few redraws.
+    deadline = time.monotonic() + hand.PATIENCE
+    while not any(hand.window().modal_operators):
+        assert time.monotonic() < deadline, "the bake did not begin"
+        yield 0.001
     hand.send("key", "Escape")
     yield from hand.until(hand.is_idle, "the bake to stop")
     assert not is_baked() and rig().animation_data.action.name == source
