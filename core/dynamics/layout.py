@@ -174,4 +174,6 @@ def _above_feet(poses: Array, pivots: Array, legs: list[list[int]]) -> Array:
 def _forward_hint(articulation: Articulation, poses: Array, pivots: Array, legs: list[list[int]]) -> Array:
     """Flexing a hip swings the knee forwards, even on a mirrored rig."""
     axes = articulation.joint_frames(poses)[0][:, :3, 2]
-    return np.sum([np.cross(axes[leg[0]], poses[leg[0] + 1, :3, 3] - pivots[leg[0]]) for leg in legs], axis=0)
+    knees = [pivots[leg[1]] if len(leg) > 1 else poses[leg[0] + 1, :3, 3] for leg in legs]
+    swings = [np.cross(axes[leg[0]], knee - pivots[leg[0]]) for leg, knee in zip(legs, knees, strict=True)]
+    return np.sum(swings, axis=0)
