@@ -17,7 +17,7 @@ from ... import register
 from ...core.batch.quality import Flag, acting_time, measure
 from ...core.clips.keyer import pack_tracks
 from ...core.clips.motion import Motion, frames_until_rest
-from ...core.dynamics.scheduler import ActorKind
+from ...core.dynamics.actor import ActorKind
 from ...core.errors import InputError
 from ...core.math.transforms import moved
 from ...core.math.vectors import Array

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from ...core.dynamics.actor import Actor, ActorKind
 from ...core.dynamics.articulation import Articulation
 from ...core.dynamics.binding import SAME_VOLUME
 from ...core.dynamics.impulse import Push
-from ...core.dynamics.scheduler import Actor, ActorKind
 from ...core.math.vectors import LEVEL, UP, length, unit
 from ...core.model import Character, RespawnPlace
 from ...core.posing.timeline import PoseTimeline

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
+from ...core.dynamics.actor import Actor, ActorKind
 from ...core.dynamics.articulation import Articulation, Joint, MotionState, RigidBody
-from ...core.dynamics.scheduler import Actor, ActorKind, Scheduler
+from ...core.dynamics.scheduler import Scheduler
 from ...core.math.transforms import inverted, rigid
 from ...core.math.vectors import Array
 from ...core.posing.pose_track import PoseTrack

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from ...core.dynamics.actor import Actor
 from ...core.dynamics.articulation import RigidBody
-from ...core.dynamics.scheduler import Actor, Scheduler
+from ...core.dynamics.scheduler import Scheduler
 from ..blender.rigid_body_settings import only_layer
 
 

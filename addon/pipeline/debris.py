@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from bpy.types import Object
 
+from ...core.dynamics.actor import Actor, ActorKind
 from ...core.dynamics.articulation import Articulation, MotionState
-from ...core.dynamics.scheduler import Actor, ActorKind
 from ...core.math.transforms import inverted, rigid, translation
 from ...core.math.vectors import UP, Array, length, unit
 from ...core.rules import Blow

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from ...core.dynamics.actor import Actor, ActorKind
 from ...core.dynamics.articulation import RigidBody
 from ...core.dynamics.contact import envelope, touching
 from ...core.dynamics.keyed import keyed_on
-from ...core.dynamics.scheduler import Actor, ActorKind, Scheduler
+from ...core.dynamics.scheduler import Scheduler
 from ...core.dynamics.terrain import Terrain
 from ...core.math.vectors import Array, length
 from ..physics.terrain import ObstacleShape, can_collide

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from bpy.types import Object
 
+from ...core.dynamics.actor import Actor
 from ...core.dynamics.job import without_still_end
-from ...core.dynamics.scheduler import Actor
 from ...core.math.transforms import inverted, rigid
 from ...core.math.vectors import Array
 from ...core.posing.timeline import PoseTimeline

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.control.controllers.stagger import plan_steps
 from ...core.control.fall_context import FallContext
-from ...core.dynamics.scheduler import Actor
+from ...core.dynamics.actor import Actor
 from ...core.model import Character
 from ...core.model.marks import Face, Land
 from ...core.posing.marks import REACHED_ANGLE, REACHED_FACE, FallMark, MarkGauge

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...core.dynamics.actor import Actor
 from ...core.dynamics.job import MuscleTarget, Release, StrengthKeys, from_frame, without_still_end
 from ...core.dynamics.layout import read_layout
 from ...core.dynamics.muscle_groups import per_joint
-from ...core.dynamics.scheduler import Actor
 from ...core.math.transforms import smoothstep
 from ...core.math.vectors import Array
 from ...core.model import Character

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 from bpy.types import Object
 
+from ...core.dynamics.actor import Actor, ActorKind
 from ...core.dynamics.articulation import Articulation, MotionState, RigidBody
 from ...core.dynamics.keyed import without_parts
-from ...core.dynamics.scheduler import Actor, ActorKind
 from ...core.math.transforms import inverted, rigid, translation
 from ...core.math.vectors import Array, length
 from ...core.posing.pose_track import PoseTrack

@@ -13,9 +13,9 @@ from functools import partial
 
 import numpy as np
 
+from ...core.dynamics.actor import Actor, ActorKind
 from ...core.dynamics.articulation import MotionState
 from ...core.dynamics.impulse import Push
-from ...core.dynamics.scheduler import Actor, ActorKind
 from ...core.math.transforms import inverted, moved
 from ...core.math.vectors import Array, length
 from ...core.model import Character, ChooseTake, Event, LockFall

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+from ...core.dynamics.actor import Actor, ActorKind
 from ...core.dynamics.contact import meet
-from ...core.dynamics.scheduler import Actor, ActorKind
 from ..animation.keyed_physics import has_keyed_scale
 from ..animation.sampling import sample_objects
 from .deforming import is_resized

@@ -12,7 +12,7 @@ from .job import Draw, Link, from_frame
 from .keyed import changes_from
 
 if TYPE_CHECKING:
-    from .scheduler import Actor
+    from .actor import Actor
 
 DRAWING_SPEED = 1.5  # m/s, where the artist gives no time
 FASTEST_DRAW = 8.0  # m/s; a faster one would tear the joints apart

@@ -5,91 +5,22 @@ frame on. So earlier frames are never rewritten, and characters that never meet 
 falls.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from enum import Enum, auto
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
 from ..math.vectors import Array, Mask
-from .articulation import Articulation, MotionState
+from .actor import Actor, ActorKind, ActorStart
+from .articulation import MotionState
 from .contact import CONTACT_GAP, envelope, meet, swept_boxes, touching
 from .impulse import Push
-from .job import Change, Environment, Obstacle, Release, SimInput, SimJob, Solver, from_frame, on_frame
+from .job import Change, Environment, SimInput, SimJob, Solver, on_frame
 from .keyed import changes_from, keyed_on
-from .links import ActorLink
 
 BESIDE = 0.3  # m
 NEARBY = 3.0  # m: obstacles this close join a job at once, which saves running it twice
 LONGEST_REPEAT = 12  # frames: a longer preview is not worth solving twice
-
-
-class ActorKind(Enum):
-    RAGDOLL = auto()
-    PROP = auto()
-    OBSTACLE = auto()
-    FLOOR = auto()
-
-
-@dataclass(frozen=True, eq=False)
-class _Start:
-    """How an actor moves on the frame from which it is simulated."""
-
-    frame: int
-    state: MotionState
-    pushes: tuple[Push, ...] = ()
-
-
-@dataclass(eq=False)
-class Actor:
-    """A ragdoll, a prop or an obstacle. It is present from frame `first` until just before frame `gone`."""
-
-    name: str
-    kind: ActorKind
-    articulation: Articulation
-    first: int
-    track: Array  # (frames, bodies, 4, 4); it stays at the last
-    release: Release | None = None
-    safe: bool = True
-    gone: int | None = None
-    disturbed: bool = False  # a prop that something of ours has moved
-    changes: tuple[Change, ...] = ()  # keyed settings, with the scene's frame numbers
-    shape_on: Callable[[int], Articulation] | None = None  # for shapes that change within `articulation`
-    memory: Array = field(default_factory=lambda: np.zeros((1, 0)))  # from the frame of its last `start`
-    start: _Start | None = None
-    stirred_on: int | None = None  # the last frame on which what holds it changed
-    links: tuple[ActorLink, ...] = ()  # what holds it, from the frame of its last `start`
-    _swept: tuple[Array, Array] | None = field(default=None, repr=False)
-
-    @property
-    def moves(self) -> bool:
-        return self.kind in (ActorKind.RAGDOLL, ActorKind.PROP)
-
-    @property
-    def last(self) -> int:
-        """The frame from which it lies still."""
-        return self.first + len(self.track) - 1
-
-    def poses(self, frame: int) -> Array:
-        return on_frame(self.track, frame - self.first)
-
-    def onwards(self, frame: int) -> Array:
-        return from_frame(self.track, frame - self.first)
-
-    def swept(self, frame: int) -> Array:
-        """The boxes that each body sweeps in each step from this frame on."""
-        if self._swept is None or self._swept[0] is not self.track:
-            self._swept = self.track, swept_boxes(self.articulation, self.track)
-        return from_frame(self._swept[1], frame - self.first)
-
-    def obstacle(self, frame: int) -> Obstacle:
-        shape = keyed_on(self.articulation, self.changes, frame)
-        if self.shape_on:
-            pairs = zip(shape.bodies, self.shape_on(frame).bodies, strict=True)
-            shape = Articulation(tuple(replace(a, points=b.points, triangles=b.triangles) for a, b in pairs))
-        changes = changes_from(self.changes, frame)
-        return Obstacle(shape, self.onwards(frame), self.kind is ActorKind.FLOOR, changes)
 
 
 def _beside(first: Array, second: Array) -> Mask:
@@ -107,7 +38,7 @@ class _NextRelease:
 class _Solved:
     track: Array
     memory: Array
-    start: _Start
+    start: ActorStart
     is_cut: bool  # it was simulated only as far as the next release
 
 
@@ -139,7 +70,7 @@ class Scheduler:
         self._times = environment.times(len(frames))
         self._last_frame = frames[-1]
         self._frame = 0
-        self._changed: dict[Actor, _Start] = {}
+        self._changed: dict[Actor, ActorStart] = {}
         self._disturbing = False
         self._preview: _Preview | None = None
 
@@ -166,7 +97,7 @@ class Scheduler:
             actor.changes = self.ragdoll_changes.get(actor.name, ())
         if state is not None:
             self._go_to(actor.first, actor)
-            self._changed[actor] = _Start(actor.first, state)
+            self._changed[actor] = ActorStart(actor.first, state)
             self._disturbing |= disturbing
         self.actors.append(actor)
 
@@ -246,11 +177,11 @@ class Scheduler:
         earlier = on_frame(actor.track, np.arange(max(self._frame - actor.first, 0)))
         return np.concatenate([earlier, solved.track])
 
-    def _start(self, actor: Actor, frame: int) -> _Start:
+    def _start(self, actor: Actor, frame: int) -> ActorStart:
         known = self._changed.get(actor) or actor.start
         if known and self._time(known.frame) == self._time(frame):
             return replace(known, frame=frame)
-        return _Start(frame, self.state(actor, frame))
+        return ActorStart(frame, self.state(actor, frame))
 
     def _go_to(self, frame: int, newcomer: Actor | None = None) -> None:
         self._drop_preview()
@@ -272,7 +203,7 @@ class Scheduler:
             actor.memory, actor.start = solved.memory, solved.start
             actor.disturbed |= self._disturbing and not np.allclose(before, solved.track[-1], atol=1e-3)
             if following and solved.is_cut and actor.last > following.frame:
-                unfinished[actor] = _Start(following.frame, self.state(actor, following.frame))
+                unfinished[actor] = ActorStart(following.frame, self.state(actor, following.frame))
         self._changed, self._disturbing = unfinished, bool(unfinished)
 
     def _present(self, *, moving: bool) -> list[Actor]:
@@ -382,7 +313,7 @@ class Scheduler:
         is_floor = obstacle.kind is ActorKind.FLOOR
         return is_floor or bool(touching(reach, envelope(obstacle.swept(self._frame)), NEARBY).any())
 
-    def _sim_input(self, actor: Actor, start: _Start) -> SimInput:
+    def _sim_input(self, actor: Actor, start: ActorStart) -> SimInput:
         frame = self._frame
         articulation = keyed_on(actor.articulation, actor.changes, frame)
         if actor.release and any("limits" in dict(each.settings) for each in actor.changes):

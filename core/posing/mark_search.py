@@ -10,9 +10,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..dynamics.actor import Actor
 from ..dynamics.job import SimJob, SimResult, Steering, on_frame
 from ..dynamics.layout import FORWARD
-from ..dynamics.scheduler import Actor, Scheduler
+from ..dynamics.scheduler import Scheduler
 from ..math.vectors import LEVEL, UP, Array, length, unit
 from .feet import turned_about_z
 from .marks import REACHED_FACE, FallMark, MarkGauge, Miss

@@ -6,12 +6,13 @@ from functools import partial
 
 import numpy as np
 
+from ..dynamics.actor import Actor, ActorKind
 from ..dynamics.articulation import MotionState
 from ..dynamics.binding import RagdollBinding
 from ..dynamics.impulse import Push
 from ..dynamics.job import Release
 from ..dynamics.layout import Layout, read_layout
-from ..dynamics.scheduler import Actor, ActorKind, Scheduler
+from ..dynamics.scheduler import Scheduler
 from ..dynamics.terrain import Terrain
 from ..math.transforms import smoothstep, translation
 from ..math.vectors import Array

@@ -9,9 +9,10 @@ from ..control.fall_context import FallContext
 from ..control.presets import STYLES
 from ..control.signals import Observation
 from ..control.stack import ControllerStack
+from ..dynamics.actor import Actor
 from ..dynamics.articulation import MotionState
 from ..dynamics.job import on_frame
-from ..dynamics.scheduler import Actor, Scheduler
+from ..dynamics.scheduler import Scheduler
 from ..math.vectors import Array
 from ..model.behavior import Behavior
 from ..model.ragdoll import Ragdoll

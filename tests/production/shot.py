@@ -41,6 +41,7 @@ def set_up(guard, **hit):
     # The shot is too short for anything but a passive fall.
     behavior = data.owner_data(guard).behavior
     behavior.stagger.enabled = behavior.clutch.enabled = behavior.brace.enabled = False
+    data.owner_data(guard).finishing.enabled = False
     shots.kill(bpy.context.scene, guard, DEATH, **HIT | hit)
 
 

@@ -233,7 +233,9 @@ def test_fourteen_duplicates_are_characters_of_their_own(guard, saved, linked, w
     assert [shot.has_fallen(copy.name) for copy in copies] == [False] * 13 + [True]
     assert {len(ragdoll_objects(each, Role.BODY)) for each in (guard, *copies)} == {16}
     assert sum(role(item) == Role.BODY for item in bpy.data.objects) == 15 * 16
-    last = shot.poses(copies[-1].name)
+    guard.name, copies[-1].name = "Original", "Guard"  # a fall's chances come from the name
+    last = shot.poses()
+    copies[-1].name, guard.name = "Copy", "Guard"
     last[..., 0, 3] -= copies[-1].location.x
     assert shots.apart(saved.poses, last) < 10 * shots.MM
     shot.select(copies[-1])

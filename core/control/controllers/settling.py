@@ -56,11 +56,15 @@ class Settling:
             # An arm that is still on its way down must not be caught in the air.
             hurry = 1.0 if seen.speeds.max() < FAST * (1 + patience) else 0.3
             calm = min(calm + hurry * TICK / CALMING_TIME, 1.0)
+        # A body with a huge round head would roll on, so the damping grows further, unless it is dragged.
+        rolling = min(patience, 1.0)
+        if patience > 1 and not seen.touches_others():
+            rolling += 3 * min(patience - 1, 1.0)
         command = replace(
             command,
             friction=command.friction + calm**2,
             damping=CALM_DAMPING * calm**2,
-            spin_damping=ROLLING_DAMPING * min(patience, 1.0),
+            spin_damping=ROLLING_DAMPING * rolling,
             calm=calm,
         )
         grounded_for *= not seen.jolt

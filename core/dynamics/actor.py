@@ -1,0 +1,82 @@
+"""An articulation in the shot, with its poses over time."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+
+import numpy as np
+
+from ..math.vectors import Array
+from .articulation import Articulation, MotionState
+from .contact import swept_boxes
+from .impulse import Push
+from .job import Change, Obstacle, Release, from_frame, on_frame
+from .keyed import changes_from, keyed_on
+from .links import ActorLink
+
+
+class ActorKind(Enum):
+    RAGDOLL = auto()
+    PROP = auto()
+    OBSTACLE = auto()
+    FLOOR = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class ActorStart:
+    """How an actor moves on the frame from which it is simulated."""
+
+    frame: int
+    state: MotionState
+    pushes: tuple[Push, ...] = ()
+
+
+@dataclass(eq=False)
+class Actor:
+    """A ragdoll, a prop or an obstacle. It is present from frame `first` until just before frame `gone`."""
+
+    name: str
+    kind: ActorKind
+    articulation: Articulation
+    first: int
+    track: Array  # (frames, bodies, 4, 4); it stays at the last
+    release: Release | None = None
+    safe: bool = True
+    gone: int | None = None
+    disturbed: bool = False  # a prop that something of ours has moved
+    changes: tuple[Change, ...] = ()  # keyed settings, with the scene's frame numbers
+    shape_on: Callable[[int], Articulation] | None = None  # for shapes that change within `articulation`
+    memory: Array = field(default_factory=lambda: np.zeros((1, 0)))  # from the frame of its last `start`
+    start: ActorStart | None = None
+    stirred_on: int | None = None  # the last frame on which what holds it changed
+    links: tuple[ActorLink, ...] = ()  # what holds it, from the frame of its last `start`
+    _swept: tuple[Array, Array] | None = field(default=None, repr=False)
+
+    @property
+    def moves(self) -> bool:
+        return self.kind in (ActorKind.RAGDOLL, ActorKind.PROP)
+
+    @property
+    def last(self) -> int:
+        """The frame from which it lies still."""
+        return self.first + len(self.track) - 1
+
+    def poses(self, frame: int) -> Array:
+        return on_frame(self.track, frame - self.first)
+
+    def onwards(self, frame: int) -> Array:
+        return from_frame(self.track, frame - self.first)
+
+    def swept(self, frame: int) -> Array:
+        """The boxes that each body sweeps in each step from this frame on."""
+        if self._swept is None or self._swept[0] is not self.track:
+            self._swept = self.track, swept_boxes(self.articulation, self.track)
+        return from_frame(self._swept[1], frame - self.first)
+
+    def obstacle(self, frame: int) -> Obstacle:
+        shape = keyed_on(self.articulation, self.changes, frame)
+        if self.shape_on:
+            pairs = zip(shape.bodies, self.shape_on(frame).bodies, strict=True)
+            shape = Articulation(tuple(replace(a, points=b.points, triangles=b.triangles) for a, b in pairs))
+        changes = changes_from(self.changes, frame)
+        return Obstacle(shape, self.onwards(frame), self.kind is ActorKind.FLOOR, changes)
