@@ -19,6 +19,7 @@ from ...core.model.references import renamed
 from ...core.names import matching_name, normalized
 from ...core.scenario.where import at_item, at_key, refuse
 from ..blender.clock import frame_rate
+from ..blender.meshes import deforming_armature
 from ..io.blend_files import Contents, import_file
 from ..mannequin import add_mannequin
 from .actions import find_action, play_action, retime, unnumbered
@@ -168,7 +169,7 @@ class CharacterLoader:
 
     def _scene_armature(self, character: Character) -> Object:
         item = self._scene_object(character.object)
-        armature = item if item.type == "ARMATURE" else item.find_armature()
+        armature = item if item.type == "ARMATURE" else deforming_armature(item)
         if armature is None:
             raise InputError(f"{item.name!r} has no armature. Name an armature, or make this a [[prop]].")
         return self._take(armature, character)
@@ -181,7 +182,7 @@ class CharacterLoader:
         return item
 
     def _with_dependants(self, item: Object) -> list[Object]:
-        skins = [other for other in self._scene_objects.values() if other.find_armature() == item]
+        skins = [other for other in self._scene_objects.values() if deforming_armature(other) == item]
         return list(dict.fromkeys([item, *item.children_recursive, *skins]))
 
     def _whole(self, prop: Prop, objects: Sequence[Object]) -> Object:
@@ -252,7 +253,7 @@ def _choose_armature(objects: Sequence[Object], character: Character) -> Object:
             raise InputError(f"{character.file} has no armature {wanted!r}. {suggest(wanted, armatures)}")
         return armatures[named[0]]
     # A control rig's file also holds the metarig, which moves no mesh.
-    movers = {item.find_armature() or item.parent for item in objects if item.type == "MESH"}
+    movers = {deforming_armature(item) or item.parent for item in objects if item.type == "MESH"}
     candidates = [item for item in armatures.values() if item in movers] or list(armatures.values())
     if len(candidates) > 1:
         names = ", ".join(repr(item.name) for item in candidates)

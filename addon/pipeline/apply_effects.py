@@ -12,6 +12,7 @@ from ...core.math.vectors import UP, Array
 from ...core.model import Character
 from ...core.posing.pose_track import PoseTrack
 from ...core.rules import History, cues, log
+from ..blender.meshes import deforming_armature
 from ..effects import hiding, kick, popups, sounds, values
 from ..effects.copies import Template
 from ..effects.effect_objects import EffectObjects
@@ -77,7 +78,7 @@ class _EffectWriter:
             skins = (
                 each
                 for each in scene_context.scene.objects
-                if each.type == "MESH" and each.find_armature() == item
+                if each.type == "MESH" and deforming_armature(each) == item
             )
             members.update(skins)
         if name := scene_context.names.get(item):

@@ -13,7 +13,7 @@ from ..animation.proxy import proxies_off
 from ..animation.sampling import evaluations, sample_bones, world_bones
 from ..blender.clock import first_frame, frame_rate, last_frame
 from ..blender.generated import role
-from ..blender.meshes import world_bounds, world_points
+from ..blender.meshes import deforming_armature, world_bounds, world_points
 from ..effects.hiding import is_hidden
 from .falls import fall_frames
 
@@ -31,7 +31,7 @@ def _skins(scene: Scene, owners: Sequence[Object]) -> dict[Object, list[Object]]
             above: Object | None = item
             while above is not None and above not in skins:
                 above = above.parent
-            skins.get(above or item.find_armature(), []).append(item)
+            skins.get(above or deforming_armature(item), []).append(item)
     return skins
 
 

@@ -7,6 +7,7 @@ from bpy.types import Context, Object, PoseBone
 from .. import data
 from ..blender.compat import is_bone_selected
 from ..blender.generated import Role, role
+from ..blender.meshes import deforming_armature
 from .markers import directed_by, is_marker
 
 
@@ -20,7 +21,7 @@ def subject_of(item: Object | None) -> Object | None:
     if is_marker(item):
         users = (directed_by(scene, item) for scene in item.users_scene)
         return next(filter(None, users), item)
-    if armature := item.find_armature():
+    if armature := deforming_armature(item):
         return armature
     above = item.parent
     while above is not None:

@@ -78,6 +78,7 @@ class BraceController:
         context, age, chest = self._context, seen.age, self._context.layout.chest
         began_at, landed_at = state.began_at, state.landed_at
         is_flying = not command.guides and self._seconds_to_ground(seen) > LONG_FLIGHT * context.pace
+        is_flying = is_flying and not seen.touches_others()  # one who hangs or is carried does not flail
         if began_at == NEVER and age >= max(command.collapse - 0.1 * context.pace, REACTION * context.pace):
             is_falling = length(seen.state.linear[chest]) > 0.7 * context.pace
             began_at = age if is_falling or is_flying else NEVER
