@@ -31,7 +31,8 @@ def _skins(scene: Scene, owners: Sequence[Object]) -> dict[Object, list[Object]]
             above: Object | None = item
             while above is not None and above not in skins:
                 above = above.parent
-            skins.get(above or deforming_armature(item), []).append(item)
+            if owner := above or deforming_armature(item):
+                skins.get(owner, []).append(item)
     return skins
 
 
