@@ -63,6 +63,7 @@ def test_a_signal_inside_a_handler_stops_the_command(tmp_path, capfd, command, e
 def test_ctrl_c_inside_our_frame_handler_reaches_a_script(monkeypatch):
     api.build(SHOT)
     monkeypatch.setattr(handlers, "keep_current", lambda _: signal.raise_signal(signal.SIGINT))
+    handlers.invalidate()
     with pytest.raises(KeyboardInterrupt):
         bpy.context.scene.frame_set(2)
         for _ in range(1000):

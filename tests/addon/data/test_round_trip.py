@@ -18,6 +18,9 @@ def test_a_scenario_survives_the_trip_into_a_blend_file_and_back(scene, rig, tmp
     @given(scenarios())
     def survives(scenario):
         bpy.ops.wm.open_mainfile(filepath=empty)
+        # The marker that holds every grab has no bones.
+        events = tuple(replace(each, bone="") if each.type == "grab" else each for each in scenario.events)
+        scenario = replace(scenario, events=events)
         guard, crate = (
             replace(scenario.characters[0], object="Rig"),
             replace(scenario.props[0], object="Crate"),
