@@ -32,6 +32,20 @@ def import_checkout():
 deadweight = import_checkout()
 
 
+def pytest_addoption(parser):
+    help = "run only the first case of each odd (1) or each even (2) test"
+    parser.addoption("--sample", type=int, choices=(1, 2), help=help)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    if half := config.getoption("sample"):
+        firsts = {}
+        for item in items:
+            firsts.setdefault(item.nodeid.partition("[")[0], item)
+        items[:] = list(firsts.values())[half - 1 :: 2]
+
+
 def pytest_sessionstart():
     if wanted := os.environ.get("DEADWEIGHT_TEST_BPY"):
         import bpy

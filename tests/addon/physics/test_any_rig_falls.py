@@ -54,7 +54,9 @@ def assert_fell_and_bakes(scene, armature):
     assert np.ptp(length(heads[:, hip] - heads[:, knee])) < 2 * MM
     assert apart(live[-2], live[-1]) == 0
     bake(scene)
-    assert apart(bones(scene, armature, frames), live) < MM
+    # Live, Rigify's own drivers keep its IK on, which moves hidden mechanism bones that carry no skin.
+    skin = [bone.bone.use_deform for bone in armature.pose.bones]
+    assert apart(bones(scene, armature, frames)[:, skin], live[:, skin]) < MM
 
 
 @pytest.mark.parametrize(("name", "scale"), [("MIXAMO", 0.01), ("TOY", 1), ("DOG", 100), ("RAPTOR", 1)])
