@@ -24,7 +24,7 @@ POLL = 0.01  # s
 
 
 @dataclass
-class _Request:
+class _Solving:
     scene: int  # its `session_uid`
     edit: Any  # tells the state of the scene that was copied from any later one
     is_cancelled: bool = False
@@ -33,7 +33,7 @@ class _Request:
 class Background:
     def __init__(self) -> None:
         self.worker: SolverProcess | None = None
-        self._request: _Request | None = None
+        self._request: _Solving | None = None
         self._deaths = 0
 
     def warm(self) -> bool:
@@ -64,7 +64,7 @@ class Background:
             self.worker.call(work, folder, scene.name, file_falls.likely(scene))
         except (OSError, RuntimeError):
             return False
-        self._request = _Request(scene.session_uid, edit)
+        self._request = _Solving(scene.session_uid, edit)
         return True
 
     def cancel(self) -> None:

@@ -32,7 +32,7 @@ class FallContext:
         self.mass = float(articulation.masses.sum())
         arms = self.layout.rest[:, :3, 3] - articulation.centre(self.layout.rest)
         scale = np.average(length(arms) ** 2, weights=articulation.masses) ** 0.5 / HUMAN_SPREAD
-        self.size = float(HUMAN_HEIGHT * scale)  # the height of a person who is as large
+        self.size = max(float(HUMAN_HEIGHT * scale), 1e-3)  # the height of a person who is as large
         self.pace = float(np.clip(np.sqrt(scale), 0.6, 3))  # large bodies take longer over everything
         self.tones = self.ragdoll.tone * release.tones[1:]  # per joint
         self.weights, self.loads, self.body_loads = self._loads(poses)

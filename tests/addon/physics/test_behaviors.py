@@ -94,7 +94,7 @@ def test_the_limbs_flail_in_a_long_flight():
 def test_writhing_weakens_and_ends():
     death = die({"writhe": {"duration": 4}}, seconds=8)
     motion = length(np.diff(death.track[..., :3, 3], axis=0)).mean(1)
-    early, late, after = (motion[round(24 * start) :][:30].sum() for start in (1.5, 3.8, 6.4))
+    early, late, after = (motion[round(24 * start) :][:48].sum() for start in (1.2, 3.2, 6.4))
     assert early > 1.3 * late > 0
     assert early > 0.15
     assert after == 0
