@@ -66,7 +66,7 @@ class WritheController:
         share = float(smoothstep(time / (PAUSE * context.pace) - 0.5) * smoothstep(left / 0.2))
         if not share:
             return command.lasting(duration + 0.4 * context.pace - time), state
-        vigour, phase = left**0.7, 2 * math.pi * time / self._period * (0.8 + 0.2 * left)
+        vigour, phase = left, 2 * math.pi * time / self._period * (0.8 + 0.2 * left)
         spasms = vigour * (0.5 - 0.5 * np.cos(phase + self._phases))
         rolling = vigour * context.weak_side * math.sin(0.55 * phase)
         offsets = np.column_stack(
