@@ -72,10 +72,20 @@ install_validator() {
     npm install --silent --no-audit --no-fund --prefix "$cache/node" gltf-validator
 }
 
+# Writes the path of Godot to that file, or "none", which makes its tests skip without a second try.
+install_godot() {
+    (cd "$root" && python3 -B -m tests.godot.project) >"$1" || echo none >"$1"
+}
+
+# Godot comes after the system's packages, because both need apt's lock.
 prepare_machine() {
     local version job pending=()
     mkdir -p "$cache"
-    (install_system_packages && install_validator) &
+    (
+        install_system_packages
+        install_validator
+        [[ " ${steps[*]} " != *" tests-4.5 "* ]] || install_godot "$work/godot"
+    ) &
     pending+=($!)
     for version in "${versions[@]}"; do
         prepare_environment "$version" &
