@@ -45,7 +45,7 @@ def find_godot():
 
 
 class Project:
-    """A Godot project in `folder`. Add all files before the first `run`, because each import takes seconds."""
+    """A Godot project in `folder`. Add all files before the first `run`: each import takes seconds."""
 
     def __init__(self, program, folder):
         self.program = program
