@@ -2,6 +2,7 @@
 
 import atexit
 import logging
+import sys
 import threading
 import time
 from concurrent.futures import CancelledError, Future
@@ -34,8 +35,26 @@ def perform(shot: bytes, task: str) -> bytes:
     return future.result()
 
 
+def _check_online_access() -> None:
+    """Refuse a connection that Blender's user has not allowed.
+
+    The pip package has no preferences to allow it in. There, naming a scheduler is the permission.
+    """
+    bpy: Any = sys.modules.get("bpy")
+    is_in_blender = bpy and (bpy.app.binary_path or __name__.startswith("bl_ext."))
+    if not is_in_blender or bpy.app.online_access:
+        return
+    fix = (
+        "Start Blender without --offline-mode"
+        if bpy.app.online_access_override
+        else "Turn on Allow Online Access in Preferences > System > Network, or start it with --online-mode"
+    )
+    raise InputError(f"scheduler: Blender is offline, so it may not connect to a cluster. {fix}.")
+
+
 class ClusterPool:
     def __init__(self, address: str) -> None:
+        _check_online_access()
         try:
             self._dask: Any = import_module("distributed")
         except ImportError:

@@ -1,21 +1,27 @@
-"""The script that starts a worker, in Python or in Blender."""
+"""The script that starts a worker, in Python or in Blender.
+
+A worker has factory settings, so it cannot import an installed extension by name. Extensions must not change
+Python's search path or its table of modules either. So this script stands in for the package: in a worker,
+`deadweight.core` is called `__main__.core`.
+"""
 
 import os
 import sys
 import traceback
+from functools import partial
 from importlib import import_module, util
 from pathlib import Path
 
 if __name__ == "__main__":
     try:
-        # The package is loaded from its path, because an installed extension cannot be imported by name.
-        spec = util.spec_from_file_location("deadweight", Path(__file__).parents[2] / "__init__.py")
+        spec = util.spec_from_file_location(__name__, Path(__file__).parents[2] / "__init__.py")
         assert spec is not None and spec.loader is not None
-        package = sys.modules[spec.name] = util.module_from_spec(spec)
+        package = util.module_from_spec(spec)
         spec.loader.exec_module(package)
-        import_module(".addon.headless.blender", spec.name).load_blender()
+        __path__, __getattr__ = package.__path__, partial(getattr, package)
+        import_module(".addon.headless.blender", __name__).load_blender()
         # It is named in the environment, because Blender would read an argument as one of its own.
-        import_module(os.environ.get("DEADWEIGHT_WORKER_MODULE", ".addon.batch.worker"), spec.name).serve()
+        import_module(os.environ.get("DEADWEIGHT_WORKER_MODULE", ".addon.batch.worker"), __name__).serve()
     except BaseException:  # noqa: BLE001 - the exit below must be reached
         traceback.print_exc()
         sys.stderr.flush()

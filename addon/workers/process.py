@@ -28,7 +28,8 @@ def script_command(script: Path) -> list[str]:
     """Return the command that runs a script in another process of this Blender, or of this Python."""
     bpy: Any = sys.modules.get("bpy")
     if bpy and bpy.app.binary_path:
-        return [bpy.app.binary_path, "--background", "--factory-startup", "-noaudio", "--python", str(script)]
+        flags = ["--background", "--factory-startup", "--offline-mode", "-noaudio"]
+        return [bpy.app.binary_path, *flags, "--python", str(script)]
     return [sys.executable, "-P", str(script)]
 
 
