@@ -4,28 +4,37 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .. import register
 from ..core import rules
 from ..core.errors import InputError
+from ..core.model import Scenario
 from ..core.report import build_report
 from ..core.rules import Attack, Attributes, Logged, Script
-from ..core.scenario import load_scenario, parse_scenario
 from .batch import launch
 from .batch.order import Progress
-from .headless.blender import load_blender
 from .headless.demo import DEMO, demo_scenario
+from .headless.sources import (
+    FilePath,
+    Source,
+    as_scene,
+    input_files,
+    load_character,
+    load_source,
+    load_unless_scene,
+    naming_source,
+    start_blender,
+)
 from .io import outputs
 
 if TYPE_CHECKING:
     from bpy.types import Action, Object, Scene
 
-    from ..core.model import Scenario
     from ..core.rules.processors import ProcessorFunction
     from .takes import TakePreview
 
@@ -43,6 +52,7 @@ __all__ = [
     "bake_values",
     "batch",
     "build",
+    "clip_set",
     "contact_sheet",
     "demo",
     "export",
@@ -60,10 +70,6 @@ __all__ = [
     "unregister_processor",
 ]
 
-FilePath = str | os.PathLike[str]
-Source = FilePath | Mapping[str, Any]
-"""A scenario or blend file, or a table like a scenario, with paths relative to the working directory."""
-
 
 @dataclass(frozen=True)
 class Result:
@@ -75,8 +81,8 @@ class Result:
 
 def simulate(scenario: Source) -> dict[str, Any]:
     """Run the rules alone, without Blender, and return the report."""
-    record = _load(scenario)
-    with _naming(scenario):
+    record = load_source(scenario)
+    with naming_source(scenario):
         warnings = []
         if record.scene.file and not (record.fps and record.frames):
             warnings.append("The scene file is not read for its fps and frames. Set both, or use run.")
@@ -90,21 +96,24 @@ def run(
     force: bool = False,
     sheet: bool = False,
     snapshots: Iterable[int] = (),
+    replace_edited: bool = False,
 ) -> Result:
     """Write live.blend, baked.blend and report.json. Replaces the open file.
 
     With `sheet` it writes fall.png too, and for each frame in `snapshots` a file such as snapshot_0031.json.
+    A bake in the scene file that was edited by hand is kept, unless `replace_edited` is set.
     """
-    record = _load(scenario)
+    record = load_source(scenario)
     names = [outputs.LIVE, outputs.BAKED, outputs.REPORT, *([outputs.SHEET] if sheet else [])]
     stills = {frame: f"snapshot_{frame:04}.json" for frame in snapshots}
     names += stills.values()
-    with outputs.staged(Path(out), names, force=force, inputs=_inputs(scenario, record)) as drafts:
-        _start_blender()
+    with outputs.staged(Path(out), names, force=force, inputs=input_files(scenario, record)) as drafts:
+        start_blender()
         from .headless.run import run_scenario
 
-        with _naming(scenario):
-            report = run_scenario(record, drafts, {frame: drafts[name] for frame, name in stills.items()})
+        with naming_source(scenario):
+            paths = {frame: drafts[name] for frame, name in stills.items()}
+            report = run_scenario(record, drafts, paths, replace_edited=replace_edited)
     return Result(report, tuple(Path(out, name) for name in names))
 
 
@@ -112,7 +121,7 @@ def demo(out: FilePath, *, force: bool = False) -> Result:
     """Run the built-in scenario with a contact sheet, and also write that scenario as scenario.toml."""
     names = [outputs.LIVE, outputs.BAKED, outputs.REPORT, outputs.SHEET, "scenario.toml"]
     with outputs.staged(Path(out), names, force=force) as drafts:
-        _start_blender()
+        start_blender()
         from .headless.run import run_scenario
 
         drafts["scenario.toml"].write_text(DEMO, encoding="utf-8")
@@ -122,12 +131,12 @@ def demo(out: FilePath, *, force: bool = False) -> Result:
 
 def build(scenario: Source) -> dict[str, Object]:
     """Replace the open file with the scenario's live scene. Returns its characters and props by name."""
-    record = _load(scenario)
-    _start_blender()
+    record = load_source(scenario)
+    start_blender()
     from . import data, playback
     from .headless.build import build_scene
 
-    with _naming(scenario):
+    with naming_source(scenario):
         scene = build_scene(record).scene
         playback.refresh(scene)
     return data.owners(scene)
@@ -207,6 +216,7 @@ def batch(
     out: FilePath,
     *,
     count: int | None = None,
+    vary: Mapping[str, Any] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     settings: Mapping[str, Any] | None = None,
@@ -217,22 +227,42 @@ def batch(
 ) -> Result:
     """Write variations of a fall as clips. The result's `report` is the manifest.
 
-    `settings` overrides keys of `[export]`. A scenario replaces the open file; a scene is left as it was.
+    `vary` and `settings` override keys of `[vary]` and `[export]`. A scenario replaces the open file; a
+    scene is left as it was.
     """
-    record = _load(source) if isinstance(source, str | os.PathLike | Mapping) else None
-    launch.check_overrides(count, settings)
-    with closing(launch.open_pool(jobs, scheduler, count)) as pool:
-        from .batch.running import Batch
+    record = load_unless_scene(source)
+    vary = dict(vary or {}) | ({} if count is None else {"count": count})
+    launch.overridden(Scenario(), vary=vary, export=settings)
+    order = partial(launch.order, vary=vary, export=settings, sheet=sheet, movie=movie)
+    with closing(launch.open_pool(jobs, scheduler, vary.get("count"))) as pool:
+        return Result(*launch.run_to_end(source, record, order, pool, Path(out), force, progress))
 
-        with _as_scene(source, record) as (scene, inputs, warnings):
-            if record:
-                launch.own_file(scene)
-            order = launch.order(scene, count, settings, sheet=sheet, movie=movie, warnings=warnings)
-        work = Batch(order, Path(out), force=force, inputs=inputs)
-        for step in work.steps(pool):
-            if progress:
-                progress(step)
-    return Result(work.manifest, work.files)
+
+def clip_set(
+    source: Source | Scene,
+    out: FilePath,
+    *,
+    grid: Mapping[str, Any] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    sheet: bool = True,
+    movie: bool = False,
+    force: bool = False,
+    progress: Callable[[Progress], object] | None = None,
+) -> Result:
+    """Write a character's deaths, hit reactions, staggers, knockdowns and get-ups from one start pose.
+
+    The source may also be a model file. `grid` overrides keys of `[clip_set]`. The rest is as in `batch`.
+    """
+    launch.overridden(Scenario(), clip_set=grid, export=settings)
+    record = load_character(source)
+    unposed = [each.name for each in record.characters if not (each.action or each.object)] if record else []
+    order = partial(
+        launch.set_order, clip_set=grid, export=settings, sheet=sheet, movie=movie, unposed=unposed
+    )
+    with closing(launch.open_pool(jobs, scheduler, None)) as pool:
+        return Result(*launch.run_to_end(source, record, order, pool, Path(out), force, progress))
 
 
 def export(
@@ -244,12 +274,12 @@ def export(
     force: bool = False,
 ) -> Result:
     """Write each fall of these characters, or of all, as a clip. The other arguments are as in `batch`."""
-    record = _load(source) if isinstance(source, str | os.PathLike | Mapping) else None
-    launch.check_overrides(None, settings)
-    with _as_scene(source, record) as (scene, inputs, warnings):
+    record = load_unless_scene(source)
+    launch.overridden(Scenario(), export=settings)
+    with as_scene(source, record) as (scene, inputs, warnings):
         from .export.clips import export_clips
 
-        chosen = launch.scene_settings(scene, None, settings)[1]
+        chosen = launch.scene_settings(scene, export=settings).export
         files = export_clips(scene, armatures, Path(out), chosen, force=force, inputs=inputs)
     leftovers = outputs.leftover_warnings(Path(out), [path.name for path in files], outputs.CLIP_FILES)
     return Result({"warnings": [*warnings, *leftovers]}, tuple(files))
@@ -270,7 +300,7 @@ def script(source: Source | Scene) -> Script:
     The source is an open scene, or a scenario, which needs no Blender.
     """
     if isinstance(source, str | os.PathLike | Mapping):
-        return Script(_load(source))
+        return Script(load_source(source))
     from .editing.scripting import scene_script
 
     return scene_script(source)
@@ -295,14 +325,14 @@ def snapshot(scene: Scene, frame: int, path: FilePath | None = None) -> dict[str
 
 def add_listener(listener: Callable[[Logged], object], *types: str) -> None:
     """Call the listener whenever playback moves forward past a logged event of these types, or of any."""
-    _start_blender()
+    start_blender()
     from .playback import listening
 
     listening.add(listener, *types)
 
 
 def remove_listener(listener: Callable[[Logged], object]) -> None:
-    _start_blender()
+    start_blender()
     from .playback import listening
 
     listening.remove(listener)
@@ -324,44 +354,3 @@ def _outdate() -> None:
         from . import data
 
         data.touch()
-
-
-def _start_blender() -> None:
-    load_blender()
-    register()
-
-
-@contextmanager
-def _as_scene(source: Any, record: Scenario | None) -> Iterator[tuple[Scene, list[Path], list[str]]]:
-    """Yield the given scene, or the one built from `record`, with its input files and warnings."""
-    _start_blender()
-    if record is None:
-        yield source, [], []
-        return
-    from .headless.build import build_scene
-
-    with _naming(source):
-        location = build_scene(record)
-        yield location.scene, _inputs(source, record), list(location.warnings)
-
-
-def _load(source: Source) -> Scenario:
-    if not isinstance(source, Mapping) and Path(source).suffix.lower() == ".blend":
-        source = {"scene": {"file": os.fspath(source)}}
-    return parse_scenario(source) if isinstance(source, Mapping) else load_scenario(source)
-
-
-def _inputs(source: Source, record: Scenario) -> list[Path]:
-    files = [record.scene.file, *(owner.file for owner in record.owners)]
-    return [Path(file) for file in (source, *files) if file and not isinstance(file, Mapping)]
-
-
-@contextmanager
-def _naming(source: Source) -> Iterator[None]:
-    """Put the scenario's file name in front of the message of any `InputError` from the block."""
-    try:
-        yield
-    except InputError as error:
-        if isinstance(source, Mapping):
-            raise
-        raise InputError(f"{os.fspath(source)}: {error}") from None

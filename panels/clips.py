@@ -38,6 +38,14 @@ class DEADWEIGHT_PT_clips(_BakePanel):
         _draw_settings(layout, context.scene, "export")
 
 
+class DEADWEIGHT_PT_clip_set(_BakePanel):
+    bl_label = "Clip Set"
+
+    def fill(self, context: Any, layout: UILayout) -> None:
+        layout.operator("deadweight.clip_set", icon="ASSET_MANAGER")
+        _draw_settings(layout, context.scene, "clip_set")
+
+
 class DEADWEIGHT_PT_variations(_BakePanel):
     bl_label = "Variations"
 
@@ -46,4 +54,4 @@ class DEADWEIGHT_PT_variations(_BakePanel):
         _draw_settings(layout, context.scene, "vary")
 
 
-CLASSES = (DEADWEIGHT_PT_control_rigs, DEADWEIGHT_PT_clips, DEADWEIGHT_PT_variations)
+CLASSES = (DEADWEIGHT_PT_control_rigs, DEADWEIGHT_PT_clips, DEADWEIGHT_PT_clip_set, DEADWEIGHT_PT_variations)

@@ -44,8 +44,8 @@ _IGNORED = {
     "polygon_normals corner_normals uv_layers uv_layer_clone uv_layer_stencil vertex_colors "
     "color_attributes texspace_location texspace_size total_vert_sel total_edge_sel total_face_sel",
     "ShapeKey": "points",
-    # Each task carries the settings of these two that affect it.
-    "SceneData": "vary export events_index",
+    # Each task carries the settings of these that affect it.
+    "SceneData": "vary clip_set export events_index",
 }
 # Python cannot read the sculpted, bound or baked data of these modifiers, so their result is used instead.
 _OPAQUE_MODIFIERS = {"MULTIRES", "SURFACE_DEFORM", "MESH_DEFORM", "LAPLACIANDEFORM", "CORRECTIVE_SMOOTH"}

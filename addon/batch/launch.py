@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...core.errors import InputError
-from ...core.model import Export, Vary
+from ...core.model import Scenario
 from ...core.scenario import parse_scenario
 from ...core.scenario.write import dump_record
+from ..headless.sources import Source, as_scene
 from .cluster import ClusterPool
-from .local import LocalPool, default_jobs
-from .order import Order
+from .local import LocalPool, usable_cores
+from .order import Order, Progress
 
 if TYPE_CHECKING:
     from bpy.types import Scene
 
 MOST_JOBS = 256
+
+Table = Mapping[str, Any] | None
+"""Keys that override those of one table of a scenario."""
 
 
 def open_pool(jobs: int | None, scheduler: str | None, count: int | None) -> ClusterPool | LocalPool:
@@ -25,29 +30,20 @@ def open_pool(jobs: int | None, scheduler: str | None, count: int | None) -> Clu
         raise InputError(f"jobs: must be from 1 to {MOST_JOBS}, not {jobs}. Give the number of cores to use.")
     if scheduler is not None:
         return ClusterPool(scheduler)
-    return LocalPool(min(jobs or default_jobs(), count or MOST_JOBS))
+    return LocalPool(min(jobs or usable_cores(), count or MOST_JOBS))
 
 
-def _overridden(
-    vary: Vary, export: Export, count: int | None, settings: Mapping[str, Any] | None
-) -> tuple[Vary, Export]:
-    counted = {} if count is None else {"count": count}
-    tables = {"vary": dump_record(vary) | counted, "export": dump_record(export) | dict(settings or {})}
-    scenario = parse_scenario(tables)
-    return scenario.vary, scenario.export
+def overridden(stored: Scenario, **tables: Table) -> Scenario:
+    """Return a scenario of only the named tables, with their overrides applied and checked."""
+    return parse_scenario(
+        {name: dump_record(getattr(stored, name)) | dict(keys or {}) for name, keys in tables.items()}
+    )
 
 
-def check_overrides(count: int | None, settings: Mapping[str, Any] | None) -> None:
-    _overridden(Vary(), Export(), count, settings)
-
-
-def scene_settings(
-    scene: Scene, count: int | None, settings: Mapping[str, Any] | None
-) -> tuple[Vary, Export]:
+def scene_settings(scene: Scene, **tables: Table) -> Scenario:
     from .. import data
 
-    stored = data.read_scene(scene)
-    return _overridden(stored.vary, stored.export, count, settings)
+    return overridden(data.read_scene(scene), **tables)
 
 
 def own_file(scene: Scene) -> None:
@@ -65,15 +61,48 @@ def own_file(scene: Scene) -> None:
 
 
 def order(
-    scene: Scene,
-    count: int | None = None,
-    settings: Mapping[str, Any] | None = None,
-    *,
-    sheet: bool = True,
-    movie: bool = False,
-    warnings: Sequence[str] = (),
+    scene: Scene, vary: Table = None, export: Table = None, *, sheet: bool = True, movie: bool = False
 ) -> Order:
     from .prepare import prepare
 
-    made = prepare(scene, *scene_settings(scene, count, settings), sheet=sheet, movie=movie)
-    return replace(made, warnings=(*warnings, *made.warnings))
+    settings = scene_settings(scene, vary=vary, export=export)
+    return prepare(scene, settings.vary, settings.export, sheet=sheet, movie=movie)
+
+
+def set_order(
+    scene: Scene,
+    clip_set: Table = None,
+    export: Table = None,
+    *,
+    sheet: bool = True,
+    movie: bool = False,
+    unposed: Collection[str] = (),
+) -> Order:
+    """The characters named in `unposed` were given no action, so a set of theirs starts from an idle one."""
+    from .prepare import prepare_set
+
+    settings = scene_settings(scene, clip_set=clip_set, export=export)
+    return prepare_set(scene, settings.clip_set, settings.export, sheet=sheet, movie=movie, unposed=unposed)
+
+
+def run_to_end(
+    source: Source | Scene,
+    record: Scenario | None,
+    make_order: Callable[[Scene], Order],
+    pool: ClusterPool | LocalPool,
+    out: Path,
+    force: bool,
+    progress: Callable[[Progress], object] | None,
+) -> tuple[dict[str, Any], tuple[Path, ...]]:
+    """Make all the clips of a scene, or of the scenario `record`. Returns the manifest and the files."""
+    with as_scene(source, record) as (scene, inputs, warnings):
+        if record:
+            own_file(scene)
+        made = make_order(scene)
+    from .running import Batch
+
+    work = Batch(replace(made, warnings=(*warnings, *made.warnings)), out, force=force, inputs=inputs)
+    for step in work.steps(pool):
+        if progress:
+            progress(step)
+    return work.manifest, work.files

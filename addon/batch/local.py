@@ -3,11 +3,7 @@
 The workers are polled, because Blender does not support threads that outlive a script.
 """
 
-import json
 import os
-import subprocess
-import sys
-import tempfile
 import time
 from collections import deque
 from concurrent.futures import Future
@@ -16,14 +12,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...core.errors import InputError
-from ..workers.process import script_command
-from .messages import HEARTBEAT, REPLY, WORKER_FOLDER
+from ..blender.progress import watched
+from ..headless.blender import load_blender
+from ..workers.process import SolverProcess, WorkerFailedError
 
 ATTEMPTS = 3
 POLL_SECONDS = 0.01
 HUNG_SECONDS = 120.0
 HUNG_VARIABLE = "DEADWEIGHT_WORKER_TIMEOUT"
-BOOT = Path(__file__).parents[1] / "workers" / "boot.py"
+HEARTBEAT = "deadweight-working"  # A worker prints this line to show that it has not hung.
+HEARTBEAT_SECONDS = 0.5
+OUTPUT, SHOT = "output", "shot.zip"  # files in a worker's folder
 
 
 class WorkerError(OSError):
@@ -34,13 +33,12 @@ class _DiedError(Exception):
     pass
 
 
-def default_jobs() -> int:
-    """Use at most eight workers: each takes a few hundred megabytes, and more seldom help a usual batch."""
-    return min(_cores(), 8)
+def usable_cores() -> int:
+    """This loads Blender, which the module that counts the cores needs."""
+    load_blender()
+    from ..workers.crew import core_count
 
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return core_count()
 
 
 def _hung_seconds() -> float:
@@ -51,91 +49,81 @@ def _hung_seconds() -> float:
     raise InputError(f"{HUNG_VARIABLE}: must be a number of seconds above 0, not {text!r}.")
 
 
-class _Process:
-    def __init__(self, threads: int) -> None:
-        self._patience = _hung_seconds()
-        self._folder = tempfile.TemporaryDirectory(prefix="deadweight-", ignore_cleanup_errors=True)
-        self._shot: bytes | None = None
-        # Idle helper threads spin, and would take the other workers' cores.
-        limits = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "LP_NUM_THREADS": str(threads)}
-        limits["DEADWEIGHT_CORES"] = "1"
-        # Blender reads TEMP on Windows and TMPDIR elsewhere, and Windows itself prefers TMP.
-        folders = dict.fromkeys(("TMPDIR", "TEMP", "TMP", WORKER_FOLDER), self._folder.name)
-        # Ctrl+C must reach only the batch, which then ends its workers. Windows has no sessions.
-        flags = 0
-        if sys.platform == "win32":
-            flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
-        # The output goes to a file, because Windows cannot read a pipe without waiting.
-        log = Path(self._folder.name, "output")
-        with log.open("wb") as output:
-            self._process = subprocess.Popen(
-                script_command(BOOT),
-                stdin=subprocess.PIPE,
-                stdout=output,
-                stderr=subprocess.STDOUT,
-                encoding="utf-8",
-                env=limits | dict(os.environ) | folders,
-                start_new_session=True,
-                creationflags=flags,
-            )
-        self._output, self._unfinished_line = log.open("rb", buffering=0), b""
-        self._outcome = Path(self._folder.name, "outcome")
-        self._heard_at, self._last_output = time.monotonic(), ""
+def _work(folder: Path, task: str, threads: int) -> bytes | str:
+    """What a worker runs for each task. It returns the clips, or else the message about a bad input."""
+    # The workers share the cores already, and idle helper threads would spin on each other's.
+    os.environ["DEADWEIGHT_CORES"] = "1"
+    os.environ.setdefault("LP_NUM_THREADS", str(threads))
+    # The output goes to a file, where the batch can watch it without waiting.
+    with (folder / OUTPUT).open("ab") as output:
+        for descriptor in (1, 2):
+            os.dup2(output.fileno(), descriptor)
+    from .worker import perform
 
-    def start(self, shot: bytes, task: str) -> None:
-        shot_path, task_path = Path(self._folder.name, "shot.zip"), Path(self._folder.name, "task")
-        self._heard_at, self._last_output = time.monotonic(), ""
-        if self._process.poll() is not None:  # It may have removed its folder. `result` reports its end.
-            return
-        if shot != self._shot:
-            shot_path.write_bytes(shot)
-            self._shot = shot
-        # The request only names files, so that it never fills the pipe while the worker is starting.
-        task_path.write_text(task, encoding="utf-8")
-        request = {"task": str(task_path), "shot": str(shot_path), "outcome": str(self._outcome)}
-        with suppress(OSError):
-            print(json.dumps(request), file=self._process.stdin, flush=True)
+    last_beat = 0.0
+
+    def beat() -> None:
+        nonlocal last_beat
+        if time.monotonic() > last_beat + HEARTBEAT_SECONDS:
+            last_beat = time.monotonic()
+            os.write(1, f"\n{HEARTBEAT}\n".encode())
+
+    try:
+        with watched(beat):
+            return perform(task, folder / SHOT)
+    except InputError as error:
+        return str(error)
+
+
+class _Process:
+    """A worker that is given one task at a time, and is watched for signs of life."""
+
+    def __init__(self) -> None:
+        self._patience = _hung_seconds()
+        self.solver = SolverProcess()
+        self._shot: bytes | None = None
+        self._heard_at, self._heard_bytes = time.monotonic(), 0
+
+    def start(self, shot: bytes, task: str, threads: int) -> None:
+        self._heard_at = time.monotonic()
+        try:
+            if shot != self._shot:
+                (self.solver.folder / SHOT).write_bytes(shot)
+                self._shot = shot
+            self.solver.call(_work, self.solver.folder, task, threads)
+        except FileNotFoundError:  # The worker has ended and removed its folder, which `result` reports.
+            pass
 
     def result(self) -> bytes | None:
-        """Return the clip, or None while the worker is still making it. This never waits."""
-        status = self._process.poll()  # This comes first, so that all of a dead worker's output is read.
-        for line in self._new_lines(to_the_end=status is not None):
-            if line.startswith(REPLY):
-                reply = json.loads(line.removeprefix(REPLY))
-                if "bad_input" in reply:
-                    raise InputError(reply["bad_input"])
-                if "fault" in reply:
-                    raise WorkerError(f"a worker failed. Please report this:\n{reply['fault']}")
-                return self._outcome.read_bytes()
-            if line not in ("", HEARTBEAT):
-                self._last_output = f" Its last output was: {line[:300]}"
-        if status is not None:
-            raise _DiedError(f"ended with status {status}.{self._last_output}")
-        if time.monotonic() > self._heard_at + self._patience:
+        """Return the clips, or None while the worker is still making them. This never waits."""
+        try:
+            answer: bytes | str | None = self.solver.answer()
+        except WorkerFailedError as error:
+            if self.solver.is_alive:
+                raise WorkerError(f"a worker failed. Please report this:\n{error}") from None
+            raise _DiedError(f"{str(error).removeprefix('The worker ')}{self._last_words()}") from None
+        if isinstance(answer, str):
+            raise InputError(answer)
+        with suppress(OSError):
+            if (size := (self.solver.folder / OUTPUT).stat().st_size) != self._heard_bytes:
+                self._heard_at, self._heard_bytes = time.monotonic(), size
+        if answer is None and time.monotonic() > self._heard_at + self._patience:
             raise _DiedError(
                 f"hung: it made no progress for {self._patience:g} s. "
                 f"If the shot is just very heavy, set {HUNG_VARIABLE} to more seconds."
             )
-        return None
+        return answer
 
-    def _new_lines(self, *, to_the_end: bool) -> list[str]:
-        *lines, self._unfinished_line = (self._unfinished_line + self._output.readall()).split(b"\n")
-        if lines:
-            self._heard_at = time.monotonic()
-        if to_the_end and not self._unfinished_line.startswith(REPLY.encode()):
-            lines.append(self._unfinished_line)
-        return [line.decode(errors="replace").strip() for line in lines]
-
-    def kill(self) -> None:
-        self._process.kill()
-        self._process.wait()
+    def _last_words(self) -> str:
+        try:
+            lines = (self.solver.folder / OUTPUT).read_text(encoding="utf-8", errors="replace").splitlines()
+        except OSError:
+            return " It never began the clip. To see why, run `deadweight demo` where the workers run."
+        said = [line.strip() for line in lines if line.strip() not in ("", HEARTBEAT)]
+        return f" Its last output was: {said[-1][:300]}" if said else ""
 
     def close(self) -> None:
-        self.kill()
-        with suppress(OSError):
-            self._process.stdin.close()
-        self._output.close()
-        self._folder.cleanup()
+        self.solver.close()
 
 
 @dataclass
@@ -153,10 +141,10 @@ class LocalPool:
     """
 
     def __init__(self, jobs: int, threads_each: int | None = None) -> None:
-        self._jobs, self._threads = jobs, threads_each or max(_cores() // jobs, 1)
+        self._jobs, self._threads = jobs, threads_each
         self._waiting: deque[_Request] = deque()
         self._busy: dict[_Process, _Request] = {}
-        self._idle = [_Process(self._threads) for _ in range(jobs)]
+        self._idle = [_Process() for _ in range(jobs)]
 
     def submit(self, shot: bytes, task: str) -> Future[bytes]:
         request = _Request(shot, task)
@@ -191,9 +179,9 @@ class LocalPool:
 
     def _hand_out(self) -> None:
         while self._waiting and len(self._busy) < self._jobs:
-            process = self._idle.pop() if self._idle else _Process(self._threads)
+            process = self._idle.pop() if self._idle else _Process()
             request = self._busy[process] = self._waiting.popleft()
-            process.start(request.shot, request.task)
+            process.start(request.shot, request.task, self._threads or max(usable_cores() // self._jobs, 1))
 
     def close(self) -> None:
         for request in (*self._waiting, *self._busy.values()):
@@ -201,7 +189,5 @@ class LocalPool:
         processes = {*self._idle, *self._busy}
         self._waiting.clear()
         self._idle, self._busy = [], {}
-        for process in processes:
-            process.kill()
         for process in processes:
             process.close()

@@ -3,21 +3,21 @@
 import io
 import json
 import zipfile
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ...core.batch.timing import ClipMoment
 from ...core.batch.variation import DrawnBehavior
 from ...core.clips.keyer import Keyer
 from ...core.math.vectors import Array
 from ...core.model import EVENT_TYPES, Hit
 from ...core.pictures import Picture
 
-REPLY = "deadweight-reply "  # This prefix marks a worker's answer among Blender's other output.
-HEARTBEAT = "deadweight-working"  # A worker prints this line to show that it has not hung.
-WORKER_FOLDER = "DEADWEIGHT_WORKER_FOLDER"  # This environment variable names a worker's temporary folder.
+_ARRAYS = ("bones", "lead", "tiles", "film")
 
 
 def pack_shot(blend: Path, keyer: Keyer) -> bytes:
@@ -37,20 +37,31 @@ def unpack_shot(path: Path) -> tuple[Path, Keyer]:
 
 
 @dataclass(frozen=True)
+class StartPose:
+    """The pose that the character holds throughout a clip set."""
+
+    action: str  # It is empty for the character's own animation.
+    frame: int
+
+
+@dataclass(frozen=True)
 class Task:
-    """One clip to simulate in the shot's file."""
+    """One hit to simulate in the shot's file."""
 
     shot: str  # A random ID that tells a worker when it must open another file.
     versions: str  # The versions of Deadweight and Blender.
     scene: str
     hit: Hit
     frame: int
-    replaces: tuple[int, ...]
     preset: str
     behavior: DrawnBehavior
-    trim: bool
     sheet: bool
     movie: bool
+    trim: bool = True
+    replaces: tuple[int, ...] = ()
+    start_pose: StartPose | None = None  # Only a clip set has one.
+    take: int = 0
+    kinds: tuple[str, ...] = ()  # of the clips to make
 
     def pack(self) -> str:
         return json.dumps(asdict(self) | {"type": self.hit.type})
@@ -60,6 +71,7 @@ class Task:
         values = json.loads(text, object_hook=lambda table: {k: _frozen(v) for k, v in table.items()})
         hit = EVENT_TYPES[values.pop("type")](**values.pop("hit"))
         assert isinstance(hit, Hit)
+        values["start_pose"] = values["start_pose"] and StartPose(**values["start_pose"])
         return cls(hit=hit, behavior=DrawnBehavior(**values.pop("behavior")), **values)
 
 
@@ -67,29 +79,45 @@ def _frozen(value: Any) -> Any:
     return tuple(value) if isinstance(value, list) else value
 
 
-@dataclass(frozen=True, eq=False)
-class ClipResult:
-    first_frame: int
+@dataclass(frozen=True)
+class Review:
+    """What the manifest says about one clip's motion."""
+
     face: str | None
     flags: list[str]
     measures: dict[str, float]
+    moments: list[ClipMoment]
+    turn: float | None = None  # degrees about Z from the start pose, for a clip that ends standing
+
+
+@dataclass(frozen=True, eq=False)
+class ClipResult:
+    first_frame: int
+    review: Review
     warnings: list[str]
     bones: Array
+    lead: Array  # See `ClipSpace.lead`.
     tiles: Picture  # A stack of pictures for the sheet. It is empty if no sheet was asked for.
     film: Picture
     tracks: str  # The clip's keyframes, packed as text.
     keyer: str  # The fingerprint of the `Keyer` that made `tracks`.
 
-    def pack(self) -> bytes:
-        arrays = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
-        facts = json.dumps({name: value for name, value in vars(self).items() if name not in arrays})
-        stream = io.BytesIO()
-        save: Any = np.savez_compressed
-        save(stream, facts=np.array(facts.encode()), **arrays)
-        return stream.getvalue()
 
-    @classmethod
-    def unpack(cls, content: bytes) -> "ClipResult":
-        with np.load(io.BytesIO(content), allow_pickle=False) as stored:
-            arrays = {name: stored[name] for name in stored.files}
-        return cls(**json.loads(arrays.pop("facts").item()), **arrays)
+def pack_results(results: Sequence[ClipResult]) -> bytes:
+    arrays = {f"{name}{row}": getattr(each, name) for row, each in enumerate(results) for name in _ARRAYS}
+    facts = [{name: value for name, value in vars(each).items() if name not in _ARRAYS} for each in results]
+    stream = io.BytesIO()
+    save: Any = np.savez_compressed
+    save(stream, facts=np.array(json.dumps(facts, default=asdict).encode()), **arrays)
+    return stream.getvalue()
+
+
+def unpack_results(content: bytes) -> list[ClipResult]:
+    results = []
+    with np.load(io.BytesIO(content), allow_pickle=False) as stored:
+        for row, facts in enumerate(json.loads(stored["facts"].item())):
+            review = facts.pop("review")
+            review["moments"] = [ClipMoment(**each) for each in review["moments"]]
+            arrays = {name: stored[f"{name}{row}"] for name in _ARRAYS}
+            results.append(ClipResult(review=Review(**review), **facts, **arrays))
+    return results

@@ -1,10 +1,24 @@
 """The records for a batch that is ready to run, and for its progress."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 
 from ...core.batch.variation import Variation
 from ...core.clips.library import Model
+from ...core.model import ClipKind
 from .messages import Task
+
+
+@dataclass(frozen=True, eq=False)
+class OrderEntry:
+    """One hit to simulate. It gives one clip, or a knockdown and its get-up."""
+
+    labels: Mapping[ClipKind, str]  # the end of each clip's name
+    draw: Callable[[int], Variation]  # gives the hit for each attempt, counted from 1
+
+    @property
+    def label(self) -> str:
+        return next(iter(self.labels.values()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,8 +31,22 @@ class Order:
     shot: bytes
     fingerprint: str  # It changes whenever the scene's data does.
     model: Model
-    clips: tuple[tuple[Variation, Task], ...]
+    common: Task  # what all tasks share
+    entries: tuple[OrderEntry, ...]
+    draws: int  # the most attempts for each entry
     warnings: tuple[str, ...]
+
+    def task(self, entry: OrderEntry, attempt: int) -> Task:
+        drawn = entry.draw(attempt)
+        return replace(
+            self.common,
+            hit=drawn.hit,
+            frame=drawn.frame,
+            preset=drawn.preset,
+            behavior=drawn.behavior,
+            take=drawn.take,
+            kinds=tuple(entry.labels),
+        )
 
 
 @dataclass(frozen=True)

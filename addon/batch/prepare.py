@@ -1,17 +1,28 @@
-"""Checks that a scene can be used for a batch, and packs what the workers need."""
+"""Checks that a scene can be used for a batch or a clip set, and packs what the workers need."""
 
 import secrets
 import tempfile
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import bpy
+import numpy as np
 from bpy.types import Object, Scene
 
 from ... import __version__
-from ...core.batch.variation import draw, find_original
-from ...core.errors import InputError
-from ...core.model.export import Export
-from ...core.model.vary import Vary
+from ...core.batch.directions import facing
+from ...core.batch.grid import Subject, draw_cell, lay_out, wanted_parts
+from ...core.batch.quality import body_size
+from ...core.batch.variation import Variation, draw, find_original
+from ...core.clips.library import Model
+from ...core.digest import digest
+from ...core.errors import InputError, suggest
+from ...core.math.vectors import Array
+from ...core.model import Character, ClipKind, ClipSet, Export, Kill, Scenario, Vary, Vector
+from ...core.names import matching_name
+from ...core.posing.timeline import PoseTimeline
 from ...core.rules import Clock
 from .. import data
 from ..blender.generated import is_baked
@@ -20,12 +31,14 @@ from ..export.model import read_model
 from ..headless.load_characters import blaming
 from ..headless.sheet.movie import check_encoder
 from ..io.blend_files import save_copy
-from ..playback.plan import planned
+from ..playback.plan import planned, rehearsed
+from ..playback.repair import repair_scene
 from ..playback.session import working
 from ..rig.ragdoll import has_ragdoll
 from .fingerprint import scene_fingerprint
 from .messages import Task, pack_shot
-from .order import Order
+from .order import Order, OrderEntry
+from .start_pose import choose_start_pose, idle_action, sample_start_pose
 
 
 def versions() -> str:
@@ -35,50 +48,183 @@ def versions() -> str:
 @stoppable()
 def prepare(scene: Scene, vary: Vary, export: Export, *, sheet: bool = True, movie: bool = False) -> Order:
     """Check the scene and draw the variations. The scene is not changed."""
-    if movie:
-        check_encoder()
-    objects = data.owners(scene)
-    if baked := [item.name for item in objects.values() if is_baked(item)]:
-        raise InputError(f"{baked[0]!r} plays a bake. Press Back to Live first.")
+    _check_scene(scene, movie=movie)
     with working(scene):
         with planned(scene) as solved:
-            plan = solved.plan
-            scenario = plan.scenario
-            original = find_original(scenario, plan.history, vary.target)
-            armature = objects[original.hit.target]
-            _check(vary, armature, plan.history.clock)
+            scenario, clock = solved.plan.scenario, solved.plan.history.clock
+            original = find_original(scenario, solved.plan.history, vary.target)
+            name = original.hit.target
+            armature = data.owners(scene)[name]
+            _check_character(armature, "vary", vary.hitbox)
+            _check_frames(vary, clock)
+            if vary.direction and (timeline := solved.dispatcher.timeline(name)):
+                first, last = vary.frame or (original.frame, original.frame)
+                facings = _facings(timeline, armature, range(first, last + 1), original.frame)
+                original = replace(original, facing=facings)
         model = read_model(scene, armature, export)
+    kind = ClipKind.DEATH if isinstance(original.hit, Kill) else ClipKind.KNOCKDOWN
+    entries = [
+        OrderEntry({kind: f"{number:04}"}, partial(draw, original, vary, scenario.seed, number))
+        for number in range(1, vary.count + 1)
+    ]
+    order = _order(scene, scenario, model, entries, vary.draws, sheet=sheet, movie=movie)
+    return replace(
+        order,
+        common=replace(order.common, replaces=original.replaces, trim=export.trim),
+        warnings=_pointless(vary, [entry.draw(1) for entry in entries]),
+    )
+
+
+@stoppable()
+def prepare_set(
+    scene: Scene,
+    settings: ClipSet,
+    export: Export,
+    *,
+    sheet: bool = True,
+    movie: bool = False,
+    unposed: Collection[str] = (),
+) -> Order:
+    """Check the scene and lay out a clip set. The scene is not changed, and its events play no part."""
+    _check_scene(scene, movie=movie)
+    with working(scene):
+        repair_scene(scene)
+        scenario = replace(data.read_scene(scene), events=(), pickups=())
+        character = _set_character(scenario, settings.target)
+        armature = data.owners(scene)[character.name]
+        bones = _check_character(armature, "clip_set", wanted_parts(settings))
+        warnings = []
+        if character.name in unposed and not settings.action and settings.frame is None:
+            settings = replace(settings, action=idle_action(armature))
+            if not settings.action:
+                warnings.append(
+                    f"{character.name} has no idle action, so the clips start from the pose that it has on "
+                    "the first frame. To choose another, set clip_set.action or clip_set.frame."
+                )
+        with rehearsed(scene, scenario) as dispatcher:
+            if not dispatcher.colliders.obstacles:
+                raise InputError(
+                    f"{character.name} has nothing to stand on. Add a floor, or make the ground a rigid body."
+                )
+            timeline = dispatcher.timeline(character.name)
+            assert timeline is not None
+            with blaming("clip_set"):
+                start = choose_start_pose(scene, armature, settings)
+            pose = sample_start_pose(scene, armature, start)
+        model = read_model(scene, armature, replace(export, trim=True))
+    articulation, poses = timeline.binding.articulation(pose), timeline.binding.poses(pose)
+    subject = Subject(
+        character=character,
+        frame=Clock.of(scenario).first_frame,
+        facing=_facing(timeline, armature, pose),
+        mass=float(articulation.masses.sum()),
+        size=body_size(articulation, poses),
+        is_humanoid=timeline.layout(pose).is_humanoid,
+        bones=bones,
+    )
+    cells, notes = lay_out(settings, subject)
+    entries = [
+        OrderEntry(
+            {kind: cell.label(kind) for kind in cell.clips},
+            partial(draw_cell, cell, subject, settings.strength, scenario.seed),
+        )
+        for cell in cells
+    ]
+    order = _order(scene, scenario, model, entries, settings.draws, sheet=sheet, movie=movie)
+    return replace(
+        order,
+        # The scene need not use the action that has the start pose, so its fingerprint may not cover that.
+        fingerprint=digest([order.fingerprint, pose]),
+        common=replace(order.common, start_pose=start),
+        warnings=(*warnings, *notes),
+    )
+
+
+def _order(
+    scene: Scene,
+    scenario: Scenario,
+    model: Model,
+    entries: Sequence[OrderEntry],
+    draws: int,
+    *,
+    sheet: bool,
+    movie: bool,
+) -> Order:
     with tempfile.TemporaryDirectory() as folder:
         save_copy(Path(folder, "shot.blend"))
         shot = pack_shot(Path(folder, "shot.blend"), model.keyer)
-    # A .blend is never saved twice with the same bytes, so the file itself cannot be compared.
-    fingerprint = scene_fingerprint(scene)
-    variations = [draw(original, vary, scenario.seed, number + 1) for number in range(vary.count)]
-    place = secrets.token_hex(8), versions(), scene.name
-    outputs = export.trim, sheet, movie
-    tasks = [
-        Task(*place, each.hit, each.frame, original.replaces, each.preset, each.behavior, *outputs)
-        for each in variations
-    ]
+    first, place = entries[0].draw(1), (secrets.token_hex(8), versions(), scene.name)
+    return Order(
+        character=first.hit.target,
+        fps=Clock.of(scenario).fps,
+        seed=scenario.seed,
+        shot=shot,
+        # A .blend is never saved twice with the same bytes, so the file itself cannot be compared.
+        fingerprint=scene_fingerprint(scene),
+        model=model,
+        common=Task(*place, first.hit, first.frame, first.preset, first.behavior, sheet, movie),
+        entries=tuple(entries),
+        draws=draws,
+        warnings=(),
+    )
+
+
+def _pointless(vary: Vary, variations: Sequence[Variation]) -> tuple[str, ...]:
+    """Warn of settings that change nothing."""
     warnings = []
+    is_aimed = vary.direction or vary.heading or vary.elevation or vary.hitbox
     if vary.count > 1 and len({(each.hit, each.preset, each.behavior) for each in variations}) == 1:
         warnings.append("Nothing is varied, so all clips are the same. Give vary a range or some choices.")
-    elif (vary.heading or vary.elevation or vary.hitbox) and not any(each.hit.impulse for each in variations):
+    elif is_aimed and not any(each.hit.impulse for each in variations):
         warnings.append("The hit has no impulse, so its part and direction change nothing. Give it one.")
     if vary.steps and not any("stagger" in each.behavior.names for each in variations):
         warnings.append("No clip staggers, so vary.steps changes nothing. Turn the stagger behavior on.")
-    clips = tuple(zip(variations, tasks, strict=True))
-    fps = plan.history.clock.fps
-    return Order(original.hit.target, fps, scenario.seed, shot, fingerprint, model, clips, tuple(warnings))
+    return tuple(warnings)
 
 
-def _check(vary: Vary, armature: Object, clock: Clock) -> None:
+def _facing(timeline: PoseTimeline, armature: Object, bones: Array) -> Vector:
+    return facing(timeline.layout(bones), timeline.binding.poses(bones), np.array(armature.matrix_world))
+
+
+def _facings(timeline: PoseTimeline, armature: Object, frames: range, hit_frame: int) -> dict[int, Vector]:
+    """Which way the character would face on each frame, if the hit on `hit_frame` had not happened."""
+    found = {}
+    for frame, bones in zip(frames, timeline.animation(frames), strict=True):
+        placement = timeline.placement(min(frame, hit_frame))
+        found[frame] = _facing(timeline, armature, bones if placement is None else placement @ bones)
+    return found
+
+
+def _set_character(scenario: Scenario, target: str) -> Character:
+    characters = {each.name: each for each in scenario.characters}
+    if not characters:
+        raise InputError("there is no character to make clips of. Add one.")
+    if not target and len(characters) > 1:
+        names = ", ".join(map(repr, characters))
+        raise InputError(f"clip_set.target: there are several characters: {names}. Name one of them.")
+    name = matching_name(target, characters) or next(iter(characters))
+    if name not in characters:
+        raise InputError(f"clip_set.target: there is no character {name!r}. {suggest(name, characters)}")
+    return characters[name]
+
+
+def _check_scene(scene: Scene, *, movie: bool) -> None:
+    if movie:
+        check_encoder()
+    if baked := [item.name for item in data.owners(scene).values() if is_baked(item)]:
+        raise InputError(f"{baked[0]!r} plays a bake. Press Back to Live first.")
+
+
+def _check_character(armature: Object, table: str, parts: Sequence[str]) -> dict[str, str]:
+    """Return the hitbox bone of each part."""
     if not has_ragdoll(armature):
         raise InputError(f"{armature.name!r} has no ragdoll. Tag its hitboxes and generate one.")
     hitboxes = data.read_hitboxes(armature)
-    with blaming("vary"):
-        for name in vary.hitbox:
-            data.hitbox_bone(armature, name, hitboxes)
+    with blaming(table):
+        return {part: data.hitbox_bone(armature, part, hitboxes) for part in parts}
+
+
+def _check_frames(vary: Vary, clock: Clock) -> None:
     first = max(clock.first_frame, clock.start_frame)
     if vary.frame and not first <= vary.frame[0] <= vary.frame[1] <= clock.last_frame:
         raise InputError(

@@ -4,25 +4,30 @@ import json
 import time
 from collections.abc import Collection, Generator, Iterator, Sequence
 from concurrent.futures import Future
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+from ...core.batch.captions import captioned
+from ...core.batch.clip_space import ClipSpace
 from ...core.clips.keyer import unpack_tracks
 from ...core.clips.library import file_stem
 from ...core.clips.motion import Motion
 from ...core.clips.tracks import Clip
+from ...core.model import ClipKind
 from ...core.names import normalized
 from ...core.pictures import DARK, RED, Picture, grid, numbered, png
 from ..blender.progress import raise_if_stopped, stoppable
 from ..io.outputs import CLIP_FILES, check_outputs, claimed, leftover_warnings, write_claimed
 from .local import POLL_SECONDS
-from .manifest import describe_batch, describe_clip
-from .messages import ClipResult
+from .manifest import describe_batch, describe_hit, describe_motion
+from .messages import ClipResult, unpack_results
 from .order import Order, Progress
 from .store import ClipCache
 
 MANIFEST, MOVIE = "manifest.json", "clips.mp4"
-PER_SHEET = 32
+PER_SHEET, PER_SET_SHEET = 32, 48
+LONGEST_NAME = 63  # bytes, at which Blender 4 cuts an action's name
 LAST_POSE = 0.5  # The movie holds each clip's last pose for this many seconds.
 
 
@@ -43,33 +48,48 @@ def _finished(pool: Pool, futures: Collection[Future[bytes]], patience: float) -
         time.sleep(POLL_SECONDS)
 
 
+@dataclass(frozen=True)
+class _Place:
+    """Where one clip comes from: the index of its entry in the order, and its row in that one's results."""
+
+    index: int
+    row: int
+    kind: ClipKind
+    label: str
+
+
 class Batch:
     """Iterate over `steps` to run it. Each clip is written as it finishes, and the manifest comes last."""
 
     def __init__(self, order: Order, out: Path, *, force: bool = False, inputs: Sequence[Path] = ()) -> None:
         self.manifest: dict[str, Any] = {}
         self._order, self._out, self._force, self._inputs = order, out, force, inputs
-        self._store, self._stem = ClipCache(out, order.fingerprint), file_stem(normalized(order.character))
-        self._entries: dict[int, dict[str, Any]] = {}
-        self._clips: dict[int, Clip] = {}
-        self._warnings: dict[int, list[str]] = {}
-        count, task = len(order.clips), order.clips[0][1]
-        pages = range(-(-count // PER_SHEET) if task.sheet else 0)
-        self._sheets = [f"sheet{f'_{page + 1}' if page else ''}.png" for page in pages]
-        names = [
-            *dict.fromkeys(map(self._file, range(count))),
-            *self._sheets,
-            *[MOVIE] * task.movie,
-            MANIFEST,
+        self._store = ClipCache(out, order)
+        self._places = [
+            [_Place(index, row, *clip) for row, clip in enumerate(entry.labels.items())]
+            for index, entry in enumerate(order.entries)
         ]
+        places = (place for each in self._places for place in each)
+        self._numbers = {place: number for number, place in enumerate(places, 1)}
+        room = max(LONGEST_NAME - 1 - max(len(place.label.encode()) for place in self._numbers), 8)
+        self._stem = file_stem(normalized(order.character).encode()[:room].decode(errors="ignore"))
+        self._flag_counts: dict[int, list[int]] = {index: [] for index in range(len(order.entries))}
+        self._described: dict[_Place, dict[str, Any]] = {}
+        self._clips: dict[_Place, Clip] = {}
+        self._warnings: dict[_Place, list[str]] = {}
+        self._per_sheet = PER_SET_SHEET if order.common.start_pose else PER_SHEET
+        pages = range(-(-len(self._numbers) // self._per_sheet) if order.common.sheet else 0)
+        self._sheets = [f"sheet{f'_{page + 1}' if page else ''}.png" for page in pages]
+        self._summaries = [*self._sheets, *[MOVIE] * order.common.movie, MANIFEST]
+        names = [*dict.fromkeys(map(self._file, self._numbers)), *self._summaries]
         self.files = tuple(out / name for name in names)
 
-    def _name(self, index: int) -> str:
-        return f"{self._stem}_{index + 1:04}"
+    def _name(self, place: _Place) -> str:
+        return f"{self._stem}_{place.label}"
 
-    def _file(self, index: int) -> str:
+    def _file(self, place: _Place) -> str:
         settings = self._order.model.settings
-        return f"{self._stem if settings.single_file else self._name(index)}.{settings.format}"
+        return f"{self._stem if settings.single_file else self._name(place)}.{settings.format}"
 
     def steps(self, pool: Pool, patience: float = 0.25) -> Generator[Progress, None, None]:
         """Yields after each clip, and whenever it has waited for `patience` seconds."""
@@ -83,14 +103,12 @@ class Batch:
             self.manifest["warnings"] += leftover_warnings(self._out, names, CLIP_FILES)
 
     def _make_clips(self, pool: Pool, patience: float) -> Iterator[Progress]:
-        clips = self._order.clips
         pending: dict[Future[bytes], int] = {}
-        for index, (_, task) in enumerate(clips):
-            if kept := self._store.read(index + 1, task):
-                self._accept(index, kept)
-                yield Progress(len(self._entries), len(clips))
+        for index in range(len(self._places)):
+            if future := self._go_on(pool, index):
+                pending[future] = index
             else:
-                pending[pool.submit(self._order.shot, task.pack())] = index
+                yield Progress(len(self._described), len(self._numbers))
         start = latest = time.monotonic()
         made = 0
         while pending:
@@ -98,66 +116,101 @@ class Batch:
             if done := _finished(pool, pending, patience):
                 future = min(done, key=pending.__getitem__)
                 index, content = pending.pop(future), future.result()
-                self._store.write(index + 1, clips[index][1], content)
-                self._accept(index, ClipResult.unpack(content))
+                self._store.write(self._order.entries[index], len(self._flag_counts[index]) + 1, content)
+                if again := self._go_on(pool, index, unpack_results(content)):
+                    pending[again] = index
                 made, latest = made + 1, time.monotonic()
             left = (
                 max(latest + (latest - start) / made * len(pending) - time.monotonic(), 0) if made else None
             )
-            yield Progress(len(self._entries), len(clips), left)
+            yield Progress(len(self._described), len(self._numbers), left)
+
+    def _go_on(self, pool: Pool, index: int, fresh: list[ClipResult] | None = None) -> Future[bytes] | None:
+        """Go through an entry's attempts in turn, until one passes or the limit is reached.
+
+        Returns the simulation to wait for, or None once the entry's clips are written.
+        """
+        entry, counts = self._order.entries[index], self._flag_counts[index]
+        while results := fresh or self._store.read(entry, len(counts) + 1):
+            counts.append(sum(len(result.review.flags) for result in results))
+            if not counts[-1] or len(counts) == self._order.draws:
+                best = results if self._best(index) == len(counts) else self._kept(index)
+                for place in self._places[index]:
+                    self._accept(place, best[place.row])
+                return None
+            fresh = None
+        return pool.submit(self._order.shot, self._order.task(entry, len(counts) + 1).pack())
+
+    def _best(self, index: int) -> int:
+        """The first of the entry's attempts that has the fewest flags."""
+        counts = self._flag_counts[index]
+        return counts.index(min(counts)) + 1
 
     def _write(self, files: dict[str, bytes], outdates: Sequence[str] = ()) -> None:
         write_claimed(self._out, files, force=self._force, inputs=self._inputs, outdates=outdates)
 
-    def _accept(self, index: int, outcome: ClipResult) -> None:
-        order, file = self._order, self._file(index)
-        motion = Motion(self._name(index), order.fps, outcome.bones)
-        if outcome.keyer == order.model.keyer.fingerprint:
-            clip = Clip(motion.name, motion.fps, len(motion.bones) - 1, unpack_tracks(outcome.tracks))
+    def _accept(self, place: _Place, result: ClipResult) -> None:
+        order, name, file = self._order, self._name(place), self._file(place)
+        space = ClipSpace(order.model.keyer, Motion(name, order.fps, result.bones), result.lead)
+        if result.keyer == order.model.keyer.fingerprint:
+            clip = Clip(name, order.fps, len(result.bones) - 1, unpack_tracks(result.tracks))
         else:  # An earlier batch saved this fall with other export settings.
-            clip = order.model.keyer.clip(motion)
+            clip = space.clip()
         if order.model.settings.single_file:
-            self._clips[index] = clip
+            self._clips[place] = clip
         else:
             # If this batch is stopped, an earlier manifest must not be left to describe the new clips.
-            summaries = [MANIFEST, *self._sheets, *[MOVIE] * order.clips[0][1].movie]
-            self._write({file: order.model.content([clip])}, summaries)
-        self._entries[index] = describe_clip(order, order.clips[index][0], outcome, motion, file)
-        self._warnings[index] = outcome.warnings
+            self._write({file: order.model.content([clip])}, self._summaries)
+        variation = order.entries[place.index].draw(self._best(place.index))
+        self._described[place] = {
+            "number": self._numbers[place],
+            "name": name,
+            "file": file,
+            "kind": str(place.kind),
+            "follows": self._name(self._places[place.index][0]) if place.row else None,
+            "draws": len(self._flag_counts[place.index]),
+            "parameters": describe_hit(variation),
+            **describe_motion(variation, result, space),
+        }
+        self._warnings[place] = result.warnings
 
     def _finish(self) -> None:
-        order, indices = self._order, range(len(self._order.clips))
+        order, places = self._order, list(self._numbers)
         files = {}
         if self._clips:
-            files[self._file(0)] = order.model.content([self._clips[index] for index in indices])
+            files[self._file(places[0])] = order.model.content([self._clips[place] for place in places])
         for page, name in enumerate(self._sheets):
-            files[name] = png(self._sheet(indices[page * PER_SHEET :][:PER_SHEET]))
-        if order.clips[0][1].movie:
+            files[name] = png(self._sheet(places[page * self._per_sheet :][: self._per_sheet]))
+        if order.common.movie:
             from ..headless.sheet.movie import encode
 
             files[MOVIE] = encode(self._film(), order.fps)
-        warnings = [*order.warnings, *(each for index in indices for each in self._warnings[index])]
-        self.manifest = describe_batch(order, [self._entries[index] for index in indices], warnings)
+        warnings = [*order.warnings, *(each for place in places for each in self._warnings[place])]
+        self.manifest = describe_batch(order, [self._described[place] for place in places], warnings)
         files[MANIFEST] = (json.dumps(self.manifest, indent=2, allow_nan=False) + "\n").encode()
         self._write(files)
 
-    def _kept(self, index: int) -> ClipResult:
-        """Read a fall from disk again, because a large batch's pictures would not all fit in memory."""
-        outcome = self._store.read(index + 1, self._order.clips[index][1])
-        if outcome is None:
+    def _kept(self, index: int) -> list[ClipResult]:
+        """Read an entry's best attempt from disk, because a large batch would not all fit in memory."""
+        results = self._store.read(self._order.entries[index], self._best(index))
+        if results is None:
             raise OSError(f"{self._out} was changed while the batch ran. Run it again.")
-        return outcome
+        return results
 
-    def _sheet(self, indices: range) -> Picture:
+    def _labelled(self, picture: Picture, place: _Place) -> Picture:
+        colour = RED if self._described[place]["flags"] else DARK
+        picture = numbered(picture, self._numbers[place], colour)
+        return captioned(picture, place.label, colour) if self._order.common.start_pose else picture
+
+    def _sheet(self, places: Sequence[_Place]) -> Picture:
         rows = []
-        for index in indices:
-            outcome = self._kept(index)
-            first = numbered(outcome.tiles[0], index + 1, RED if outcome.flags else DARK)
-            rows.append(grid([first, *outcome.tiles[1:]], len(outcome.tiles)))
-        return grid(rows, 2 if len(self._order.clips) > 8 else 1)
+        for place in places:
+            tiles = self._kept(place.index)[place.row].tiles
+            rows.append(self._labelled(grid(list(tiles), len(tiles)), place))
+        return grid(rows, 2 if len(self._numbers) > 8 else 1)
 
     def _film(self) -> Iterator[Picture]:
-        for index in range(len(self._order.clips)):
-            outcome = self._kept(index)
-            for picture in (*outcome.film, *[outcome.film[-1]] * round(LAST_POSE * self._order.fps)):
-                yield numbered(picture, index + 1, RED if outcome.flags else DARK)
+        for place in self._numbers:
+            film = self._kept(place.index)[place.row].film
+            for picture in (*film, *[film[-1]] * round(LAST_POSE * self._order.fps)):
+                yield self._labelled(picture, place)

@@ -1,4 +1,4 @@
-"""Saves each finished fall beside the clips, so that a resumed batch simulates only the missing ones."""
+"""Saves each finished simulation beside the clips, so that a resumed batch makes only the missing ones."""
 
 import zipfile
 import zlib
@@ -7,29 +7,36 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...core.digest import digest
-from .messages import ClipResult, Task
+from .messages import ClipResult, unpack_results
+from .order import Order, OrderEntry
 
 FOLDER = ".deadweight-falls"
 
 
 class ClipCache:
-    def __init__(self, out: Path, fingerprint: str) -> None:
-        self._folder, self._fingerprint = out / FOLDER, fingerprint
+    def __init__(self, out: Path, order: Order) -> None:
+        self._folder, self._order = out / FOLDER, order
 
-    def _path(self, number: int, task: Task) -> Path:
-        key = digest([self._fingerprint, replace(task, shot="", sheet=False, movie=False).pack()])
-        return self._folder / f"{number:04}-{key[:24]}.npz"
+    def _path(self, entry: OrderEntry, attempt: int) -> Path:
+        task = replace(self._order.task(entry, attempt), shot="", sheet=False, movie=False)
+        key = digest([self._order.fingerprint, task.pack()])
+        return self._folder / f"{_prefix(entry, attempt)}-{key[:24]}.npz"
 
-    def read(self, number: int, task: Task) -> ClipResult | None:
-        """Return the saved fall if it is intact, matches the shot and hit, and has the needed pictures."""
+    def read(self, entry: OrderEntry, attempt: int) -> list[ClipResult] | None:
+        """Return the saved clips if they are intact, match the shot and hit, and have the needed pictures."""
+        wanted = self._order.common
         with suppress(OSError, ValueError, EOFError, KeyError, TypeError, zipfile.BadZipFile, zlib.error):
-            outcome = ClipResult.unpack(self._path(number, task).read_bytes())
-            if (len(outcome.tiles) or not task.sheet) and (len(outcome.film) or not task.movie):
-                return outcome
+            results = unpack_results(self._path(entry, attempt).read_bytes())
+            if (len(results[0].tiles) or not wanted.sheet) and (len(results[0].film) or not wanted.movie):
+                return results
         return None
 
-    def write(self, number: int, task: Task, content: bytes) -> None:
+    def write(self, entry: OrderEntry, attempt: int, content: bytes) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)
-        for outdated in self._folder.glob(f"{number:04}-*.npz"):
+        for outdated in self._folder.glob(f"{_prefix(entry, attempt)}-*.npz"):
             outdated.unlink()
-        self._path(number, task).write_bytes(content)
+        self._path(entry, attempt).write_bytes(content)
+
+
+def _prefix(entry: OrderEntry, attempt: int) -> str:
+    return entry.label if attempt == 1 else f"{entry.label}.{attempt}"

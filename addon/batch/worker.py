@@ -1,91 +1,61 @@
-"""The code of a worker process, which keeps the shot open and simulates one clip after another."""
+"""The work of a batch's worker process, which keeps the shot open and simulates one hit after another."""
 
-import json
-import os
-import shutil
-import sys
-import time
-import traceback
-from dataclasses import asdict
+import math
+from collections.abc import Sequence
 from pathlib import Path
 
 import bpy
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Object
 
 from ... import register
-from ...core.batch.quality import Flag, acting_time, measure
+from ...core.batch.clip_space import ClipSpace
+from ...core.batch.kinds import clip_spans
+from ...core.batch.quality import acting_time
 from ...core.clips.keyer import pack_tracks
 from ...core.clips.motion import Motion, frames_until_rest
-from ...core.dynamics.actor import ActorKind
 from ...core.errors import InputError
-from ...core.math.transforms import moved
 from ...core.math.vectors import Array
-from ...core.model import Character, LockFall
+from ...core.model import Character, ChooseTake, ClipKind, Event, GetUp, LockFall
 from ...core.pictures import Picture
+from ...core.posing import flinch
 from .. import data
 from ..blender.clock import first_frame, frame_rate, last_frame
-from ..blender.progress import watched
 from ..data.convert import write_fields
-from ..export.clips import fall_spans
 from ..headless.sheet.compose import spread
 from ..headless.sheet.studio import photograph
 from ..io.blend_files import open_scene
-from ..pipeline.event_dispatch import EventDispatcher
 from ..playback.fall_cache import file_falls
-from ..playback.plan import planned
+from ..playback.plan import SolvedShot, planned
 from ..playback.session import show_pose_tracks, working
-from .messages import HEARTBEAT, REPLY, WORKER_FOLDER, ClipResult, Task, unpack_shot
+from .messages import ClipResult, Review, Task, pack_results, unpack_shot
 from .prepare import versions
+from .review import Reviewer
+from .start_pose import hold_start_pose
 
-LONGEST_FALL = (
-    10.0  # A fall may last this many seconds more than its behaviors, even past the end of the shot.
-)
+# A clip is cut where its motion ends, so these are only limits. All are in seconds.
+LONGEST_FALL = 10.0  # beyond its behaviors, even past the end of the shot
+LONGEST_STAGGER = 2.5  # for a body 1 m tall. It grows with the square root of the height
+AFTER_RISING = 2.0  # for turning back, and for the fingers and hair to settle
 TILES = 5
-HEARTBEAT_SECONDS = 0.5
 _NO_PICTURES: Picture = np.zeros((0, 0, 0, 3), np.uint8)
 
+_open_shots: list["_Shot"] = []  # It holds at most one.
 
-def serve() -> None:
-    """Answer each line of standard input, until that is closed."""
+
+def perform(packed_task: str, shot: Path) -> bytes:
+    """Make the clips of one task, and return them packed."""
     register()
-    last_beat = 0.0
-
-    def beat() -> None:
-        nonlocal last_beat
-        if time.monotonic() > last_beat + HEARTBEAT_SECONDS:
-            last_beat = time.monotonic()
-            print(HEARTBEAT, flush=True)
-
-    try:
-        with watched(beat):
-            _answer_requests()
-    finally:
-        # A batch that was killed cannot remove the folder that it made for this worker.
-        if folder := os.environ.get(WORKER_FOLDER):
-            shutil.rmtree(folder, ignore_errors=True)
-
-
-def _answer_requests() -> None:
-    shot: _Shot | None = None
-    for line in sys.stdin:
-        request = json.loads(line)
-        try:
-            task = Task.unpack(Path(request["task"]).read_text(encoding="utf-8"))
-            if task.versions != versions():
-                raise InputError(
-                    f"a worker has {versions()}, and this machine has {task.versions}. Their falls would "
-                    "differ. Install the same versions on both."
-                )
-            if shot is None or shot.name != task.shot:
-                shot = _Shot(task, Path(request["shot"]))
-            Path(request["outcome"]).write_bytes(shot.perform(task).pack())
-            reply = {}
-        except InputError as error:
-            reply = {"bad_input": str(error)}
-        except Exception:  # noqa: BLE001 - the batch reports it
-            reply = {"fault": traceback.format_exc()}
-        print(f"\n{REPLY}{json.dumps(reply)}", flush=True)
+    task = Task.unpack(packed_task)
+    if task.versions != versions():
+        raise InputError(
+            f"a worker has {versions()}, and this machine has {task.versions}. Their falls would "
+            "differ. Install the same versions on both."
+        )
+    if not _open_shots or _open_shots[0].name != task.shot:
+        _open_shots.clear()
+        _open_shots.append(_Shot(task, shot))
+    return pack_results(_open_shots[0].perform(task))
 
 
 class _Shot:
@@ -99,81 +69,117 @@ class _Shot:
         render, frames = self._scene.render, (first_frame(self._scene), last_frame(self._scene))
         render.frame_map_old = render.frame_map_new = 100
         self._scene.frame_start, self._scene.frame_end = frames
+        if task.start_pose:
+            hold_start_pose(self._scene, task.hit.target, task.start_pose)
         self._events = data.read_scene(self._scene).events
-        self._last_frame = self._scene.frame_end
+        self._last_frame, self._fps = self._scene.frame_end, frame_rate(self._scene)
+        self._armature = data.owners(self._scene)[task.hit.target]
 
-    def perform(self, task: Task) -> ClipResult:
-        """Make one clip. It resets everything that a task can change, so the order of tasks is irrelevant."""
-        scene, name = self._scene, task.hit.target
-        armature, fps = data.owners(scene)[name], frame_rate(scene)
-        place = min(task.replaces, default=len(self._events))
-        events = [event for index, event in enumerate(self._events) if index not in task.replaces]
-        # A locked fall would make every clip the same.
-        unlocked = [each for each in events if not (isinstance(each, LockFall) and each.target == name)]
-        place -= sum(each not in unlocked for each in events[:place])
+    def perform(self, task: Task) -> list[ClipResult]:
+        """This resets everything that a task can change, so the order of tasks is irrelevant."""
         file_falls.forget()
-        with working(scene):
-            data.write_events(scene, [*unlocked[:place], task.hit, *unlocked[place:]])
-            data.owner_data(armature).ragdoll.preset = task.preset
-            character = data.read_owner(armature)
-            assert isinstance(character, Character)
-            behavior = task.behavior.applied_to(character.behavior)
-            write_fields(data.owner_data(armature), {"behavior": behavior})
-            acting = acting_time(behavior)
-            delay = character.ragdoll.start_delay + acting
-            scene.frame_end = (
-                task.frame + round((delay + LONGEST_FALL) * fps) if task.trim else self._last_frame
-            )
-            with planned(scene) as solved:
-                plan, dispatcher, pose_tracks = solved.plan, solved.dispatcher, solved.pose_tracks
-                spans = [span for span in fall_spans(plan.history, name) if span.stop > task.frame]
-                span = spans[0] if spans else range(task.frame, task.frame + 2)
-                frames = span if task.trim else range(scene.frame_start, scene.frame_end + 1)
-                bones = _bones(dispatcher, name, frames)
-                bones = bones[: frames_until_rest(bones)] if task.trim else bones
-                face, flags, measures = _judge(dispatcher, name, span, fps, acting)
-                joints = bones[..., :3, 3].take(dispatcher.timeline(name).binding.body_bones, axis=1)
+        with working(self._scene):
+            acting = self._set_up(task)
+            with planned(self._scene) as solved:
+                clips = [self._cut(solved, task, ClipKind(kind), acting) for kind in task.kinds]
+                timeline = solved.dispatcher.timeline(task.hit.target)
+                assert timeline is not None
+                start, joints = timeline.bones(task.frame)[None], list(timeline.binding.body_bones)
+                warnings = list(solved.plan.warnings)
                 if task.sheet or task.movie:
-                    show_pose_tracks(scene, pose_tracks)
-            tiles = film = _NO_PICTURES
-            if task.sheet:
-                tiles = _tiles(scene, armature, frames.start, joints, fps)
-            if task.movie:
-                film = np.array(photograph(scene, [armature], frames[: len(bones)]))
-        keys = pack_tracks(self._keyer.clip(Motion(name, fps, bones)).tracks), self._keyer.fingerprint
-        return ClipResult(frames.start, face, flags, measures, list(plan.warnings), bones, tiles, film, *keys)
+                    show_pose_tracks(self._scene, solved.pose_tracks)
+            results = []
+            for kind, (first, bones, review) in zip(task.kinds, clips, strict=True):
+                lead = start if kind == ClipKind.GET_UP else start[:0]
+                clip = ClipSpace(self._keyer, Motion(task.hit.target, self._fps, bones), lead).clip()
+                pictures = self._pictures(task, first, bones[..., :3, 3][:, joints])
+                keys = pack_tracks(clip.tracks), self._keyer.fingerprint
+                results.append(ClipResult(first, review, warnings, bones, lead, *pictures, *keys))
+        return results
+
+    def _set_up(self, task: Task) -> float:
+        """Write the task's events and settings to the scene. Returns the time that the behaviors add."""
+        settings = data.owner_data(self._armature)
+        settings.ragdoll.preset = task.preset
+        character = data.read_owner(self._armature)
+        assert isinstance(character, Character)
+        behavior = task.behavior.applied_to(character.behavior)
+        write_fields(settings, {"behavior": behavior})
+        acting, kind, events = acting_time(behavior), ClipKind(task.kinds[0]), self._events_with_hit(task)
+        seconds = character.ragdoll.start_delay + acting + LONGEST_FALL
+        if kind is ClipKind.HIT_REACTION:
+            seconds = flinch.DURATION + 2 / self._fps
+        elif kind is ClipKind.STAGGER:
+            height = float(np.ptp(self._keyer.figure.rest[:, :3, 3], axis=0).max())
+            seconds = LONGEST_STAGGER * math.sqrt(max(height, 1))
+        end = task.frame + round(seconds * self._fps)
+        if ClipKind.GET_UP in task.kinds:
+            events.append(GetUp(target=task.hit.target, frame=end))
+            end += round((self._rising_time(character) + AFTER_RISING) * self._fps)
+        data.write_events(self._scene, events)
+        self._scene.frame_end = end if task.trim else self._last_frame
+        return acting
+
+    def _events_with_hit(self, task: Task) -> list[Event]:
+        name, place = task.hit.target, min(task.replaces, default=len(self._events))
+        # A locked fall would make every clip the same, and a chosen take every attempt.
+        unwanted = (LockFall, ChooseTake) if task.take else (LockFall,)
+
+        def kept(indices: range) -> list[Event]:
+            events = (self._events[index] for index in indices if index not in task.replaces)
+            return [each for each in events if not (isinstance(each, unwanted) and each.target == name)]
+
+        take = [ChooseTake(target=name, frame=task.frame, number=task.take)] if task.take else []
+        return [*kept(range(place)), task.hit, *take, *kept(range(place, len(self._events)))]
+
+    def _rising_time(self, character: Character) -> float:
+        ragdoll = character.ragdoll
+        actions = [
+            bpy.data.actions[name] for name in (ragdoll.get_up_face_up, ragdoll.get_up_face_down) if name
+        ]
+        return max([ragdoll.get_up_time, *(np.ptp(each.frame_range[:]) / self._fps for each in actions)])
+
+    def _cut(
+        self, solved: SolvedShot, task: Task, kind: ClipKind, acting: float
+    ) -> tuple[int, Array, Review]:
+        """Return the clip's first frame, its bones on each frame, and its review."""
+        scene, name = self._scene, task.hit.target
+        later = [each for each in clip_spans(solved.plan.history, name) if each.frames.stop > task.frame]
+        own = [each.frames for each in later if each.kind is kind]
+        span = own[0] if own else range(task.frame, task.frame + 2)
+        if not kind.is_fall:
+            span = range(span.start, scene.frame_end + 1)
+        frames = span if task.trim else range(scene.frame_start, scene.frame_end + 1)
+        bones = _bones(solved, name, self._armature, frames)
+        bones = bones[: frames_until_rest(bones)] if task.trim else bones
+        reviewer = Reviewer(solved.dispatcher, task.hit, task.frame)
+        if kind.is_fall:
+            return frames.start, bones, reviewer.fall(frames.start, bones, span, acting)
+        return frames.start, bones, reviewer.standing(kind, frames.start, bones)
+
+    def _pictures(self, task: Task, first: int, joints: Array) -> tuple[Picture, Picture]:
+        """Return the tiles for the sheet, and the frames for the movie."""
+        # In a set, every hit is seen from the side and travels from left to right.
+        along = task.hit.direction if task.start_pose else None
+
+        def taken(steps: Sequence[int], *, small: bool) -> Picture:
+            frames = [first + step for step in steps]
+            return np.array(photograph(self._scene, [self._armature], frames, small=small, along=along))
+
+        tiles = film = _NO_PICTURES
+        if task.sheet:
+            steps = spread(joints, self._fps, min(TILES, len(joints))) if len(joints) > 1 else [0]
+            tiles = taken(steps + steps[-1:] * (TILES - len(steps)), small=True)
+        if task.movie:
+            film = taken(range(len(joints)), small=False)
+        return tiles, film
 
 
-def _bones(dispatcher: EventDispatcher, name: str, frames: range) -> Array:
-    timeline = dispatcher.timeline(name)
+def _bones(solved: SolvedShot, name: str, armature: Object, frames: range) -> Array:
+    """The character's bones as the scene shows them, with the fingers, face and hair finished."""
+    timeline, pose_track = solved.dispatcher.timeline(name), solved.pose_tracks.get(armature)
     assert timeline is not None
-    pose_track = timeline.pose_track(frames[-1])
     shown = dict(zip(pose_track.frames.tolist(), pose_track.matrices, strict=True)) if pose_track else {}
     if others := [frame for frame in frames if frame not in shown]:
         shown.update(zip(others, timeline.animation(others), strict=True))
     return np.array([shown[frame] for frame in frames])
-
-
-def _judge(
-    dispatcher: EventDispatcher, name: str, span: range, fps: float, acting: float
-) -> tuple[str | None, list[str], dict[str, float]]:
-    """Return whether the body ends face up or down, its quality flags, and their measurements."""
-    timeline = dispatcher.timeline(name)
-    actor = timeline.fallen(span[-1]) if timeline else None
-    if timeline is None or actor is None:
-        return None, [Flag.NO_FALL], {}
-    tops = [
-        moved(each.track[0, 0], each.articulation.points[0])[:, 2].max()
-        for each in dispatcher.scheduler.actors
-        if each.kind is ActorKind.FLOOR and len(each.track) == 1 and each.track[0, 0, 2, 2] > 1 - 1e-6
-    ]
-    track = actor.track[: span.stop - actor.first]
-    found = measure(actor.articulation, track, fps, max(tops, default=None), rests=actor.last <= span[-1])
-    face = "up" if timeline.lies_face_up(span[-1]) else "down"
-    return face, list(found.flags(acting)), {key: round(value, 3) for key, value in asdict(found).items()}
-
-
-def _tiles(scene: Scene, armature: Object, first: int, joints: Array, fps: float) -> Picture:
-    steps = spread(joints, fps, min(TILES, len(joints))) if len(joints) > 1 else [0]
-    steps += steps[-1:] * (TILES - len(steps))
-    return np.array(photograph(scene, [armature], [first + step for step in steps], small=True))

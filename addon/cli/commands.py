@@ -3,16 +3,20 @@
 import json
 import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
 from ...core.errors import InputError
-from ...core.model.declare import Kind, declared
-from ...core.model.export import Export
+from ...core.model import ClipSet, Export, Vary
+from ...core.model.declare import Form, Kind, Record, declared
 from ...core.scenario import dump_scenario, load_scenario
 from .. import api
+from ..headless.sources import MODEL_SUFFIXES
 from .bar import Bar
+
+VARY_FLAGS = ("direction", "draws")
+SET_FLAGS = tuple(each.key for each in declared(ClipSet))
 
 
 def make_parser(shot: Path | None = None) -> ArgumentParser:
@@ -44,16 +48,24 @@ def make_parser(shot: Path | None = None) -> ArgumentParser:
     run.add_argument(
         "--snapshot", metavar="FRAME", type=int, action="append", help="also write body states at FRAME"
     )
+    run.add_argument(
+        "--replace-edited", action="store_true", help="bake again where the scene file has an edited bake"
+    )
 
     batch = add("batch", _batch, "write variations of a fall as clips, with a manifest and a contact sheet")
     _add_scenario(batch, shot)
     _add_output(batch)
     batch.add_argument("--count", metavar="N", type=int, help="how many clips; default: vary.count")
-    batch.add_argument("--jobs", metavar="J", type=int, help="worker processes; default: 1 per core, up to 8")
-    batch.add_argument("--scheduler", metavar="ADDRESS", help="use this Dask cluster's workers instead")
-    batch.add_argument("--sheet", action=BooleanOptionalAction, default=True, help="draw sheet.png")
-    batch.add_argument("--movie", action="store_true", help="also film every clip, as clips.mp4")
+    _add_overrides(batch, Vary, "vary", VARY_FLAGS)
+    _add_workers(batch)
     _add_export(batch)
+
+    clip_set = add("set", _set, "write deaths, hit reactions, staggers, knockdowns and get-ups for a game")
+    _add_scenario(clip_set, shot, "a character's model file, or a TOML, JSON or blend file")
+    _add_output(clip_set)
+    _add_overrides(clip_set, ClipSet, "clip_set", SET_FLAGS)
+    _add_workers(clip_set)
+    _add_export(clip_set)
 
     export = add("export", _export, "write each fall of a scenario as a clip")
     _add_scenario(export, shot)
@@ -62,11 +74,36 @@ def make_parser(shot: Path | None = None) -> ArgumentParser:
     return parser
 
 
-def _add_scenario(command: ArgumentParser, shot: Path | None) -> None:
+def _add_scenario(
+    command: ArgumentParser, shot: Path | None, summary: str = "a TOML, JSON or blend file"
+) -> None:
     optional: dict[str, Any] = {"nargs": "?", "default": shot} if shot else {}
+    command.add_argument("scenario", metavar="SCENARIO", type=Path, help=summary, **optional)
+
+
+def _add_workers(command: ArgumentParser) -> None:
     command.add_argument(
-        "scenario", metavar="SCENARIO", type=Path, help="a TOML, JSON or blend file", **optional
+        "--jobs", metavar="J", type=int, help="worker processes; default: 1 per core, up to 8"
     )
+    command.add_argument("--scheduler", metavar="ADDRESS", help="use this Dask cluster's workers instead")
+    command.add_argument("--sheet", action=BooleanOptionalAction, default=True, help="draw sheet.png")
+    command.add_argument("--movie", action="store_true", help="also film every clip, as clips.mp4")
+
+
+def _add_overrides(command: ArgumentParser, record: type[Record], table: str, keys: Collection[str]) -> None:
+    group = command.add_argument_group("hits", f"Each overrides its key in the scenario's [{table}].")
+    for setting in (each for each in declared(record) if each.key in keys):
+        how: dict[str, Any] = {"type": {Kind.INT: int, Kind.FLOAT: float}.get(setting.kind, str)}
+        summary = setting.description[0].lower() + setting.description[1:]
+        if setting.kind is Kind.CHOICE:
+            summary += f". Choose from {', '.join(setting.type)}"
+        if setting.form is Form.LIST:
+            how = {"type": lambda text: text.split(","), "action": "extend", "metavar": "A,B"}
+        group.add_argument(f"--{setting.key}", help=summary, **how)
+
+
+def _given(options: Namespace, keys: Collection[str]) -> dict[str, Any]:
+    return {key: value for key in keys if (value := getattr(options, key)) is not None}
 
 
 def _add_export(command: ArgumentParser) -> None:
@@ -82,13 +119,14 @@ def _add_export(command: ArgumentParser) -> None:
 
 
 def _export_settings(options: Namespace) -> dict[str, Any]:
-    return {each.key: value for each in declared(Export) if (value := getattr(options, each.key)) is not None}
+    return _given(options, [each.key for each in declared(Export)])
 
 
 def _with_scenario(options: Namespace, function: Callable[..., api.Result], **arguments: Any) -> api.Result:
     """Call `function` with the scenario. If that names no scene file, Blender's open file is used."""
     path, arguments = options.scenario, arguments | {"out": options.out, "force": options.force}
-    if options.shot is None or path.suffix.lower() == ".blend" or (record := load_scenario(path)).scene.file:
+    is_scenario = path.suffix.lower() not in (".blend", *MODEL_SUFFIXES)
+    if options.shot is None or not is_scenario or (record := load_scenario(path)).scene.file:
         return function(path, **arguments)
     table = dump_scenario(record)
     try:
@@ -111,14 +149,24 @@ def _simulate(options: Namespace) -> None:
 
 
 def _run(options: Namespace) -> None:
-    _announce(_with_scenario(options, api.run, sheet=options.sheet, snapshots=options.snapshot or ()))
+    arguments = _given(options, ("sheet", "replace_edited")) | {"snapshots": options.snapshot or ()}
+    _announce(_with_scenario(options, api.run, **arguments))
 
 
 def _batch(options: Namespace) -> None:
-    names = ("count", "jobs", "scheduler", "sheet", "movie")
-    arguments = {name: getattr(options, name) for name in names} | {"settings": _export_settings(options)}
+    _make_clips(options, api.batch, count=options.count, vary=_given(options, VARY_FLAGS))
+
+
+def _set(options: Namespace) -> None:
+    _make_clips(options, api.clip_set, grid=_given(options, SET_FLAGS))
+
+
+def _make_clips(options: Namespace, function: Callable[..., api.Result], **arguments: Any) -> None:
+    arguments |= _given(options, ("jobs", "scheduler", "sheet", "movie")) | {
+        "settings": _export_settings(options)
+    }
     with Bar(sys.stderr) as bar:
-        result = _with_scenario(options, api.batch, progress=bar.show, **arguments)
+        result = _with_scenario(options, function, progress=bar.show, **arguments)
     clips = result.report["clips"]
     print(f"Wrote {len(clips)} clip{'s' * (len(clips) > 1)} to {options.out}")
     for clip in clips:

@@ -22,7 +22,11 @@ LEAD_IN_SECONDS = 0.15
 
 
 def run_scenario(
-    scenario: Scenario, paths: Mapping[str, Path], snapshots: Mapping[int, Path] | None = None
+    scenario: Scenario,
+    paths: Mapping[str, Path],
+    snapshots: Mapping[int, Path] | None = None,
+    *,
+    replace_edited: bool = False,
 ) -> dict[str, Any]:
     """Write each output to its path and return the report. The sheet is drawn only if it has a path."""
     location = build_scene(scenario)
@@ -38,7 +42,11 @@ def run_scenario(
     scene.frame_set(scene.frame_start)
     save_copy(paths[LIVE])
 
-    bake.bake(scene)
+    def note_kept(message: str) -> None:
+        cause = message.partition(" To bake it again")[0]
+        report["warnings"].append(f"{cause} To bake it again, add --replace-edited.")
+
+    bake.bake(scene, replace_edited=replace_edited, on_kept=note_kept)
     bake.strip(scene)
     scene.frame_set(scene.frame_start)
     save_copy(paths[BAKED])

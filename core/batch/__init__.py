@@ -1,1 +1,1 @@
-"""The parts of a batch that need no Blender: choosing each clip's hit, and rating its fall."""
+"""The parts of a batch or a clip set that need no Blender: choosing hits, and rating clips."""

@@ -1,4 +1,4 @@
-"""Measures a fall, and names what would keep an animator from using it."""
+"""Measures a clip, and names what would keep an animator from using it."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -9,12 +9,15 @@ from ..dynamics.articulation import Articulation
 from ..math.transforms import moved
 from ..math.vectors import Array, length
 from ..model.behavior import Behavior
+from ..model.clip_set import ClipKind
 from ..posing.route import stepping_time
 
 HUMAN_SIZE = 1.8  # m: lengths and times are scaled to a body of this size
 STILL = 0.03  # m/s
 SLOW = 3.5  # s in which a passive fall has come to rest
 CLUTCHING = 1.0  # s that a clutch may keep a body up
+LEAST_REACTION = 0.02  # m that some part moves in a reaction that a player can see
+DEEPEST = 0.07  # m that a body may dip under the floor on its way
 
 
 class Flag(StrEnum):
@@ -25,6 +28,9 @@ class Flag(StrEnum):
     RAISED = "raised"
     SUNK = "sunk"
     OVERBENT = "overbent"
+    NO_REACTION = "no_reaction"
+    NO_STEPS = "no_steps"
+    NOT_STANDING = "not_standing"
 
 
 @dataclass(frozen=True)
@@ -45,10 +51,34 @@ class Measures:
             Flag.SLOW: self.settle_time > SLOW + acting,
             Flag.UPRIGHT: upright,
             Flag.RAISED: self.end_peak > 0.35 and not upright,
-            Flag.SUNK: self.plunge > 0.07 or self.sink > 0.025,
+            Flag.SUNK: self.plunge > DEEPEST or self.sink > 0.025,
             Flag.OVERBENT: self.overbend > 20,
         }
         return [flag for flag, found in faults.items() if found]
+
+
+@dataclass(frozen=True)
+class StandingMeasures:
+    """The measures of a clip that should end standing: a hit reaction, a stagger or a get-up."""
+
+    reach: float  # m that the part which moves most gets from where it began
+    footfalls: int
+    end_height: float  # height of the centre of mass, from 0 (on the ground) to 1 (as in the start pose)
+    plunge: float  # m under the floor at the worst, beyond any depth that the start pose has
+
+    def flags(self, kind: ClipKind) -> list[Flag]:
+        faults = {
+            Flag.NO_REACTION: self.reach < LEAST_REACTION,
+            Flag.NO_STEPS: kind is ClipKind.STAGGER and not self.footfalls,
+            Flag.NOT_STANDING: self.end_height < 0.9,
+            Flag.SUNK: self.plunge > DEEPEST,
+        }
+        return [flag for flag, found in faults.items() if found]
+
+
+def body_size(articulation: Articulation, poses: Array) -> float:
+    """The body's largest extent along an axis, compared with a person's."""
+    return float(np.ptp(moved(poses[:, None], articulation.points), axis=(0, 1)).max()) / HUMAN_SIZE
 
 
 def acting_time(behavior: Behavior) -> float:
@@ -64,7 +94,7 @@ def measure(
 ) -> Measures:
     """`track` runs from the release to the end of the clip. `floor` is the height of a level floor."""
     points = moved(track[:, :, None], articulation.points)
-    scale = HUMAN_SIZE / float(np.ptp(points[0], axis=(0, 1)).max())
+    scale = 1 / body_size(articulation, track[0])
     lowest = points[..., 2].min(axis=(1, 2))
     # Even lying flat, the centre is as high as the thickest part holds it.
     thickness = max(body.half_size.min() for body in articulation.bodies)
@@ -86,4 +116,20 @@ def measure(
         plunge=float(depths.max()),
         sink=float(depths[-1]),
         overbend=float(np.degrees(max([0.0, *beyond]))),
+    )
+
+
+def measure_standing(
+    articulation: Articulation, track: Array, standing: Array, floor: float | None, footfalls: int
+) -> StandingMeasures:
+    """`standing` holds the bodies in the start pose, which the track should come back to."""
+    scale = 1 / body_size(articulation, standing)
+    points = moved(track[:, :, None], articulation.points)
+    end, usual = (articulation.centre(each)[2] - articulation.lowest(each) for each in (track[-1], standing))
+    depth = 0.0 if floor is None else min(floor, articulation.lowest(standing)) - points[..., 2].min()
+    return StandingMeasures(
+        reach=float(length(points - points[0]).max() * scale),
+        footfalls=footfalls,
+        end_height=float(end / max(usual, 1e-9)),
+        plunge=float(max(depth, 0.0) * scale),
     )

@@ -2,16 +2,18 @@
 
 import math
 import random
-from dataclasses import dataclass, fields, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
 
 from ..errors import InputError, suggest
-from ..model import Character, Hit, Kill, Knockdown, Scenario
+from ..model import Character, Hit, HitSide, Kill, Knockdown, Scenario
 from ..model.behavior import Behavior
 from ..model.declare import Range, Vector
 from ..model.ragdoll import Preset
 from ..model.vary import BehaviorName, Vary
 from ..names import matching_name
 from ..rules import Died, History, KnockedDown
+from .directions import aimed, hit_direction
 
 FROM_THE_FRONT: Vector = (0.0, 1.0, 0.0)
 DIGITS = 3  # Random numbers are rounded, so that the values in the manifest can be typed in again.
@@ -26,6 +28,8 @@ class Original:
     replaces: tuple[int, ...]
     preset: Preset
     behavior: Behavior
+    facing: Mapping[int, Vector] = field(default_factory=dict)
+    """Which way the character faces on each frame that the hit can be on. Only `vary.direction` needs it."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,11 @@ class DrawnBehavior:
     names: tuple[str, ...]  # of the behaviors that are on
     steps: int
     dying_time: float | None
+
+    @classmethod
+    def of(cls, behavior: Behavior) -> "DrawnBehavior":
+        names = tuple(str(name) for name in BehaviorName if getattr(behavior, name).enabled)
+        return cls(names, behavior.stagger.steps, behavior.dying_time)
 
     def applied_to(self, behavior: Behavior) -> Behavior:
         behavior = replace(
@@ -48,12 +57,13 @@ class DrawnBehavior:
 
 @dataclass(frozen=True)
 class Variation:
-    number: int  # from 1
     hit: Hit
     frame: int
     heading: float
     preset: Preset
     behavior: DrawnBehavior
+    side: HitSide | None = None
+    take: int = 0  # Each further draw is another take, so it differs even where nothing is varied.
 
 
 def falls(history: History, name: str = "") -> list[Died | KnockedDown]:
@@ -92,7 +102,7 @@ def find_original(scenario: Scenario, history: History, target: str) -> Original
     replaces = tuple(authored or (i for i, e in events.items() if e.type in ("shot", "explosion")))
     if len(authored) == 1:
         (event,) = authored.values()
-        shared = {field.name: getattr(event, field.name) for field in fields(Hit)}
+        shared = {each.name: getattr(event, each.name) for each in fields(Hit)}
     else:
         strength = math.hypot(*fall.impulse)
         shared = {"target": fall.target, "time": fall.time, "position": fall.position, "impulse": strength}
@@ -102,11 +112,15 @@ def find_original(scenario: Scenario, history: History, target: str) -> Original
     return Original(hit, fall.frame, replaces, chosen.ragdoll.preset, chosen.behavior)
 
 
-def draw(original: Original, vary: Vary, seed: int, number: int) -> Variation:
-    """Pick one variation. Each setting has its own random stream, so it does not affect the others."""
+def draw(original: Original, vary: Vary, seed: int, number: int, attempt: int = 1) -> Variation:
+    """Pick one variation. Each setting has its own random stream, so it does not affect the others.
+
+    The clip's `number` and its `attempt` both count from 1. A further attempt keeps the side of the hit.
+    """
+    clip = str(number) if attempt == 1 else f"{number}.{attempt}"
 
     def chance(name: str) -> float:
-        return random.Random(f"{seed}/{number}/{name}").random()
+        return random.Random(f"{seed}/{clip}/{name}").random()
 
     def between(name: str, limits: Range) -> float:
         low, high = limits
@@ -126,11 +140,14 @@ def draw(original: Original, vary: Vary, seed: int, number: int) -> Variation:
     if vary.impulse:
         hit = replace(hit, impulse=between("impulse", vary.impulse))
     heading = between("heading", vary.heading) if vary.heading else 0.0
+    side = vary.direction[(number - 1) % len(vary.direction)] if vary.direction else None
+    if side:
+        hit = replace(hit, direction=hit_direction(side, original.facing[frame]))
     if vary.impulse or vary.heading or vary.elevation:
         direction = hit.direction if hit.direction and any(hit.direction) else FROM_THE_FRONT
         elevation = between("elevation", vary.elevation) if vary.elevation else None
-        hit = replace(hit, direction=_aimed(direction, heading, elevation))
-    if vary.hitbox or vary.frame or vary.heading:
+        hit = replace(hit, direction=aimed(direction, heading, elevation))
+    if vary.hitbox or vary.frame or vary.heading or side:
         hit = replace(hit, position=None)  # The position belonged to another part, pose or side.
     own = original.behavior
     behavior = DrawnBehavior(
@@ -142,13 +159,4 @@ def draw(original: Original, vary: Vary, seed: int, number: int) -> Variation:
         steps=whole_between("steps", vary.steps) if vary.steps else own.stagger.steps,
         dying_time=between("dying_time", vary.dying_time) if vary.dying_time else own.dying_time,
     )
-    return Variation(number, hit, frame, heading, preset, behavior)
-
-
-def _aimed(direction: Vector, heading: float, elevation: float | None) -> Vector:
-    x, y, z = direction
-    turn = math.atan2(y, x) + math.radians(heading)
-    rise = math.atan2(z, math.hypot(x, y)) if elevation is None else math.radians(elevation)
-    aim = math.cos(turn) * math.cos(rise), math.sin(turn) * math.cos(rise), math.sin(rise)
-    x, y, z = (round(part, 2 * DIGITS) + 0.0 for part in aim)
-    return x, y, z
+    return Variation(hit, frame, heading, preset, behavior, side, attempt - 1)

@@ -2,6 +2,7 @@
 
 from .activities import Activity, Modifier, OnEmpty, SetModifier, SetState, StartActivity, StopActivity
 from .attributes import HEALTH, Attribute, Auto, Reaction, ReactionType
+from .clip_set import ClipKind, ClipSet, HitSide
 from .declare import Vector
 from .effects import Aftermath, CameraKick, DeathClips, Feedback
 from .events import (
@@ -61,6 +62,8 @@ __all__ = [
     "CameraKick",
     "Character",
     "ChooseTake",
+    "ClipKind",
+    "ClipSet",
     "Damage",
     "DeathClips",
     "DeathResponse",
@@ -81,6 +84,7 @@ __all__ = [
     "Health",
     "HealthOverride",
     "Hit",
+    "HitSide",
     "Hitbox",
     "Kill",
     "Knockdown",

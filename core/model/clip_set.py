@@ -1,6 +1,10 @@
-"""The kinds of clip that a game uses."""
+"""A clip set: the named reactions that a game needs, all from one start pose."""
 
-from .declare import Choice, title
+from dataclasses import dataclass
+
+from .declare import Choice, Record, Refers, setting, title
+
+MOST_DRAWS = 20
 
 
 class ClipKind(Choice):
@@ -19,3 +23,45 @@ class ClipKind(Choice):
     def is_fall(self) -> bool:
         """Whether it ends lying at rest. The other kinds end standing."""
         return self in (ClipKind.DEATH, ClipKind.KNOCKDOWN)
+
+
+class HitSide(Choice):
+    FRONT = "front", "The hit comes from in front of the character, and pushes it backwards"
+    BACK = "back", "The hit comes from behind the character"
+    LEFT = "left", "The hit comes from the character's own left"
+    RIGHT = "right", "The hit comes from the character's own right"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClipSet(Record):
+    """A clip for each kind, direction and body part, all from one start pose."""
+
+    kind: tuple[ClipKind, ...] = setting((), "The kinds of clip to make. When empty, all five")
+    direction: tuple[HitSide, ...] = setting((), "The sides that the hits come from. When empty, all four")
+    hitbox: tuple[str, ...] = setting(
+        (),
+        "The parts or bones to hit. When empty, the chest, and for deaths and hit reactions also the head "
+        "and the thighs",
+        refers=Refers.HITBOX,
+    )
+    action: str = setting(
+        "", "The name of the action that has the start pose. When empty, the character's own animation"
+    )
+    frame: int | None = setting(
+        None,
+        "The frame that has the start pose. When not set, the first of the action or of the shot",
+        typical=1,
+        min=-1_000_000,
+        max=1_000_000,
+    )
+    strength: float = setting(
+        1.0, "Scales every hit. At 1 the hits suit the character's mass and size", min=0.1, max=10, soft_max=3
+    )
+    draws: int = setting(
+        3, "How many times a flagged clip is tried in all, before the best is kept", min=1, max=MOST_DRAWS
+    )
+    target: str = setting(
+        "",
+        "The character to make clips of. When empty, the selected one, or else the only one",
+        advanced=True,
+    )

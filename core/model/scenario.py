@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..errors import suggest
 from .bake import BakeSettings
+from .clip_set import ClipSet
 from .declare import FrameRange, Record, Unit, setting
 from .effects import CameraKick
 from .events import Event
@@ -84,6 +85,7 @@ class Scenario(Record):
     )
     bake: BakeSettings = setting(BakeSettings(), "How falls are baked")
     vary: Vary = setting(Vary(), "What a batch varies")
+    clip_set: ClipSet = setting(ClipSet(), "The clips of a set for a game")
     export: Export = setting(Export(), "How clips are written")
 
     @property

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from .clip_set import MOST_DRAWS, HitSide
 from .declare import Choice, FrameRange, Range, Record, Refers, Unit, setting
 from .ragdoll import Preset
 
@@ -24,6 +25,9 @@ class Vary(Record):
         None, "Lowest and highest strength of the hit", typical=(30.0, 140.0), min=0, unit=Unit.IMPULSE
     )
     hitbox: tuple[str, ...] = setting((), "The parts or bones to choose from", refers=Refers.HITBOX)
+    direction: tuple[HitSide, ...] = setting(
+        (), "The sides of the character that the hits come from, each in turn. A heading is added to these"
+    )
     heading: Range | None = setting(
         None,
         "Lowest and highest rotation of the hit's direction about Z",
@@ -54,5 +58,8 @@ class Vary(Record):
         min=0,
         max=30,
         unit=Unit.SECONDS,
+    )
+    draws: int = setting(
+        1, "How many times a flagged clip is tried in all, before the best is kept", min=1, max=MOST_DRAWS
     )
     target: str = setting("", "The character to make clips of. When empty, the first to fall", advanced=True)

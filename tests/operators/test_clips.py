@@ -4,6 +4,7 @@ import bpy
 import pytest
 
 from deadweight.addon import data
+from tests import shots
 from tests.shots import kill
 
 
@@ -27,6 +28,22 @@ def test_a_batch_from_the_panel_writes_its_clips_and_leaves_the_scene(scene, fal
     assert len(json.loads((tmp_path / "manifest.json").read_text())["clips"]) == 1
     assert (tmp_path / "Mannequin_0001.glb").is_file()
     assert (sorted(scene.objects.keys()), fallen.animation_data.action) == before
+
+
+def test_a_clip_set_is_made_of_the_selected_character_in_its_pose(scene, character, tmp_path):
+    shots.character(scene, "Bystander", location=(5, 0, 0), floor=False)
+    settings = data.scene_data(scene).clip_set
+    settings.kind.add().value, settings.direction.add().value = "hit_reaction", "left"
+    settings.hitbox.add().value = "upper_arm.L"
+    settings.frame = 12
+    (pose,) = shots.bones(scene, character, [12])
+    scene.frame_set(1)
+    bpy.ops.deadweight.clip_set(directory=str(tmp_path), jobs=1, sheet=False)
+    (clip,) = json.loads((tmp_path / "manifest.json").read_text())["clips"]
+    assert (clip["file"], clip["flags"]) == ("Mannequin_HitReaction_Left_UpperArmL.glb", [])
+    pelvis = pytest.approx(pose[shots.part(character, "pelvis"), :3, 3], abs=1e-4)
+    assert clip["start_position"] == pelvis and clip["end_position"] == pelvis
+    assert character.animation_data.action.name == "Walk"
 
 
 def test_baking_to_a_strip_lays_the_fall_above_the_walk(fallen):

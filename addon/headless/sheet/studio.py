@@ -36,11 +36,19 @@ FLOOR_SQUARES = 60
 
 
 def photograph(
-    scene: Scene, armatures: Sequence[Object], frames: Sequence[int], *, small: bool = False
+    scene: Scene,
+    armatures: Sequence[Object],
+    frames: Sequence[int],
+    *,
+    small: bool = False,
+    along: Sequence[float] | None = None,
 ) -> list[Picture]:
-    """Render each frame, at half size if `small` is set. The scene is left on the last of the frames."""
+    """Render each frame, at half size if `small` is set. The scene is left on the last of the frames.
+
+    The direction `along` points to the right in the pictures. Without it, the camera chooses its own side.
+    """
     with scratch_scene() as scratch, tempfile.TemporaryDirectory() as folder:
-        studio = Studio(scratch, scene, armatures, frames)
+        studio = Studio(scratch, scene, armatures, frames, along)
         if small:
             scratch.scene.render.resolution_percentage = 50
             scratch.scene.display.shading.show_shadows = False
@@ -62,7 +70,12 @@ class Studio:
     """Renders frames of `source` from one camera that sees the armatures on all of `frames`."""
 
     def __init__(
-        self, scratch: Scratch, source: Scene, armatures: Sequence[Object], frames: Sequence[int]
+        self,
+        scratch: Scratch,
+        source: Scene,
+        armatures: Sequence[Object],
+        frames: Sequence[int],
+        along: Sequence[float] | None = None,
     ) -> None:
         self._scratch, self._scene, self._source = scratch, scratch.scene, source
         self._materials: dict[tuple[float, ...], Material] = {}
@@ -78,7 +91,7 @@ class Studio:
         height = self._floor_height(outlines)
         if height is not None:
             self._add_floor(np.concatenate(outlines), height)
-        self._set_up_render(self._add_camera(outlines))
+        self._set_up_render(self._add_camera(outlines, _lying_line(outlines) if along is None else along))
 
     def shoot(self, frame: int, folder: Path) -> Path:
         """Render a frame to a PNG in the folder."""
@@ -181,11 +194,8 @@ class Studio:
         mesh.polygons.foreach_set("material_index", [(x + y) % 2 for x, y in cells])
         self._add(mesh).location = (*points.mean(axis=0)[:2], height)
 
-    def _add_camera(self, outlines: Sequence[Array]) -> Matrix:
-        """Look across the line along which the body ends up lying. Returns the camera's rotation."""
-        ground = np.concatenate([outlines[0], outlines[-1]])[:, :2]
-        along = np.linalg.eigh(np.cov(ground.T))[1][:, -1]
-        along = along if along @ (1, 1.001) > 0 else -along
+    def _add_camera(self, outlines: Sequence[Array], along: Sequence[float]) -> Matrix:
+        """Look across the direction `along`. Returns the camera's rotation."""
         azimuth = np.arctan2(along[1], along[0]) - np.pi / 2 - OBLIQUITY
         back = Vector((np.cos(azimuth), np.sin(azimuth), np.tan(ELEVATION)))
         rotation = back.to_track_quat("Z", "Y").to_matrix()
@@ -231,6 +241,13 @@ class Studio:
             sun: Any = bpy.data.lights.new("Sheet Sun", "SUN")
             sun.energy = 1.5
             self._add(sun).rotation_euler = sunward.to_track_quat("Z", "Y").to_euler()
+
+
+def _lying_line(outlines: Sequence[Array]) -> list[float]:
+    """The level direction along which the body ends up lying."""
+    ground = np.concatenate([outlines[0], outlines[-1]])[:, :2]
+    along = np.linalg.eigh(np.cov(ground.T))[1][:, -1]
+    return list(along if along @ (1, 1.001) > 0 else -along)
 
 
 def _renders(item: Object) -> bool:

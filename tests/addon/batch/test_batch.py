@@ -1,4 +1,6 @@
 import json
+import os
+import signal
 
 import bpy
 import pytest
@@ -23,10 +25,15 @@ def contents(folder):
 
 
 @pytest.fixture(scope="module")
-def alone(tmp_path_factory):
+def finished(tmp_path_factory):
     folder = tmp_path_factory.mktemp("alone")
     api.batch(SHOT, folder, jobs=1, **FBX)
-    return contents(folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def alone(finished):
+    return contents(finished)
 
 
 def test_the_manifest_describes_clips_that_differ(alone):
@@ -42,14 +49,14 @@ def test_the_manifest_describes_clips_that_differ(alone):
 
 
 @pytest.mark.slow
-def test_killed_workers_and_an_interruption_change_no_byte(alone, tmp_path, monkeypatch):
+def test_killed_workers_and_an_interruption_change_no_byte(alone, tmp_path, monkeypatch, request):
     start, asked = local._Process.start, []
 
-    def dying_at_first(process, packed, task):
-        asked.append(task)
+    def dying_at_first(process, *request):
+        asked.append(request)
         if len(asked) == 1:
-            process.kill()
-        return start(process, packed, task)
+            os.kill(process.solver.pid, signal.SIGTERM)
+        return start(process, *request)
 
     def interrupt(progress):
         if progress.done:
@@ -59,26 +66,27 @@ def test_killed_workers_and_an_interruption_change_no_byte(alone, tmp_path, monk
     with pytest.raises(KeyboardInterrupt):
         api.batch(SHOT, tmp_path, jobs=2, progress=interrupt, **FBX)
     assert len(contents(tmp_path)) == 1
-    earlier = len(asked)
-    api.batch(SHOT, tmp_path, jobs=2, **FBX)
-    assert len(asked) == earlier + 2
+    pool = request.getfixturevalue("own_process")
+    api.batch(SHOT, tmp_path, **FBX)
+    assert len(pool.tasks) == 2
     assert contents(tmp_path) == alone
 
 
-@pytest.mark.slow
-def test_falls_that_are_exported_again_in_another_way_give_the_bytes_of_a_fresh_batch(tmp_path, monkeypatch):
+def test_falls_that_are_exported_again_in_another_way_give_the_bytes_of_a_fresh_batch(
+    finished, copy_of, own_process, tmp_path
+):
     godot = {"count": 2, "sheet": False, "settings": {"preset": "godot", "single_file": True}}
-    api.batch(SHOT, tmp_path / "fresh", jobs=2, **godot)
-    api.batch(SHOT, tmp_path / "again", jobs=1, **FBX)
-    monkeypatch.delattr(local._Process, "start")
-    api.batch(SHOT, tmp_path / "again", jobs=1, **godot)
+    again = copy_of(finished)
+    api.batch(SHOT, again, **godot)
+    assert own_process.tasks == []
+    api.batch(SHOT, tmp_path / "fresh", **godot)
     fresh = contents(tmp_path / "fresh")
     assert sorted(fresh) == ["A_B.glb", "manifest.json"]
-    assert fresh.items() <= contents(tmp_path / "again").items()
+    assert fresh.items() <= contents(again).items()
 
 
 @pytest.mark.slow
-def test_workers_need_none_of_the_shots_libraries(scene, tmp_path, monkeypatch):
+def test_workers_need_none_of_the_shots_libraries(scene, tmp_path, monkeypatch, own_process):
     library, cast = tmp_path / "cast.blend", bpy.data.collections.new("Cast")
     guard = api.add_mannequin(scene, "Guard")
     for item in (guard, *guard.children):
@@ -89,13 +97,13 @@ def test_workers_need_none_of_the_shots_libraries(scene, tmp_path, monkeypatch):
         wanted.collections = ["Cast"]
     wanted.collections[0].override_hierarchy_create(scene, scene.view_layers[0], do_fully_editable=True)
     shot.set_up(scene.objects["Guard"])
-    path, start = shot.save(tmp_path / "shot.blend"), local._Process.start
+    path, start = shot.save(tmp_path / "shot.blend"), own_process.submit
 
     def elsewhere(*arguments):
         library.unlink(missing_ok=True)
         return start(*arguments)
 
-    monkeypatch.setattr(local._Process, "start", elsewhere)
+    monkeypatch.setattr(own_process, "submit", elsewhere)
     (clip,) = api.batch(path, tmp_path / "out", count=1, sheet=False).report["clips"]
     assert not library.exists()
     assert clip["flags"] == [] and clip["end_position"][2] < 0.4 < clip["start_position"][2]
@@ -121,27 +129,42 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(alone, tmp_path, chi
     assert contents(tmp_path) == alone
 
 
-def test_an_unknown_part_is_bad_input_and_leaves_nothing(tmp_path, capsys):
+def test_an_unknown_part_is_bad_input_and_leaves_nothing(tmp_path, capsys, own_process):
     (tmp_path / "shot.json").write_text(json.dumps(SHOT | {"vary": {"hitbox": ["haed"]}}))
     assert main(["batch", str(tmp_path / "shot.json"), "--jobs", "1", "--out", str(tmp_path / "out")]) == 2
     assert "'head'" in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.slow
-def test_a_batch_locks_its_folder_and_names_the_clips_left_from_an_earlier_one(tmp_path):
+def test_a_batch_locks_its_folder_and_names_the_clips_left_from_an_earlier_one(
+    finished, copy_of, own_process
+):
+    folder = copy_of(finished)
+
     def intrude(_progress):
         with pytest.raises(api.InputError, match="another run is writing"):
-            api.run(SHOT, tmp_path)
+            api.run(SHOT, folder)
 
     def stop(progress):
         if progress.done:
             raise KeyboardInterrupt
 
-    api.batch(SHOT, tmp_path, count=2, jobs=1, sheet=False, progress=intrude)
-    (warning,) = api.batch(SHOT, tmp_path, count=1, sheet=False).report["warnings"]
-    assert "earlier run" in warning and "A_B_0002.glb" in warning and "A_B_0001" not in warning
-    assert json.loads((tmp_path / "manifest.json").read_text())["warnings"] == []
+    (warning,) = api.batch(SHOT, folder, progress=intrude, **FBX | {"count": 1}).report["warnings"]
+    assert "earlier run" in warning and "A_B_0002.fbx" in warning and "A_B_0001" not in warning
+    assert json.loads((folder / "manifest.json").read_text())["warnings"] == []
     with pytest.raises(KeyboardInterrupt):
-        api.batch(SHOT | {"seed": 7}, tmp_path, count=2, jobs=1, sheet=False, progress=stop)
-    assert not (tmp_path / "manifest.json").exists()
+        api.batch(SHOT | {"seed": 7}, folder, progress=stop, **FBX)
+    assert not (folder / "manifest.json").exists()
+
+
+def test_directions_follow_the_characters_facing_and_a_knockdown_is_no_death(own_process, tmp_path):
+    turned = {
+        "character": [{"name": "C", "action": "Idle", "rotation": [0, 0, 90]}],
+        "event": [{"frame": 2, "type": "knockdown", "target": "C", "direction": [0, 0, 1], "impulse": 90}],
+    }
+    clips = api.batch(turned, tmp_path, count=2, vary={"direction": ["front", "left"]}, sheet=False).report[
+        "clips"
+    ]
+    assert [clip["kind"] for clip in clips] == ["knockdown"] * 2
+    assert [clip["parameters"]["direction"] for clip in clips] == [[-1, 0, 0], [0, -1, 0]]
+    assert clips[0]["end_position"][0] < -0.2 and clips[1]["end_position"][1] < -0.2

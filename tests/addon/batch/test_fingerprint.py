@@ -7,6 +7,7 @@ from deadweight import api
 from deadweight.addon import data
 from deadweight.addon.batch import launch
 from deadweight.addon.batch.fingerprint import scene_fingerprint
+from deadweight.addon.batch.running import Batch
 from deadweight.addon.blender import compat
 
 SHOT = {
@@ -25,7 +26,7 @@ SHOT = {
 
 
 def fingerprint():
-    return launch.order(bpy.context.scene, 1).fingerprint
+    return launch.order(bpy.context.scene).fingerprint
 
 
 def test_every_edit_changes_the_fingerprint(tmp_path):
@@ -73,14 +74,18 @@ def test_building_again_scrubbing_selecting_and_export_settings_keep_the_fingerp
     scene.frame_set(11)
     guard.select_set(not guard.select_get())
     data.scene_data(scene).vary.count = 5
+    data.scene_data(scene).clip_set.draws = 5
     data.scene_data(scene).export.format = "fbx"
     assert fingerprint() == first
 
 
 @pytest.mark.slow
-def test_a_resumed_batch_sees_an_obstacle_that_arrives_after_the_last_frame(tmp_path):
-    def clip(folder):
-        api.batch(bpy.context.scene, tmp_path / folder, count=1, jobs=1, sheet=False)
+def test_a_resumed_batch_sees_an_obstacle_that_arrives_after_the_last_frame(tmp_path, own_process):
+    def order():
+        return launch.order(bpy.context.scene, {"count": 1}, sheet=False)
+
+    def clip(order, folder):
+        list(Batch(order, tmp_path / folder).steps(own_process))
         return (tmp_path / folder / "G_0001.glb").read_bytes()
 
     api.build(SHOT | {"character": [{"name": "G", "action": "Idle"}]})
@@ -89,10 +94,11 @@ def test_a_resumed_batch_sees_an_obstacle_that_arrives_after_the_last_frame(tmp_
     for frame, place in ((13, (0, 3, 0.4)), (30, (0, 3, 0.4))):
         car.location = place
         car.keyframe_insert("location", frame=frame)
-    before = clip("resumed")
+    before = order()
     car.location.y = -2
     car.keyframe_insert("location", frame=30)
-    assert before != clip("resumed") == clip("fresh")
+    after = order()
+    assert clip(before, "resumed") != clip(after, "resumed") == clip(after, "fresh")
 
 
 def test_every_kind_of_object_modifier_and_constraint_can_be_read(scene):

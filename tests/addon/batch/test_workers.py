@@ -14,6 +14,7 @@ import pytest
 
 from deadweight.addon.batch import cluster, local
 from deadweight.addon.batch.local import LocalPool, WorkerError
+from deadweight.addon.workers import process
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs SIGSTOP")
 
@@ -30,11 +31,12 @@ def faulty_worker(tmp_path, monkeypatch, fault):
     script, tries = tmp_path / "worker.py", tmp_path / "tries"
     script.write_text(
         "import os, time\ninput()\n"
+        f"os.dup2(os.open(os.environ['TMPDIR'] + '/{local.OUTPUT}', os.O_WRONLY | os.O_CREAT), 2)\n"
         f"log = open({str(tries)!r}, 'a')\n"
         "print(*map(os.environ.get, ('TMPDIR', 'TEMP', 'TMP')), file=log, flush=True)\n"
         f"{fault}\n"
     )
-    monkeypatch.setattr(local, "BOOT", script)
+    monkeypatch.setattr(process, "script_command", lambda _: [sys.executable, "-S", script])
     return tries
 
 
@@ -51,6 +53,11 @@ def test_a_hung_worker_is_replaced_twice_and_its_temporary_folder_removed(tmp_pa
     folders = [set(line.split()) for line in tries.read_text().splitlines()]
     assert [len(each) for each in folders] == [1, 1, 1]
     assert not any(map(os.path.exists, set.union(*folders)))
+
+
+def test_a_worker_that_cannot_load_blender_says_how_to_find_the_cause(monkeypatch):
+    monkeypatch.setattr(process, "script_command", lambda _: [sys.executable, "-S", "-c", ""])
+    fails_in_one_line(LocalPool(1), "3 workers.*status 0.*deadweight demo")
 
 
 def test_local_workers_are_watched_without_threads(tmp_path, monkeypatch):
@@ -109,9 +116,9 @@ def start():
         return processes[-1], processes[-1].stdout.readline().decode().strip()
 
     yield started
-    for process in processes:
-        process.kill()
-        process.communicate()
+    for each in processes:
+        each.kill()
+        each.communicate()
 
 
 @pytest.mark.slow

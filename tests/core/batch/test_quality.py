@@ -3,9 +3,10 @@ from itertools import product
 import numpy as np
 import pytest
 
-from deadweight.core.batch.quality import Measures, acting_time, measure
+from deadweight.core.batch.quality import Measures, acting_time, measure, measure_standing
 from deadweight.core.dynamics.articulation import Articulation, RigidBody
 from deadweight.core.math.transforms import compose, from_angles
+from deadweight.core.model import ClipKind
 from deadweight.core.model.behavior import Behavior, Stagger, Writhe
 
 PLANK = Articulation(
@@ -49,3 +50,20 @@ def test_a_lying_body_with_a_foot_in_the_air_is_flagged(height, flags):
 def test_time_spent_acting_is_not_slow(behavior, flags):
     found = Measures(end_speed=0, settle_time=5, end_height=0, end_peak=0, plunge=0, sink=0, overbend=0)
     assert found.flags(acting_time(behavior)) == flags
+
+
+@pytest.mark.parametrize(
+    ("kind", "tilts", "heights", "footfalls", "flags"),
+    [
+        (ClipKind.HIT_REACTION, [0, 5, 0], [0.9] * 3, 0, []),
+        (ClipKind.HIT_REACTION, [0, 0.1, 0], [0.9] * 3, 0, ["no_reaction"]),
+        (ClipKind.STAGGER, [0, 5, 0], [0.9] * 3, 0, ["no_steps"]),
+        (ClipKind.STAGGER, [0, 5, 0], [0.9, 0.7, 0.9], 2, ["sunk"]),
+        (ClipKind.GET_UP, [90, 0], [0.1, 0.9], 0, []),
+        (ClipKind.GET_UP, [90, 60], [0.1, 0.55], 0, ["not_standing"]),
+    ],
+)
+def test_a_clip_that_ends_standing_has_flags_of_its_own(kind, tilts, heights, footfalls, flags):
+    turns = from_angles(np.radians([[tilt, 0, 0] for tilt in (0, *tilts)]))
+    poses = compose(turns, np.array([[0, 0, height] for height in (0.9, *heights)]))[:, None]
+    assert measure_standing(PLANK, poses[1:], poses[0], 0.0, footfalls).flags(kind) == flags

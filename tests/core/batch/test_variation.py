@@ -4,7 +4,7 @@ import pytest
 
 from deadweight.core.batch.variation import draw, find_original
 from deadweight.core.errors import InputError
-from deadweight.core.model import Character, Damage, Kill, Scenario, Vary
+from deadweight.core.model import Character, Damage, HitSide, Kill, Scenario, Vary
 from deadweight.core.model.behavior import Behavior, Brace
 from deadweight.core.rules import simulate
 
@@ -44,3 +44,20 @@ def test_listed_behaviors_are_drawn_and_the_others_are_kept():
     assert all(each.brace == own.brace and not each.clutch.enabled for each in drawn)
     assert all(1 <= each.dying_time <= 2 for each in drawn)
     assert draw(base, Vary(), 7, 1).behavior.applied_to(drawn[0]) == own
+
+
+def test_directions_come_in_turn_and_a_further_attempt_keeps_its_side():
+    base = replace(original(100), facing={9: (1, 0, 0)})
+    vary = Vary(direction=tuple(HitSide), impulse=(30, 140))
+    clips = [draw(base, vary, 7, number) for number in range(1, 6)]
+    assert [clip.hit.direction for clip in clips] == [
+        (-1, 0, 0),
+        (1, 0, 0),
+        (0, -1, 0),
+        (0, 1, 0),
+        (-1, 0, 0),
+    ]
+    again = draw(base, vary, 7, 3, attempt=2)
+    assert again == draw(base, vary, 7, 3, attempt=2)
+    assert (again.side, again.take, clips[2].take) == ("left", 1, 0)
+    assert again.hit.impulse != clips[2].hit.impulse

@@ -1,0 +1,95 @@
+"""Finds the moments of a clip that a game hangs sounds and effects on: footfalls, ground contact and rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from ..dynamics.articulation import Articulation
+from ..dynamics.layout import Layout
+from ..dynamics.terrain import Terrain
+from ..math.transforms import moved
+from ..math.vectors import Array, as_tuple, length
+from ..model import Vector
+from .quality import STILL
+
+# These heights above the ground are in metres, for a body of human size.
+LIFTED = 0.02  # a foot has left the ground
+PLANTED = 0.008  # it is down again
+HOVER = 0.05  # the most by which a planted foot's collision shape may be off the ground
+TOUCHING = 0.02
+PROPPED = 0.3  # a trunk that lies on its own limbs is no higher than this
+
+
+class MomentType(StrEnum):
+    HIT = "hit"
+    FOOTFALL = "footfall"
+    GROUND_CONTACT = "ground_contact"
+    REST = "rest"
+
+
+@dataclass(frozen=True)
+class ClipMoment:
+    type: str
+    step: int  # frames since the clip began
+    part: str
+    position: Vector  # in the scene
+
+
+class GroundContacts:
+    """Follows how far each body is from the ground, on every frame of a (frames, bodies, 4, 4) track."""
+
+    def __init__(
+        self,
+        articulation: Articulation,
+        layout: Layout,
+        parts: Sequence[str],
+        track: Array,
+        terrains: Sequence[Terrain],
+        size: float,
+    ) -> None:
+        self._articulation, self._layout, self._parts = articulation, layout, parts
+        self._track, self._terrains, self._size = track, terrains, size
+
+    def _lowest(self, body: int) -> tuple[Array, Array]:
+        """The body's lowest point on each frame, and its height above the ground at human size."""
+        points = moved(self._track[:, body, None], self._articulation.points[body])
+        lowest = points[np.arange(len(points)), points[..., 2].argmin(axis=1)]
+        gaps = np.full(len(points), np.inf)
+        for step, (point, terrain) in enumerate(zip(lowest, self._terrains, strict=True)):
+            # The search starts at the body's centre, so that a table above it is not taken for the ground.
+            if ground := terrain.ground(point, self._track[step, body, 2, 3] - point[2], self._size):
+                gaps[step] = (point[2] - ground.point[2]) / self._size
+        return lowest, gaps
+
+    def footfalls(self) -> list[ClipMoment]:
+        """Each time that a foot which was lifted comes down."""
+        found = []
+        for leg in self._layout.legs:
+            foot = leg.bodies[:3][-1]
+            points, gaps = self._lowest(foot)
+            is_lifted = False
+            for step, gap in enumerate(gaps - np.clip(gaps.min(), 0, HOVER)):
+                if is_lifted and gap < PLANTED:
+                    place = as_tuple(np.append(self._track[step, foot, :2, 3], points[step, 2]))
+                    found.append(ClipMoment(MomentType.FOOTFALL, step, self._parts[foot], place))
+                is_lifted = gap > LIFTED or (is_lifted and gap >= PLANTED)
+        return sorted(found, key=lambda moment: moment.step)
+
+    def landing(self, first: int) -> ClipMoment | None:
+        """When the trunk or the head first reaches the ground, from the step `first` on."""
+        bodies = list(dict.fromkeys([*self._layout.trunk, self._layout.head]))
+        points, gaps = (np.array(each)[:, first:] for each in zip(*map(self._lowest, bodies), strict=True))
+        if gaps.min() > PROPPED:
+            return None
+        step = int((gaps.min(axis=0) < max(gaps.min(), 0) + TOUCHING).argmax())
+        row = int(gaps[:, step].argmin())
+        part = self._parts[bodies[row]]
+        return ClipMoment(MomentType.GROUND_CONTACT, first + step, part, as_tuple(points[row, step]))
+
+    def rest(self, fps: float) -> ClipMoment:
+        """When the last movement that anyone would notice ends."""
+        speeds = length(np.diff(self._track[..., :3, 3], axis=0)).max(axis=1) * fps / self._size
+        step = int(np.flatnonzero(speeds > STILL).max(initial=-1)) + 1
+        return ClipMoment(MomentType.REST, step, self._parts[0], as_tuple(self._track[step, 0, :3, 3]))
