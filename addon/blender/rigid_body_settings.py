@@ -1,5 +1,6 @@
 """Rigid body and constraint settings, between Blender and plain records."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -60,9 +61,11 @@ def _used_setting_names(joint_type: str) -> tuple[str, ...]:
     return tuple(name for name in _joint_setting_names() if not any(word in name for word in left_out))
 
 
-def apply_settings(target: Any, settings: Settings) -> None:
+def apply_settings(target: Any, settings: Iterable[tuple[str, object]]) -> None:
+    """Write only the values that differ, because each write makes Blender evaluate the object again."""
     for name, value in settings:
-        if plain(getattr(target, name)) != value:
+        now = getattr(target, name)
+        if (now[:] if type(value) is tuple else now) != value:
             setattr(target, name, value)
 
 

@@ -1,7 +1,7 @@
 """Creates temporary private scenes, so that work can be done without touching the artist's scene."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any, TypeVar
 
 import bpy
@@ -94,20 +94,26 @@ def scratch_scene() -> Iterator[Scratch]:
 
 
 @contextmanager
-def scratch_world() -> Iterator[Scratch]:
-    """Create a private scene with a rigid body world.
+def physics_context(scratch: Scratch) -> Iterator[None]:
+    """Work with the rigid body world of a private scene, which is given one if it has none.
 
     Linking an object to the world's collections gives it rigid body settings. The scene is also the context's
     scene inside the block, because setting a rigid body property invalidates the cache of the context's
     scene, which would otherwise be the artist's.
     """
-    with (
-        scratch_scene() as scratch,
-        # Override the view layer too. An operator updates it, and crashes if it belongs to another scene.
-        bpy.context.temp_override(scene=scratch.scene, view_layer=scratch.scene.view_layers[0]),
-    ):
-        bpy.ops.rigidbody.world_add()
-        world = scratch.scene.rigidbody_world
-        world.collection = scratch.own(bpy.data.collections.new(".Deadweight Bodies"))
-        world.constraints = scratch.own(bpy.data.collections.new(".Deadweight Joints"))
+    scene = scratch.scene
+    # Override the view layer too. An operator updates it, and crashes if it belongs to another scene.
+    with _handlers_paused(), bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
+        if not scene.rigidbody_world:
+            bpy.ops.rigidbody.world_add()
+            world = scene.rigidbody_world
+            world.collection = scratch.own(bpy.data.collections.new(".Deadweight Bodies"))
+            world.constraints = scratch.own(bpy.data.collections.new(".Deadweight Joints"))
+        yield
+
+
+@contextmanager
+def scratch_world() -> Iterator[Scratch]:
+    """Create a private scene with a rigid body world; see `physics_context`."""
+    with closing(Scratch()) as scratch, physics_context(scratch):
         yield scratch

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,16 +23,25 @@ from ...core.dynamics.terrain import Terrain
 from ...core.math.transforms import blend, compose, smoothstep, translation
 from ...core.math.vectors import Array, length
 from ...core.rules.strength import STANDING_STRENGTH
-from ..blender.rigid_body_settings import apply_settings, limit_settings, only_layer
+from ..blender.rigid_body_settings import limit_settings, only_layer
 from .pulls import PullSprings
 from .world import World
 
-MOTOR = (("type", "MOTOR"), ("use_motor_ang", True), ("motor_ang_max_impulse", 0.0))
+MOTOR = (
+    ("type", "MOTOR"),
+    ("use_motor_ang", True),
+    ("motor_ang_max_impulse", 0.0),
+    ("motor_ang_target_velocity", 0.0),
+)
 ANCHOR = RigidBody("SPHERE", 0.01 * np.eye(3), 1.0, (("collision_collections", only_layer(0)),))
 EASING_TIME = 0.25  # s over which the step out of an overlap at the start is shown
 TOPPLING_TIME = 1.2  # s that an upright arm needs to fall over when it is let go
 NUDGE = 0.01  # m/s: a jolt that undoes the settling, and is too slight for any behavior to react to
+DAMPING_STEP = 2.5  # 1/s: damping is set again once it is this far off, since that costs a third of a tick
 _BETWEEN_FRAMES = 1e-6  # s
+
+ReadTerrain = Callable[[FallContext, Array, float], Terrain]
+"""Gives the set around a character, from its poses and its speed."""
 
 
 def _set_motor(motor: RigidBodyConstraint, speed: float, torque: float) -> None:
@@ -42,7 +52,7 @@ def _set_motor(motor: RigidBodyConstraint, speed: float, torque: float) -> None:
 class SimArticulation:
     """Keeps its state when the world is rebuilt, which happens when a body nears the edge of the floor."""
 
-    def __init__(self, sim_input: SimInput, step_seconds: float) -> None:
+    def __init__(self, sim_input: SimInput, step_seconds: float, terrain: ReadTerrain) -> None:
         self.input, self.articulation = sim_input, sim_input.articulation
         articulation, state, release = self.articulation, sim_input.state, sim_input.release
         self.stack = None
@@ -51,12 +61,13 @@ class SimArticulation:
         self.is_new = release is not None and sim_input.age == 0
         pushes = sim_input.pushes
         if self.is_new and self.stack:
-            state = launch(self.stack.context)
+            context = self.stack.context
+            state = launch(context, partial(terrain, context, state.poses, 0.0))
         elif self.is_new and release and release.push:
             pushes = (release.push, *pushes)
         for push in pushes:
             state = pushed(articulation, state, push)
-        self.state, self.track = state, [state.poses]
+        self.state, self.track, self._terrain = state, [state.poses], terrain
         self.awake, self.indices = False, list[int]()
         self.sleep = SleepTest(articulation, state.poses, TICK, still=sim_input.asleep)
         self.sleep.speeds = length(state.linear) + length(state.angular) * articulation.radii
@@ -83,7 +94,7 @@ class SimArticulation:
     def enter(self, world: World) -> None:
         self._world, self.awake = world, False
         self._guided: set[int] = set()
-        self._kept, self._grips = (1.0, 1.0), dict[int, float]()
+        self._rates, self._grips = (0.0, 0.0), dict[int, float]()
         self._motors: list[tuple[int, int, RigidBodyConstraint]] = []
         self._joints: list[RigidBodyConstraint] = []
         self._assists: list[RigidBodyConstraint] = []
@@ -150,22 +161,27 @@ class SimArticulation:
         """Apply keyed settings. Bullet fixes a joint's limits when the world is built."""
         if change.is_joint:
             settings = tuple(each for each in change.settings if each[0] != "limits")
-            apply_settings(self._joints[change.index], settings)
+            self._world.change_constraint(self._joints[change.index], settings)
             return
         self.settings[change.index] |= dict(change.settings)
         self._world.change(self.indices[change.index], change.settings)
-        self._kept, self._grips = (math.nan, math.nan), {}
+        self._rates, self._grips = (math.nan, math.nan), {}
 
     def damp(self, rate: float, spin_rate: float = 0.0) -> None:
         """Slow every body at this rate, in 1/s, and its spin by more, on top of its own damping."""
-        kept = math.exp(-rate), math.exp(-rate - spin_rate)
-        if kept != self._kept:
-            self._kept = kept
+        rates = rate, rate + spin_rate
+        is_near = all(
+            new == old or (new and abs(new - old) < max(DAMPING_STEP, old / 4))
+            for new, old in zip(rates, self._rates, strict=True)
+        )
+        if not is_near:
+            self._rates = rates
+            kept = math.exp(-rates[0]), math.exp(-rates[1])
             for index, own in zip(self.indices, self.settings, strict=True):
                 linear, angular = 1 - own["linear_damping"], 1 - own["angular_damping"]
                 self._world.damp(index, 1 - kept[0] * linear, 1 - kept[1] * angular)
 
-    def control(self, gravity: Array, terrain: Callable[[], Terrain], others: Callable[[], bool]) -> None:
+    def control(self, gravity: Array, others: Callable[[], bool]) -> None:
         """Run the controllers, and set the motors for the coming tick."""
         if self.stack is None:
             return
@@ -175,6 +191,7 @@ class SimArticulation:
             self._stirred_for, self.jolt = self._stirred_for - TICK, max(self.jolt, NUDGE)
         if self._guided and self.stack.context.support(age) < STANDING_STRENGTH:
             self.jolt = math.inf  # Legs that are too weak let go of their steps, as after a hard hit.
+        terrain = partial(self._terrain, self.stack.context, self.poses, self.speed)
         seen = Observation(
             self.stack.context, age, self.state, self.sleep.speeds, gravity, terrain, others, self.jolt
         )
@@ -184,8 +201,9 @@ class SimArticulation:
             self.holder_still_for += TICK
         self.command, self.jolt = command, 0.0
         speeds, torques = motor_commands(seen, command)
+        speed_rows, most = speeds.tolist(), torques.tolist()
         for row, axis, motor in self._motors:
-            _set_motor(motor, speeds.item(row, axis), torques.item(row))
+            _set_motor(motor, speed_rows[row][axis], most[row])
         for motor, (speed, torque) in zip(self._assists, (command.roll, command.pitch), strict=True):
             _set_motor(motor, speed, torque)
         self.damp(command.damping, command.spin_damping)

@@ -13,7 +13,6 @@ from ...core.control.signals import TICK
 from ...core.dynamics.job import Change, Link, on_frame
 from ...core.math.transforms import inverted, translation
 from ...core.math.vectors import Array, length
-from ..blender.rigid_body_settings import apply_settings
 from .articulation import ANCHOR, SimArticulation
 from .obstacles import SimObstacle
 from .overlaps import NO_LIMITS
@@ -106,7 +105,7 @@ class SimLink:
     def change(self, change: Change) -> None:
         self._settings |= dict(change.settings)
         for constraint in self._constraints:
-            apply_settings(constraint, change.settings)
+            self._world.change_constraint(constraint, change.settings)
 
     def move(self, step: int) -> None:
         """Carry the anchor to where it is at that step, during the world's next step."""
@@ -119,7 +118,7 @@ class SimLink:
         if self.partner:
             is_drawn = step >= len(self._shares) or not self.link.draw
             for constraint, is_used in zip(self._constraints, (not is_drawn, is_drawn), strict=True):
-                apply_settings(constraint, (("enabled", is_used and self.is_on),))
+                self._world.change_constraint(constraint, (("enabled", is_used and self.is_on),))
 
 
 def stir_held(links: Sequence[SimLink], step: int, steps: int) -> None:

@@ -1,47 +1,120 @@
-"""Keeps the objects that private worlds are made of, so that the next job can use them again.
+"""Keeps a private scene and the objects of its rigid body world, so that the next job can use them again.
 
-Removing a data-block takes Blender longer the more of them a file has, and a fall needs about ninety.
+Adding and removing a data-block takes Blender longer the more of them a file has, and a fall needs about
+eighty. Bullet's own world is built anew for each job, so a result does not depend on the jobs before it.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
-from bpy.types import Collection, Object
+from bpy.types import Object, RigidBodyConstraint, Scene
 
-from ...core.dynamics.articulation import Settings
-from ..blender.rigid_body_settings import all_joint_settings, apply_settings
+from ...core.dynamics.articulation import RigidBody, Settings
+from ..blender.meshes import fill_mesh
+from ..blender.rigid_body_settings import all_joint_settings, apply_settings, body_settings
+from ..blender.scratch import Scratch, physics_context
 
 
 class ObjectPool:
-    """Adds objects with fresh settings to a world's collections. Close the pool after the last job."""
+    """Hands out bodies and constraints with just the settings asked for.
+
+    Close it before any other rigid body is deleted. Blender takes such a body out of every scene's world,
+    which corrupts those that it is not in. A closed pool can be used again.
+    """
 
     def __init__(self) -> None:
+        self._scratch: Scratch | None = None
         self._bodies: list[Object] = []
+        self._shapes: dict[Object, RigidBody] = {}
         self._holders: list[Object] = []
-        self._defaults: Settings = ()
+        self._changed: dict[RigidBodyConstraint, set[str]] = {}  # settings that may not have their default
+        self._body_defaults: dict[str, object] = {}
+        self._joint_defaults: dict[str, object] = {}
 
-    def add_body(self, bodies: Collection) -> Object:
-        """Add an object with an empty mesh. Removing the last world has cleared its rigid body settings."""
-        if len(bodies.objects) == len(self._bodies):
+    @contextmanager
+    def scene(self) -> Iterator[Scene]:
+        """Work in the private scene. All other methods but `close` must be called inside this block."""
+        self._scratch = self._scratch or Scratch()
+        with physics_context(self._scratch):
+            yield self._scratch.scene
+
+    @property
+    def _world(self) -> Any:
+        assert self._scratch
+        return self._scratch.scene.rigidbody_world
+
+    @property
+    def body_count(self) -> int:
+        """How many bodies are in the world. One leaves it only when the world is cleared."""
+        return len(self._world.collection.objects)
+
+    def body(self, index: int, rigid_body: RigidBody) -> Object:
+        """Return the world's body with this index, or its next, with that shape and those settings."""
+        if index == len(self._bodies):
             self._bodies.append(_new_object(bpy.data.meshes.new(".Deadweight")))
-        item: Any = self._bodies[len(bodies.objects)]
-        item.data.clear_geometry()
-        bodies.objects.link(item)
+        item: Any = self._bodies[index]
+        if index == self.body_count:
+            self._world.collection.objects.link(item)
+            item.rigid_body.mesh_source = "BASE"
+        if self._shapes.get(item) is not rigid_body:
+            item.data.clear_geometry()
+            fill_mesh(item.data, rigid_body.points, rigid_body.triangles)
+            self._shapes[item] = rigid_body
+        self._body_defaults = self._body_defaults or dict(body_settings(item.rigid_body))
+        own = {"collision_shape": rigid_body.shape, "mass": rigid_body.mass, **dict(rigid_body.settings)}
+        apply_settings(item.rigid_body, (self._body_defaults | own).items())
         return item
 
-    def add_constraint(self, constraints: Collection) -> Object:
-        if len(constraints.objects) == len(self._holders):
+    def constraint(self, index: int, settings: Settings) -> RigidBodyConstraint:
+        """Return the world's constraint with this index, or its next, with those settings."""
+        if index == len(self._holders):
             self._holders.append(_new_object(None))
-        item: Any = self._holders[len(constraints.objects)]
-        constraints.objects.link(item)
-        self._defaults = self._defaults or all_joint_settings(item.rigid_body_constraint)
-        apply_settings(item.rigid_body_constraint, self._defaults)
-        return item
+        item: Any = self._holders[index]
+        if index == len(self._world.constraints.objects):
+            self._world.constraints.objects.link(item)
+        constraint: RigidBodyConstraint = item.rigid_body_constraint
+        self._joint_defaults = self._joint_defaults or dict(all_joint_settings(constraint))
+        wanted = dict(settings)
+        stale = self._changed.get(constraint, set()) - wanted.keys()
+        apply_settings(constraint, [*((name, self._joint_defaults[name]) for name in stale), *settings])
+        self._changed[constraint] = set(wanted)
+        return constraint
+
+    def change_constraint(self, constraint: RigidBodyConstraint, settings: Settings) -> None:
+        """Change settings, including any that the constraint was not handed out with."""
+        self._changed[constraint].update(name for name, _ in settings)
+        apply_settings(constraint, settings)
+
+    def loosen_constraints(self, first: int) -> None:
+        """Keep the constraints from this index on out of Bullet's world."""
+        for item in self._world.constraints.objects[first:]:
+            if item.rigid_body_constraint.object1:
+                item.rigid_body_constraint.object1 = None
+
+    def clear(self) -> None:
+        """Remove the private scene, and keep the objects."""
+        if self._scratch is None:
+            return
+        with self.scene() as scene:
+            # Blender frees bodies first, and then reads them to free constraints. So Bullet's world is built
+            # once more without any, and from plain shapes because those are quick.
+            self.loosen_constraints(0)
+            for item in self._world.collection.objects:
+                item.rigid_body.collision_shape, item.rigid_body.kinematic = "SPHERE", True
+            scene.frame_set(1)
+            scene.frame_set(2)
+            bpy.ops.rigidbody.world_remove()
+        self._scratch.close()
+        self._scratch = None
 
     def close(self) -> None:
+        self.clear()
         blocks: list[Any] = [*self._holders, *self._bodies, *(item.data for item in self._bodies)]
         if blocks:
             bpy.data.batch_remove(blocks)
+        self._bodies, self._shapes, self._holders, self._changed = [], {}, [], {}
 
 
 def _new_object(mesh: Any) -> Object:

@@ -26,10 +26,11 @@ class SimObstacle:
         self.indices: list[int] = []
         self._shape, self._step = shape, 0
         self._offset, self._reach = np.eye(4), np.inf
+        self._into_slab: Array | None = None
 
     def enter(self, world: World, step: int, origin: Array, reach: float) -> None:
         """An endless floor is a slab around the origin, since a huge one would cost Bullet its precision."""
-        self._world, self._step = world, step
+        self._world, self._step, self._into_slab = world, step, None
         bodies, poses = self.obstacle.articulation.bodies, on_frame(self.track, step)
         if self.obstacle.endless:
             centre = moved(inverted(poses[0]), origin)
@@ -49,17 +50,22 @@ class SimObstacle:
         """Whether any of the points is nearing the edge of the floor's slab."""
         if not self.obstacle.endless:
             return False
-        local = moved(inverted(rigid(on_frame(self.track, self._step)[0]) @ self._offset), points)
+        if self._into_slab is None:
+            self._into_slab = inverted(rigid(on_frame(self.track, self._step)[0]) @ self._offset)
+        local = moved(self._into_slab, points)
         return bool(np.abs(local[:, :2]).max() > self._reach - FLOOR_MARGIN - speed / 10)
 
     def move(self, step: int) -> None:
         """Carry it to its pose at that step, during the world's next step."""
         if step < len(self.track) and not np.array_equal(self.track[step], self.track[self._step]):
             self._world.hold(self.indices, self.track[step] @ self._offset, scaled=True)
+            self._into_slab = None
         self._step = min(step, len(self.track) - 1)
 
     def sweep(self, step: int, seconds: float) -> tuple[Array, float] | None:
         """Return its bounding boxes at that step and its speed on the way, or None if it does not move."""
+        if len(self.track) == 1:
+            return None
         before, after = on_frame(self.track, [self._step, step])
         if np.array_equal(before, after):
             return None

@@ -1,10 +1,12 @@
 """Lets bodies that start inside each other pass through each other until they have come apart."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...core.dynamics.articulation import RigidBody
 from ...core.dynamics.contact import boxes, overlap, touching
 from ...core.dynamics.hull_skinning import outline
 from ...core.math.transforms import moved
@@ -21,13 +23,9 @@ MOST_POINTS = 64
 class Overlaps:
     def __init__(self, world: World, members: Sequence[SimArticulation]) -> None:
         """Create this before any obstacle or anchor is added, because it relies on the bodies' indices."""
-        self._points = np.array(
-            [
-                np.resize(_thinned(body.points), (MOST_POINTS, 3))
-                for m in members
-                for body in m.articulation.bodies
-            ]
-        )
+        hulls = [_thinned(body) for member in members for body in member.articulation.bodies]
+        count = max(map(len, hulls))
+        self._points = np.array([points.take(range(count), axis=0, mode="wrap") for points in hulls])
         owners = np.array([index for index, member in enumerate(members) for _ in member.indices])
         released = np.array([m.is_new for m in members])[owners]
         ours = np.array([member.stack is not None for member in members])[owners]
@@ -47,7 +45,7 @@ class Overlaps:
         if not len(pairs):
             return np.zeros(0)
         first, second = (moved(poses[side, None], self._points[side]) for side in pairs.T)
-        return overlap(first, second)
+        return overlap(first, second, APART)
 
     def follow(self, poses: Array) -> None:
         apart = self._depths(self._pairs, poses) < APART
@@ -58,5 +56,7 @@ class Overlaps:
         self._pairs = self._pairs[~apart]
 
 
-def _thinned(points: Array) -> Array:
+@lru_cache(maxsize=1024)
+def _thinned(body: RigidBody) -> Array:
+    points = body.points
     return points if len(points) <= MOST_POINTS else points[outline(points, MOST_POINTS)]

@@ -12,7 +12,6 @@ from ...core.control.signals import Pull
 from ...core.dynamics.articulation import RigidBody
 from ...core.math.transforms import translation
 from ...core.math.vectors import Array, length
-from ..blender.rigid_body_settings import apply_settings
 from .world import World
 
 FREQUENCY = 16.0  # rad/s of each spring, for a body of human size
@@ -46,7 +45,7 @@ class PullSprings:
             mass = float(shares[row] * self._masses[row])
             values = {"stiffness": self._frequency**2, "damping": 2 * DAMPING_RATIO * self._frequency}
             settings = [(f"spring_{name}_{axis}", mass * values[name]) for name in values for axis in "xyz"]
-            apply_settings(self._springs[row], (*settings, ("enabled", mass > 0)))
+            self._world.change_constraint(self._springs[row], (*settings, ("enabled", mass > 0)))
         self._shares = shares
 
     def move(self, pull: Pull | None, poses: Array, share: float) -> None:

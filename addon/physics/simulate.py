@@ -6,6 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from ...core.control.controllers.settling import FAST
+from ...core.control.fall_context import FallContext
 from ...core.control.signals import TICK
 from ...core.dynamics.contact import boxes, envelope, touching
 from ...core.dynamics.job import SimJob, SimResult, on_frame
@@ -14,7 +15,6 @@ from ...core.dynamics.terrain import Terrain
 from ...core.math.transforms import CORNERS
 from ...core.math.vectors import Array, length, unit
 from ..blender.progress import checkpoint
-from ..blender.scratch import scratch_world
 from .articulation import SimArticulation
 from .links import SimLink, stir_held
 from .object_pool import ObjectPool
@@ -23,7 +23,7 @@ from .overlaps import Overlaps
 from .terrain import ObstacleShape
 from .world import World
 
-SUBSTEP_RATE = 360  # per second
+SUBSTEP_RATE = 240  # per second
 ITERATIONS = 20
 LINKED_ITERATIONS = 150  # a whole body that hangs from a light hand would stretch the arm
 LONGEST_STRIDE = 0.02  # m in a substep; with more, a hand passes through a thin wall
@@ -32,21 +32,22 @@ PLUNGE = 10.0  # m/s: from this speed on, a fall may be one that never lands
 FLOOR_REACH = 30.0  # m, and more for a fast body
 WAKING_GAP = 0.03  # m
 SIGHT = 1.0  # of a character's size: how far around it its controllers see the set
-SPLITS = (1, 3, 5, 15)  # steps in a tick. Each divides its substeps, so the split does not change the fall
+SPLITS = (1, 2, 5, 10)  # steps in a tick. Each divides its substeps, so the split does not change the fall
 
 
 def simulate(job: SimJob, pool: ObjectPool) -> SimResult:
     run = _Run(job)
     iterations = LINKED_ITERATIONS if any(each.links for each in job.inputs) else ITERATIONS
     while not run.is_over:
-        with scratch_world() as scratch:
-            world = World(scratch.scene, pool, run.origin(), run.gravity(), run.step_seconds, iterations)
-            try:
-                run.enter(world)
+        with pool.scene() as scene:
+            world = World(scene, pool, run.origin(), run.gravity(), run.step_seconds, iterations)
+            run.fill(world)
+            if is_usable := not world.has_spare_bodies:
+                run.start()
                 while run.tick():
                     checkpoint()
-            finally:
-                world.dismantle()
+        if not is_usable:
+            pool.clear()
     tracks, memories = zip(*(member.result(run.times) for member in run.members), strict=True)
     return SimResult(list(tracks), list(memories))
 
@@ -61,10 +62,10 @@ class _Run:
         self.step_seconds = TICK / self._split
         self._step, self._steps = 0, math.ceil(self.times[-1] / self.step_seconds - 1e-6)
         self.is_over = not self._steps
-        self.members = [SimArticulation(each, self.step_seconds) for each in job.inputs]
         self._obstacles = [
             SimObstacle(ObstacleShape(each), self._per_step(each.track)) for each in job.obstacles
         ]
+        self.members = [SimArticulation(each, self.step_seconds, self._terrain) for each in job.inputs]
         holders: list[SimArticulation | SimObstacle] = [*self.members, *self._obstacles]
         self._links = [
             SimLink(link, member, None if link.holder is None else holders[link.holder], self._per_step)
@@ -88,8 +89,7 @@ class _Run:
     def gravity(self) -> Array:
         return on_frame(self._job.environment.gravity, self._frame())
 
-    def enter(self, world: World) -> None:
-        """Fill the world, and give every body its velocity."""
+    def fill(self, world: World) -> None:
         self._world, self._gravity, self._changed_until = world, self.gravity(), -1
         origin = self.origin()
         for member in self.members:
@@ -103,6 +103,10 @@ class _Run:
             obstacle.enter(world, self._step, origin, FLOOR_REACH + farthest + fastest)
         for link in self._links:
             link.enter(world, self._step)
+
+    def start(self) -> None:
+        """Start the filled world, and give every body its velocity."""
+        world = self._world
         self._apply_keys()
         world.start()
         for link in self._links:
@@ -219,9 +223,7 @@ class _Run:
             self.is_over = True
             return False
         for member in awake:
-            member.control(
-                self._gravity, partial(self._terrain, member), partial(self._touches_others, member)
-            )
+            member.control(self._gravity, partial(self._touches_others, member))
         fastest = max([member.speed for member in awake] + [speed for _, speed in stirring], default=0)
         closing = self._closing_speed(awake, fastest)
         for part in range(self._split):
@@ -247,11 +249,10 @@ class _Run:
         points = np.array([member.poses[0, :3, 3] for member in self.members])
         return any(obstacle.is_left_behind(points, speed) for obstacle in self._obstacles)
 
-    def _terrain(self, member: SimArticulation) -> Terrain:
-        assert member.stack is not None
-        reach = (SIGHT + 0.5) * member.stack.context.size + 0.5 * member.speed
-        box = member.poses[0, :3, 3] + np.array([[-reach], [reach]])
-        found = (each.terrain(member.articulation.bodies[0], box) for each in self._obstacles)
+    def _terrain(self, context: FallContext, poses: Array, speed: float) -> Terrain:
+        reach = (SIGHT + 0.5) * context.size + 0.5 * speed
+        box = poses[0, :3, 3] + np.array([[-reach], [reach]])
+        found = (each.terrain(context.articulation.bodies[0], box) for each in self._obstacles)
         return Terrain.joined([each for each in found if each])
 
     def _touches_others(self, member: SimArticulation) -> bool:

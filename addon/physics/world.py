@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import Object, RigidBodyConstraint, Scene
 from mathutils import Matrix
 
 from ...core.dynamics.articulation import RigidBody, Settings
 from ...core.math.vectors import Array
-from ..blender.meshes import fill_mesh
 from ..blender.rigid_body_settings import apply_settings
 from .object_pool import ObjectPool
 
@@ -27,7 +25,8 @@ class World:
         self._scene, self._pool = scene, pool
         self._origin = origin
         self._bodies: list[Object] = []
-        self._frame = 0
+        self._held: dict[int, bytes] = {}  # the pose that each kinematic body was last carried to
+        self._constraint_count = self._frame = 0
         scene.render.fps, scene.render.fps_base = FPS, 1
         self.set_gravity(gravity)
         self._world: Any = scene.rigidbody_world
@@ -43,14 +42,11 @@ class World:
 
     def add_body(self, rigid_body: RigidBody, pose: Array, *, fixed: bool = False) -> int:
         """Add a body that stays where it is placed until it is let go, and return its index."""
-        item: Any = self._pool.add_body(self._world.collection)
-        fill_mesh(item.data, rigid_body.points, rigid_body.triangles)
+        item = self._pool.body(len(self._bodies), rigid_body)
         item.matrix_world = self._matrix(pose)
-        body = item.rigid_body
-        body.type = "PASSIVE" if fixed else "ACTIVE"
-        body.kinematic = not fixed
-        body.collision_shape, body.mass, body.mesh_source = rigid_body.shape, rigid_body.mass, "BASE"
-        apply_settings(body, rigid_body.settings)
+        apply_settings(
+            item.rigid_body, (("type", "PASSIVE" if fixed else "ACTIVE"), ("kinematic", not fixed))
+        )
         self._bodies.append(item)
         return len(self._bodies) - 1
 
@@ -58,13 +54,19 @@ class World:
         self, first: int, second: int, frame: Array, settings: Settings
     ) -> RigidBodyConstraint:
         """Join two bodies. Bullet fixes the frame in each from where they stand at `start`."""
-        item = self._pool.add_constraint(self._world.constraints)
-        item.matrix_world = self._matrix(frame)
-        constraint = item.rigid_body_constraint
-        assert constraint is not None
-        constraint.object1, constraint.object2 = self._bodies[first], self._bodies[second]
-        apply_settings(constraint, settings)
+        constraint: Any = self._pool.constraint(self._constraint_count, settings)
+        self._constraint_count += 1
+        constraint.id_data.matrix_world = self._matrix(frame)
+        apply_settings(constraint, (("object1", self._bodies[first]), ("object2", self._bodies[second])))
         return constraint
+
+    def change_constraint(self, constraint: RigidBodyConstraint, settings: Settings) -> None:
+        self._pool.change_constraint(constraint, settings)
+
+    @property
+    def has_spare_bodies(self) -> bool:
+        """Whether bodies of an earlier job are left over. Even idle ones would change a fall's digits."""
+        return self._pool.body_count > len(self._bodies)
 
     def loosen(self, constraint: RigidBodyConstraint) -> None:
         """Keep a constraint out of the world until it is fastened."""
@@ -77,24 +79,11 @@ class World:
         constraint.type = constraint.type  # setting the type is what makes Blender tell Bullet
 
     def start(self) -> None:
+        self._pool.loosen_constraints(self._constraint_count)
+        self.step(1)
         # Only an active dependency graph steps physics, and updating a view layer makes it so.
         self._scene.view_layers[0].update()
         self.step(1)
-        self.step(1)
-
-    def dismantle(self) -> None:
-        """Call before the scene is removed. Blender frees bodies first, then reads them to free constraints.
-
-        A constraint that has lost a body is freed properly by the next step.
-        """
-        for item in self._world.constraints.objects:
-            constraint = item.rigid_body_constraint
-            constraint.object1, constraint.type = None, constraint.type
-        if self._frame:
-            self.step(1)
-        # Deleting a body takes it out of every scene's world, which corrupts all but its own. So its own
-        # must have let go of it first.
-        bpy.ops.rigidbody.world_remove()
 
     def step(self, substeps: int) -> None:
         if self._world.substeps_per_frame != substeps:
@@ -112,7 +101,10 @@ class World:
     def hold(self, indices: Sequence[int], poses: Array, *, scaled: bool = False) -> None:
         """Carry the bodies to these poses during the next step. When let go, they keep that velocity."""
         for index, pose in zip(indices, poses, strict=True):
-            item = self._bodies[index]
+            # Blender works a hull out again after any write to its object.
+            if self._held.get(index) == (written := pose.tobytes()):
+                continue
+            item, self._held[index] = self._bodies[index], written
             item.location, item.rotation_quaternion, scale = self._matrix(pose).decompose()
             if scaled and (item.scale - scale).length > 1e-4:
                 item.scale = scale
@@ -121,6 +113,7 @@ class World:
 
     def let_go(self, indices: Sequence[int]) -> None:
         for index in indices:
+            self._held.pop(index, None)
             self._bodies[index].rigid_body.kinematic = False
 
     def damp(self, index: int, linear: float, angular: float) -> None:

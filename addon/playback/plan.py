@@ -72,6 +72,7 @@ def planned(scene: Scene) -> Iterator[SolvedShot]:
         with kicks_off(scene):
             dispatcher = EventDispatcher(scene, scenario, objects, solver)
             history, pose_tracks = _solve(scenario, dispatcher)
+        pool.close()  # The effects may delete rigid bodies.
         pose_tracks |= _apply(scene, dispatcher, history, pose_tracks)
         file_falls.keep(scene, solver.used, {name for name, item in objects.items() if is_baked(item)})
         context = dispatcher.scene_context

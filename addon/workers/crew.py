@@ -7,7 +7,8 @@ dies or cannot start at all costs no result, and the results are the same for an
 import os
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
+from functools import cache
 
 from ...core.dynamics.job import SimJob, SimResult
 from ...core.errors import InputError
@@ -34,8 +35,12 @@ def core_count() -> int:
 
 def solve_alone(job: SimJob) -> SimResult:
     """What a worker runs."""
-    with closing(physics.ObjectPool()) as pool:
-        return physics.simulate(job, pool=pool)
+    return physics.simulate(job, pool=_worker_pool())
+
+
+@cache
+def _worker_pool() -> physics.ObjectPool:
+    return physics.ObjectPool()
 
 
 class Crew:

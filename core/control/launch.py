@@ -1,19 +1,23 @@
 """The velocities with which a character leaves its animation."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..dynamics.articulation import MotionState
 from ..dynamics.impulse import clamp_velocities, project_velocities, pushed
 from ..dynamics.layout import leftward
+from ..dynamics.terrain import Terrain
 from ..math.vectors import UP, length, unit
 from .fall_context import FallContext
 from .presets import STYLES
+from .signals import Observation
 
 # The muscles that were about to stop a faster limb are gone, and it would jerk the trunk.
 SWING_SPEED = 3.0  # m/s
 
 
-def launch(context: FallContext) -> MotionState:
+def launch(context: FallContext, read_terrain: Callable[[], Terrain] = Terrain) -> MotionState:
     """The animation's velocities, with the hit and the preset's lean and throw added."""
     articulation, ragdoll, style = context.articulation, context.ragdoll, STYLES[context.ragdoll.preset]
     state, push = context.release.state, context.release.push
@@ -33,6 +37,8 @@ def launch(context: FallContext) -> MotionState:
     if not style.leans_with_hit:
         # A body that is hit, or is moving, is off balance already.
         lean *= (push is None) / (1 + length(state.linear).mean())
+    if lean and Observation(context, 0.0, state, np.zeros(len(poses)), -UP, read_terrain).is_held_up:
+        lean = 0.0
     # The lean turns the body about its centre, and so adds nothing to its momentum.
     arms = poses[:, :3, 3] - articulation.centre(poses)
     spin = np.cross(UP, way) * lean / (length(arms) + articulation.radii).max()

@@ -62,7 +62,8 @@ class Observation:
         context = self.context
         raised = self.lowest + 0.1 * context.size
         bodies = [*context.layout.trunk, *(leg.bodies[0] for leg in context.layout.legs)]
-        return self.contacts.hold_up(bodies, raised) or self.touches_others()
+        may_hold = self.terrain.ground_height > raised  # Open ground needs no search for contacts.
+        return (may_hold and self.contacts.hold_up(bodies, raised)) or self.touches_others()
 
     @property
     def wound(self) -> Array | None:

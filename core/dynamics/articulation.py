@@ -118,11 +118,11 @@ class Articulation:
         return middle, np.array([body.half_size for body in self.bodies])
 
     @cached_property
-    def _sides(self) -> tuple[list[int], Array, list[int], Array]:
+    def _sides(self) -> tuple[NDArray[np.intp], Array, NDArray[np.intp], Array]:
         return (
-            [joint.parent for joint in self.joints],
+            np.array([joint.parent for joint in self.joints], np.intp),
             np.array([joint.in_parent for joint in self.joints]).reshape(-1, 4, 4),
-            [joint.child for joint in self.joints],
+            np.array([joint.child for joint in self.joints], np.intp),
             np.array([joint.in_child for joint in self.joints]).reshape(-1, 4, 4),
         )
 
@@ -156,7 +156,7 @@ class Articulation:
         return (poses[..., :3, 3] * self.masses[:, None]).sum(-2) / self.masses.sum()
 
     def lowest(self, poses: Array) -> float:
-        return float(moved(poses[:, None], self.points)[..., 2].min())
+        return float(((self.points @ poses[:, 2, :3, None]).min((1, 2)) + poses[:, 2, 3]).min())
 
     def tightened(self, poses: Array) -> Array:
         """The poses, with any leading dimensions, after closing the gaps that the solver leaves in joints."""

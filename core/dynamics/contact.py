@@ -11,14 +11,19 @@ DIRECTIONS = 64
 REFINEMENTS = (0.3, 0.12, 0.04, 0.015)  # radians
 
 
-def overlap(first: Array, second: Array) -> Array:
-    """How deep pairs of hulls, each (pairs, points, 3), overlap in metres; negative where they are apart."""
-    best = np.zeros((len(first), 3))
+def overlap(first: Array, second: Array, least: float = -np.inf) -> Array:
+    """How deep pairs of hulls, each (pairs, points, 3), overlap in metres; negative where they are apart.
+
+    Where that is under `least`, the figure is only known to be so too.
+    """
+    best, found = np.zeros((len(first), 3)), np.full(len(first), np.inf)
     for spread in (1.0, *REFINEMENTS):
-        tried = unit(best[:, None] + spread * spiral_directions(DIRECTIONS))
-        depths = (first @ transposed(tried)).max(1) - (second @ transposed(tried)).min(1)
-        best = tried[np.arange(len(first)), depths.argmin(1)]
-    return depths.min(1)
+        if not len(pairs := np.flatnonzero(found >= least)):
+            break
+        tried = unit(best[pairs, None] + spread * spiral_directions(DIRECTIONS))
+        depths = (first[pairs] @ transposed(tried)).max(1) - (second[pairs] @ transposed(tried)).min(1)
+        best[pairs], found[pairs] = tried[np.arange(len(pairs)), depths.argmin(1)], depths.min(1)
+    return found
 
 
 def boxes(articulation: Articulation, poses: Array) -> Array:
@@ -38,8 +43,8 @@ def touching(first: Array, second: Array, gap: float | Array = 0.0) -> Mask:
 
 def envelope(all_boxes: Array) -> Array:
     """(1, 2, 3): one box around them all."""
-    corners = all_boxes.reshape(-1, 3)
-    return np.array([[corners.min(0), corners.max(0)]])
+    corners = np.ascontiguousarray(all_boxes.reshape(-1, 3).T)  # numpy reduces rows much faster
+    return np.array([[corners.min(1), corners.max(1)]])
 
 
 def speeds(articulation: Articulation, before: Array, after: Array, seconds: float) -> Array:

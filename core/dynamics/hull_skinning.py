@@ -12,7 +12,7 @@ from ..model import Shape
 
 PER_BONE = 20  # directions in which each bone's farthest skin is kept
 MOST_POINTS = 100
-TOLERANCE = 0.002  # m
+TOLERANCE = 0.004  # m, which the collision margin covers
 INSIDE = 0.02  # of the hull's size
 
 
@@ -29,7 +29,7 @@ def outline(points: Array, count: int) -> NDArray[np.intp]:
     along = points @ spiral_directions(10 * count).T
     farthest, reach = along.argmax(0), along.max(0)
     chosen = [int(farthest[0])]
-    covered, tolerance = along[chosen[0]], min(TOLERANCE, 0.01 * reach.max())
+    covered, tolerance = along[chosen[0]], min(TOLERANCE, 0.02 * reach.max())
     while len(chosen) < count:
         gaps = reach - covered
         widest = gaps.argmax()

@@ -24,7 +24,9 @@ DERIVED = {"derived": True}  # not something that the artist chose
 
 def on_frame(rows: Array, index: Any) -> Array:
     """The row, or rows, of a per-frame array."""
-    return rows[np.clip(index, 0, len(rows) - 1)]
+    if type(index) is int:
+        return rows[min(max(index, 0), len(rows) - 1)]
+    return rows.take(index, axis=0, mode="clip")
 
 
 def from_frame(rows: Array, index: int) -> Array:

@@ -27,6 +27,8 @@ class Terrain:
     def joined(cls, parts: "list[Terrain]") -> "Terrain":
         if not parts:
             return cls()
+        if len(parts) == 1:
+            return parts[0]
         return cls(np.concatenate([p.triangles for p in parts]), np.concatenate([p.moving for p in parts]))
 
     @cached_property
@@ -44,6 +46,13 @@ class Terrain:
         """(triangles, edges, 3): directions in each triangle's plane that point in from each edge."""
         edges = np.roll(self.triangles, -1, axis=1) - self.triangles
         return unit(np.cross(self.normals[:, None], edges))
+
+    @cached_property
+    def ground_height(self) -> float:
+        """The height of its highest point, or infinity if any of it is too steep to stand on."""
+        if (np.abs(unit(self.normals)[:, 2]) < WALKABLE).any():
+            return np.inf
+        return float(self.triangles[..., 2].max(initial=-np.inf))
 
     def within(self, low: Array, high: Array) -> "Terrain":
         """The triangles that may reach into this box."""

@@ -7,6 +7,13 @@ import numpy as np
 from .vectors import TINY, Array, angle_between, cross, length, norm, reject, unit
 
 CORNERS = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)], float)  # of a cube
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
+_COFACTOR_TERMS = (
+    (_NEXT[:, None], _NEXT),
+    (_LAST[:, None], _LAST),
+    (_NEXT[:, None], _LAST),
+    (_LAST[:, None], _NEXT),
+)
 
 
 def transposed(matrices: Array) -> Array:
@@ -22,7 +29,8 @@ def moved(matrices: Array, points: Array) -> Array:
 
 
 def compose(rotations: Array, positions: Array) -> Array:
-    matrices = np.zeros((*np.broadcast_shapes(rotations.shape[:-2], positions.shape[:-1]), 4, 4))
+    first, second = rotations.shape[:-2], positions.shape[:-1]
+    matrices = np.zeros((*(first if first == second else np.broadcast_shapes(first, second)), 4, 4))
     matrices[..., :3, :3], matrices[..., :3, 3], matrices[..., 3, 3] = rotations, positions, 1
     return matrices
 
@@ -33,11 +41,9 @@ def translation(offsets: Array) -> Array:
 
 def _cofactors(basis: Array) -> tuple[Array, Array]:
     """Of 3×3 matrices, with their determinants. LAPACK is slow over many small ones."""
-    following, last = basis[..., (1, 2, 0), :], basis[..., (2, 0, 1), :]
-    cofactors = (
-        following[..., (1, 2, 0)] * last[..., (2, 0, 1)] - following[..., (2, 0, 1)] * last[..., (1, 2, 0)]
-    )
-    return cofactors, (cofactors[..., 0, :] * basis[..., 0, :]).sum(-1)
+    first, second, third, fourth = (basis[..., rows, columns] for rows, columns in _COFACTOR_TERMS)
+    cofactors = first * second - third * fourth
+    return cofactors, np.add.reduce(cofactors[..., 0, :] * basis[..., 0, :], -1)
 
 
 def inverted(matrices: Array) -> Array:
@@ -93,9 +99,14 @@ def to_quaternions(rotations: Array) -> Array:
 
 
 def to_rotation_vectors(rotations: Array) -> Array:
-    quaternions = to_quaternions(rotations)
-    angles = 2 * np.arctan2(length(quaternions[..., 1:]), quaternions[..., 0])
-    return unit(quaternions[..., 1:]) * angles[..., None]
+    axes = rotations[..., _LAST, _NEXT] - rotations[..., _NEXT, _LAST]  # twice the angle's sine long
+    sines, cosines = length(axes), rotations[..., 0, 0] + rotations[..., 1, 1] + rotations[..., 2, 2] - 1
+    vectors = axes * (np.arctan2(sines, cosines) / np.maximum(sines, TINY))[..., None]
+    if (is_far := cosines < -1).any():  # Towards half a turn the sine says too little about the axis.
+        quaternions = to_quaternions(rotations[is_far])
+        angles = 2 * np.arctan2(length(quaternions[..., 1:]), quaternions[..., 0])
+        vectors[is_far] = unit(quaternions[..., 1:]) * angles[..., None]
+    return vectors
 
 
 def without_flips(quaternions: Array) -> Array:
@@ -107,7 +118,7 @@ def without_flips(quaternions: Array) -> Array:
 def to_angles(rotations: Array) -> Array:
     """The angles x, y, z of `Rz @ Ry @ Rx`."""
     x = np.arctan2(rotations[..., 2, 1], rotations[..., 2, 2])
-    y = np.arcsin(np.clip(-rotations[..., 2, 0], -1, 1))
+    y = np.arcsin(np.minimum(np.maximum(-rotations[..., 2, 0], -1), 1))
     return np.stack([x, y, np.arctan2(rotations[..., 1, 0], rotations[..., 0, 0])], -1)
 
 
@@ -131,7 +142,7 @@ def blend(first: Array, second: Array, share: float | Array) -> Array:
 
 
 def smoothstep(share: float | Array) -> Array:
-    clipped = np.clip(share, 0.0, 1.0)
+    clipped = min(max(share, 0.0), 1.0) if isinstance(share, float) else np.minimum(np.maximum(share, 0), 1)
     return np.asarray(clipped * clipped * (3 - 2 * clipped))
 
 
