@@ -14,7 +14,7 @@ def digest(value: object) -> str:
         if isinstance(item, np.ndarray):
             result.update(repr(item.shape).encode())
             result.update(np.ascontiguousarray(item).data)
-        elif is_dataclass(item):
+        elif type(item) is not str and is_dataclass(item):
             for field in fields(item):
                 add(getattr(item, field.name))
         elif isinstance(item, list | tuple) and item and not isinstance(item[0], str):

@@ -8,6 +8,7 @@ from bpy.types import Action, Object
 from mathutils import Euler, Matrix, Quaternion
 from numpy.typing import NDArray
 
+from ...core.dynamics.job import on_frame, without_still_end
 from ...core.math.transforms import decompose, inverted, to_quaternions, transposed, without_flips
 from ...core.math.vectors import Array, unit
 from ..blender.generated import role
@@ -43,6 +44,11 @@ def skin_bones(armature: Object) -> set[str]:
 
 def local_matrices(armature: Object, poses: Array) -> Array:
     """The `matrix_basis` values that give these poses, (frames, bones, 4, 4) in the armature's space."""
+    moving = without_still_end(poses)
+    return on_frame(_local_matrices(armature, moving), np.arange(len(poses)))
+
+
+def _local_matrices(armature: Object, poses: Array) -> Array:
     rest, parents = rest_matrices(armature), np.array(parent_indices(armature))
     in_parents = np.where((parents < 0)[:, None, None], rest, inverted(rest[parents]) @ rest)
     above = np.where((parents < 0)[:, None, None], np.eye(4), poses[:, parents])
@@ -146,6 +152,8 @@ def write_transforms(
 
     Keys are linear, except for a step into each frame in `cuts`. Scale is keyed only where it is not 1.
     """
+    transforms = without_still_end(transforms)
+    frames = frames[: len(transforms)]
     interpolation = np.where(np.isin(frames // 1 + 1, cuts), Interpolation.CONSTANT, Interpolation.LINEAR)
     for (prefix, _, group), channels in zip(holders, transform_channels(holders, transforms), strict=True):
         for name, values in channels.items():

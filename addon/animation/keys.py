@@ -28,7 +28,9 @@ def set_keys(
     keys = curve.keyframe_points
     keys.add(len(points))
     keys.foreach_set("co", points.ravel())
-    keys.foreach_set("interpolation", np.full(len(points), interpolation, np.int32))
+    kinds = np.empty(len(points), np.int32)
+    kinds[:] = interpolation
+    keys.foreach_set("interpolation", kinds)
     keys.handles_recalc()
 
 
@@ -80,7 +82,11 @@ def _curve_fingerprint(curve: FCurve) -> str:
     points, interpolation = np.empty((3, 2 * len(keys)), np.float32), np.empty(len(keys), np.int32)
     keys.foreach_get("interpolation", interpolation)
     # Blender recalculates handles freely, and they only matter on Bezier keys.
-    names = ("co", "handle_left", "handle_right") if Interpolation.BEZIER in interpolation else ("co",)
+    names = (
+        ("co", "handle_left", "handle_right")
+        if interpolation.size and int(Interpolation.BEZIER) in interpolation
+        else ("co",)
+    )
     for row, name in zip(points, names, strict=False):
         keys.foreach_get(name, row)
     is_muted = curve.mute or bool(curve.group and curve.group.mute)

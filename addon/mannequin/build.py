@@ -1,20 +1,27 @@
 """Makes the mannequin's armature, skin and actions in Blender."""
 
 from collections.abc import Callable
+from functools import cache, lru_cache
+from itertools import accumulate, groupby
+from typing import Any
 
 import bpy
 import numpy as np
 from bpy.types import Action, Armature, Material, Object, Scene
 from mathutils import Quaternion
 
+from ...core.math.vectors import Array
 from ..animation.keys import repeat_curve, write_curve
 from ..blender import compat
 from ..blender.clock import frame_rate
 from ..blender.compat import new_material
+from ..blender.meshes import fill_mesh
 from ..blender.scratch import scratch_scene
 from . import gait
 from .skeleton import BONES
 from .surface import SEGMENTS, Finish, pieces
+
+Rests = tuple[tuple[float, ...], ...]  # each bone's rest rotation, as a quaternion
 
 COLOURS = {
     Finish.WOOD: (0.78, 0.52, 0.28, 1.0),
@@ -71,23 +78,35 @@ def _material(finish: Finish) -> Material:
     return bpy.data.materials.get(name) or new_material(name, COLOURS[finish], roughness=0.45)
 
 
-def _skin(armature: Object) -> Object:
-    points: list[list[float]] = []
-    faces: list[list[int]] = []
-    finishes: list[int] = []
-    starts = []
-    for piece in pieces():
-        start, own_faces = len(points), piece.faces()
-        starts.append(start)
-        points += piece.points.reshape(-1, 3).tolist()
-        faces += [[start + index for index in face] for face in own_faces]
-        finishes += [piece.finish] * len(own_faces)
+@cache
+def _geometry() -> tuple[list[int], Array, list[int], list[int], list[int]]:
+    """Each piece's first point, the points, each face's first corner, the corners, and each face's finish."""
+    starts = [0, *accumulate(piece.points.size // 3 for piece in pieces())][:-1]
+    faces = [
+        (piece, start, face) for piece, start in zip(pieces(), starts, strict=True) for face in piece.faces()
+    ]
+    return (
+        starts,
+        np.concatenate([piece.points.reshape(-1, 3) for piece in pieces()]),
+        [0, *accumulate(len(face) for _, _, face in faces)][:-1],
+        [start + index for _, start, face in faces for index in face],
+        [int(piece.finish) for piece, _, _ in faces],
+    )
 
+
+def _skin(armature: Object) -> Object:
+    starts, points, first_corners, corners, finishes = _geometry()
     mesh = bpy.data.meshes.new(f"{armature.name} Skin")
-    mesh.from_pydata(points, [], faces, shade_flat=False)
+    fill_mesh(mesh, points)
+    mesh.loops.add(len(corners))
+    mesh.polygons.add(len(first_corners))
+    mesh.loops.foreach_set("vertex_index", np.array(corners, np.int32))
+    mesh.polygons.foreach_set("loop_start", np.array(first_corners, np.int32))
+    mesh.update(calc_edges=True)
     for finish in Finish:
         mesh.materials.append(_material(finish))
-    mesh.polygons.foreach_set("material_index", finishes)
+    indices: Any = mesh.attributes.new("material_index", "INT", "FACE")
+    indices.data.foreach_set("value", np.array(finishes, np.int32))
 
     skin = bpy.data.objects.new(mesh.name, mesh)
     skin.parent = armature
@@ -95,24 +114,38 @@ def _skin(armature: Object) -> Object:
     for piece, start in zip(pieces(), starts, strict=True):
         for bone in piece.bones:
             group = skin.vertex_groups.get(bone) or skin.vertex_groups.new(name=bone)
-            for ring, weight in enumerate(piece.ring_weights(bone)):
+            ring = 0
+            for weight, rings in groupby(piece.ring_weights(bone).tolist()):
+                first, ring = ring, ring + len(list(rings))
                 if weight > 0:
-                    first = start + ring * SEGMENTS
-                    group.add(range(first, first + SEGMENTS), weight, "REPLACE")
+                    group.add(range(start + first * SEGMENTS, start + ring * SEGMENTS), weight, "REPLACE")
     return skin
 
 
-def _channels(armature: Object, pose: gait.Pose) -> dict[str, Quaternion]:
+def _channels(rests: Rests, pose: gait.Pose) -> dict[str, Quaternion]:
     """Each bone's own rotation in this pose."""
     turns = {"root": Quaternion()}
     own = {}
-    for name, bone in BONES.items():
+    for (name, bone), rest in zip(BONES.items(), map(Quaternion, rests), strict=True):
         if bone.parent:
             turns[name] = pose.turns.get(name, turns[bone.parent])
-            rest = armature.pose.bones[name].bone.matrix_local.to_quaternion()
             own[name] = rest.inverted() @ turns[bone.parent].inverted() @ turns[name] @ rest
             own[name].make_compatible(Quaternion())
     return own
+
+
+@lru_cache(maxsize=4)
+def _tracks(
+    rests: Rests, pose_at: Callable[[float], gait.Pose], count: int, travel: float
+) -> dict[tuple[str, str], Array]:
+    """The values of each bone's channels over a cycle of `count` frames, with the first frame repeated."""
+    poses = [pose_at(step % count / count) for step in range(count + 1)]
+    rotations = [_channels(rests, pose) for pose in poses]
+    to_pelvis = Quaternion(rests[list(BONES).index("pelvis")]).inverted()
+    tracks = {(bone, "rotation_quaternion"): [row[bone][:] for row in rotations] for bone in rotations[0]}
+    tracks["pelvis", "location"] = [(to_pelvis @ pose.pelvis_shift)[:] for pose in poses]
+    tracks["root", "location"] = [(0, -travel * step / count, 0) for step in range(count + 1)]
+    return {channel: np.array(rows) for channel, rows in tracks.items()}
 
 
 def _cycle(
@@ -122,17 +155,11 @@ def _cycle(
     # Use a whole number of frames, so that later cycles show the keyed poses and not blends of them.
     count = max(round(length), 4)
     frames = np.arange(count + 1) + 1
-    poses = [pose_at(step % count / count) for step in range(count + 1)]
-    rotations = [_channels(armature, pose) for pose in poses]
-    to_pelvis = armature.pose.bones["pelvis"].bone.matrix_local.to_quaternion().inverted()
-    tracks = {(bone, "rotation_quaternion"): [row[bone][:] for row in rotations] for bone in rotations[0]}
-    tracks["pelvis", "location"] = [(to_pelvis @ pose.pelvis_shift)[:] for pose in poses]
-    tracks["root", "location"] = [(0, -travel * step / count, 0) for step in range(count + 1)]
-
+    rests = tuple(armature.pose.bones[bone].bone.matrix_local.to_quaternion()[:] for bone in BONES)
     action = compat.new_action(name, armature)
     action.use_fake_user = True
-    for (bone, channel), rows in tracks.items():
-        for index, values in enumerate(np.array(rows).T):
+    for (bone, channel), rows in _tracks(rests, pose_at, count, travel).items():
+        for index, values in enumerate(rows.T):
             curve = write_curve(action, f'pose.bones["{bone}"].{channel}', index, frames, values, group=bone)
             repeat_curve(curve, accumulate=bone == "root")
     return action

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -13,7 +14,7 @@ from ..animation.proxy import proxies_off
 from ..animation.sampling import evaluations, sample_bones, world_bones
 from ..blender.clock import first_frame, frame_rate, last_frame
 from ..blender.generated import role
-from ..blender.meshes import deforming_armature, world_bounds, world_points
+from ..blender.meshes import deforming_armature, mesh_points, world_bounds
 from ..effects.hiding import is_hidden
 from .falls import fall_frames
 
@@ -36,6 +37,13 @@ def _skins(scene: Scene, owners: Sequence[Object]) -> dict[Object, list[Object]]
     return skins
 
 
+def _corners(item: Any) -> Array:
+    """The lowest and highest corner around a mesh's points in the world, or no points if it has none."""
+    matrix = np.array(item.matrix_world)
+    axes = matrix[:3, :3] @ mesh_points(item.data).T
+    return np.array([axes.min(1), axes.max(1)]) + matrix[:3, 3] if axes.size else axes.T
+
+
 def _bounds(scene: Scene, skins: dict[Object, list[Object]], frames: Sequence[int]) -> Array:
     """Return the lowest and highest corner around these owners on each frame, as (frames, 2, 3)."""
     objects = list(dict.fromkeys([*skins, *(item for skin in skins.values() for item in skin)]))
@@ -44,7 +52,7 @@ def _bounds(scene: Scene, skins: dict[Object, list[Object]], frames: Sequence[in
         for index, depsgraph in enumerate(evaluations(scene, objects, frames if objects else ())):
             corners = []
             for owner, skin in skins.items():
-                clouds = [world_points(item.evaluated_get(depsgraph)) for item in skin]
+                clouds = [_corners(item.evaluated_get(depsgraph)) for item in skin]
                 if not any(map(len, clouds)) and owner.type == "ARMATURE":
                     clouds = [world_bones(owner.evaluated_get(depsgraph))[:, :3, 3]]
                 corners += [(cloud.min(0), cloud.max(0)) for cloud in clouds if len(cloud)]

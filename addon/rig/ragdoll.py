@@ -1,6 +1,7 @@
 """Generates and removes a character's editable bodies and joints."""
 
 import json
+from functools import lru_cache
 from typing import Any
 
 import bpy
@@ -12,7 +13,7 @@ from ...core.digest import digest
 from ...core.dynamics.articulation import Settings
 from ...core.dynamics.hull_skinning import skin_hulls
 from ...core.errors import InputError
-from ...core.model import Character
+from ...core.model import Character, Shape
 from .. import data
 from ..animation.proxy import detach
 from ..animation.sampling import matrices
@@ -103,9 +104,8 @@ def generate_ragdoll(scene: Scene, armature: Object, *, reset: bool = False) -> 
         if item.mode == "EDIT":
             raise InputError(f"{item.name!r} is in Edit Mode. Leave it first.")
     skeleton = survey(armature, ignore=character.ragdoll.drop)
-    parts = {name: hitbox.part for name, hitbox in character.hitboxes.items()}
-    shapes = {name: hitbox.shape for name, hitbox in character.hitboxes.items()}
-    plan = plan_ragdoll(skeleton, parts, shapes, character.ragdoll.mass)
+    hitboxes = tuple((name, hitbox.part, hitbox.shape) for name, hitbox in character.hitboxes.items())
+    plan = _plan(skeleton, hitboxes, character.ragdoll.mass)
     signature = _signature(armature, character)
     with all_or_nothing(armature), scratch_world() as scratch:
         collection = _collection(scene, armature)
@@ -116,6 +116,14 @@ def generate_ragdoll(scene: Scene, armature: Object, *, reset: bool = False) -> 
     built(armature).signature = signature
     data.touch()
     return collection
+
+
+@lru_cache(maxsize=4)
+def _plan(
+    skeleton: Skeleton, hitboxes: tuple[tuple[str, str, Shape], ...], mass: float | None
+) -> RagdollPlan:
+    parts = {name: part for name, part, _ in hitboxes}
+    return plan_ragdoll(skeleton, parts, {name: shape for name, _, shape in hitboxes}, mass)
 
 
 def remove_ragdoll(armature: Object) -> None:

@@ -36,7 +36,7 @@ def read_anatomy(skeleton: Skeleton) -> dict[str, str]:
     return {skeleton.names[bone]: parts[bone] for bone in sorted(parts)}
 
 
-@lru_cache(maxsize=1)  # Tagging and then planning usually ask about the same skeleton.
+@lru_cache(maxsize=4)  # Tagging and then planning usually ask about the same skeleton.
 def read_figure(skeleton: Skeleton) -> Anatomy:
     if not skeleton.names:
         raise InputError("The armature has no bones. Add some, or choose the character's own armature.")

@@ -4,11 +4,13 @@ Everything is in the rest pose and in *rig space*. That is the armature's local 
 object's uniform world scale, so its unit is the metre.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..digest import digest
 from ..math.vectors import Array
 
 Indices = NDArray[np.intp]
@@ -41,7 +43,10 @@ class Skin:
 
 @dataclass(frozen=True, eq=False)
 class Skeleton:
-    """An armature's bones, parents before children."""
+    """An armature's bones, parents before children.
+
+    Copies of a character are equal wherever they stand, so a crowd of them is planned only once.
+    """
 
     names: tuple[str, ...]
     parents: tuple[int, ...]  # -1 for a root
@@ -53,6 +58,16 @@ class Skeleton:
     connected: tuple[bool, ...]
     scale: float = 1.0  # metres per armature unit
     skin: Skin = field(default_factory=Skin)
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        return digest(replace(self, world=self.world[:3, :3]))
+
+    def __hash__(self) -> int:
+        return hash(self._fingerprint)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Skeleton) and self._fingerprint == other._fingerprint
 
     @property
     def heads(self) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..math.vectors import Array
 from .articulation import Articulation, MotionState
-from .contact import swept_boxes
+from .contact import envelope, swept_boxes
 from .impulse import Push
 from .job import Change, Obstacle, Release, from_frame, on_frame
 from .keyed import changes_from, keyed_on
@@ -50,7 +50,7 @@ class Actor:
     start: ActorStart | None = None
     stirred_on: int | None = None  # the last frame on which what holds it changed
     links: tuple[ActorLink, ...] = ()  # what holds it, from the frame of its last `start`
-    _swept: tuple[Array, Array] | None = field(default=None, repr=False)
+    _swept: tuple[Array, Array, Array] | None = field(default=None, repr=False)
 
     @property
     def moves(self) -> bool:
@@ -70,8 +70,16 @@ class Actor:
     def swept(self, frame: int) -> Array:
         """The boxes that each body sweeps in each step from this frame on."""
         if self._swept is None or self._swept[0] is not self.track:
-            self._swept = self.track, swept_boxes(self.articulation, self.track)
+            swept = swept_boxes(self.articulation, self.track)
+            self._swept = self.track, swept, envelope(swept)
         return from_frame(self._swept[1], frame - self.first)
+
+    @property
+    def extent(self) -> Array:
+        """(1, 2, 3): a box around all of its track."""
+        self.swept(self.first)
+        assert self._swept
+        return self._swept[2]
 
     def obstacle(self, frame: int) -> Obstacle:
         shape = keyed_on(self.articulation, self.changes, frame)

@@ -1,6 +1,7 @@
 """Keeps a hull on the skin when bones inside it have moved: fingers, a neck, a hand slot with a sword."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +41,7 @@ def outline(points: Array, count: int) -> NDArray[np.intp]:
     return np.array(chosen)
 
 
+@lru_cache(maxsize=4)
 def skin_hulls(skeleton: Skeleton, plan: RagdollPlan) -> list[HullSkin | None]:
     """Return skin points for each hull that covers the skin of other bones besides its own."""
     skin = skeleton.skin

@@ -6,7 +6,7 @@ falls.
 """
 
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
 
@@ -210,7 +210,10 @@ class Scheduler:
         return [a for a in self.actors if a.moves == moving and (a.gone is None or a.gone > self._frame)]
 
     def _met(self, swept: Array, others: list[Actor]) -> list[Actor]:
-        return [other for other in others if meet(swept, other.swept(self._frame))]
+        if not others:
+            return []
+        near = touching(envelope(swept), np.concatenate([other.extent for other in others]), CONTACT_GAP)[0]
+        return [other for other in compress(others, near) if meet(swept, other.swept(self._frame))]
 
     def _solve_groups(self, following: _NextRelease | None) -> dict[Actor, _Solved]:
         """Simulate each changed actor by itself, and again together wherever tracks turn out to meet."""
@@ -287,7 +290,7 @@ class Scheduler:
                 missed = {
                     met
                     for actor, track, _ in rows
-                    for met in (self._met(swept_boxes(actor.articulation, track), others) if others else ())
+                    for met in self._met(swept_boxes(actor.articulation, track), others)
                 }
                 attempt.obstacles |= missed
                 if not missed:

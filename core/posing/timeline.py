@@ -10,7 +10,7 @@ from ..dynamics.actor import Actor, ActorKind
 from ..dynamics.articulation import MotionState
 from ..dynamics.binding import RagdollBinding
 from ..dynamics.impulse import Push
-from ..dynamics.job import Release
+from ..dynamics.job import Release, on_frame
 from ..dynamics.layout import Layout, read_layout
 from ..dynamics.scheduler import Scheduler
 from ..dynamics.terrain import Terrain
@@ -116,7 +116,11 @@ class PoseTimeline:
             if phase.recorded:
                 return phase.recorded([frame - phase.first for frame in frames])
             self.scheduler.settle(max(frames))
-            result = self.binding.carried(phase.bones, np.array([phase.actor.poses(each) for each in frames]))
+            # The frames of its rest, which are most of a long shot, are worked out once.
+            moving, rows = np.unique(np.minimum(frames, phase.actor.last), return_inverse=True)
+            result = self.binding.carried(
+                phase.bones, on_frame(phase.actor.track, moving - phase.actor.first)
+            )[rows]
             for row, frame in enumerate(frames):
                 if 0 <= (step := frame - phase.first) < len(phase.old_course):
                     result[row] = self._fade_from(phase.old_course[step])(

@@ -64,9 +64,8 @@ class ResultCache:
 
     def candidates(self, inputs: Fingerprint, frames: int) -> list[SavedResult]:
         """The results with these inputs. Those of older solvers come first, and then the most exact."""
-        scored = [
-            (each.inputs.difference(inputs, frames), each) for each in self._by_form.get(inputs.form, ())
-        ]
+        alike = (each for each in self._by_form.get(inputs.form, ()) if each.inputs.may_equal(inputs))
+        scored = [(each.inputs.difference(inputs, frames), each) for each in alike]
         scored.sort(key=lambda pair: (pair[1].version, pair[0]))
         return [each for difference, each in scored if difference < ROUNDING and frames <= each.frames]
 

@@ -7,11 +7,12 @@ without losing the falls that were saved before. Renaming a field of an input re
 import hashlib
 from dataclasses import MISSING, dataclass, fields, is_dataclass
 from enum import Enum
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
+from ..dynamics.articulation import Articulation
 from ..dynamics.job import on_frame
 from ..math.vectors import Array
 
@@ -32,6 +33,14 @@ class Fingerprint:
         frames = np.arange(max(map(len, series), default=1))
         per_frame = np.concatenate([np.zeros((len(frames), 0)), *(on_frame(s, frames) for s in series)], 1)
         return cls(hashlib.sha256(" ".join(words).encode()).hexdigest(), np.array(numbers), per_frame)
+
+    @cached_property
+    def _mean(self) -> float:
+        return float(self.numbers.sum(dtype=float)) / max(self.numbers.size, 1)
+
+    def may_equal(self, other: "Fingerprint") -> bool:
+        """A quick test, which passes wherever the difference is within `ROUNDING`."""
+        return abs(self._mean - other._mean) < ROUNDING
 
     def difference(self, other: "Fingerprint", frames: int) -> float:
         """The most that a number differs within so many frames; infinite where the forms differ."""
@@ -89,8 +98,12 @@ class _Parts:
         elif isinstance(item, np.ndarray) and item.dtype.kind == "f":
             self.words.append(repr(item.shape))
             self.numbers += sums(item.ravel()).tolist()
+        elif kind is Articulation:
+            words, numbers = _articulation_parts(item)
+            self.words += words
+            self.numbers += numbers
         elif is_dataclass(item):
-            self._add_record(item)
+            self.add_record(item)
         elif isinstance(item, list | tuple):
             self._add_members(item)
         else:
@@ -114,7 +127,7 @@ class _Parts:
             else:
                 self.add(member)
 
-    def _add_record(self, record: Any) -> None:
+    def add_record(self, record: Any) -> None:
         kind: type = type(record)
         for name, default, is_per_frame in _fields_of(kind):
             value = getattr(record, name)
@@ -127,3 +140,11 @@ class _Parts:
                 self.series.append(sums(value.reshape(len(value), -1)) * (100 if value.ndim == 1 else 1))
             else:
                 self.add(value)
+
+
+@lru_cache(maxsize=64)
+def _articulation_parts(articulation: Articulation) -> tuple[list[str], list[float]]:
+    """An articulation is most of a job, and each later push of it is another job."""
+    parts = _Parts()
+    parts.add_record(articulation)
+    return parts.words, parts.numbers
