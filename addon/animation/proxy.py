@@ -14,6 +14,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.digest import digest
+from ...core.dynamics.job import without_still_end
 from ...core.math.transforms import inverted
 from ...core.math.vectors import Array
 from ...core.posing.pose_track import PoseTrack
@@ -129,7 +130,9 @@ def show(scene: Scene, item: Object, pose_track: PoseTrack) -> None:
     if proxy is None or shared or proxy.get(SKELETON) != _skeleton(item):
         _let_go([item])
         proxy = _attach(item)
-    fingerprint = digest([pose_track.frames, transforms, pose_track.cuts, pose_track.open_ended])
+    fingerprint = digest(
+        [pose_track.frames, without_still_end(transforms), pose_track.cuts, pose_track.open_ended]
+    )
     action = proxy.animation_data.action if proxy.animation_data else None
     if action and action.get(SHOWN) == fingerprint:
         return

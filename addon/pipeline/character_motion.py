@@ -69,7 +69,8 @@ class CharacterMotion:
         fallen = timeline.fallen(frame)
         if fallen and fallen.gone is not None:
             return
-        if push := push_on_body(timeline.binding, timeline.bones(frame), blow):
+        shaped = fallen.articulation if fallen and fallen.release else None
+        if push := push_on_body(timeline.binding, timeline.bones(frame), blow, articulation=shaped):
             self._check_impulse(timeline, frame, blow)
             timeline.hit(frame, push, flinch)
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from bpy.types import Object
 
+from ...core.dynamics.actor import Actor
+from ...core.dynamics.layout import read_layout
 from ...core.math.vectors import Array, length
 from ...core.posing.pose_track import PoseTrack
 from ...core.posing.timeline import PoseTimeline
@@ -37,8 +39,7 @@ def fall_paths(
         if timeline and (actor := timeline.fallen(first)) and (track := pose_tracks.get(item)):
             start, stop = np.searchsorted(track.frames, [first, last + 1])
             if stop > start:
-                mass = float(actor.articulation.masses.sum())
-                yield _path(item.name, timeline, first, last, mass, track.matrices[start:stop])
+                yield _path(item.name, timeline, actor, first, last, track.matrices[start:stop])
 
 
 def _spans(history: History) -> Iterator[tuple[str, int, int]]:
@@ -52,11 +53,11 @@ def _spans(history: History) -> Iterator[tuple[str, int, int]]:
         yield name, first, history.clock.last_frame
 
 
-def _path(name: str, timeline: PoseTimeline, first: int, last: int, mass: float, bones: Array) -> FallPath:
-    binding = timeline.binding
+def _path(name: str, timeline: PoseTimeline, actor: Actor, first: int, last: int, bones: Array) -> FallPath:
+    binding, mass, release = timeline.binding, float(actor.articulation.masses.sum()), actor.release
+    layout = read_layout(actor.articulation, release.rest_angles) if release else timeline.layout(bones[0])
     pelvis, head = (
-        (bones[:, binding.body_bones[body]] @ binding.in_bones[body])[:, :3, 3]
-        for body in (0, timeline.layout(bones[0]).head)
+        (bones[:, binding.body_bones[body]] @ binding.in_bones[body])[:, :3, 3] for body in (0, layout.head)
     )
     moving = np.flatnonzero(np.maximum(length(pelvis - pelvis[-1]), length(head - head[-1])) > STILL)
     count = moving[-1] + 2 if len(moving) else 1

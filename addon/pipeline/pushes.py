@@ -30,11 +30,17 @@ def absurd_impulse(name: str, mass: float, blow: Blow) -> str:
 
 
 def push_on_body(
-    binding: RagdollBinding, bones: Array, blow: Blow, *, even_without_impulse: bool = False
+    binding: RagdollBinding,
+    bones: Array,
+    blow: Blow,
+    *,
+    even_without_impulse: bool = False,
+    articulation: Articulation | None = None,
 ) -> Push | None:
+    """Giving the `articulation` of a body that has fallen saves shaping it for these bones."""
     if not any(blow.impulse) and not (even_without_impulse and (blow.body or blow.position)):
         return None
-    articulation, poses = binding.articulation(bones), binding.poses(bones)
+    articulation, poses = articulation or binding.articulation(bones), binding.poses(bones)
     names = [binding.bone_names[bone] for bone in binding.body_bones]
     if blow.blast:
         centre = articulation.centre(poses)

@@ -11,15 +11,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import bpy
 from bpy.types import Scene
 
 from ..blender.progress import checkpoint
 from ..workers.process import SolverProcess, WorkerFailedError
+from .copies import ShotCopy
 from .fall_cache import file_falls
 
 MOST_DEATHS = 3  # in a row, after which falls are solved in place
-PROGRESS, SHOT = "progress", "shot.blend"
+PROGRESS = "progress"
 POLL = 0.01  # s
 
 
@@ -58,11 +58,9 @@ class Background:
         assert self.worker
         folder = self.worker.folder
         try:
-            # Unlike saving a copy, this runs no handlers, and leaves out what the scene does not use.
-            bpy.data.libraries.write(str(folder / SHOT), {scene}, path_remap="ABSOLUTE")
             (folder / PROGRESS).unlink(missing_ok=True)
-            self.worker.call(work, folder, scene.name, file_falls.likely(scene))
-        except (OSError, RuntimeError):
+            self.worker.call(work, ShotCopy.write(scene, folder))
+        except OSError:
             return False
         self._request = _Solving(scene.session_uid, edit)
         return True

@@ -2,18 +2,14 @@
 
 import time
 from collections.abc import Iterator
-from importlib import import_module
-from pathlib import Path
 
-import bpy
 from bpy.types import Scene
 
 from ...core.saved.cache import SavedResult, Unsolved
 from ..blender.progress import watched
-from ..io.blend_files import open_scene
-from ..workers.process import PACKAGE
 from ..workers.serving import Cancelled
-from .background import POLL, PROGRESS, SHOT, background
+from .background import POLL, PROGRESS, background
+from .copies import ShotCopy
 from .fall_cache import file_falls
 from .plan import planned
 from .session import edit_mark, is_stale, is_working, keep_current, session, working
@@ -71,22 +67,19 @@ def give_up(scene: Scene) -> None:
     session(scene).given_up = edit_mark(scene)
 
 
-def solve_copy(folder: Path, name: str, known: list[SavedResult]) -> list[SavedResult]:
+def solve_copy(copy: ShotCopy) -> list[SavedResult]:
     """What the worker runs. After a cancel it returns the falls that it had finished."""
-    import_module(PACKAGE).register()
-    open_scene(folder / SHOT)
-    scene = bpy.data.scenes[name]
-    file_falls.learn(known)
+    scene = copy.open()
     reported = -1.0
 
     def report() -> None:
         nonlocal reported
-        if (share := file_falls.share_solved(len(known))) != reported:
-            (folder / PROGRESS).write_text(str(reported := share))
+        if (share := file_falls.share_solved(len(copy.known))) != reported:
+            copy.path.with_name(PROGRESS).write_text(str(reported := share))
 
     try:
         with watched(report), working(scene), planned(scene):
             pass
     except Cancelled:
         pass
-    return [each for each in file_falls.everything() if each not in known]
+    return copy.new_falls()

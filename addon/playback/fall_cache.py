@@ -62,7 +62,9 @@ class FileFalls:
         for result in found:
             self._cache.add(result)
         self._to_save.setdefault(scene.session_uid, []).extend(found)
-        self._last_solver = CachedSolver(self._cache, None if self._only_saved else together)
+        self._last_solver = CachedSolver(
+            self._cache, None if self._only_saved else together, width=crew.width
+        )
         return self._last_solver
 
     def keep(self, scene: Scene, used: list[SavedResult], baked: Collection[str]) -> None:

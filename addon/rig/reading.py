@@ -57,7 +57,7 @@ def _hull_skin(body: Object, rigid_body: RigidBody, order: dict[str, int]) -> Hu
     return HullSkin(rows[:, :3], carried[rows[:, 3].astype(int)])
 
 
-def _joint(item: Object, parent: int, child: int, rests: Array) -> Joint:
+def _joint(item: Object, parent: int, child: int, into_bones: Array) -> Joint:
     constraint: Any = item.rigid_body_constraint
     frame = rest_matrix(item)
     neutral = np.array(item[mounts.NEUTRAL]).reshape(3, 3)
@@ -66,8 +66,8 @@ def _joint(item: Object, parent: int, child: int, rests: Array) -> Joint:
     return Joint(
         parent,
         child,
-        in_parent=inverted(rests[parent]) @ frame,
-        in_child=inverted(rests[child]) @ on_child,
+        in_parent=into_bones[parent] @ frame,
+        in_child=into_bones[child] @ on_child,
         lower=lower,
         upper=upper,
         settings=joint_settings(constraint),
@@ -100,10 +100,11 @@ def read_binding(armature: Object, character: Character, changes: Sequence[Chang
     carriers = {name: index for index, body in enumerate(bodies) for name in json.loads(body[mounts.CARRIES])}
     rest = rest_matrices(armature)
     body_bones = [order[body.parent_bone] for body in bodies]
+    into_bones = inverted(rest[body_bones])
     joints = {jointed_bone(joint): joint for joint in ragdoll_objects(armature, Role.JOINT)}
     rigid_bodies = tuple(_solid(body, character.ragdoll.layer) for body in bodies)
     links = tuple(
-        _joint(joints[body.parent_bone], solid_of[body[mounts.PARENT_BODY]], index, rest[body_bones])
+        _joint(joints[body.parent_bone], solid_of[body[mounts.PARENT_BODY]], index, into_bones)
         for index, body in enumerate(bodies)
         if index
     )
@@ -120,7 +121,7 @@ def read_binding(armature: Object, character: Character, changes: Sequence[Chang
         rest=rest,
         carriers=tuple(carriers.get(name, -1) for name in names),
         body_bones=tuple(body_bones),
-        in_bones=inverted(rest[body_bones]) @ np.array([rest_matrix(body) for body in bodies]),
+        in_bones=into_bones @ np.array([rest_matrix(body) for body in bodies]),
         bodies=rigid_bodies,
         hull_skins=tuple(
             _hull_skin(body, rigid_body, order) for body, rigid_body in zip(bodies, rigid_bodies, strict=True)

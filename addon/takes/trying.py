@@ -1,7 +1,10 @@
 """Simulates several takes of a fall, without changing the scene."""
 
 from collections.abc import Generator
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from bpy.types import Scene
@@ -10,11 +13,16 @@ from ...core.dynamics.articulation import Articulation
 from ...core.dynamics.job import on_frame
 from ...core.errors import InputError
 from ...core.math.vectors import Array, length
+from ...core.model import Scenario
 from ...core.model.takes import LAST_TAKE
+from ...core.saved.cache import SavedResult
 from ..pipeline.takes import DirectedFall
 from ..playback import Plan
+from ..playback.copies import ShotCopy
+from ..playback.fall_cache import file_falls
 from ..playback.plan import rehearsed
 from ..playback.session import working
+from ..workers.crew import crew
 from .choosing import take_events
 from .finding import end_of
 
@@ -61,12 +69,14 @@ def trying_takes(
     def novelty(take: TakePreview) -> float:
         return min(take.distance_from(other) for other in (present, *chosen)) / reach
 
-    for tried in range(TRIES * count):
-        yield max(len(chosen) / count, tried / (TRIES * count))
-        take = _preview(scene, plan, fall, ((fall.take if after is None else after) + tried) % LAST_TAKE + 1)
-        (chosen if novelty(take) >= DISTINCT else passed_over).append(take)
-        if len(chosen) == count:
-            break
+    first = fall.take if after is None else after
+    numbers = [(first + tried) % LAST_TAKE + 1 for tried in range(TRIES * count)]
+    while numbers and (lacking := count - len(chosen)):
+        yield max(len(chosen) / count, 1 - len(numbers) / (TRIES * count))
+        width = min(crew.width(lacking), lacking)
+        for take in _previews(scene, plan, fall, numbers[:width]):
+            (chosen if novelty(take) >= DISTINCT else passed_over).append(take)
+        numbers = numbers[width:]
     while len(chosen) < count and novelty(best := max(passed_over, key=novelty)) > ALIKE:
         chosen.append(best)
     if not chosen:
@@ -85,11 +95,43 @@ def make_takes(scene: Scene, plan: Plan, fall: DirectedFall, count: int = USUAL_
         return list(end.value)
 
 
+def _with_take(plan: Plan, fall: DirectedFall, number: int | None) -> Scenario:
+    old, new = ([], []) if number is None else take_events(plan, fall, number)
+    return replace(plan.scenario, events=(*(each for each in plan.scenario.events if each not in old), *new))
+
+
+def _previews(scene: Scene, plan: Plan, fall: DirectedFall, numbers: list[int]) -> list[TakePreview]:
+    """Workers solve some of the takes on a copy of the scene. Each preview is still worked out here."""
+    found: dict[int, TakePreview] = {}
+
+    def here(number: int) -> list[SavedResult]:
+        found[number] = _preview(scene, plan, fall, number)
+        return []
+
+    if len(numbers) > 1:
+        # Without a temporary file, the takes are solved here.
+        with (
+            suppress(OSError),
+            TemporaryDirectory(prefix="deadweight-", ignore_cleanup_errors=True) as folder,
+        ):
+            copy = ShotCopy.write(scene, Path(folder))
+            solved = crew.share(
+                numbers, here, lambda each: (rehearse_copy, copy, _with_take(plan, fall, each))
+            )
+            file_falls.learn(result for results in solved for result in results)
+    return [found.get(number) or _preview(scene, plan, fall, number) for number in numbers]
+
+
+def rehearse_copy(copy: ShotCopy, scenario: Scenario) -> list[SavedResult]:
+    """What a worker runs."""
+    scene = copy.open()
+    with crew.taken(), working(scene), rehearsed(scene, scenario):
+        return copy.new_falls()
+
+
 def _preview(scene: Scene, plan: Plan, fall: DirectedFall, number: int | None) -> TakePreview:
     """Solve the whole shot with this take, or as it is, so that the preview is what keeping it gives."""
-    old, new = ([], []) if number is None else take_events(plan, fall, number)
-    events = (*(each for each in plan.scenario.events if each not in old), *new)
-    with working(scene), rehearsed(scene, replace(plan.scenario, events=events)) as dispatcher:
+    with working(scene), rehearsed(scene, _with_take(plan, fall, number)) as dispatcher:
         timeline, last = dispatcher.timeline(fall.name), end_of(plan, fall) - 1
         assert timeline is not None
         actor = timeline.fallen(last)

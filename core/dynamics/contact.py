@@ -1,8 +1,10 @@
 """Cheap tests of which bodies overlap or are about to touch."""
 
+from functools import reduce
+
 import numpy as np
 
-from ..math.transforms import moved, transposed
+from ..math.transforms import moved, transposed, turned
 from ..math.vectors import Array, Mask, length, spiral_directions, unit
 from .articulation import Articulation
 
@@ -29,8 +31,7 @@ def overlap(first: Array, second: Array, least: float = -np.inf) -> Array:
 def boxes(articulation: Articulation, poses: Array) -> Array:
     """(..., bodies, 2, 3): the low and high corner of a box around each body."""
     middle, half = articulation.local_boxes
-    reach = (np.abs(poses[..., :3, :3]) * half[:, None, :]).sum(-1)
-    centres = moved(poses, middle)
+    reach, centres = turned(np.abs(poses[..., :3, :3]), half), moved(poses, middle)
     return np.stack([centres - reach, centres + reach], axis=-2)
 
 
@@ -38,7 +39,8 @@ def touching(first: Array, second: Array, gap: float | Array = 0.0) -> Mask:
     """(..., m, n): which of m boxes come within `gap` of which of n others."""
     low = first[..., :, None, 0, :] - second[..., None, :, 1, :]
     high = second[..., None, :, 0, :] - first[..., :, None, 1, :]
-    return np.asarray(np.maximum(low, high).max(-1) <= gap)
+    gaps = np.maximum(low, high)
+    return np.asarray(reduce(np.maximum, np.moveaxis(gaps, -1, 0)) <= gap)  # `max` is slow on a short axis
 
 
 def envelope(all_boxes: Array) -> Array:

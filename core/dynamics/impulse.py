@@ -29,18 +29,15 @@ def _inertias(articulation: Articulation, poses: Array) -> Array:
 
 def _joint_rows(articulation: Articulation, poses: Array) -> Array:
     """A row for each way in which the joints forbid the bodies to move."""
-    rows = []
-    for joint, frame in zip(articulation.joints, articulation.joint_frames(poses)[1], strict=True):
-        if not joint.holds:
-            continue
-        axes = frame[:3, :3].T[joint.upper - joint.lower < LOCKED]
-        block = np.zeros((3 + len(axes), len(poses), 6))
-        for body, sign in ((joint.parent, 1), (joint.child, -1)):
-            block[:3, body, :3] = sign * np.eye(3)
-            block[:3, body, 3:] = -sign * cross_matrix(frame[:3, 3] - poses[body, :3, 3])
-            block[3:, body, 3:] = sign * axes
-        rows.append(block)
-    return np.concatenate(rows)
+    held = [row for row, joint in enumerate(articulation.joints) if joint.holds]
+    joints, frames = [articulation.joints[row] for row in held], articulation.joint_frames(poses)[1][held]
+    rows, each = np.zeros((len(held), 6, len(poses), 6)), np.arange(len(held))
+    for bodies, sign in (([joint.parent for joint in joints], 1), ([joint.child for joint in joints], -1)):
+        rows[each, :3, bodies, :3] = sign * np.eye(3)
+        rows[each, :3, bodies, 3:] = -sign * cross_matrix(frames[:, :3, 3] - poses[bodies, :3, 3])
+        rows[each, 3:, bodies, 3:] = sign * transposed(frames[:, :3, :3])
+    is_locked = np.array([joint.upper - joint.lower for joint in joints]) < LOCKED
+    return rows[np.column_stack([np.ones_like(is_locked), is_locked])]
 
 
 def project_velocities(articulation: Articulation, state: MotionState) -> MotionState:

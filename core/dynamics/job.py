@@ -1,6 +1,6 @@
 """One run of the physics, described in full by plain records, so that any process can solve it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -193,8 +193,8 @@ class Solver(Protocol):
     def simulate(self, jobs: Sequence[SimJob]) -> list[SimResult]:
         """The jobs are independent, so they may be solved side by side."""
 
-    def rehearse(self, job: SimJob) -> SimResult:
-        """Simulate a trial whose result is not saved."""
+    def rehearse(self, jobs: Sequence[SimJob]) -> Iterator[SimResult]:
+        """Simulate trials whose results are not saved. Only idle cores work ahead of what is read."""
 
     def remembered(self, name: str, inputs: object, compute: "Compute") -> list[Array]:
         """A character's motion that needs no physics, such as getting up. It is saved as a fall is."""

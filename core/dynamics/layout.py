@@ -5,6 +5,7 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from functools import lru_cache
 
 import numpy as np
 
@@ -82,7 +83,12 @@ def leftward(articulation: Articulation, poses: Array) -> Array:
 
 def read_layout(articulation: Articulation, rest_angles: Array) -> Layout:
     """The articulation must be a ragdoll, in which joint `n` moves body `n + 1`."""
-    joints = articulation.joints
+    return _layout(articulation, tuple(rest_angles.ravel().tolist()))
+
+
+@lru_cache(maxsize=64)  # Each job of a fall asks again.
+def _layout(articulation: Articulation, angles: tuple[float, ...]) -> Layout:
+    joints, rest_angles = articulation.joints, np.reshape(angles, (-1, 3))
     poses = articulation.posed(np.eye(4), rest_angles)
     pivots = articulation.joint_frames(poses)[0][:, :3, 3]
     spine, neck = (

@@ -1,12 +1,15 @@
 """Searches for the steps and the fall that end on a mark.
 
-Nothing pulls the body there. Each trial is an ordinary fall with other steps. The next trial moves the end of
-those steps by as much as the last one missed, and draws its chances anew if that does not help.
+Nothing pulls the body there. Each trial is an ordinary fall with other steps. The trials come in rounds,
+which may be simulated side by side. Each round moves the end of the steps by as much as the best trial of the
+last one missed, and its trials draw different chances. The first trial that is good enough wins, so the
+result is the same on any number of cores.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from operator import itemgetter
 
 import numpy as np
 
@@ -19,7 +22,7 @@ from .feet import turned_about_z
 from .marks import REACHED_FACE, FallMark, MarkGauge, Miss
 from .route import turn_between
 
-MOST_TRIALS = 10
+ROUNDS = (1, 2, 2, 2, 3)  # how many trials each has
 MOST_SECONDS = 45.0  # of physics in all trials together
 GOOD_ENOUGH = 0.6  # of the error at which a mark counts as reached
 USUAL_TRAVEL = 1.2  # of a leg's length, as are the next two
@@ -63,22 +66,26 @@ class MarkSearch:
         self._gauge = MarkGauge(body.articulation, body.release, mark)
         self._leg = self._gauge.leg
 
-    def run(self, rehearse: Callable[[SimJob], SimResult]) -> Steering:
+    def run(self, rehearse: Callable[[Sequence[SimJob]], Iterator[SimResult]]) -> Steering:
         """The best steering that is found."""
-        steering, seconds = self._first_guess(), 0.0
-        tried: list[tuple[float, Steering]] = []
-        while len(tried) < MOST_TRIALS and seconds < MOST_SECONDS:
-            body = replace(self._body, release=replace(self._release, steering=steering))
-            track = rehearse(replace(self._job, inputs=(body,))).tracks[0]
-            seconds += float(self._job.environment.times(len(track))[-1])
-            miss = self._gauge.miss(track[-1])
-            error = self._gauge.error(miss)
-            is_progress = not tried or error < 0.85 * tried[-1][0]
-            tried.append((error, steering))
-            if error < GOOD_ENOUGH:
-                break
-            steering = self._corrected(steering, miss, is_progress=is_progress)
-        return min(tried, key=lambda pair: pair[0])[1]
+        guess, seconds, last_error = self._first_guess(), 0.0, math.inf
+        tried: list[tuple[float, Steering, Miss]] = []
+        for count in ROUNDS:
+            steerings = [guess, *(replace(guess, variation=len(tried) + index) for index in range(1, count))]
+            for steering, result in zip(steerings, rehearse(list(map(self._trial, steerings))), strict=True):
+                seconds += float(self._job.environment.times(len(result.tracks[0]))[-1])
+                miss = self._gauge.miss(result.tracks[0][-1])
+                tried.append((self._gauge.error(miss), steering, miss))
+                if tried[-1][0] < GOOD_ENOUGH or seconds >= MOST_SECONDS:
+                    return min(tried, key=itemgetter(0))[1]
+            error, steering, miss = min(tried[-count:], key=itemgetter(0))
+            guess = self._corrected(steering, miss, len(tried), is_progress=error < 0.85 * last_error)
+            last_error = error
+        return min(tried, key=itemgetter(0))[1]
+
+    def _trial(self, steering: Steering) -> SimJob:
+        body = replace(self._body, release=replace(self._release, steering=steering))
+        return replace(self._job, inputs=(body,))
 
     def _first_guess(self) -> Steering:
         mark, layout, release = self._mark, self._gauge.layout, self._release
@@ -99,7 +106,8 @@ class MarkSearch:
         travel = going * USUAL_TRAVEL * self._leg if offset is None else offset - carry
         return _steering(travel, fall, face, 0)
 
-    def _corrected(self, steering: Steering, miss: Miss, *, is_progress: bool) -> Steering:
+    def _corrected(self, steering: Steering, miss: Miss, fresh: int, *, is_progress: bool) -> Steering:
+        """Where its chances have not helped, they are replaced by the variation `fresh`."""
         is_right_side = miss.face > REACHED_FACE
         share = 0.9 if is_right_side and is_progress else 0.5
         turn = share * float(np.clip(miss.turn, -MOST_CORRECTION, MOST_CORRECTION))
@@ -107,5 +115,5 @@ class MarkSearch:
         fall = turned_about_z(turn) @ steering.fall
         # Turning the fall carries the pelvis round too.
         shift -= np.cross(UP, steering.fall) * turn * CARRY_BACKWARDS * self._leg * miss.offset.any()
-        variation = steering.variation + (not (is_right_side and is_progress))
+        variation = steering.variation if is_right_side and is_progress else fresh
         return _steering(steering.travel + shift, fall, steering.face, variation)

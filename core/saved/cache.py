@@ -84,10 +84,14 @@ class CachedSolver:
         cache: ResultCache,
         simulate: Simulate | None,
         adopting: FirstReleaseFalls | None = None,
+        width: Callable[[int], int] = lambda _: 1,
     ) -> None:
-        """Without `simulate`, it raises `Unsolved` for whatever is not saved."""
+        """Without `simulate`, it raises `Unsolved` for whatever is not saved.
+
+        `width` tells how many of some number of jobs can be simulated at once.
+        """
         self.used: list[SavedResult] = []
-        self._cache, self._simulate, self._adopting = cache, simulate, adopting
+        self._cache, self._simulate, self._adopting, self._width = cache, simulate, adopting, width
 
     def simulate(self, jobs: Sequence[SimJob]) -> list[SimResult]:
         keys = [
@@ -132,9 +136,12 @@ class CachedSolver:
         memories = found.memories if found.version == SOLVER_VERSION else [np.zeros((1, 0))] * len(job.inputs)
         return SimResult([track[: job.frames + 1] for track in found.tracks], memories)
 
-    def rehearse(self, job: SimJob) -> SimResult:
+    def rehearse(self, jobs: Sequence[SimJob]) -> Iterator[SimResult]:
         assert self._simulate
-        return self._simulate([job])[0]
+        while jobs:
+            count = self._width(len(jobs))
+            yield from self._simulate(jobs[:count])
+            jobs = jobs[count:]
 
     def remembered(self, name: str, inputs: object, compute: Compute) -> list[Array]:
         fingerprint = Fingerprint.of(inputs)

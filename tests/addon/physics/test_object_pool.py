@@ -30,3 +30,20 @@ def test_a_fall_does_not_depend_on_those_simulated_before_it(scene, monkeypatch)
             assert all(map(np.array_equal, simulate(job, pool).tracks, result.tracks))
     assert (census(), list(bpy.data.scenes)) == (before, [scene])
     assert not [name for name in (*bpy.data.objects.keys(), *bpy.data.collections.keys()) if ".Dead" in name]
+
+
+def test_a_smaller_job_after_a_larger_one_gives_the_same_fall(scene, monkeypatch):
+    scene.frame_end = 10
+    for index in range(2):
+        guard = character(scene, f"Guard {index}", location=(0.5 * index, 0, 0))
+        kill(scene, guard, 2 + 3 * index, direction=(0, 1, 0), impulse=80)
+    jobs, simulate = [], physics.simulate
+    monkeypatch.setattr(physics, "simulate", lambda job, pool: jobs.append(job) or simulate(job, pool))
+    playback.refresh(scene)
+    alone, together = jobs[0], jobs[-1]
+    assert (len(alone.inputs), len(together.inputs)) == (1, 2)
+    with closing(physics.ObjectPool()) as pool:
+        first = [simulate(job, pool).tracks for job in (alone, together)]
+        again = [simulate(job, pool).tracks for job in (alone, together, together)]
+    for one, other in zip([*first, first[1]], again, strict=True):
+        assert all(map(np.array_equal, one, other))

@@ -16,9 +16,11 @@ from deadweight.addon.playback.background import background
 from deadweight.addon.playback.catching_up import catch_up, give_up
 from deadweight.addon.playback.fall_cache import file_falls
 from deadweight.addon.playback.session import working
+from deadweight.addon.takes.trying import make_takes
 from deadweight.addon.workers import process
 from deadweight.addon.workers.crew import CORES_VARIABLE, crew
 from deadweight.core.errors import InputError
+from deadweight.core.posing import mark_search
 from tests.shots import bones
 
 FRAMES = 20
@@ -158,6 +160,29 @@ def test_independent_falls_are_the_same_on_any_number_of_cores(monkeypatch, solv
     monkeypatch.setenv(CORES_VARIABLE, "many")
     with pytest.raises(InputError, match=CORES_VARIABLE):
         crew.start(1)
+
+
+def test_takes_and_a_mark_are_the_same_on_any_number_of_cores(monkeypatch, solved_here):
+    kill = {"type": "kill", "target": "C", "frame": 3, "direction": [0, 1, 0], "impulse": 60}
+    out_of_reach = {"type": "land", "target": "C", "frame": 3, "position": [30, 0, 0]}
+    shot = {"frames": [1, FRAMES], "character": [{"name": "C", "action": "Idle"}]}
+    monkeypatch.setattr(mark_search, "ROUNDS", (1, 2))
+    found, counts = [], []
+    for cores in (1, 2):
+        monkeypatch.setenv(CORES_VARIABLE, str(cores))
+        crew.close()
+        crew.start(1)
+        until(lambda: all(worker.is_ready for worker in crew.workers))
+        solved_here.clear()
+        api.build(shot | {"event": [kill]})
+        scene, plan = bpy.context.scene, session(bpy.context.scene).plan
+        takes = make_takes(scene, plan, plan.directed[0], 2)
+        for_takes = len(solved_here)
+        rig = api.build(shot | {"event": [kill, out_of_reach]})["C"]
+        found.append([*(take.poses for take in takes), bones(bpy.context.scene, rig, [FRAMES])])
+        counts.append((for_takes, len(solved_here) - for_takes))
+    assert len(found[0]) == 3 and all(map(np.array_equal, *found))
+    assert np.all(np.less(counts[1], counts[0]))
 
 
 @pytest.mark.slow
