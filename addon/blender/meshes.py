@@ -72,14 +72,20 @@ def deforming_armature(item: Object) -> Object | None:
 
 
 def holding_bone(item: Object, armature: Object) -> str | None:
-    """Return the name of the bone that the object is parented to.
+    """Return the name of the bone that carries the object, by parenting or by a constraint.
 
     Return an empty string if it follows the whole armature, and None if it does not follow it at all.
     """
-    if deforming_armature(item) == armature:
+    is_deformed = deforming_armature(item) == armature
+    if is_deformed and any(group.name in armature.data.bones for group in item.vertex_groups):
         return ""
-    while item.parent is not None:
-        if item.parent == armature:
-            return item.parent_bone if item.parent_type == "BONE" else ""
-        item = item.parent
-    return None
+    link: Any = item
+    while link is not None and link != armature:
+        if link.parent_type == "BONE" and link.parent == armature:
+            return str(link.parent_bone)
+        for constraint in link.constraints:
+            holds = constraint.type in ("CHILD_OF", "COPY_TRANSFORMS") and constraint.enabled
+            if holds and constraint.target == armature and constraint.influence > 0.5:
+                return str(constraint.subtarget)
+        link = link.parent
+    return "" if is_deformed or link not in (None, item) else None

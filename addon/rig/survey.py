@@ -16,7 +16,7 @@ from ...core.math.vectors import Array
 from ..animation.proxy import proxies_off
 from ..animation.sampling import evaluations, matrices
 from ..blender.generated import role
-from ..blender.meshes import cages_of, mesh_points, mesh_triangles
+from ..blender.meshes import cages_of, holding_bone, mesh_points, mesh_triangles
 from ..effects.hiding import is_hidden
 from .cages import Weights, borrow_weights
 from .size import full_size_frame
@@ -81,9 +81,7 @@ def survey(armature: bpy.types.Object, ignore: Collection[str] = ()) -> Skeleton
     meshes = [
         item
         for item in meshes
-        if _is_skinned(item, armature)
-        or _skinned_cage(item, armature)
-        or holding_bone(item, armature) is not None
+        if _is_skinned(item, armature) or _skinned_cage(item, armature) or holding_bone(item, armature)
     ]
     depsgraphs: Any = evaluations(scene, [armature, *meshes], [frame])
     with proxies_off([armature]), closing(depsgraphs):
@@ -162,19 +160,6 @@ def _is_skinned(item: Any, armature: bpy.types.Object) -> bool:
 
 def _skinned_cage(item: Any, armature: bpy.types.Object) -> bpy.types.Object | None:
     return next((cage for cage in cages_of(item) if _is_skinned(cage, armature)), None)
-
-
-def holding_bone(item: Any, armature: bpy.types.Object) -> str | None:
-    """Return the name of the bone that carries the object, by parenting or by a constraint, if any."""
-    while item is not None and item != armature:
-        if item.parent_type == "BONE" and item.parent == armature:
-            return str(item.parent_bone)
-        for constraint in item.constraints:
-            holds = constraint.type in ("CHILD_OF", "COPY_TRANSFORMS") and constraint.enabled
-            if holds and constraint.target == armature and constraint.influence > 0.5:
-                return str(constraint.subtarget)
-        item = item.parent
-    return None
 
 
 class _SkinReader:
