@@ -118,7 +118,7 @@ class DEADWEIGHT_OT_import_scenario(LongCommand):
 
 
 class DEADWEIGHT_OT_save_preset(SaveCommand):
-    """Save the hitboxes, their parts and the ragdoll's settings, to use on other characters"""
+    """Save the hitboxes and the ragdoll, behavior and finishing settings, to use on other characters"""
 
     bl_idname = "deadweight.save_preset"
     bl_label = "Save Preset"

@@ -12,6 +12,7 @@ from bpy.types import Object, Scene, ViewLayer
 from ...core.errors import InputError
 from ...core.model import Character, Ragdoll, Scenario
 from ...core.model.declare import declared
+from ...core.model.finishing import Finishing
 from ...core.scenario import dump_scenario, load_scenario
 from .. import data
 from ..data.convert import write_fields
@@ -57,12 +58,24 @@ def write_scenario(scenario: Scenario, path: Path) -> None:
 
 
 def save_preset(armature: Object, path: Path) -> None:
-    """Save a preset, which is a scenario with one character and only its hitboxes, ragdoll and behavior."""
+    """Save a preset, which is a scenario with one character and only the settings of its falls."""
     own = data.read_owner(armature)
     assert isinstance(own, Character)
     ragdoll = replace(own.ragdoll, **_OF_ONE_FILE)
-    preset = Character(name=own.name, hitboxes=own.hitboxes, ragdoll=ragdoll, behavior=own.behavior)
+    preset = Character(
+        name=own.name, hitboxes=own.hitboxes, ragdoll=ragdoll, behavior=own.behavior, finishing=own.finishing
+    )
     write_scenario(Scenario(characters=(preset,)), path)
+
+
+def _for_bones_of(armature: Object, finishing: Finishing) -> Finishing:
+    """Leave out the loose and firm bones that this armature does not have."""
+    bones = armature.pose.bones
+    return replace(
+        finishing,
+        loose_bones=tuple(name for name in finishing.loose_bones if name in bones),
+        firm_bones=tuple(name for name in finishing.firm_bones if name in bones),
+    )
 
 
 def load_preset(scene: Scene, view_layer: ViewLayer, armature: Object, path: Path) -> int:
@@ -76,6 +89,9 @@ def load_preset(scene: Scene, view_layer: ViewLayer, armature: Object, path: Pat
         ragdoll = {name: value for name, value in vars(preset.ragdoll).items() if name not in _OF_ONE_FILE}
         write_fields(data.owner_data(armature).ragdoll, ragdoll)
         write_fields(data.owner_data(armature), {"behavior": preset.behavior})
+        # A preset from before finishing existed says nothing about it.
+        if preset.finishing != Character(name=preset.name).finishing:
+            write_fields(data.owner_data(armature), {"finishing": _for_bones_of(armature, preset.finishing)})
         # Try the preset's own bone mapping first, because the rig may be one that cannot be read
         # automatically.
         if not carry_hitboxes(armature, preset.hitboxes):
