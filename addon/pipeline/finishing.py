@@ -23,11 +23,13 @@ from ...core.math.vectors import Array, Mask
 from ...core.model import Character
 from ...core.posing.pose_track import PoseTrack
 from ...core.posing.timeline import PoseTimeline
-from ...core.rules import History, log
+from ...core.rules import History, cues, log
 from ..blender.generated import is_baked, role
+from ..blender.meshes import holding_bone
 from ..effects import face_keys
 from ..rig.figure import store_figure, stored_figure
-from ..rig.survey import holding_bone, survey
+from ..rig.survey import survey
+from .body_constraints import body_constraints
 from .scene_context import SceneContext
 
 
@@ -38,10 +40,12 @@ def finish(
     finished = dict(tracks)
     for character, timeline, track in _finishable(context, tracks):
         item, matrices = context.objects[character.name], track.matrices.copy()
+        held = _held_bodies(context, history, character.name, timeline)
         for rows, timing in _falls(context, history, character, timeline, track):
             count = frames_in_motion(matrices[rows], timing)
             frames = track.frames[rows][:count].tolist()
             given = _inputs(context, character, timeline, frames, matrices[rows][:count], timing.first(count))
+            given = replace(given, held=held)
             result = context.scheduler.solver.remembered(
                 character.name, given.key(), partial(finish_fall, given)
             )
@@ -178,6 +182,18 @@ def _hands(
         elif each.type == "MESH" and not each.hide_render:
             gripping.add(body)
     return tuple(sorted(gripping)), tuple(sorted(dropping))
+
+
+def _held_bodies(
+    context: SceneContext, history: History, name: str, timeline: PoseTimeline
+) -> tuple[int, ...]:
+    """The bodies that a grab or a constraint of the artist's holds at any time."""
+    bones = {each.body for each in history.events if isinstance(each, cues.Grabbed) and each.target == name}
+    for item in body_constraints(context.scene):
+        ends = item.rigid_body_constraint.object1, item.rigid_body_constraint.object2
+        bones.update(end.parent_bone for end in ends if end.parent == context.objects[name])
+    binding = timeline.binding
+    return tuple(body for body, bone in enumerate(binding.body_bones) if binding.bone_names[bone] in bones)
 
 
 def _lineage(item: Object | None) -> Iterator[str]:

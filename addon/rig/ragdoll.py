@@ -14,6 +14,7 @@ from ...core.dynamics.articulation import Settings
 from ...core.dynamics.hull_skinning import skin_hulls
 from ...core.errors import InputError
 from ...core.model import Character, Shape
+from ...core.model.finishing import Finishing
 from .. import data
 from ..animation.proxy import detach
 from ..animation.sampling import matrices
@@ -76,7 +77,11 @@ def _signature(armature: Object, character: Character) -> str:
     hitboxes = [repr((name, hitbox.part, hitbox.shape.value)) for name, hitbox in character.hitboxes.items()]
     tree = [f"{bone.name}<{bone.parent.name if bone.parent else ''} {bone.length:.4g}" for bone in bones]
     rest = matrices(bones, "matrix_local").round(4) + 0.0
-    return digest([rest, tree, hitboxes, size, character.ragdoll.mass, list(character.ragdoll.drop)])
+    lists = sorted(character.finishing.loose_bones), sorted(character.finishing.firm_bones)
+    corrections = [repr(lists)] if any(lists) else []  # With none, the hash is the one that 0.1.0 stored.
+    return digest(
+        [rest, tree, hitboxes, size, character.ragdoll.mass, list(character.ragdoll.drop), *corrections]
+    )
 
 
 def is_current(armature: Object, character: Character) -> bool:
@@ -105,7 +110,7 @@ def generate_ragdoll(scene: Scene, armature: Object, *, reset: bool = False) -> 
             raise InputError(f"{item.name!r} is in Edit Mode. Leave it first.")
     skeleton = survey(armature, ignore=character.ragdoll.drop)
     hitboxes = tuple((name, hitbox.part, hitbox.shape) for name, hitbox in character.hitboxes.items())
-    plan = _plan(skeleton, hitboxes, character.ragdoll.mass)
+    plan = _plan(skeleton, hitboxes, character.ragdoll.mass, character.finishing)
     signature = _signature(armature, character)
     with all_or_nothing(armature), scratch_world() as scratch:
         collection = _collection(scene, armature)
@@ -120,10 +125,10 @@ def generate_ragdoll(scene: Scene, armature: Object, *, reset: bool = False) -> 
 
 @lru_cache(maxsize=4)
 def _plan(
-    skeleton: Skeleton, hitboxes: tuple[tuple[str, str, Shape], ...], mass: float | None
+    skeleton: Skeleton, hitboxes: tuple[tuple[str, str, Shape], ...], mass: float | None, finishing: Finishing
 ) -> RagdollPlan:
     parts = {name: part for name, part, _ in hitboxes}
-    return plan_ragdoll(skeleton, parts, {name: shape for name, _, shape in hitboxes}, mass)
+    return plan_ragdoll(skeleton, parts, {name: shape for name, _, shape in hitboxes}, mass, finishing)
 
 
 def remove_ragdoll(armature: Object) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ..math.vectors import norm, segment_distances
-from .hierarchy import find_twin
+from .hierarchy import ALIKE, find_twins
 from .tree import Tree
 
 
@@ -39,7 +39,7 @@ def assign_carriers(tree: Tree, bones: list[int]) -> tuple[int, ...]:
     for bone in tree.order:
         carriers[bone] = bodies.get(bone, carriers.get(tree.parents[bone], 0))
     placed, order = dict(carriers), np.array(tree.order, np.intp)
-    staying = _staying_roots(tree, bones)
+    staying, (twins, likeness) = _staying_roots(tree, bones), find_twins(skeleton, order, tree.size)
     for bone, parent in enumerate(skeleton.parents):
         if bone in staying:
             carriers[bone] = -1
@@ -47,8 +47,8 @@ def assign_carriers(tree: Tree, bones: list[int]) -> tuple[int, ...]:
             continue
         elif tree.flesh.weighted[bone] and parent < 0:
             carriers[bone] = 0
-        elif (twin := find_twin(skeleton, bone, order, tree.size, 0.98 if parent in placed else -1)) >= 0:
-            carriers[bone] = placed[twin]
+        elif twins[bone] >= 0 and (likeness[bone] >= ALIKE or parent not in placed):
+            carriers[bone] = placed[twins[bone]]
         elif parent >= 0 and carriers[parent] >= 0 and (skeleton.connected[bone] or _follows(tree, parent)):
             carriers[bone] = carriers[parent]
         else:

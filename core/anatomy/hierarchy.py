@@ -7,10 +7,13 @@ from collections.abc import Collection
 
 import numpy as np
 
-from ..math.vectors import diameter, distances, norm, reject, segment_distances, unit
+from ..math.vectors import Array, diameter, distances, norm, reject, segment_distances, unit
 from .skeleton import Indices, Skeleton
 from .skin_stats import Flesh
 from .tree import Tree
+
+SAME_SPOT = 1e-3  # of the body's size
+ALIKE = 0.98  # the least cosine between two bones that point the same way
 
 
 def build_tree(skeleton: Skeleton, flesh: Flesh, required: Collection[int] = ()) -> Tree:
@@ -30,11 +33,25 @@ def build_tree(skeleton: Skeleton, flesh: Flesh, required: Collection[int] = ())
     return tree if parents == tree.parents else Tree(skeleton, flesh, parents, size)
 
 
-def find_twin(skeleton: Skeleton, bone: int, among: Indices, size: float, alike: float = 0.98) -> int:
-    """The bone of `among` that starts where this one does and points the same way, or -1."""
-    near = among[distances(skeleton.heads[among], skeleton.heads[bone]) < 1e-3 * size]
-    likeness = skeleton.rest[near, :3, 1] @ skeleton.rest[bone, :3, 1]
-    return int(near[likeness.argmax()]) if len(near) and likeness.max() >= alike else -1
+def find_twins(skeleton: Skeleton, among: Indices, size: float) -> tuple[Indices, Array]:
+    """For every bone, the one of `among` that starts where it does and points most nearly its way, or -1.
+
+    Also return the cosine of the angle between the two.
+    """
+    heads, directions, reach = skeleton.heads, skeleton.rest[:, :3, 1], SAME_SPOT * size
+    # Sorting along a slanting line leaves only a few bones to compare with each.
+    places = heads @ unit(np.array([0.53, 0.31, 0.79]))
+    order = among[np.argsort(places[among], kind="stable")]
+    starts, stops = (np.searchsorted(places[order], places + side * reach) for side in (-1, 1))
+    twins, best = np.full(len(heads), -1), np.full(len(heads), -2.0)
+    for offset in range(int((stops - starts).max(initial=0))):
+        bones = np.flatnonzero(starts + offset < stops)
+        others = order[starts[bones] + offset]
+        likeness = (directions[bones] * directions[others]).sum(1)
+        is_better = (likeness > best[bones]) | ((likeness == best[bones]) & (others < twins[bones]))
+        is_better &= distances(heads[bones], heads[others]) < reach
+        twins[bones[is_better]], best[bones[is_better]] = others[is_better], likeness[is_better]
+    return twins, best
 
 
 def _size(skeleton: Skeleton, flesh: Flesh, members: list[int]) -> float:
@@ -51,7 +68,8 @@ def _link(skeleton: Skeleton, members: set[int], deform: list[bool], size: float
     """
     among = np.array(sorted(members), np.intp)
     parents: dict[int, int] = {}
-    twins: dict[int, int] = {}
+    nearest, likeness = find_twins(skeleton, among, size)
+    twins: list[int] = np.where(likeness >= ALIKE, nearest, -1).tolist()
 
     def descends(bone: int, ancestor: int, links: dict[int, int]) -> bool:
         while bone >= 0 and bone != ancestor:
@@ -63,8 +81,6 @@ def _link(skeleton: Skeleton, members: set[int], deform: list[bool], size: float
     def stand_in(bone: int) -> int:
         if bone in members:
             return bone
-        if bone not in twins:
-            twins[bone] = find_twin(skeleton, bone, among, size)
         twin = twins[bone]
         # A thigh whose skin is all on its twist bones is still the thigh.
         return bone if deform[bone] and (twin < 0 or descends(twin, bone, rigged)) else twin

@@ -1,12 +1,14 @@
 """Finds the chains of bones that hang from the body: hair, ears, tails, capes and skirts."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
+from functools import lru_cache
 
 import numpy as np
 
 from ..math.vectors import distances, unit
+from ..model.finishing import Finishing
 from .parts import split_part
 from .stance import Axes
 from .tree import Tree
@@ -39,6 +41,7 @@ _SHORTEST_UNNAMED = 0.1
 _OUTSIDE = 2.4  # standard deviations from the middle of a bone's skin. Its surface is at about 1.7.
 
 
+@lru_cache(maxsize=8192)
 def name_words(name: str) -> str:
     """A bone's or a shape key's name as lower-case words, with any text in another script kept."""
     name = name.rpartition(":")[2]
@@ -84,6 +87,27 @@ def find_loose_bones(
             if host in _HOSTS and _hangs(tree, bone, axes, on_head=host == "head"):
                 found[bone] = ChainKind.HAIR if host == "head" else ChainKind.CLOTH
     return found
+
+
+def corrected_chains(
+    found: Mapping[int, str], names: Sequence[str], parents: Mapping[int, int], settings: Finishing
+) -> dict[int, ChainKind]:
+    """The loose bones after the artist's corrections, parents first. The nearest correction above counts.
+
+    `parents` lists, parents first, only the bones that may swing: those that lead to no hitbox.
+    """
+    loose: dict[int, ChainKind] = {}
+    corrected: dict[int, ChainKind | None] = {}
+    for bone, parent in parents.items():
+        if names[bone] in settings.loose_bones:
+            corrected[bone] = named_kind(names[bone]) or ChainKind.HAIR
+        elif names[bone] in settings.firm_bones:
+            corrected[bone] = None
+        elif parent in corrected:
+            corrected[bone] = corrected[parent]
+        if kind := corrected.get(bone, found.get(bone)):
+            loose[bone] = ChainKind(kind)
+    return loose
 
 
 def _host(tree: Tree, parts: Mapping[int, str], bone: int) -> str:

@@ -9,6 +9,7 @@ from ..errors import InputError
 from ..math.transforms import basis
 from ..math.vectors import Array, norm, unit
 from ..model import Shape
+from ..model.finishing import Finishing
 from .bone_to_body import assign_carriers, link_bodies
 from .hierarchy import build_tree
 from .joints import plan_joints
@@ -31,10 +32,12 @@ def plan_ragdoll(
     parts: Mapping[str, str],
     shapes: Mapping[str, Shape] | None = None,
     mass: float | None = None,
+    finishing: Finishing | None = None,
 ) -> RagdollPlan:
     """Plan one body for each bone in `parts`, whose values are part names or empty strings.
 
     A bone that is not in `shapes` gets a hull. If no `mass` in kg is given, the mass comes from the volume.
+    The loose and firm bones of `finishing` correct which skin is left out of the bodies.
     """
     tagged = _tagged_bones(skeleton, parts)
     if mass is not None and not 0 < mass < math.inf:
@@ -48,7 +51,7 @@ def plan_ragdoll(
     carriers = assign_carriers(tree, list(links))
     segments = _segments(tree, figure.axes, roles, links)
     axes = _corrected_axes(figure, segments)
-    volumes = find_volumes(tree, axes, segments, carriers)
+    volumes = find_volumes(tree, axes, segments, carriers, finishing or Finishing())
     solids = [measure_solid(volume.flesh) for volume in volumes]
     masses = share_mass(segments, np.array([solid.volume for solid in solids]), axes.upright, mass)
     bodies, props = [], []

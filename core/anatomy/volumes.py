@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..math.vectors import Array, Mask, diameter, distances, norm
-from .loose_chains import find_loose_bones
+from ..model.finishing import Finishing
+from .loose_chains import corrected_chains, find_loose_bones
 from .parts import split_part
 from .shapes import outline, sausage, thickened
 from .skeleton import Attachment
@@ -58,14 +59,16 @@ class Volume:
     held: list[Attachment]
 
 
-def find_volumes(tree: Tree, axes: Axes, segments: list[Segment], carriers: tuple[int, ...]) -> list[Volume]:
+def find_volumes(
+    tree: Tree, axes: Axes, segments: list[Segment], carriers: tuple[int, ...], finishing: Finishing
+) -> list[Volume]:
     """Return each body's volume, without the hair, capes and skirts that swing on bones of their own."""
     skin = tree.skeleton.skin
     owners, count = np.array(carriers)[skin.bones], len(skin.points)
     shares = np.bincount(owners * count + skin.vertices, skin.weights, len(segments) * count)
     shares = shares.reshape(len(segments), count)
     members = (shares >= np.minimum(shares.max(0), _SHARED)) & (shares > 0)
-    loose = _long_loose_bones(tree, axes, segments)
+    loose = _long_loose_bones(tree, axes, segments, finishing)
     soft = np.bincount(skin.vertices, skin.weights * np.isin(skin.bones, list(loose)), count) < _LOOSE
     for attachment in skin.attachments:
         soft[attachment.start : attachment.stop] = False
@@ -81,11 +84,18 @@ def find_volumes(tree: Tree, axes: Axes, segments: list[Segment], carriers: tupl
     return volumes
 
 
-def _long_loose_bones(tree: Tree, axes: Axes, segments: list[Segment]) -> set[int]:
-    """A short ear or a fringe stays in the hull, where it weighs little and is kept out of the floor."""
-    loose = find_loose_bones(tree, {segment.bone: segment.part for segment in segments}, axes)
-    starts = [bone for bone in loose if tree.reach[bone] > _SHORT_CHAIN * tree.size]
-    return {bone for start in starts for bone in tree.below(start)}
+def _long_loose_bones(tree: Tree, axes: Axes, segments: list[Segment], finishing: Finishing) -> set[int]:
+    """A short ear or a fringe stays in the hull, where it weighs little, unless the artist has named it."""
+    parts = {segment.bone: segment.part for segment in segments}
+    framework = {above for bone in parts for above in tree.above(bone)}
+    parents = {bone: tree.parents[bone] for bone in tree.order if bone not in framework}
+    loose = corrected_chains(find_loose_bones(tree, parts, axes), tree.names, parents, finishing)
+    starts = [
+        bone
+        for bone in loose
+        if tree.reach[bone] > _SHORT_CHAIN * tree.size or tree.names[bone] in finishing.loose_bones
+    ]
+    return {bone for start in starts for bone in tree.below(start) if bone in loose}
 
 
 def _volume(

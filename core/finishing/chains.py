@@ -1,16 +1,18 @@
 """Sorts the loose bones into strands, and poses them from a simulation of their tips."""
 
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..anatomy.loose_chains import ChainKind, named_kind
+from ..anatomy.loose_chains import ChainKind, corrected_chains
 from ..dynamics.articulation import Articulation
-from ..math.transforms import transposed, turned
+from ..dynamics.terrain import Terrain
+from ..math.transforms import from_rotation_vectors, to_rotation_vectors
 from ..math.vectors import Array, length, norm, unit
 from ..model.finishing import Finishing
-from .ground import GroundPlanes
-from .rig import FinishingRig, PoseRun
+from .rig import FinishingRig, PoseRun, about, aimed_rotations
 from .strands import Strands, StrandSurroundings, swing
 
 # The length of each kind that can stick out level without drooping much, as a share of the body's size.
@@ -21,22 +23,9 @@ NEIGHBOURS = 0.2  # of the body's size: strands of cloth that start further apar
 
 
 def loose_bones(rig: FinishingRig, settings: Finishing) -> dict[int, ChainKind]:
-    """The bones that swing after the artist's corrections, parents first. The nearest correction counts."""
-    found: dict[int, ChainKind] = {}
-    corrected: dict[int, ChainKind | None] = {}
-    for bone, parent in rig.parents.items():
-        name = rig.binding.bone_names[bone]
-        if bone in rig.framework:
-            continue
-        if name in settings.loose_bones:
-            corrected[bone] = named_kind(name) or ChainKind.HAIR
-        elif name in settings.firm_bones:
-            corrected[bone] = None
-        elif parent in corrected:
-            corrected[bone] = corrected[parent]
-        if kind := corrected.get(bone, rig.chains.get(bone)):
-            found[bone] = ChainKind(kind)
-    return found
+    """The bones that swing after the artist's corrections, parents first."""
+    parents = {bone: parent for bone, parent in rig.parents.items() if bone not in rig.framework}
+    return corrected_chains(rig.chains, rig.binding.bone_names, parents, settings)
 
 
 def swing_chains(
@@ -45,9 +34,9 @@ def swing_chains(
     weights: Array,
     amount: float,
     bodies: Articulation,
-    world: tuple[Array, Array, Sequence[GroundPlanes]],
+    world: tuple[Array, Array, Sequence[Terrain]],
 ) -> None:
-    """`world` holds each frame's time, gravity and ground."""
+    """`world` holds each frame's time, gravity and set."""
     rig = run.rig
     lines = _lines(rig, loose)
     if not lines:
@@ -71,18 +60,34 @@ def swing_chains(
     levels: dict[int, list[int]] = {}
     for bone in places:
         levels.setdefault(sum(above in places for above in rig.above(bone)), []).append(bone)
-    steps = np.diff(swung, axis=2)
-    # The chain is aimed in full on a copy, whose turns are then blended in joint by joint.
-    aimed = PoseRun(rig, run.matrices) if weights.min() < 1 else run
-    for _, bones in sorted(levels.items()):
-        strand, joint = np.array([places[bone] for bone in bones]).T
-        now, wanted = unit(aimed.tips(bones) - aimed.heads(bones)), unit(steps[:, strand, joint])
-        axes = np.cross(now, wanted)
-        turns = unit(axes) * np.arctan2(length(axes), (now * wanted).sum(-1))[..., None]
-        if aimed is not run:
-            into_run = run.rotations(bones) @ transposed(aimed.rotations(bones))
-            run.turn(bones, turned(into_run, turns) * weights[:, None, None])
-        aimed.turn(bones, turns)
+    bones = [bone for _, level in sorted(levels.items()) for bone in level]
+    strand, joint = np.array([places[bone] for bone in bones]).T
+    heads = run.heads(bones)
+    now, wanted = unit(tips[:, strand, joint] - heads), unit(np.diff(swung, axis=2)[:, strand, joint])
+    columns = {bone: column for column, bone in enumerate(bones)}
+    parents = [next((columns[a] for a in rig.above(bone)[1:] if a in columns), -1) for bone in bones]
+    turns = _aimed(now, wanted, np.array(parents), [len(level) for _, level in sorted(levels.items())])
+    if (easing := weights < 1).any():
+        turns[easing] = from_rotation_vectors(
+            to_rotation_vectors(turns[easing]) * weights[easing, None, None]
+        )
+    run.move(bones, about(turns, heads))
+
+
+def _aimed(now: Array, wanted: Array, parents: NDArray[np.int_], counts: list[int]) -> Array:
+    """The least turn of each bone that points it the wanted way once its parents have turned.
+
+    The bones are sorted by their depth in the chain, and `counts` says how many there are at each depth.
+    """
+    turns = np.empty((*now.shape, 3))
+    totals = np.tile(np.eye(3), (len(now), len(parents) + 1, 1, 1))  # The last is for those with no parent.
+    for start, stop in pairwise([0, *accumulate(counts)]):
+        above = totals[:, parents[start:stop]]
+        turns[:, start:stop] = aimed_rotations(
+            now[:, start:stop], (wanted[:, start:stop, None] @ above)[:, :, 0]
+        )
+        totals[:, start:stop] = above @ turns[:, start:stop]
+    return turns
 
 
 def _lines(rig: FinishingRig, loose: dict[int, ChainKind]) -> list[list[int]]:

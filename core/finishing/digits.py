@@ -42,7 +42,7 @@ def find_toes(rig: FinishingRig, loose: Collection[int]) -> Iterator[Digit]:
             if line and start not in loose and not re.search(r"heel", rig.words(start)):
                 hinge = cross(unit(rig.tips[line[-1]] - rig.heads[start]), -rig.up)
                 if norm(hinge) > 0.3:
-                    yield Digit(host, line, unit(hinge), TOE, np.radians([60.0, 20.0, 15.0]), 0.0)
+                    yield Digit(host, line, unit(hinge), TOE, np.zeros(JOINTS), 0.0)
 
 
 def _digit_bones(rig: FinishingRig, line: list[int]) -> list[int]:
@@ -57,7 +57,7 @@ def _lines(rig: FinishingRig, palm: int, loose: Collection[int]) -> Iterator[lis
     """
     for start in rig.branches(palm):
         line = [] if start in loose else _digit_bones(rig, rig.line(start))
-        if sum(len(rig.below(child)) > 1 or len(line) < 3 for child in rig.branches(start)) > 1:
+        if sum(rig.counts[child] > 1 or len(line) < 3 for child in rig.branches(start)) > 1:
             yield from _lines(rig, start, loose)
         elif line:
             yield line

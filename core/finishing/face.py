@@ -10,19 +10,19 @@ import numpy as np
 from ..anatomy.loose_chains import name_words
 from ..math.transforms import to_rotation_vectors, transposed, turned
 from ..math.vectors import Array, cross, distances, norm
+from .clearance import Clearance
+from .face_net import LID, FaceNet, Warp, apply_warp
 from .rig import FinishingRig, PoseRun
 
 JAW_ANGLE = math.radians(7)
 LID_ANGLE = math.radians(28)
 JAW_VALUE = 0.3  # of a shape key that opens the mouth wide
 LID_VALUE = 0.75  # of one that shuts an eye
-# A film rig's face has more bones than this. Its constraints hold it together, and they are off during a
-# fall.
-MOST_FACE_BONES = 60
+MOST_FACE_BONES = 60  # A face with more is taken for a net of bones, in which no one bone is the jaw.
 EYE_REACH = 0.03  # of the body's size
 
 _JAW_BONES = (r"\b(?:jaw|mandible)|lower ?jaw|顎|あご", r"mouth low|lower mouth|\bchin\b", r"^mouth$")
-_LID_BONE = r"\b(?:eye ?)?lids?\b|eye ?blink"
+_LID_BONE = rf"{LID}|eye ?blink"
 _LOWER = r"\b(?:low|lower|bottom|bot|b|down|under|inner|outer|in|out)\b"
 _SIDE = r"(?: (?:l|r|left|right))"
 _JAW_KEYS = (
@@ -40,13 +40,22 @@ _LID_KEYS = (
 class FaceBones:
     jaw: list[int]
     lids: list[tuple[int, int]]  # each upper lid, with the bone about whose head it turns
+    jaw_warp: Warp | None = None  # These two take the place of the bones on a film rig.
+    lid_warp: Warp | None = None
 
 
 def find_face(rig: FinishingRig) -> FaceBones:
     heads = [bone for bone, (stem, _) in rig.parts.items() if stem == "head"]
     bones = [bone for head in heads for bone in rig.below(head)[1:] if bone not in rig.chains]
     if len(bones) > MOST_FACE_BONES:
-        return FaceBones([], [])
+        net = FaceNet(rig, heads[0], bones)
+        jaw, lids = net.jaw(), net.lids()
+        named = _named_bones(rig, bones)
+        return FaceBones([] if jaw else named.jaw, [] if lids else named.lids, jaw, lids)
+    return _named_bones(rig, bones)
+
+
+def _named_bones(rig: FinishingRig, bones: list[int]) -> FaceBones:
     words = {bone: rig.words(bone) for bone in bones}
     bones = [bone for bone in bones if not re.search(r"\b(?:tip|end|leaf|nub)\b", words[bone])]
     jaws = [bone for pattern in _JAW_BONES for bone in bones if re.search(pattern, words[bone])]
@@ -66,15 +75,19 @@ def _pivot(rig: FinishingRig, lid: int, eyes: list[int]) -> int:
     return eye if norm(rig.heads[eye] - rig.heads[lid]) < EYE_REACH * rig.size else lid
 
 
-def slacken(run: PoseRun, face: FaceBones, jaw: Array, lids: Array) -> None:
+def slacken(run: PoseRun, face: FaceBones, jaw: Array, lids: Array, clearance: Clearance) -> None:
     """Turn the bones by these amounts on each frame, from where the animation left them."""
     rig = run.rig
+    for warp, angles in ((face.jaw_warp, JAW_ANGLE * jaw), (face.lid_warp, LID_ANGLE * lids)):
+        if warp:
+            apply_warp(run, warp, angles)
     if face.jaw and jaw.any():
         parents = run.rotations([rig.parents[face.jaw[0]]])
         opened = to_rotation_vectors(transposed(parents) @ run.rotations(face.jaw)) @ rig.left
         # A mouth that was open in a scream closes to the same angle.
         angles = (JAW_ANGLE - opened) * jaw[:, None]
-        run.turn(face.jaw, turned(parents, rig.left) * angles[..., None])
+        turns, hinge = turned(parents, rig.left) * angles[..., None], run.heads(face.jaw)
+        run.turn(face.jaw, clearance.held_back(face.jaw, turns, hinge), hinge)
     if face.lids and lids.any():
         bones, pivots = (list(each) for each in zip(*face.lids, strict=True))
         # An animal's eyes look sideways, so each lid closes about an axis of its own.

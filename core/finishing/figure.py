@@ -8,13 +8,11 @@ from functools import lru_cache
 import numpy as np
 
 from ..anatomy import RagdollPlan, Skeleton
-from ..anatomy.hierarchy import build_tree
+from ..anatomy.hierarchy import build_tree, find_twins
 from ..anatomy.loose_chains import find_loose_bones
 from ..anatomy.reading import read_figure
 from ..anatomy.tree import Tree
-from ..math.vectors import Array, distances
-
-SAME_SPOT = 1e-3  # of the body's size
+from ..math.vectors import Array
 
 
 @dataclass(frozen=True)
@@ -28,6 +26,7 @@ class FigureBone:
     radius: float  # half its skin's thickness, where that is thinnest
     chain: str  # the kind of loose chain that it was found in, if any
     followers: list[str]  # control and helper bones that must move with it
+    length: float = 0.0  # to its tail, which need not be where `tip` is
 
 
 @dataclass(frozen=True)
@@ -73,6 +72,7 @@ def describe_figure(skeleton: Skeleton, plan: RagdollPlan) -> FinishingFigure:
             radius=float(f"{radii[bone] / scale:.4g}"),
             chain=loose.get(bone, ""),
             followers=[names[each] for each in followers.get(bone, ())],
+            length=float(f"{skeleton.lengths[bone] / scale:.4g}"),
         )
         for bone in tree.order
     ]
@@ -84,13 +84,13 @@ def describe_figure(skeleton: Skeleton, plan: RagdollPlan) -> FinishingFigure:
 
 
 def _rounded(vector: Array) -> list[float]:
-    return [float(f"{number:.6g}") for number in vector]
+    return [float(f"{number:.6g}") for number in vector.tolist()]
 
 
 def _followers(tree: Tree, plan: RagdollPlan, tagged: Mapping[int, str]) -> dict[int, list[int]]:
     """Give each bone outside the tree to a tree bone that starts where it does, or else to its parent's."""
     skeleton, order = tree.skeleton, np.array(tree.order)
-    heads, directions = skeleton.heads[order], skeleton.rest[order, :3, 1]
+    twins = find_twins(skeleton, order, tree.size)[0]
     carriers = np.array(plan.carriers)
     pinned = {skeleton.parents[bone] for bone in tagged if skeleton.connected[bone]}
     leaders = {bone: bone for bone in tree.order}
@@ -98,9 +98,7 @@ def _followers(tree: Tree, plan: RagdollPlan, tagged: Mapping[int, str]) -> dict
     for bone, parent in enumerate(skeleton.parents):
         if bone in leaders or bone in pinned:
             continue
-        near = distances(heads, skeleton.heads[bone]) < SAME_SPOT * tree.size
-        likeness = np.where(near, directions @ skeleton.rest[bone, :3, 1], -2)
-        leader = int(order[likeness.argmax()]) if near.any() else leaders.get(parent, -1)
+        leader = int(twins[bone]) if twins[bone] >= 0 else leaders.get(parent, -1)
         if leader >= 0 and carriers[leader] == carriers[bone]:
             leaders[bone] = leader
             found.setdefault(leader, []).append(bone)

@@ -1,6 +1,6 @@
 """Finishes one fall: the frames from its release until the character has eased back into its animation."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,12 +12,14 @@ from ..math.vectors import Array, Mask
 from ..model.finishing import Finishing
 from .bends import share_bends
 from .chains import loose_bones, swing_chains
-from .curling import give_way, relax
+from .clearance import Clearance
+from .curling import give_way, relax_fingers, relax_toes
 from .digits import find_fingers, find_toes
 from .face import find_face, slacken
 from .figure import FinishingFigure
-from .ground import GroundPlanes, ground_maps
+from .ground import ground_maps
 from .rig import FinishingRig, PoseRun
+from .shoulders import find_collarbones, shrug
 
 EASE_OUT = 0.8  # s, for every part
 RELAXING = 0.7  # s that the fingers and toes take
@@ -70,10 +72,11 @@ class FinishingInputs:
     timing: FallTiming
     gravity: Array  # per frame
     terrains: Sequence[Terrain]  # per frame
+    held: tuple[int, ...] = ()  # the bodies that a grab or a constraint holds, which must stay exactly there
 
     def key(self) -> tuple[object, ...]:
         """All that decides the result, for finding a saved one."""
-        hands = self.gripping, self.dropping
+        hands = self.gripping, self.dropping, self.held
         poses = self.bones[[0, -1]], self.bones[:, list(self.binding.body_bones), :3]
         shapes = [body.points for body in self.binding.bodies]
         world = self.timing, self.gravity, [each.triangles for each in dict.fromkeys(self.terrains)]
@@ -94,19 +97,19 @@ def frames_in_motion(bones: Array, timing: FallTiming) -> int:
 
 def finish_fall(given: FinishingInputs, _version: int = 0) -> list[Array]:
     """Return the bones that change, and on each frame each one's change in its own space, as 3×4 matrices."""
-    settings, timing = given.settings, given.timing
+    settings = given.settings
     rig = FinishingRig(FinishingFigure.from_text(given.figure), given.binding, given.connected)
-    run, maps, loose = PoseRun(rig, given.bones), ground_maps(given.terrains), loose_bones(rig, settings)
-    following, slack = timing.ramp(timing.fallen, AT_ONCE), timing.face()
-    share_bends(run, following, settings.bends, settings.shoulders)
-    _finish_digits(run, given, set(loose), maps)
-    slacken(run, find_face(rig), settings.jaw * slack, settings.eyelids * slack)
+    loose = loose_bones(rig, settings)
+    run = _finish_firm_parts(rig, given, loose.keys())
     if loose and settings.chains:
-        bodies = given.binding.articulation(given.bones[0])
-        world = timing.times, given.gravity, maps
-        swing_chains(run, loose, timing.swinging(), settings.chains, bodies, world)
+        run.hold_until(len(given.bones))
+        bodies, world = (
+            given.binding.articulation(given.bones[0]),
+            (given.timing.times, given.gravity, given.terrains),
+        )
+        swing_chains(run, loose, given.timing.swinging(), settings.chains, bodies, world)
     changed = sorted(run.changed)
-    changes = inverted(given.bones[:, changed]) @ run.matrices[:, changed]
+    changes = inverted(given.bones[: len(run.matrices), changed]) @ run.matrices[:, changed]
     return [np.array(changed, float), changes[..., :3, :].astype(np.float32)]
 
 
@@ -119,25 +122,30 @@ def apply_finishing(bones: Array, result: Sequence[Array]) -> None:
     bones[:, changed] = after
 
 
-def _finish_digits(
-    run: PoseRun, given: FinishingInputs, loose: set[int], maps: Sequence[GroundPlanes]
-) -> None:
-    rig, settings, timing = run.rig, given.settings, given.timing
-    carriers, relaxing = given.binding.carriers, timing.ramp(timing.fallen, RELAXING)
+def _finish_firm_parts(rig: FinishingRig, given: FinishingInputs, loose: Collection[int]) -> PoseRun:
+    """Move all but the chains. The run ends on the last frame on which any of that can change."""
+    settings, timing = given.settings, given.timing
     released = timing.fallen & timing.dead
-    opening = timing.ramp(released, LETTING_GO)
-    # A hand that drops something opens wide at once, and then sinks into its curl.
-    reopened, whole = 0.2 + 0.8 * timing.ramp(released, 2 * RELAXING), np.ones(len(released))
-    rows = [(toe, settings.toes * relaxing, whole) for toe in find_toes(rig, loose) if settings.toes]
-    for finger in find_fingers(rig, loose) if settings.fingers else ():
-        if carriers[finger.host] in given.gripping:
-            continue
-        drops = carriers[finger.host] in given.dropping
-        rows.append(
-            (finger, settings.fingers * (opening if drops else relaxing), reopened if drops else whole)
-        )
-    if rows:
-        digits = [row[0] for row in rows]
-        weights, curls = np.stack([row[1] for row in rows], 1), np.stack([row[2] for row in rows], 1)
-        relax(run, digits, weights, curls)
-        give_way(run, digits, np.minimum(4 * weights, 1), maps, timing.times)
+    ramps = [timing.ramp(timing.fallen, AT_ONCE), timing.ramp(timing.fallen, RELAXING), timing.face()]
+    ramps += [timing.ramp(released, seconds) for seconds in (LETTING_GO, 2 * RELAXING)]
+    changes = np.diff(ramps).any(0) | (given.bones[1:] != given.bones[:-1]).any((1, 2, 3))
+    count = min(int(np.flatnonzero(changes).max(initial=0)) + 3, len(given.bones))
+    following, relaxing, slack, opening, closing = (ramp[:count] for ramp in ramps)
+    run = PoseRun(rig, given.bones[:count])
+    clearance = Clearance(run, ground_maps(given.terrains[:count]), timing.times[:count])
+    if settings.bends:
+        share_bends(run, settings.bends * following, clearance, given.held)
+    if settings.shoulders and (collarbones := list(find_collarbones(rig, given.held))):
+        shrug(run, collarbones, settings.shoulders * following, clearance)
+    if settings.toes and (toes := list(find_toes(rig, loose))):
+        relax_toes(run, toes, settings.toes * relaxing, clearance)
+    carriers = given.binding.carriers
+    fingers = [each for each in find_fingers(rig, loose) if carriers[each.host] not in given.gripping]
+    if settings.fingers and fingers:
+        # A hand that drops something opens wide at once, and then sinks into its curl.
+        drops = [carriers[finger.host] in given.dropping for finger in fingers]
+        weights = settings.fingers * np.where(drops, opening[:, None], relaxing[:, None])
+        relax_fingers(run, fingers, weights, np.where(drops, 0.2 + 0.8 * closing[:, None], 1.0))
+        give_way(run, fingers, np.minimum(4 * weights, 1), clearance)
+    slacken(run, find_face(rig), settings.jaw * slack, settings.eyelids * slack, clearance)
+    return run

@@ -11,7 +11,8 @@ from ..math.vectors import UP, Array, unit
 STEEPEST = 0.2  # the least upward component of the normal of a surface that counts as ground
 NO_GROUND = -1e6  # m
 FEW = 64  # triangles, which are quicker to test than to sort out
-ROWS = 8  # frames that are looked up together
+ROWS = 8  # frames that are looked up together, in a set of more than a few triangles
+SMOOTHING = 0.03  # s
 
 
 class GroundPlanes:
@@ -21,6 +22,7 @@ class GroundPlanes:
         normals = unit(terrain.normals)
         kept = np.abs(normals[:, 2]) > STEEPEST
         corners = terrain.triangles[kept]
+        self.is_large = len(corners) > FEW
         self._normals = np.concatenate([normals[kept] * np.sign(normals[kept, 2:]), UP[None]])
         self._low, self._high = corners[..., :2].min(1), corners[..., :2].max(1)
         # A matrix for each triangle takes (x, y, 1) to a point's three barycentric weights and its height.
@@ -33,7 +35,7 @@ class GroundPlanes:
         A plane is its unit normal and its distance from the origin.
         """
         near = np.arange(len(self._low))
-        if len(near) > FEW:
+        if self.is_large:
             flat = points[:, :2]
             near = np.flatnonzero(((self._low <= flat.max(0)) & (self._high >= flat.min(0))).all(1))
         if not len(near):
@@ -57,7 +59,24 @@ def planes_under(maps: Sequence[GroundPlanes], points: Array, reach: float) -> t
     """`GroundPlanes.under` for points of the shape (frames, ..., 3)."""
     found = [
         ground.under(points[list(rows)].reshape(-1, 3), reach)
-        for (ground, _), rows in groupby(range(len(points)), lambda row: (maps[row], row // ROWS))
+        for (ground, _), rows in groupby(
+            range(len(points)), lambda row: (maps[row], maps[row].is_large and row // ROWS)
+        )
     ]
     normals, offsets = map(np.concatenate, zip(*found, strict=True))
     return normals.reshape(points.shape), offsets.reshape(points.shape[:-1])
+
+
+def smoothed(values: Array, times: Array) -> Array:
+    """Blur along the first axis, so that nothing snaps from one way of yielding to the ground to another."""
+    total, count = values.reshape(len(times), -1).copy(), np.ones((len(times), 1))
+    flat = total.copy()
+    for shift in range(1, len(times)):
+        shares = np.exp(-0.5 * ((times[shift:] - times[:-shift]) / SMOOTHING) ** 2)[:, None]
+        if shares.max() < 0.03:
+            break
+        total[shift:] += shares * flat[:-shift]
+        total[:-shift] += shares * flat[shift:]
+        count[shift:] += shares
+        count[:-shift] += shares
+    return (total / count).reshape(values.shape)

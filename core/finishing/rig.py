@@ -1,22 +1,16 @@
 """A character's bones as finishing sees them, and a run of its poses that can be edited."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from copy import copy
 
 import numpy as np
 
 from ..anatomy.loose_chains import name_words
 from ..anatomy.parts import split_part
 from ..dynamics.binding import RagdollBinding
-from ..math.transforms import (
-    compose,
-    decompose,
-    from_rotation_vectors,
-    inverted,
-    moved,
-    transposed,
-    turned,
-)
-from ..math.vectors import Array
+from ..math.transforms import compose, from_rotation_vectors, inverted, moved, transposed, turned
+from ..math.vectors import TINY, Array, Mask
 from .figure import FinishingFigure
 
 
@@ -40,6 +34,8 @@ class FinishingRig:
         self.tips, self.radii = self.heads.copy(), np.zeros(len(index))
         self.tips[list(own)] = [each.tip for each in own.values()]
         self.radii[list(own)] = [each.radius for each in own.values()]
+        self.lengths = np.zeros(len(index))
+        self.lengths[list(own)] = [each.length for each in own.values()]
         self.unrest = inverted(binding.rest)
         self.parts = {
             bone: split_part(hitbox.part)
@@ -47,6 +43,9 @@ class FinishingRig:
         }
         # The hitbox bones, and all that lead to one.
         self.framework = {above for bone in self.parts for above in self.above(bone)}
+        self.counts: dict[int, int] = {}  # the length of `below` for each bone
+        for bone in reversed(own):
+            self.counts[bone] = 1 + sum(self.counts[child] for child in self.branches(bone))
 
     def words(self, bone: int) -> str:
         return name_words(self.binding.bone_names[bone])
@@ -73,7 +72,7 @@ class FinishingRig:
         """The bone, and then at each step the child with the most descendants."""
         found = [bone]
         while onward := [each for each in self.branches(found[-1]) if among is None or each in among]:
-            found.append(max(onward, key=lambda child: len(self.below(child))))
+            found.append(max(onward, key=self.counts.__getitem__))
         return found
 
     def moving_with(self, bone: int) -> list[int]:
@@ -87,16 +86,17 @@ class PoseRun:
         self.rig, self.matrices = rig, matrices.copy()
         self.changed: set[int] = set()
 
-    def deformations(self, bones: Sequence[int]) -> Array:
-        """(frames, bones, 4, 4): what takes a point of each bone from the rest pose into the world."""
-        return self.matrices[:, bones] @ self.rig.unrest[list(bones)]
-
     def rotations(self, bones: Sequence[int]) -> Array:
         """(frames, bones, 3, 3): what takes an axis of rotation from the rest pose into the world."""
-        return decompose(self.matrices[:, bones])[1] @ transposed(self.rig.binding.rest[list(bones), :3, :3])
+        axes = self.matrices[:, bones, :3, :3]
+        mirrored = np.where(np.linalg.det(axes[0]) < 0, -1.0, 1.0)[:, None]
+        scales = np.sqrt(np.einsum("...ij,...ij->...j", axes, axes)) * mirrored + TINY
+        return axes / scales[..., None, :] @ self.rig.unrest[list(bones), :3, :3]
 
     def points(self, bones: Sequence[int], at_rest: Array) -> Array:
-        return moved(self.matrices[:, bones], moved(self.rig.unrest[list(bones)], at_rest))
+        own = np.ones((len(bones), 4))
+        own[:, :3] = moved(self.rig.unrest[list(bones)], at_rest)
+        return np.einsum("fbij,bj->fbi", self.matrices[:, bones, :3], own)
 
     def heads(self, bones: Sequence[int]) -> Array:
         return self.points(bones, self.rig.heads[list(bones)])
@@ -111,15 +111,72 @@ class PoseRun:
         return float(np.cbrt(np.median(np.abs(np.linalg.det(bodies)))))
 
     def turn(self, bones: Sequence[int], turns: Array, pivots: Array | None = None) -> None:
-        """Turn bones by rotation vectors in the world, about their heads unless `pivots` are given.
+        """Turn bones by rotation vectors in the world, about their heads unless `pivots` are given."""
+        self.move(bones, about(from_rotation_vectors(turns), self.heads(bones) if pivots is None else pivots))
 
-        What grows from each bone moves with it, so none of the bones may be below another.
+    def move(self, bones: Sequence[int], changes: Array) -> None:
+        """Transform bones in the world, each with what grows from it. List parents before their children.
+
+        Each change is measured in the present pose, and those of the bones above it are applied after it.
         """
-        pivots = self.heads(bones) if pivots is None else pivots
-        rotations = from_rotation_vectors(turns)
-        changes = compose(rotations, pivots - turned(rotations, pivots))
-        groups = [self.rig.moving_with(bone) for bone in bones]
-        members = [member for group in groups for member in group]
-        owners = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
-        self.matrices[:, members] = changes[:, owners] @ self.matrices[:, members]
-        self.changed.update(members)
+        owners: dict[int, int] = {}
+        levels: dict[int, int] = {-1: -1}
+        pairs: dict[int, list[tuple[int, int]]] = {}
+        for column, bone in enumerate(bones):
+            above = owners.get(bone, -1)
+            levels[column] = levels[above] + 1
+            pairs.setdefault(levels[column], []).append((column, above))
+            owners.update(dict.fromkeys(self.rig.moving_with(bone), column))
+        changes = changes.copy()
+        for level in range(1, len(pairs)):
+            columns, parents = np.array(pairs[level]).T
+            changes[:, columns] = changes[:, parents] @ changes[:, columns]
+        self._apply(owners, changes)
+
+    def move_alone(self, bones: Sequence[int], changes: Array) -> None:
+        """Transform bones and their helpers, but not what grows from them."""
+        groups = [(bone, *self.rig.followers[bone]) for bone in bones]
+        self._apply({bone: column for column, group in enumerate(groups) for bone in group}, changes)
+
+    def move_bodies(self, bodies: Sequence[int], changes: Array) -> None:
+        """Transform all the bones that these bodies carry."""
+        columns, carriers = {body: k for k, body in enumerate(bodies)}, self.rig.binding.carriers
+        self._apply({bone: columns[body] for bone, body in enumerate(carriers) if body in columns}, changes)
+
+    def _apply(self, columns: Mapping[int, int], changes: Array) -> None:
+        bones = list(columns)
+        self.matrices[:, bones] = changes[:, list(columns.values())] @ self.matrices[:, bones]
+        self.changed.update(bones)
+
+    def hold_until(self, count: int) -> None:
+        """Repeat the last pose until there are this many."""
+        self.matrices = self.matrices[np.minimum(np.arange(count), len(self.matrices) - 1)]
+
+    def view(self, rows: slice) -> "PoseRun":
+        """Some of the frames. Editing them edits this run."""
+        part = copy(self)
+        part.matrices = self.matrices[rows]
+        return part
+
+    @contextmanager
+    def on_rows(self, rows: Mask) -> Iterator["PoseRun"]:
+        """Yield a run of these frames, which include the first. Its edits hold until the next of them."""
+        part = PoseRun(self.rig, self.matrices[rows])
+        yield part
+        if edited := sorted(part.changed):
+            before = self.matrices[:, edited]
+            changes = inverted(before[rows]) @ part.matrices[:, edited]
+            self.matrices[:, edited] = before @ changes[rows.cumsum() - 1]
+            self.changed.update(edited)
+
+
+def about(rotations: Array, pivots: Array) -> Array:
+    """The transforms that rotate about these points."""
+    return compose(rotations, pivots - turned(rotations, pivots))
+
+
+def aimed_rotations(starts: Array, ends: Array) -> Array:
+    """The least rotations from unit vectors to others."""
+    axes = ends[..., :, None] * starts[..., None, :]
+    axes = axes - transposed(axes)
+    return np.eye(3) + axes + axes @ axes / np.maximum(1 + (starts * ends).sum(-1), 1e-9)[..., None, None]

@@ -10,24 +10,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..dynamics.articulation import Articulation
+from ..dynamics.terrain import Terrain
 from ..math.transforms import transposed
-from ..math.vectors import Array, length, sphere_directions
-from .ground import GroundPlanes
+from ..math.vectors import Array, length, unit
+from .contacts import SUM, BodyContacts, SetContacts
 
-STEP = 1 / 48  # s
+STEP = 1 / 24  # s
 GRAVITY = 9.81  # m/s², against which stiffness is measured
-DRAG = 2.5  # 1/s, against the air
+DRAG = 1.0  # 1/s, against the air
+AIR_LENGTH = 0.22  # of the body's size: over this distance, the air takes most of a fast strand's speed
 DAMPING = 3.0  # 1/s, against the body that carries the strand
-VISCOSITY = 0.8  # how much of the speed at which a strand kinks is lost in a step
-FRICTION = 0.8
-SETTLING = 1.0  # s after the body comes to rest, by when the strands have too
-STILL = 1e-5  # of the body's size, in one step
+VISCOSITY = 60.0  # 1/s, against the speed at which a strand kinks
+FASTEST_TURN = 9.0  # radians per second that a bone can turn, beyond the turning of the body that carries it
+MOST_KINK = 0.55  # radians between two bones, beyond their kink at the start
+JOLT = 0.5  # radians by which a bone's turning changes in one step, above which the change is spread out
+SINKING = 0.018  # of the body's size, by which a chain may dip into the ground as it lands
+SETTLING = 0.8  # s after the body comes to rest, by when the strands have too
+STILL = 5e-4  # of the body's size, in one step
 SLACK = 1.15  # how far two strands of cloth can part, compared with their distance at the start
-GROUND_REACH = 0.1  # of the body's size: how far below a surface a particle is still lifted on to it
-SAG = 0.2  # of a bone's length: its ends keep that far from the body, so that its middle stays outside
-GROUND_EVERY = 3  # steps
-SUM = np.ones(3)  # On arrays this small, multiplying by it is several times quicker than `sum`.
-FACES = np.concatenate([np.eye(3), -np.eye(3), sphere_directions(20)])  # the normals of a body's outline
+GROUND_REACH = 0.06  # of the body's size: how far below a surface a particle is still lifted on to it
+SAG = 0.18  # of a bone's length, which it keeps from the body so that the skin between the probes does too
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,7 @@ class StrandSurroundings:
     poses: Array
     times: Array
     gravity: Array
-    grounds: Sequence[GroundPlanes]
+    terrains: Sequence[Terrain]
 
 
 def swing(strands: Strands, carried: Array, around: StrandSurroundings) -> Array:
@@ -62,26 +64,53 @@ def swing(strands: Strands, carried: Array, around: StrandSurroundings) -> Array
     clock = np.arange(0, times[-1] + 2 * STEP, STEP)
     targets, poses = (_resampled(each, times, clock) for each in (carried, around.poses))
     rows = np.minimum(np.searchsorted(times, clock), len(times) - 1).tolist()
-    moving = np.abs(np.diff(poses, axis=0, prepend=poses[:1])).max((1, 2, 3)) > STILL * strands.size
-    rested = (clock - np.maximum.accumulate(clock * moving)) / SETTLING
-    solver = _StrandSolver(strands, targets[0], around.bodies, poses[0])
+    still, carrying = STILL * strands.size, np.diff(targets, axis=0, prepend=targets[:1])
+    moving = np.abs(np.diff(poses, axis=0, prepend=poses[:1])).max((1, 2, 3)) > still
+    rested = ((clock - np.maximum.accumulate(clock * moving)) / SETTLING).tolist()
+    solver = _StrandSolver(strands, targets, around.bodies, poses)
+    reach = length(np.diff(carried[0], axis=1)).sum() + strands.size
+    box = carried[:, :, 0].min((0, 1)) - reach, carried[:, :, 0].max((0, 1)) + reach
+    sets = {terrain: SetContacts(terrain.within(*box)) for terrain in set(around.terrains)}
+    falls = around.gravity[rows] * STEP**2
     found = np.empty_like(targets)
-    found[0], velocity = targets[0], targets[1] - targets[0]
+    # The strands start at the speed of the whole body, because the hit has only just reached the part that
+    # carries them.
+    speeds = poses[1, :, :3, 3] - poses[0, :, :3, 3]
+    found[0], velocity, is_asleep = targets[0], np.average(speeds, 0, around.bodies.masses), False
     for step in range(1, len(clock)):
-        before = found[step - 1]
-        if rested[step] >= 1:
-            found[step], velocity = before, 0 * velocity
+        before, rigid = found[step - 1], carrying[step]
+        if rested[step] >= 1 or (is_asleep and rested[step]):
+            found[step], velocity = before + rigid, rigid
             continue
-        if step % GROUND_EVERY == 1:
-            solver.find_ground(around.grounds[rows[step]], before + velocity, before)
-        rigid = targets[step] - targets[step - 1]
-        velocity = (1 - DRAG * STEP) * (rigid + solver.damping @ (velocity - rigid))
-        free = before + velocity + around.gravity[rows[step]] * STEP**2
-        solved = solver.solve(free, before, targets[step], poses[step])
-        velocity = (solved - before) * (1 - rested[step] ** 4)
+        velocity = rigid + solver.damping @ (velocity - rigid) + falls[step]
+        # Air resistance grows with speed. Without it, the end of a strand cracks like a whip.
+        velocity /= (1 + DRAG * STEP + np.sqrt(velocity**2 @ SUM) / (AIR_LENGTH * strands.size))[..., None]
+        solved = solver.solve(step, before + velocity, before, sets[around.terrains[rows[step]]])
+        velocity = rigid + (solved - before - rigid) * (1 - rested[step] ** 4)
         found[step] = before + velocity
+        is_asleep = rested[step] > 0.1 and np.abs(velocity).max() < still
     # The offsets are resampled, so that the roots stay exactly on the body.
-    return carried + _resampled(found - targets, clock, times)
+    return carried + _resampled(_as_bones(found, SINKING * strands.size) - targets, clock, times)
+
+
+def _as_bones(found: Array, depth: float) -> Array:
+    """Lay bones of their true lengths along the particles, and at most `depth` below them."""
+    spans = np.diff(found, axis=2)
+    lengths, directions = length(spans[0]), unit(spans)
+    # The sudden turn of a bone that hits something is spread over the steps before and after.
+    jolts = directions[2:] + directions[:-2] - 2 * directions[1:-1]
+    directions[1:-1] += jolts * (0.3 * np.clip(np.sqrt(jolts**2 @ SUM) / JOLT - 0.5, 0, 1))[..., None]
+    # A bone that is squashed on the ground gives way sideways, or it would point deep into it.
+    heights = found[:, :, 0, 2].copy()
+    rises = (directions := unit(directions))[..., 2].copy()
+    for joint, reach in enumerate(lengths.T + 1e-12):
+        least = (found[:, :, joint + 1, 2] - depth - heights) / reach
+        rises[:, :, joint] = np.maximum(rises[:, :, joint], np.minimum(least, 0))
+        heights += rises[:, :, joint] * reach
+    directions[..., :2] = unit(directions[..., :2]) * np.sqrt(np.maximum(1 - rises**2, 0))[..., None]
+    directions[..., 2] = rises
+    found[:, :, 1:] = found[:, :, :1] + (directions * lengths[..., None]).cumsum(2)
+    return found
 
 
 def _resampled(values: Array, times: Array, wanted: Array) -> Array:
@@ -92,109 +121,102 @@ def _resampled(values: Array, times: Array, wanted: Array) -> Array:
 
 
 class _StrandSolver:
-    """Applies the constraints of one step: stiffness, seams, lengths, the body and the ground."""
+    """Applies the constraints of one step: stiffness, seams, lengths, the body and the set."""
 
-    def __init__(self, strands: Strands, start: Array, bodies: Articulation, poses: Array) -> None:
-        self._strands, depth = strands, start.shape[1] - 1
-        self._real = np.arange(depth) < strands.counts[:, None]
+    def __init__(self, strands: Strands, targets: Array, bodies: Articulation, poses: Array) -> None:
+        start, depth = targets[0], targets.shape[2] - 1
+        self._targets, self._reach = targets, GROUND_REACH * strands.size
+        self._real = real = np.arange(depth) < strands.counts[:, None]
         self._lengths = length(np.diff(start, axis=1))
         self._branches = np.array(strands.branches, int).reshape(-1, 3).T
-        differences = np.eye(depth) - np.eye(depth, k=-1)
-        self._differences = differences
-        self._coupling = differences @ differences.T * (self._real[:, :, None] & self._real[:, None])
-        self._softness = np.eye(depth) * np.where(self._real, 0.01, 1.0)[:, None]
+        self._differences = differences = np.eye(depth) - np.eye(depth, k=-1)
+        self._coupling = differences @ differences.T * (real[:, :, None] & real[:, None])
+        self._softness = np.eye(depth) * np.where(real, 0.01, 1.0)[:, None]
         # Bending is measured between neighbouring bones and solved implicitly, which is stable at any
         # stiffness.
         spans = np.maximum(self._lengths, 1e-4 * strands.size)[..., None]
-        bending = differences @ (differences / spans) * self._real[..., None]
+        bending = differences @ (differences / spans) * real[..., None]
         stiffness = GRAVITY * STEP**2 * strands.stiff_lengths[:, None, None] ** 3 / spans**2
         self._bend = np.linalg.inv(np.eye(depth) + transposed(bending) @ (stiffness * bending))
-        kinks = differences @ differences * self._real[..., None]
+        kinks = differences @ differences * real[..., None]
         self.damping = np.tile(np.eye(depth + 1), (len(start), 1, 1))  # for velocities relative to the body
         self.damping[:, 1:, 1:] = np.linalg.inv(
-            (1 + DAMPING * STEP) * np.eye(depth) + VISCOSITY * transposed(kinks) @ kinks
+            (1 + DAMPING * STEP) * np.eye(depth) + VISCOSITY * STEP * transposed(kinks) @ kinks
         )
-        self._prepare_seams(start[:, 1:].reshape(-1, 3))
-        self._supports = (bodies.points @ FACES.T).max(1).T[..., None]
-        clearances = self._distances(start[:, 1:].reshape(-1, 3), self._planes(poses)).max(0)
-        # A particle that starts in or near a body, as the roots of hair do, may stay that near.
-        self._margins = np.minimum(np.maximum(strands.radii, SAG * self._lengths).ravel(), clearances)
-        self._normals, self._levels = np.zeros((self._real.size, 3)), np.zeros(self._real.size)
-
-    def _prepare_seams(self, points: Array) -> None:
-        counts, depth = self._strands.counts, self._real.shape[1]
-        pairs = [
-            (first * depth + joint, second * depth + joint)
-            for first, second in self._strands.seams
-            for joint in range(min(counts[first], counts[second]))
-        ]
-        self._seams = np.zeros((len(pairs), len(points)))
-        for row, pair in enumerate(pairs):
-            self._seams[row, pair] = 1, -1
+        directions = unit(np.diff(targets, axis=2))
+        self._directions = directions[0]
+        self._most_kinks = np.where(real[:, 1:], MOST_KINK + length(np.diff(directions[0], axis=1)), 2.0)
+        self._most_turns = FASTEST_TURN * STEP + length(np.diff(directions, axis=0, prepend=directions[:1]))
+        self._radii, points = strands.radii.ravel(), start[:, 1:].reshape(-1, 3)
+        self._seams, probes = _seams_and_probes(strands, depth)
         self._widths = SLACK * length(self._seams @ points) + 1e-9
+        margins = np.maximum(strands.radii, SAG * self._lengths).ravel()
+        self._bodies = BodyContacts(bodies, poses, probes, points, margins)
 
-    def _planes(self, poses: Array) -> tuple[Array, Array]:
-        """The faces of every body's outline, as normals (faces, bodies, 3) and distances from the origin."""
-        normals = (FACES @ poses[:, :3, :3].reshape(-1, 3).T).reshape(len(FACES), -1, 3)
-        return normals, ((normals * poses[:, :3, 3]) @ SUM)[..., None] + self._supports
-
-    @staticmethod
-    def _distances(points: Array, planes: tuple[Array, Array]) -> Array:
-        normals, offsets = planes
-        return (normals.reshape(-1, 3) @ points.T).reshape(*normals.shape[:2], -1) - offsets
-
-    def find_ground(self, ground: GroundPlanes, ahead: Array, now: Array) -> None:
-        points = ahead[:, 1:].reshape(-1, 3).copy()
-        points[:, 2] = now[:, 1:, 2].ravel()
-        self._normals, offsets = ground.under(points, GROUND_REACH * self._strands.size)
-        self._levels = offsets + self._strands.radii.ravel()
-
-    def solve(self, free: Array, before: Array, targets: Array, poses: Array) -> Array:
-        roots = targets[:, :1].copy()
+    def solve(self, step: int, free: Array, before: Array, surfaces: SetContacts) -> Array:
+        rigid, roots = self._targets[step, :, 1:], self._targets[step, :, :1]
         strand, parent, joint = self._branches
         if len(strand):
-            roots[strand, 0] += (free - targets)[parent, joint + 1]
-        rigid = targets[:, 1:] + (roots - targets[:, :1])
+            shifts = np.zeros(roots.shape)
+            shifts[strand, 0] = (free - self._targets[step])[parent, joint + 1]
+            rigid, roots = rigid + shifts, roots + shifts
         points = rigid + self._bend @ (free[:, 1:] - rigid)
-        self._keep_seams(points.reshape(-1, 3))
-        self._keep_lengths(points, roots)
-        self._leave_bodies(points.reshape(-1, 3), poses)
-        earlier = before[:, 1:].reshape(-1, 3)
-        self._leave_ground(points.reshape(-1, 3), earlier)
-        self._keep_lengths(points, roots)
-        self._leave_ground(points.reshape(-1, 3), earlier)
+        flat, earlier = points.reshape(-1, 3), before[:, 1:].reshape(-1, 3)
+        self._keep_seams(flat)
+        self._pull_taut(points, roots)
+        self._limit_turns(points, roots, self._most_turns[step])
+        self._bodies.push_out(step, flat)
+        surfaces.push_out(flat, earlier, self._radii, self._reach)
         return np.concatenate([roots, points], 1)
+
+    def _spans(self, points: Array, roots: Array) -> Array:
+        spans = self._differences @ points
+        spans[:, :1] -= roots
+        return spans
 
     def _keep_seams(self, points: Array) -> None:
         if len(self._seams):
             spans = self._seams @ points
-            excess = 1 - self._widths / np.maximum(np.sqrt(spans**2 @ SUM), self._widths)
-            points -= 0.4 * self._seams.T @ (spans * excess[:, None])
+            excess = 0.4 - 0.4 * self._widths / np.maximum(np.sqrt(spans**2 @ SUM), self._widths)
+            points -= self._seams.T @ (spans * excess[:, None])
 
-    def _keep_lengths(self, points: Array, roots: Array) -> None:
+    def _pull_taut(self, points: Array, roots: Array) -> None:
         """Solve for all the tensions in a strand at once, which needs no rounds to reach its far end."""
-        spans = self._differences @ points
-        spans[:, :1] -= roots
+        spans = self._spans(points, roots)
         lengths = np.sqrt(spans**2 @ SUM) + 1e-12
         directions = spans / lengths[..., None]
         system = self._coupling * (directions @ transposed(directions)) + self._softness
         tensions = np.linalg.solve(system, ((lengths - self._lengths) * self._real)[..., None])
         points -= self._differences.T @ (tensions * directions)
 
-    def _leave_bodies(self, points: Array, poses: Array) -> None:
-        planes = self._planes(poses)
-        distances = self._distances(points, planes)
-        depths = self._margins - distances.max(0)
-        inside = np.flatnonzero(depths.max(0) > 0)
-        if len(inside):
-            body = depths[:, inside].argmax(0)
-            face = distances[:, body, inside].argmax(0)
-            points[inside] += planes[0][face, body] * depths[body, inside, None]
+    def _limit_turns(self, points: Array, roots: Array, most: Array) -> None:
+        """Give each bone its true length, ease out sharp kinks, and allow a turn of at most `most`."""
+        spans = self._spans(points, roots)
+        aims = spans / (np.sqrt(spans**2 @ SUM) + 1e-12)[..., None]
+        kinks = aims[:, 1:] - aims[:, :-1]
+        kinks *= (0.5 - 0.5 * self._most_kinks / np.maximum(np.sqrt(kinks**2 @ SUM), self._most_kinks))[
+            ..., None
+        ]
+        aims[:, 1:] -= kinks
+        aims[:, :-1] += kinks
+        turns = aims - self._directions
+        aims = self._directions + turns * (most / np.maximum(np.sqrt(turns**2 @ SUM), most))[..., None]
+        self._directions = aims / (np.sqrt(aims**2 @ SUM) + 1e-12)[..., None]
+        points[:] = roots + (self._directions * self._lengths[..., None]).cumsum(1)
 
-    def _leave_ground(self, points: Array, earlier: Array) -> None:
-        depths = np.maximum(self._levels - (points * self._normals) @ SUM, 0)
-        if depths.any():
-            points += self._normals * depths[:, None]
-            slides = points - earlier
-            slides -= self._normals * ((slides * self._normals) @ SUM)[:, None]
-            points -= slides * np.minimum(FRICTION * depths / (np.sqrt(slides**2 @ SUM) + 1e-12), 1)[:, None]
+
+def _seams_and_probes(strands: Strands, depth: int) -> tuple[Array, Array]:
+    """Two matrices over the particles: one gives the span of each seam, and one the points that meet the
+    body. Those are the particles, and the middles of the bones, the seams and the panels between them.
+    """
+    particles, counts = (
+        np.eye(len(strands.counts) * depth).reshape(-1, depth, strands.radii.size),
+        strands.counts,
+    )
+    lines = [line[:count] for line, count in zip(particles, counts, strict=True)]
+    seams = [particles[0, :0]]
+    for first, second in strands.seams:
+        count = min(counts[first], counts[second])
+        seams.append(lines[first][:count] - lines[second][:count])
+        lines.append(np.abs(seams[-1]) / 2)
+    return np.concatenate(seams), np.concatenate(lines + [(line[1:] + line[:-1]) / 2 for line in lines])

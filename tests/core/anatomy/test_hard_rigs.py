@@ -7,6 +7,7 @@ import pytest
 
 from deadweight.core.anatomy import HUMANOID_PARTS, plan_ragdoll, read_anatomy
 from deadweight.core.anatomy.doubts import find_doubts
+from deadweight.core.model.finishing import Finishing
 from tests.core.anatomy.conventions import CAPE, CONVENTIONS, DOG, MAKEHUMAN, MIXAMO, SPIDER, TOY, chain
 from tests.core.anatomy.skeletons import DISGUISES, build, renamed
 from tests.core.anatomy.test_reading import PEOPLE, bones_by_part
@@ -147,3 +148,18 @@ def test_huge_bunches_and_a_cape_add_nothing_to_the_bodies(disguise):
         assert np.allclose(
             np.ptp(dressed[part].points, axis=0), np.ptp(plain[part].points, axis=0), atol=0.01
         )
+
+
+def test_loose_and_firm_bones_correct_the_weight_and_shape_of_the_head():
+    def head(table, **corrections):
+        skeleton = build(MIXAMO + table, SIDES)
+        plan = plan_ragdoll(skeleton, read_anatomy(skeleton), finishing=Finishing(**corrections))
+        body = next(body for body in plan.bodies if body.part == "head")
+        return body.mass, np.ptp(body.points, axis=0).max()
+
+    plain = head("")
+    puff = "Puff Head 0 0.2 1.8 r=0.3 to=0,0.5,2.1\n"  # One bone that points up is not taken for hair.
+    assert head(puff)[0] > 3 * plain[0]
+    assert head(puff, loose_bones=("Puff",)) == pytest.approx(plain, rel=0.03)
+    hair = chain("Hair", "Head", (0, 0.15, 1.75), (0, 0.1, -0.2), 3, "r=0.25")
+    assert head(hair, firm_bones=("Hair1",))[0] > 3 * plain[0]

@@ -1,0 +1,101 @@
+"""Keeps the particles of loose chains out of the character's own body and out of the set."""
+
+import numpy as np
+
+from ..dynamics.articulation import Articulation
+from ..dynamics.terrain import Terrain
+from ..math.transforms import transposed
+from ..math.vectors import Array, sphere_directions, unit
+from .ground import STEEPEST
+
+FACES = np.concatenate([np.eye(3), -np.eye(3), sphere_directions(20)])  # the normals of a body's outline
+MEMORY = 3.0  # how much more it counts where a probe entered a body than where it is now
+FRICTION = 0.8
+FEW = 32  # triangles, which are quicker to test than to sort out
+SUM = np.ones(3)  # On arrays this small, multiplying by it is several times quicker than `sum`.
+
+
+class BodyContacts:
+    """Tests probes against the bodies. A probe is a particle or a point between particles, so that a hip
+    cannot pass between the bones of a cape.
+    """
+
+    def __init__(self, bodies: Articulation, poses: Array, probes: Array, start: Array, radii: Array) -> None:
+        """`poses` has a row for each step. Each row of `probes` holds its share of every particle."""
+        self._probes, self._origins = probes, poses[:, 0, :3, 3]
+        normals = FACES @ transposed(poses[..., :3, :3])
+        # Single precision halves the work, and is exact enough when measured from the pelvis.
+        offsets = normals @ (poses[..., :3, 3] - self._origins[:, None])[..., None]
+        offsets += (bodies.points @ FACES.T).max(1)[..., None]
+        planes = np.concatenate([normals, -offsets], -1, dtype=np.float32)
+        self._planes = np.ascontiguousarray(planes.swapaxes(1, 2))  # (steps, faces, bodies, 4)
+        self._points = np.ones((len(probes), 4), np.float32)
+        self._outside = self._distances(0, start)
+        # A probe that starts in or near a body, as the roots of hair do, may stay that near.
+        self._margins = np.minimum(probes @ radii, self._outside.max(0)).astype(np.float32)
+        self._skins = np.minimum(self._margins, 0) - 1e-6
+
+    def _distances(self, step: int, points: Array) -> Array:
+        planes = self._planes[step]
+        self._points[:, :3] = self._probes @ points - self._origins[step]
+        return (planes.reshape(-1, 4) @ self._points.T).reshape(*planes.shape[:2], -1)
+
+    def push_out(self, step: int, points: Array) -> None:
+        distances = self._distances(step, points)
+        gaps = distances.max(0)
+        body, probe = (gaps < self._margins).nonzero()
+        found, entries = distances[:, body, probe], self._outside[:, body, probe]
+        # A probe that has sunk in leaves near where it came in, which need not be the shortest way out.
+        is_sunk = gaps[body, probe] < self._skins[body, probe]
+        distances[:, body, probe] = ways = np.where(is_sunk, entries, found)
+        self._outside = distances
+        if len(probe):
+            face = (found + MEMORY * ways).argmax(0)
+            depth = self._margins[body, probe] - found[face, np.arange(len(face))]
+            shares = self._probes[probe].T * depth
+            pushes = shares @ (self._planes[step, face, body, :3] * depth[:, None])
+            points += pushes / (shares.sum(1) + 1e-12)[:, None]
+
+
+class SetContacts:
+    """The set's triangles. Ground is met from above, and a wall from either side."""
+
+    def __init__(self, terrain: Terrain) -> None:
+        kept = terrain.normals.any(1)
+        corners, normals = terrain.triangles[kept], unit(terrain.normals[kept])
+        inwards = unit(np.cross(normals[:, None], np.roll(corners, -1, axis=1) - corners))
+        self._is_ground = (np.abs(normals[:, 2:]) > STEEPEST)[:, 0]
+        normals *= np.where(normals[:, 2:] < 0, -1, 1)
+        # Four planes give a point's distance from each triangle's surface and from its three edges.
+        self._normals = np.concatenate([normals[None], inwards.swapaxes(0, 1)])
+        self._offsets = (self._normals * corners.swapaxes(0, 1)[[0, 0, 1, 2]]).sum(-1, keepdims=True)
+        self._low, self._high = corners.min(1), corners.max(1)
+
+    def push_out(self, points: Array, before: Array, radii: Array, reach: float) -> None:
+        """Stop the points that meet a surface on their way from `before`.
+
+        A point that is less than `reach` under the ground is lifted on to it.
+        """
+        normals, offsets, is_ground = self._normals, self._offsets, self._is_ground
+        if len(is_ground) > FEW:
+            path = np.concatenate([points, before])
+            near = ((self._low <= path.max(0) + reach) & (self._high >= path.min(0) - reach)).all(1)
+            normals, offsets, is_ground = normals[:, near], offsets[:, near], is_ground[near]
+        start, end = normals[0] @ before.T - offsets[0], normals[0] @ points.T - offsets[0]
+        sides = np.where(is_ground[:, None], start > -reach, np.sign(start))
+        depths = sides * (radii * sides - end)
+        met = (depths > 0).any(1).nonzero()[0]
+        if not len(met):
+            return
+        normals, depths, sides = normals[:, met], depths[met], sides[met]
+        # A point counts if it is over the triangle at the moment when it first touches the plane.
+        late = depths / np.maximum(np.abs(end - start)[met], np.maximum(depths, 1e-12))
+        edges = normals[1:] @ points.T - offsets[1:, met] - late * (normals[1:] @ (points - before).T)
+        depths *= edges.min(0) >= -1e-9
+        deepest, columns = depths.argmax(0), np.arange(len(points))
+        depth = np.maximum(depths[deepest, columns], 0)
+        outwards = normals[0, deepest] * sides[deepest, columns, None]
+        points += outwards * depth[:, None]
+        slides = points - before
+        slides -= outwards * ((slides * outwards) @ SUM)[:, None]
+        points -= slides * np.minimum(FRICTION * depth / (np.sqrt(slides**2 @ SUM) + 1e-12), 1)[:, None]
