@@ -273,14 +273,17 @@ def export(
     settings: Mapping[str, Any] | None = None,
     force: bool = False,
 ) -> Result:
-    """Write each fall of these characters, or of all, as a clip. The other arguments are as in `batch`."""
+    """Write the clips of these characters, or of all. The other arguments are as in `batch`."""
     record = load_unless_scene(source)
     launch.overridden(Scenario(), export=settings)
     with as_scene(source, record) as (scene, inputs, warnings):
         from .export.clips import export_clips
 
         chosen = launch.scene_settings(scene, export=settings).export
-        files = export_clips(scene, armatures, Path(out), chosen, force=force, inputs=inputs)
+        warnings = list(warnings)
+        files = export_clips(
+            scene, armatures, Path(out), chosen, force=force, inputs=inputs, warnings=warnings
+        )
     leftovers = outputs.leftover_warnings(Path(out), [path.name for path in files], outputs.CLIP_FILES)
     return Result({"warnings": [*warnings, *leftovers]}, tuple(files))
 

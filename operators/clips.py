@@ -46,7 +46,7 @@ class _IntoFolder:
 
 
 class DEADWEIGHT_OT_export_clips(_IntoFolder, BaseOperator):
-    """Write each fall, as it plays now, to a glTF or FBX file"""
+    """Write each fall or reaction, as it plays now, to a glTF or FBX file"""
 
     bl_idname = "deadweight.export_clips"
     bl_label = "Export Clips"
@@ -58,11 +58,13 @@ class DEADWEIGHT_OT_export_clips(_IntoFolder, BaseOperator):
 
     def run(self, context: Context) -> str:
         scene, folder = active_scene(context), self.folder()
+        settings = data.read_scene(scene).export
+        warnings: list[str] = []
         try:
-            files = export_clips(scene, None, folder, data.read_scene(scene).export, force=self.force)
+            files = export_clips(scene, None, folder, settings, force=self.force, warnings=warnings)
         except OSError as error:
             raise InputError(str(error)) from None
-        for warning in leftover_warnings(folder, [path.name for path in files], CLIP_FILES):
+        for warning in (*warnings, *leftover_warnings(folder, [path.name for path in files], CLIP_FILES)):
             self.report({"WARNING"}, warning)
         return f"Wrote {counted(len(files), 'file')} to {folder}"
 

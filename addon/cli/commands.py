@@ -114,6 +114,8 @@ def _add_export(command: ArgumentParser) -> None:
             how = {"action": BooleanOptionalAction}
         elif setting.kind is Kind.CHOICE:
             how = {"choices": [each.value for each in setting.type]}
+        elif setting.kind is Kind.FILE:
+            how = {"metavar": "FILE"}
         summary = setting.description[0].lower() + setting.description[1:]
         group.add_argument(f"--{setting.key.replace('_', '-')}", help=summary, **how)
 

@@ -2,71 +2,116 @@
 
 import secrets
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import bpy
-import numpy as np
 from bpy.types import ID, Object, Scene
 from mathutils import Matrix
 
 from ...core.clips.fbx import Fbx
 from ...core.clips.glb import Glb
+from ...core.clips.layout import LayoutBuilder, NodeLayout, PlacedPart
 from ...core.clips.library import Model
 from ...core.clips.motion import RestSkeleton
 from ...core.errors import InputError
-from ...core.math.transforms import inverted, translation
-from ...core.math.vectors import LEVEL, Array
-from ...core.model.export import Bones, Engine, Export, Format, Start
+from ...core.math.vectors import Array
+from ...core.model.export import Bones, Engine, Export, Format, RootMotion
 from .. import data
 from ..animation.channels import parent_indices, rest_matrices, skin_bones
-from ..animation.sampling import evaluations, world_bones
-from ..blender.clock import first_frame
-from ..blender.generated import role
-from ..blender.meshes import holding_bone
 from ..blender.scratch import Scratch, scratch_scene
 from ..io.quiet import quiet
-
-# Unreal turns the armature's node into an extra root bone, unless it has this name.
-UNREAL_ARMATURE = "Armature"
-
-
-@dataclass(frozen=True, eq=False)
-class _Part:
-    """A mesh of the character. Its matrix is relative to its bone if it has one, or else to the armature."""
-
-    item: Object
-    bone: str
-    matrix: Array
+from .parts import animated_shapes, carried_meshes, read_parts
+from .source import PLAIN_ARMATURE, Source, find_source
 
 
 def read_model(scene: Scene, armature: Object, settings: Export) -> Model:
     """Export the character's model without changing anything in the scene, even the selection or frame."""
     settings = settings.decided()
-    placement, parts = _survey(scene, armature, mesh=settings.mesh)
-    parents = parent_indices(armature)
+    parents, names = parent_indices(armature), tuple(armature.pose.bones.keys())
     pelvis = _pelvis(armature, parents)
-    if settings.start is Start.ORIGIN:
-        # Some armatures have their origin at the hips, and the others have it at the feet.
-        height = (placement @ rest_matrices(armature))[:, 2, 3] - placement[2, 3]
-        grounded = height.min() > -0.1 * np.ptp(height)
-        placement = translation(-placement[:3, 3] * (1.0 if grounded else LEVEL)) @ placement
-    names = tuple(armature.pose.bones.keys())
-    figure = RestSkeleton(names, tuple(parents), placement @ rest_matrices(armature), pelvis)
-    unreal = settings.preset is Engine.UNREAL
+    skeleton = RestSkeleton(names, tuple(parents), rest_matrices(armature), pelvis)
+    meshes = carried_meshes(scene, armature)
+    worlds, parts = read_parts(scene, armature, meshes)
+    source = find_source(scene, armature, skeleton, worlds, settings)
+    kept = set(names)
+    if settings.bones is Bones.DEFORM:
+        needed = [armature.pose.bones[name] for name in (names[pelvis], *meshes.values()) if name]
+        kept = skin_bones(armature) | {
+            each.name for bone in needed for each in (bone, *bone.parent_recursive)
+        }
+    builder = LayoutBuilder(source.fit, skeleton, kept)
+    builder.add_parts(parts, only_known=not settings.mesh)
+    warnings = [*source.warnings, *_new_bone_warnings(armature, source, kept)]
+    warnings += _settle_root(builder, armature.name, source, settings)
+    layout = builder.finished(source.placement)
+    objects = {item.name_full: item for item in meshes} if settings.mesh else {}
+    file = _export(scene, armature, objects, layout, source.fit.home, settings)
+    warnings += _lost_shape_warnings(objects, layout, file)
+    # A batch's manifest lists the settings, and must not depend on where the files are.
+    return Model(layout, file, replace(settings, source=None), source.ground, tuple(warnings))
+
+
+def _new_bone_warnings(armature: Object, source: Source, kept: Collection[str]) -> Iterator[str]:
+    if new := sorted(name for name in kept if name not in source.fit.bones):
+        listed = ", ".join(map(repr, new[:3])) + (f" and {len(new) - 3} more" if len(new) > 3 else "")
+        yield (
+            f"{armature.name} has bones that its source file lacks: {listed}. They are in the clip, but "
+            "will move nothing on the original."
+        )
+
+
+def _settle_root(builder: LayoutBuilder, name: str, source: Source, settings: Export) -> list[str]:
+    """Add a root bone where one is asked for or Unreal needs it, and return any warning."""
+    fit, has_several = source.fit, len(builder.top_joints()) > 1
+    is_bare = fit.holder < 0 or fit.hierarchy.nodes[fit.holder].name.casefold() == PLAIN_ARMATURE.casefold()
+    if settings.add_root and (has_several or not builder.has_root):
+        builder.add_root()
+    elif has_several and settings.preset is Engine.UNREAL and (is_bare or settings.format is Format.GLB):
+        return [
+            f"{name} has several root bones, and Unreal takes only one, so the bone {builder.add_root()!r} "
+            "was added above them. Import the character from the clip too."
+        ]
+    elif settings.root_motion is RootMotion.ROOT and not builder.has_root:
+        return [
+            f"{name} has no root bone, so its clips have no root motion: the pelvis moves instead. To add "
+            "one, turn on Add Root (--add-root). To keep the skeleton, set Root Motion to baked or in_place."
+        ]
+    return []
+
+
+def _lost_shape_warnings(objects: Mapping[str, Object], layout: NodeLayout, file: Glb | Fbx) -> Iterator[str]:
+    for placed in layout.parts:
+        item = objects.get(placed.part.name)
+        if item and animated_shapes(item) and not file.shapes[placed.node]:
+            yield (
+                f"The shape keys of {item.name!r} are not in the clip, because Blender cannot export them "
+                "along with modifiers. Apply or remove all its modifiers but Armature."
+            )
+
+
+def _export(
+    scene: Scene,
+    armature: Object,
+    objects: Mapping[str, Object],
+    layout: NodeLayout,
+    home: Array,
+    settings: Export,
+) -> Glb | Fbx:
+    nodes, is_fbx = layout.hierarchy.nodes, settings.format is Format.FBX
     with scratch_scene() as scratch, tempfile.TemporaryDirectory() as folder:
         scratch.scene.render.fps, scratch.scene.render.fps_base = scene.render.fps, scene.render.fps_base
-        cast = _StandIns(scratch, armature, UNREAL_ARMATURE if unreal else armature.name, placement)
-        cast.add_meshes(parts)
-        if settings.bones is Bones.DEFORM:
-            cast.keep_only(skin_bones(armature) | {names[pelvis]})
-        content = _write(scratch.scene, Path(folder, f"model.{settings.format}"), settings)
-    if settings.format is Format.FBX:
-        return Model(figure, Fbx(content, names, cast.names, centimetres=unreal), settings)
-    return Model(figure, Glb(content, names, cast.names), settings)
+        copies = _StandIns(scratch, armature, home)
+        copies.keep_only({name for name, node in layout.bones.items() if nodes[node].kind.is_joint})
+        exported = dict(layout.bones)
+        for placed in layout.parts:
+            if item := objects.get(placed.part.name):
+                exported[copies.add_mesh(item, placed)] = placed.node
+        content = _write(scratch.scene, Path(folder, f"model.{settings.format}"), is_fbx=is_fbx)
+    return (Fbx if is_fbx else Glb)(content, layout, exported, copies.names)
 
 
 def _pelvis(armature: Object, parents: Sequence[int]) -> int:
@@ -81,38 +126,21 @@ def _pelvis(armature: Object, parents: Sequence[int]) -> int:
     return forks[0] if forks else 0
 
 
-def _survey(scene: Scene, armature: Object, *, mesh: bool) -> tuple[Array, list[_Part]]:
-    """Read the armature's position and its meshes on the first frame of the shot."""
-    shapes = {bone.custom_shape for bone in armature.pose.bones}
-    shown = [item for item in scene.objects if mesh and item.type == "MESH" and not item.hide_render]
-    held = {
-        item: bone
-        for item in sorted(shown, key=lambda item: item.name_full)
-        if not role(item) and item not in shapes and (bone := holding_bone(item, armature)) is not None
-    }
-    parts = []
-    for depsgraph in evaluations(scene, [armature, *held], [first_frame(scene)]):
-        posed = armature.evaluated_get(depsgraph)
-        placement, bones = np.array(posed.matrix_world), world_bones(posed)
-        for item, bone in held.items():
-            holder = bones[posed.pose.bones.find(bone)] if bone in posed.pose.bones else placement
-            matrix = inverted(holder) @ np.array(item.evaluated_get(depsgraph).matrix_world)
-            parts.append(_Part(item, bone if bone in posed.pose.bones else "", matrix))
-    return placement, parts
-
-
 class _StandIns:
-    """Copies without animation, constraints or helpers. `names` holds the name that each gets in the file."""
+    """Copies without animation, constraints or helpers. `names` holds the name that each gets in the file.
 
-    def __init__(self, scratch: Scratch, armature: Object, name: str, placement: Array) -> None:
+    The exporter gives them their meshes, skins and materials. Their nodes are replaced afterwards.
+    """
+
+    def __init__(self, scratch: Scratch, armature: Object, home: Array) -> None:
         self.names: dict[str, str] = {}
         self._scratch, self._source, self._mark = scratch, armature, secrets.token_hex(4)
         self._name(scratch.scene, "Scene")
-        self._skeleton: Any = self._name(scratch.own(armature.data.copy()), name)
+        self._skeleton: Any = self._name(scratch.own(armature.data.copy()), armature.name)
         self._skeleton.animation_data_clear()
         self._skeleton.pose_position = "POSE"
-        self._armature = self._link(bpy.data.objects.new("", self._skeleton), name)
-        self._armature.matrix_world = Matrix(placement.tolist())
+        self._armature = self._link(bpy.data.objects.new("", self._skeleton), armature.name)
+        self._armature.matrix_world = Matrix(home.tolist())
 
     def _name(self, block: ID, name: str) -> Any:
         """Record a copy's name for the exported file. In Blender, the original already has that name."""
@@ -124,28 +152,29 @@ class _StandIns:
         self._scratch.scene.collection.objects.link(self._scratch.own(item))
         return self._name(item, name)
 
-    def add_meshes(self, parts: Sequence[_Part]) -> None:
-        for part in parts:
-            source = part.item
-            # A copy of a rigid body would join the artist's world.
-            made = bpy.data.objects.new("", source.data) if source.rigid_body else source.copy()
-            item = self._link(made, source.name)
-            item.animation_data_clear()
-            item.constraints.clear()
-            item.hide_viewport = False
-            modifier: Any
-            for modifier in item.modifiers:
-                if modifier.type == "ARMATURE" and modifier.object == self._source:
-                    modifier.object = self._armature
-            deforms = source.parent_type == "ARMATURE"
-            item.parent = self._armature
-            item.parent_type = "BONE" if part.bone else "ARMATURE" if deforms else "OBJECT"
-            item.parent_bone = part.bone
-            item.matrix_parent_inverse = Matrix.Identity(4)
-            item.delta_location, item.delta_scale = (0, 0, 0), (1, 1, 1)
-            item.delta_rotation_euler, item.delta_rotation_quaternion = (0, 0, 0), (1, 0, 0, 0)
-            tail = self._skeleton.bones[part.bone].length if part.bone else 0.0
-            item.matrix_basis = Matrix((translation(np.array([0, -tail, 0])) @ part.matrix).tolist())
+    def add_mesh(self, source: Object, placed: PlacedPart) -> str:
+        """Add a copy of the mesh object, and return its name."""
+        # A copy of a rigid body would join the artist's world.
+        made = bpy.data.objects.new("", source.data) if source.rigid_body else source.copy()
+        item = self._link(made, source.name)
+        item.animation_data_clear()
+        item.constraints.clear()
+        item.hide_viewport = item.hide_render = False
+        if placed.reshape is not None:
+            mesh: Any = self._name(self._scratch.own(source.data.copy()), source.data.name)
+            mesh.transform(Matrix(placed.reshape.tolist()), shape_keys=True)
+            item.data = mesh
+        modifier: Any
+        for modifier in item.modifiers:
+            if modifier.type == "ARMATURE" and modifier.object == self._source:
+                modifier.object = self._armature
+        deforms = source.parent_type == "ARMATURE" and placed.part.is_skinned
+        item.parent, item.parent_type = self._armature, "ARMATURE" if deforms else "OBJECT"
+        item.matrix_parent_inverse = Matrix.Identity(4)
+        item.delta_location, item.delta_scale = (0, 0, 0), (1, 1, 1)
+        item.delta_rotation_euler, item.delta_rotation_quaternion = (0, 0, 0), (1, 0, 0, 0)
+        item.matrix_basis = Matrix(placed.part.matrix.tolist())
+        return item.name
 
     def keep_only(self, names: set[str]) -> None:
         for bone in self._skeleton.bones:
@@ -165,20 +194,20 @@ def _windows_kept() -> Iterator[None]:
                 window.scene, window.view_layer = scene, layer
 
 
-def _write(scene: Scene, path: Path, settings: Export) -> bytes:
+def _write(scene: Scene, path: Path, *, is_fbx: bool) -> bytes:
     operators: Any = bpy.ops.export_scene
-    layer, deform = scene.view_layers[0], settings.bones is Bones.DEFORM
+    layer = scene.view_layers[0]
     layer.update()
     modified = any(each.type != "ARMATURE" for item in scene.objects for each in item.modifiers)
     override: Any = {"scene": scene, "view_layer": layer, "active_object": None, "object": None}
     try:
         with _windows_kept(), bpy.context.temp_override(**override), quiet():
-            if settings.format is Format.FBX:
+            if is_fbx:
                 operators.fbx(
                     filepath=str(path),
                     apply_scale_options="FBX_SCALE_ALL",
                     add_leaf_bones=False,
-                    use_armature_deform_only=deform,
+                    use_armature_deform_only=True,
                     mesh_smooth_type="FACE",
                     bake_anim=False,
                     path_mode="COPY",
@@ -190,10 +219,10 @@ def _write(scene: Scene, path: Path, settings: Export) -> bytes:
                     export_format="GLB",
                     use_active_scene=True,
                     export_apply=modified,
-                    export_def_bones=deform,
+                    export_def_bones=True,
                     export_animations=False,
                 )
     except AttributeError:
-        kind = "FBX" if settings.format is Format.FBX else "glTF 2.0"
+        kind = "FBX" if is_fbx else "glTF 2.0"
         raise InputError(f"Blender's {kind} exporter is off. Turn it on in Preferences > Add-ons.") from None
     return path.read_bytes()

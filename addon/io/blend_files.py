@@ -15,6 +15,7 @@ from ...core.damaged_files import find_damage
 from ...core.errors import InputError
 from ..blender.progress import uninterrupted
 from .quiet import quiet
+from .source_record import record_source
 
 _GLTF_HELPERS = "glTF_not_exported"
 
@@ -78,11 +79,9 @@ def import_file(scene: Scene, path: Path) -> Contents:
         importer(scene, path)
     own_fps = render.fps / render.fps_base if (render.fps, render.fps_base) != rate else None
     render.fps, render.fps_base = rate  # The FBX importer sets the file's.
-    return Contents(
-        [item for item in scene.objects if item not in objects],
-        [action for action in bpy.data.actions if action not in actions],
-        own_fps,
-    )
+    added = [item for item in scene.objects if item not in objects]
+    record_source(added, path)
+    return Contents(added, [action for action in bpy.data.actions if action not in actions], own_fps)
 
 
 def _need_file(path: Path) -> None:

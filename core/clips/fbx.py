@@ -1,75 +1,52 @@
-"""Adds clips to a binary FBX file."""
+"""Gives a binary FBX file the nodes of a layout, and adds clips to it."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from dataclasses import replace
-from itertools import count
-from typing import Any
 
 import numpy as np
 
-from ..math.transforms import compose, from_angles
+from ..math.transforms import inverted
 from ..math.vectors import Array
-from .fbx_tree import FbxNode, read_tree, write_tree
-from .tracks import Y_UP, Clip, Nodes
+from .fbx_animation import AnimationWriter, ticks_at
+from .fbx_transform import PIVOTS, channel_matrices, euler_angles, pivots_of
+from .fbx_tree import CLASS, FbxNode, read_tree, record, write_tree
+from .hierarchy import Node, NodeKind, split
+from .layout import NodeLayout
+from .tracks import Clip
 
-TICKS = 46_186_158_000  # FBX time units per second
 _FIRST_ID = 1_000_000
-_CLASS = b"\x00\x01"  # stands between an object's name and its class
-_LINEAR = 1 << 2 | 1 << 8 | 1 << 13 | 1 << 14
-_TANGENTS = (0.0, 0.0, 9.419963346924634e-30, 0.0)  # the third is the default weights, as packed integers
 _EPOCH = {b"Year": 1970, b"Month": 1, b"Day": 1}
-
-
-def _vector(model: FbxNode, name: bytes, default: float) -> Array:
-    setting = model.settings().get(name)
-    return np.array(setting.values[4:] if setting else [default] * 3, float)
-
-
-def _matrix(model: FbxNode) -> Array:
-    rotation = from_angles(np.radians(_vector(model, b"Lcl Rotation", 0)))
-    return compose(rotation * _vector(model, b"Lcl Scaling", 1), _vector(model, b"Lcl Translation", 0))
+_CHANNELS = (b"Lcl Translation", b"Lcl Rotation", b"Lcl Scaling")
+_INHERITS_ALL = 1
+_TYPE_FLAGS = {
+    NodeKind.EMPTY: (b"Null",),
+    NodeKind.JOINT: (b"Skeleton",),
+    NodeKind.ROOT_JOINT: (b"Null", b"Skeleton", b"Root"),
+}
 
 
 class Fbx:
-    """An FBX file of a character at rest, as Blender's exporter wrote it in metres.
-
-    `names` maps the names of the temporary copies that were exported to the real names.
-    """
+    """An FBX file of a character at rest. The arguments and `shapes` are as for `Glb`."""
 
     euler = True
 
     def __init__(
-        self, content: bytes, bones: Collection[str], names: Mapping[str, str], *, centimetres: bool = False
+        self, content: bytes, layout: NodeLayout, exported: Mapping[str, int], names: Mapping[str, str]
     ) -> None:
-        self._content, self._root = content, read_tree(content)
-        objects = self._root[b"Objects"]
-        limbs = {
-            id(model): name
-            for model in objects.all(b"Model")
-            if (name := model.values[1].partition(_CLASS)[0].decode()) in bones
-        }
-        self._rename(names)
+        self._content, self._root, self._layout = content, read_tree(content), layout
+        self._objects = self._root[b"Objects"]
         self._make_repeatable()
-        if centimetres:
-            self._scale(100.0)
-        self._models = objects.all(b"Model")
-        index = {model.values[0]: row for row, model in enumerate(self._models)}
-        links = (link.values for link in self._root[b"Connections"].children)
-        parents = {child: index[parent] for _, child, parent, *_ in links if parent in index}
-        self.nodes = Nodes(
-            tuple(parents.get(model.values[0], -1) for model in self._models),
-            np.array([_matrix(model) for model in self._models]),
-            {limbs[id(model)]: row for row, model in enumerate(self._models) if id(model) in limbs},
-            np.diag([100.0, 100.0, 100.0, 1.0]) @ Y_UP if centimetres else Y_UP,
-        )
-
-    def _rename(self, names: Mapping[str, str]) -> None:
-        for item in self._root[b"Objects"].children:
-            name, _, kind = item.values[1].partition(_CLASS)
-            item.values[1] = names.get(name.decode(), name.decode()).encode() + _CLASS + kind
-        document = self._root[b"Documents"][b"Document"]
-        document.values[:] = [_FIRST_ID - 1, b"Scene", b"Scene"]
+        self._next_id = _FIRST_ID + len(self._objects.children)
+        self._models = self._replace_models(exported)
+        self._bind()
+        self._set_space()
+        self.shapes = {each.node: self._set_shapes(each.node, each.part.shapes) for each in layout.parts}
+        for item in self._objects.children:
+            if item.name != b"Model" and item.label in names:
+                _rename(item, names[item.label])
+        self._root[b"Documents"][b"Document"].values[:] = [_FIRST_ID - 1, b"Scene", b"Scene"]
 
     def _make_repeatable(self) -> None:
         """Make the file the same on every run.
@@ -99,43 +76,122 @@ class Fbx:
                 if name in (b"Path", b"RelPath"):
                     setting.values[4] = _file_name(setting.values[4])
 
-    def _scale(self, factor: float) -> None:
-        """Change the unit of every length, so that no node needs a scale to make up for it."""
-        for item in self._root[b"Objects"].walk():
-            if item.name == b"Vertices":
-                item.values[0] = item.values[0] * factor
-            elif item.name in (b"Matrix", b"Transform", b"TransformLink", b"TransformAssociateModel"):
-                item.values[0] = item.values[0] * ([1.0] * 12 + [factor] * 3 + [1.0])
-            elif item.name == b"P" and item.values[0] in (b"Lcl Translation", b"Size"):
-                item.values[4:] = [value * factor for value in item.values[4:]]
-        for name, setting in self._root[b"GlobalSettings"].settings().items():
-            if name.endswith(b"UnitScaleFactor"):
-                setting.values[4] /= factor
+    def _add(self, name: bytes, label: str, kind: bytes, children: list[FbxNode]) -> FbxNode:
+        made = record(name, "LSS", self._next_id, label.encode() + CLASS + name, kind, within=children)
+        self._next_id += 1
+        self._objects.children.append(made)
+        return made
+
+    def _connect(self, child: int, parent: int) -> None:
+        self._root[b"Connections"].children.append(record(b"C", "SLL", b"OO", child, parent))
+
+    def _new_model(self, node: Node) -> FbxNode:
+        kind = NodeKind.EMPTY if node.kind is NodeKind.MESH else node.kind
+        first = record(b"P", "SSSSI", b"DefaultAttributeIndex", b"int", b"Integer", b"", 0)
+        parts = [record(b"Version", "I", 232), record(b"Properties70", within=[first])]
+        model = self._add(b"Model", node.name, kind.encode(), parts)
+        flags = record(b"TypeFlags", "S" * len(_TYPE_FLAGS[kind]), *_TYPE_FLAGS[kind])
+        self._connect(
+            self._add(b"NodeAttribute", node.name, kind.encode(), [flags]).values[0], model.values[0]
+        )
+        return model
+
+    def _replace_models(self, exported: Mapping[str, int]) -> list[int]:
+        """Keep the exported bones and meshes, add the other nodes, and return the id of each."""
+        objects, links, nodes = self._objects, self._root[b"Connections"], self._layout.hierarchy.nodes
+        old = {model.values[0]: model for model in objects.all(b"Model")}
+        kept = {exported[model.label]: model for model in old.values() if model.label in exported}
+        gone = {identity for identity, model in old.items() if model.label not in exported}
+        attributes = {each.values[0] for each in objects.all(b"NodeAttribute")}
+        gone |= {each.values[1] for each in links.children if each.values[2] in gone} & attributes
+        links.children = [
+            link
+            for link in links.children
+            if gone.isdisjoint(ends := link.values[1:3]) and not (ends[0] in old and ends[1] in (0, *old))
+        ]
+        models = [kept.get(row) or self._new_model(node) for row, node in enumerate(nodes)]
+        others = (each for each in objects.children if each.name not in (b"Model", b"Pose"))
+        objects.children = [*models, *(each for each in others if each.values[0] not in gone)]
+        for model, node in zip(models, nodes, strict=True):
+            _rename(model, node.name)
+            _set_transform(model, node)
+            self._connect(model.values[0], models[node.parent].values[0] if node.parent >= 0 else 0)
+        return [model.values[0] for model in models]
+
+    def _below(self, identity: int, *path: bytes) -> list[FbxNode]:
+        """Return the objects that belong to this one by way of objects of these kinds."""
+        above, found, owners = self._root.connections(), [], {identity}
+        for kind in path:
+            of_kind = (each for each in self._objects.children if each.values[2] == kind)
+            found = [each for each in of_kind if not owners.isdisjoint(above.get(each.values[0], ()))]
+            owners = {each.values[0] for each in found}
+        return found
+
+    def _bind(self) -> None:
+        """Bind the skins to the nodes as they are in Blender's rest pose."""
+        bound, above = dict(zip(self._models, self._layout.bound, strict=True)), self._root.connections()
+        bones = {cluster: model for model in bound for cluster in above.get(model, ())}
+        for mesh in (self._models[each.node] for each in self._layout.parts if each.part.is_skinned):
+            for cluster in self._below(mesh, b"Mesh", b"Skin", b"Cluster"):
+                bone = bound[bones[cluster.values[0]]]
+                cluster[b"Transform"].values[0] = (inverted(bone) @ bound[mesh]).T.ravel()
+                cluster[b"TransformLink"].values[0] = bone.T.ravel()
+                cluster.children = [
+                    each for each in cluster.children if each.name != b"TransformAssociateModel"
+                ]
+        entries = [
+            record(
+                b"PoseNode", within=[record(b"Node", "L", model), record(b"Matrix", "d", matrix.T.ravel())]
+            )
+            for model, matrix in bound.items()
+        ]
+        head = (
+            record(b"Type", "S", b"BindPose"),
+            record(b"Version", "I", 100),
+            record(b"NbPoseNodes", "I", len(entries)),
+        )
+        self._add(b"Pose", "BindPose", b"BindPose", [*head, *entries])
+
+    def _set_space(self) -> None:
+        """State the file's axes and unit."""
+        hierarchy, settings = self._layout.hierarchy, self._root[b"GlobalSettings"].settings()
+        right, back, up = hierarchy.from_scene[:3, :3].T / hierarchy.metre
+        for name, direction in ((b"CoordAxis", right), (b"UpAxis", up), (b"FrontAxis", -back)):
+            axis = int(np.abs(direction).argmax())
+            settings[name].values[4], settings[name + b"Sign"].values[4] = axis, round(direction[axis])
+        for name in (b"UnitScaleFactor", b"OriginalUnitScaleFactor"):
+            settings[name].values[4] = round(100 / hierarchy.metre, 9)
+
+    def _set_shapes(self, node: int, values: Mapping[str, float]) -> dict[str, int]:
+        """Give a mesh's blend shape channels their values and the source's names, and return their ids."""
+        found, names = {}, self._layout.hierarchy.nodes[node].shape_names
+        for channel in self._below(self._models[node], b"Mesh", b"BlendShape", b"BlendShapeChannel"):
+            found[name := channel.label] = channel.values[0]
+            percent = 100 * values.get(name, 0.0)
+            channel[b"DeformPercent"].values[0] = percent
+            # A curve can only be connected to a property.
+            setting = record(b"P", "SSSSD", b"DeformPercent", b"Number", b"", b"A", percent)
+            channel.children = [each for each in channel.children if each.name != b"Properties70"]
+            channel.children.insert(1, record(b"Properties70", within=[setting]))
+            _rename(channel, names.get(name, name))
+        return found
 
     def with_clips(self, clips: Sequence[Clip]) -> bytes:
-        writer = _FbxWriter(_FIRST_ID + len(self._root[b"Objects"].children))
-        scaled = {track.node for clip in clips for track in clip.tracks if track.scales is not None}
-        rest_scales = {node: _vector(self._models[node], b"Lcl Scaling", 1)[None] for node in scaled}
+        writer, nodes = AnimationWriter(self._next_id), self._layout.hierarchy.nodes
+        scaled = {track.node for clip in clips for track in clip.node_tracks if track.scales is not None}
+        rest_scales = {node: split(nodes[node].local)[2][None] for node in scaled}
         for clip in clips:
-            writer.add(clip, [model.values[0] for model in self._models], rest_scales)
-        counts = Counter(item.name for item in writer.objects)
-        kinds = [
-            _record(b"ObjectType", "S", name, within=[_record(b"Count", "I", n)])
-            for name, n in counts.items()
-        ]
-        added = {
-            b"Objects": writer.objects,
-            b"Connections": writer.links,
-            b"Takes": writer.takes,
-            b"Definitions": kinds,
-        }
+            writer.add(clip, self._models, rest_scales, self.shapes)
+        added = {b"Objects": writer.objects, b"Connections": writer.links, b"Takes": writer.takes}
         sections = [
-            replace(each, children=each.children + added.get(each.name, [])) for each in self._root.children
+            replace(each, children=each.children + added[each.name]) if each.name in added else deepcopy(each)
+            for each in self._root.children
         ]
         root = FbxNode(b"", children=sections)
-        definitions = root[b"Definitions"]
-        total = _record(b"Count", "I", definitions[b"Count"].values[0] + len(writer.objects))
-        definitions.children = [total if each.name == b"Count" else each for each in definitions.children]
+        if clips:
+            stop = root[b"GlobalSettings"].settings()[b"TimeSpanStop"]
+            stop.values[4] = int(ticks_at(clips[0].length, clips[0].fps))
+        _count_objects(root)
         return write_tree(root, self._content)
 
 
@@ -143,70 +199,37 @@ def _file_name(path: bytes) -> bytes:
     return path.replace(b"\\", b"/").rpartition(b"/")[2]
 
 
-def _record(name: bytes, kinds: str = "", *values: Any, within: Sequence[FbxNode] = ()) -> FbxNode:
-    return FbxNode(name, kinds, list(values), list(within))
+def _rename(item: FbxNode, name: str) -> None:
+    item.values[1] = name.encode() + CLASS + item.values[1].partition(CLASS)[2]
 
 
-class _FbxWriter:
-    def __init__(self, first_id: int) -> None:
-        self.objects: list[FbxNode] = []
-        self.links: list[FbxNode] = []
-        self.takes: list[FbxNode] = []
-        self._ids = count(first_id)
+def _set_transform(model: FbxNode, node: Node) -> None:
+    pivots = pivots_of(node)
+    position, rotation, scale = split(channel_matrices(node.local, pivots))
+    channels: tuple[Array, ...] = position, np.degrees(euler_angles(rotation[None])[0]), scale
+    settings = [
+        *(
+            record(b"P", "SSSSDDD", name, b"Vector3D", b"Vector", b"", *value)
+            for name, value in zip(PIVOTS, pivots, strict=True)
+            if value.any()
+        ),
+        record(b"P", "SSSSI", b"RotationActive", b"bool", b"", b"", int(pivots[:2].any())),
+        record(b"P", "SSSSI", b"InheritType", b"enum", b"", b"", _INHERITS_ALL),
+        *(
+            record(b"P", "SSSSDDD", name, name, b"", b"A", *value)
+            for name, value in zip(_CHANNELS, channels, strict=True)
+        ),
+    ]
+    table, names = model[b"Properties70"], {each.values[0] for each in settings}
+    table.children = [*settings, *(each for each in table.children if each.values[0] not in names)]
 
-    def _object(self, kind: bytes, name: bytes, children: list[FbxNode]) -> int:
-        identity = next(self._ids)
-        label = name + _CLASS + kind.replace(b"Animation", b"Anim")
-        self.objects.append(FbxNode(kind, "LSS", [identity, label, b""], children, block=True))
-        return identity
 
-    def _link(self, child: int, parent: int, *setting: bytes) -> None:
-        kind = b"OP" if setting else b"OO"
-        self.links.append(_record(b"C", "SLL" + "S" * len(setting), kind, child, parent, *setting))
-
-    def add(self, clip: Clip, models: Sequence[int], rest_scales: Mapping[int, Array]) -> None:
-        name, end = clip.name.encode(), round(clip.length / clip.fps * TICKS)
-        stops = [
-            _record(b"P", "SSSSL", stop, b"KTime", b"Time", b"", end)
-            for stop in (b"LocalStop", b"ReferenceStop")
-        ]
-        stack = self._object(b"AnimationStack", name, [_record(b"Properties70", within=stops)])
-        layer = self._object(b"AnimationLayer", name, [])
-        self._link(layer, stack)
-        spans = [_record(span, "LL", 0, end) for span in (b"LocalTime", b"ReferenceTime")]
-        self.takes.append(
-            _record(b"Take", "S", name, within=[_record(b"FileName", "S", name + b".tak"), *spans])
-        )
-        for track in clip.tracks:
-            ticks = np.round(track.frames / clip.fps * TICKS).astype(float)
-            channels = (
-                (b"T", b"Lcl Translation", track.positions),
-                (b"R", b"Lcl Rotation", np.degrees(track.angles)),
-                (b"S", b"Lcl Scaling", rest_scales.get(track.node) if track.scales is None else track.scales),
-            )
-            for letter, setting, values in channels:
-                if values is not None:
-                    node = self._channel(letter, ticks, values)
-                    self._link(node, layer)
-                    self._link(node, models[track.node], setting)
-
-    def _channel(self, letter: bytes, ticks: Array, values: Array) -> int:
-        if len(values) == 1 < len(ticks):
-            ticks, values = ticks[[0, -1]], values[[0, 0]]
-        axes = dict(zip((b"d|X", b"d|Y", b"d|Z"), values.T, strict=True))
-        defaults = [
-            _record(b"P", "SSSSD", axis, b"Number", b"", b"A", keys[0]) for axis, keys in axes.items()
-        ]
-        node = self._object(b"AnimationCurveNode", letter, [_record(b"Properties70", within=defaults)])
-        for axis, keys in axes.items():
-            parts = [
-                _record(b"Default", "D", keys[0]),
-                _record(b"KeyVer", "I", 4008),
-                _record(b"KeyTime", "l", ticks),
-                _record(b"KeyValueFloat", "f", keys),
-                _record(b"KeyAttrFlags", "i", [_LINEAR]),
-                _record(b"KeyAttrDataFloat", "f", _TANGENTS),
-                _record(b"KeyAttrRefCount", "i", [len(keys)]),
-            ]
-            self._link(self._object(b"AnimationCurve", b"", parts), node, axis)
-        return node
+def _count_objects(root: FbxNode) -> None:
+    """Make the file's definitions agree with its objects."""
+    definitions = root[b"Definitions"]
+    counts = Counter(item.name for item in root[b"Objects"].children) + Counter([b"GlobalSettings"])
+    definitions[b"Count"].values[0] = counts.total()
+    for kind in definitions.all(b"ObjectType"):
+        kind[b"Count"].values[0] = counts.pop(kind.values[0], 0)
+    for name, count in counts.items():
+        definitions.children.append(record(b"ObjectType", "S", name, within=[record(b"Count", "I", count)]))

@@ -1,14 +1,17 @@
-"""Reads and writes the tree of records in a binary FBX file of version 7.4."""
+"""Reads the tree of records in a binary FBX file, and writes it in version 7.4."""
 
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 HEAD = 27  # bytes: the signature and the version
+CLASS = b"\x00\x01"  # stands between an object's name and its class
+_SIGNATURE = b"Kaydara FBX Binary"
+_FIRST_WIDE = 7500  # From this version on, offsets have 64 bits.
 _END = bytes(13)
 _FOOT_ID, _FOOT_TAIL = 20, 140  # bytes before and after the padding
 _NUMBERS = {"Z": "<b", "Y": "<h", "B": "<?", "C": "<c", "I": "<i", "F": "<f", "D": "<d", "L": "<q"}
@@ -44,28 +47,48 @@ class FbxNode:
         """Its named properties, whose numbers start at `values[4]`."""
         return {each.values[0]: each for table in self.all(b"Properties70") for each in table.children}
 
+    @property
+    def label(self) -> str:
+        """The name of the object that this record describes."""
+        return str(self.values[1].partition(CLASS)[0].decode(errors="replace"))
+
+    def connections(self) -> dict[int, list[int]]:
+        """For the root: the ids of the objects that each object belongs to."""
+        found: dict[int, list[int]] = {}
+        for kind, child, parent, *_ in (link.values for link in self[b"Connections"].children):
+            if kind == b"OO":
+                found.setdefault(child, []).append(parent)
+        return found
+
+
+def record(name: bytes, kinds: str = "", *values: Any, within: Sequence[FbxNode] = ()) -> FbxNode:
+    return FbxNode(name, kinds, list(values), list(within))
+
 
 def read_tree(content: bytes) -> FbxNode:
-    return FbxNode(b"", children=_read_records(content, HEAD)[0])
+    if not content.startswith(_SIGNATURE):
+        raise ValueError("not a binary FBX file")
+    is_wide = struct.unpack_from("<I", content, HEAD - 4)[0] >= _FIRST_WIDE
+    return FbxNode(b"", children=_read_records(content, HEAD, "<QQQB" if is_wide else "<IIIB")[0])
 
 
-def _read_records(content: bytes, at: int) -> tuple[list[FbxNode], int]:
+def _read_records(content: bytes, at: int, header: str) -> tuple[list[FbxNode], int]:
     records: list[FbxNode] = []
     while True:
-        end, count, _, size = struct.unpack_from("<IIIB", content, at)
-        at += len(_END)
+        end, count, _, size = struct.unpack_from(header, content, at)
+        at += struct.calcsize(header)
         if not end:
             return records, at
-        record = FbxNode(content[at : at + size])
+        item = FbxNode(content[at : at + size])
         at += size
         for _ in range(count):
-            record.kinds += chr(content[at])
-            value, at = _read_value(content, at + 1, record.kinds[-1])
-            record.values.append(value)
+            item.kinds += chr(content[at])
+            value, at = _read_value(content, at + 1, item.kinds[-1])
+            item.values.append(value)
         if at < end:
-            record.block = True
-            record.children, at = _read_records(content, at)
-        records.append(record)
+            item.block = True
+            item.children, at = _read_records(content, at, header)
+        records.append(item)
 
 
 def _read_value(content: bytes, at: int, kind: str) -> tuple[Any, int]:
@@ -94,13 +117,13 @@ def write_tree(root: FbxNode, original: bytes) -> bytes:
 
 
 def _write_records(out: bytearray, records: list[FbxNode]) -> None:
-    for record in records:
+    for item in records:
         start = len(out)
-        values = b"".join(map(_value_bytes, record.kinds, record.values))
-        out += bytes(len(_END)) + record.name + values
-        if record.children or record.block:
-            _write_records(out, record.children)
-        struct.pack_into("<IIIB", out, start, len(out), len(record.values), len(values), len(record.name))
+        values = b"".join(map(_value_bytes, item.kinds, item.values))
+        out += bytes(len(_END)) + item.name + values
+        if item.children or item.block:
+            _write_records(out, item.children)
+        struct.pack_into("<IIIB", out, start, len(out), len(item.values), len(values), len(item.name))
     out += _END
 
 

@@ -1,17 +1,19 @@
 """Turns one character's motions into the keys of its clips. A `Keyer` is sent to batch workers as text."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..digest import digest
-from ..math.vectors import Array
+from ..math.transforms import inverted, translation
+from ..math.vectors import LEVEL, UP, Array
 from ..model.export import RootMotion, Start
+from .hierarchy import world_matrices
 from .motion import Motion, RestSkeleton, shifted, way_to_origin, with_root_motion
-from .tracks import Clip, Nodes, NodeTrack, make_clip
+from .tracks import Clip, Nodes, NodeTrack, ShapeTrack, Track, node_tracks, shape_track
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,17 +24,48 @@ class Keyer:
     start: Start
     root_motion: RootMotion
     tolerance: float
+    root: int = -1  # a joint above the bones that is no bone in Blender
+    ground: float = 0.0  # how far the character was lifted in the scene
+    parts: dict[str, int] = field(default_factory=dict)  # each mesh object's node
+    part_offsets: dict[str, Array] = field(default_factory=dict)  # from each of them to its node
 
     def shift(self, motion: Motion) -> Array:
-        """What is added to positions in the scene to give those in the clip."""
-        return way_to_origin(motion, self.figure) if self.start is Start.ORIGIN else np.zeros(3)
+        """What is added to positions in the scene to give those in the clip, before `nodes.from_scene`."""
+        if self.start is Start.SCENE:
+            return np.zeros(3)
+        return way_to_origin(motion, self.figure) - UP * (0.0 if self.figure.roots else self.ground)
 
     def clip(self, motion: Motion) -> Clip:
         if self.start is Start.ORIGIN:
             root_home = self.root_motion is not RootMotion.BAKED
             motion = shifted(motion, self.figure, self.shift(motion), root_home=root_home)
         motion = with_root_motion(motion, self.figure, self.root_motion)
-        return make_clip(motion, self.figure, self.nodes, self.tolerance, euler=self.euler)
+        tracks: list[Track] = [
+            *node_tracks(self._poses(motion), self.nodes, self.tolerance, euler=self.euler)
+        ]
+        for name, keys in motion.shapes.items():
+            if name in self.parts:
+                tracks += (shape_track(self.parts[name], key, values) for key, values in keys.items())
+        return Clip(motion.name, motion.fps, len(motion.bones) - 1, tracks)
+
+    def _poses(self, motion: Motion) -> dict[int, Array]:
+        """Return the world matrices in the file of the nodes that get keys.
+
+        Each node copies its bone's change from the rest pose, so the file's choice of axes does not matter.
+        """
+        figure, nodes, to_file = self.figure, self.nodes, self.nodes.from_scene
+        rest = world_matrices(nodes.parents, nodes.local)
+        changes = to_file @ motion.bones @ inverted(to_file @ figure.rest)
+        posed = ((nodes.bones[name], bone) for bone, name in enumerate(figure.names) if name in nodes.bones)
+        poses = {node: changes[:, bone] @ rest[node] for node, bone in posed}
+        if self.root >= 0:
+            travel = (motion.bones[:, figure.pelvis, :3, 3] - figure.rest[figure.pelvis, :3, 3]) * LEVEL
+            slide = translation(travel * (self.root_motion is RootMotion.ROOT))
+            poses[self.root] = to_file @ slide @ inverted(to_file) @ rest[self.root]
+        for name, matrices in motion.props.items():
+            if name in self.parts:
+                poses[self.parts[name]] = to_file @ matrices @ self.part_offsets[name]
+        return poses
 
     @cached_property
     def fingerprint(self) -> str:
@@ -51,12 +84,22 @@ class Keyer:
         )
 
 
-def pack_tracks(tracks: list[NodeTrack]) -> str:
+def pack_tracks(tracks: list[Track]) -> str:
     return _text([vars(track) for track in tracks])
 
 
-def unpack_tracks(text: str) -> list[NodeTrack]:
-    return [NodeTrack(**values) for values in _values(text)]
+def unpack_tracks(text: str) -> list[Track]:
+    return [(ShapeTrack if "shape" in values else NodeTrack)(**values) for values in _values(text)]
+
+
+def pack_attachments(motion: Motion) -> str:
+    """Return the motion's props and shape keys as text."""
+    return _text([motion.props, motion.shapes])
+
+
+def with_attachments(motion: Motion, text: str) -> Motion:
+    props, shapes = _values(text)
+    return replace(motion, props=props, shapes=shapes)
 
 
 def _text(value: object) -> str:

@@ -5,13 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from ..model.export import Export
 from ..names import normalized
 from .fbx import Fbx
+from .fbx_transform import pivots_of
 from .glb import Glb
 from .keyer import Keyer
+from .layout import NodeLayout
 from .motion import RestSkeleton
-from .tracks import Clip
+from .tracks import Clip, Nodes
 
 LONGEST_STEM = 48  # bytes: Blender 4 cuts an action's name at 63
 _WINDOWS_DEVICE = re.compile(r"CON|PRN|AUX|NUL|(COM|LPT)[0-9¹²³]", re.IGNORECASE)
@@ -28,16 +32,33 @@ def file_stem(name: str) -> str:
 class Model:
     """A character at rest in a file, and the final settings of its clips. It holds no Blender data."""
 
-    figure: RestSkeleton
+    layout: NodeLayout
     file: Glb | Fbx
     settings: Export
+    ground: float = 0.0  # how far the character was lifted in the scene
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def figure(self) -> RestSkeleton:
+        return self.layout.figure
 
     @cached_property
     def keyer(self) -> Keyer:
-        settings, file = self.settings, self.file
+        settings, layout, hierarchy = self.settings, self.layout, self.layout.hierarchy
         assert settings.start and settings.root_motion
+        local = np.array([node.local for node in hierarchy.nodes])
+        pivots = np.array([pivots_of(node) for node in hierarchy.nodes])
         return Keyer(
-            self.figure, file.nodes, file.euler, settings.start, settings.root_motion, settings.tolerance
+            self.figure,
+            Nodes(hierarchy.parents, local, layout.bones, layout.from_scene, pivots),
+            self.file.euler,
+            settings.start,
+            settings.root_motion,
+            settings.tolerance,
+            layout.root,
+            self.ground,
+            {each.part.name: each.node for each in layout.parts},
+            {each.part.name: each.offset for each in layout.parts},
         )
 
     def content(self, clips: Sequence[Clip]) -> bytes:

@@ -1,6 +1,6 @@
 """Holds a character's movement in the world, and trims and shifts it to make a clip."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -36,6 +36,26 @@ class Motion:
     name: str
     fps: float
     bones: Array  # (frames, bones, 4, 4) in the world
+    props: dict[str, Array] = field(default_factory=dict)  # by object: (frames, 4, 4) in the world
+    shapes: dict[str, dict[str, Array]] = field(default_factory=dict)  # by object and shape key: (frames,)
+
+    def cut(self, count: int) -> "Motion":
+        """Return the first so many frames."""
+        props = {name: each[:count] for name, each in self.props.items()}
+        shapes = {
+            name: {key: values[:count] for key, values in keys.items()} for name, keys in self.shapes.items()
+        }
+        return replace(self, bones=self.bones[:count], props=props, shapes=shapes)
+
+    def until_rest(self) -> "Motion":
+        """Return the frames until the bones, and whatever was dropped, have come to rest."""
+        props = (each[:, None] for each in self.props.values())
+        return self.cut(max(map(frames_until_rest, (self.bones, *props))))
+
+    def moved(self, by: Array) -> "Motion":
+        """Return the motion moved as a whole, by one matrix or by one for each frame."""
+        props = {name: by @ each for name, each in self.props.items()}
+        return replace(self, bones=by[..., None, :, :] @ self.bones, props=props)
 
 
 def markers(bones: Array) -> Array:
@@ -62,9 +82,8 @@ def with_root_motion(motion: Motion, figure: RestSkeleton, kind: RootMotion) -> 
     bones = motion.bones.copy()
     if figure.roots:
         bones[:, figure.roots[0]] = travel @ bones[0, figure.roots[0]]
-    if kind is RootMotion.IN_PLACE:
-        bones = np.linalg.inv(travel)[:, None] @ bones
-    return replace(motion, bones=bones)
+    motion = replace(motion, bones=bones)
+    return motion.moved(np.linalg.inv(travel)) if kind is RootMotion.IN_PLACE else motion
 
 
 def way_to_origin(motion: Motion, figure: RestSkeleton) -> Array:
@@ -89,8 +108,9 @@ def shifted(motion: Motion, figure: RestSkeleton, shift: Array, *, root_home: bo
     With `root_home`, a root bone that the animation left behind is also moved, to start above its rest
     position.
     """
-    bones = translation(shift) @ motion.bones
+    motion = motion.moved(translation(shift))
+    bones = motion.bones
     if root_home and figure.roots:
         root = figure.roots[0]
         bones[:, root, :3, 3] += (figure.rest[root, :3, 3] - bones[0, root, :3, 3]) * LEVEL
-    return replace(motion, bones=bones)
+    return motion

@@ -1,27 +1,21 @@
 """Converts a motion in world space to as few keys on a file's nodes as a tolerance allows."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..math.transforms import (
-    compose,
-    from_angles,
-    inverted,
-    rigid,
-    to_angles,
-    to_quaternions,
-    transposed,
-    without_flips,
-)
+from ..math.transforms import compose, from_angles, inverted, to_quaternions, transposed, without_flips
 from ..math.vectors import Array, length, unit
-from .motion import LEVER, Motion, RestSkeleton
+from .fbx_transform import channel_matrices, euler_angles
+from .hierarchy import parents_first, split
+from .motion import LEVER
 
-Y_UP = compose(np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]]), np.zeros(3))
 NOISE = 1e-6  # m: The rounding noise of 32-bit numbers in a joint that does not move.
 UNSCALED = 1e-4
+SHAPE_TOLERANCE = 0.002  # of a shape key's value
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,13 +26,7 @@ class Nodes:
     local: Array  # (nodes, 4, 4)
     bones: dict[str, int]  # each bone's node
     from_scene: Array  # takes Blender's world to the file's
-
-    def order(self) -> list[int]:
-        """Parents before their children."""
-        found = [node for node, parent in enumerate(self.parents) if parent < 0]
-        for node in found:
-            found.extend(child for child, parent in enumerate(self.parents) if parent == node)
-        return found
+    pivots: Array  # (nodes, 6, 3), as `fbx_transform` has them
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,64 +42,84 @@ class NodeTrack:
 
 
 @dataclass(frozen=True, eq=False)
+class ShapeTrack:
+    """The keys of one shape key of a mesh node, to be joined by straight lines."""
+
+    node: int
+    shape: str
+    frames: NDArray[np.int_]
+    values: Array
+
+
+Track = NodeTrack | ShapeTrack
+
+
+@dataclass(frozen=True, eq=False)
 class Clip:
     name: str
     fps: float
     length: int  # from the first frame, which is 0, to the last
-    tracks: list[NodeTrack]
+    tracks: list[Track]
+
+    @property
+    def node_tracks(self) -> list[NodeTrack]:
+        return [track for track in self.tracks if isinstance(track, NodeTrack)]
+
+    @property
+    def shape_tracks(self) -> list[ShapeTrack]:
+        return [track for track in self.tracks if isinstance(track, ShapeTrack)]
 
 
-def split(local: Array) -> tuple[Array, Array, Array]:
-    """Positions, rotations and scales. Neither format can hold shear, so it is dropped."""
-    rotations = rigid(local)[..., :3, :3]
-    return local[..., :3, 3], rotations, np.einsum("...ij,...ij->...j", rotations, local[..., :3, :3])
+def shape_track(node: int, shape: str, values: Array) -> ShapeTrack:
+    frames = np.arange(len(values))
+    keys = np.unique(frames[[0, -1]])
+    while (errors := np.abs(np.interp(frames, keys, values[keys]) - values)).max() > SHAPE_TOLERANCE:
+        keys = np.union1d(keys, [errors.argmax()])
+    return ShapeTrack(node, shape, keys, values[keys])
 
 
-def make_clip(motion: Motion, figure: RestSkeleton, nodes: Nodes, tolerance: float, *, euler: bool) -> Clip:
-    """Reduce the motion to keys, with an error of at most `tolerance` on any frame.
+def node_tracks(
+    poses: Mapping[int, Array], nodes: Nodes, tolerance: float, *, euler: bool
+) -> list[NodeTrack]:
+    """Reduce some nodes' world matrices to keys, with an error of at most `tolerance` on any frame.
 
     The error is measured at each joint and at points `LEVER` away from it. With `euler`, the limit also holds
     in programs that interpolate Euler angles.
     """
-    order = nodes.order()
-    world, local = _poses(motion, figure, nodes, order)
+    order = parents_first(nodes.parents)
+    world, local = _poses(poses, nodes, order)
     metre = float(length(nodes.from_scene[:3, 0]))
     reach, depth = _extents(nodes, order, world, local, metre)
-    spent = {-1: np.zeros(len(motion.bones))}
+    spent = {-1: np.zeros(len(world[-1]))}
     tracks = []
     for node in order:
         parent = nodes.parents[node]
         spent[node] = spent[parent]
         if node in local:
             size = length(transposed(world[parent][:, :3, :3])).max(-1) / metre
-            curves = _Curves(local[node], split(nodes.local[node])[2], size, reach[node], euler)
+            channels = channel_matrices(local[node], nodes.pivots[node])
+            curves = _Curves(channels, split(nodes.local[node])[2], size, reach[node], euler)
             # Errors add up along a chain. Each bone gets an even share of what those above it left over.
             keys, errors = curves.reduce(np.maximum((tolerance - spent[parent]) / depth[node], NOISE))
             spent[node] = spent[parent] + errors
             tracks.append(curves.track(node, keys))
-    return Clip(motion.name, motion.fps, len(motion.bones) - 1, tracks)
+    return tracks
 
 
 def _poses(
-    motion: Motion, figure: RestSkeleton, nodes: Nodes, order: list[int]
+    poses: Mapping[int, Array], nodes: Nodes, order: list[int]
 ) -> tuple[dict[int, Array], dict[int, Array]]:
-    """Return every node's matrices in the file's world space, and each bone node's relative to its parent.
-
-    Each node copies its bone's change from the rest pose, so the exporter's choice of axes does not matter.
-    """
-    changes = nodes.from_scene @ motion.bones @ inverted(nodes.from_scene @ figure.rest)
-    bone_of = {nodes.bones[name]: bone for bone, name in enumerate(figure.names) if name in nodes.bones}
-    rest, local = {-1: np.eye(4)}, {}
-    world: dict[int, Array] = {-1: np.tile(np.eye(4), (len(changes), 1, 1))}
+    """Return every node's matrices in the file's world, and each posed node's relative to its parent."""
+    local = {}
+    world: dict[int, Array] = {-1: np.tile(np.eye(4), (len(next(iter(poses.values()))), 1, 1))}
     for node in order:
         parent, own = nodes.parents[node], nodes.local[node]
-        rest[node] = rest[parent] @ own
-        if node in bone_of:
+        if node in poses:
             # Work relative to the parent as it will be stored, without shear, so that dropping the shear does
             # not move the child.
-            wanted = inverted(world[parent]) @ changes[:, bone_of[node]] @ rest[node]
+            wanted = inverted(world[parent]) @ poses[node]
             positions, rotations, scales = split(wanted)
-            if np.abs(scales / split(own)[2] - 1).max() < UNSCALED:
+            if np.allclose(scales, split(own)[2], rtol=UNSCALED, atol=0):
                 scales = np.broadcast_to(split(own)[2], scales.shape)
             own = local[node] = compose(rotations * scales[:, None], positions)
         world[node] = world[parent] @ own
@@ -145,11 +153,7 @@ def _continuous_angles(rotations: Array) -> Array:
 
     Each rotation has two sets of angles, plus whole turns, and the one nearest the previous frame is chosen.
     """
-    first = to_angles(rotations)
-    # Straight up or down, x and z turn about one axis, and only their sum or difference is known.
-    locked = np.abs(rotations[:, 2, 0]) > 1 - 1e-12
-    first[locked, 0] = np.arctan2(-rotations[locked, 1, 2], rotations[locked, 1, 1])
-    first[locked, 2] = 0.0
+    first = euler_angles(rotations)
     choices = np.stack([first, first * (1, -1, 1) + np.pi], axis=1)
     result = first.copy()
     for row in range(1, len(result)):
@@ -173,7 +177,7 @@ class _Curves:
         quaternions = without_flips(to_quaternions(rotations))
         self._slides = (length(positions - positions[0]) * size).max() > NOISE
         self._turns = (_turn_between(quaternions, quaternions[0]) * reach).max() > NOISE
-        self._scaled = np.abs(scales / rest_scale - 1).max() > UNSCALED / 2
+        self._scaled = not np.allclose(scales, rest_scale, rtol=UNSCALED / 2, atol=0)
         self._positions, self._quaternions, self._scales = positions, quaternions, scales
         self._angles = _continuous_angles(rotations if euler and self._turns else rotations[:1])
 

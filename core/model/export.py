@@ -1,14 +1,15 @@
 """How falls are written as clips for other programs."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from .declare import Choice, Record, Unit, setting
 
 
 class Engine(Choice):
     NONE = "none", "A glb that moves exactly as the bake does"
-    UNITY = "unity", "An FBX in metres that starts at the origin, with root motion"
-    UNREAL = "unreal", "An FBX in centimetres that starts at the origin, with root motion"
+    UNITY = "unity", "An FBX that starts at the origin, with root motion"
+    UNREAL = "unreal", "An FBX with one root bone that starts at the origin, with root motion"
     GODOT = "godot", "A glb that starts at the origin, with root motion"
 
 
@@ -42,6 +43,14 @@ class Export(Record):
     root_motion: RootMotion | None = setting(
         None, "How the body's movement across the ground is stored. When not set, the preset decides"
     )
+    add_root: bool = setting(
+        False, "Add a root bone to a skeleton that has none, so that it can have root motion"
+    )
+    source: Path | None = setting(
+        None,
+        "The glb, gltf or fbx file that the game has the character from, whose nodes the clips must fit. "
+        "A character that a scenario has loaded needs none",
+    )
     start: Start | None = setting(
         None, "Where a clip begins. When not set, the preset decides", advanced=True
     )
@@ -58,6 +67,12 @@ class Export(Record):
     trim: bool = setting(True, "Cut each clip from the hit to rest, instead of keeping the whole shot")
     mesh: bool = setting(True, "Write the character's meshes as well as its skeleton")
     single_file: bool = setting(False, "Put all of a character's clips in one file")
+
+    reactions: bool | None = setting(
+        None,
+        "Also export hit reactions, staggers and get-ups. When not set, they are exported for a character "
+        "that does not die",
+    )
 
     def decided(self) -> "Export":
         """Return a copy in which the preset has filled in every setting that is not set."""

@@ -49,7 +49,7 @@ def test_a_clip_imported_again_is_the_bake(tmp_path, request, rig, kind):
     armature, again = imported(path, tree)
     assert {bone.name: bone.parent and bone.parent.name for bone in armature.pose.bones} == tree
     assert np.linalg.norm(again - heads, axis=-1).max() < 5 * MM
-    assert {item.type for item in bpy.context.scene.objects} == {"ARMATURE", "MESH"}
+    assert {item.type for item in bpy.context.scene.objects} - {"EMPTY"} == {"ARMATURE", "MESH"}
     if kind == "glb" and not rig:
         assert not [each for each in fcurves(armature.animation_data.action) if "scale" in each.data_path]
 
