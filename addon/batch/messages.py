@@ -101,6 +101,7 @@ class ClipResult:
     film: Picture
     tracks: str  # The clip's keyframes, packed as text.
     keyer: str  # The fingerprint of the `Keyer` that made `tracks`.
+    attachments: str  # The motion's props and shape keys, packed as text.
 
 
 def pack_results(results: Sequence[ClipResult]) -> bytes:

@@ -71,7 +71,7 @@ def prepare(scene: Scene, vary: Vary, export: Export, *, sheet: bool = True, mov
     return replace(
         order,
         common=replace(order.common, replaces=original.replaces, trim=export.trim),
-        warnings=_pointless(vary, [entry.draw(1) for entry in entries]),
+        warnings=(*order.warnings, *_pointless(vary, [entry.draw(1) for entry in entries])),
     )
 
 
@@ -136,7 +136,7 @@ def prepare_set(
         # The scene need not use the action that has the start pose, so its fingerprint may not cover that.
         fingerprint=digest([order.fingerprint, pose]),
         common=replace(order.common, start_pose=start),
-        warnings=(*warnings, *notes),
+        warnings=(*order.warnings, *warnings, *notes),
     )
 
 
@@ -165,7 +165,7 @@ def _order(
         common=Task(*place, first.hit, first.frame, first.preset, first.behavior, sheet, movie),
         entries=tuple(entries),
         draws=draws,
-        warnings=(),
+        warnings=model.warnings,
     )
 
 

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 from ...core.batch.captions import captioned
 from ...core.batch.clip_space import ClipSpace
-from ...core.clips.keyer import unpack_tracks
+from ...core.clips.keyer import unpack_tracks, with_attachments
 from ...core.clips.library import file_stem
 from ...core.clips.motion import Motion
 from ...core.clips.tracks import Clip
@@ -151,7 +151,8 @@ class Batch:
 
     def _accept(self, place: _Place, result: ClipResult) -> None:
         order, name, file = self._order, self._name(place), self._file(place)
-        space = ClipSpace(order.model.keyer, Motion(name, order.fps, result.bones), result.lead)
+        motion = with_attachments(Motion(name, order.fps, result.bones), result.attachments)
+        space = ClipSpace(order.model.keyer, motion, result.lead)
         if result.keyer == order.model.keyer.fingerprint:
             clip = Clip(name, order.fps, len(result.bones) - 1, unpack_tracks(result.tracks))
         else:  # An earlier batch saved this fall with other export settings.

@@ -12,7 +12,7 @@ from ... import register
 from ...core.batch.clip_space import ClipSpace
 from ...core.batch.kinds import clip_spans
 from ...core.batch.quality import acting_time
-from ...core.clips.keyer import pack_tracks
+from ...core.clips.keyer import pack_attachments, pack_tracks
 from ...core.clips.motion import Motion, frames_until_rest
 from ...core.errors import InputError
 from ...core.math.vectors import Array
@@ -22,6 +22,7 @@ from ...core.posing import flinch
 from .. import data
 from ..blender.clock import first_frame, frame_rate, last_frame
 from ..data.convert import write_fields
+from ..export.parts import has_attachments, with_attachments_sampled
 from ..headless.sheet.compose import spread
 from ..headless.sheet.studio import photograph
 from ..io.blend_files import open_scene
@@ -86,15 +87,21 @@ class _Shot:
                 assert timeline is not None
                 start, joints = timeline.bones(task.frame)[None], list(timeline.binding.body_bones)
                 warnings = list(solved.plan.warnings)
-                if task.sheet or task.movie:
+                more_moves = has_attachments(self._scene, self._armature)
+                if task.sheet or task.movie or more_moves:
                     show_pose_tracks(self._scene, solved.pose_tracks)
             results = []
             for kind, (first, bones, review) in zip(task.kinds, clips, strict=True):
                 lead = start if kind == ClipKind.GET_UP else start[:0]
-                clip = ClipSpace(self._keyer, Motion(task.hit.target, self._fps, bones), lead).clip()
+                motion = Motion(task.hit.target, self._fps, bones)
+                if more_moves:
+                    stop = self._scene.frame_end + 1 if kind == ClipKind.DEATH else 0
+                    frames = range(first, max(stop, first + len(bones)))
+                    motion = with_attachments_sampled(self._scene, self._armature, motion, frames)
+                clip = ClipSpace(self._keyer, motion, lead).clip()
                 pictures = self._pictures(task, first, bones[..., :3, 3][:, joints])
-                keys = pack_tracks(clip.tracks), self._keyer.fingerprint
-                results.append(ClipResult(first, review, warnings, bones, lead, *pictures, *keys))
+                keys = pack_tracks(clip.tracks), self._keyer.fingerprint, pack_attachments(motion)
+                results.append(ClipResult(first, review, warnings, motion.bones, lead, *pictures, *keys))
         return results
 
     def _set_up(self, task: Task) -> float:

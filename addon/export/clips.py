@@ -11,13 +11,12 @@ from bpy.types import Object, Scene
 
 from ...core.batch.kinds import ClipSpan, clip_names, clip_spans
 from ...core.batch.quality import acting_time
-from ...core.batch.variation import falls
 from ...core.clips.library import file_stem
 from ...core.clips.motion import Motion, markers
 from ...core.errors import InputError
 from ...core.model.clip_set import ClipKind
 from ...core.model.export import Export
-from ...core.rules import History, RagdollStopped, log
+from ...core.rules import History
 from .. import data, playback
 from ..blender.clock import first_frame, frame_rate, last_frame, output_frame
 from ..blender.generated import is_baked
@@ -75,8 +74,11 @@ def export_clips(
     files: dict[str, bytes] = {}
     for item, model in models.items():
         own = [each for each in clips if each.armature == item]
-        motions = [each.motion.until_rest() if settings.trim else each.motion for each in own]
-        keyed = [model.keyer.clip(motion) for motion in motions]
+        keyed = []
+        for before, clip in zip([None, *own], own, strict=False):
+            is_rising = before and before.span.kind.is_fall and clip.span.kind is ClipKind.GET_UP
+            motion = clip.motion.until_rest() if settings.trim else clip.motion
+            keyed.append(model.keyer.clip(motion, before.motion.bones[0] if before and is_rising else None))
         groups = {stems[item]: keyed} if settings.single_file else {clip.name: [clip] for clip in keyed}
         files |= {f"{stem}.{model.settings.format}": model.content(each) for stem, each in groups.items()}
         warnings += model.warnings
@@ -190,18 +192,3 @@ def _lengthened(scene: Scene, frames: int) -> Iterator[History]:
         with working(scene):
             scene.frame_end = end
         playback.refresh(scene)
-
-
-def fall_spans(history: History, name: str) -> list[range]:
-    """Return the frames of each fall, from the hit until the character gets up or the shot ends."""
-    clock = history.clock
-    ups = [
-        e.frame for e in history.events if e.target == name and isinstance(e, RagdollStopped | log.Respawned)
-    ]
-    spans: list[range] = []
-    for fall in falls(history, name):
-        is_down = bool(spans) and fall.frame < spans[-1].stop
-        if not is_down:
-            stop = min([frame for frame in ups if frame > fall.frame] + [clock.last_frame + 1])
-            spans.append(range(max(fall.frame, clock.first_frame), stop))
-    return [span for span in spans if span]

@@ -1,13 +1,14 @@
 """Finds the meshes that belong in a character's file, and samples how they and its bones move."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.clips.layout import MeshPart
-from ...core.clips.motion import AT_REST, Motion
+from ...core.clips.motion import AT_REST, Motion, frames_until_rest
 from ...core.math.transforms import inverted
 from ...core.math.vectors import Array
 from ...core.model import Character
@@ -140,6 +141,17 @@ def sample_motion(scene: Scene, armature: Object, name: str, frames: range, *, t
     }
     motion = Motion(name, frame_rate(scene), poses[1:], props, shapes)
     return motion.until_rest() if trim else motion
+
+
+def with_attachments_sampled(scene: Scene, armature: Object, motion: Motion, frames: range) -> Motion:
+    """Add the scene's props and shape keys to a motion that begins on the first of these frames.
+
+    If a prop comes to rest later than the bones, they hold their last pose until then.
+    """
+    sampled = sample_motion(scene, armature, motion.name, frames, trim=False)
+    count = max([len(motion.bones), *(frames_until_rest(each[:, None]) for each in sampled.props.values())])
+    bones = motion.bones[np.minimum(np.arange(count), len(motion.bones) - 1)]
+    return replace(sampled.take(range(count)), bones=bones)
 
 
 def _slips(prop: Array, holder: Array) -> bool:

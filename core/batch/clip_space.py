@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..clips.keyer import Keyer
-from ..clips.motion import Motion, shifted, with_root_motion
+from ..clips.motion import Motion
 from ..clips.tracks import Clip
 from ..math.transforms import moved
 from ..math.vectors import LEVEL, Array, unit
-from ..model.export import RootMotion, Start
+from ..model.export import RootMotion
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,14 +31,7 @@ class ClipSpace:
         return self.keyer.shift(self._whole)
 
     def clip(self) -> Clip:
-        keyer, whole = self.keyer, self._whole
-        if not len(self.lead):
-            return keyer.clip(self.motion)
-        if keyer.start is Start.ORIGIN:
-            root_home = keyer.root_motion is not RootMotion.BAKED
-            whole = shifted(whole, keyer.figure, self.shift, root_home=root_home)
-        bones = with_root_motion(whole, keyer.figure, keyer.root_motion).bones[len(self.lead) :]
-        return replace(keyer, start=Start.SCENE).clip(replace(self.motion, bones=bones))
+        return self.keyer.clip(self.motion, self.lead[0] if len(self.lead) else None)
 
     def position(self, point: Array, step: int) -> Array:
         """Where a point of the scene is in the clip, this many frames after its start."""

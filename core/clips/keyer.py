@@ -35,11 +35,19 @@ class Keyer:
             return np.zeros(3)
         return way_to_origin(motion, self.figure) - UP * (0.0 if self.figure.roots else self.ground)
 
-    def clip(self, motion: Motion) -> Clip:
+    def clip(self, motion: Motion, lead: Array | None = None) -> Clip:
+        """Key a motion. `lead` is the first pose of a clip that this one follows.
+
+        Both are then moved alike, so that a get-up begins exactly where its knockdown ends.
+        """
+        count = len(motion.bones)
+        if lead is not None:
+            motion = motion.take([0, *range(count)])
+            motion.bones[0] = lead
         if self.start is Start.ORIGIN:
             root_home = self.root_motion is not RootMotion.BAKED
             motion = shifted(motion, self.figure, self.shift(motion), root_home=root_home)
-        motion = with_root_motion(motion, self.figure, self.root_motion)
+        motion = with_root_motion(motion, self.figure, self.root_motion).take(range(-count, 0))
         tracks: list[Track] = [
             *node_tracks(self._poses(motion), self.nodes, self.tolerance, euler=self.euler)
         ]

@@ -1,5 +1,6 @@
 """Holds a character's movement in the world, and trims and shifts it to make a clip."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -39,18 +40,19 @@ class Motion:
     props: dict[str, Array] = field(default_factory=dict)  # by object: (frames, 4, 4) in the world
     shapes: dict[str, dict[str, Array]] = field(default_factory=dict)  # by object and shape key: (frames,)
 
-    def cut(self, count: int) -> "Motion":
-        """Return the first so many frames."""
-        props = {name: each[:count] for name, each in self.props.items()}
+    def take(self, rows: Sequence[int]) -> "Motion":
+        """Return a motion of these frames."""
+        picked = np.array(rows)
+        props = {name: each[picked] for name, each in self.props.items()}
         shapes = {
-            name: {key: values[:count] for key, values in keys.items()} for name, keys in self.shapes.items()
+            name: {key: values[picked] for key, values in keys.items()} for name, keys in self.shapes.items()
         }
-        return replace(self, bones=self.bones[:count], props=props, shapes=shapes)
+        return replace(self, bones=self.bones[picked], props=props, shapes=shapes)
 
     def until_rest(self) -> "Motion":
         """Return the frames until the bones, and whatever was dropped, have come to rest."""
         props = (each[:, None] for each in self.props.values())
-        return self.cut(max(map(frames_until_rest, (self.bones, *props))))
+        return self.take(range(max(map(frames_until_rest, (self.bones, *props)))))
 
     def moved(self, by: Array) -> "Motion":
         """Return the motion moved as a whole, by one matrix or by one for each frame."""

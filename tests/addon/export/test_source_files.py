@@ -171,3 +171,20 @@ def test_a_wrong_source_is_refused_and_nothing_is_written(scene, sources, tmp_pa
         with pytest.raises(InputError, match=f"export.source: .*{cause}"):
             exported(armature, out, source=str(tmp_path / name))
     assert not out.exists()
+
+
+@pytest.mark.slow
+def test_a_batch_keys_the_dropped_prop_and_the_dying_face_and_warns_of_a_missing_root(sources, tmp_path):
+    dying = {"name": "C", "file": str(sources["mixamo"]), "ragdoll": {"drop": ["Sword"]}, "finishing": {}}
+    shot = {"frames": [1, 10], "character": [dying]}
+    result = api.batch(shot, tmp_path, count=1, jobs=1, sheet=False, settings={"preset": "godot"})
+    table = gltf_table(result.files[0])
+    (clip,) = table["animations"]
+    keys = {
+        (table["nodes"][each["target"]["node"]]["name"], each["target"]["path"]): table["accessors"][
+            clip["samplers"][each["sampler"]]["input"]
+        ]["count"]
+        for each in clip["channels"]
+    }
+    assert keys["Sword", "translation"] > 5 and keys["Body", "weights"] > 2
+    assert any("--add-root" in each for each in result.report["warnings"])
