@@ -16,6 +16,8 @@ from ..blender.meshes import fill_mesh
 from ..blender.rigid_body_settings import all_joint_settings, apply_settings, body_settings
 from ..blender.scratch import Scratch, physics_context
 
+_KIND = ("type", "spring_type")
+
 
 class ObjectPool:
     """Hands out bodies and constraints with just the settings asked for.
@@ -30,6 +32,7 @@ class ObjectPool:
         self._shapes: dict[Object, RigidBody] = {}
         self._holders: list[Object] = []
         self._changed: dict[RigidBodyConstraint, set[str]] = {}  # settings that may not have their default
+        self._new_kinds: dict[RigidBodyConstraint, dict[str, object]] = {}
         self._body_defaults: dict[str, object] = {}
         self._joint_defaults: dict[str, object] = {}
 
@@ -78,20 +81,28 @@ class ObjectPool:
         self._joint_defaults = self._joint_defaults or dict(all_joint_settings(constraint))
         wanted = dict(settings)
         stale = self._changed.get(constraint, set()) - wanted.keys()
-        apply_settings(constraint, [*((name, self._joint_defaults[name]) for name in stale), *settings])
         self._changed[constraint] = set(wanted)
+        wanted = {name: self._joint_defaults[name] for name in (*stale, *_KIND)} | wanted
+        self._new_kinds[constraint] = {name: wanted.pop(name) for name in _KIND}
+        apply_settings(constraint, wanted.items())
         return constraint
 
     def change_constraint(self, constraint: RigidBodyConstraint, settings: Settings) -> None:
-        """Change settings, including any that the constraint was not handed out with."""
+        """Change settings, including any that the constraint was not handed out with, but not its type."""
         self._changed[constraint].update(name for name, _ in settings)
-        apply_settings(constraint, settings)
+        apply_settings(constraint, (each for each in settings if each[0] not in _KIND))
 
-    def loosen_constraints(self, first: int) -> None:
-        """Keep the constraints from this index on out of Bullet's world."""
-        for item in self._world.constraints.objects[first:]:
-            if item.rigid_body_constraint.object1:
-                item.rigid_body_constraint.object1 = None
+    def prepare_constraints(self, count: int) -> None:
+        """Give the first constraints their types, and keep the rest out. Bullet's world must be built next.
+
+        Until then Bullet has the constraints of the last job. Blender would take each for one of its new
+        type, and writing a setting would corrupt memory.
+        """
+        for item in self._world.constraints.objects[count:]:
+            apply_settings(item.rigid_body_constraint, (("object1", None),))
+        while self._new_kinds:
+            constraint, kind = self._new_kinds.popitem()
+            apply_settings(constraint, kind.items())
 
     def clear(self) -> None:
         """Remove the private scene, and keep the objects."""
@@ -100,7 +111,7 @@ class ObjectPool:
         with self.scene() as scene:
             # Blender frees bodies first, and then reads them to free constraints. So Bullet's world is built
             # once more without any, and from plain shapes because those are quick.
-            self.loosen_constraints(0)
+            self.prepare_constraints(0)
             for item in self._world.collection.objects:
                 item.rigid_body.collision_shape, item.rigid_body.kinematic = "SPHERE", True
             scene.frame_set(1)

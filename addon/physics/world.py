@@ -79,7 +79,7 @@ class World:
         constraint.type = constraint.type  # setting the type is what makes Blender tell Bullet
 
     def start(self) -> None:
-        self._pool.loosen_constraints(self._constraint_count)
+        self._pool.prepare_constraints(self._constraint_count)
         self.step(1)
         # Only an active dependency graph steps physics, and updating a view layer makes it so.
         self._scene.view_layers[0].update()
