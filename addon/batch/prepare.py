@@ -14,7 +14,7 @@ from bpy.types import Object, Scene
 from ... import __version__
 from ...core.batch.directions import facing
 from ...core.batch.grid import Subject, draw_cell, lay_out, wanted_parts
-from ...core.batch.quality import body_size
+from ...core.batch.quality import body_size, gait_size
 from ...core.batch.variation import Variation, draw, find_original
 from ...core.clips.library import Model
 from ...core.digest import digest
@@ -113,13 +113,14 @@ def prepare_set(
             pose = sample_start_pose(scene, armature, start)
         model = read_model(scene, armature, replace(export, trim=True))
     articulation, poses = timeline.binding.articulation(pose), timeline.binding.poses(pose)
+    layout = timeline.layout(pose)
     subject = Subject(
         character=character,
         frame=Clock.of(scenario).first_frame,
         facing=_facing(timeline, armature, pose),
         mass=float(articulation.masses.sum()),
-        size=body_size(articulation, poses),
-        is_humanoid=timeline.layout(pose).is_humanoid,
+        size=gait_size(layout, body_size(articulation, poses)),
+        is_humanoid=layout.is_humanoid,
         bones=bones,
     )
     cells, notes = lay_out(settings, subject)

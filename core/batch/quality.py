@@ -6,11 +6,12 @@ from enum import StrEnum
 import numpy as np
 
 from ..dynamics.articulation import Articulation
+from ..dynamics.layout import Layout
 from ..math.transforms import moved
 from ..math.vectors import Array, length
 from ..model.behavior import Behavior
 from ..model.clip_set import ClipKind
-from ..posing.route import stepping_time
+from ..posing.route import HUMAN_LEG, leg_length, stepping_time
 
 HUMAN_SIZE = 1.8  # m: lengths and times are scaled to a body of this size
 STILL = 0.03  # m/s
@@ -79,6 +80,11 @@ class StandingMeasures:
 def body_size(articulation: Articulation, poses: Array) -> float:
     """The body's largest extent along an axis, compared with a person's."""
     return float(np.ptp(moved(poses[:, None], articulation.points), axis=(0, 1)).max()) / HUMAN_SIZE
+
+
+def gait_size(layout: Layout, size: float) -> float:
+    """The size by which steps and hits are scaled. It is less than `size` for a body with short legs."""
+    return min(size, leg_length(layout) / HUMAN_LEG) if layout.legs else size
 
 
 def acting_time(behavior: Behavior) -> float:

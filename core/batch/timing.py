@@ -12,7 +12,7 @@ from ..dynamics.terrain import Terrain
 from ..math.transforms import moved
 from ..math.vectors import Array, as_tuple, length
 from ..model import Vector
-from .quality import STILL
+from .quality import STILL, gait_size
 
 # These heights above the ground are in metres, for a body of human size.
 LIFTED = 0.02  # a foot has left the ground
@@ -65,12 +65,12 @@ class GroundContacts:
 
     def footfalls(self) -> list[ClipMoment]:
         """Each time that a foot which was lifted comes down."""
-        found = []
+        found, scale = [], self._size / gait_size(self._layout, self._size)
         for leg in self._layout.legs:
             foot = leg.bodies[:3][-1]
             points, gaps = self._lowest(foot)
             is_lifted = False
-            for step, gap in enumerate(gaps - np.clip(gaps.min(), 0, HOVER)):
+            for step, gap in enumerate((gaps - np.clip(gaps.min(), 0, HOVER)) * scale):
                 if is_lifted and gap < PLANTED:
                     place = as_tuple(np.append(self._track[step, foot, :2, 3], points[step, 2]))
                     found.append(ClipMoment(MomentType.FOOTFALL, step, self._parts[foot], place))
@@ -79,6 +79,9 @@ class GroundContacts:
 
     def landing(self, first: int) -> ClipMoment | None:
         """When the trunk or the head first reaches the ground, from the step `first` on."""
+        # A robe or a low belly is near the ground all along, so only the lower half of the fall counts.
+        heights = self._articulation.centre(self._track[first:])[:, 2]
+        first += int((heights <= (heights[0] + heights.min()) / 2).argmax())
         bodies = list(dict.fromkeys([*self._layout.trunk, self._layout.head]))
         points, gaps = (np.array(each)[:, first:] for each in zip(*map(self._lowest, bodies), strict=True))
         if gaps.min() > PROPPED:
