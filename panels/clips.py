@@ -2,16 +2,21 @@
 
 from typing import Any
 
+import bpy
 from bpy.types import Context, Scene, UILayout
 
 from ..addon import data
-from .fields import draw_group
+from .fields import draw_group, labelled, settings_of
 from .sidebar import SidebarPanel
 
 
+def _has_settings(scene: Scene) -> bool:
+    """Even reading a scene's settings would store them in a file that does not use Deadweight."""
+    return any(map(data.is_owner, scene.objects))
+
+
 def _draw_settings(layout: UILayout, scene: Scene, name: str) -> None:
-    # Even reading a scene's settings would store them in a file that does not use Deadweight.
-    if any(map(data.is_owner, scene.objects)):
+    if _has_settings(scene):
         draw_group(layout, getattr(data.scene_data(scene), name))
 
 
@@ -43,7 +48,10 @@ class DEADWEIGHT_PT_clip_set(_BakePanel):
 
     def fill(self, context: Any, layout: UILayout) -> None:
         layout.operator("deadweight.clip_set", icon="ASSET_MANAGER")
-        _draw_settings(layout, context.scene, "clip_set")
+        if _has_settings(context.scene):
+            settings = data.scene_data(context.scene).clip_set
+            labelled(layout, "Start Action").prop_search(settings, "action", bpy.data, "actions", text="")
+            draw_group(layout, settings, settings_of(settings, but=["action"]))
 
 
 class DEADWEIGHT_PT_variations(_BakePanel):

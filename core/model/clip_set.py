@@ -36,20 +36,26 @@ class HitSide(Choice):
 class ClipSet(Record):
     """A clip for each kind, direction and body part, all from one start pose."""
 
-    kind: tuple[ClipKind, ...] = setting((), "The kinds of clip to make. When empty, all five")
-    direction: tuple[HitSide, ...] = setting((), "The sides that the hits come from. When empty, all four")
+    kind: tuple[ClipKind, ...] = setting((), "The kinds of clip to make. When empty, all five", label="Kinds")
+    direction: tuple[HitSide, ...] = setting(
+        (), "The sides that the hits come from. When empty, all four", label="Directions"
+    )
     hitbox: tuple[str, ...] = setting(
         (),
         "The parts or bones to hit. When empty, the chest, and for deaths and hit reactions also the head "
         "and the thighs",
+        label="Parts",
         refers=Refers.HITBOX,
     )
     action: str = setting(
-        "", "The name of the action that has the start pose. When empty, the character's own animation"
+        "",
+        "The name of the action that has the start pose. When empty, the character's own animation",
+        label="Start Action",
     )
     frame: int | None = setting(
         None,
         "The frame that has the start pose. When not set, the first of the action or of the shot",
+        label="Start Frame",
         typical=1,
         min=-1_000_000,
         max=1_000_000,

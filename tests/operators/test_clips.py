@@ -4,12 +4,15 @@ import bpy
 import pytest
 
 from deadweight.addon import data
+from deadweight.addon.data.convert import write_fields
+from deadweight.core.model.behavior import Behavior
 from tests import shots
 from tests.shots import kill
 
 
 @pytest.fixture
 def fallen(scene, character):
+    write_fields(data.owner_data(character), {"behavior": Behavior()})  # A passive fall is the quickest.
     kill(scene, character, 5, hitbox="chest", direction=(0, 1, 0), impulse=90)
     return character
 

@@ -40,6 +40,10 @@ class Page:
 
     prop_decorator = prop
 
+    def prop_search(self, holder, name, source, collection, **_):
+        assert hasattr(source, collection)
+        self.prop(holder, name)
+
     def operator(self, name, text="", **_):
         category, _, operator = name.partition(".")
         getattr(getattr(bpy.ops, category), operator).get_rna_type()

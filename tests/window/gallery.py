@@ -77,7 +77,7 @@ def script():
     for name, panels in {
         "character": ("character", "fall", "overlays", "hitboxes", "mapping"),
         "ragdoll": ("ragdoll", "behavior", "muscles", "check", "bake", "values"),
-        "clips": ("bake", "control_rigs", "clips", "variations"),
+        "clips": ("bake", "control_rigs", "clips", "clip_set", "variations"),
         "events": ("events", "log"),
     }.items():
         yield from show_only(*panels)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import bpy
 import directing
+import gallery
 import hand
 import numpy as np
 from hand import part
@@ -238,6 +239,18 @@ def browser_is_open():
     return space.type == "FILE_BROWSER" and space.params is not None
 
 
+def confirm_browser(folder=None):
+    # Blender crashes if the file browser is confirmed before it has listed the folder.
+    yield from hand.until(browser_is_open, "the file browser")
+    browser = bpy.context.window_manager.windows[-1]
+    if folder:
+        browser.screen.areas[0].spaces.active.params.directory = f"{folder}/".encode()
+    yield 1.0
+    yield from hand.settle()
+    with bpy.context.temp_override(window=browser, area=browser.screen.areas[0]):
+        bpy.ops.file.execute()
+
+
 def variations():
     """Stopped once, and then resumed."""
     vary, folder = scene().deadweight.vary, Path("clips").absolute()
@@ -246,13 +259,7 @@ def variations():
     for stopped in (True, False):
         with hand.within():
             bpy.ops.deadweight.batch("INVOKE_DEFAULT", directory=str(folder), jobs=1)
-        # Blender crashes if the file browser is confirmed before it has listed the folder.
-        yield from hand.until(browser_is_open, "the file browser")
-        yield 1.0
-        yield from hand.settle()
-        browser = bpy.context.window_manager.windows[-1]
-        with bpy.context.temp_override(window=browser, area=browser.screen.areas[0]):
-            bpy.ops.file.execute()
+        yield from confirm_browser()
         if stopped:
             yield from hand.until(lambda: list(folder.glob("*.glb")), "a clip")
             hand.screenshot("variations")
@@ -288,6 +295,24 @@ def switching_off_and_on():
     assert head_on(80).z < head_on(1).z * 0.6
 
 
+def a_clip_set():
+    """This comes last, because it hides the other panels."""
+    settings, folder = scene().deadweight.clip_set, Path("set").absolute()
+    settings.kind.add().value, settings.direction.add().value = "stagger", "left"
+    folder.mkdir()
+    yield from gallery.show_only("bake", "clip_set")
+    sidebar = hand.region(name="UI")
+    yield from hand.click((sidebar.x + hand.FIRST_COLUMN, sidebar.y + sidebar.height - 15))  # opens the panel
+    button = yield from hand.find_button("clip_set")
+    hand.screenshot("clip_set")
+    yield from hand.click(button)
+    yield from confirm_browser(folder)
+    yield from hand.until((folder / "manifest.json").exists, "the clip set")
+    yield from hand.until(hand.is_idle, "the clip set to end")
+    assert len(list(folder.glob("*_Stagger_Left_Chest.glb"))) == 1
+    assert head_on(80).z < head_on(1).z * 0.6
+
+
 def script():
     yield from hand.open_sidebar()
     hand.screenshot("empty")
@@ -310,6 +335,7 @@ def script():
         variations,
         the_demo,
         switching_off_and_on,
+        a_clip_set,
     ):
         wanted = hand.options().only
         if wanted and stage not in (import_character, five_clicks) and stage.__name__ not in wanted:

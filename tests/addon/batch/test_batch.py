@@ -12,7 +12,7 @@ from tests.production import shot
 
 SHOT = {
     "frames": [1, 30],
-    "character": [{"name": "A/B"}],
+    "character": [{"name": "A/B", "ragdoll": {"quality": "fast"}}],
     "event": [{"frame": 5, "type": "damage", "target": "A/B", "amount": 200}],
     "vary": {"impulse": [60, 140], "heading": [0, 360], "frame": [3, 9], "preset": ["limp", "natural"]},
 }

@@ -9,6 +9,7 @@ from deadweight.addon.batch import launch
 from deadweight.addon.batch.fingerprint import scene_fingerprint
 from deadweight.addon.batch.running import Batch
 from deadweight.addon.blender import compat
+from deadweight.addon.rig.ragdoll import remove_ragdoll
 
 SHOT = {
     "frames": [1, 12],
@@ -35,6 +36,7 @@ def test_every_edit_changes_the_fingerprint(tmp_path):
     car, skin, cache = objects["Car"], objects["G Skin"], tmp_path / "cache.pc2"
     clip = next(c for c in compat.fcurves(bpy.data.actions["Walk"]) if len(c.keyframe_points) > 2)
     guard["reach"] = 1.0
+    remove_ragdoll(guard)  # Reading its bodies and joints would take most of this test's time.
     edits = {
         "a death clip's key": lambda: setattr(clip.keyframe_points[1].co, "y", 0.77),
         "its interpolation": lambda: setattr(clip.keyframe_points[1], "interpolation", "CONSTANT"),
@@ -88,7 +90,7 @@ def test_a_resumed_batch_sees_an_obstacle_that_arrives_after_the_last_frame(tmp_
         list(Batch(order, tmp_path / folder).steps(own_process))
         return (tmp_path / folder / "G_0001.glb").read_bytes()
 
-    api.build(SHOT | {"character": [{"name": "G", "action": "Idle"}]})
+    api.build(SHOT | {"character": [{"name": "G", "action": "Idle", "ragdoll": {"quality": "fast"}}]})
     car = bpy.data.objects["Car"]
     car.rigid_body.kinematic = True
     for frame, place in ((13, (0, 3, 0.4)), (30, (0, 3, 0.4))):

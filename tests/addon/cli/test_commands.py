@@ -2,9 +2,13 @@ import json
 import subprocess
 import sys
 
+import bpy
 import pytest
 
+from deadweight import api
+from deadweight.addon.blender.compat import fcurves
 from deadweight.addon.cli import main
+from deadweight.addon.io.blend_files import save_copy
 
 SCENARIO = {
     "frames": [1, 12],
@@ -74,6 +78,17 @@ def test_run_replaces_an_edited_output_only_by_force(tmp_path, child_environment
     assert (out / "live.blend").read_text() == "mine"
     assert main([*arguments, "--force"]) == 0
     assert (out / "live.blend").stat().st_size > 10_000
+
+
+def test_run_keeps_an_edited_bake_unless_told_to_replace_it(tmp_path, capsys):
+    api.build(SCENARIO | {"frames": [1, 5]})
+    fcurves(api.bake(bpy.context.scene)["C"])[0].keyframe_points[-1].co.y += 1
+    save_copy(tmp_path / "shot.blend")
+    arguments = ["run", str(tmp_path / "shot.blend"), "--out", str(tmp_path / "out")]
+    assert main(arguments) == 0
+    assert "edited by hand. To bake it again, add --replace-edited" in capsys.readouterr().err
+    assert main([*arguments, "--replace-edited"]) == 0
+    assert capsys.readouterr().err == ""
 
 
 @pytest.mark.parametrize(
