@@ -31,6 +31,8 @@ def run_scenario(
     """Write each output to its path and return the report. The sheet is drawn only if it has a path."""
     location = build_scene(scenario)
     scene = location.scene
+    if replace_edited:
+        bake.unbake(scene)
     plan = playback.refresh(scene)
     owners = data.owners(scene)
     names = {name: item.name for name, item in owners.items()}
@@ -46,7 +48,7 @@ def run_scenario(
         cause = message.partition(" To bake it again")[0]
         report["warnings"].append(f"{cause} To bake it again, add --replace-edited.")
 
-    bake.bake(scene, replace_edited=replace_edited, on_kept=note_kept)
+    bake.bake(scene, on_kept=note_kept)
     bake.strip(scene)
     scene.frame_set(scene.frame_start)
     save_copy(paths[BAKED])

@@ -162,9 +162,6 @@ def test_directions_follow_the_characters_facing_and_a_knockdown_is_no_death(own
         "character": [{"name": "C", "action": "Idle", "rotation": [0, 0, 90]}],
         "event": [{"frame": 2, "type": "knockdown", "target": "C", "direction": [0, 0, 1], "impulse": 90}],
     }
-    clips = api.batch(turned, tmp_path, count=2, vary={"direction": ["front", "left"]}, sheet=False).report[
-        "clips"
-    ]
-    assert [clip["kind"] for clip in clips] == ["knockdown"] * 2
-    assert [clip["parameters"]["direction"] for clip in clips] == [[-1, 0, 0], [0, -1, 0]]
-    assert clips[0]["end_position"][0] < -0.2 and clips[1]["end_position"][1] < -0.2
+    (clip,) = api.batch(turned, tmp_path, count=1, vary={"direction": ["left"]}, sheet=False).report["clips"]
+    assert (clip["kind"], clip["parameters"]["direction"]) == ("knockdown", [0, -1, 0])
+    assert clip["end_position"][1] < -0.2

@@ -18,7 +18,7 @@ SHOT = {
             "name": "C",
             "location": [3, 2, 0],
             "health": {"invincible": True, "death": "none"},
-            "ragdoll": {"start_delay": 1, "get_up_time": 1.5},
+            "ragdoll": {"start_delay": 1, "get_up_time": 1.5, "quality": "fast"},
         }
     ],
     "event": [{"frame": 1, "type": "kill", "target": "C"}],
