@@ -11,7 +11,7 @@ from deadweight.addon import physics
 from deadweight.addon.playback import fall_cache
 from deadweight.addon.playback.plan import planned
 from deadweight.core.math.vectors import length, unit
-from deadweight.core.posing.mark_search import MOST_TRIALS
+from deadweight.core.posing.mark_search import ROUNDS
 from tests.addon.physics.acting import ACTED, HIT, die, play
 from tests.shots import MM, apart, bones
 
@@ -59,7 +59,7 @@ def test_a_mark_out_of_reach_gets_the_nearest_fall_within_a_bounded_search(monke
     (warning,) = warnings()
     assert float(warning.split(" m from")[0].split()[-1]) == pytest.approx(miss(death, [0, 9, 0]), abs=0.1)
     assert "allow more steps" in warning
-    assert len(jobs) <= MOST_TRIALS + 1
+    assert len(jobs) <= sum(ROUNDS) + 1
 
 
 def test_a_mark_is_saved_with_the_file_and_scrubs_and_bakes_as_it_plays(tmp_path, monkeypatch):
