@@ -76,7 +76,7 @@ def script():
         bpy.ops.deadweight.check_ragdoll()
     for name, panels in {
         "character": ("character", "fall", "overlays", "hitboxes", "mapping"),
-        "ragdoll": ("ragdoll", "behavior", "muscles", "check", "bake", "values"),
+        "ragdoll": ("ragdoll", "behavior", "muscles", "finishing", "check", "bake", "values"),
         "clips": ("bake", "control_rigs", "clips", "clip_set", "variations"),
         "events": ("events", "log"),
     }.items():

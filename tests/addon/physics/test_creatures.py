@@ -6,12 +6,15 @@ import pytest
 
 from deadweight.addon import data
 from deadweight.core.math.vectors import length
-from tests.addon.physics.test_any_rig_falls import LAST, armature_of, shoot
+from tests.addon.physics.test_any_rig_falls import armature_of, shoot
 from tests.core.anatomy import conventions, skeletons
+from tests.core.anatomy.test_hard_rigs import HUNG_BY_THE_TIP, POINTING_INWARDS, ROOT_AT_THE_TIP
 from tests.shots import bones, part
 
+LAST = 60
 
-def first_and_last_pose(scene, table):
+
+def first_and_last_pose(scene, table, last=LAST):
     skeleton = skeletons.build(table)
     armature = armature_of(scene, skeleton)
     skin = bpy.data.objects.new("Skin", bpy.data.meshes.new("Skin"))
@@ -24,7 +27,8 @@ def first_and_last_pose(scene, table):
     scene.collection.objects.link(skin)
     shoot(scene, armature)
     data.owner_data(armature).ragdoll.tipping = 0
-    return armature, *bones(scene, armature, [1, LAST])
+    scene.frame_end = last
+    return armature, *bones(scene, armature, [1, last])
 
 
 @pytest.mark.parametrize("name", ["HIPPO", "DOG", "RAPTOR"])
@@ -43,3 +47,13 @@ def test_a_spider_draws_its_legs_in(scene):
     )
     before, after = (length(pose[ankles, :3, 3] - pose[hips, :3, 3]) for pose in (alive, dead))
     assert np.all(after < 0.75 * before)
+
+
+@pytest.mark.parametrize("table", [ROOT_AT_THE_TIP, POINTING_INWARDS, HUNG_BY_THE_TIP], ids=range(3))
+def test_a_tail_that_runs_from_its_tip_to_the_body_bends_and_holds_together(scene, table):
+    armature, alive, dead = first_and_last_pose(scene, table, last=14)
+    tail = [armature.pose.bones.find(f"tail{k}") for k in range(1, 6)]
+    assert alive[tail[0], :3, 1] @ alive[tail[-1], :3, 1] > 0.999
+    assert dead[tail[0], :3, 1] @ dead[tail[-1], :3, 1] < 0.99
+    ends = dead[tail[:-1], :3, 3] + 0.12 * dead[tail[:-1], :3, 1]
+    assert length(ends - dead[tail[1:], :3, 3]).max() < 0.005
