@@ -13,6 +13,7 @@ from deadweight.addon.io.quiet import quiet
 from deadweight.addon.mannequin import add_mannequin
 from deadweight.core.clips.fbx_tree import CLASS, read_tree, record, write_tree
 
+SWORD = (-0.6, -0.25, 0.88)
 Y_UP_CENTIMETRES = Matrix.Rotation(math.pi / 2, 4, "X") @ Matrix.Scale(0.01, 4)
 
 
@@ -42,7 +43,7 @@ def _mannequin(name, *, root, world=None):
     sword = bpy.context.object
     sword.name, sword.parent, sword.parent_type, sword.parent_bone = "Sword", armature, "BONE", "hand.R"
     bpy.context.view_layer.update()
-    sword.matrix_world = Matrix.Translation((-0.6, -0.25, 0.88))
+    sword.matrix_world = Matrix.Translation(SWORD)
     return armature
 
 
@@ -108,7 +109,7 @@ def like_biped(folder):
 
 def nested_gltf(folder):
     """A .gltf with two turned and scaled nodes above the skeleton, which does not rest in its bind pose."""
-    armature = _mannequin("Rig", root=True)
+    armature = _mannequin("Rig", root=True, world=Matrix.Scale(0.5, 4))
     for name, turn in (("Inner", -0.5), ("Outer", 0.5)):
         holder = bpy.data.objects.new(name, None)
         bpy.context.scene.collection.objects.link(holder)

@@ -43,10 +43,11 @@ def read_model(scene: Scene, armature: Object, settings: Export) -> Model:
         kept = skin_bones(armature) | {
             each.name for bone in needed for each in (bone, *bone.parent_recursive)
         }
+    name = next((name for name, item in data.owners(scene).items() if item == armature), armature.name)
     builder = LayoutBuilder(source.fit, skeleton, kept)
     builder.add_parts(parts, only_known=not settings.mesh)
-    warnings = [*source.warnings, *_new_bone_warnings(armature, source, kept)]
-    warnings += _settle_root(builder, armature.name, source, settings)
+    warnings = [*source.warnings, *_new_bone_warnings(name, source, kept)]
+    warnings += _settle_root(builder, name, source, settings)
     layout = builder.finished(source.placement)
     objects = {item.name_full: item for item in meshes} if settings.mesh else {}
     file = _export(scene, armature, objects, layout, source.fit.home, settings)
@@ -55,11 +56,11 @@ def read_model(scene: Scene, armature: Object, settings: Export) -> Model:
     return Model(layout, file, replace(settings, source=None), source.ground, tuple(warnings))
 
 
-def _new_bone_warnings(armature: Object, source: Source, kept: Collection[str]) -> Iterator[str]:
-    if new := sorted(name for name in kept if name not in source.fit.bones):
+def _new_bone_warnings(name: str, source: Source, kept: Collection[str]) -> Iterator[str]:
+    if new := sorted(bone for bone in kept if bone not in source.fit.bones):
         listed = ", ".join(map(repr, new[:3])) + (f" and {len(new) - 3} more" if len(new) > 3 else "")
         yield (
-            f"{armature.name} has bones that its source file lacks: {listed}. They are in the clip, but "
+            f"{name} has bones that its source file lacks: {listed}. They are in the clip, but "
             "will move nothing on the original."
         )
 
@@ -165,8 +166,10 @@ class _StandIns:
             mesh.transform(Matrix(placed.reshape.tolist()), shape_keys=True)
             item.data = mesh
         modifier: Any
-        for modifier in item.modifiers:
-            if modifier.type == "ARMATURE" and modifier.object == self._source:
+        for modifier in [each for each in item.modifiers if each.type == "ARMATURE"]:
+            if not placed.part.is_skinned:
+                item.modifiers.remove(modifier)
+            elif modifier.object == self._source:
                 modifier.object = self._armature
         deforms = source.parent_type == "ARMATURE" and placed.part.is_skinned
         item.parent, item.parent_type = self._armature, "ARMATURE" if deforms else "OBJECT"

@@ -13,12 +13,11 @@ from ...core.math.transforms import inverted
 from ...core.math.vectors import Array
 from ...core.model import Character
 from .. import data
-from ..animation.sampling import evaluations, world_bones
+from ..animation.sampling import animated_paths, evaluations, world_bones
 from ..blender.clock import first_frame, frame_rate
 from ..blender.compat import played_fcurves
 from ..blender.generated import role
 from ..blender.meshes import holding_bone
-from ..rig import survey
 from .source import Worlds, imported_name, lineage
 
 
@@ -29,18 +28,23 @@ def carried_meshes(scene: Scene, armature: Object) -> dict[Object, str]:
     for item in sorted(scene.objects, key=lambda item: item.name_full):
         if item.type != "MESH" or role(item) or item in widgets or _is_hidden(item):
             continue
-        bone = None if _is_skinned(item, armature) else survey.holding_bone(item, armature)
-        bone = holding_bone(item, armature) if bone is None else bone
+        bone = holding_bone(item, armature)
+        bone = _holds_at_times(item, armature) if bone is None else bone
         if bone is not None:
             found[item] = bone if bone in armature.pose.bones else ""
     return found
 
 
+def _holds_at_times(item: Any, armature: Object) -> str | None:
+    """Return the bone of a Child Of constraint that is keyed on and off, wherever the playhead is."""
+    keyed = animated_paths(item)
+    holds = (each for each in item.constraints if each.type == "CHILD_OF" and each.target == armature)
+    return next((each.subtarget for each in holds if each.path_from_id("influence") in keyed), None)
+
+
 def _is_hidden(item: Object) -> bool:
     """A mesh that is hidden for part of the shot counts as visible, wherever the playhead is."""
-    animation = item.animation_data
-    curves = [*played_fcurves(item), *animation.drivers] if animation else []
-    return item.hide_render and all(curve.data_path != "hide_render" for curve in curves)
+    return item.hide_render and "hide_render" not in animated_paths(item)
 
 
 def _is_skinned(item: Any, armature: Object) -> bool:
@@ -85,7 +89,7 @@ def read_parts(scene: Scene, armature: Object, meshes: dict[Object, str]) -> tup
                 title=imported_name(item),
                 bone=bone,
                 matrix=inverted(holder) @ worlds[item],
-                is_skinned=_is_skinned(item, armature),
+                is_skinned=not bone and _is_skinned(item, armature),
                 is_plain=all(each.type == "ARMATURE" for each in item.modifiers),
                 rides_on=carriers[-1] if carriers else "",
                 shapes=_shape_values(item, depsgraph),

@@ -14,6 +14,7 @@ from bpy.types import Action, LayerCollection, Object, Scene
 from ...core.damaged_files import find_damage
 from ...core.errors import InputError
 from ..blender.progress import uninterrupted
+from .bone_children import fix_bone_children
 from .quiet import quiet
 from .source_record import record_source
 
@@ -81,6 +82,8 @@ def import_file(scene: Scene, path: Path) -> Contents:
     render.fps, render.fps_base = rate  # The FBX importer sets the file's.
     added = [item for item in scene.objects if item not in objects]
     record_source(added, path)
+    if importer is _import_gltf:
+        fix_bone_children(added)
     return Contents(added, [action for action in bpy.data.actions if action not in actions], own_fps)
 
 

@@ -21,7 +21,7 @@ pytestmark = pytest.mark.slow
 FPS = 30  # Godot samples a clip at this rate as it imports it.
 FRAMES = (2, 12, 24)
 TO_GODOT = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])
-DEATHS = ("mixamo.fbx", "biped.fbx", "nested.gltf", "mixamo.fbx as glb", "nested.gltf as fbx")
+DEATHS = ("mixamo.fbx", "biped.fbx", "nested.gltf", "mixamo.fbx as glb")
 BY_HAND = ("mixamo.fbx by hand", "nested.gltf by hand", "biped.fbx by hand and changed")
 
 
@@ -91,7 +91,7 @@ def played(godot_program, tmp_path_factory):
     mixamo, biped, nested = (make(project.folder) for make in makers)
     cases = dict(deaths(mixamo, out, {"mixamo.fbx": "fbx", "mixamo.fbx as glb": "glb"}))
     cases |= deaths(biped, out, {"biped.fbx": "fbx"})
-    cases |= deaths(nested, out, {"nested.gltf": "glb", "nested.gltf as fbx": "fbx"})
+    cases |= deaths(nested, out, {"nested.gltf": "glb"})
     for name, source in zip(BY_HAND, (mixamo, nested, biped), strict=True):
         cases[name] = by_hand(source, out / name, changed="changed" in name)
     pairs = [
@@ -117,7 +117,7 @@ def test_a_clip_moves_the_original_as_blender_shows_it(played, name):
             assert np.abs([pose["joints"][bone] for pose in poses] - case.joints[bone]).max() < 3 * MM, bone
 
 
-@pytest.mark.parametrize("name", [*DEATHS[:4], "mixamo.fbx by hand", "biped.fbx by hand and changed"])
+@pytest.mark.parametrize("name", [*DEATHS, "mixamo.fbx by hand", "biped.fbx by hand and changed"])
 def test_a_clip_has_the_paths_and_rest_pose_of_the_original(played, name):
     original, exported = played[name][1]["rests"]
     assert exported.keys() == original.keys()

@@ -98,7 +98,7 @@ def test_the_meshes_of_a_placed_character_are_where_the_source_has_them(scene, s
     path, _ = exported(armature, tmp_path, format=kind, start="origin", add_root=True)
     import_file(open_scene(None), path)
     bpy.context.scene.frame_set(2)
-    after = vertices(bpy.context.scene)[::40]
+    after = np.concatenate([vertices(bpy.context.scene)[::40], world_points(bpy.data.objects["Sword"])])
     assert np.linalg.norm(after[:, None] - before, axis=-1).min(axis=1).max() < MM
 
 
@@ -147,13 +147,24 @@ def test_a_glb_without_meshes_keeps_the_nodes_and_needs_no_source_file(scene, so
             assert np.abs(ours.get(key, plain)) == pytest.approx(np.abs(theirs.get(key, plain)), abs=1e-6)
 
 
-def test_a_prop_held_by_child_of_is_on_its_bone(scene, tmp_path):
+def test_a_mesh_on_a_bone_of_a_scaled_gltf_armature_is_imported_in_its_place(scene, sources):
+    loaded(scene, sources["nested"])
+    bpy.context.view_layer.update()
+    assert scene.objects["Sword"].matrix_world.translation[:] == pytest.approx(source_files.SWORD, abs=MM)
+
+
+def test_a_prop_held_by_child_of_is_on_its_bone_even_after_it_is_let_go(scene, tmp_path):
     scene.frame_end = 3
     armature = add_mannequin(scene)
     bpy.ops.mesh.primitive_cube_add(size=0.1)
     hold = bpy.context.object.constraints.new("CHILD_OF")
     hold.target, hold.subtarget = armature, "hand.R"
-    nodes = gltf_table(exported(armature, tmp_path)[0])["nodes"]
+    for frame, influence in ((1, 1.0), (3, 0.0)):
+        hold.influence = influence
+        hold.keyframe_insert("influence", frame=frame)
+    table = gltf_table(exported(armature, tmp_path)[0])
+    nodes = table["nodes"]
+    assert "Cube" in {nodes[each["target"]["node"]]["name"] for each in table["animations"][0]["channels"]}
     (hand,) = (node for node in nodes if node["name"] == "hand.R")
     assert [(nodes[each]["name"], "mesh" in nodes[each]) for each in hand["children"]] == [("Cube", True)]
 
