@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from ...core.batch.variation import Variation
 from ...core.clips.library import Model
@@ -35,6 +36,7 @@ class Order:
     entries: tuple[OrderEntry, ...]
     draws: int  # the most attempts for each entry
     warnings: tuple[str, ...]
+    inputs: tuple[Path, ...] = ()  # files that no clip may replace
 
     def task(self, entry: OrderEntry, attempt: int) -> Task:
         drawn = entry.draw(attempt)

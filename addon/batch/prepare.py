@@ -71,6 +71,7 @@ def prepare(scene: Scene, vary: Vary, export: Export, *, sheet: bool = True, mov
     return replace(
         order,
         common=replace(order.common, replaces=original.replaces, trim=export.trim),
+        inputs=_source_files(export),
         warnings=(*order.warnings, *_pointless(vary, [entry.draw(1) for entry in entries])),
     )
 
@@ -137,6 +138,7 @@ def prepare_set(
         # The scene need not use the action that has the start pose, so its fingerprint may not cover that.
         fingerprint=digest([order.fingerprint, pose]),
         common=replace(order.common, start_pose=start),
+        inputs=_source_files(export),
         warnings=(*order.warnings, *warnings, *notes),
     )
 
@@ -168,6 +170,10 @@ def _order(
         draws=draws,
         warnings=model.warnings,
     )
+
+
+def _source_files(export: Export) -> tuple[Path, ...]:
+    return (export.source,) if export.source else ()
 
 
 def _pointless(vary: Vary, variations: Sequence[Variation]) -> tuple[str, ...]:

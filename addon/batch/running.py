@@ -63,7 +63,7 @@ class Batch:
 
     def __init__(self, order: Order, out: Path, *, force: bool = False, inputs: Sequence[Path] = ()) -> None:
         self.manifest: dict[str, Any] = {}
-        self._order, self._out, self._force, self._inputs = order, out, force, inputs
+        self._order, self._out, self._force, self._inputs = order, out, force, (*inputs, *order.inputs)
         self._store = ClipCache(out, order)
         self._places = [
             [_Place(index, row, *clip) for row, clip in enumerate(entry.labels.items())]
@@ -200,8 +200,11 @@ class Batch:
 
     def _labelled(self, picture: Picture, place: _Place) -> Picture:
         colour = RED if self._described[place]["flags"] else DARK
-        picture = numbered(picture, self._numbers[place], colour)
-        return captioned(picture, place.label, colour) if self._order.common.start_pose else picture
+        if self._order.common.start_pose:
+            picture = captioned(picture, place.label, colour)
+        # A caption has only the letters A to Z, so any other name needs its number too.
+        is_named = place.label.isascii() and place.label.replace("_", "").isalpha()
+        return picture if is_named else numbered(picture, self._numbers[place], colour)
 
     def _sheet(self, places: Sequence[_Place]) -> Picture:
         rows = []

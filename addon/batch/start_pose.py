@@ -92,7 +92,7 @@ def _remove_rules(scene: Scene) -> None:
 
 
 def _stop_animation(scene: Scene, frame: int) -> None:
-    """Leave every object with the values that its keys give it on this frame."""
+    """Leave every object and shape key with the values that its keys give it on this frame."""
     animated = [item for item in scene.objects if item.animation_data and not role(item)]
     # Blender does not play the keys of an object that is disabled, or in an excluded collection.
     for item in animated:
@@ -102,6 +102,7 @@ def _stop_animation(scene: Scene, frame: int) -> None:
     with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
         bpy.context.evaluated_depsgraph_get()  # Only an active graph writes its values to the objects.
     scene.frame_set(frame)
-    for item in animated:
-        item.animation_data.use_tweak_mode = False
-        item.animation_data.action, item.animation_data.use_nla = None, False
+    for block in (*animated, *bpy.data.shape_keys):
+        if animation := block.animation_data:
+            animation.use_tweak_mode = False
+            animation.action, animation.use_nla = None, False

@@ -19,7 +19,7 @@ REDRAW_TURN = 10.0  # degrees to either side
 REDRAW_CHANGE = 0.2  # of the impulse
 
 # The impulse for each kilogram of a person, in m/s.
-_SPEEDS = {ClipKind.DEATH: 1.2, ClipKind.HIT_REACTION: 0.9, ClipKind.STAGGER: 1.3, ClipKind.KNOCKDOWN: 1.9}
+_SPEEDS = {ClipKind.DEATH: 1.2, ClipKind.HIT_REACTION: 1.4, ClipKind.STAGGER: 1.3, ClipKind.KNOCKDOWN: 1.9}
 
 
 @dataclass(frozen=True)
