@@ -15,6 +15,7 @@ from .variation import DIGITS, DrawnBehavior, Variation
 MAIN_PART = "chest"
 USUAL_PARTS = ("head", MAIN_PART, "thigh.L", "thigh.R")
 HEAD_SHARE = 0.5  # A full hit on the head would flip the whole body over.
+PLAIN_EVERY = 3  # Behaviors can fail on an odd body in every take, so each third attempt has none.
 REDRAW_TURN = 10.0  # degrees to either side
 REDRAW_CHANGE = 0.2  # of the impulse
 
@@ -100,6 +101,8 @@ def draw_cell(cell: Cell, subject: Subject, strength: float, seed: int, attempt:
     if not cell.kind.is_fall:
         # Without this, the rules would turn a hard hit reaction into a stagger.
         behavior = replace(behavior, names=(str(BehaviorName.STAGGER),) * (cell.kind is ClipKind.STAGGER))
+    elif attempt % PLAIN_EVERY == 0:
+        behavior = replace(behavior, names=(), dying_time=None)
     take = (attempt - 1) * cell.kind.is_fall
     return Variation(hit, subject.frame, heading, character.ragdoll.preset, behavior, cell.side, take)
 

@@ -18,6 +18,7 @@ STILL = 0.03  # m/s
 SLOW = 3.5  # s in which a passive fall has come to rest
 CLUTCHING = 1.0  # s that a clutch may keep a body up
 LEAST_REACTION = 0.02  # m that some part moves in a reaction that a player can see
+FALLING = 0.05  # m that the centre of mass has dropped when a fall has begun
 DEEPEST = 0.07  # m that a body may dip under the floor on its way
 
 
@@ -29,6 +30,7 @@ class Flag(StrEnum):
     RAISED = "raised"
     SUNK = "sunk"
     OVERBENT = "overbent"
+    BOUNCES = "bounces"
     NO_REACTION = "no_reaction"
     NO_STEPS = "no_steps"
     NOT_STANDING = "not_standing"
@@ -43,6 +45,7 @@ class Measures:
     plunge: float  # m under the floor, at the worst
     sink: float  # m under the floor, at the end
     overbend: float  # degrees beyond a joint's limit, at the end
+    rebound: float = 0.0  # m that the centre of mass rises again once it has begun to fall
 
     def flags(self, acting: float = 0.0) -> list[Flag]:
         """`acting` is the time in seconds that the behaviors were asked to add to the fall."""
@@ -54,6 +57,7 @@ class Measures:
             Flag.RAISED: self.end_peak > 0.35 and not upright,
             Flag.SUNK: self.plunge > DEEPEST or self.sink > 0.025,
             Flag.OVERBENT: self.overbend > 20,
+            Flag.BOUNCES: self.rebound > 0.2,
         }
         return [flag for flag, found in faults.items() if found]
 
@@ -111,6 +115,8 @@ def measure(
     beyond = [
         np.maximum(j.lower - a, a - j.upper).max() for j, a in zip(articulation.joints, angles, strict=True)
     ]
+    centres = articulation.centre(track)[:, 2] * scale
+    falling = centres[np.logical_or.accumulate(centres < centres[0] - FALLING)]
     return Measures(
         end_speed=0.0 if rests or not len(speeds) else float(speeds[-1]),
         # The time a fall takes grows with the square root of the body's size.
@@ -122,6 +128,7 @@ def measure(
         plunge=float(depths.max()),
         sink=float(depths[-1]),
         overbend=float(np.degrees(max([0.0, *beyond]))),
+        rebound=float((falling - np.minimum.accumulate(falling)).max(initial=0)),
     )
 
 

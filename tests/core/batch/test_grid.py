@@ -5,6 +5,7 @@ import pytest
 from deadweight.core.batch.grid import Subject, draw_cell, lay_out, wanted_parts
 from deadweight.core.errors import InputError
 from deadweight.core.model import Character, ClipKind, ClipSet, Hitbox, HitSide
+from deadweight.core.model.behavior import USUAL_BEHAVIOR
 from deadweight.core.scenario import resolve_hitbox
 
 PERSON = ("pelvis", "chest", "head", "thigh.L", "thigh.R")
@@ -13,7 +14,15 @@ PERSON = ("pelvis", "chest", "head", "thigh.L", "thigh.R")
 def subject(settings, parts=PERSON, *, is_humanoid=True):
     hitboxes = {f"bone {part}": Hitbox(part=part) for part in parts}
     bones = {part: resolve_hitbox(part, hitboxes) for part in wanted_parts(settings)}
-    return Subject(Character(name="C", hitboxes=hitboxes), 1, (0, -1, 0), 75, 1, is_humanoid, bones)
+    return Subject(
+        Character(name="C", hitboxes=hitboxes, behavior=USUAL_BEHAVIOR),
+        1,
+        (0, -1, 0),
+        75,
+        1,
+        is_humanoid,
+        bones,
+    )
 
 
 def labels(settings, *rig, **facts):
@@ -50,5 +59,7 @@ def test_hits_suit_the_body_and_each_attempt_differs():
     for cell in lay_out(ClipSet(), person)[0]:
         first, second, third = (draw_cell(cell, person, 1, 0, attempt) for attempt in (1, 2, 3))
         assert first != second != third != first and second == draw_cell(cell, person, 1, 0, 2)
+        if cell.kind.is_fall:
+            assert (second.behavior.names, third.behavior.names) == (("stagger", "clutch", "brace"), ())
         giant = draw_cell(cell, replace(person, mass=750, size=4), 0.5, 0, 1)
         assert giant.hit.impulse == pytest.approx(10 * first.hit.impulse, rel=1e-2)

@@ -29,6 +29,13 @@ def test_a_fall_is_flagged_by_how_it_ends(tilt, height, rests, flags):
     assert measure(PLANK, track[:, None], 24, 0.0, rests=rests).flags() == flags
 
 
+@pytest.mark.parametrize(("heights", "flags"), [([1.4, 0.8], []), ([0.5, 0.8], ["bounces"])])
+def test_a_body_may_be_thrown_upwards_but_not_rise_again(heights, flags):
+    turns = from_angles(np.radians([[0, 0, 0], *[[90, 0, 0]] * 3]))
+    track = compose(turns, np.array([[0, 0, height] for height in (0.9, *heights, 0.1)]))
+    assert measure(PLANK, track[:, None], 24, 0.0, rests=True).flags() == flags
+
+
 @pytest.mark.parametrize(("height", "flags"), [(0.3, []), (0.8, ["raised"])])
 def test_a_lying_body_with_a_foot_in_the_air_is_flagged(height, flags):
     foot = RigidBody("BOX", np.array(list(product((-0.05, 0.05), repeat=3))), 1.0)
