@@ -147,16 +147,21 @@ def write_transforms(
     frames: NDArray[Any],
     transforms: Array,
     cuts: Sequence[int] = (),
+    *,
+    unmoved: float = -1.0,
 ) -> None:
     """Key transforms of shape (frames, holders, 4, 4). A holder is a path prefix, rotation mode and group.
 
-    Keys are linear, except for a step into each frame in `cuts`. Scale is keyed only where it is not 1.
+    Keys are linear, except for a step into each frame in `cuts`. Scale is keyed only where it is not 1, and
+    a location only where it gets further than `unmoved` from 0.
     """
     transforms = without_still_end(transforms)
     frames = frames[: len(transforms)]
     interpolation = np.where(np.isin(frames // 1 + 1, cuts), Interpolation.CONSTANT, Interpolation.LINEAR)
     for (prefix, _, group), channels in zip(holders, transform_channels(holders, transforms), strict=True):
         for name, values in channels.items():
+            if name == "location" and np.abs(values).max() <= unmoved:
+                continue
             needed = _needed(values.astype(np.float32))
             for index, keys in enumerate(needed.T):
                 path, how = prefix + name, interpolation[keys]

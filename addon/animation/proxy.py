@@ -154,6 +154,7 @@ def show(scene: Scene, item: Object, pose_track: PoseTrack) -> None:
         pose_track.frames,
         transforms[:, is_keyed],
         pose_track.cuts,
+        unmoved=AT_REST if item.type == "ARMATURE" else -1.0,
     )
     write_curve(action, WEIGHT_PATH, 0, *pose_track.switches(), interpolation=Interpolation.CONSTANT)
     action[SHOWN] = fingerprint
