@@ -45,7 +45,8 @@ def swing_chains(
     padded = np.array([line + line[-1:] * (depth - len(line)) for line in lines])
     places = {bone: (strand, joint) for strand, line in enumerate(lines) for joint, bone in enumerate(line)}
     tips = run.tips(padded.ravel().tolist()).reshape(-1, *padded.shape, 3)
-    carried = np.concatenate([run.heads(padded[:, 0].tolist())[:, :, None], tips], 2)
+    held = np.minimum(np.arange(len(weights)), len(tips) - 1)  # The run may end before the chains settle.
+    carried = np.concatenate([run.heads(padded[:, 0].tolist())[:, :, None], tips], 2)[held]
     strands = Strands(
         counts=np.array([len(line) for line in lines]),
         branches=[
@@ -56,7 +57,11 @@ def swing_chains(
         seams=_seams(rig, lines, loose),
         size=size,
     )
-    swung = swing(strands, carried, StrandSurroundings(bodies, rig.binding.poses(run.matrices), *world))
+    swung = swing(strands, carried, StrandSurroundings(bodies, rig.binding.poses(run.matrices)[held], *world))
+    changing = (np.abs(np.diff(swung, axis=0)).max((1, 2, 3)) > 1e-7 * size) | (np.diff(weights) != 0)
+    count = max(int(np.flatnonzero(changing).max(initial=-1)) + 2, len(tips))
+    run.hold_until(count)
+    tips, swung, weights = tips[held[:count]], swung[:count], weights[:count]
     levels: dict[int, list[int]] = {}
     for bone in places:
         levels.setdefault(sum(above in places for above in rig.above(bone)), []).append(bone)

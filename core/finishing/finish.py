@@ -102,7 +102,6 @@ def finish_fall(given: FinishingInputs, _version: int = 0) -> list[Array]:
     loose = loose_bones(rig, settings)
     run = _finish_firm_parts(rig, given, loose.keys())
     if loose and settings.chains:
-        run.hold_until(len(given.bones))
         bodies, world = (
             given.binding.articulation(given.bones[0]),
             (given.timing.times, given.gravity, given.terrains),

@@ -30,7 +30,9 @@ class FinishingRig:
         self.followers = {bone: [index[name] for name in each.followers] for bone, each in own.items()}
         self.chains = {bone: each.chain for bone, each in own.items() if each.chain}
         self.heads = binding.rest[:, :3, 3].copy()
-        self.heads[list(own)] = [each.head for each in own.values()]
+        # The figure's numbers are rounded, and a turn about a rounded head would also need location keys.
+        stored, exact = np.array([each.head for each in own.values()]), self.heads[list(own)]
+        self.heads[list(own)] = np.where(np.abs(stored - exact) < 1e-4 * self.size, exact, stored)
         self.tips, self.radii = self.heads.copy(), np.zeros(len(index))
         self.tips[list(own)] = [each.tip for each in own.values()]
         self.radii[list(own)] = [each.radius for each in own.values()]
