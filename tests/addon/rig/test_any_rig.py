@@ -1,5 +1,7 @@
 """Reads rigs made by others, as Blender imports or generates them."""
 
+import json
+import struct
 import tomllib
 from dataclasses import replace
 
@@ -24,8 +26,29 @@ RIGS = [
 ]
 
 
+def with_one_animation(path, folder):
+    """A copy of a glTF file with only the animation that poses it.
+
+    The others take most of the import's time.
+    """
+    content = path.read_bytes()
+    start, stop = (
+        (20, 20 + struct.unpack_from("<I", content, 12)[0]) if path.suffix == ".glb" else (0, len(content))
+    )
+    document = json.loads(content[start:stop])
+    del document["animations"][1:]
+    text = json.dumps(document).encode()
+    text += b" " * (-len(text) % 4)
+    header = struct.pack("<4sIII4s", b"glTF", 2, 20 + len(text) + len(content) - stop, len(text), b"JSON")
+    (folder / path.name).write_bytes(header[:start] + text + content[stop:])
+    for buffer in document["buffers"]:
+        if "uri" in buffer:
+            (folder / buffer["uri"]).symlink_to((path.parent / buffer["uri"]).resolve())
+    return folder / path.name
+
+
 @pytest.fixture(scope="module", params=RIGS)
-def rig(request, shared):
+def rig(request, shared, tmp_path_factory):
     """A published rig's skeleton, and the table that says where its joints are."""
     table = tomllib.loads((shared / "acceptance" / "falls.toml").read_text())[request.param]
     path = shared / "rigs" / table["file"]
@@ -34,8 +57,10 @@ def rig(request, shared):
         if bpy.app.version < (4, 5):
             pytest.skip("saved by a newer Blender")
         bpy.ops.wm.open_mainfile(filepath=str(path), use_scripts=False)
+    elif path.suffix == ".fbx":
+        bpy.ops.import_scene.fbx(filepath=str(path))
     else:
-        (bpy.ops.import_scene.fbx if path.suffix == ".fbx" else bpy.ops.import_scene.gltf)(filepath=str(path))
+        bpy.ops.import_scene.gltf(filepath=str(with_one_animation(path, tmp_path_factory.mktemp("rig"))))
     return survey(next(item for item in bpy.context.scene.objects if item.type == "ARMATURE")), table
 
 
