@@ -3,7 +3,8 @@
 import json
 import math
 
-import bpy
+import bpy  # isort: skip (bmesh can only be imported after it)
+import bmesh
 import numpy as np
 from mathutils import Matrix
 
@@ -17,6 +18,15 @@ SWORD = (-0.6, -0.25, 0.88)
 Y_UP_CENTIMETRES = Matrix.Rotation(math.pi / 2, 4, "X") @ Matrix.Scale(0.01, 4)
 
 
+def _thin_out(mesh):
+    """Keep every seventh face, which makes importing and exporting several times quicker."""
+    work = bmesh.new()
+    work.from_mesh(mesh)
+    bmesh.ops.delete(work, geom=[face for face in work.faces if face.index % 7], context="FACES")
+    work.to_mesh(mesh)
+    work.free()
+
+
 def _mannequin(name, *, root, world=None):
     """A still mannequin with a sword and a jaw. `world` becomes its matrix, without moving it."""
     scene = open_scene(None)
@@ -26,6 +36,7 @@ def _mannequin(name, *, root, world=None):
         bone.matrix_basis.identity()
     (skin,) = armature.children
     skin.name = "Body"
+    _thin_out(skin.data)
     if world:
         for block in (armature.data, skin.data):
             block.transform(world.inverted())
@@ -62,6 +73,10 @@ def _set_vector(model, name, value):
     model[b"Properties70"].children.append(record(b"P", "SSSSDDD", name, b"Vector3D", b"Vector", b"", *value))
 
 
+def _set_number(model, name, kind, value):
+    model[b"Properties70"].children.append(record(b"P", "SSSSI", name, kind, b"", b"", value))
+
+
 def like_mixamo(folder):
     """An FBX in centimetres with no node above the hips, and with its joints' rest in pre-rotations."""
 
@@ -82,21 +97,25 @@ def like_mixamo(folder):
             if model.values[2] == b"LimbNode" and (turn := model.settings().get(b"Lcl Rotation")):
                 _set_vector(model, b"PreRotation", turn.values[4:])
                 turn.values[4:] = 0.0, 0.0, 0.0
-                active = record(b"P", "SSSSI", b"RotationActive", b"bool", b"", b"", 1)
-                model[b"Properties70"].children.append(active)
+                _set_number(model, b"RotationActive", b"bool", 1)
 
     _mannequin("Armature", root=False, world=Y_UP_CENTIMETRES)
     return _save_fbx(folder / "mixamo.fbx", edit)
 
 
 def like_biped(folder):
-    """An FBX in centimetres with Z up, X along the bones, and a root joint Bip01 at the hips."""
+    """An FBX in centimetres with Z up, X along the bones, a root joint Bip01, and pivots on its sword."""
 
     def edit(root, models):
         top = models["Bip01"]
         owned = {child for child, parents in root.connections().items() if top.values[0] in parents}
         (attribute,) = (each for each in root[b"Objects"].all(b"NodeAttribute") if each.values[0] in owned)
         top.values[2] = attribute.values[2] = b"Root"
+        sword = models["Sword"]
+        for name in (b"RotationPivot", b"ScalingPivot", b"GeometricTranslation"):
+            _set_vector(sword, name, (0.0, 0.001 if name.endswith(b"Pivot") else 0.05, 0.0))
+        _set_number(sword, b"RotationActive", b"bool", 1)
+        _set_number(sword, b"RotationOrder", b"enum", 4)
         for shape in root[b"Objects"].all(b"Deformer"):
             if shape.values[2] == b"BlendShapeChannel":
                 shape.values[1] = b"Morpher_" + shape.label.encode() + CLASS + b"SubDeformer"

@@ -37,17 +37,17 @@ def test_a_fall_runs_to_rest_past_the_end_of_the_shot_which_stays_as_it_was(tmp_
     assert list(found) == ["C_Death"] and found["C_Death"] > 1 and not warnings
     assert (scene.frame_end, (len(bpy.data.objects), len(bpy.data.actions))) == (24, counts)
     assert apart(bones(scene, armature, [20, 24, 60]), before) < 1e-6
-    assert list(lengths(tmp_path / "all", reactions=True)[0]) == ["C_HitReaction", "C_Death"]
     api.bake(scene)
-    baked, (warning,) = lengths(tmp_path / "baked")
+    baked, (warning,) = lengths(tmp_path / "baked", reactions=True)
+    assert list(baked) == ["C_HitReaction", "C_Death"]
     assert baked["C_Death"] == pytest.approx(6 / 24) and "where its bake ends" in warning
 
 
 @pytest.mark.slow
 def test_a_survivor_gets_a_clip_of_each_kind(tmp_path):
     shove = HIT | {"frame": 2, "type": "damage", "amount": 5, "impulse": 80}
-    knockdown = HIT | {"frame": 50, "type": "knockdown", "impulse": 150, "duration": 2}
-    shot(104, shove, knockdown, behavior={"stagger": {}}, ragdoll={"get_up_time": 1.5})
+    knockdown = HIT | {"frame": 36, "type": "knockdown", "impulse": 150, "duration": 1.5}
+    shot(110, shove, knockdown, behavior={"stagger": {}}, ragdoll={"get_up_time": 1.5})
     found, warnings = lengths(tmp_path)
     assert list(found) == ["C_Stagger", "C_Knockdown", "C_GetUp"] and not warnings
     assert found["C_GetUp"] == pytest.approx(1.5, abs=0.05)
