@@ -12,7 +12,7 @@ ROOT = Path(deadweight.__file__).parent
 # Each part may import only those before it.
 LAYERS = {
     "core": "errors digest names pictures damaged_files math model anatomy scenario rules report reference "
-    "dynamics posing finishing control takes saved clips batch",
+    "dynamics posing finishing control takes saved clips ragdoll_files batch",
     "addon": "blender animation data io mannequin effects physics workers rig pipeline playback takes "
     "bake export headless batch views editing api cli",
 }
