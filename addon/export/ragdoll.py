@@ -2,11 +2,12 @@
 
 import tempfile
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from bpy.types import Object, Scene
 
-from ...core.clips.fitting import Fit, fit_armature
+from ...core.clips.fitting import SourceFit, fit_armature
 from ...core.clips.library import file_stem
 from ...core.clips.motion import RestSkeleton
 from ...core.clips.sources import SOURCE_SUFFIXES, read_source
@@ -80,11 +81,15 @@ def _binding(name: str, armature: Object) -> RagdollBinding:
     return read_binding(armature, character)
 
 
-def _fit(binding: RagdollBinding, path: Path) -> Fit | None:
+def _fit(binding: RagdollBinding, path: Path) -> SourceFit | None:
     """Lay the armature over the file's bones, in metres and with Y up."""
     skeleton = RestSkeleton(binding.bone_names, binding.bone_parents, binding.rest, binding.body_bones[0])
     fit = fit_armature(skeleton, read_source(path))
-    return fit and fit.converted(Format.GLB, 1.0)
+    if fit is None:
+        return None
+    # Converting a file drops the extensions, which say where an engine puts its nodes.
+    in_metres = fit.converted(fit.hierarchy.format, 1.0)
+    return replace(in_metres, hierarchy=replace(in_metres.hierarchy, extensions=fit.hierarchy.extensions))
 
 
 class _RagdollFiles:
@@ -133,7 +138,7 @@ class _RagdollFiles:
             )
         return found or model.name
 
-    def _add_model(self, file_name: str, armature: Object, binding: RagdollBinding) -> Fit:
+    def _add_model(self, file_name: str, armature: Object, binding: RagdollBinding) -> SourceFit:
         model = read_model(self._scene, armature, Export(format=Format.GLB, start=Start.ORIGIN))
         self.contents[file_name] = model.content([])
         with tempfile.TemporaryDirectory() as folder:

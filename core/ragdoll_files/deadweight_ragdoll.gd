@@ -34,12 +34,16 @@ func _ready() -> void:
 		if child is PhysicalBone3D:
 			if child.get_bone_id() < 0:
 				push_error("The skeleton has no bone %s. Choose its Bone Name." % child.get("bone_name"))
+				child.free()  # It would stay behind, and tear the others apart.
 				continue
 			_bodies.append(child)
 			_fit_size(child)
 	for body in _bodies:
-		if body.has_node("Joint"):
-			_joints.append(body.get_node("Joint"))
+		var joint: Generic6DOFJoint3D = body.get_node_or_null("Joint")
+		if joint and joint.has_node(joint.node_a):
+			_joints.append(joint)
+		elif joint:
+			joint.free()
 	for joint in _joints:
 		_limits[joint] = AXES.map(func(axis): return Vector2(
 			joint.get("angular_limit_%s/lower_angle" % axis), joint.get("angular_limit_%s/upper_angle" % axis)
@@ -47,7 +51,7 @@ func _ready() -> void:
 		_join(joint)
 	for body in _bodies:
 		_even_out_inertia(body)
-	if ProjectSettings.get_setting("physics/3d/physics_engine").contains("Jolt"):
+	if "Jolt" in ProjectSettings.get_setting("physics/3d/physics_engine"):
 		for joint in _joints:
 			_add_friction(joint)
 	_pass_through_each_other()

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..clips.fitting import Fit
+from ..clips.fitting import SourceFit
 from ..clips.hierarchy import Node
 from ..dynamics.articulation import Joint, RigidBody
 from ..dynamics.binding import RagdollBinding
@@ -32,7 +32,7 @@ _GENERIC_JOINTS = ("GENERIC", "GENERIC_SPRING")
 Table = dict[str, Any]
 
 
-def describe(name: str, binding: RagdollBinding, fit: Fit, file_name: str) -> Table:
+def describe(name: str, binding: RagdollBinding, fit: SourceFit, file_name: str) -> Table:
     """Describe the ragdoll at the size that the character has in its file, with the masses as they are.
 
     `fit` is in metres, with Y up.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from ..clips.hierarchy import Hierarchy, NodeKind, children_of
+from ..model.export import Format
 
 SKELETON = "Skeleton3D"
 
@@ -29,7 +30,7 @@ def unique(name: str, taken: set[str], separator: str = "") -> str:
 
 def imported_skeleton(hierarchy: Hierarchy, bones: Iterable[int]) -> GodotSkeleton:
     """Return the skeleton that holds these nodes, as Godot 4.6 imports it with its default settings."""
-    nodes = hierarchy.nodes
+    nodes, is_fbx = hierarchy.nodes, hierarchy.format is Format.FBX
     joints = {index for index, node in enumerate(nodes) if node.kind.is_joint}
     lines = [hierarchy.ancestors(joint) for joint in joints.intersection(bones)]
     shared = set(lines[0]).intersection(*lines) - joints
@@ -38,18 +39,20 @@ def imported_skeleton(hierarchy: Hierarchy, bones: Iterable[int]) -> GodotSkelet
     # A node between the holder and a joint becomes a bone too.
     chains = ([joint, *hierarchy.ancestors(joint), -1] for joint in joints)
     members = {node for chain in chains if holder in chain for node in chain[: chain.index(holder)]}
-    # The other nodes are named first, so a bone that has a mesh's name gets a number.
-    taken = {SKELETON}
-    others = {
-        index: unique(node_name(node.name) or ("Mesh" if node.kind is NodeKind.MESH else "Node"), taken)
-        for index, node in enumerate(nodes)
-        if index not in members and index not in joints
-    }
-    children, names = children_of(hierarchy.parents), {}
+    children, order = children_of(hierarchy.parents), []
     waiting = children[holder][::-1]
     while waiting:
         if (node := waiting.pop()) in members:
-            names[node] = unique(re.sub("[:/]", "_", nodes[node].name) or "bone", taken, "_")
+            order.append(node)
             waiting += children[node][::-1]
+    others = [node for node in range(len(nodes)) if node not in members and node not in joints]
+    # Where a bone and a mesh share a name, the one that is named later gets a number.
+    taken, names = {SKELETON}, {}
+    for node in (*order, *others) if is_fbx else (*others, *order):
+        name = nodes[node].name
+        if node in members:
+            names[node] = unique(re.sub("[:/]", "_", name) or "bone", taken, "_")
+        else:
+            names[node] = unique(node_name(name) or ("Mesh" if nodes[node].kind is NodeKind.MESH else "Node"), taken)
     path = above[1:] if "GODOT_single_root" in hierarchy.extensions else above
-    return GodotSkeleton("/".join([*(others[node] for node in path), SKELETON]), names)
+    return GodotSkeleton("/".join([*(names[node] for node in path), SKELETON]), {node: names[node] for node in order})

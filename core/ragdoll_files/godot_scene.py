@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..clips.fitting import Fit
+from ..clips.fitting import SourceFit
 from ..dynamics.hull_skinning import outline
 from ..math.transforms import compose, from_rotation_vectors, inverted, rigid, rotation
 from ..math.vectors import Array, length, unit
@@ -32,7 +32,7 @@ class _Literal(str):
     """A value that is already written as Godot reads it."""
 
 
-def godot_scene(description: Table, fit: Fit, model_path: str) -> str:
+def godot_scene(description: Table, fit: SourceFit, model_path: str) -> str:
     """Return the text of a .tscn file. `model_path` starts with res:// or is relative to that file."""
     bodies, skeleton = description["bodies"], imported_skeleton(fit.hierarchy, fit.bones.values())
     simulator, taken = f"{skeleton.path}/{SIMULATOR}", set[str]()
@@ -62,7 +62,7 @@ def godot_scene(description: Table, fit: Fit, model_path: str) -> str:
     return "\n".join(sections)
 
 
-def _strays(body: Table, bodies: list[Table], fit: Fit) -> list[int]:
+def _strays(body: Table, bodies: list[Table], fit: SourceFit) -> list[int]:
     """Godot moves a bone with the nearest body above it. These are the body's bones that it would miss."""
     hierarchy, simulated = fit.hierarchy, {each["node"] for each in bodies}
     return [
@@ -73,7 +73,7 @@ def _strays(body: Table, bodies: list[Table], fit: Fit) -> list[int]:
     ]
 
 
-def _body(body: Table, fit: Fit, skeleton: GodotSkeleton) -> Table:
+def _body(body: Table, fit: SourceFit, skeleton: GodotSkeleton) -> Table:
     # The offset undoes any scale of the bone, which a body cannot have.
     return {
         "body_offset": _transform(inverted(fit.hierarchy.world()[body["node"]]) @ _matrix(body["in_model"])),

@@ -1,5 +1,6 @@
 # Drops each given ragdoll scene on a floor of its own, and reports its bodies and bones as it falls.
-# A case is {scene, scale, push}, and may have an animation to start from and a time in it.
+# A case is {scene, scale, push}. It may have an animation and a time to start from, and `buckle`,
+# which knocks the shins forwards.
 extends SceneTree
 
 const TICKS := 480
@@ -67,6 +68,8 @@ func drop(case: Dictionary) -> Dictionary:
 		if tick == 1:
 			for body in bodies:
 				body.linear_velocity = Vector3(case.push[0], case.push[1], case.push[2]) * body.global_position.y
+				if case.get("buckle") and body.get_meta("part").begins_with("shin"):
+					body.linear_velocity += Vector3(0, 0, 6)
 		await physics_frame
 	var about := bodies.map(func(body): return {
 		"bone": body.get("bone_name"), "mass": body.mass, "shape": body.get_node("Shape").shape.get_class(),

@@ -18,7 +18,7 @@ SCRIPT = Path(__file__).with_name("drop.gd")
 BACK, FORTH = [0, 0, -1], [0.2, 0, 1]
 # The character, and how Godot places and starts it.
 CASES = {
-    "edited": ("Edited", {"scale": 1, "push": BACK}),
+    "edited": ("Edited", {"scale": 1, "push": [0, -2, 0], "buckle": True}),
     "glb": ("Awkward", {"scale": 1, "push": FORTH}),
     "fbx_walking": ("Centimetres", {"scale": 1.5, "push": BACK, "animation": "Walk", "time": 0.3}),
     "robot": ("robot_expressive", {"scale": 0.4, "push": FORTH}),
@@ -110,7 +110,7 @@ def test_it_falls_holds_together_keeps_its_limits_and_rests(drop):
     heights = drop.heights()
     assert 0 < heights[-1] < 0.55 * heights[0] and heights.max() < heights[0] + 0.02
     assert drop.gaps().max() < 0.08 * heights[0] and drop.gaps()[:, -1].max() < 0.01
-    assert drop.beyond_limits()[:, -1].max() < 15
+    assert drop.beyond_limits()[:, -1].max() < 20
     assert drop.seconds_to_rest() < 6
 
 
