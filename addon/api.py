@@ -56,6 +56,7 @@ __all__ = [
     "contact_sheet",
     "demo",
     "export",
+    "export_ragdolls",
     "keep_take",
     "lock_fall",
     "make_takes",
@@ -286,6 +287,31 @@ def export(
         )
     leftovers = outputs.leftover_warnings(Path(out), [path.name for path in files], outputs.CLIP_FILES)
     return Result({"warnings": [*warnings, *leftovers]}, tuple(files))
+
+
+def export_ragdolls(
+    source: Source | Scene,
+    out: FilePath,
+    *,
+    armatures: Sequence[Object] | None = None,
+    source_file: FilePath | None = None,
+    force: bool = False,
+) -> Result:
+    """Write the ragdolls of these characters, or of all, as JSON and as Godot scenes.
+
+    The source may also be a model file. `source_file` overrides `source` of `[export]`.
+    """
+    settings = None if source_file is None else {"source": os.fspath(source_file)}
+    record = load_character(source)
+    loaded = {each.name: each.file for each in record.characters if each.file} if record else {}
+    with as_scene(source, record) as (scene, inputs, warnings):
+        from .export.ragdoll import write_ragdolls
+
+        named = launch.scene_settings(scene, export=settings).export.source
+        files, more = write_ragdolls(
+            scene, armatures, Path(out), named, loaded_from=loaded, force=force, inputs=inputs
+        )
+    return Result({"warnings": [*warnings, *more]}, tuple(files))
 
 
 def contact_sheet(

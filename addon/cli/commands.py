@@ -71,6 +71,11 @@ def make_parser(shot: Path | None = None) -> ArgumentParser:
     _add_scenario(export, shot)
     _add_output(export)
     _add_export(export)
+
+    ragdoll = add("ragdoll", _ragdoll, "write each character's ragdoll as JSON and as a Godot scene")
+    _add_scenario(ragdoll, shot, "a character's model file, or a TOML, JSON or blend file")
+    _add_output(ragdoll)
+    ragdoll.add_argument("--source", metavar="FILE", help="the file that the game has the character from")
     return parser
 
 
@@ -180,6 +185,10 @@ def _make_clips(options: Namespace, function: Callable[..., api.Result], **argum
 
 def _export(options: Namespace) -> None:
     _announce(_with_scenario(options, api.export, settings=_export_settings(options)))
+
+
+def _ragdoll(options: Namespace) -> None:
+    _announce(_with_scenario(options, api.export_ragdolls, source_file=options.source))
 
 
 def _announce(result: api.Result) -> None:

@@ -68,7 +68,9 @@ def _chosen(scene: Scene, armatures: Sequence[Object] | None) -> dict[str, Objec
         raise InputError("there is no ragdoll to export. Set a character up first.")
     for item in chosen:
         if item not in names:
-            raise InputError(f"{item.name!r} is not a character of this scene. Choose a character's armature.")
+            raise InputError(
+                f"{item.name!r} is not a character of this scene. Choose a character's armature."
+            )
         if editing := [each.name for each in (item, *item.children) if each.mode == "EDIT"]:
             raise InputError(f"{editing[0]!r} is in Edit Mode. Leave it, then export.")
     return {names[item]: item for item in chosen}

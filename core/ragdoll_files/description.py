@@ -1,4 +1,7 @@
-"""Describes a ragdoll as JSON, on the bones of the character's file. docs/ragdoll-export.md has the format."""
+"""Describes a ragdoll as JSON, on the bones of the character's file.
+
+docs/ragdoll-export.md has the format.
+"""
 
 import json
 import math

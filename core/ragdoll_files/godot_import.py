@@ -1,4 +1,6 @@
-"""Works out what Godot's importer makes of a model file: where its skeleton is, and what the bones are called."""
+"""Works out what Godot's importer makes of a model file: where its skeleton is, and what the bones are
+called.
+"""
 
 import re
 from collections.abc import Iterable
@@ -53,6 +55,10 @@ def imported_skeleton(hierarchy: Hierarchy, bones: Iterable[int]) -> GodotSkelet
         if node in members:
             names[node] = unique(re.sub("[:/]", "_", name) or "bone", taken, "_")
         else:
-            names[node] = unique(node_name(name) or ("Mesh" if nodes[node].kind is NodeKind.MESH else "Node"), taken)
+            names[node] = unique(
+                node_name(name) or ("Mesh" if nodes[node].kind is NodeKind.MESH else "Node"), taken
+            )
     path = above[1:] if "GODOT_single_root" in hierarchy.extensions else above
-    return GodotSkeleton("/".join([*(names[node] for node in path), SKELETON]), {node: names[node] for node in order})
+    return GodotSkeleton(
+        "/".join([*(names[node] for node in path), SKELETON]), {node: names[node] for node in order}
+    )

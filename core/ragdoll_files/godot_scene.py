@@ -9,7 +9,7 @@ import numpy as np
 
 from ..clips.fitting import SourceFit
 from ..dynamics.hull_skinning import outline
-from ..math.transforms import compose, from_rotation_vectors, inverted, rigid, rotation
+from ..math.transforms import compose, from_rotation_vectors, inverted, rotation
 from ..math.vectors import Array, length, unit
 from .description import Table, node_label
 from .godot_import import GodotSkeleton, imported_skeleton, node_name, unique
@@ -117,7 +117,7 @@ def _size(shape: Table) -> Array:
 
 
 def _shape(shape: Table, identity: str) -> str:
-    settings = {key: shape[key] for key in ("radius", "height") if key in shape}
+    settings: Table = {key: shape[key] for key in ("radius", "height") if key in shape}
     if "size" in shape:
         settings["size"] = _call("Vector3", *shape["size"])
     if "points" in shape:

@@ -23,7 +23,9 @@ def guard():
 
 def parts(armature):
     bodies = {item.parent_bone: item for item in ragdoll_objects(armature, Role.BODY)}
-    joints = {jointed_bone(item): item.rigid_body_constraint for item in ragdoll_objects(armature, Role.JOINT)}
+    joints = {
+        jointed_bone(item): item.rigid_body_constraint for item in ragdoll_objects(armature, Role.JOINT)
+    }
     return bodies, joints
 
 
@@ -43,7 +45,10 @@ def test_the_button_writes_the_artists_edits(guard, tmp_path, capfd):
     limits = {ragdoll["bodies"][joint["child"]]["bone"]: joint["limits"] for joint in ragdoll["joints"]}
     assert (ragdoll["version"], ragdoll["file"]) == (1, "Guard.model.glb")
     assert (found["head"]["mass"], found["head"]["multiplier"], found["head"]["part"]) == (9.5, 2.5, "head")
-    assert found["head"]["shape"] == {"type": "box", "size": pytest.approx(bodies["head"].dimensions[:], abs=1e-4)}
+    assert found["head"]["shape"] == {
+        "type": "box",
+        "size": pytest.approx(bodies["head"].dimensions[:], abs=1e-4),
+    }
     assert found["head"]["angular_damping"] == pytest.approx(-math.log(0.7), abs=1e-5)
     assert limits["shin.L"]["z"] == [-0.25, 1.0]  # Blender's run against the right-hand rule.
     assert limits["hand.L"] == {"x": None, "y": None, "z": None} and "hand.R" not in limits
