@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.clips.fitting import SourceFit, fit_armature
 from ...core.clips.library import file_stem
-from ...core.clips.motion import RestSkeleton
+from ...core.clips.motion import Motion, RestSkeleton
 from ...core.clips.sources import SOURCE_SUFFIXES, read_source
 from ...core.dynamics.binding import RagdollBinding
 from ...core.errors import InputError
@@ -19,6 +20,7 @@ from ...core.ragdoll_files.description import as_text, describe, left_out
 from ...core.ragdoll_files.godot_project import resource_path
 from ...core.ragdoll_files.godot_scene import SCRIPT, godot_scene
 from .. import data
+from ..blender.clock import frame_rate
 from ..io.outputs import write_files
 from ..playback.repair import repair_scene
 from ..playback.session import working
@@ -142,7 +144,8 @@ class _RagdollFiles:
 
     def _add_model(self, file_name: str, armature: Object, binding: RagdollBinding) -> SourceFit:
         model = read_model(self._scene, armature, Export(format=Format.GLB, start=Start.ORIGIN))
-        self.contents[file_name] = model.content([])
+        rest = Motion("Rest", frame_rate(self._scene), np.stack([model.figure.rest] * 2))
+        self.contents[file_name] = model.content([model.keyer.clip(rest)])
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, file_name).write_bytes(self.contents[file_name])
             fit = _fit(binding, Path(folder, file_name))
