@@ -46,6 +46,7 @@ def test_an_offline_blender_connects_to_no_cluster_and_starts_offline_workers(ch
     assert "--offline-mode" in done.stdout
 
 
+@pytest.mark.slow
 def test_no_source_installs_connects_runs_text_or_changes_how_modules_load():
     def is_forbidden(node):
         if isinstance(node, ast.Import):
