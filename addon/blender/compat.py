@@ -39,6 +39,15 @@ def new_action(name: str, owner: Any) -> Action:
     return action
 
 
+def copy_action(action: Action, owner: Any) -> Action:
+    """Copy an action made by `new_action`, and assign the copy to `owner`."""
+    copy: Any = action.copy()
+    if HAS_SLOTS:
+        copy.slots[0].name_display = owner.name
+    assign_action(owner, copy, copy.slots[0].identifier if HAS_SLOTS else "")
+    return copy
+
+
 def _channelbags(action: Action) -> Iterator[Any]:
     for layer in action.layers:
         strip: Any

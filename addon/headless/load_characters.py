@@ -21,7 +21,7 @@ from ...core.scenario.where import at_item, at_key, refuse
 from ..blender.clock import frame_rate
 from ..blender.meshes import deforming_armature
 from ..io.blend_files import Contents, import_file
-from ..mannequin import add_mannequin
+from ..mannequin import add_mannequins
 from .actions import find_action, play_action, retime, unnumbered
 from .objects import add_object, make_rigid, shape_mesh
 
@@ -49,7 +49,8 @@ def listed_owners(scenario: Scenario) -> list[tuple[str, Owner]]:
 class CharacterLoader:
     """Adds characters and props to a scene that has just been opened."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, characters: Sequence[Character] = ()) -> None:
+        """The mannequins among the `characters` are made at once, which is quicker than one by one."""
         self.scene = scene
         self.warnings: list[str] = []
         # Imports may reuse these names, but `object` and `action` never mean another owner's import.
@@ -59,6 +60,8 @@ class CharacterLoader:
         self._owners: dict[str, Object] = {}
         self._contents: dict[str, Contents] = {}
         self._added: dict[str, Object] = {}
+        names = [each.name for each in characters if not (each.object or each.file)]
+        self._mannequins = dict(zip(names, add_mannequins(scene, names), strict=True))
 
     def find_object(self, name: str, owner: str = "") -> Object:
         """Find the object that a scenario names, even if Blender added a number to its name on import."""
@@ -121,10 +124,10 @@ class CharacterLoader:
             with blaming(where, "armature" if character.armature else "file"):
                 armature = _choose_armature(contents.objects, character)
         else:
-            actions = set(bpy.data.actions)
-            armature = add_mannequin(self.scene, character.name)
-            own = [action for action in bpy.data.actions if action not in actions]
-            contents = Contents([armature, *armature.children], own)
+            armature, skin, actions = (
+                self._mannequins.get(character.name) or add_mannequins(self.scene, [character.name])[0]
+            )
+            contents = Contents([armature, skin], actions)
         # Objects attached to a scene file's armature have their own animation, which must stay as it is.
         companions = [] if character.object else contents.objects
         with blaming(where, "action"):

@@ -34,7 +34,7 @@ def open_scenario_scene(scenario: Scenario) -> OpenedScene:
         set_clock(scene, scenario.fps, scenario.frames)
     else:
         set_clock(scene, scenario.fps or DEFAULT_FPS, scenario.frames or DEFAULT_FRAMES)
-    cast = CharacterLoader(scene)
+    cast = CharacterLoader(scene, scenario.characters)
     objects = {owner.name: cast.add(owner, where) for where, owner in listed_owners(scenario)}
     scene.frame_set(scene.frame_start)
     return OpenedScene(scene, objects, cast.warnings, cast)

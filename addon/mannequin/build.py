@@ -1,9 +1,9 @@
 """Makes the mannequin's armature, skin and actions in Blender."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from itertools import accumulate, groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -30,19 +30,48 @@ COLOURS = {
 }
 
 
+class Mannequin(NamedTuple):
+    armature: Object
+    skin: Object
+    actions: list[Action]
+
+
 def add_mannequin(scene: Scene, name: str = "Mannequin") -> Object:
     """Add a walking mannequin at the origin and return its armature.
 
     Its actions, Walk and Idle, are timed for the scene's frame rate and repeat without end.
     Selection, mode and the current frame are left alone.
     """
-    armature = _armature(name)
-    for item in (armature, _skin(armature)):
-        scene.collection.objects.link(item)
-    fps = frame_rate(scene)
-    _cycle(armature, "Idle", gait.idle, gait.IDLE_SECONDS * fps, travel=0)
-    _cycle(armature, "Walk", gait.walk, gait.WALK_SECONDS * fps, travel=gait.STRIDE)
-    return armature
+    return add_mannequins(scene, [name])[0].armature
+
+
+def add_mannequins(scene: Scene, names: Sequence[str]) -> list[Mannequin]:
+    """Add a mannequin for each name. They share no data, but copying the first is much quicker."""
+    if not names:
+        return []
+    armature, fps = _armature(names[0]), frame_rate(scene)
+    skin = _skin(armature)
+    idle = _cycle(armature, "Idle", gait.idle, gait.IDLE_SECONDS * fps, travel=0)
+    walk = _cycle(armature, "Walk", gait.walk, gait.WALK_SECONDS * fps, travel=gait.STRIDE)
+    first = Mannequin(armature, skin, [idle, walk])
+    made = [first, *(_copy(first, name) for name in names[1:])]
+    for each in made:
+        scene.collection.objects.link(each.armature)
+        scene.collection.objects.link(each.skin)
+    return made
+
+
+def _copy(original: Mannequin, name: str) -> Mannequin:
+    armature: Any = original.armature.copy()
+    skin: Any = original.skin.copy()
+    armature.data, skin.data = armature.data.copy(), skin.data.copy()
+    armature.name = armature.data.name = name
+    skin.name = skin.data.name = f"{armature.name} Skin"
+    skin.parent = skin.modifiers[0].object = armature
+    actions = [compat.copy_action(action, armature) for action in original.actions]
+    for action in actions:
+        action.use_fake_user = True
+    return Mannequin(armature, skin, actions)
 
 
 def _armature(name: str) -> Object:

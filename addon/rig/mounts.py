@@ -102,7 +102,8 @@ class Generated:
         }
 
     def _changed(self) -> set[str]:
-        return {name for name, value in self._fit().items() if self._is_edited(name, value)}
+        fit = self._fit() if "place" in self._values else {}
+        return {name for name, value in fit.items() if self._is_edited(name, value)}
 
     @property
     def is_reshaped(self) -> bool:

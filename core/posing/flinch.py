@@ -1,6 +1,8 @@
 """The jolt from a hit that does not kill: the struck part gives, and a damped spring brings it back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -35,6 +37,18 @@ class Flinch:
     shift: Array  # (1, 3): of the root body
     turn: Array  # (1, 3)
     held: Array | None = None  # (bodies,): 0 for a body that the hit may sweep off the ground, and else 1
+
+
+@dataclass(frozen=True, eq=False)
+class PendingFlinch:
+    """A flinch that is worked out only if it shows, which that of a killing hit never does."""
+
+    frame: int
+    compute: Callable[[], list[Array]]
+
+    @cached_property
+    def flinch(self) -> Flinch:
+        return Flinch(self.frame, *self.compute())
 
 
 def plan_flinch(

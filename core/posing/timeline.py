@@ -18,7 +18,7 @@ from ..math.transforms import smoothstep, translation
 from ..math.vectors import Array
 from ..model.behavior import Behavior
 from ..model.ragdoll import Facing, Quality, Ragdoll, Recovery
-from .flinch import DURATION, Flinch, flinched, plan_flinch
+from .flinch import DURATION, PendingFlinch, flinched, plan_flinch
 from .get_up import GetUpInputs, alignment, is_face_up, plan_get_up, turning_time
 from .mark_search import steer
 from .marks import FallMark
@@ -81,7 +81,7 @@ class PoseTimeline:
     first_frame: int
     terrain: Callable[[int, Array], Terrain]  # the set on a frame, around a point
     _phases: list[_Acting | _Falling] = field(default_factory=list)
-    _flinches: list[Flinch] = field(default_factory=list)
+    _flinches: list[PendingFlinch] = field(default_factory=list)
     _kicks: dict[int, Array] = field(default_factory=dict)  # by frame: the velocity that a stumble began with
 
     def _phase(self, frame: int) -> _Acting | _Falling:
@@ -131,7 +131,7 @@ class PoseTimeline:
         for row, frame in enumerate(frames):
             if felt := [each for each in self._flinches if 0 < frame - each.frame < self._frames(DURATION)]:
                 ages = np.array([frame - each.frame for each in felt]) / self.scheduler.fps
-                result[row] = flinched(self.binding, result[row], felt, ages)
+                result[row] = flinched(self.binding, result[row], [each.flinch for each in felt], ages)
             # The pose that it eases from has its flinch already.
             if phase.ease and frame < phase.first + phase.lead:
                 result[row] = phase.ease(max(frame - phase.first, 0) / phase.lead, result[row])
@@ -224,12 +224,12 @@ class PoseTimeline:
         elif flinch > 0:
             self._flinches.append(self._flinch(frame, push, flinch))
 
-    def _flinch(self, frame: int, push: Push, amount: float, *, capped: bool = False) -> Flinch:
+    def _flinch(self, frame: int, push: Push, amount: float, *, capped: bool = False) -> PendingFlinch:
         bones = self.bones(frame)
         masses = self.binding.articulation(bones).masses
         inputs = ("big flinch" if capped else "flinch", self.binding.poses(bones), masses, push, amount)
         compute = partial(plan_flinch, self.binding, bones, push, amount, capped=capped)
-        return Flinch(frame, *self.scheduler.solver.remembered(self.name, inputs, compute))
+        return PendingFlinch(frame, partial(self.scheduler.solver.remembered, self.name, inputs, compute))
 
     def stagger(self, frame: int, kick: Array, hit: Push, shove: Push, flinch: float, seed: str) -> bool:
         """Take steps along the level velocity `kick`, flinching from `hit`, and return True.
@@ -241,7 +241,7 @@ class PoseTimeline:
             return False
         big = self._flinch(frame, shove, STAGGER * max(flinch, 1.0), capped=True)
         # Only a stagger that release 0.1.0 saved holds no feet, and that release took no steps.
-        if big.held is None or not self._stumble(frame, kick, seed):
+        if big.flinch.held is None or not self._stumble(frame, kick, seed):
             self._flinches.append(big)
             return False
         if all(each.frame != frame for each in self._flinches):

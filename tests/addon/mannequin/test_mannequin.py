@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from deadweight.addon.blender import compat
-from deadweight.addon.mannequin import add_mannequin
+from deadweight.addon.mannequin import add_mannequin, add_mannequins
 
 
 def skin_points(scene, armature, frame):
@@ -68,3 +68,15 @@ def test_adding_one_leaves_mode_and_selection_alone(scene):
     assert len(second.data.bones) == len(first.data.bones) > 20
     assert list(bpy.data.scenes) == [scene]
     bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def test_copies_move_like_the_first_and_share_no_data(scene):
+    first, second = add_mannequins(scene, ["One", "Two"])
+    assert np.array_equal(*(skin_points(scene, each.armature, 9) for each in (first, second)))
+    ours, theirs = ({each.armature.data, each.skin.data, *each.actions} for each in (first, second))
+    assert len(ours | theirs) == 8
+    second.armature.location.x = 3
+    assert skin_points(scene, second.armature, 9) == pytest.approx(
+        skin_points(scene, first.armature, 9), abs=1e-5
+    )
+    assert second.armature.animation_data.action == second.actions[1]
