@@ -21,10 +21,11 @@ DRAG = 1.0  # 1/s, against the air
 AIR_LENGTH = 0.22  # of the body's size: over this distance, the air takes most of a fast strand's speed
 DAMPING = 3.0  # 1/s, against the body that carries the strand
 VISCOSITY = 60.0  # 1/s, against the speed at which a strand kinks
-FASTEST_TURN = 9.0  # radians per second that a bone can turn, beyond the turning of the body that carries it
+FASTEST_TURN = 11.0  # radians per second that a bone can turn, beyond the turning of the body that carries it
 MOST_KINK = 0.55  # radians between two bones, beyond their kink at the start
 JOLT = 0.5  # radians by which a bone's turning changes in one step, above which the change is spread out
 SINKING = 0.018  # of the body's size, by which a chain may dip into the ground as it lands
+FLIP = 0.8  # radians: the most that a contact turns a bone in one step
 SETTLING = 0.8  # s after the body comes to rest, by when the strands have too
 STILL = 5e-4  # of the body's size, in one step
 SLACK = 1.15  # how far two strands of cloth can part, compared with their distance at the start
@@ -97,6 +98,13 @@ def _as_bones(found: Array, depth: float) -> Array:
     """Lay bones of their true lengths along the particles, and at most `depth` below them."""
     spans = np.diff(found, axis=2)
     lengths, directions = length(spans[0]), unit(spans)
+    # Particles that pile up can pass each other, which would flip the bone between them.
+    flips = np.flatnonzero((length(np.diff(directions, axis=0)) > FLIP).any((1, 2))).tolist()
+    for step in range(flips[0] + 1, min(flips[-1] + 4, len(found))) if flips else ():
+        turns = directions[step] - directions[step - 1]
+        directions[step] = unit(
+            directions[step - 1] + turns * (FLIP / np.maximum(length(turns), FLIP))[..., None]
+        )
     # The sudden turn of a bone that hits something is spread over the steps before and after.
     jolts = directions[2:] + directions[:-2] - 2 * directions[1:-1]
     directions[1:-1] += jolts * (0.3 * np.clip(np.sqrt(jolts**2 @ SUM) / JOLT - 0.5, 0, 1))[..., None]
