@@ -141,6 +141,8 @@ class LayoutBuilder:
         is_free = is_glb and part.is_skinned
         parents = {each.part.name: each.node for each in self._parts}
         parent = parents.get(part.rides_on, self._bones[part.bone] if part.bone else fit.holder)
+        if part.is_skinned and not is_glb:
+            parent = -1  # FBX does not ignore that node, so it must not hang from a root that moves.
         if node is not None and not (is_free or self._can_hold(node, part, parent, placed @ axes.T)):
             self._vacate(node)
             node = None
