@@ -1,9 +1,9 @@
 """Turns a scenario into a live scene, as an artist would with the panels."""
 
-from bpy.types import Scene
+from bpy.types import Object, Scene
 
 from ...core.errors import InputError
-from ...core.model import Hit, LockFall, Owner, Scenario
+from ...core.model import Character, Hit, LockFall, Owner, Scenario
 from ...core.model.declare import declared
 from ...core.scenario.where import at_item, at_key, refuse
 from .. import data
@@ -12,7 +12,7 @@ from ..data.convert import write_fields
 from ..data.versions import prepare_write
 from ..rig.floor import add_floor, floor_warnings
 from ..rig.hitboxes import tag_automatically
-from ..rig.ragdoll import generate_ragdoll
+from ..rig.ragdoll import generate_ragdoll, has_ragdoll, is_current
 from ..rig.survey import surveyed
 from ..takes import fill_empty_locks
 from .load_characters import blaming, listed_owners
@@ -29,7 +29,7 @@ def build_scene(scenario: Scenario) -> OpenedScene:
     # Parenting an object to a bone changes the skin, so the characters cannot be surveyed in advance then.
     is_final = not any(spec.parent for spec in scenario.objects)
     with surveyed(location.objects[each.name] for each in scenario.characters if is_final):
-        _set_up(scenario, location)
+        _set_up(scenario, location, keeps_skins=is_final)
     if not data.owners(scene):
         raise InputError("there is nobody in the shot. Add a [[character]] or a [[prop]].")
     _check_hits(scenario, location)
@@ -42,7 +42,7 @@ def build_scene(scenario: Scenario) -> OpenedScene:
     return location
 
 
-def _set_up(scenario: Scenario, location: OpenedScene) -> None:
+def _set_up(scenario: Scenario, location: OpenedScene, *, keeps_skins: bool) -> None:
     for where, owner in listed_owners(scenario):
         item = location.objects[owner.name]
         with blaming(where):
@@ -57,8 +57,14 @@ def _set_up(scenario: Scenario, location: OpenedScene) -> None:
         resolved = location.cast.resolved(owner, where)
         with blaming(where):
             data.write_owner(item, resolved)
-            if owner in scenario.characters:
+            # Another release may fit other hulls, which would change a saved fall.
+            if owner in scenario.characters and not (keeps_skins and _has_current_ragdoll(item)):
                 generate_ragdoll(location.scene, item)
+
+
+def _has_current_ragdoll(item: Object) -> bool:
+    character = data.read_owner(item)
+    return isinstance(character, Character) and has_ragdoll(item) and is_current(item, character)
 
 
 def _check_sounds(owner: Owner, where: str) -> None:

@@ -1,4 +1,7 @@
-"""Lets bodies that start inside each other pass through each other until they have come apart."""
+"""Lets bodies that start inside each other pass through each other until they have come apart.
+
+A hand that holds something bulky passes through its own body for good.
+"""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -10,13 +13,14 @@ from ...core.dynamics.articulation import RigidBody
 from ...core.dynamics.contact import boxes, overlap, touching
 from ...core.dynamics.hull_skinning import outline
 from ...core.math.transforms import moved
-from ...core.math.vectors import Array
+from ...core.math.vectors import Array, spiral_directions
 from .articulation import SimArticulation
 from .world import World
 
 APART = -0.008  # m: clear of both collision margins
 SUNK = 0.012  # m: a body that merely rests on another does not sink this deep
 NO_LIMITS = (("type", "GENERIC"), ("disable_collisions", True))
+BULKY = 0.15  # of the body's size, through a hand's hull where it is thinnest
 MOST_POINTS = 64
 
 
@@ -34,6 +38,11 @@ class Overlaps:
         for member in members:
             for joint in member.articulation.joints:
                 close[member.indices[joint.parent], member.indices[joint.child]] = False
+        for member in members:
+            for hand in _bulky_hands(member):
+                for other in set(member.indices) - {hand}:
+                    close[hand, other] = close[other, hand] = False
+                    world.add_constraint(hand, other, members[0].poses[0], NO_LIMITS)
         pairs = np.argwhere(close)
         depths = self._depths(pairs, np.concatenate([member.poses for member in members]))
         self._pairs = pairs[depths > np.where(released[pairs].any(1), APART, SUNK)]
@@ -54,6 +63,20 @@ class Overlaps:
             constraint.disable_collisions = False
             constraint.type = "GENERIC"  # setting the type is what makes Blender tell Bullet
         self._pairs = self._pairs[~apart]
+
+
+def _bulky_hands(member: SimArticulation) -> list[int]:
+    """The hull around all that such a hand holds is mostly air. The body would come to rest on top of it."""
+    if member.stack is None:
+        return []
+    context = member.stack.context
+    hands = np.array([arm.bodies[-1] for arm in context.layout.arms], np.intp)
+    widths = np.ptp(context.articulation.points[hands] @ spiral_directions(64).T, axis=1).min(1)
+    return [
+        member.indices[hand]
+        for hand, width in zip(hands, widths, strict=True)
+        if width > BULKY * context.size
+    ]
 
 
 @lru_cache(maxsize=1024)

@@ -6,7 +6,7 @@ from functools import partial
 
 from bpy.types import Scene
 
-from ...core.dynamics.job import SimJob, SimResult
+from ...core.dynamics.job import SOLVER_VERSION, SimJob, SimResult
 from ...core.saved import storage
 from ...core.saved.cache import CachedSolver, ResultCache, SavedResult
 from ...core.saved.release_1 import FirstReleaseFalls
@@ -70,7 +70,12 @@ class FileFalls:
     def keep(self, scene: Scene, used: list[SavedResult], baked: Collection[str]) -> None:
         """Note what to save. A baked character keeps its fall too, for when it goes back to live."""
         earlier = self._to_save.get(scene.session_uid, []) if baked else []
-        waiting = [each for each in earlier if any(name in baked for name in each.names)]
+        # Its fall may start from how props had settled, which another solver would not give again.
+        waiting = [
+            each
+            for each in earlier
+            if any(name in baked for name in each.names) or (not each.names and each.version < SOLVER_VERSION)
+        ]
         self._to_save[scene.session_uid] = list(dict.fromkeys([*used, *waiting]))
         self._learned = []
 

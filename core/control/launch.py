@@ -15,6 +15,7 @@ from .signals import Observation
 
 # The muscles that were about to stop a faster limb are gone, and it would jerk the trunk.
 SWING_SPEED = 3.0  # m/s
+TOPPLING_SPEED = 0.3  # m/s: a hit that gives the body less leaves it some of the preset's lean
 
 
 def launch(context: FallContext, read_terrain: Callable[[], Terrain] = Terrain) -> MotionState:
@@ -35,8 +36,9 @@ def launch(context: FallContext, read_terrain: Callable[[], Terrain] = Terrain) 
         way = unit(forward + left * style.uneven * context.weak_side * context.chance("lean").uniform(0.5, 3))
     lean = style.lean * min(ragdoll.tone, 1) * ragdoll.tipping
     if not style.leans_with_hit:
-        # A body that is hit, or is moving, is off balance already.
-        lean *= (push is None) / (1 + length(state.linear).mean())
+        # A body that is hit hard for its weight, or is moving, is off balance already.
+        shove = float(length(push.impulse)) / context.mass if push else 0.0
+        lean *= max(1 - shove / TOPPLING_SPEED, 0.0) / (1 + length(state.linear).mean())
     if lean and Observation(context, 0.0, state, np.zeros(len(poses)), -UP, read_terrain).is_held_up:
         lean = 0.0
     # The lean turns the body about its centre, and so adds nothing to its momentum.

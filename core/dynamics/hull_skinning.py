@@ -13,7 +13,7 @@ from ..model import Shape
 
 PER_BONE = 20  # directions in which each bone's farthest skin is kept
 MOST_POINTS = 100
-TOLERANCE = 0.004  # m, which the collision margin covers
+TOLERANCE = 0.002  # m. A get-up saved by release 0.1.0 is planned again from these hulls, so it must stay
 INSIDE = 0.02  # of the hull's size
 
 
@@ -30,7 +30,7 @@ def outline(points: Array, count: int) -> NDArray[np.intp]:
     along = points @ spiral_directions(10 * count).T
     farthest, reach = along.argmax(0), along.max(0)
     chosen = [int(farthest[0])]
-    covered, tolerance = along[chosen[0]], min(TOLERANCE, 0.02 * reach.max())
+    covered, tolerance = along[chosen[0]], min(TOLERANCE, 0.01 * reach.max())
     while len(chosen) < count:
         gaps = reach - covered
         widest = gaps.argmax()
