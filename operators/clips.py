@@ -25,7 +25,7 @@ from .modal import LongCommand
 PATIENCE = 0.05  # s
 
 
-class _IntoFolder:
+class IntoFolder:
     """A mixin that asks for a folder. These operators do not change the file, so they add no undo step."""
 
     directory: props.StringProperty(name="Folder", description="The folder to write to", subtype="DIR_PATH")
@@ -45,7 +45,7 @@ class _IntoFolder:
         return Path(bpy.path.abspath(self.directory))
 
 
-class DEADWEIGHT_OT_export_clips(_IntoFolder, BaseOperator):
+class DEADWEIGHT_OT_export_clips(IntoFolder, BaseOperator):
     """Write each fall or reaction, as it plays now, to a glTF or FBX file"""
 
     bl_idname = "deadweight.export_clips"
@@ -69,7 +69,7 @@ class DEADWEIGHT_OT_export_clips(_IntoFolder, BaseOperator):
         return f"Wrote {counted(len(files), 'file')} to {folder}"
 
 
-class _Workers(_IntoFolder):
+class _Workers(IntoFolder):
     """A mixin with the options of the operators that make clips in worker processes."""
 
     jobs: props.IntProperty(

@@ -5,11 +5,11 @@ from bpy.types import Context
 from ..addon import data
 from ..addon.export.ragdoll import write_ragdolls
 from ..core.errors import InputError
-from .clips import _IntoFolder
+from .clips import IntoFolder
 from .command import BaseOperator, active_scene, counted, needs_any_owner
 
 
-class DEADWEIGHT_OT_export_ragdolls(_IntoFolder, BaseOperator):
+class DEADWEIGHT_OT_export_ragdolls(IntoFolder, BaseOperator):
     """Write each character's shapes, masses, joints and hitboxes as JSON and as a Godot scene"""
 
     bl_idname = "deadweight.export_ragdolls"

@@ -12,8 +12,9 @@ from ...core.model import Scenario
 from ...core.scenario import parse_scenario
 from ...core.scenario.write import dump_record
 from ..headless.sources import Source, as_scene
+from ..workers.process import core_count
 from .cluster import ClusterPool
-from .local import LocalPool, usable_cores
+from .local import LocalPool
 from .order import Order, Progress
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ def open_pool(jobs: int | None, scheduler: str | None, count: int | None) -> Clu
         raise InputError(f"jobs: must be from 1 to {MOST_JOBS}, not {jobs}. Give the number of cores to use.")
     if scheduler is not None:
         return ClusterPool(scheduler)
-    return LocalPool(min(jobs or usable_cores(), count or MOST_JOBS))
+    return LocalPool(min(jobs or core_count(), count or MOST_JOBS))
 
 
 def overridden(stored: Scenario, **tables: Table) -> Scenario:

@@ -13,8 +13,7 @@ from pathlib import Path
 
 from ...core.errors import InputError
 from ..blender.progress import watched
-from ..headless.blender import load_blender
-from ..workers.process import SolverProcess, WorkerFailedError
+from ..workers.process import CORES_VARIABLE, SolverProcess, WorkerFailedError, core_count
 
 ATTEMPTS = 3
 POLL_SECONDS = 0.01
@@ -33,14 +32,6 @@ class _DiedError(Exception):
     pass
 
 
-def usable_cores() -> int:
-    """This loads Blender, which the module that counts the cores needs."""
-    load_blender()
-    from ..workers.crew import core_count
-
-    return core_count()
-
-
 def _hung_seconds() -> float:
     text = os.environ.get(HUNG_VARIABLE) or str(HUNG_SECONDS)
     with suppress(ValueError):
@@ -52,7 +43,7 @@ def _hung_seconds() -> float:
 def _work(folder: Path, task: str, threads: int) -> bytes | str:
     """What a worker runs for each task. It returns the clips, or else the message about a bad input."""
     # The workers share the cores already, and idle helper threads would spin on each other's.
-    os.environ["DEADWEIGHT_CORES"] = "1"
+    os.environ[CORES_VARIABLE] = "1"
     os.environ.setdefault("LP_NUM_THREADS", str(threads))
     # The output goes to a file, where the batch can watch it without waiting.
     with (folder / OUTPUT).open("ab") as output:
@@ -181,7 +172,7 @@ class LocalPool:
         while self._waiting and len(self._busy) < self._jobs:
             process = self._idle.pop() if self._idle else _Process()
             request = self._busy[process] = self._waiting.popleft()
-            process.start(request.shot, request.task, self._threads or max(usable_cores() // self._jobs, 1))
+            process.start(request.shot, request.task, self._threads or max(core_count() // self._jobs, 1))
 
     def close(self) -> None:
         for request in (*self._waiting, *self._busy.values()):

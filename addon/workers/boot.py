@@ -20,8 +20,7 @@ if __name__ == "__main__":
         spec.loader.exec_module(package)
         __path__, __getattr__ = package.__path__, partial(getattr, package)
         import_module(".addon.headless.blender", __name__).load_blender()
-        # It is named in the environment, because Blender would read an argument as one of its own.
-        import_module(os.environ.get("DEADWEIGHT_WORKER_MODULE", ".addon.batch.worker"), __name__).serve()
+        import_module(".addon.workers.serving", __name__).serve()
     except BaseException:  # noqa: BLE001 - the exit below must be reached
         traceback.print_exc()
         sys.stderr.flush()

@@ -4,36 +4,22 @@ This process works too, and a worker is given a job only once it is ready. So a 
 dies or cannot start at all costs no result, and the results are the same for any number of workers.
 """
 
-import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from ...core.dynamics.job import SimJob, SimResult
-from ...core.errors import InputError
 from .. import physics
 from ..blender.progress import checkpoint, watched
-from .process import SolverProcess, WorkerFailedError
+from .process import SolverProcess, WorkerFailedError, core_count
 
-CORES_VARIABLE = "DEADWEIGHT_CORES"
-MOST_CORES = 8  # each worker takes a few hundred megabytes
 WORTH_STARTING = 4  # jobs that could have run side by side. Starting a worker costs about three falls
 MOST_DEATHS = 3
 POLL = 0.003  # s
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-
-def core_count() -> int:
-    """How many processes may solve at once."""
-    if text := os.environ.get(CORES_VARIABLE):
-        if not text.isdecimal() or not int(text):
-            raise InputError(f"{CORES_VARIABLE}: must be a whole number from 1 up, not {text!r}.")
-        return int(text)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores, MOST_CORES)
 
 
 worker_pool = physics.ObjectPool()

@@ -15,6 +15,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ...core.errors import InputError
+
+CORES_VARIABLE = "DEADWEIGHT_CORES"
+MOST_CORES = 8  # each worker takes a few hundred megabytes
 FOLDER_VARIABLE = "DEADWEIGHT_SOLVER_FOLDER"
 CALL, ANSWER, READY, CANCEL = "call", "answer", "ready", "cancel"
 PACKAGE = __name__.rsplit(".", 3)[0]
@@ -22,6 +26,16 @@ PACKAGE = __name__.rsplit(".", 3)[0]
 
 class WorkerFailedError(Exception):
     """The worker died, or the function raised. The caller then does the work itself."""
+
+
+def core_count() -> int:
+    """How many processes may solve at once."""
+    if text := os.environ.get(CORES_VARIABLE):
+        if not text.isdecimal() or not int(text):
+            raise InputError(f"{CORES_VARIABLE}: must be a whole number from 1 up, not {text!r}.")
+        return int(text)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, MOST_CORES)
 
 
 def script_command(script: Path) -> list[str]:
@@ -61,7 +75,6 @@ class SolverProcess:
         self.folder = Path(self._folder.name)
         self.is_busy = False
         variables = dict.fromkeys(("TMPDIR", "TEMP", "TMP", FOLDER_VARIABLE), self._folder.name)
-        variables["DEADWEIGHT_WORKER_MODULE"] = ".addon.workers.serving"
         flags = 0
         if sys.platform == "win32":
             flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW

@@ -1,4 +1,4 @@
-"""What an artist waits for, as ratios within one run: `python tests/benchmarks/waiting.py`.
+"""What an artist waits for, as ratios within one run: `python -m tests.benchmarks.waiting`.
 
 Prints rows of docs/speed.md, which states the method.
 """
@@ -10,11 +10,14 @@ import bpy
 
 from deadweight import api
 from deadweight.addon import data
+from deadweight.addon.io.blend_files import open_scene
 from deadweight.addon.io.quiet import quiet
 from deadweight.addon.playback import refresh
 from deadweight.addon.playback.background import background
 from deadweight.addon.playback.catching_up import catch_up
 from deadweight.addon.playback.fall_cache import file_falls
+from tests import shots
+from tests.dressed import dressed_character
 
 HIT = {"type": "kill", "hitbox": "chest", "direction": [0, 1, 0]}
 
@@ -63,8 +66,22 @@ def acting():
     print(f"An acted death: {best[1] / best[0]:.2f} times a passive one ({best[1]:.2f} s, {best[0]:.2f} s)")
 
 
+def finishing():
+    scene = open_scene(None)
+    scene.frame_end = 300
+    guard = dressed_character(scene)
+    shots.kill(scene, guard, 10, hitbox="chest", direction=(0, 1, 0), impulse=90)
+    runs = []
+    for is_on in (True, False) * 7:
+        data.owner_data(guard).finishing.enabled = is_on
+        runs.append(solving(scene))
+    on, off = min(runs[::2]), min(runs[1::2])
+    print(f"Finishing, with hair and a cape: {on / off - 1:.0%} more ({on:.2f} s, {off:.2f} s)")
+
+
 if __name__ == "__main__":
     acting()
+    finishing()
     stall()
     print(end="", flush=True)
     os._exit(0)  # bpy can hang at exit

@@ -18,7 +18,8 @@ from deadweight.addon.playback.fall_cache import file_falls
 from deadweight.addon.playback.session import working
 from deadweight.addon.takes.trying import make_takes
 from deadweight.addon.workers import process
-from deadweight.addon.workers.crew import CORES_VARIABLE, crew
+from deadweight.addon.workers.crew import crew
+from deadweight.addon.workers.process import CORES_VARIABLE
 from deadweight.core.errors import InputError
 from deadweight.core.posing import mark_search
 from tests.shots import bones
