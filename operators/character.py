@@ -72,7 +72,7 @@ class DEADWEIGHT_OT_remove_set_up(BaseOperator):
 
 
 class DEADWEIGHT_OT_copy_to_selected(LongCommand):
-    """Copy the active object's attributes, health, hitbox and ragdoll settings to the other selected ones"""
+    """Copy the active object's Deadweight settings, with its hitboxes, to the other selected ones"""
 
     bl_idname = "deadweight.copy_to_selected"
     bl_label = "Copy to Selected"

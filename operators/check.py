@@ -22,7 +22,7 @@ def _verdict(context: Context) -> str:
 
 
 class DEADWEIGHT_OT_check_ragdoll(BaseOperator):
-    """Look for overlapping bodies, extreme mass ratios, uneven scale and a missing floor"""
+    """Look for overlapping bodies, extreme mass ratios, uneven scale, doubtful parts and a missing floor"""
 
     bl_idname = "deadweight.check_ragdoll"
     bl_label = "Check Ragdoll"

@@ -41,7 +41,7 @@ class IntoFolder:
 
     def folder(self) -> Path:
         if not self.directory:
-            raise InputError("No folder is given. Choose one to write the clips to.")
+            raise InputError("No folder is given. Choose one to write to.")
         return Path(bpy.path.abspath(self.directory))
 
 

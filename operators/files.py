@@ -141,7 +141,10 @@ class DEADWEIGHT_OT_save_preset(SaveCommand):
 
 
 class DEADWEIGHT_OT_load_preset(BaseOperator):
-    """Apply saved hitbox and ragdoll settings. Hitboxes match by bone name, or else by body part"""
+    """Apply saved hitbox, ragdoll, behavior and finishing settings.
+
+    Hitboxes match by name, or else by part
+    """
 
     bl_idname = "deadweight.load_preset"
     bl_label = "Load Preset"

@@ -67,7 +67,7 @@ def make_parser(shot: Path | None = None) -> ArgumentParser:
     _add_workers(clip_set)
     _add_export(clip_set)
 
-    export = add("export", _export, "write each fall of a scenario as a clip")
+    export = add("export", _export, "write a scenario's falls and reactions as clips")
     _add_scenario(export, shot)
     _add_output(export)
     _add_export(export)

@@ -34,7 +34,7 @@ def has_ground(scene: Scene) -> bool:
 def set_up(scene: Scene, view_layer: ViewLayer, armatures: Sequence[Object]) -> Steps:
     """Give each armature health, hitboxes and a ragdoll, and the scene a floor. What is there is kept.
 
-    A character that was not set up before also staggers, clutches and braces.
+    A character that was not set up before also staggers, clutches and braces, and gets finishing.
     """
     with ExitStack() as undo, surveyed(armatures):
         for count, armature in enumerate(armatures):

@@ -12,7 +12,7 @@ class BakeSettings(Record):
     tolerance: float | None = setting(
         None,
         "Write a few Bezier keys that are easy to edit, and let no joint move farther than this from the "
-        "live fall. When not set, every frame gets a linear key",
+        "live fall. At 0 or when not set, every frame gets a linear key",
         label="Reduce Keys",
         typical=0.01,
         min=0,

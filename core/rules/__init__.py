@@ -1,6 +1,6 @@
 """Turns settings and events into a history that can be read at any time.
 
-`log` and `cues` define the logged events, and `stage` defines the questions that the rules ask about a scene.
+`log` and `cues` define the logged events, and `scene_queries` what the rules ask about a scene.
 An *owner* is a character or a prop.
 """
 

@@ -35,7 +35,7 @@ from .strength import schedule_limpness
 def simulate(scenario: Scenario, queries: SceneQueries | None = None) -> History:
     """Turn settings and authored events into a history. Raises `InputError` for a faulty scenario.
 
-    Shots, explosions, pickups, spawn points and a choice of death clips need a `stage`.
+    Shots, explosions, pickups, spawn points and a choice of death clips need `queries`.
     """
     check_scenario(scenario)
     clock = Clock.of(scenario)

@@ -1,6 +1,6 @@
-"""Defines the questions that the rules ask about a scene. A *stage* is an object that answers them.
+"""Defines the questions that the rules ask about a scene.
 
-Questions are asked in time order. Each comes with the history up to its time, so that the stage knows who has
+Questions are asked in time order. Each comes with the history up to its time, so that the answer knows who has
 fallen, respawned elsewhere or been hidden. Inactive owners are never found. All vectors are in world space.
 """
 

@@ -137,6 +137,14 @@ def test_an_edit_gives_a_new_fall_with_a_notice_and_undoing_it_brings_the_old_on
     assert notices() == []
 
 
+def test_an_old_fall_that_is_locked_survives_an_edit_of_its_hit(scene, old_file):
+    path, approved = old_file("flinch")
+    scene = opened(path)
+    api.lock_fall(scene, bpy.data.objects["A"])
+    data.scene_data(scene).events[1].details.impulse += 30
+    assert off_by(approved) < shots.MM
+
+
 def test_an_obstacle_that_is_moved_into_an_old_fall_changes_it(scene, old_file):
     path, approved = old_file("bystander")
     opened(path)
