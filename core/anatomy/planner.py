@@ -23,7 +23,7 @@ from .stance import Axes
 from .tree import Tree
 from .volumes import Segment, find_volumes
 
-_HULL_TOLERANCE = 0.003  # of the body's size
+_HULL_TOLERANCE = 0.0028  # of the body's size
 _TRUNK = ("pelvis", "spine", "chest", "neck", "head")
 
 

@@ -19,7 +19,7 @@ _BALL = np.concatenate([np.eye(3), -np.eye(3), sphere_directions(20)])
 _CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
 _CELLS = (np.array(list(product(range(9), repeat=3))) + 0.5) / 9
 _CHUNK = 4096
-_BULKY = 60  # A part is bulky if its smallest dimension is this many times the tolerance.
+_BULKY = 64  # A part is bulky if its smallest dimension is this many times the tolerance.
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,8 @@
 """Defines the questions that the rules ask about a scene.
 
-Questions are asked in time order. Each comes with the history up to its time, so that the answer knows who has
-fallen, respawned elsewhere or been hidden. Inactive owners are never found. All vectors are in world space.
+Questions are asked in time order. Each comes with the history up to its time, so that the answer knows who
+has fallen, respawned elsewhere or been hidden. Inactive owners are never found. All vectors are in world
+space.
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence

@@ -226,12 +226,12 @@ def crowd(options, _watch):
     runs = [measure(count) for count in [few] * 5 + [10 * few] + [few] * 5]
     time_taken, peak = runs.pop(5)
     small_time, small_peak = map(statistics.mean, zip(*runs, strict=True))
-    for name, ratio, detail in (
-        ("time", time_taken / small_time, seconds(time_taken, small_time)),
-        ("peak memory", peak / small_peak, f"{peak:.0f} MB against {small_peak:.0f} MB"),
+    for name, ratio, most, detail in (
+        ("time", time_taken / small_time, 10.5, seconds(time_taken, small_time)),
+        ("peak memory", peak / small_peak, 12, f"{peak:.0f} MB against {small_peak:.0f} MB"),
     ):
         work = f"{10 * few} characters, {name}"
-        yield Row(work, f"{few} characters", "at most 12×", f"{ratio:.2f}×", detail, ratio <= 12)
+        yield Row(work, f"{few} characters", f"at most {most}×", f"{ratio:.2f}×", detail, ratio <= most)
 
 
 def batch(options, _watch):
