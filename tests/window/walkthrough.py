@@ -296,7 +296,7 @@ def switching_off_and_on():
 
 
 def a_clip_set():
-    """This comes last, because it hides the other panels."""
+    """This comes late, because it hides the other panels."""
     settings, folder = scene().deadweight.clip_set, Path("set").absolute()
     settings.kind.add().value, settings.direction.add().value = "stagger", "left"
     folder.mkdir()
@@ -311,6 +311,19 @@ def a_clip_set():
     yield from hand.until(hand.is_idle, "the clip set to end")
     assert len(list(folder.glob("*_Stagger_Left_Chest.glb"))) == 1
     assert head_on(80).z < head_on(1).z * 0.6
+
+
+def a_game_ragdoll():
+    """This follows the clip set, which has opened the panel above."""
+    folder = Path("ragdolls").absolute()
+    folder.mkdir()
+    yield from gallery.show_only("bake", "ragdoll_export")
+    button = yield from hand.find_button("export_ragdolls")
+    hand.screenshot("game_ragdoll")
+    yield from hand.click(button)
+    yield from confirm_browser(folder)
+    yield from hand.until(lambda: any(folder.glob("*.ragdoll.tscn")), "the Godot scene")
+    assert any(folder.glob("*.ragdoll.json"))
 
 
 def script():
@@ -336,6 +349,7 @@ def script():
         the_demo,
         switching_off_and_on,
         a_clip_set,
+        a_game_ragdoll,
     ):
         wanted = hand.options().only
         if wanted and stage not in (import_character, five_clicks) and stage.__name__ not in wanted:
