@@ -17,6 +17,7 @@ from ..blender.rigid_body_settings import all_joint_settings, apply_settings, bo
 from ..blender.scratch import Scratch, physics_context
 
 _KIND = ("type", "spring_type")
+_MOTORS = {"use_motor_lin": False, "use_motor_ang": True}  # as a muscle has them; only a motor reads them
 
 
 class ObjectPool:
@@ -27,7 +28,9 @@ class ObjectPool:
     """
 
     def __init__(self) -> None:
+        self.is_spoiled = False  # a constraint could not be given its settings, so the world must be cleared
         self._scratch: Scratch | None = None
+        self._built = 0  # Bullet has a constraint for at most so many of the holders
         self._bodies: list[Object] = []
         self._shapes: dict[Object, RigidBody] = {}
         self._holders: list[Object] = []
@@ -78,12 +81,17 @@ class ObjectPool:
         if index == len(self._world.constraints.objects):
             self._world.constraints.objects.link(item)
         constraint: RigidBodyConstraint = item.rigid_body_constraint
-        self._joint_defaults = self._joint_defaults or dict(all_joint_settings(constraint))
+        self._joint_defaults = self._joint_defaults or dict(all_joint_settings(constraint)) | _MOTORS
         wanted = dict(settings)
         stale = self._changed.get(constraint, set()) - wanted.keys()
         self._changed[constraint] = set(wanted)
-        wanted = {name: self._joint_defaults[name] for name in (*stale, *_KIND)} | wanted
+        wanted = {name: self._joint_defaults[name] for name in (*stale, *_KIND, *_MOTORS)} | wanted
         self._new_kinds[constraint] = {name: wanted.pop(name) for name in _KIND}
+        # Blender writes these switches into Bullet's constraint as into a motor, even if it is none.
+        is_switched = any(getattr(constraint, name) != wanted[name] for name in _MOTORS)
+        if is_switched and index < self._built and constraint.type != "MOTOR":
+            self.is_spoiled = True
+            wanted = {name: value for name, value in wanted.items() if name not in _MOTORS}
         apply_settings(constraint, wanted.items())
         return constraint
 
@@ -100,6 +108,7 @@ class ObjectPool:
         """
         for item in self._world.constraints.objects[count:]:
             apply_settings(item.rigid_body_constraint, (("object1", None),))
+        self._built = count
         while self._new_kinds:
             constraint, kind = self._new_kinds.popitem()
             apply_settings(constraint, kind.items())
@@ -118,7 +127,7 @@ class ObjectPool:
             scene.frame_set(2)
             bpy.ops.rigidbody.world_remove()
         self._scratch.close()
-        self._scratch = None
+        self._scratch, self.is_spoiled = None, False
 
     def close(self) -> None:
         self.clear()

@@ -42,7 +42,7 @@ def simulate(job: SimJob, pool: ObjectPool) -> SimResult:
         with pool.scene() as scene:
             world = World(scene, pool, run.origin(), run.gravity(), run.step_seconds, iterations)
             run.fill(world)
-            if is_usable := not world.has_spare_bodies:
+            if is_usable := world.is_usable:
                 run.start()
                 while run.tick():
                     checkpoint()

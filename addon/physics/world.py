@@ -64,9 +64,9 @@ class World:
         self._pool.change_constraint(constraint, settings)
 
     @property
-    def has_spare_bodies(self) -> bool:
-        """Whether bodies of an earlier job are left over. Even idle ones would change a fall's digits."""
-        return self._pool.body_count > len(self._bodies)
+    def is_usable(self) -> bool:
+        """False where the pool must be cleared first. Even idle bodies of an earlier job change a fall."""
+        return self._pool.body_count == len(self._bodies) and not self._pool.is_spoiled
 
     def loosen(self, constraint: RigidBodyConstraint) -> None:
         """Keep a constraint out of the world until it is fastened."""

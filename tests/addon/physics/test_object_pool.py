@@ -4,6 +4,8 @@ import bpy
 import numpy as np
 
 from deadweight.addon import physics, playback
+from deadweight.addon.physics.articulation import ANCHOR
+from deadweight.addon.physics.world import World
 from tests.shots import box, character, kill
 from tests.staging import census
 
@@ -47,3 +49,21 @@ def test_a_smaller_job_after_a_larger_one_gives_the_same_fall(scene, monkeypatch
         again = [simulate(job, pool).tracks for job in (alone, together, together)]
     for one, other in zip([*first, first[1]], again, strict=True):
         assert all(map(np.array_equal, one, other))
+
+
+def test_a_motor_is_not_switched_on_while_bullet_holds_another_kind_of_constraint(scene):
+    def fill(settings):
+        world = World(private, pool, np.zeros(3), np.zeros(3), 0.04, 10)
+        pair = [world.add_body(ANCHOR, np.eye(4)) for _ in range(2)]
+        return world, world.add_constraint(*pair, np.eye(4), settings)
+
+    motor = (("type", "MOTOR"), ("use_motor_lin", True))
+    with closing(physics.ObjectPool()) as pool:
+        with pool.scene() as private:
+            fill((("type", "POINT"),))[0].start()
+            world, constraint = fill(motor)
+            assert not world.is_usable and not constraint.use_motor_lin
+        pool.clear()
+        with pool.scene() as private:
+            world, constraint = fill(motor)
+            assert world.is_usable and constraint.use_motor_lin
