@@ -181,7 +181,8 @@ def test_a_run_on_an_old_file_bakes_its_fall(scene, old_file, tmp_path):
         assert off_by(approved) < shots.MM
 
 
-def test_the_recorded_file_plays_the_keys_that_it_was_saved_with(scene):
+@pytest.mark.parametrize("release", sorted(HERE.glob("releases/*")), ids=lambda folder: folder.name)
+def test_the_recorded_file_plays_the_keys_that_it_was_saved_with(scene, release):
     def keys():
         guard = data.owners(bpy.context.scene)["Guard"]
         curves = active_fcurves(proxy_of(guard))
@@ -189,7 +190,7 @@ def test_the_recorded_file_plays_the_keys_that_it_was_saved_with(scene):
 
     deadweight.unregister()
     try:
-        scene = opened(HERE / "releases/0.1.0/live.blend")
+        scene = opened(release / "live.blend")
     finally:
         deadweight.register()
     before = keys()
