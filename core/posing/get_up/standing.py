@@ -13,6 +13,7 @@ SAME_LEVEL = 0.03  # a smaller difference from the height that it had is only th
 SOLE = 0.04  # the points this near to the lowest are those that it stands on
 _STEPS = np.arange(-10, 11) * 0.035
 _SHIFTS = np.array([(x, y, 0.0) for x in _STEPS for y in _STEPS])
+_TOE_ROOM = 0.035 * np.array([(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +35,10 @@ class RejoinedAnimation:
         hanging = (rises[:, None] - needed[:, is_sole]).mean(1) / self.size
         hanging += ground.is_drop(shifted[:, is_sole]).mean(1)
         in_wall = np.maximum(-ground.wall_gaps(shifted)[0].min(1), 0) / self.size
-        best = (hanging + 3 * in_wall + 0.15 * length(_SHIFTS)).argmin()
+        # The map is coarse, so a toe that seems just clear of a riser may be inside it.
+        beside = shifted[:, is_sole][:, :, None] + self.size * _TOE_ROOM
+        steps = (ground.under(beside)[0].max((1, 2)) - lowest - rises) / self.size
+        best = (hanging + 3 * in_wall + steps * (steps > SOLE) + 0.15 * length(_SHIFTS)).argmin()
         rise = rises[best] + lowest - stride.min()  # A runner may be in the air on the last frame.
         if (
             abs(rise - self.earlier_rise) < SAME_LEVEL * self.size
