@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .addon import api
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["api", "register", "unregister"]
 
 _PARTS = (".addon.data", ".addon.playback", ".operators", ".panels", ".addon.cli.inside")
