@@ -1,6 +1,5 @@
 """Plays other actions on a character: death clips, and those of activities."""
 
-import bpy
 import numpy as np
 
 from ...core.math.transforms import translation
@@ -10,16 +9,11 @@ from ...core.posing.timeline import PoseTimeline, SampledAction
 from ...core.rules.cues import DeathClipStarted
 from ...core.rules.history import Status
 from ...core.rules.log import ActivityStarted, ActivityStopped, Outcome
-from ..animation.sampling import sample_clip
 from .scene_context import SceneContext
 
 
 def sampled(scene_context: SceneContext, name: str, action: str) -> SampledAction:
-    return SampledAction(
-        sample_clip(
-            scene_context.scene, scene_context.objects[name], bpy.data.actions[action], scene_context.reads
-        )
-    )
+    return SampledAction(scene_context.action(name, action).bones)
 
 
 class ActionPlayback:
@@ -56,7 +50,7 @@ class ActionPlayback:
         )
         held = activity.hold or frames >= len(clip.bones)
         end = None if held else event.frame + len(clip.bones) - 1
-        if held and bpy.data.actions[event.action].use_cyclic:
+        if held and self._scene_context.action(event.target, event.action).is_cyclic:
             clip = _repeated(timeline, clip, frames + 1)
         timeline.play(event.frame, clip, hold=held)
         self._activities[event.target] = event.activity, end

@@ -2,7 +2,6 @@
 
 import math
 
-import bpy
 import numpy as np
 
 from ...core.control.controllers.stagger import plan_steps
@@ -33,7 +32,7 @@ class Marks:
             position = position if event.position is None else np.array(event.position)
             head_towards = head_towards if event.head_towards is None else np.array(event.head_towards)
             if event.marker:
-                matrix = self._scene_context.animated(bpy.data.objects[event.marker], fall.frame)
+                matrix = self._scene_context.animated(self._scene_context.object(event.marker), fall.frame)
                 position, head_towards = matrix[:3, 3], matrix[:3, 3] + matrix[:3, 1]
         is_open = position is None and head_towards is None and not face
         return None if is_open else FallMark(position, face, head_towards)

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import bpy
@@ -19,7 +20,7 @@ from ...core.posing.timeline import Animation, PoseTimeline
 from ...core.rules import Clock
 from ...core.rules.strength import Strengths, strengths_on
 from ..animation.keyed_muscles import read_keyed_strengths
-from ..animation.sampling import BoneSamples, may_move, sample_objects
+from ..animation.sampling import BoneSamples, may_move, sample_clip, sample_objects
 from ..blender import generated
 from ..rig.ragdoll import has_ragdoll
 from ..rig.reading import read_binding, read_ragdoll_changes
@@ -28,6 +29,12 @@ from .environment import read_environment
 from .ground import Ground
 
 BATCH = 48  # frames that are sampled at once, since setting up a sampling costs far more than one frame
+
+
+@dataclass(frozen=True, eq=False)
+class ActionSamples:
+    bones: Array  # (frames, bones, 4, 4)
+    is_cyclic: bool
 
 
 class SceneContext:
@@ -50,6 +57,7 @@ class SceneContext:
         self.limp_limbs: dict[str, LimpLimbs] = {}
         self._keyed: dict[str, dict[MuscleGroup, list[float]]] = {}
         self._animations: dict[str, BoneSamples] = {}
+        self._actions: dict[tuple[str, str], ActionSamples] = {}
         self._matrices: dict[tuple[Object, int], Array] = {}
 
     def warn(self, message: str) -> None:
@@ -105,6 +113,18 @@ class SceneContext:
         if name not in self._animations:
             self._animations[name] = BoneSamples(self.scene, self.objects[name], self.reads)
         return self._animations[name]
+
+    def action(self, name: str, action: str) -> ActionSamples:
+        """Another action, played on the character from its rest pose."""
+        if (name, action) not in self._actions:
+            found = bpy.data.actions[action]
+            bones = sample_clip(self.scene, self.objects[name], found, self.reads)
+            self._actions[name, action] = ActionSamples(bones, found.use_cyclic)
+        return self._actions[name, action]
+
+    def object(self, name: str) -> Object:
+        """An object that the scenario names."""
+        return bpy.data.objects[name]
 
     def _terrain(self, name: str, body: RigidBody, frame: int, point: Array) -> Terrain:
         _ = self.colliders
