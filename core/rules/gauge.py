@@ -4,16 +4,14 @@ import math
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 from ..model import Attribute, Auto
-from .agenda import Timer
+from .agenda import Agenda, Timer
 from .clock import TOLERANCE
-from .log import Changed, Depleted, Destination, Full
+from .history import Status
+from .log import Changed, Depleted, Destination, Full, Logged
 from .tracks import MOST_STEPS, Ramp, Track, clamp, rounding_error
-
-if TYPE_CHECKING:
-    from .agent import Agent
 
 LOGGED_STEPS = 10_000
 """How many automatic steps of one attribute are logged individually. Values stay exact after that."""
@@ -35,6 +33,22 @@ class Update:
         return cls(sign * (spec.rate or 0.0), 0.0, spec.delay)
 
 
+class GaugeOwner(Protocol):
+    """What a gauge reports to."""
+
+    name: str
+    agenda: Agenda
+
+    @property
+    def status(self) -> Status: ...
+
+    def log(self, event_type: type[Logged], **fields: Any) -> None: ...
+
+    def refresh_tags(self) -> None: ...
+
+    def on_depleted(self, gauge: "Gauge") -> None: ...
+
+
 class Gauge:
     """The changing value of one attribute.
 
@@ -42,11 +56,11 @@ class Gauge:
     minimum or maximum.
     """
 
-    def __init__(self, agent: "Agent", name: str, spec: Attribute) -> None:
+    def __init__(self, owner: GaugeOwner, name: str, spec: Attribute) -> None:
         self.name = name
         self.spec = spec
-        self._agent = agent
-        self._agenda = agent.agenda
+        self._owner = owner
+        self._agenda = owner.agenda
         self._value = self.starting_value
         self.track = Track(Ramp(0.0, self._value, spec.min, spec.max))
         self.at_min = self._value == spec.min
@@ -164,7 +178,7 @@ class Gauge:
             self._timer.cancel()
         self._due = None
         self._record()
-        running = not self._held and (self._agent.status.active or self.spec.update_when_inactive)
+        running = not self._held and (self._owner.status.active or self.spec.update_when_inactive)
         if self._drains:
             self._glide(-sum(self._drains.values()))
         elif running and self._update.rate and self._value != self._bound(self._update.rate):
@@ -190,7 +204,7 @@ class Gauge:
         singly = min(last, self.track.last.steps_by(self._agenda.history.clock.end)) <= self._steps_left
         if not singly:
             self._agenda.warn(
-                f"{self._agent.name}: {self.name} takes over {LOGGED_STEPS:,} steps, so only the first and "
+                f"{self._owner.name}: {self.name} takes over {LOGGED_STEPS:,} steps, so only the first and "
                 "last of a run are logged. Use a longer interval, or a rate."
             )
         self._step(1, last, singly)
@@ -214,7 +228,7 @@ class Gauge:
         self._at_max = False
         if self.at_min:
             self.at_min = False
-            self._agent.refresh_tags()
+            self._owner.refresh_tags()
         self._timer = self._agenda.at(self._agenda.now + gap / rate, lambda: self._arrive(rate))
 
     def _arrive(self, rate: float) -> None:
@@ -222,17 +236,17 @@ class Gauge:
         self._wait = self._update.interval
         self._plan()
         if not self._drains:
-            self._agent.log(Destination, attribute=self.name)
+            self._owner.log(Destination, attribute=self.name)
 
     def _move_to(self, value: float) -> None:
         was_min, was_max = self.at_min, self._at_max
         previous, self._value = self._value, value
         self.at_min, self._at_max = value == self.spec.min, value == self.spec.max
         if self.at_min != was_min:
-            self._agent.refresh_tags()
-        self._agent.log(Changed, attribute=self.name, value=value, previous=previous, max=self.spec.max)
+            self._owner.refresh_tags()
+        self._owner.log(Changed, attribute=self.name, value=value, previous=previous, max=self.spec.max)
         if self.at_min and not was_min:
-            self._agent.log(Depleted, attribute=self.name)
-            self._agent.on_depleted(self)
+            self._owner.log(Depleted, attribute=self.name)
+            self._owner.on_depleted(self)
         if self._at_max and not was_max:
-            self._agent.log(Full, attribute=self.name)
+            self._owner.log(Full, attribute=self.name)

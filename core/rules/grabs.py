@@ -1,28 +1,24 @@
 """Keeps track of which parts of a character are held. Getting up or respawning ends a grab."""
 
-from typing import TYPE_CHECKING
-
 from ..model import Character
 from ..model.grabs import Grab, ReleaseGrab
 from ..scenario import resolve_hitbox
 from .cues import Grabbed, Released
-
-if TYPE_CHECKING:
-    from .agent import Agent
+from .ledger import Ledger
 
 
 class Grabs:
-    def __init__(self, agent: "Agent") -> None:
-        self._agent = agent
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
         self._grabs: dict[str, Grab] = {}  # by hitbox. While the character stands, they wait for its fall
 
     def grab(self, event: Grab) -> None:
-        agent, agenda = self._agent, self._agent.agenda
-        if not isinstance(agent.settings, Character):
-            agenda.warn(f"{agent.name} is a prop, so it cannot be grabbed. Use a rigid body constraint.")
+        ledger, agenda = self._ledger, self._ledger.agenda
+        if not isinstance(ledger.settings, Character):
+            agenda.warn(f"{ledger.name} is a prop, so it cannot be grabbed. Use a rigid body constraint.")
             return
         self._grabs[self._body(event.hitbox)] = event
-        if agent.status.ragdoll:
+        if ledger.status.ragdoll:
             self._take_hold(event)
         else:
             # A kill on the same frame may be listed after the grab.
@@ -30,13 +26,13 @@ class Grabs:
             agenda.at(agenda.now + 0.5 / agenda.history.clock.fps, lambda: self._warn_if_standing(frame))
 
     def release(self, event: ReleaseGrab) -> None:
-        agent = self._agent
+        ledger = self._ledger
         bodies = [body for body in self._grabs if not event.hitbox or body == self._body(event.hitbox)]
         if not bodies:
-            frame = agent.agenda.history.clock.frame_at(agent.agenda.now)
-            agent.agenda.warn(
+            frame = ledger.agenda.history.clock.frame_at(ledger.agenda.now)
+            ledger.agenda.warn(
                 f"The release on frame {frame} does nothing, because no grab holds "
-                f"{event.hitbox or 'any part'} of {agent.name} then. Add a grab before it, or remove it."
+                f"{event.hitbox or 'any part'} of {ledger.name} then. Add a grab before it, or remove it."
             )
         self._let_go(bodies)
 
@@ -48,11 +44,11 @@ class Grabs:
         self._let_go(list(self._grabs))
 
     def _body(self, hitbox: str) -> str:
-        settings = self._agent.settings
+        settings = self._ledger.settings
         return (isinstance(settings, Character) and resolve_hitbox(hitbox, settings.hitboxes)) or hitbox
 
     def _take_hold(self, event: Grab) -> None:
-        self._agent.log(
+        self._ledger.log(
             Grabbed,
             hitbox=event.hitbox,
             body=self._body(event.hitbox),
@@ -64,13 +60,13 @@ class Grabs:
     def _let_go(self, bodies: list[str]) -> None:
         for body in bodies:
             event = self._grabs.pop(body)
-            if self._agent.status.ragdoll:
-                self._agent.log(Released, hitbox=event.hitbox, body=body)
+            if self._ledger.status.ragdoll:
+                self._ledger.log(Released, hitbox=event.hitbox, body=body)
 
     def _warn_if_standing(self, frame: int) -> None:
-        agent = self._agent
-        if not agent.status.ragdoll:
-            agent.agenda.warn(
-                f"{agent.name} is still animated on frame {frame}, so the grab takes hold only when it "
+        ledger = self._ledger
+        if not ledger.status.ragdoll:
+            ledger.agenda.warn(
+                f"{ledger.name} is still animated on frame {frame}, so the grab takes hold only when it "
                 "falls. Put a kill or a knockdown on that frame or before it."
             )

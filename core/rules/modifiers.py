@@ -1,39 +1,35 @@
 """Turns an owner's modifiers on and off. Only the latest repeating modifier of an attribute is on."""
 
-from typing import TYPE_CHECKING
-
 from .agenda import Timer
 from .gauge import Gauge, Update
+from .ledger import Ledger
 from .log import ModifierChanged, Reason, Rejected
-
-if TYPE_CHECKING:
-    from .agent import Agent
 
 
 class Modifiers:
-    def __init__(self, agent: "Agent") -> None:
-        self._agent = agent
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
         self._on: dict[Gauge, tuple[str, Timer | None]] = {}
 
     def turn_on(self, name: str) -> None:
-        agent, agenda = self._agent, self._agent.agenda
-        modifier = agent.settings.modifiers[name]
-        gauge = agent.gauges.get(modifier.attribute)
+        ledger, agenda = self._ledger, self._ledger.agenda
+        modifier = ledger.settings.modifiers[name]
+        gauge = ledger.gauges.get(modifier.attribute)
         if gauge is None:
             return
         if not gauge.can_afford(-modifier.amount):
-            agent.log(Rejected, reason=Reason.CANNOT_AFFORD, name=name)
+            ledger.log(Rejected, reason=Reason.CANNOT_AFFORD, name=name)
         elif modifier.interval is None:
-            agent.log(ModifierChanged, modifier=name, value=True)
+            ledger.log(ModifierChanged, modifier=name, value=True)
             gauge.write(gauge.value + modifier.amount)
-            agent.log(ModifierChanged, modifier=name, value=False)
+            ledger.log(ModifierChanged, modifier=name, value=False)
         else:
             self.release(gauge)
             timer = None
             if modifier.duration is not None:
                 timer = agenda.at(agenda.now + modifier.duration, lambda: self.release(gauge))
             self._on[gauge] = name, timer
-            agent.log(ModifierChanged, modifier=name, value=True)
+            ledger.log(ModifierChanged, modifier=name, value=True)
             gauge.take_over(Update(modifier.amount, modifier.interval, modifier.delay))
 
     def turn_off(self, name: str) -> None:
@@ -49,8 +45,8 @@ class Modifiers:
         if timer:
             timer.cancel()
         gauge.take_over(None)
-        self._agent.log(ModifierChanged, modifier=name, value=False)
+        self._ledger.log(ModifierChanged, modifier=name, value=False)
 
     def on_depleted(self, gauge: Gauge) -> None:
-        if gauge in self._on and self._agent.settings.modifiers[self._on[gauge][0]].stop_at_min:
+        if gauge in self._on and self._ledger.settings.modifiers[self._on[gauge][0]].stop_at_min:
             self.release(gauge)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,10 +9,8 @@ from ..math.transforms import smoothstep
 from ..math.vectors import Array
 from ..model import Character, Scenario
 from ..model.muscles import MuscleGroup, SetStrength
+from .agent import Agent
 from .clock import TOLERANCE, Clock
-
-if TYPE_CHECKING:
-    from .agent import Agent
 
 STANDING_STRENGTH = 0.5
 SUPPORTING = (MuscleGroup.TRUNK, MuscleGroup.LEFT_LEG, MuscleGroup.RIGHT_LEG)
@@ -45,7 +42,7 @@ def support(strengths: Strengths) -> Array:
     return strengths[MuscleGroup.BODY] * np.min([strengths[group] for group in SUPPORTING], axis=0)
 
 
-def schedule_limpness(agent: "Agent") -> None:
+def schedule_limpness(agent: Agent) -> None:
     agenda, owner = agent.agenda, agent.settings
     if not isinstance(owner, Character):
         return
