@@ -4,10 +4,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..math.vectors import UP, Array, Mask, length, unit
 
 WALKABLE = 0.7  # the least upward component of a surface's normal that a foot can stand on
+STEEPEST = 0.2  # the same, for any surface that counts as ground and not as a wall
+NO_GROUND = -1e6  # m
+MOST_PAIRS = 30_000  # of points and triangles that are tested at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +20,15 @@ class RayHit:
     point: Array
     normal: Array  # faces the ray's origin
     moving: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Ground:
+    """The surface under each of some points. Where there is none, it is level and at `NO_GROUND`."""
+
+    heights: Array
+    normals: Array
+    moving: Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +89,46 @@ class Terrain:
         first = met[distances[met].argmin()]
         normal = unit(self.normals[first]) * -np.sign(slopes[first])
         return RayHit(float(distances[first]), points[first], normal, bool(self.moving[first]))
+
+    @cached_property
+    def _from_above(self) -> tuple[NDArray[np.intp], Array]:
+        """The triangles that are ground, and for each a map from (x, y, 1) to three weights and a height."""
+        kept = np.flatnonzero(np.abs(unit(self.normals)[:, 2]) > STEEPEST)
+        corners = self.triangles[kept]
+        weights = np.linalg.inv(np.concatenate([corners[..., :2], np.ones((len(kept), 3, 1))], -1))
+        return kept, np.concatenate([weights, weights @ corners[..., 2:]], -1).transpose(2, 1, 0)
+
+    def under(self, points: Array) -> Ground:
+        """The highest surface at or below each point. The points may have any leading dimensions."""
+        flat, kept = points.reshape(-1, 3), self._from_above[0]
+        heights, found = self._highest(flat, np.arange(len(kept)))
+        normals = unit(self.normals[kept] * np.sign(self.normals[kept, 2:]))
+        return Ground(
+            heights.reshape(points.shape[:-1]),
+            np.concatenate([normals, UP[None]])[found].reshape(points.shape),
+            np.append(self.moving[kept], False)[found].reshape(points.shape[:-1]),
+        )
+
+    def _highest(self, points: Array, near: NDArray[np.intp]) -> tuple[Array, NDArray[np.intp]]:
+        """Halves the points until few enough triangles are near them."""
+        kept, maps = self._from_above
+        heights, found = np.full(len(points), NO_GROUND), np.full(len(points), -1)
+        if len(near) > 8 and len(points):
+            low, high = points[:, :2].min(0), points[:, :2].max(0)
+            lows, highs = (bound[kept[near], :2] for bound in self._bounds)
+            near = near[((lows <= high) & (highs >= low)).all(1)]
+            if len(near) > 8 and len(points) > 16 and len(near) * len(points) > MOST_PAIRS:
+                for half in np.array_split(points[:, (high - low).argmax()].argsort(kind="stable"), 2):
+                    heights[half], found[half] = self._highest(points[half], near)
+                return heights, found
+        for triangles in np.array_split(near, len(near) // 64 + 1) if len(near) else ():
+            values = maps[:, :2, triangles].swapaxes(1, 2) @ points[:, :2].T + maps[:, 2, triangles, None]
+            is_under = (values[:3].min(0) >= -1e-9) & (values[3] <= points[:, 2])
+            levels = np.where(is_under, values[3], NO_GROUND)
+            top = levels.max(0)
+            found = np.where(top > heights, triangles[levels.argmax(0)], found)
+            heights = np.maximum(heights, top)
+        return heights, found
 
     def ground(self, point: Array, above: float, below: float) -> RayHit | None:
         """The highest surface from `above` metres over the point to `below` metres under it."""
