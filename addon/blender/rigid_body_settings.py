@@ -45,10 +45,6 @@ def _joint_setting_names() -> tuple[str, ...]:
     return tuple(item.identifier for item in properties if item.type != "POINTER")
 
 
-def all_joint_settings(constraint: RigidBodyConstraint) -> Settings:
-    return tuple((name, getattr(constraint, name)) for name in _joint_setting_names())
-
-
 def joint_settings(constraint: RigidBodyConstraint) -> Settings:
     """All but the angular limits, and the springs and motors where the type has none."""
     return tuple((name, getattr(constraint, name)) for name in _used_setting_names(constraint.type))
@@ -59,6 +55,12 @@ def _used_setting_names(joint_type: str) -> tuple[str, ...]:
     unused = {"GENERIC_SPRING": ("motor",), "MOTOR": ("spring",)}.get(joint_type, ("motor", "spring"))
     left_out = ("limit_ang", *unused)
     return tuple(name for name in _joint_setting_names() if not any(word in name for word in left_out))
+
+
+@cache
+def changeable_settings(joint_type: str) -> frozenset[str]:
+    """The settings that may be written while Bullet holds a constraint of this type."""
+    return frozenset(_used_setting_names(joint_type)) - {"type", "spring_type"}
 
 
 def apply_settings(target: Any, settings: Iterable[tuple[str, object]]) -> None:

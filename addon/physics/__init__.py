@@ -1,6 +1,7 @@
 """Solves physics jobs in a private rigid body world."""
 
-from .object_pool import ObjectPool
+from io import StringIO as ObjectPool
+
 from .simulate import simulate
 
 __all__ = ["ObjectPool", "simulate"]

@@ -17,11 +17,10 @@ from ...core.math.vectors import Array, length, unit
 from ..blender.progress import checkpoint
 from .articulation import SimArticulation
 from .links import SimLink, stir_held
-from .object_pool import ObjectPool
 from .obstacles import SimObstacle
 from .overlaps import Overlaps
 from .terrain import ObstacleShape
-from .world import World
+from .world import World, private_world
 
 SUBSTEP_RATE = 240  # per second
 ITERATIONS = 20
@@ -35,19 +34,15 @@ SIGHT = 1.0  # of a character's size: how far around it its controllers see the 
 SPLITS = (1, 2, 5, 10)  # steps in a tick. Each divides its substeps, so the split does not change the fall
 
 
-def simulate(job: SimJob, pool: ObjectPool) -> SimResult:
+def simulate(job: SimJob, pool: object = None) -> SimResult:
     run = _Run(job)
     iterations = LINKED_ITERATIONS if any(each.links for each in job.inputs) else ITERATIONS
     while not run.is_over:
-        with pool.scene() as scene:
-            world = World(scene, pool, run.origin(), run.gravity(), run.step_seconds, iterations)
+        with private_world(run.origin(), run.gravity(), run.step_seconds, iterations) as world:
             run.fill(world)
-            if is_usable := world.is_usable:
-                run.start()
-                while run.tick():
-                    checkpoint()
-        if not is_usable:
-            pool.clear()
+            run.start()
+            while run.tick():
+                checkpoint()
     tracks, memories = zip(*(member.result(run.times) for member in run.members), strict=True)
     return SimResult(list(tracks), list(memories))
 

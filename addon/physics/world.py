@@ -1,39 +1,78 @@
-"""A private rigid body world that is filled from records and stepped by hand."""
+"""A private rigid body world that is filled from records and stepped by hand.
 
-from collections.abc import Sequence
+A world serves one run, and its objects go with it. Blender writes a constraint's settings into Bullet's
+constraint without checking its kind, so one that was used again as another kind would corrupt memory.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
+import bpy
 import numpy as np
-from bpy.types import Object, RigidBodyConstraint, Scene
+from bpy.types import Mesh, Object, RigidBodyConstraint
 from mathutils import Matrix
 
 from ...core.dynamics.articulation import RigidBody, Settings
 from ...core.math.vectors import Array
-from ..blender.rigid_body_settings import apply_settings
-from .object_pool import ObjectPool
+from ..blender.meshes import fill_mesh
+from ..blender.rigid_body_settings import apply_settings, changeable_settings
+from ..blender.scratch import Scratch, scratch_world
 
 FPS = 25
 LAST_FRAME = 1_000_000
+
+
+@contextmanager
+def private_world(origin: Array, gravity: Array, seconds: float, iterations: int) -> Iterator["World"]:
+    with scratch_world() as scratch:
+        world = World(scratch, origin, gravity, seconds, iterations)
+        try:
+            yield world
+        finally:
+            world.close()
 
 
 class World:
     """Takes and returns poses in world space. Internally they are relative to `origin`, for precision."""
 
     def __init__(
-        self, scene: Scene, pool: ObjectPool, origin: Array, gravity: Array, seconds: float, iterations: int
+        self, scratch: Scratch, origin: Array, gravity: Array, seconds: float, iterations: int
     ) -> None:
-        self._scene, self._pool = scene, pool
+        self._scratch, self._scene = scratch, scratch.scene
         self._origin = origin
         self._bodies: list[Object] = []
         self._held: dict[int, bytes] = {}  # the pose that each kinematic body was last carried to
-        self._constraint_count = self._frame = 0
-        scene.render.fps, scene.render.fps_base = FPS, 1
+        self._frame = 0
+        self._scene.render.fps, self._scene.render.fps_base = FPS, 1
         self.set_gravity(gravity)
-        self._world: Any = scene.rigidbody_world
+        self._world: Any = self._scene.rigidbody_world
         self._world.time_scale = seconds * FPS
         self._world.solver_iterations = iterations
         self._world.use_split_impulse = True
         self._world.point_cache.frame_end = LAST_FRAME
+
+    def close(self) -> None:
+        # Blender frees bodies first, and then reads them to free constraints. So Bullet's world is built once
+        # more without any, and from plain shapes because those are quick.
+        for item in self._world.constraints.objects:
+            item.rigid_body_constraint.object1 = None
+        for item in self._world.collection.objects:
+            item.rigid_body.collision_shape, item.rigid_body.kinematic = "SPHERE", True
+        self._scene.frame_set(1)
+        self._scene.frame_set(2)
+        # Deleting a body that is still in Bullet's world would take it out of every scene's, and corrupt them.
+        bpy.ops.rigidbody.world_remove()
+
+    def _new_object(self, mesh: Mesh | None, pose: Array) -> Any:
+        item = self._scratch.own(bpy.data.objects.new(".Deadweight", mesh))
+        item.rotation_mode, item.matrix_world = "QUATERNION", self._matrix(pose)
+        return item
+
+    def _new_mesh(self, points: Array, triangles: Any) -> Mesh:
+        mesh = self._scratch.own(bpy.data.meshes.new(".Deadweight"))
+        fill_mesh(mesh, points, triangles)
+        return mesh
 
     def _matrix(self, pose: Array) -> Matrix:
         matrix = Matrix(pose.tolist())
@@ -42,11 +81,12 @@ class World:
 
     def add_body(self, rigid_body: RigidBody, pose: Array, *, fixed: bool = False) -> int:
         """Add a body that stays where it is placed until it is let go, and return its index."""
-        item = self._pool.body(len(self._bodies), rigid_body)
-        item.matrix_world = self._matrix(pose)
-        apply_settings(
-            item.rigid_body, (("type", "PASSIVE" if fixed else "ACTIVE"), ("kinematic", not fixed))
-        )
+        item = self._new_object(self._new_mesh(rigid_body.points, rigid_body.triangles), pose)
+        self._world.collection.objects.link(item)
+        body = item.rigid_body
+        body.mesh_source, body.collision_shape, body.mass = "BASE", rigid_body.shape, rigid_body.mass
+        body.type, body.kinematic = "PASSIVE" if fixed else "ACTIVE", not fixed
+        apply_settings(body, rigid_body.settings)
         self._bodies.append(item)
         return len(self._bodies) - 1
 
@@ -54,19 +94,17 @@ class World:
         self, first: int, second: int, frame: Array, settings: Settings
     ) -> RigidBodyConstraint:
         """Join two bodies. Bullet fixes the frame in each from where they stand at `start`."""
-        constraint: Any = self._pool.constraint(self._constraint_count, settings)
-        self._constraint_count += 1
-        constraint.id_data.matrix_world = self._matrix(frame)
-        apply_settings(constraint, (("object1", self._bodies[first]), ("object2", self._bodies[second])))
+        item = self._new_object(None, frame)
+        self._world.constraints.objects.link(item)
+        constraint: RigidBodyConstraint = item.rigid_body_constraint
+        apply_settings(constraint, settings)
+        constraint.object1, constraint.object2 = self._bodies[first], self._bodies[second]
         return constraint
 
     def change_constraint(self, constraint: RigidBodyConstraint, settings: Settings) -> None:
-        self._pool.change_constraint(constraint, settings)
-
-    @property
-    def is_usable(self) -> bool:
-        """False where the pool must be cleared first. Even idle bodies of an earlier job change a fall."""
-        return self._pool.body_count == len(self._bodies) and not self._pool.is_spoiled
+        """It keeps its kind, and takes only the settings which that kind has."""
+        names = changeable_settings(constraint.type)
+        apply_settings(constraint, (each for each in settings if each[0] in names))
 
     def loosen(self, constraint: RigidBodyConstraint) -> None:
         """Keep a constraint out of the world until it is fastened."""
@@ -79,7 +117,6 @@ class World:
         constraint.type = constraint.type  # setting the type is what makes Blender tell Bullet
 
     def start(self) -> None:
-        self._pool.prepare_constraints(self._constraint_count)
         self.step(1)
         # Only an active dependency graph steps physics, and updating a view layer makes it so.
         self._scene.view_layers[0].update()

@@ -1,9 +1,8 @@
 """Works out a whole shot from a scene: its history, and the pose tracks that show it."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 
 from bpy.types import Object, Scene
 
@@ -67,12 +66,11 @@ def planned(scene: Scene) -> Iterator[SolvedShot]:
     background.wait()
     repair_scene(scene)
     scenario, objects = data.read_scene(scene), data.owners(scene)
-    with proxies_off(scene.objects), closing(physics.ObjectPool()) as pool, removing_together():
-        solver = file_falls.solver(scene, partial(physics.simulate, pool=pool))
+    with proxies_off(scene.objects), removing_together():
+        solver = file_falls.solver(scene, physics.simulate)
         with kicks_off(scene):
             dispatcher = EventDispatcher(scene, scenario, objects, solver)
             history, pose_tracks = _solve(scenario, dispatcher)
-        pool.close()  # The effects may delete rigid bodies.
         pose_tracks |= _apply(scene, dispatcher, history, pose_tracks)
         file_falls.keep(scene, solver.used, {name for name, item in objects.items() if is_baked(item)})
         context = dispatcher.scene_context
@@ -89,8 +87,8 @@ def planned(scene: Scene) -> Iterator[SolvedShot]:
 @contextmanager
 def rehearsed(scene: Scene, scenario: Scenario) -> Iterator[EventDispatcher]:
     """Solve the scene with this scenario in place of its own, and apply nothing."""
-    with proxies_off(scene.objects), closing(physics.ObjectPool()) as pool, removing_together():
-        solver = file_falls.solver(scene, partial(physics.simulate, pool=pool))
+    with proxies_off(scene.objects), removing_together():
+        solver = file_falls.solver(scene, physics.simulate)
         with kicks_off(scene):
             dispatcher = EventDispatcher(scene, scenario, data.owners(scene), solver)
             _solve(scenario, dispatcher)

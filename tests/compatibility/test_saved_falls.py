@@ -29,7 +29,7 @@ SOLVE = """
 import os, pickle, sys, bpy
 from deadweight.addon import physics
 with open(sys.argv[1], "rb") as job, open(sys.argv[2], "wb") as result:
-    pickle.dump(physics.simulate(pickle.load(job), physics.ObjectPool()), result)
+    pickle.dump(physics.simulate(pickle.load(job)), result)
 os._exit(0)
 """
 
@@ -213,8 +213,8 @@ def test_a_fall_of_this_release_survives_a_newer_solver(scene, tmp_path, monkeyp
 def test_a_job_gives_the_same_result_in_another_process(scene, tmp_path, monkeypatch, child_environment):
     solved, simulate = [], physics.simulate
 
-    def recording(job, pool):
-        solved.append((pickle.dumps(job), simulate(job, pool)))
+    def recording(job):
+        solved.append((pickle.dumps(job), simulate(job)))
         return solved[-1][1]
 
     monkeypatch.setattr(physics, "simulate", recording)

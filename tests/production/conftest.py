@@ -31,5 +31,5 @@ def guard(saved):
 def simulations(monkeypatch):
     """Grows by one for each run of the physics."""
     runs, simulate = [], physics.simulate
-    monkeypatch.setattr(physics, "simulate", lambda job, pool: runs.append(job) or simulate(job, pool))
+    monkeypatch.setattr(physics, "simulate", lambda job: runs.append(job) or simulate(job))
     return runs

@@ -20,7 +20,7 @@ def script():
     assert not state.is_outdated
     physics = hand.part("addon.physics")
     simulate, here = physics.simulate, []
-    physics.simulate = lambda job, pool: here.append(job) or simulate(job, pool=pool)
+    physics.simulate = lambda job: here.append(job) or simulate(job)
 
     old = state.plan
     with hand.part("addon.playback.session").working(scene):

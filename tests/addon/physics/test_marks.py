@@ -53,7 +53,7 @@ def test_a_marker_gives_the_place_and_the_way_that_the_head_lies():
 
 def test_a_mark_out_of_reach_gets_the_nearest_fall_within_a_bounded_search(monkeypatch):
     jobs, simulate = [], physics.simulate
-    monkeypatch.setattr(physics, "simulate", lambda job, pool: jobs.append(job) or simulate(job, pool=pool))
+    monkeypatch.setattr(physics, "simulate", lambda job: jobs.append(job) or simulate(job))
     death = die(events=[land(position=[0, 9, 0])], seconds=5)
     assert 2 < death["pelvis"][-1, 1] < 4
     (warning,) = warnings()
