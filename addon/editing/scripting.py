@@ -20,8 +20,6 @@ def scene_script(scene: Scene) -> Script:
 
 
 def _plan(scene: Scene) -> Plan:
-    # A script's edits reach the handlers only when the scene is evaluated.
-    scene.view_layers[0].update()
     keep_current(scene)
     return session(scene).plan or refresh(scene)
 

@@ -2,7 +2,6 @@
 
 import sys
 import threading
-import traceback
 from typing import Any
 
 import bpy
@@ -14,7 +13,7 @@ from ..animation.proxy_constraints import reset_driven_values
 from ..blender.progress import passing_on_interrupts
 from ..effects import hiding
 from ..workers.crew import crew
-from . import edits, fall_cache, undo
+from . import edits, fall_cache, jobs, undo
 from .background import background
 from .catching_up import catch_up
 from .session import (
@@ -26,38 +25,36 @@ from .session import (
     is_working,
     keep_current,
     keep_current_as_opened,
+    notice_edits,
     on_invalidate,
     session,
 )
 
 PAUSE = 0.15  # Seconds to wait after an edit, so that a drag is not simulated at every mouse move.
 POLL = 0.05  # Seconds between looks at the worker.
-HANDLER_DEPTH = 3  # The calls of our own that lead to `_is_artist_scrubbing`.
+
+
+def _is_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
+
+
+def _is_rendering() -> bool:
+    """A render from a window reads the file's data on another thread, so none may be changed."""
+    app: Any = bpy.app
+    return not app.background and app.is_job_running("RENDER")
 
 
 def _may_write() -> bool:
-    """Tell whether data may be changed now. A render from a window reads it on another thread."""
-    if is_working() or threading.current_thread() is not threading.main_thread():
+    return _is_main_thread() and not (is_working() or _is_rendering())
+
+
+def _is_artist_changing_frame() -> bool:
+    """Among the frame changes that no script makes, tell the artist's from an operator's."""
+    if bpy.app.background or any(name.startswith("RENDER_") for name in _modal_operators()):
         return False
-    app: Any = bpy.app
-    return app.background or not app.is_job_running("RENDER")
-
-
-def _notice_edits(scene: Scene) -> None:
-    """Catch a script's edit that is followed at once by a frame change, which `after_edit` never sees."""
-    known = session(scene).inventory
-    if any(edits.pending_may_matter(scene, layer.depsgraph, known) for layer in scene.view_layers):
-        invalidate()
-
-
-def _is_artist_scrubbing() -> bool:
-    """Tell a frame change by the artist from one by a script, an exporter or a viewport render."""
-    if bpy.app.background:
-        return False
-    # Blender calls a handler with no Python code beneath it, unless a script set it off.
-    if len(list(traceback.walk_stack(sys._getframe()))) > HANDLER_DEPTH:
-        return False
-    return not any(name.startswith(("RENDER_", "WM_OT_alembic", "WM_OT_usd")) for name in _modal_operators())
+    screen = bpy.context.screen
+    # Blender changes the frame for the artist between operators, when no editor is active.
+    return bpy.context.area is None or bool(screen and screen.is_animation_playing)
 
 
 def _modal_operators() -> list[str]:
@@ -65,20 +62,32 @@ def _modal_operators() -> list[str]:
     return [each.bl_idname for window in windows for each in window.modal_operators if each]
 
 
-def before_frame(scene: Scene, *_: Any, must_wait: bool = False) -> None:
-    if not is_idle(scene) and _may_write():
-        _notice_edits(scene)
-        if not is_stale(scene):
-            return
-        if must_wait or not _is_artist_scrubbing():
-            keep_current(scene)
-        elif not timers.is_registered(_catch_up):
+def before_frame(scene: Scene, *_: Any) -> None:
+    """Only the artist is shown an outdated fall. Scripts, exporters and bakes wait for the new one."""
+    # Blender tells a handler nothing of who changed the frame. Only a script has Python code calling it.
+    _before_frame(scene, sys._getframe().f_back is not None)
+
+
+@passing_on_interrupts
+def _before_frame(scene: Scene, is_from_script: bool) -> None:
+    if is_idle(scene) or _is_rendering():
+        return
+    if not _is_main_thread():
+        if is_stale(scene):
+            jobs.wait_for_falls(scene)
+    elif is_from_script or not _is_artist_changing_frame():
+        keep_current(scene)
+    else:
+        notice_edits(scene)
+        if not is_working() and is_stale(scene) and not timers.is_registered(_catch_up):
             _schedule()
 
 
 def before_render(scene: Scene, *_: Any) -> None:
-    if _may_write():
-        _notice_edits(scene)
+    if not _is_main_thread():
+        if not is_idle(scene):
+            jobs.wait_for_falls(scene)
+    elif _may_write():
         (keep_current_as_opened if bpy.app.background else keep_current)(scene)
 
 
@@ -96,7 +105,8 @@ def before_save(*_: Any) -> None:
     # The open scene goes last, so a character that several scenes share keeps that scene's fall.
     for scene in sorted(bpy.data.scenes, key=lambda scene: scene == bpy.context.scene):
         if not scene.library:
-            before_frame(scene, must_wait=True)
+            if _may_write() and not is_idle(scene):
+                keep_current(scene)
             fall_cache.file_falls.pack(scene)
     for item in bpy.data.objects:
         if item.override_library and not item.library:
@@ -136,7 +146,7 @@ def after_undo(*_: Any) -> None:
 
 
 def _schedule() -> None:
-    if bpy.app.background or threading.current_thread() is not threading.main_thread():
+    if bpy.app.background or not _is_main_thread():
         return
     if timers.is_registered(_catch_up):
         timers.unregister(_catch_up)
@@ -167,7 +177,6 @@ def catch_up_soon(scene: Scene) -> None:
 
 
 _CALLBACKS: tuple[tuple[Any, Any], ...] = (
-    (handlers.frame_change_pre, before_frame),
     (handlers.render_init, before_render),
     (handlers.depsgraph_update_post, after_edit),
     (handlers.save_pre, before_save),
@@ -183,6 +192,7 @@ _CALLBACKS: tuple[tuple[Any, Any], ...] = (
     (handlers.redo_post, after_undo),
 )
 _HANDLERS = [(callbacks, passing_on_interrupts(callback)) for callbacks, callback in _CALLBACKS]
+_HANDLERS.append((handlers.frame_change_pre, before_frame))
 
 
 def register() -> None:
@@ -190,6 +200,7 @@ def register() -> None:
         # Ours run first, so that other add-ons' changes on every frame are not mistaken for edits.
         callbacks.insert(0, handlers.persistent(callback))
     on_invalidate.append(_schedule)
+    jobs.register()
     _adopt_old_falls()
     _schedule()
 
@@ -199,6 +210,7 @@ def unregister() -> None:
         if callback in callbacks:
             callbacks.remove(callback)
     on_invalidate.remove(_schedule)
+    jobs.unregister()
     if timers.is_registered(_catch_up):
         timers.unregister(_catch_up)
     forget_all()

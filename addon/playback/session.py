@@ -19,7 +19,7 @@ from ..blender.generated import has_built, is_baked, proxy_of, role
 from ..pipeline.environment import unkeyed_values
 from . import undo
 from .background import background
-from .edits import Inventory, take_inventory
+from .edits import Inventory, pending_may_matter, take_inventory
 from .fall_cache import file_falls
 from .plan import Plan, planned
 
@@ -82,9 +82,9 @@ def is_working() -> bool:
 @contextmanager
 def working(scene: Scene) -> Iterator[None]:
     """Pause our handlers for the block, so that our own changes do not count as edits."""
+    _evaluate(scene)  # Earlier edits are the artist's, and the handlers must still see them.
     _work.append(scene)
     try:
-        _evaluate(scene)
         yield
     finally:
         try:
@@ -204,8 +204,17 @@ def is_set_up(scene: Scene) -> bool:
     return any(ours) or effects.has_effects(scene)
 
 
+def notice_edits(scene: Scene) -> None:
+    """Catch a script's edits that have not been evaluated yet, which no handler has seen."""
+    known = session(scene).inventory
+    pending = (pending_may_matter(scene, layer.depsgraph, known) for layer in scene.view_layers)
+    if not is_working() and any(pending):
+        invalidate()
+
+
 def keep_current(scene: Scene) -> None:
     """Refresh if anything has changed. A fault is noted for the panel, and not retried until an edit."""
+    notice_edits(scene)
     if is_working() or not is_stale(scene):
         return
     state = session(scene)

@@ -114,6 +114,21 @@ def renders():
         assert not pictures.differ(baked, FOLDER / "still.png")
 
 
+def render_after_an_edit():
+    """The render begins while the fall is still being solved, and then after that has been cancelled."""
+    scene = bpy.context.scene
+    hit = data.scene_data(scene).events[0].details
+    for direction, is_cancelled in (((-1, 0, 0), False), ((0, -1, 0), True)):
+        before = pictures.render(FOLDER / "before.png")
+        hit.direction = direction
+        if is_cancelled:
+            yield from until(lambda: playback.session(scene).is_outdated)
+            bpy.ops.deadweight.cancel_solving()
+        yield from rendered(FOLDER / "edited.png", write_still=True)
+        assert pictures.differ(before, FOLDER / "edited.png")
+        assert not pictures.differ(pictures.render(FOLDER / "after.png"), FOLDER / "edited.png")
+
+
 def cancelled_render():
     scene = bpy.context.scene
     before = yield from settled()
@@ -144,7 +159,7 @@ def two_windows():
 
 
 def checks():
-    for check in (undo_and_redo, renders, cancelled_render, two_windows):
+    for check in (undo_and_redo, renders, render_after_an_edit, cancelled_render, two_windows):
         yield from check()
         print("passed:", check.__name__, flush=True)
 

@@ -7,6 +7,7 @@ from deadweight.addon.blender.compat import fcurves
 from deadweight.addon.blender.generated import Role, built
 from deadweight.addon.rig.floor import find_floor
 from deadweight.addon.rig.mounts import ragdoll_objects
+from deadweight.addon.views.checking import run_check
 from tests.shots import character, kill
 
 
@@ -114,6 +115,20 @@ def test_an_edit_to_a_disabled_ragdoll_is_noticed_among_unrelated_ones(scene, re
     if planned_since:
         playback.refresh(scene)
     assert replans(UNRELATED["move the camera"], _weigh_a_body)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda scene, folder: api.export_ragdolls(scene, folder / "out"),
+        lambda scene, _: api.snapshot(scene, 5),
+        lambda scene, _: api.script(scene),
+        lambda scene, _: run_check(scene, _named("Guard")),
+    ],
+    ids=["ragdoll export", "snapshot", "script", "check"],
+)
+def test_no_call_swallows_the_edit_before_it(replans, tmp_path, call):
+    assert replans(lambda _: _shift(_named("Guard")), lambda scene: call(scene, tmp_path))
 
 
 def test_data_that_is_edited_and_then_deleted_is_not_read(scene, replans):
