@@ -12,7 +12,8 @@ from importlib import import_module
 from typing import Any
 
 from ...core.errors import InputError
-from .local import POLL_SECONDS, LocalPool, WorkerError
+from ..workers.pool import POLL_SECONDS, WorkerError
+from .local import LocalPool
 
 CONNECT_SECONDS = 15
 NO_WORKER_SECONDS = 30
@@ -31,8 +32,9 @@ def perform(shot: bytes, task: str) -> bytes:
     future = pool.submit(shot, task)
     while not future.done():
         time.sleep(POLL_SECONDS)
-        pool.check()
-    return future.result()
+        pool.poll()
+    clips: bytes = future.result()
+    return clips
 
 
 def _check_online_access() -> None:
@@ -124,7 +126,7 @@ class ClusterPool:
             else:
                 result.set_exception((InputError if reply[0] else WorkerError)(reply[1]))
 
-    def check(self) -> None:
+    def poll(self) -> None:
         """Raise `WorkerError` if the cluster cannot finish the clips. Dask itself would wait for ever."""
         if time.monotonic() < self._checked_at + CHECK_SECONDS:
             return

@@ -12,7 +12,7 @@ from ...core.model import Scenario
 from ...core.scenario import parse_scenario
 from ...core.scenario.write import dump_record
 from ..headless.sources import Source, as_scene
-from ..workers.process import core_count
+from ..workers.pool import core_count
 from .cluster import ClusterPool
 from .local import LocalPool
 from .order import Order, Progress

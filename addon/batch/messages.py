@@ -2,6 +2,7 @@
 
 import io
 import json
+import tempfile
 import zipfile
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -30,9 +31,9 @@ def pack_shot(blend: Path, keyer: Keyer) -> bytes:
 
 
 def unpack_shot(path: Path) -> tuple[Path, Keyer]:
-    """Extract the .blend file into the folder of `path`, and read the keyer."""
+    """Extract the .blend file into the worker's own temporary folder, and read the keyer."""
     with zipfile.ZipFile(path) as archive:
-        blend = Path(archive.extract("shot.blend", path.parent))
+        blend = Path(archive.extract("shot.blend", tempfile.gettempdir()))
         return blend, Keyer.unpack(archive.read("keyer.json").decode())
 
 

@@ -19,7 +19,7 @@ from ...core.names import normalized
 from ...core.pictures import DARK, RED, Picture, grid, numbered, png
 from ..blender.progress import raise_if_stopped, stoppable
 from ..io.outputs import CLIP_FILES, check_outputs, claimed, leftover_warnings, write_claimed
-from .local import POLL_SECONDS
+from ..workers.pool import POLL_SECONDS
 from .manifest import describe_batch, describe_hit, describe_motion
 from .messages import ClipResult, unpack_results
 from .order import Order, Progress
@@ -33,7 +33,7 @@ LAST_POSE = 0.5  # The movie holds each clip's last pose for this many seconds.
 
 class Pool(Protocol):
     def submit(self, shot: bytes, task: str) -> Future[bytes]: ...
-    def check(self) -> None: ...
+    def poll(self) -> None: ...
     def close(self) -> None: ...
 
 
@@ -41,7 +41,7 @@ def _finished(pool: Pool, futures: Collection[Future[bytes]], patience: float) -
     """Poll the pool until a clip is finished, for at most `patience` seconds."""
     deadline = time.monotonic() + patience
     while True:
-        pool.check()
+        pool.poll()
         done = [future for future in futures if future.done()]
         if done or time.monotonic() >= deadline:
             return done

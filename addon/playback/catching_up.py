@@ -7,8 +7,9 @@ from bpy.types import Scene
 
 from ...core.saved.cache import SavedResult, Unsolved
 from ..blender.progress import watched
-from ..workers.serving import Cancelled
-from .background import POLL, PROGRESS, background
+from ..workers.pool import POLL_SECONDS, workers
+from ..workers.serve import Stopped, report
+from .background import background
 from .copies import ShotCopy
 from .fall_cache import file_falls
 from .plan import planned
@@ -23,7 +24,7 @@ def catch_up(scene: Scene) -> bool:
     background.cancel_unless(scene, edit)
     is_solved = background.collect() == (scene.session_uid, edit)
     if state.plan:
-        background.warm()
+        workers.start()
     if not is_stale(scene) or state.given_up == edit:
         return background.is_busy
     if background.is_busy:
@@ -57,7 +58,7 @@ def solved_meanwhile(scene: Scene) -> Iterator[float]:
 def _progress() -> Iterator[float]:
     while background.is_busy:
         yield 0.9 * background.share()
-        time.sleep(POLL)
+        time.sleep(POLL_SECONDS)
         background.collect()
 
 
@@ -72,14 +73,14 @@ def solve_copy(copy: ShotCopy) -> list[SavedResult]:
     scene = copy.open()
     reported = -1.0
 
-    def report() -> None:
+    def report_changes() -> None:
         nonlocal reported
         if (share := file_falls.share_solved(len(copy.known))) != reported:
-            copy.path.with_name(PROGRESS).write_text(str(reported := share))
+            report(reported := share)
 
     try:
-        with watched(report), working(scene), planned(scene):
+        with watched(report_changes), working(scene), planned(scene):
             pass
-    except Cancelled:
+    except Stopped:
         pass
     return copy.new_falls()

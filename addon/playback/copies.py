@@ -9,7 +9,6 @@ from bpy.types import Scene
 
 from ...core.saved.cache import SavedResult
 from ..io.blend_files import open_scene
-from ..workers.crew import worker_pool
 from ..workers.process import PACKAGE
 from .fall_cache import file_falls
 
@@ -34,7 +33,6 @@ class ShotCopy:
     def open(self) -> Scene:
         """Replace a worker's open file with the copy."""
         import_module(PACKAGE).register()
-        worker_pool.close()
         open_scene(self.path)
         file_falls.learn(self.known)
         return bpy.data.scenes[self.scene]

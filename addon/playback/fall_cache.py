@@ -10,7 +10,8 @@ from ...core.dynamics.job import SOLVER_VERSION, SimJob, SimResult
 from ...core.saved import storage
 from ...core.saved.cache import CachedSolver, ResultCache, SavedResult
 from ...core.saved.release_1 import FirstReleaseFalls
-from ..workers.crew import crew
+from ..physics import simulate as simulate_job
+from ..workers.pool import workers
 
 SAVED = "deadweight_falls"
 
@@ -54,7 +55,7 @@ class FileFalls:
 
     def solver(self, scene: Scene, simulate: Callable[[SimJob], SimResult]) -> CachedSolver:
         """Return a solver for one pass over the shot, which knows the falls saved with the scene."""
-        together = partial(crew.solve, here=simulate)
+        together = partial(workers.map, here=simulate, there=lambda job: (simulate_job, job))
         found = storage.unpack(scene[SAVED]) if scene.get(SAVED) else []
         drop_packed(scene)
         if isinstance(found, FirstReleaseFalls):
@@ -63,7 +64,7 @@ class FileFalls:
             self._cache.add(result)
         self._to_save.setdefault(scene.session_uid, []).extend(found)
         self._last_solver = CachedSolver(
-            self._cache, None if self._only_saved else together, width=crew.width
+            self._cache, None if self._only_saved else together, width=workers.width
         )
         return self._last_solver
 

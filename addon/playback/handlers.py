@@ -12,7 +12,6 @@ from .. import data
 from ..animation.proxy_constraints import reset_driven_values
 from ..blender.progress import passing_on_interrupts
 from ..effects import hiding
-from ..workers.crew import crew
 from . import edits, fall_cache, jobs, undo
 from .background import background
 from .catching_up import catch_up
@@ -215,4 +214,3 @@ def unregister() -> None:
         timers.unregister(_catch_up)
     forget_all()
     background.close()
-    crew.close()

@@ -22,7 +22,7 @@ from ..playback.copies import ShotCopy
 from ..playback.fall_cache import file_falls
 from ..playback.plan import rehearsed
 from ..playback.session import working
-from ..workers.crew import crew
+from ..workers.pool import workers
 from .choosing import take_events
 from .finding import end_of
 
@@ -73,7 +73,7 @@ def trying_takes(
     numbers = [(first + tried) % LAST_TAKE + 1 for tried in range(TRIES * count)]
     while numbers and (lacking := count - len(chosen)):
         yield max(len(chosen) / count, 1 - len(numbers) / (TRIES * count))
-        width = min(crew.width(lacking), lacking)
+        width = min(workers.width(lacking), lacking)
         for take in _previews(scene, plan, fall, numbers[:width]):
             (chosen if novelty(take) >= DISTINCT else passed_over).append(take)
         numbers = numbers[width:]
@@ -115,7 +115,7 @@ def _previews(scene: Scene, plan: Plan, fall: DirectedFall, numbers: list[int]) 
             TemporaryDirectory(prefix="deadweight-", ignore_cleanup_errors=True) as folder,
         ):
             copy = ShotCopy.write(scene, Path(folder))
-            solved = crew.share(
+            solved = workers.map(
                 numbers, here, lambda each: (rehearse_copy, copy, _with_take(plan, fall, each))
             )
             file_falls.learn(result for results in solved for result in results)
@@ -125,7 +125,7 @@ def _previews(scene: Scene, plan: Plan, fall: DirectedFall, numbers: list[int]) 
 def rehearse_copy(copy: ShotCopy, scenario: Scenario) -> list[SavedResult]:
     """What a worker runs."""
     scene = copy.open()
-    with crew.taken(), working(scene), rehearsed(scene, scenario):
+    with workers.not_sharing(), working(scene), rehearsed(scene, scenario):
         return copy.new_falls()
 
 

@@ -1,1 +1,1 @@
-"""Background Blender processes that solve physics for this one."""
+"""Background Blender processes that work for this one."""

@@ -20,8 +20,8 @@ if __name__ == "__main__":
         spec.loader.exec_module(package)
         __path__, __getattr__ = package.__path__, partial(getattr, package)
         import_module(".addon.headless.blender", __name__).load_blender()
-        import_module(".addon.workers.serving", __name__).serve()
+        import_module(".addon.workers.serve", __name__).serve()
     except BaseException:  # noqa: BLE001 - the exit below must be reached
         traceback.print_exc()
         sys.stderr.flush()
-    os._exit(0)  # bpy can hang or crash while the interpreter shuts down.
+    os._exit(1)  # bpy can hang or crash while the interpreter shuts down.

@@ -1,41 +1,27 @@
-"""One warm worker process, which calls a function of ours at a time.
+"""One worker process, and the messages to and from it.
 
-Blender does not support threads that outlive a script. So nothing here waits: a call and its answer are files
-in a private folder, and the caller polls.
+Blender does not support threads that outlive a script, so the caller never waits. A message is a file in the
+worker's folder. The caller looks for the worker's files, and announces its own through a pipe.
 """
 
 import io
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+import time
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ...core.errors import InputError
-
-CORES_VARIABLE = "DEADWEIGHT_CORES"
-MOST_CORES = 8  # each worker takes a few hundred megabytes
-FOLDER_VARIABLE = "DEADWEIGHT_SOLVER_FOLDER"
-CALL, ANSWER, READY, CANCEL = "call", "answer", "ready", "cancel"
+FOLDER_VARIABLE = "DEADWEIGHT_WORKER_FOLDER"
+CALL, REPLY, STOP, QUIT = "call", "reply", "stop", "quit"  # to a worker
+READY, OUTPUT, PROGRESS, QUESTION, ANSWER = "ready", "output", "progress", "question", "answer"  # from it
+NO_ROOM = 74  # the exit status of a worker that cannot write to its folder
 PACKAGE = __name__.rsplit(".", 3)[0]
-
-
-class WorkerFailedError(Exception):
-    """The worker died, or the function raised. The caller then does the work itself."""
-
-
-def core_count() -> int:
-    """How many processes may solve at once."""
-    if text := os.environ.get(CORES_VARIABLE):
-        if not text.isdecimal() or not int(text):
-            raise InputError(f"{CORES_VARIABLE}: must be a whole number from 1 up, not {text!r}.")
-        return int(text)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores, MOST_CORES)
 
 
 def script_command(script: Path) -> list[str]:
@@ -67,71 +53,54 @@ def take_message(path: Path) -> Any:
     return Reader(io.BytesIO(content)).load()
 
 
-class SolverProcess:
+class Worker:
     """Raises `OSError` where no process can be started. The worker ends when this process does."""
 
-    def __init__(self) -> None:
-        self._folder = tempfile.TemporaryDirectory(prefix="deadweight-", ignore_cleanup_errors=True)
-        self.folder = Path(self._folder.name)
-        self.is_busy = False
-        variables = dict.fromkeys(("TMPDIR", "TEMP", "TMP", FOLDER_VARIABLE), self._folder.name)
+    def __init__(self, parent_folder: Path, variables: Mapping[str, str]) -> None:
+        self.folder = Path(tempfile.mkdtemp(dir=parent_folder))
+        self.heard_at, self._heard = time.monotonic(), 0
+        folders = dict.fromkeys(("TMPDIR", "TEMP", "TMP", FOLDER_VARIABLE), str(self.folder))
         flags = 0
         if sys.platform == "win32":
             flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
-        self._process = subprocess.Popen(
-            script_command(Path(__file__).with_name("boot.py")),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            env={"OPENBLAS_NUM_THREADS": "1"} | dict(os.environ) | variables,
-            start_new_session=True,
-            creationflags=flags,
-        )
+        with (self.folder / OUTPUT).open("ab") as output:
+            self.process = subprocess.Popen(
+                script_command(Path(__file__).with_name("boot.py")),
+                bufsize=0,
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=output,
+                env={"OPENBLAS_NUM_THREADS": "1", **os.environ, **variables, **folders},
+                start_new_session=True,
+                creationflags=flags,
+            )
 
-    @property
-    def pid(self) -> int:
-        return self._process.pid
+    def has(self, name: str) -> bool:
+        return (self.folder / name).exists()
 
-    @property
-    def is_alive(self) -> bool:
-        return self._process.poll() is None
+    def send(self, name: str, *content: object) -> None:
+        if content:
+            write_message(self.folder / name, content)
+        self.heard_at = time.monotonic()
+        with suppress(OSError):  # The pool notices a worker that has died.
+            assert self.process.stdin
+            self.process.stdin.write(f"{name}\n".encode())
 
-    @property
-    def is_ready(self) -> bool:
-        """Whether it has finished loading Blender. A call may be sent before that."""
-        return (self.folder / READY).exists()
-
-    def call(self, function: Callable[..., object], *arguments: object) -> None:
-        (self.folder / CANCEL).unlink(missing_ok=True)
-        write_message(self.folder / CALL, (function, arguments))
-        self.is_busy = True
-        with suppress(OSError):  # `answer` reports a worker that has died
-            assert self._process.stdin
-            self._process.stdin.write(b"\n")
-            self._process.stdin.flush()
-
-    def cancel(self) -> None:
-        """Ask the function to stop at its next checkpoint. An answer still follows."""
+    def silent_seconds(self) -> float:
+        """The time since it last printed something or passed a checkpoint."""
         with suppress(OSError):
-            (self.folder / CANCEL).touch()
+            if (stamp := (self.folder / OUTPUT).stat().st_mtime_ns) != self._heard:
+                self.heard_at, self._heard = time.monotonic(), stamp
+        return time.monotonic() - self.heard_at
 
-    def answer(self) -> Any:
-        """What the function returned, or None while it runs. Raises `WorkerFailedError`."""
-        is_alive = self.is_alive
-        if not (self.folder / ANSWER).exists():
-            if is_alive:
-                return None
-            raise WorkerFailedError(f"The worker ended with status {self._process.returncode}.")
-        self.is_busy = False
-        value, fault = take_message(self.folder / ANSWER)
-        if fault:
-            raise WorkerFailedError(fault)
-        return value
+    def last_output(self) -> str:
+        with suppress(OSError):
+            text = (self.folder / OUTPUT).read_text(encoding="utf-8", errors="replace")
+            return text.strip().rpartition("\n")[2].strip()[:300]
+        return ""
 
     def close(self) -> None:
-        self._process.kill()
-        self._process.wait()
-        with suppress(OSError):
-            assert self._process.stdin
-            self._process.stdin.close()
-        self._folder.cleanup()
+        self.send(QUIT)  # On Windows, `kill` may reach only the launcher of a virtual environment.
+        self.process.kill()
+        self.process.communicate()
+        shutil.rmtree(self.folder, ignore_errors=True)

@@ -16,7 +16,7 @@ class OwnProcessPool:
         self._waiting.append((Future(), shot, task))
         return self._waiting[-1][0]
 
-    def check(self):
+    def poll(self):
         if self._waiting:
             future, shot, task = self._waiting.pop(0)
             self._shot.write_bytes(shot)

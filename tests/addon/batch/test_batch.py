@@ -6,8 +6,8 @@ import bpy
 import pytest
 
 from deadweight import api
-from deadweight.addon.batch import local
 from deadweight.addon.cli import main
+from deadweight.addon.workers import process
 from tests.production import shot
 
 SHOT = {
@@ -50,19 +50,19 @@ def test_the_manifest_describes_clips_that_differ(alone):
 
 @pytest.mark.slow
 def test_killed_workers_and_an_interruption_change_no_byte(alone, tmp_path, monkeypatch, request):
-    start, asked = local._Process.start, []
+    start, asked = process.Worker.send, []
 
-    def dying_at_first(process, *request):
+    def dying_at_first(worker, *request):
         asked.append(request)
         if len(asked) == 1:
-            os.kill(process.solver.pid, signal.SIGTERM)
-        return start(process, *request)
+            os.kill(worker.process.pid, signal.SIGTERM)
+        return start(worker, *request)
 
     def interrupt(progress):
         if progress.done:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(local._Process, "start", dying_at_first)
+    monkeypatch.setattr(process.Worker, "send", dying_at_first)
     with pytest.raises(KeyboardInterrupt):
         api.batch(SHOT, tmp_path, jobs=2, progress=interrupt, **FBX)
     assert len(contents(tmp_path)) == 1

@@ -12,9 +12,10 @@ from contextlib import closing
 
 import pytest
 
-from deadweight.addon.batch import cluster, local
-from deadweight.addon.batch.local import LocalPool, WorkerError
+from deadweight.addon.batch import cluster
+from deadweight.addon.batch.local import LocalPool
 from deadweight.addon.workers import process
+from deadweight.addon.workers.pool import TIMEOUT_VARIABLE, WorkerError
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs SIGSTOP")
 
@@ -22,7 +23,7 @@ posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs SIGSTOP")
 def outcome(pool):
     future = pool.submit(b"shot", "task")
     while not wait([future], 0.05).done:
-        pool.check()
+        pool.poll()
     return future.result()
 
 
@@ -31,7 +32,6 @@ def faulty_worker(tmp_path, monkeypatch, fault):
     script, tries = tmp_path / "worker.py", tmp_path / "tries"
     script.write_text(
         "import os, time\ninput()\n"
-        f"os.dup2(os.open(os.environ['TMPDIR'] + '/{local.OUTPUT}', os.O_WRONLY | os.O_CREAT), 2)\n"
         f"log = open({str(tries)!r}, 'a')\n"
         "print(*map(os.environ.get, ('TMPDIR', 'TEMP', 'TMP')), file=log, flush=True)\n"
         f"{fault}\n"
@@ -48,7 +48,7 @@ def fails_in_one_line(pool, words):
 
 def test_a_hung_worker_is_replaced_twice_and_its_temporary_folder_removed(tmp_path, monkeypatch):
     tries = faulty_worker(tmp_path, monkeypatch, "time.sleep(600)")
-    monkeypatch.setenv(local.HUNG_VARIABLE, "1.5")
+    monkeypatch.setenv(TIMEOUT_VARIABLE, "1.5")
     fails_in_one_line(LocalPool(1), "3 workers.*hung")
     folders = [set(line.split()) for line in tries.read_text().splitlines()]
     assert [len(each) for each in folders] == [1, 1, 1]
@@ -65,7 +65,7 @@ def test_local_workers_are_watched_without_threads(tmp_path, monkeypatch):
     before = set(threading.enumerate())
     with closing(LocalPool(2)) as pool:
         future = pool.submit(b"shot", "task")
-        pool.check()
+        pool.poll()
         assert set(threading.enumerate()) <= before
     assert future.cancelled()
 

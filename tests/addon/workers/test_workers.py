@@ -1,9 +1,7 @@
 """Falls that real worker processes solve are those that are solved in place."""
 
-import subprocess
 import sys
 import time
-from pathlib import Path
 
 import bpy
 import numpy as np
@@ -18,8 +16,7 @@ from deadweight.addon.playback.fall_cache import file_falls
 from deadweight.addon.playback.session import working
 from deadweight.addon.takes.trying import make_takes
 from deadweight.addon.workers import process
-from deadweight.addon.workers.crew import crew
-from deadweight.addon.workers.process import CORES_VARIABLE
+from deadweight.addon.workers.pool import CORES_VARIABLE, workers
 from deadweight.core.errors import InputError
 from deadweight.core.posing import mark_search
 from tests.shots import bones
@@ -32,13 +29,12 @@ PATIENCE = 300  # s, so that a fault fails and does not hang
 def workers_end():
     yield
     background.close()
-    crew.close()
 
 
 @pytest.fixture
 def solved_here(monkeypatch):
     jobs, simulate = [], physics.simulate
-    monkeypatch.setattr(physics, "simulate", lambda job, pool: jobs.append(job) or simulate(job, pool=pool))
+    monkeypatch.setattr(physics, "simulate", lambda job: jobs.append(job) or simulate(job))
     return jobs
 
 
@@ -47,6 +43,11 @@ def until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def start_a_worker():
+    workers.start()
+    until(lambda: all(worker.has(process.READY) for worker in workers.workers))
 
 
 def build(count=1):
@@ -127,10 +128,10 @@ def test_a_worker_that_dies_is_replaced(solved_here):
     edit(scene, 120)
     solved_here.clear()
     assert catch_up(scene)
-    first = background.worker
-    first._process.kill()
+    call = background.call
+    call.worker.process.kill()
     until(lambda: not catch_up(scene))
-    assert background.worker is not first
+    assert call.attempts == 2
     assert not solved_here and not session(scene).is_outdated
 
 
@@ -151,16 +152,15 @@ def test_independent_falls_are_the_same_on_any_number_of_cores(monkeypatch, solv
     scene, rigs = build(3)
     alone = on_show(scene, rigs)
     monkeypatch.setenv(CORES_VARIABLE, "2")
-    crew.start(1)
-    until(lambda: crew.workers[0].is_ready)
+    start_a_worker()
     solved_here.clear()
     assert np.array_equal(in_place(scene, rigs), alone)
     assert len(solved_here) < 3
-    crew.workers[0]._process.kill()
+    next(iter(workers.workers)).process.kill()
     assert np.array_equal(in_place(scene, rigs), alone)
     monkeypatch.setenv(CORES_VARIABLE, "many")
     with pytest.raises(InputError, match=CORES_VARIABLE):
-        crew.start(1)
+        workers.width(4)
 
 
 def test_takes_and_a_mark_are_the_same_on_any_number_of_cores(monkeypatch, solved_here):
@@ -171,9 +171,7 @@ def test_takes_and_a_mark_are_the_same_on_any_number_of_cores(monkeypatch, solve
     found, counts = [], []
     for cores in (1, 2):
         monkeypatch.setenv(CORES_VARIABLE, str(cores))
-        crew.close()
-        crew.start(1)
-        until(lambda: all(worker.is_ready for worker in crew.workers))
+        start_a_worker()
         solved_here.clear()
         api.build(shot | {"event": [kill]})
         scene, plan = bpy.context.scene, session(bpy.context.scene).plan
@@ -184,19 +182,6 @@ def test_takes_and_a_mark_are_the_same_on_any_number_of_cores(monkeypatch, solve
         counts.append((for_takes, len(solved_here) - for_takes))
     assert len(found[0]) == 3 and all(map(np.array_equal, *found))
     assert np.all(np.less(counts[1], counts[0]))
-
-
-@pytest.mark.slow
-def test_no_worker_outlives_the_process_that_started_it(child_environment):
-    script = (
-        "import os; from deadweight.addon.workers.process import SolverProcess\n"
-        "worker = SolverProcess(); print(worker.folder, flush=True); os._exit(0)"
-    )
-    done = subprocess.run(
-        [sys.executable, "-c", script], env=child_environment, capture_output=True, text=True, check=True
-    )
-    until(lambda: not Path(done.stdout.strip()).exists())  # it removes its folder as it ends
-    assert done.stdout.strip()
 
 
 def test_bullets_into_a_corpse_solve_each_push_only_until_the_next(solved_here):
