@@ -18,7 +18,7 @@ _PATTERNS = {
         "leg": r"(?:up|upper|lower)?leg|thigh|shin|calf|foot|knee",
         "tail": r"(?<!pony )(?<!twin )(?<!coat )tail",
         "wing": r"wing",
-        "helper": r"twist|roll|share|ik|pole|target|end|nub",
+        "helper": r"twist|roll|share|ik|pole|target|end|nub|\w*捩\w*",
         "dressing": r"hair|skirt|cape|cloak|coat|cloth|dress|scarf|sleeve|ribbon|ponytail|ear|breast|bust"
         r"|weapon|sword|shield|gun|prop",
         "left": r"l|left",
@@ -27,15 +27,17 @@ _PATTERNS = {
 }
 
 
-@lru_cache(maxsize=4096)
-def _words(name: str) -> str:
-    return " ".join(_WORDS.findall(name.rpartition(":")[2])).lower()
+@lru_cache(maxsize=8192)
+def name_words(name: str) -> str:
+    """A bone's or a shape key's name as lower-case words, with any text in another script kept."""
+    name = name.rpartition(":")[2]
+    return " ".join([*_WORDS.findall(name), *re.findall(r"[^\x00-\x7f]+", name)]).lower()
 
 
 def suggests(name: str, role: str) -> bool:
-    return _PATTERNS[role].search(_words(name)) is not None
+    return _PATTERNS[role].search(name_words(name)) is not None
 
 
 def is_numbered_alike(first: str, second: str) -> bool:
     """Whether two names differ only in their numbers, like `upperleg01` and `upperleg02`."""
-    return _words(first) == _words(second) and len(_words(first)) > 2
+    return name_words(first) == name_words(second) and len(name_words(first)) > 2

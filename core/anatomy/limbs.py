@@ -26,6 +26,9 @@ class Line:
     bends: list[float]  # degrees
     aside: list[float]  # distance from the midplane
     inward: list[float]  # `along`, minus the distance travelled away from the midplane
+    is_bare: list[bool]  # per bone: it moves none of the body's skin
+    is_block: list[bool]
+    trunk_width: float  # from the midplane to the side of the skin that the limb grows from, or 0
 
 
 Cost = Callable[[Line, int, int, int], float]
@@ -54,6 +57,14 @@ def _hidden_bends(line: Line, upper: int, lower: int, end: int) -> float:
     return sum(min((line.bends[k] / 20) ** 2, 5) for k in range(upper + 1, end) if k != lower)
 
 
+def _skin_cost(line: Line, upper: int, lower: int, end: int) -> float:
+    """Each half of a limb has skin, and a rigid block does not bend with the block before it."""
+    if all(line.is_bare):
+        return 0.0
+    joined = sum(line.is_block[k] for k in range(upper + 1, end) if k != lower)
+    return 8.0 * (all(line.is_bare[upper:lower]) + all(line.is_bare[lower:end])) + 3.0 * joined
+
+
 def _lengths(line: Line, upper: int, lower: int, end: int) -> tuple[float, float, float]:
     along = line.along
     return (
@@ -75,9 +86,11 @@ def arm_cost(line: Line, upper: int, lower: int, end: int) -> float:
         + (_off(rest / (first + second), 0.35, 0.5) if rest else _endless_cost(line))
         + (2.0 if line.along[upper + 1] - line.along[upper] < 0.18 * first else 0.0)
         + _off(line.aside[upper] / (first + second), 0.32, 0.45)
+        + 16.0 * (line.aside[upper] < 0.5 * line.trunk_width < line.aside[upper + 1])  # a collarbone
         + (max(0, line.along[upper] / line.along[-1] - 0.24) / 0.06) ** 2
         + _hidden_bends(line, upper, lower, end)
         + _name_cost(line, (upper, lower, end), ARM_PARTS)
+        + _skin_cost(line, upper, lower, end)
     )
 
 
@@ -91,6 +104,7 @@ def leg_cost(line: Line, upper: int, lower: int, end: int) -> float:
         + _hidden_bends(line, upper, lower, end)
         - min(line.bends[end] / 40, 1.5)
         + _name_cost(line, (upper, lower, end), LEG_PARTS)
+        + _skin_cost(line, upper, lower, end)
     )
 
 
@@ -123,17 +137,30 @@ def _along(points: Array) -> Array:
     return np.concatenate([[0.0], np.cumsum(distances(points[1:], points[:-1]))])
 
 
+def _has_skin(tree: Tree, bone: int) -> bool:
+    """A limb's skin may all be on the twist bones beside it."""
+    beside = [child for child in tree.children[bone] if child != tree.next[bone]]
+    return bool(
+        tree.flesh.weighted[bone] or any(tree.flesh.weighted[tree.below(each)].any() for each in beside)
+    )
+
+
 def _measure(tree: Tree, symmetry: Symmetry, bones: list[int]) -> Line:
-    points = tree.points(bones)
+    points, flesh = tree.points(bones), tree.flesh
     steps = np.diff(points, axis=0)
     aside, along = np.abs(symmetry.offsets(points)), _along(points)
     bends = [math.degrees(angle_between(steps[k - 1], steps[k])) for k in range(1, len(steps))]
+    trunk = next((above for above in tree.above(tree.parents[bones[0]]) if flesh.fleshed[above]), None)
+    spread = symmetry.normal @ flesh.covariances[trunk] @ symmetry.normal if trunk is not None else 0
     return Line(
         names=[tree.names[bone] for bone in bones] + [""],
         along=np.maximum(along, np.arange(len(along)) * 1e-9).tolist(),
         bends=[0.0, *bends, 0.0],
         aside=aside.tolist(),
         inward=np.maximum(along - 1.5 * np.abs(aside - aside[0]), 0).tolist(),
+        is_bare=[not (flesh.is_body and _has_skin(tree, bone)) for bone in bones],
+        is_block=flesh.is_block[bones].tolist(),
+        trunk_width=math.sqrt(abs(spread)),
     )
 
 
@@ -188,6 +215,11 @@ def _distinct(tree: Tree, bones: list[int]) -> list[int]:
     """Keep only the first of any consecutive bones that start at the same joint."""
     apart = distances(tree.heads[bones[1:]], tree.heads[bones[:-1]]) > 1e-3 * tree.size
     return [bones[0], *(bone for bone, is_new in zip(bones[1:], apart, strict=True) if is_new)]
+
+
+def past_cuff(tree: Tree, arm: list[int]) -> list[int]:
+    """Return the arm with its hand in place of a short wrist bone."""
+    return [*arm[:2], tree.next[arm[2]]] if len(arm) == 3 and _is_cuff(tree, arm[2]) else arm
 
 
 def split_limbs(tree: Tree, symmetry: Symmetry, pair: Pair, cost: Cost) -> list[list[int]]:

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
-from functools import lru_cache
 
 import numpy as np
 
 from ..math.vectors import distances, unit
 from ..model.finishing import Finishing
+from .hints import name_words
 from .parts import split_part
 from .stance import Axes
 from .tree import Tree
@@ -21,7 +21,6 @@ class ChainKind(StrEnum):
     TAIL = "tail"
 
 
-_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _NAMES = {
     ChainKind.HAIR: r"\b(?:\w*(?<!c)hairs?|(?:pony|pig|twin) ?tails?|braids?|plaits?|bangs?|bunch(?:es)?"
     r"|ahoge|dreads?|dreadlocks?|mane|beard)\b|髪|ツインテ|ポニテ",
@@ -33,19 +32,12 @@ _NAMES = {
 _FIRM = (
     r"\b(?:head|neck|spine|jaw|chin|mouth|nose|tongue|teeth|lip|brow|lid|cheek|horn|antler|tusk|wing|breast"
     r"|bust|belly|stomach|ribcage|shoulder|clavicle|\w*arm|hand|\w*leg|thigh|foot|twist|fix|weapon|sword"
-    r"|shield|gun|bow|quiver|prop|hat|helmet)s?\b"
+    r"|shield|gun|bow|quiver|prop|hat|helmet|\w*pack|bag|satchel|pouch|holster|scabbard|sheath)s?\b"
 )
 _HOSTS = ("pelvis", "spine", "chest", "neck", "head")
 _SHORTEST = 0.04  # of the body's size
 _SHORTEST_UNNAMED = 0.1
 _OUTSIDE = 2.4  # standard deviations from the middle of a bone's skin. Its surface is at about 1.7.
-
-
-@lru_cache(maxsize=8192)
-def name_words(name: str) -> str:
-    """A bone's or a shape key's name as lower-case words, with any text in another script kept."""
-    name = name.rpartition(":")[2]
-    return " ".join([*_WORDS.findall(name), *re.findall(r"[^\x00-\x7f]+", name)]).lower()
 
 
 def named_kind(name: str) -> ChainKind | None:

@@ -2,6 +2,16 @@
 
 import re
 from collections.abc import Iterable
+from enum import StrEnum
+
+
+class BodyKind(StrEnum):
+    """What a skeleton is to be read as."""
+
+    AUTOMATIC = "automatic"
+    HUMANOID = "humanoid"
+    FOUR_LEGGED = "four_legged"
+
 
 TRUNK_PARTS = ("pelvis", "spine", "chest", "head")
 ARM_PARTS = ("upper_arm", "forearm", "hand")

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from ..errors import InputError
-from ..math.transforms import basis
+from ..math.transforms import basis, compose, moved
 from ..math.vectors import Array, norm, unit
 from ..model import Shape
 from ..model.finishing import Finishing
@@ -16,7 +17,7 @@ from .joints import plan_joints
 from .masses import share_mass
 from .parts import split_part
 from .plan import BodyPlan, PropPlan, RagdollPlan
-from .reading import Anatomy, read_figure
+from .reading import Anatomy, read_as_tagged
 from .shapes import fit_shape, measure_solid
 from .skeleton import Skeleton
 from .stance import Axes
@@ -42,7 +43,7 @@ def plan_ragdoll(
     tagged = _tagged_bones(skeleton, parts)
     if mass is not None and not 0 < mass < math.inf:
         raise InputError(f"A ragdoll's mass must be above 0 kg, not {mass}.")
-    figure = read_figure(skeleton)
+    figure = read_as_tagged(skeleton, tagged)
     tree = figure.tree
     if not tagged.keys() <= tree.parents.keys():
         tree = build_tree(tree.skeleton, tree.flesh, tagged)
@@ -61,11 +62,20 @@ def plan_ragdoll(
         # A primitive is centred on its mass, so stretching one over a sword would unbalance the arm.
         points = volume.laden if shape is Shape.HULL else volume.dressed
         frame, local = fit_shape(shape, solids[index], points, _HULL_TOLERANCE * tree.size)
-        bodies.append(
-            BodyPlan(name, parts[name], segment.parent, shape, frame, local, float(masses[index]), joint)
-        )
+        body = BodyPlan(name, parts[name], segment.parent, shape, frame, local, float(masses[index]), joint)
+        if figure.to_rest is not None:
+            body = _at_rest(body, *figure.to_rest[[segment.bone, segments[segment.parent].bone]])
+        bodies.append(body)
         props += [PropPlan(item.name, skeleton.names[item.bone], index) for item in volume.held]
     return RagdollPlan(tuple(bodies), carriers, tuple(props))
+
+
+def _at_rest(body: BodyPlan, own: Array, parent: Array) -> BodyPlan:
+    """Take a body from the pose that it was planned in to rest, given how it and its parent move there."""
+    if joint := body.joint:
+        frame = compose(parent[:3, :3] @ joint.frame[:3, :3], moved(own, joint.frame[:3, 3]))
+        joint = replace(joint, frame=frame, neutral=parent[:3, :3] @ joint.neutral @ own[:3, :3].T)
+    return replace(body, frame=own @ body.frame, joint=joint)
 
 
 def _tagged_bones(skeleton: Skeleton, parts: Mapping[str, str]) -> dict[int, str]:

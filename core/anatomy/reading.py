@@ -1,19 +1,21 @@
-"""Names the parts of any rig from its structure, joint positions and skin."""
+"""Names the parts of any rig from its structure, joint positions, skin, names and pose."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 
 from ..errors import InputError
-from ..math.transforms import basis
+from ..math.transforms import basis, inverted, rigid
 from ..math.vectors import Array, cross, norm, reject, unit
 from .coverage import main_parts, may_be_partial, uncovered
 from .hierarchy import build_tree
 from .hints import suggests
-from .limbs import Cost, arm_cost, creature_cost, leg_cost, split_chain, split_limbs
-from .parts import ARM_PARTS, FRONT_LEG_PARTS, LEG_PARTS
-from .reversal import with_chains_outwards
+from .known_names import KnownBones, find_known_bones
+from .limbs import Cost, arm_cost, creature_cost, leg_cost, past_cuff, split_chain, split_limbs
+from .parts import ARM_PARTS, FRONT_LEG_PARTS, LEG_PARTS, BodyKind, split_part
+from .repairs import with_chains_outwards, with_true_lengths, without_unbound_bones
 from .skeleton import Skeleton
 from .skin_stats import measure_flesh
 from .stance import Axes, Stance, facing_votes, find_stance
@@ -28,22 +30,41 @@ class Anatomy:
     axes: Axes
     parts: dict[int, str]
     facing_votes: float = np.inf  # how clearly the rig shows which way it faces
+    to_rest: Array | None = (
+        None  # per bone, from the pose that `tree` was read in, if that is not the rest pose
+    )
 
 
-def read_anatomy(skeleton: Skeleton) -> dict[str, str]:
+def read_anatomy(skeleton: Skeleton, kind: BodyKind = BodyKind.AUTOMATIC) -> dict[str, str]:
     """The bones that should be hitboxes, each with the name of its part, in the skeleton's order."""
-    parts = read_figure(skeleton).parts
+    parts = read_figure(skeleton, kind).parts
     return {skeleton.names[bone]: parts[bone] for bone in sorted(parts)}
 
 
-@lru_cache(maxsize=4)  # Tagging and then planning usually ask about the same skeleton.
-def read_figure(skeleton: Skeleton) -> Anatomy:
+def read_as_tagged(skeleton: Skeleton, tagged: Mapping[int, str]) -> Anatomy:
+    """Return the reading that the tags agree with best, because the artist may have chosen its kind."""
+    figure = read_figure(skeleton, BodyKind.AUTOMATIC)
+    if figure.parts == tagged:
+        return figure
+
+    def differences(other: Anatomy) -> int:
+        found, chosen = (
+            {(bone, split_part(part)[0]) for bone, part in each.items()} for each in (other.parts, tagged)
+        )
+        return len(found ^ chosen)
+
+    return min((read_figure(skeleton, kind) for kind in BodyKind), key=differences)
+
+
+@lru_cache(maxsize=8)  # Tagging and then planning usually ask about the same skeleton.
+def read_figure(skeleton: Skeleton, kind: BodyKind = BodyKind.AUTOMATIC) -> Anatomy:
     if not skeleton.names:
         raise InputError("The armature has no bones. Add some, or choose the character's own armature.")
-    figure = _read(skeleton, partial=False)
+    skeleton = without_unbound_bones(with_true_lengths(skeleton))
+    figure = _read(skeleton, kind, partial=False)
     if may_be_partial(figure.tree):
         # The bones alone may show limbs or a head that the visible skin does not reach.
-        whole = _read(skeleton, partial=True)
+        whole = _read(skeleton, kind, partial=True)
         bones = main_parts(whole.parts)
         bare, gained = len(uncovered(whole.tree, bones)), len(bones) - len(main_parts(figure.parts))
         if bare and (gained > 0 or (gained == 0 and bare > len(bones) / 4)):
@@ -51,32 +72,63 @@ def read_figure(skeleton: Skeleton) -> Anatomy:
     return figure
 
 
-def _read(skeleton: Skeleton, *, partial: bool, may_turn: bool = True) -> Anatomy:
+def _read(skeleton: Skeleton, kind: BodyKind, *, partial: bool, may_turn: bool = True) -> Anatomy:
     flesh = measure_flesh(skeleton)
     tree = build_tree(skeleton, replace(flesh, is_body=False, is_partial=True, span=0) if partial else flesh)
-    symmetry = find_symmetry(tree)
-    stance = find_stance(tree, symmetry)
+    known = find_known_bones(tree)
+    kind = BodyKind.HUMANOID if known.is_stated and kind is BodyKind.AUTOMATIC else kind
+    symmetry = find_symmetry(tree, [leg[0] for leg in known.legs])
+    stance = find_stance(tree, symmetry, known, kind)
+    if kind is not BodyKind.FOUR_LEGGED and _is_folded_person(tree, known, stance):
+        return _read_in_pose(tree, known)
     if may_turn and (turned := with_chains_outwards(tree, stance)):
-        return _read(turned, partial=partial, may_turn=False)
+        return _read(turned, kind, partial=partial, may_turn=False)
     if stance.hind is None and stance.front is None:
         return _read_limbless(tree, stance.up)
     if not stance.front_stands:
-        return _read_limbed(tree, symmetry, stance)
+        return _read_limbed(tree, symmetry, stance, known)
     votes = head_end_votes(tree, symmetry, stance)
     if votes < 0:
         stance = replace(stance, hind=stance.front, front=stance.hind, other_legs=stance.other_legs[::-1])
-    return replace(_read_limbed(tree, symmetry, stance), facing_votes=abs(votes))
+    return replace(_read_limbed(tree, symmetry, stance, known), facing_votes=abs(votes))
+
+
+def _is_folded_person(tree: Tree, known: KnownBones, stance: Stance) -> bool:
+    """Whether these are a person's bones without skin, in a rest pose that no body could take.
+
+    Many capture files have such a one, in which every bone points along the same axis.
+    """
+    if tree.flesh.is_body or not (known.arms and known.legs):
+        return False
+    shoulders, hips = (
+        unit(tree.heads[left[0]] - tree.heads[right[0]]) for left, right in (known.arms, known.legs)
+    )
+    is_animal = stance.front_stands or any(suggests(tree.names[bone], "tail") for bone in tree.order)
+    return bool(shoulders @ hips < 0.5) or not (stance.upright or is_animal)
+
+
+def _read_in_pose(at_rest: Tree, known: KnownBones) -> Anatomy:
+    skeleton = replace(at_rest.skeleton, rest=rigid(at_rest.skeleton.pose))
+    tree = build_tree(skeleton, measure_flesh(skeleton), at_rest.order)
+    symmetry = find_symmetry(tree, [leg[0] for leg in known.legs])
+    stance = replace(find_stance(tree, symmetry, known, BodyKind.HUMANOID), wings=[])
+    # In a stride or a crawl the feet may point anywhere, so the names alone say which side is the left.
+    facing = float((tree.heads[known.legs[0][0]] - tree.heads[known.legs[1][0]]) @ symmetry.normal)
+    figure = _read_limbed(tree, symmetry, stance, known, facing)
+    return replace(figure, facing_votes=np.inf, to_rest=at_rest.skeleton.rest @ inverted(skeleton.rest))
 
 
 def _numbered(stem: str, bones: list[int], side: str = "") -> dict[int, str]:
     return {bone: f"{stem}_{k + 1}{side}" if k else stem + side for k, bone in enumerate(bones)}
 
 
-def _read_limbed(tree: Tree, symmetry: Symmetry, stance: Stance) -> Anatomy:
+def _read_limbed(
+    tree: Tree, symmetry: Symmetry, stance: Stance, known: KnownBones, facing: float = 0
+) -> Anatomy:
     hind, front = stance.hind, stance.front
     hips = hind.start if hind else tree.heads[tree.root]
     head = (
-        upright_head(tree, symmetry, stance, hips)
+        upright_head(tree, symmetry, stance, hips, known.head)
         if stance.upright
         else creature_head(tree, symmetry, stance)
     )
@@ -85,6 +137,10 @@ def _read_limbed(tree: Tree, symmetry: Symmetry, stance: Stance) -> Anatomy:
     shoulders = front.start if front else tree.heads[head] if head >= 0 else tree.ends[top]
 
     def split(pair: Pair | None, cost: Cost) -> list[list[int]]:
+        if stance.upright and cost is leg_cost and known.legs:
+            return known.legs
+        if stance.upright and cost is arm_cost and known.arms:
+            return [past_cuff(tree, arm) for arm in known.arms]
         return split_limbs(tree, symmetry, pair, cost if stance.upright else creature_cost) if pair else []
 
     legs = split(hind, leg_cost)
@@ -94,7 +150,7 @@ def _read_limbed(tree: Tree, symmetry: Symmetry, stance: Stance) -> Anatomy:
             ankles = tree.heads[[leg[-1] for leg in legs]].mean(0)
             up = unit(reject(tree.heads[head] - ankles, symmetry.normal))
             stance = replace(stance, up=up) if up @ stance.up > 0.95 else stance
-        sign = facing_votes(tree, symmetry, stance, legs)
+        sign = facing or facing_votes(tree, symmetry, stance, legs)
     else:
         ahead = (tree.heads[head] if head >= 0 else shoulders) - hips
         sign = float(ahead @ cross(symmetry.normal, stance.up))

@@ -58,6 +58,7 @@ class Skeleton:
     connected: tuple[bool, ...]
     scale: float = 1.0  # metres per armature unit
     skin: Skin = field(default_factory=Skin)
+    humanoid_names: tuple[str, ...] = ()  # per bone, if a VRM's humanoid map says which is which
 
     @cached_property
     def _fingerprint(self) -> str:

@@ -16,6 +16,7 @@ class Flesh:
 
     weighted: Mask  # moves any skin at all
     fleshed: Mask  # moves enough skin to have a shape
+    is_block: Mask  # all that it moves is rigid objects
     tips: Array  # the far end of that skin; the bone's tail where it has none
     centres: Array  # the mean of that skin
     covariances: Array
@@ -71,6 +72,7 @@ def measure_flesh(skeleton: Skeleton) -> Flesh:
     return Flesh(
         weighted=weighted,
         fleshed=fleshed,
+        is_block=fleshed & ~soft & ~slots,
         tips=np.where(fleshed[:, None], heads + directions * extents[:, None], skeleton.tails),
         centres=heads + centres,
         covariances=covariances,

@@ -8,6 +8,8 @@ import numpy as np
 from ..math.transforms import basis
 from ..math.vectors import Array, angle_between, cross, distances, norm, reject, unit
 from .hints import suggests
+from .known_names import KnownBones
+from .parts import BodyKind
 from .symmetry import Pair, Symmetry, make_pair
 from .tree import Tree
 
@@ -187,13 +189,30 @@ def _trunk_direction(tree: Tree, symmetry: Symmetry, hind: Pair, front: Pair | N
     return unit(middles[(middles @ rise).argmax()] - hind.start)
 
 
-def find_stance(tree: Tree, symmetry: Symmetry) -> Stance:
+def _known_pair(tree: Tree, symmetry: Symmetry, pairs: list[Pair], limbs: list[list[int]]) -> Pair | None:
+    """Return the pair that has these limbs. A new one replaces those of `pairs` that share its bones."""
+    if not limbs:
+        return None
+    lowers = {limb[1] for limb in limbs}
+    if found := next((pair for pair in pairs if lowers <= {*pair.lines[0], *pair.lines[1]}), None):
+        return found
+    uppers = [limb[0] for limb in limbs]
+    related = {bone for upper in uppers for bone in (*tree.above(upper), *tree.below(upper))}
+    pairs[:] = [pair for pair in pairs if related.isdisjoint(line[0] for line in pair.lines)]
+    pairs.append(make_pair(tree, symmetry, *uppers))
+    return pairs[-1]
+
+
+def find_stance(tree: Tree, symmetry: Symmetry, known: KnownBones, kind: BodyKind) -> Stance:
     pairs = _candidates(tree, symmetry)
-    if sprawling := _sprawling_stance(tree, symmetry, pairs):
+    if kind is BodyKind.AUTOMATIC and (sprawling := _sprawling_stance(tree, symmetry, pairs)):
         return sprawling
+    # Names say which limb is which. They do not say how the body stands, since animals have them too.
+    hind, front = (_known_pair(tree, symmetry, pairs, limbs) for limbs in (known.legs, known.arms))
     likeness = {pair: _limb_likeness(tree, pair, pairs) for pair in pairs}
-    hind = _choose_hind(tree, likeness)
-    front = _choose_front(tree, hind, likeness)
+    hind = hind or _choose_hind(tree, likeness)
+    hind = None if hind is front else hind
+    front = front or _choose_front(tree, hind, likeness)
     others = [pair for pair in pairs if pair is not hind and pair is not front]
     up, upright, legs = scene_up(tree), False, []
     if hind is not None:
@@ -202,6 +221,7 @@ def find_stance(tree: Tree, symmetry: Symmetry) -> Stance:
         rise = up if rise @ up > 0.75 else rise
         trunk = _trunk_direction(tree, symmetry, hind, front, rise)
         upright = angle_between(trunk, rise) < math.radians(45 if front else 25)
+        upright = upright if kind is BodyKind.AUTOMATIC else kind is BodyKind.HUMANOID
         if upright:
             up = unit(trunk + rise) if angle_between(trunk, rise) < math.radians(20) else trunk
         else:
@@ -213,8 +233,9 @@ def find_stance(tree: Tree, symmetry: Symmetry) -> Stance:
                 for pair in pairs
                 if pair.end @ up < floor + 0.3 * abs(height) and pair.reach > 0.5 * hind.reach
             ]
-    elif front is not None and unit(front.start - tree.heads[tree.root]) @ up > 0.7:
-        upright = True
+            legs = [hind, front] if front and kind is BodyKind.FOUR_LEGGED else legs
+    elif front is not None:
+        upright = kind is BodyKind.HUMANOID or float(unit(front.start - tree.heads[tree.root]) @ up) > 0.7
     if hind is not None and len(legs) > 1:
         # The outermost legs are the hind and front ones, whichever bone the rig starts from.
         ahead = trunk if front is not None else unit(cross(symmetry.normal, up))

@@ -1,5 +1,6 @@
 """Finds the body's plane of symmetry (the midplane), and the pairs of limbs on either side of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -34,9 +35,13 @@ class Symmetry:
         return (points - self.origin) @ self.normal
 
 
-def find_symmetry(tree: Tree) -> Symmetry:
+def find_symmetry(tree: Tree, thighs: Sequence[int] = ()) -> Symmetry:
+    """If the two `thighs` are known, the midplane lies between them."""
     matches = _matching_limbs(tree)
     plane = _midplane(tree, matches)
+    if thighs and (apart := _first_apart(tree, *thighs)):
+        across = unit(apart[0] - apart[1])
+        plane = plane if plane and abs(plane[1] @ across) > 0.9 else ((apart[0] + apart[1]) / 2, across)
     if plane is None:
         return Symmetry(tree.heads[tree.root], np.array([1.0, 0, 0]), [], list(tree.order), [])
     found = Symmetry(*plane, pairs=[], central=[tree.root], single=[])

@@ -73,11 +73,13 @@ def _head_evidence(tree: Tree, bone: int) -> float:
     return named - 2.5 * is_bare + (1.5 if len(tree.children[bone]) >= 2 else 0.0)
 
 
-def upright_head(tree: Tree, symmetry: Symmetry, stance: Stance, hips: Array) -> int:
+def upright_head(tree: Tree, symmetry: Symmetry, stance: Stance, hips: Array, known: int) -> int:
     """Return an upright body's head bone, or -1.
 
-    Its joint is a little less than halfway from the shoulders to the top of the head.
+    Unless it is `known`, its joint is a little less than halfway from the shoulders to the top of the head.
     """
+    if known >= 0:
+        return _whole_head(tree, known, set(_free_bones(tree, symmetry, stance)))
     up, flesh = stance.up, tree.flesh
     tops = {bone: tree.top(bone, up) for bone in _free_bones(tree, symmetry, stance)}
     crown = max(tops.values(), default=-np.inf)

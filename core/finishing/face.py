@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..anatomy.loose_chains import name_words
+from ..anatomy.hints import name_words
 from ..math.transforms import to_rotation_vectors, transposed, turned
 from ..math.vectors import Array, cross, distances, norm
 from .clearance import Clearance

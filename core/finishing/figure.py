@@ -10,8 +10,9 @@ import numpy as np
 from ..anatomy import RagdollPlan, Skeleton
 from ..anatomy.hierarchy import build_tree, find_twins
 from ..anatomy.loose_chains import find_loose_bones
-from ..anatomy.reading import read_figure
+from ..anatomy.reading import read_as_tagged
 from ..anatomy.tree import Tree
+from ..math.transforms import moved
 from ..math.vectors import Array
 
 
@@ -53,9 +54,10 @@ class FinishingFigure:
 
 
 def describe_figure(skeleton: Skeleton, plan: RagdollPlan) -> FinishingFigure:
-    anatomy, names, scale = read_figure(skeleton), skeleton.names, skeleton.scale
+    names, scale = skeleton.names, skeleton.scale
     tagged = {names.index(body.bone): body.part for body in plan.bodies}
-    tree = anatomy.tree
+    anatomy = read_as_tagged(skeleton, tagged)
+    tree, axes = anatomy.tree, np.array([anatomy.axes.left, anatomy.axes.up])
     if not tagged.keys() <= tree.parents.keys():
         tree = build_tree(tree.skeleton, tree.flesh, tagged)
     # A tail that the artist has untagged swings. A limb that is untagged does not.
@@ -63,12 +65,15 @@ def describe_figure(skeleton: Skeleton, plan: RagdollPlan) -> FinishingFigure:
     loose = find_loose_bones(tree, parts, anatomy.axes)
     radii = 1.4 * np.sqrt(np.abs(np.linalg.eigvalsh(tree.flesh.covariances)[:, 0]))
     followers = _followers(tree, plan, tagged)
+    heads, tips = tree.heads, tree.ends
+    if (to_rest := anatomy.to_rest) is not None:
+        heads, tips, axes = moved(to_rest, heads), moved(to_rest, tips), axes @ to_rest[tree.root, :3, :3].T
     bones = [
         FigureBone(
             name=names[bone],
             parent=names[tree.parents[bone]] if tree.parents[bone] >= 0 else "",
-            head=_rounded(tree.heads[bone] / scale),
-            tip=_rounded(tree.ends[bone] / scale),
+            head=_rounded(heads[bone] / scale),
+            tip=_rounded(tips[bone] / scale),
             radius=float(f"{radii[bone] / scale:.4g}"),
             chain=loose.get(bone, ""),
             followers=[names[each] for each in followers.get(bone, ())],
@@ -78,9 +83,7 @@ def describe_figure(skeleton: Skeleton, plan: RagdollPlan) -> FinishingFigure:
     ]
     held = {prop.name for prop in plan.props}
     worn = [each.name for each in skeleton.skin.attachments if each.name not in held]
-    return FinishingFigure(
-        bones, _rounded(anatomy.axes.left), _rounded(anatomy.axes.up), tree.size / scale, worn
-    )
+    return FinishingFigure(bones, _rounded(axes[0]), _rounded(axes[1]), tree.size / scale, worn)
 
 
 def _rounded(vector: Array) -> list[float]:

@@ -6,7 +6,7 @@ from copy import copy
 
 import numpy as np
 
-from ..anatomy.loose_chains import name_words
+from ..anatomy.hints import name_words
 from ..anatomy.parts import split_part
 from ..dynamics.binding import RagdollBinding
 from ..math.transforms import compose, from_rotation_vectors, inverted, moved, transposed, turned

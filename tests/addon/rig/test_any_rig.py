@@ -11,6 +11,7 @@ import pytest
 
 from deadweight.addon.rig.survey import survey
 from deadweight.core.anatomy import HUMANOID_PARTS, plan_ragdoll, read_anatomy
+from deadweight.core.anatomy.reading import read_figure
 from deadweight.core.math.vectors import sphere_directions
 from tests.core.anatomy.skeletons import DISGUISES, frozen, renamed, reparented
 
@@ -136,3 +137,28 @@ def test_a_generated_rigify_rig_is_read_from_its_deform_bones(rigify):
     }
     assert [carried[name] for name in ("DEF-shin.L.001", "ORG-shin.L", "shin_fk.L")] == ["shin.L"] * 3
     assert (carried["hand_ik.R"], carried["DEF-shoulder.L"]) == ("hand.R", "chest")
+
+
+@pytest.mark.parametrize("clip", ["accad_crawl_forward", "cmu_140_01_get_up_front"])
+def test_a_captured_skeleton_is_a_humanoid_with_its_sides_right(shared, clip):
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    bpy.ops.import_anim.bvh(filepath=str(shared / "clips" / f"{clip}.bvh"))
+    skeleton = survey(bpy.context.object)
+    parts = read_anatomy(skeleton)
+    assert read_figure(skeleton).axes.upright
+    assert sorted(parts.values()) == sorted(HUMANOID_PARTS)
+    assert all(bone[0].upper() == part[-1] for bone, part in parts.items() if "." in part)
+
+
+def test_makehumans_own_export_is_a_humanoid(shared):
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    bpy.ops.import_scene.fbx(filepath=str(shared / "rigs" / "makehuman_163.fbx"))
+    skeleton = survey(next(item for item in bpy.context.scene.objects if item.type == "ARMATURE"))
+    for each in (skeleton, renamed(skeleton)):
+        found = {part: skeleton.names[bone] for part, bone in indices_by_part(each).items()}
+        assert sorted(found) == sorted(HUMANOID_PARTS)
+        assert [found[part] for part in ("head", "upper_arm.L", "thigh.R")] == [
+            "head",
+            "upperarm01.L",
+            "upperleg01.R",
+        ]

@@ -1,23 +1,71 @@
-"""Turns round the bones of a tail or a neck that run from its tip to the body.
-
-A joint is planned at the head of its bone, so such a chain could not bend. Only the plain copy of the
-skeleton is changed, and never the artist's rig.
-"""
+"""Corrects what would mislead the reading. Only the plain skeleton is changed, and never the artist's rig."""
 
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
-from ..math.transforms import swing
-from ..math.vectors import Array, norm, segment_distances, unit
+from ..math.transforms import inverted, moved, swing
+from ..math.vectors import Array, diameter, distances, norm, segment_distances, unit
 from .skeleton import Skeleton
 from .stance import Stance
 from .tree import Tree
 
+_OTHER_UNIT = 2.5  # the least ratio of a typical bone's length to the distance that it spans
+_FAR = 0.1  # of the skin's size
+
+
+def with_true_lengths(skeleton: Skeleton) -> Skeleton:
+    """Rescale the bones' lengths if an importer has guessed them all in another unit than the joints'."""
+    parents = np.array(skeleton.parents)
+    children = np.flatnonzero(parents >= 0)
+    spans = distances(skeleton.heads[children], skeleton.heads[parents[children]])
+    counts = np.bincount(parents[children], minlength=len(parents))[parents[children]]
+    in_chain = (counts == 1) & (spans > 1e-3 * spans.max(initial=0))
+    ratios = skeleton.lengths[parents[children[in_chain]]] / spans[in_chain]
+    if len(ratios) < 4 or (ratio := float(np.median(ratios))) < _OTHER_UNIT:
+        return skeleton
+    return replace(skeleton, lengths=skeleton.lengths / ratio)
+
+
+def without_unbound_bones(skeleton: Skeleton) -> Skeleton:
+    """Make controls of the bones whose rest position is far from the skin, although the pose has them in it.
+
+    An FBX file may have a bind pose only for the bones with weights. The importer then puts the others
+    anywhere.
+    """
+    skin, count = skeleton.skin, len(skeleton.names)
+    weighted = np.bincount(skin.bones, minlength=count) > 0
+    # Each bone without weights is compared with a bone below it that has some, or else with one above it.
+    guides = np.where(weighted, np.arange(count), -1)
+    for bone, parent in reversed(list(enumerate(skeleton.parents))):
+        if parent >= 0 and not weighted[parent] and guides[bone] >= 0:
+            guides[parent] = guides[bone]
+    for bone, parent in enumerate(skeleton.parents):
+        if parent >= 0 and guides[bone] < 0:
+            guides[bone] = guides[parent]
+    bare = np.flatnonzero(np.array(skeleton.deform) & ~weighted & (guides >= 0))
+    if not len(bare):
+        return skeleton
+    posed = moved(
+        skeleton.rest[guides[bare]] @ inverted(skeleton.pose[guides[bare]]), skeleton.pose[bare, :3, 3]
+    )
+    far = _FAR * diameter(skin.points)
+    unbound = {
+        bone
+        for bone, head, shown in zip(bare.tolist(), skeleton.heads[bare], posed, strict=True)
+        if norm(head - shown) > far
+        and distances(skin.points, shown).min() < far < distances(skin.points, head).min()
+    }
+    deform = tuple(deforms and bone not in unbound for bone, deforms in enumerate(skeleton.deform))
+    return replace(skeleton, deform=deform) if unbound else skeleton
+
 
 def with_chains_outwards(tree: Tree, stance: Stance) -> Skeleton | None:
-    """Return the skeleton with every chain running away from the body, or None if they all do already."""
+    """Return the skeleton with every chain running away from the body, or None if they all do already.
+
+    A joint is planned at the head of its bone, so a tail that runs from its tip to the body could not bend.
+    """
     skeleton, parents = tree.skeleton, list(tree.skeleton.parents)
     joints = {bone: skeleton.tails[bone] for bone in _pointing_inwards(tree)}
     for line in _hung_by_the_tip(tree):
