@@ -6,8 +6,9 @@ import bpy
 from bpy.types import Context, Operator
 
 from ..addon import data
+from ..addon.blender import undo
 from ..addon.blender.artist_data import keeping_orphans
-from ..addon.playback import keep_current, undo
+from ..addon.playback import keep_current
 from ..addon.playback.handlers import catch_up_soon
 from ..addon.rig.ragdoll import has_ragdoll
 from ..addon.views import selection

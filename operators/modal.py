@@ -9,9 +9,9 @@ from bpy.types import Context, Event
 from bpy_extras import view3d_utils
 from mathutils import Vector
 
+from ..addon.blender import undo
 from ..addon.blender.artist_data import keeping_orphans
 from ..addon.editing.steps import Steps, run_through
-from ..addon.playback import undo
 from ..addon.playback.handlers import catch_up_soon
 from ..addon.playback.session import invalidate, working
 from ..addon.views.viewport import redraw

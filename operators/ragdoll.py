@@ -4,8 +4,8 @@ from typing import Any
 
 from bpy.types import Context
 
-from ..addon.editing.bodies import bodies_are_shown, show_bodies
 from ..addon.rig.floor import add_floor
+from ..addon.rig.mounts import bodies_are_shown, show_bodies
 from ..addon.rig.ragdoll import generate_ragdoll, remove_ragdoll
 from .command import (
     BaseOperator,

@@ -5,7 +5,7 @@ from typing import Any
 from bpy.types import Context, Object, UILayout
 
 from ..addon import data
-from ..addon.editing.bodies import bodies_are_shown
+from ..addon.rig.mounts import bodies_are_shown
 from ..addon.rig.ragdoll import has_ragdoll
 from .fields import draw_group
 from .sidebar import OwnerPanel

@@ -136,7 +136,6 @@ def show(scene: Scene, item: Object, pose_track: PoseTrack) -> None:
     action = proxy.animation_data.action if proxy.animation_data else None
     if action and action.get(SHOWN) == fingerprint:
         return
-    # Reuse the action if possible, because a new data-block makes undo slow; see `playback.undo`.
     if action and action.users == 1 and action.pop(SHOWN, None):
         clear_fcurves(action)
     else:

@@ -8,6 +8,7 @@ from typing import Any
 
 from bpy.types import Object
 
+from ..blender.compat import active_fcurves
 from ..blender.generated import Role, role
 
 CONSTRAINT = "Deadweight"
@@ -37,7 +38,7 @@ def movable(item: Object) -> list[Any]:
 def is_ours(constraint: Any) -> bool:
     """Return whether Deadweight added the constraint.
 
-    The name is checked too, because an undo can change the target; see `playback.undo`.
+    The name is checked too, because an undo can change the target; see `proxy_of`.
     """
     return constraint.type == "COPY_TRANSFORMS" and (
         role(constraint.target) == Role.PROXY or constraint.name.split(".")[0] == CONSTRAINT
@@ -91,7 +92,8 @@ def add_proxy_constraints(item: Object, proxy: Object) -> None:
             driver = _drive(constraint, "influence", proxy)
         else:
             item.animation_data.drivers.from_existing(src_driver=driver).data_path = path
-    if item.rigid_body and not item.rigid_body.kinematic:
+    is_keyed = any(curve.data_path == "rigid_body.kinematic" for curve in active_fcurves(item))
+    if item.rigid_body and (is_keyed or not item.rigid_body.kinematic):
         _drive(item.rigid_body, "kinematic", proxy)
 
 

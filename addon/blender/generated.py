@@ -58,7 +58,8 @@ def with_built(objects: Iterable[Object]) -> list[Object]:
 def proxy_of(item: Object) -> Object | None:
     """Return the object's proxy, if any.
 
-    Its role is checked, because an undo can leave the pointer at another object; see `playback.undo`.
+    Its role is checked, because an undo can leave the pointer at its own holder. That happens where
+    Blender reads the holder into the memory that the proxy has left.
     """
     proxy = built(item).puppet if has_built(item) else None
     return proxy if role(proxy) == Role.PROXY else None

@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 from bpy.types import Object, Scene
 
+from ..blender import undo
 from .groups import hitbox_data, scene_data
 from .objects import owners
 from .versions import has_data, is_newer
@@ -32,7 +33,7 @@ def follow_renamed_bones(scene: Scene) -> None:
         renamed = {each.known_as: name for name, each in marked.items() if each.known_as not in taken}
         for hit in hits:
             if renamed.get(hit.hitbox, hit.hitbox) != hit.hitbox:
-                hit.hitbox = renamed[hit.hitbox]
+                undo.assign(hit, "hitbox", renamed[hit.hitbox])
         named = {hit.hitbox for hit in hits}
         for bone in armature.pose.bones:
             if (bone.name in marked or bone.name in named) and hitbox_data(bone).known_as != bone.name:

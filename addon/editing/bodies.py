@@ -1,10 +1,9 @@
 """Poses, picks, resizes, shows and hides the generated bodies and joints in the viewport."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from bpy.types import LayerCollection, Object, Scene, ViewLayer
+from bpy.types import Object, Scene
 from mathutils import Matrix, Vector
 from mathutils.bvhtree import BVHTree
 
@@ -12,7 +11,7 @@ from ...core.errors import InputError
 from .. import data
 from ..animation.sampling import sample_bones
 from ..blender.clock import time_scale
-from ..blender.generated import Role, built, has_built
+from ..blender.generated import Role
 from ..blender.meshes import mesh_points, mesh_triangles
 from ..rig.mounts import jointed_bone, ragdoll_objects, rest_matrix
 
@@ -109,28 +108,3 @@ def resize(armature: Object, bone: str, axis: int, side: int, factor: float) -> 
     anchor = Matrix.Translation(face_centre(body, axis, -side))
     body.matrix_basis = body.matrix_basis @ anchor @ scale @ anchor.inverted()
     data.touch()
-
-
-def _layers(layer: LayerCollection) -> Iterator[LayerCollection]:
-    yield layer
-    for child in layer.children:
-        yield from _layers(child)
-
-
-def _layer_of(view_layer: ViewLayer, armature: Object) -> LayerCollection | None:
-    collection = built(armature).collection if has_built(armature) else None
-    assert view_layer.layer_collection is not None
-    return next(
-        (each for each in _layers(view_layer.layer_collection) if each.collection == collection), None
-    )
-
-
-def bodies_are_shown(view_layer: ViewLayer, armature: Object) -> bool:
-    layer = _layer_of(view_layer, armature)
-    return layer is not None and not layer.hide_viewport
-
-
-def show_bodies(view_layer: ViewLayer, armature: Object, *, shown: bool) -> None:
-    """Show or hide the bodies with the Outliner's eye, which affects only the viewport."""
-    if layer := _layer_of(view_layer, armature):
-        layer.hide_viewport = not shown

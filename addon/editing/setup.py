@@ -15,10 +15,10 @@ from ..data.convert import write_fields
 from ..data.versions import is_newer
 from ..rig.floor import add_floor, find_floor
 from ..rig.hitboxes import tag_automatically
+from ..rig.mounts import show_bodies
 from ..rig.ragdoll import generate_ragdoll, has_ragdoll, remove_ragdoll
 from ..rig.survey import surveyed
 from ..views.events import stored_events
-from .bodies import show_bodies
 from .mapping import write_hitboxes
 from .markers import removing_markers
 from .steps import Steps

@@ -10,6 +10,7 @@ from mathutils import Matrix
 
 from ...core.math.vectors import Array
 from ..animation.proxy import detach
+from ..blender import undo
 from ..blender.artist_data import EFFECT, RETIRED, dependents, keeping_orphans
 from . import additions, hiding
 
@@ -80,6 +81,7 @@ class EffectObjects:
         old = self.keep(key)
         if old and all(item.get(RECIPE) == f"{len(old)} {recipe}" for item in old.values()):
             return old
+        names = {item: item.name for item in old.values()}
         for block in (block for item in old.values() for block in (item, *_data(item))):
             if not isinstance(block, bpy.types.Material) and not additions.is_edited(block):
                 block.name = f"Former {block.name}"  # This frees the name for its replacement.
@@ -91,14 +93,15 @@ class EffectObjects:
             item[KEY], item[PART], item[RECIPE] = key, part, f"{len(parts)} {recipe}"
             additions.record(item, _data(item))
             collection.objects.link(item)
-        used = dependents(list(old.values()))
+        used, unused = dependents(list(old.values())), []
         for part, item in old.items():
             if part in parts:
                 additions.carry_over(item, parts[part])
-            if item in used or len(item.users_collection) > 1:
-                # If this piece no longer exists, its users follow the effect's root.
-                item.user_remap(parts.get(part, parts[""]))
-        _remove(list(old.values()))
+            # If this piece no longer exists, its users follow the effect's root.
+            is_used = item in used or len(item.users_collection) > 1
+            if not (is_used and undo.replace(item, parts.get(part, parts[""]), names[item])):
+                unused.append(item)
+        _remove(unused)
         return parts
 
     def sweep(self) -> None:

@@ -10,9 +10,10 @@ from bpy.types import Depsgraph, Scene
 
 from .. import data
 from ..animation.proxy_constraints import reset_driven_values
+from ..blender import undo
 from ..blender.progress import passing_on_interrupts
 from ..effects import hiding
-from . import edits, fall_cache, jobs, undo
+from . import edits, fall_cache, jobs
 from .background import background
 from .catching_up import catch_up
 from .session import (

@@ -7,11 +7,13 @@ from bpy.types import Object, Scene
 from ...core.model import Character
 from .. import data
 from ..animation.bake_edits import bake_record, is_edited, played_bakes
-from ..animation.proxy_constraints import resolved
+from ..animation.proxy import detach
+from ..animation.proxy_constraints import our_drivers, resolved
 from ..animation.sampling import matrices
 from ..blender.artist_data import RETIRED, dependents
-from ..blender.generated import Role, is_baked, role, with_built
+from ..blender.generated import Role, built, is_baked, proxy_of, role, with_built
 from ..rig.floor import repair_floors
+from ..rig.mounts import show_bodies
 from ..rig.ragdoll import generate_ragdoll, has_ragdoll, is_current, remove_objects, remove_ragdoll
 
 PERSON = 1.8  # m
@@ -24,6 +26,8 @@ def repair_scene(scene: Scene) -> None:
     parts = [item for item in scene.objects if role(item) in (Role.BODY, Role.JOINT) and not item.library]
     placed = {holder for holder in {item.parent for item in parts} if holder and holder.users_collection}
     remove_objects([item for item in parts if item.parent not in placed or item.get(RETIRED)])
+    # An undo takes away a proxy that no step has recorded, but not the constraints that followed it.
+    detach(*(item for item in with_built(scene.objects) if _has_lost_its_proxy(item)))
     _leave_world(scene)
     repair_floors(scene)
     data.follow_renamed_bones(scene)
@@ -34,13 +38,21 @@ def repair_scene(scene: Scene) -> None:
             if not character.hitboxes:
                 remove_ragdoll(armature)
             elif not is_current(armature, character):
-                generate_ragdoll(scene, armature)
+                _regenerate(scene, armature)
     for item in scene.objects:
         if item.override_library and not item.library:
             data.keep_on_override(item)  # in case its library is reloaded
             _mute_drivers_again(item)
     for item in filter(_has_left_its_bake, with_built(scene.objects)):
         _release_switches(item)
+
+
+def _regenerate(scene: Scene, armature: Object) -> None:
+    """A duplicate gets a ragdoll of its own here, which is hidden like any new one."""
+    shared = built(armature).collection
+    if generate_ragdoll(scene, armature) != shared:
+        for view_layer in scene.view_layers:
+            show_bodies(view_layer, armature, shown=False)
 
 
 def _leave_world(scene: Scene) -> None:
@@ -55,6 +67,10 @@ def _leave_world(scene: Scene) -> None:
         for item in list(members.objects) if members and not members.library else ():
             if role(item) in (Role.BODY, Role.JOINT) and len(item.users_collection) > 1:
                 members.objects.unlink(item)
+
+
+def _has_lost_its_proxy(item: Object) -> bool:
+    return not (proxy_of(item) or item.library or data.is_newer(item)) and bool(our_drivers(item))
 
 
 def _has_left_its_bake(item: Object) -> bool:

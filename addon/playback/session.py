@@ -15,9 +15,9 @@ from ...core.posing.pose_track import PoseTrack
 from ...core.saved.cache import Unsolved
 from .. import data, effects
 from ..animation.proxy import detach, show
+from ..blender import undo
 from ..blender.generated import has_built, is_baked, proxy_of, role
 from ..pipeline.environment import unkeyed_values
-from . import undo
 from .background import background
 from .edits import Inventory, pending_may_matter, take_inventory
 from .fall_cache import file_falls
@@ -143,7 +143,7 @@ def refresh(scene: Scene) -> Plan:
     before, state.plan, state.inventory = state.plan, None, None
     state.is_outdated, state.given_up = False, None
     try:
-        with undo.guarded(), working(scene):
+        with working(scene), undo.guarded():
             plan = _plan_and_show(scene)
     except Unsolved:
         state.plan = before

@@ -80,6 +80,7 @@ def repair_floors(scene: Scene) -> None:
     for item in [item for item in scene.objects if role(item) == Role.FLOOR and not item.library]:
         if item.rigid_body is None:  # Removing the scene's rigid body world removes its members' settings.
             _make_solid(item)
+        _meet_artists_bodies(scene, item)
         if is_automatic(item) and item.mode != "EDIT":
             _follow_falls(scene, item)
 
@@ -118,7 +119,24 @@ def _new_floor(scene: Scene) -> Object:
 def _install(scene: Scene, floor: Object) -> None:
     if floor.rigid_body is None:
         _make_solid(floor)
-    join_world(scene, [floor])
+    join_world(scene, [])
+    _meet_artists_bodies(scene, floor)
+
+
+def _meet_artists_bodies(scene: Scene, floor: Object) -> None:
+    """Keep the floor in the scene's rigid body world only while that has other bodies to land on it.
+
+    Ragdolls meet it anyway. Blender can crash on freeing a world whose bodies are in another scene's too, as
+    they are after New Scene > Linked Copy, and the floor alone must not bring that about.
+    """
+    world: Any = scene.rigidbody_world
+    members = world and world.collection
+    if not members or members.library or world.point_cache.is_baked:
+        return
+    if any(item.rigid_body and not role(item) for item in members.all_objects):
+        join_world(scene, [floor])
+    elif floor.name in members.objects and len(floor.users_collection) > 1:
+        members.objects.unlink(floor)
 
 
 def join_world(scene: Scene, items: Sequence[Object]) -> None:

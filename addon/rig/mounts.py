@@ -1,11 +1,11 @@
 """Parents bodies and joints to bones, and keeps the artist's edits when they are generated again."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import LayerCollection, Object, ViewLayer
 from mathutils import Matrix
 
 from ...core.digest import digest
@@ -124,3 +124,28 @@ class Generated:
 
     def store(self) -> None:
         self._item[GENERATED] = json.dumps(self._values)
+
+
+def _layers(layer: LayerCollection) -> Iterator[LayerCollection]:
+    yield layer
+    for child in layer.children:
+        yield from _layers(child)
+
+
+def _layer_of(view_layer: ViewLayer, armature: Object) -> LayerCollection | None:
+    collection = built(armature).collection if has_built(armature) else None
+    assert view_layer.layer_collection is not None
+    return next(
+        (each for each in _layers(view_layer.layer_collection) if each.collection == collection), None
+    )
+
+
+def bodies_are_shown(view_layer: ViewLayer, armature: Object) -> bool:
+    layer = _layer_of(view_layer, armature)
+    return layer is not None and not layer.hide_viewport
+
+
+def show_bodies(view_layer: ViewLayer, armature: Object, *, shown: bool) -> None:
+    """Show or hide the bodies with the Outliner's eye, which affects only the viewport."""
+    if layer := _layer_of(view_layer, armature):
+        layer.hide_viewport = not shown

@@ -1,13 +1,14 @@
-"""Restores a ragdoll to its earlier state if generating it fails partway."""
+"""Restores a ragdoll to its earlier state if generating it fails partway, or is undone."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, cast
 
 import bmesh
 import bpy
 from bpy.types import Mesh, Object
 
+from ..blender import undo
 from ..blender.generated import Role, built, role, tidy
 from ..blender.rigid_body_settings import plain
 from ..blender.scratch import scratch_world
@@ -77,19 +78,27 @@ def nothing_new_on_failure() -> Iterator[None]:
 
 @contextmanager
 def all_or_nothing(armature: Object) -> Iterator[None]:
-    """Undo the block's changes if it fails.
+    """Undo the block's changes if it fails, or if the artist undoes the edit that called for them.
 
     The block may add and change bodies, joints and their collection, but must not remove any.
     """
     mementos = [_Memento(item) for item in _parts(armature) if not item.library]
-    collection = built(armature).collection
+    collection, signature = built(armature).collection, built(armature).signature
+
+    def restore() -> None:
+        built(armature).signature = signature
+        with scratch_world():
+            for memento in mementos:
+                with suppress(ReferenceError):
+                    memento.restore()
+        built(armature).collection = collection
+        tidy(armature)
+
     with nothing_new_on_failure():
         try:
             yield
         except BaseException:
-            with scratch_world():
-                for memento in mementos:
-                    memento.restore()
-            built(armature).collection = collection
-            tidy(armature)
+            restore()
             raise
+    if mementos:
+        undo.reverse_with(restore)

@@ -62,25 +62,7 @@ def unrelated_edits(scene):
         print(f"{name}: {on / off:.2f} times the add-on off ({on * 1000:.0f} ms, {off * 1000:.0f} ms)")
 
 
-def undo_steps():
-    """The add-on is off, so that this times only Blender's two ways of loading a step."""
-    deadweight.unregister()
-    preferences, runs = bpy.context.preferences.edit, {True: [], False: []}
-    bpy.ops.ed.undo_push()
-    for is_quick in (True, False) * RUNS:
-        for _ in range(2):
-            bpy.data.objects["Camera"].location.x += 1
-            bpy.context.view_layer.update()
-            bpy.ops.ed.undo_push()
-        preferences.use_global_undo = is_quick
-        runs[is_quick].append(timed(lambda: (bpy.ops.ed.undo(), bpy.context.view_layer.update())))
-        preferences.use_global_undo = True
-    quick, whole = map(np.median, runs.values())
-    print(f"A whole undo step: {whole / quick:.2f} times a quick one ({whole:.2f} s, {quick:.2f} s)")
-
-
 if __name__ == "__main__":
     unrelated_edits(heavy_shot())
-    undo_steps()
     print(end="", flush=True)
     os._exit(0)  # bpy can hang at exit

@@ -6,9 +6,9 @@ from mathutils import Vector
 from deadweight.addon import data
 from deadweight.addon.blender.meshes import mesh_points
 from deadweight.addon.blender.rigid_body_settings import read_limits
-from deadweight.addon.editing.bodies import bodies_are_shown, face_centre, joint_of
+from deadweight.addon.editing.bodies import face_centre, joint_of
 from deadweight.addon.editing.mapping import bones_by_part, carry_hitboxes
-from deadweight.addon.rig.mounts import rest_matrix
+from deadweight.addon.rig.mounts import bodies_are_shown, rest_matrix
 from deadweight.core.math.transforms import moved
 from deadweight.core.model import Hitbox
 
