@@ -152,13 +152,13 @@ def _remove_unused() -> None:
     objects = [
         item
         for item in bpy.data.objects
-        if not (item.users or item.library) and (role(item) == Role.PROXY or EFFECT in item)
+        if not (item.users or item.library) and (role(item) == Role.PROXY or item.get(EFFECT) is not None)
     ]
     parts: list[Any] = [
         part
         for item in objects
         for part in (item.data, item.animation_data and item.animation_data.action)
-        if part and part.users == 1 and (role(item) == Role.PROXY or EFFECT in part)
+        if part and part.users == 1 and (role(item) == Role.PROXY or part.get(EFFECT) is not None)
     ]
     if objects:
         bpy.data.batch_remove([*objects, *parts])
