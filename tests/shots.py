@@ -5,7 +5,7 @@ import numpy as np
 
 from deadweight.addon import data
 from deadweight.addon.animation.sampling import world_bones
-from deadweight.addon.blender.compat import assign_action, fcurves
+from deadweight.addon.blender.compat import active_fcurves, assign_action, fcurves
 from deadweight.addon.mannequin import add_mannequin
 from deadweight.addon.rig.floor import add_floor
 from deadweight.addon.rig.hitboxes import tag_automatically
@@ -45,6 +45,28 @@ def box(scene, name, location, size, *, mass=None, rotation=(0, 0, 0)):
     bpy.ops.rigidbody.object_add(type="PASSIVE" if mass is None else "ACTIVE")
     item.rigid_body.collision_shape, item.rigid_body.mass = "BOX", mass or 1
     return item
+
+
+def joint(scene, kind, first, second, location, rotation=(0, 0, 0)):
+    """A rigid body constraint of the artist's."""
+    bpy.ops.object.empty_add(location=location, rotation=rotation)
+    bpy.ops.rigidbody.constraint_add(type=kind)
+    item = bpy.context.object
+    item.rigid_body_constraint.object1, item.rigid_body_constraint.object2 = first, second
+    return item
+
+
+def key(holder, name, values, index=-1, interpolation="CONSTANT"):
+    """Keys, given as {frame: value}."""
+    for frame, value in values.items():
+        if index < 0:
+            setattr(holder, name, value)
+        else:
+            getattr(holder, name)[index] = value
+        holder.keyframe_insert(name, index=index, frame=frame)
+    for curve in active_fcurves(holder.id_data):
+        for point in curve.keyframe_points if curve.data_path.endswith(name) else ():
+            point.interpolation = interpolation
 
 
 def bones(scene, armature, frames):

@@ -5,28 +5,39 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import ID, Object, Scene
 
 from ...core.dynamics.articulation import Articulation, Settings
 from ...core.dynamics.job import Change
 from ...core.dynamics.keyed import keyed_on
 from ...core.math.vectors import Array
-from ..blender.rigid_body_settings import body_settings, joint_settings, read_limits
+from ..blender.compat import active_fcurves
+from ..blender.rigid_body_settings import (
+    body_settings,
+    deactivation_settings,
+    joint_settings,
+    limit_settings,
+    read_limits,
+)
 from .sampling import Reads, animated_paths, evaluations
 
 BODY, JOINT = "rigid_body.", "rigid_body_constraint."
+SWITCHES = ("kinematic", "enabled")  # of a body: they decide whether physics moves it
 TIMED_MODIFIERS = ("NODES", "WAVE", "OCEAN", "BUILD", "MESH_CACHE", "MESH_SEQUENCE_CACHE")
 
 
 def keyed_names(item: Object, prefix: str) -> set[str]:
     """Return the settings that are keyed or driven. The angular limits count as one, called `limits`."""
     names = (path.removeprefix(prefix) for path in animated_paths(item) if path.startswith(prefix))
-    return {"limits" if "limit_ang" in name else name for name in names}
+    return {"limits" if "limit_ang" in name else name for name in names} - set(
+        SWITCHES if prefix == BODY else ()
+    )
 
 
 def _values(item: Any, is_joint: bool) -> Settings:
     if not is_joint:
-        return (*body_settings(item.rigid_body), ("mass", item.rigid_body.mass))
+        body = item.rigid_body
+        return (*body_settings(body), *deactivation_settings(body), ("mass", body.mass))
     limits = tuple(tuple(each.tolist()) for each in read_limits(item.rigid_body_constraint))
     return (*joint_settings(item.rigid_body_constraint), ("limits", limits))
 
@@ -60,6 +71,35 @@ def read_changes(
                 latest[index, is_joint] = settings
                 changes.append(Change(frame, index, settings, is_joint))
     return tuple(changes)
+
+
+def read_constraint(
+    scene: Scene, item: Object, frames: range, reads: Reads
+) -> tuple[Settings, tuple[Change, ...]]:
+    """Return a constraint's settings, with its limits as Blender has them, and their keyed changes."""
+    constraint: Any = item.rigid_body_constraint
+    changes = tuple(
+        replace(each, settings=_with_limits(each.settings))
+        for each in read_changes(scene, [], [item], frames, reads)
+    )
+    settings = dict(joint_settings(constraint) + limit_settings(*read_limits(constraint)))
+    # What is keyed must not be taken from the playhead.
+    return tuple((settings | dict(changes[0].settings if changes else ())).items()), changes
+
+
+def _with_limits(settings: Settings) -> Settings:
+    values: dict[str, Any] = dict(settings)
+    limits = limit_settings(*np.array(values.pop("limits"))) if "limits" in values else ()
+    return (*values.items(), *limits)
+
+
+def keyed_values(block: ID, path: str, frames: Sequence[int]) -> Array:
+    """Return a property on these frames as its own action has it, with shape (frames, n)."""
+    values = np.tile(np.array(block.path_resolve(path), float).ravel(), (len(frames), 1))
+    for curve in active_fcurves(block):
+        if curve.data_path == path and not curve.mute and not curve.is_empty:
+            values[:, curve.array_index] = [curve.evaluate(frame) for frame in frames]
+    return values
 
 
 def as_on_first_frame(articulation: Articulation, changes: Sequence[Change]) -> Articulation:

@@ -190,6 +190,20 @@ def sample_objects(
     return np.array(found, float).reshape(shape)
 
 
+def sample_baked_cache(scene: Scene, objects: Sequence[Object], frames: Sequence[int]) -> Array:
+    """Return world matrices from the scene's baked rigid body cache, with shape (frames, objects, 4, 4)."""
+    with scratch_scene() as scratch:
+        scratch.scene.background_set = scene  # This brings its rigid body world along.
+        try:
+            depsgraphs = _evaluations(scratch, scene, [], frames)
+            return np.array(
+                [[item.evaluated_get(each).matrix_world.copy() for item in objects] for each in depsgraphs],
+                float,
+            )
+        finally:
+            scratch.scene.background_set = None
+
+
 class BoneSamples:
     """Samples an armature's animation on demand, and caches the result."""
 

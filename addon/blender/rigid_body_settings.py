@@ -20,7 +20,19 @@ BODY_SETTINGS = (
     "angular_damping",
     "collision_collections",
 )
+DEACTIVATION = ("use_deactivation", "deactivate_linear_velocity", "deactivate_angular_velocity")
 LAYERS = 20
+# The types of force field that move rigid bodies, each with its name among the world's field weights.
+FIELD_WEIGHTS = {
+    "FORCE": "force",
+    "WIND": "wind",
+    "VORTEX": "vortex",
+    "MAGNET": "magnetic",
+    "HARMONIC": "harmonic",
+    "TEXTURE": "texture",
+    "TURBULENCE": "turbulence",
+    "DRAG": "drag",
+}
 
 
 def plain(value: Any) -> Any:
@@ -33,6 +45,21 @@ def body_settings(body: RigidBodyObject, layer: int | None = None) -> Settings:
     if layer is not None:
         values["collision_collections"] = only_layer(layer)
     return tuple(values.items())
+
+
+def deactivation_settings(body: RigidBodyObject) -> Settings:
+    return tuple((name, getattr(body, name)) for name in DEACTIVATION)
+
+
+def plain_settings(holder: Any) -> Settings:
+    """All of its settings that are numbers, switches or choices, except those that any data-block has."""
+    common = bpy.types.ID.bl_rna.properties
+    return tuple(
+        (each.identifier, plain(getattr(holder, each.identifier)))
+        for each in holder.bl_rna.properties
+        if each.type in ("BOOLEAN", "INT", "FLOAT", "ENUM")
+        and not (each.is_readonly or each.identifier in common)
+    )
 
 
 def only_layer(layer: int) -> tuple[bool, ...]:

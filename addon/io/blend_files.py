@@ -168,7 +168,24 @@ def _append_blend(scene: Scene, path: Path) -> None:
         _copy_visibility(chosen.view_layers[0].layer_collection, bpy.context.view_layer.layer_collection)
     for item in objects:
         scene.collection.objects.link(item)
+    if scenes and chosen.rigidbody_world:
+        _join_worlds(chosen, scene)
     bpy.data.batch_remove(scenes)
+
+
+def _join_worlds(source: Scene, scene: Scene) -> None:
+    """Rigid bodies and constraints act only while they are in the collections of the scene's world."""
+    if not scene.rigidbody_world:
+        with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
+            bpy.ops.rigidbody.world_add()
+        cache = scene.rigidbody_world.point_cache
+        cache.frame_end, cache.frame_start = scene.frame_end, scene.frame_start
+    for name, title in (("collection", "RigidBodyWorld"), ("constraints", "RigidBodyConstraints")):
+        if members := getattr(source.rigidbody_world, name):
+            own = getattr(scene.rigidbody_world, name) or bpy.data.collections.new(title)
+            setattr(scene.rigidbody_world, name, own)
+            for item in [item for item in members.all_objects if item.name not in own.all_objects]:
+                own.objects.link(item)
 
 
 def _copy_visibility(source: LayerCollection, target: LayerCollection) -> None:

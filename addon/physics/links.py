@@ -11,15 +11,14 @@ from bpy.types import RigidBodyConstraint
 
 from ...core.control.signals import TICK
 from ...core.dynamics.job import Change, Link, on_frame
+from ...core.dynamics.links import has_broken
 from ...core.math.transforms import inverted, translation
 from ...core.math.vectors import Array, length
 from .articulation import ANCHOR, SimArticulation
 from .obstacles import SimObstacle
-from .overlaps import NO_LIMITS
 from .world import World
 
 LEASH = 0.04  # m by which a grab's anchor may get ahead of a part that is stuck, so that it tears no joint
-BROKEN = 0.05  # m: a breakable link whose ends are this far apart broke in an earlier job
 STILL = 1e-5  # m in a step
 
 
@@ -74,8 +73,8 @@ class SimLink:
         """Call this before the world starts, while the bodies are in their neutral poses."""
         link, member = self.link, self.member
         self._world, self._body = world, member.indices[link.body]
-        gap = length((self._own_end() - self._other_end(step))[:3, 3])
-        if self._settings.get("use_breaking") and gap > BROKEN:
+        ends = self._own_end(), self._other_end(step)
+        if has_broken(tuple(self._settings.items()), *ends[:: 1 if link.is_first else -1]):
             self._settings["enabled"] = False
         frame = member.articulation.neutral(member.poses[0])[link.body] @ link.in_body
         self._anchor = world.add_body(ANCHOR, frame)
@@ -85,7 +84,7 @@ class SimLink:
             self._constraints.append(world.add_constraint(self._anchor, self._body, frame, settings))
             world.loosen(self._constraints[1])
         if self._obstacle and self._settings.get("disable_collisions", True):
-            world.add_constraint(self._obstacle.indices[link.holder_body], self._body, frame, NO_LIMITS)
+            self._obstacle.let_through(link.holder_body, self._body)
 
     def _ordered(self, other: int) -> tuple[int, int]:
         return (self._body, other) if self.link.is_first else (other, self._body)
@@ -121,7 +120,7 @@ class SimLink:
                 self._world.change_constraint(constraint, (("enabled", is_used and self.is_on),))
 
 
-def stir_held(links: Sequence[SimLink], step: int, steps: int) -> None:
+def wake_held(links: Sequence[SimLink], step: int, steps: int) -> None:
     """Keep bodies awake while their holders move, and tell each whether it is held."""
     for link in links:
         link.member.is_held = False

@@ -1,20 +1,24 @@
 """A job's obstacles inside a private world."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ...core.dynamics.articulation import RigidBody
 from ...core.dynamics.contact import CONTACT_GAP, boxes, speeds, touching
-from ...core.dynamics.job import on_frame
+from ...core.dynamics.job import Change, on_frame
 from ...core.dynamics.terrain import Terrain
 from ...core.math.transforms import CORNERS, inverted, moved, rigid, translation
 from ...core.math.vectors import Array, length
+from .overlaps import NO_LIMITS
 from .terrain import ObstacleShape, can_collide
 from .world import World
 
 FLOOR_DEPTH = 4.0  # m
 FLOOR_MARGIN = 6.0  # m: when a body is this near the slab's edge, a new slab is placed under it
+PADDED = ("MESH", "CONE")  # shapes whose margin lies outside them, and cannot be switched off
+THIN_MARGIN = 0.001  # m
 EVERYWHERE = np.array([[[-np.inf] * 3, [np.inf] * 3]])
 
 
@@ -25,11 +29,17 @@ class SimObstacle:
         self.obstacle, self.track = shape.obstacle, track
         self.indices: list[int] = []
         self._shape, self._step = shape, 0
-        self._offset, self._reach = np.eye(4), np.inf
+        self._offset, self._reach, self._frame = np.eye(4), np.inf, 0
         self._into_slab: Array | None = None
 
-    def enter(self, world: World, step: int, origin: Array, reach: float) -> None:
-        """An endless floor is a slab around the origin, since a huge one would cost Bullet its precision."""
+    def enter(
+        self, world: World, step: int, origin: Array, reach: float, props: Sequence[int], ours: Sequence[int]
+    ) -> None:
+        """An endless floor is a slab around the origin, since a huge one would cost Bullet its precision.
+
+        `props` are the artist's dynamic bodies, which rest on a mesh's margin as in the scene's world.
+        `ours` would be seen to hover there, so they meet a twin without it.
+        """
         self._world, self._step, self._into_slab = world, step, None
         bodies, poses = self.obstacle.articulation.bodies, on_frame(self.track, step)
         if self.obstacle.endless:
@@ -42,9 +52,39 @@ class SimObstacle:
         if self.obstacle.endless:
             # Rounding would leave a trace of where the floor's own centre is, and a fall would magnify that.
             placed[:, :3, 3] = origin + np.round(placed[:, :3, 3] - origin, 9) + 0.0
-        self.indices = [
-            world.add_body(*pair, fixed=len(self.track) == 1) for pair in zip(bodies, placed, strict=True)
-        ]
+        fixed, is_padded = len(self.track) == 1, bool(ours) and len(bodies) == 1 and bodies[0].shape in PADDED
+        if (vertices := self.obstacle.vertices) is not None:
+            settings = (*bodies[0].settings, ("use_deform", True))
+            bodies = (replace(bodies[0], points=on_frame(vertices, self._frame), settings=settings),)
+        self.indices, self._twin = [], None
+        if props or not is_padded:
+            self.indices = [world.add_body(*pair, fixed=fixed) for pair in zip(bodies, placed, strict=True)]
+        if is_padded:
+            for other in ours if self.indices else ():
+                self.let_through(0, other)
+            self._twin = world.add_body(_without_margin(bodies[0]), placed[0], fixed=fixed)
+
+    def _copies(self, body: int) -> list[int]:
+        return [*self.indices[body : body + 1], *([] if self._twin is None else [self._twin])]
+
+    def let_through(self, body: int, other: int) -> None:
+        """Keep one of its bodies from colliding with another body of the world."""
+        for index in self._copies(body):
+            self._world.add_constraint(index, other, self.track[0, 0], NO_LIMITS)
+
+    def change(self, change: Change) -> None:
+        for index in self._copies(change.index):
+            kept = (each for each in change.settings if index != self._twin or each[0] != "collision_margin")
+            self._world.change(index, tuple(kept))
+
+    def deform(self, frame: int) -> bool:
+        """Give a deforming mesh its shape of that frame, and return whether that is a new one."""
+        vertices, before, self._frame = self.obstacle.vertices, self._frame, frame
+        if vertices is None or np.array_equal(on_frame(vertices, before), on_frame(vertices, frame)):
+            return False
+        for index in self._copies(0):
+            self._world.deform(index, on_frame(vertices, frame))
+        return True
 
     def is_left_behind(self, points: Array, speed: float) -> bool:
         """Whether any of the points is nearing the edge of the floor's slab."""
@@ -58,7 +98,10 @@ class SimObstacle:
     def move(self, step: int) -> None:
         """Carry it to its pose at that step, during the world's next step."""
         if step < len(self.track) and not np.array_equal(self.track[step], self.track[self._step]):
-            self._world.hold(self.indices, self.track[step] @ self._offset, scaled=True)
+            poses = self.track[step] @ self._offset
+            self._world.hold(self.indices, poses[: len(self.indices)], scaled=True)
+            if self._twin is not None:
+                self._world.hold([self._twin], poses, scaled=True)
             self._into_slab = None
         self._step = min(step, len(self.track) - 1)
 
@@ -86,3 +129,7 @@ class SimObstacle:
             return None
         moving = bool(length((on_frame(self.track, self._step + 1) - poses)[:, :3, 3]).max() > 1e-4)
         return self._shape.terrain(poses, moving=moving).within(*box)
+
+
+def _without_margin(body: RigidBody) -> RigidBody:
+    return replace(body, settings=(*body.settings, ("collision_margin", THIN_MARGIN)))

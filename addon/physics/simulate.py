@@ -8,21 +8,21 @@ import numpy as np
 from ...core.control.controllers.settling import FAST
 from ...core.control.fall_context import FallContext
 from ...core.control.signals import TICK
-from ...core.dynamics.contact import boxes, envelope, touching
-from ...core.dynamics.job import SimJob, SimResult, on_frame
+from ...core.dynamics.contact import boxes, envelope, swept_boxes, touching
+from ...core.dynamics.job import SUBSTEP_RATE, SimJob, SimResult, on_frame
 from ...core.dynamics.resampling import resampled
 from ...core.dynamics.terrain import Terrain
 from ...core.math.transforms import CORNERS
 from ...core.math.vectors import Array, length, unit
 from ..blender.progress import checkpoint
 from .articulation import SimArticulation
-from .links import SimLink, stir_held
+from .links import SimLink, wake_held
 from .obstacles import SimObstacle
 from .overlaps import Overlaps
+from .props import SimFields, SimSwitches, within_locks
 from .terrain import ObstacleShape
 from .world import World, private_world
 
-SUBSTEP_RATE = 240  # per second
 ITERATIONS = 20
 LINKED_ITERATIONS = 150  # a whole body that hangs from a light hand would stretch the arm
 LONGEST_STRIDE = 0.02  # m in a substep; with more, a hand passes through a thin wall
@@ -34,17 +34,25 @@ SIGHT = 1.0  # of a character's size: how far around it its controllers see the 
 SPLITS = (1, 2, 5, 10)  # steps in a tick. Each divides its substeps, so the split does not change the fall
 
 
-def simulate(job: SimJob, pool: object = None) -> SimResult:
+def simulate(job: SimJob) -> SimResult:
     run = _Run(job)
-    iterations = LINKED_ITERATIONS if any(each.links for each in job.inputs) else ITERATIONS
     while not run.is_over:
-        with private_world(run.origin(), run.gravity(), run.step_seconds, iterations) as world:
+        with private_world(run.origin(), run.gravity(), run.step_seconds, *_solver(job)) as world:
             run.fill(world)
             run.start()
             while run.tick():
                 checkpoint()
     tracks, memories = zip(*(member.result(run.times) for member in run.members), strict=True)
     return SimResult(list(tracks), list(memories))
+
+
+def _solver(job: SimJob) -> tuple[int, bool]:
+    """The iterations, and Split Impulse, without which a ragdoll that starts in the set is thrown."""
+    props = [each.prop for each in job.inputs if each.prop]
+    if len(props) == len(job.inputs):
+        return props[0].iterations, props[0].split_impulse
+    is_held = any(each.links for each in job.inputs if not each.prop)
+    return max([LINKED_ITERATIONS if is_held else ITERATIONS, *(each.iterations for each in props)]), True
 
 
 class _Run:
@@ -67,6 +75,16 @@ class _Run:
             for member in self.members
             for link in member.input.links
         ]
+        self._fields = SimFields(job.environment.fields, self.members)
+        props = [(each.input.prop, each) for each in self.members if each.input.prop]
+        self._switches = {
+            member: SimSwitches(prop, member, self._per_step) for prop, member in props if prop.movers.any()
+        }
+        self._deactivated = {member for prop, member in props if prop.is_deactivated}
+        self._least_rate = max((prop.substep_rate for prop, _ in props), default=0.0)
+        for member in self.members:
+            if any(each.locks for each in member.articulation.bodies):
+                member.state = within_locks(member)
 
     def _per_step(self, track: Array) -> Array:
         end = on_frame(self.times, len(track) - 1)
@@ -78,15 +96,20 @@ class _Run:
         """The frame, counted from the job's start, that the coming step begins in."""
         return int(np.searchsorted(self.times, self._step * self.step_seconds + 1e-6)) - 1
 
+    def _frame_reached(self, step: int) -> int:
+        """The first frame that is not before the end of that step."""
+        return int(np.searchsorted(self.times, step * self.step_seconds - 1e-6))
+
     def origin(self) -> Array:
-        return self.members[0].poses[0, :3, 3]
+        """Noisy and textured force fields depend on the place in the world."""
+        return np.zeros(3) if self._job.environment.fields else self.members[0].poses[0, :3, 3]
 
     def gravity(self) -> Array:
         return on_frame(self._job.environment.gravity, self._frame())
 
     def fill(self, world: World) -> None:
         self._world, self._gravity, self._changed_until = world, self.gravity(), -1
-        origin = self.origin()
+        origin = self.members[0].poses[0, :3, 3]
         for member in self.members:
             member.enter(world)
         self._overlaps = Overlaps(world, self.members)
@@ -94,8 +117,13 @@ class _Run:
             member.add_assist_motors()
         fastest = max(float(length(member.state.linear).max()) for member in self.members)
         farthest = max(float(length(member.poses[:, :3, 3] - origin).max()) for member in self.members)
+        props = [index for member in self.members if member.input.prop for index in member.indices]
+        ours = [index for member in self.members if not member.input.prop for index in member.indices]
         for obstacle in self._obstacles:
-            obstacle.enter(world, self._step, origin, FLOOR_REACH + farthest + fastest)
+            obstacle.enter(world, self._step, origin, FLOOR_REACH + farthest + fastest, props, ours)
+        for switches in self._switches.values():
+            switches.enter(world)
+        self._fields.enter(world)
         for link in self._links:
             link.enter(world, self._step)
 
@@ -141,7 +169,7 @@ class _Run:
     def _substeps(self, speed: float) -> int:
         """Return how many substeps one step of the world needs at this speed."""
         rate = max(SUBSTEP_RATE, (speed + float(length(self._gravity)) * TICK) / LONGEST_STRIDE)
-        rate = rate if self._safe else SUBSTEP_RATE / 2
+        rate = max(rate if self._safe else SUBSTEP_RATE / 2, self._least_rate)
         return min(math.ceil(rate * self.step_seconds - 1e-6), MOST_SUBSTEPS)
 
     def _closing_speed(self, awake: list[SimArticulation], fastest: float) -> float:
@@ -168,12 +196,14 @@ class _Run:
         return np.array([np.where(CORNERS < 0, low, high) for low, high in around]).reshape(-1, 3)
 
     def _apply_keys(self) -> None:
-        """Bring keyed gravity and keyed settings of bodies up to the current frame."""
+        """Bring keyed gravity, force fields and settings of bodies up to the current frame."""
         frame, gravity = self._frame(), self.gravity()
+        self._fields.follow(frame)
+        frame += 1  # Blender takes each step with the values at its end.
         if not np.array_equal(gravity, self._gravity):
             self._world.set_gravity(gravity)
             self._gravity = gravity
-            for member in self.members:
+            for member in set(self.members) - self._deactivated:
                 member.sleep.restart()
         for member in self.members:
             for change in member.input.changes:
@@ -186,12 +216,15 @@ class _Run:
                     link.change(change)
                     link.member.stir()
         for obstacle in self._obstacles:
-            for change in obstacle.obstacle.changes:
-                if self._changed_until < change.frame <= frame:
-                    self._world.change(obstacle.indices[change.index], change.settings)
-                    for member in self.members:
-                        if obstacle.is_near(boxes(member.articulation, member.poses)):
-                            member.sleep.restart()
+            changes = [
+                each for each in obstacle.obstacle.changes if self._changed_until < each.frame <= frame
+            ]
+            for change in changes:
+                obstacle.change(change)
+            if obstacle.deform(frame) or changes:
+                for member in self.members:
+                    if obstacle.is_near(boxes(member.articulation, member.poses)):
+                        member.sleep.restart()
         self._changed_until = frame
 
     def _is_set_still(self) -> bool:
@@ -199,6 +232,8 @@ class _Run:
         job = self._job
         keyed = [change.frame for each in (*job.inputs, *job.obstacles) for change in each.changes]  # type: ignore[attr-defined]
         keyed += [change.frame for each in self._links for change in each.link.changes]
+        keyed += [self._fields.last_change, *(each.last_change for each in self._switches.values())]
+        keyed += [len(each.vertices) - 1 for each in job.obstacles if each.vertices is not None]
         if any(self._step < each.last_step for each in self._links):
             return False
         last_key = max([len(job.environment.gravity) - 1, *keyed])
@@ -210,16 +245,19 @@ class _Run:
         """Run the controllers and the physics for one tick. Return False when this world is finished."""
         self._apply_keys()
         sweeps = (each.sweep(self._step + self._split, TICK) for each in self._obstacles)
-        stirring = [each for each in sweeps if each]
-        stir_held(self._links, self._step, self._split)
-        self._choose_sleepers(stirring)
+        movers = [each for each in sweeps if each]
+        wake_held(self._links, self._step, self._split)
+        for member, switches in self._switches.items():
+            if switches.is_moving(self._step, self._split, self._frame_reached(self._step + self._split)):
+                member.sleep.restart()
+        self._choose_sleepers(movers)
         awake = [member for member in self.members if member.awake]
         if not awake and self._is_set_still():
             self.is_over = True
             return False
         for member in awake:
             member.control(self._gravity, partial(self._touches_others, member))
-        fastest = max([member.speed for member in awake] + [speed for _, speed in stirring], default=0)
+        fastest = max([member.speed for member in awake] + [speed for _, speed in movers], default=0)
         closing = self._closing_speed(awake, fastest)
         for part in range(self._split):
             self._step += 1
@@ -227,6 +265,9 @@ class _Run:
                 obstacle.move(self._step)
             for link in self._links:
                 link.move(self._step)
+            for member, switches in self._switches.items():
+                if member.awake:
+                    switches.move(self._step, self._frame_reached(self._step))
             for member in awake:
                 member.guide((part + 1) / self._split)
             self._world.step(self._substeps(closing) if awake else 1)
@@ -262,22 +303,33 @@ class _Run:
         )
         return any(touching(trunk, boxes(each.articulation, each.poses)).any() for each in others)
 
-    def _choose_sleepers(self, stirring: list[tuple[Array, float]]) -> None:
+    def _choose_sleepers(self, movers: list[tuple[Array, float]]) -> None:
         """Freeze what is still and wake what is not. Bodies that touch sleep and wake together."""
         idle = {each: boxes(each.articulation, each.poses) for each in self.members if each.sleep.still}
+        moving = [each for each in self.members if each not in idle]
+        if untouched := [each for each in self._deactivated if each in idle]:
+            # These hang in the air until they are touched, so a near miss must not wake them.
+            ahead = [each for each, _ in movers]
+            ahead += [
+                swept_boxes(m.articulation, np.array([m.poses, m.state.after(TICK)]))[0] for m in moving
+            ]
+            for member in untouched:
+                if any(touching(each, idle[member], WAKING_GAP).any() for each in ahead):
+                    movers = [*movers, (idle.pop(member), 0.0)]
         if idle:
-            moving = (each for each in self.members if each not in idle)
-            stirring = stirring + [(boxes(each.articulation, each.poses), each.speed) for each in moving]
-        while stirring and idle:
-            mover, speed = stirring.pop()
+            movers = movers + [(boxes(each.articulation, each.poses), each.speed) for each in moving]
+        while movers and idle:
+            mover, speed = movers.pop()
             gap = WAKING_GAP + 1.5 * speed * TICK
             near = touching(envelope(mover), np.concatenate([envelope(each) for each in idle.values()]), gap)
             for member, is_near in zip(list(idle), near[0], strict=True):
-                if is_near and touching(mover, idle[member], gap).any():
-                    stirring.append((idle.pop(member), 0.0))
+                reach = WAKING_GAP if member in self._deactivated else gap
+                if is_near and touching(mover, idle[member], reach).any():
+                    movers.append((idle.pop(member), 0.0))
                     member.jolt = speed if speed > FAST else member.jolt
         for member in self.members:
             if member in idle and member.awake:
                 member.freeze()
             elif member not in idle and not member.awake:
                 member.wake()
+        self._deactivated &= idle.keys()

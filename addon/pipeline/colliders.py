@@ -1,4 +1,4 @@
-"""Reads the scene's own rigid bodies, so that ragdolls can meet them."""
+"""Reads the scene's own rigid bodies and constraints as actors, so that ragdolls can meet them."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -8,20 +8,38 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core.dynamics.actor import Actor, ActorKind
-from ...core.dynamics.articulation import Articulation, Joint, MotionState, RigidBody
+from ...core.dynamics.actor import Actor, ActorKind, ActorLink
+from ...core.dynamics.articulation import Articulation, Joint, RigidBody, Settings
+from ...core.dynamics.job import SUBSTEP_RATE, Change, Link, MovedBy, SceneProp, without_still_end
 from ...core.dynamics.scheduler import Scheduler
-from ...core.math.transforms import inverted, rigid
+from ...core.math.transforms import inverted, moved, rigid
 from ...core.math.vectors import Array
 from ...core.posing.pose_track import PoseTrack
-from ..animation.keyed_physics import as_on_first_frame, may_deform, read_changes
-from ..animation.sampling import Reads, evaluations, may_move, sample_objects
+from .. import data
+from ..animation.keyed_physics import (
+    as_on_first_frame,
+    keyed_values,
+    may_deform,
+    read_changes,
+    read_constraint,
+)
+from ..animation.proxy_constraints import is_held_by_us
+from ..animation.sampling import Reads, evaluations, may_move, sample_baked_cache, sample_objects
 from ..blender import generated
-from ..blender.compat import active_fcurves
-from ..blender.meshes import mesh_points, mesh_triangles
-from ..blender.rigid_body_settings import body_settings, joint_settings, read_limits
-from ..rig.scene_bodies import is_dynamic, rigid_bodies
-from .deforming import in_body, is_resized, largest_row, read_deformations, scaled_track
+from ..blender.clock import frame_rate
+from ..blender.collision_shapes import source_mesh
+from ..blender.rigid_body_settings import joint_settings, read_limits
+from ..rig.scene_bodies import (
+    has_keyed_switch,
+    is_dynamic,
+    is_part,
+    riding_bodies,
+    rigid_bodies,
+    scene_joints,
+)
+from .deforming import in_body, is_resized, largest_row, read_bodies, read_deformations, scaled_track
+
+__all__ = ["Colliders", "PropBody", "read_bodies"]
 
 MOST_PROPS = 500
 
@@ -43,49 +61,8 @@ class PropBody:
         return PoseTrack(frames, (poses @ self.offset)[:, None], open_ended=gone is None)
 
 
-def _switches_on_keys(item: Object) -> bool:
-    return any(
-        curve.data_path in ("rigid_body.kinematic", "rigid_body.enabled") for curve in active_fcurves(item)
-    )
-
-
-def _is_whole_body_collider(item: Object, characters: Sequence[Object]) -> bool:
-    """Return whether it is parented to a character, as a capsule is. Falls ignore such colliders."""
-    while item.parent is not None:
-        item = item.parent
-        if item in characters:
-            return True
-    return False
-
-
-def read_bodies(
-    scene: Scene, items: Sequence[Object], frame: int, reads: Reads
-) -> list[tuple[RigidBody, Array]]:
-    """Return each object's rigid body and world matrix, as they are on that frame."""
-    found = []
-    placed = sample_objects(scene, items, [frame], reads)[0]
-    for depsgraph in evaluations(scene, items, [frame], reads):
-        for item, matrix in zip(items, placed, strict=True):
-            evaluated = item.evaluated_get(depsgraph)
-            body = evaluated.rigid_body
-            mesh: Any = item.data if body and body.mesh_source == "BASE" else evaluated.data
-            points = in_body(matrix, mesh_points(mesh))
-            shape = (
-                "CONVEX_HULL" if body is None or body.collision_shape == "COMPOUND" else body.collision_shape
-            )
-            triangles = mesh_triangles(mesh) if shape == "MESH" else None
-            mass, settings = (body.mass, body_settings(body)) if body else (1.0, ())
-            found.append(
-                (
-                    RigidBody(shape, points if len(points) else np.zeros((1, 3)), mass, settings, triangles),
-                    matrix,
-                )
-            )
-    return found
-
-
 class Colliders:
-    """Puts the scene's rigid bodies into a scheduler. `pieces` are those that physics may move."""
+    """`pieces` are the rigid bodies that physics may move."""
 
     def __init__(
         self,
@@ -96,143 +73,180 @@ class Colliders:
         without: Collection[Object],
         reads: Reads,
     ) -> None:
+        self.actors: list[Actor] = []
         self.pieces: dict[Object, PropBody] = {}
         self.obstacles: dict[Object, Actor] = {}
         self.deforming: dict[Actor, list[int]] = {}  # with the frames on which each changes its shape
         self.warnings: list[str] = []
-        self._reads = reads
-        self._scene, self._scheduler, self._frames = scene, scheduler, frames
-        items = [
-            item
-            for item in rigid_bodies(scene)
-            if item not in without and not _is_whole_body_collider(item, characters)
-        ]
-        switching = [item for item in items if _switches_on_keys(item) and not generated.is_baked(item)]
-        if switching:
-            self.warnings.append(
-                f"{switching[0].name!r} switches between animated and dynamic, and ragdolls meet only its "
-                "animation. Bake its physics to keyframes."
-            )
-        props = [item for item in items if is_dynamic(item) and item not in switching]
-        fixed = [item for item in items if item not in props]
-        self._add_obstacles(fixed)
-        if props and self._may_move(props):
-            self._add_props(props)
-
-    def _may_move(self, props: list[Object]) -> bool:
-        world = self._scene.rigidbody_world
-        if world is None or not world.enabled:
-            self._add_obstacles(props)
-        elif world.point_cache.is_baked:
-            self.warnings.append(
-                "The scene's rigid body cache is baked, so ragdolls pass through its dynamic bodies. "
-                "Delete that bake to let them meet, or bake those bodies to keyframes."
-            )
-        elif len(props) > MOST_PROPS:
+        self._scene, self._frames, self._reads = scene, frames, reads
+        self._world: Any = scene.rigidbody_world
+        left_out = {*without, *riding_bodies(scene, characters)}
+        items = [item for item in rigid_bodies(scene) if item not in left_out and not is_part(item)]
+        world = self._world
+        simulated = set(world.collection.all_objects if world and world.enabled and world.collection else ())
+        props = [item for item in items if item in simulated and is_dynamic(item)]
+        self._add_obstacles([item for item in items if item not in simulated or not is_dynamic(item)])
+        if len(props) > MOST_PROPS and not world.point_cache.is_baked:
             self.warnings.append(
                 f"The scene has more than {MOST_PROPS} dynamic rigid bodies, so ragdolls pass through them. "
-                "Bake the distant ones to keyframes."
+                "Bake the rigid body world's cache to let them meet."
             )
-        else:
-            return True
-        return False
+        elif props:
+            self._add_props(props)
+        scheduler.add_set(self.actors)
 
     def _add_obstacles(self, items: list[Object]) -> None:
         if not items:
             return
         scene, frames, reads = self._scene, self._frames, self._reads
-        movers = [item for item in items if may_move(item) and not is_dynamic(item)]
+        movers = [item for item in items if may_move(item)]
         sampled = sample_objects(scene, movers, frames, reads).swapaxes(0, 1) if movers else ()
         animated = dict(zip(movers, sampled, strict=True))
         deformations = read_deformations(scene, list(filter(may_deform, items)), frames, reads)
         for item, (body, matrix) in zip(items, read_bodies(scene, items, frames[0], reads), strict=True):
             is_floor = generated.role(item) == generated.Role.FLOOR
             matrices, row = animated.get(item, matrix[None]), 0
-            track, shape_on = rigid(matrices), None
+            track, shape_on, vertices = rigid(matrices), None, None
             if is_resized(matrices) and not is_floor:
                 track, row = scaled_track(matrices), largest_row(matrices)
                 body = read_bodies(scene, [item], frames[row], reads)[0][0]
             if deformation := deformations.get(item):
                 body = replace(body, points=in_body(matrices[row], deformation.bounds), triangles=None)
-                shape_on = cache(partial(self._shape_on, item, body, matrices[row]))
-            last_move = np.flatnonzero((track != track[-1]).any((1, 2))).max(initial=-1) + 1
+                shape_on = cache(partial(mesh_on, scene, item, body, matrices[row], reads=reads))
+                if deformation.vertices is not None:
+                    vertices = moved(inverted(rigid(matrices[row])) @ matrices[row], deformation.vertices)
             actor = self.obstacles[item] = Actor(
                 item.name,
                 ActorKind.FLOOR if is_floor else ActorKind.OBSTACLE,
                 Articulation((body,)),
                 frames[0],
-                track[: last_move + 1, None],
+                without_still_end(track)[:, None],
                 changes=read_changes(scene, [item], [], frames, reads),
                 shape_on=shape_on,
+                vertices=vertices,
             )
-            self._scheduler.add(actor)
-            if deformation:
+            self.actors.append(actor)
+            if deformation and vertices is None:
                 self.deforming[actor] = deformation.frames
 
-    def _shape_on(self, item: Object, body: RigidBody, matrix: Array, frame: int) -> Articulation:
-        """Return the mesh of that frame, at the scale of the matrix."""
-        for depsgraph in evaluations(self._scene, [item], [frame], self._reads):
-            mesh: Any = item.evaluated_get(depsgraph).data
-            points = in_body(matrix, mesh_points(mesh))
-            triangles = mesh_triangles(mesh) if body.shape == "MESH" else None
-        points = points if len(points) else np.zeros((1, 3))
-        return Articulation((replace(body, points=points, triangles=triangles),))
-
     def _add_props(self, props: list[Object]) -> None:
-        world: Any = self._scene.rigidbody_world
-        first = max(world.point_cache.frame_start, self._frames[0])
-        holders = (
-            sorted(world.constraints.all_objects, key=lambda item: item.name_full)
-            if world.constraints
-            else []
-        )
-        links = [
-            item
-            for item in holders
-            if _ends(item) and not generated.role(item) and set(_ends(item)) & set(props)
-        ]
+        """Props that are joined become one actor, which is linked to the obstacles that it hangs on."""
+        scene, reads, cached = self._scene, self._reads, self._world.point_cache
+        frames = range(min(max(cached.frame_start, self._frames[0]), self._frames[-1]), self._frames.stop)
         groups = {item: [item] for item in props}
-        for link in links:
-            joined = list(dict.fromkeys(member for end in _ends(link) for member in groups.get(end, [end])))
-            groups.update({member: joined for member in joined if member in groups})
-        members = list(dict.fromkeys(member for group in groups.values() for member in group))
-        read = dict(zip(members, read_bodies(self._scene, members, first, self._reads), strict=True))
-        frames = dict(
-            zip(
-                links,
-                rigid(sample_objects(self._scene, links, [first], self._reads)[0]) if links else (),
-                strict=True,
-            )
-        )
+        joints = {
+            joint: ends
+            for joint, ends in scene_joints(scene).items()
+            if any(end in groups for end in ends)
+            and all(end in groups or end in self.obstacles for end in ends)
+        }
+        for one, other in joints.values():
+            if one in groups and other in groups:
+                joined = list(dict.fromkeys(groups[one] + groups[other]))
+                groups.update(dict.fromkeys(joined, joined))
+        read = dict(zip(props, read_bodies(scene, props, frames[0], reads), strict=True))
+        pivots = rigid(sample_objects(scene, list(joints), frames[:1], reads)[0]) if joints else ()
+        pivot_of = dict(zip(joints, pivots, strict=True))
+        tracks = rigid(sample_baked_cache(scene, props, frames)).swapaxes(0, 1) if cached.is_baked else ()
+        baked = dict(zip(props, tracks, strict=False))
         for group in {id(group): group for group in groups.values()}.values():
             placed = np.array([read[item][1] for item in group])
-            poses = rigid(placed)
-            inside = [link for link in links if set(_ends(link)) <= set(group)]
-            joints = tuple(_joint(link, frames[link], group, poses) for link in inside)
-            anchors = tuple(index for index, item in enumerate(group) if item not in groups)
+            poses, row_of = rigid(placed), {item: row for row, item in enumerate(group)}
+            own = {joint: ends for joint, ends in joints.items() if ends[0] in row_of or ends[1] in row_of}
+            inside = [joint for joint, ends in own.items() if all(end in row_of for end in ends)]
             articulation = Articulation(
-                tuple(read[item][0] for item in group), joints, anchors, assembled=poses
+                tuple(read[item][0] for item in group),
+                tuple(
+                    self._joint(each, [row_of[end] for end in own[each]], pivot_of[each], poses)
+                    for each in inside
+                ),
+                assembled=poses,
             )
-            changes = read_changes(self._scene, group, inside, self._frames, self._reads)
-            articulation = as_on_first_frame(articulation, changes)
-            actor = Actor(group[0].name, ActorKind.PROP, articulation, first, poses[None], changes=changes)
-            self._scheduler.add(actor, MotionState.still(poses), disturbing=False)
-            for index, item in enumerate(group):
-                if item in groups:
-                    self.pieces[item] = PropBody(item, actor, index, inverted(poses[index]) @ placed[index])
-        self._scheduler.settle()
+            changes = self._with_thresholds(read_changes(scene, group, inside, self._frames, reads))
+            actor = Actor(
+                group[0].name,
+                ActorKind.PROP,
+                as_on_first_frame(articulation, changes),
+                frames[0],
+                poses[None],
+                changes=changes,
+                prop=self._scene_prop(group, poses, frames),
+            )
+            for joint in (each for each in own if each not in inside):
+                actor.links += (self._link(joint, own[joint], pivot_of[joint], row_of, actor),)
+            # Of a prop that we move, the cache has only an earlier pose track.
+            if baked and not any(is_held_by_us(item) or data.is_owner(item) for item in group):
+                actor.baked = without_still_end(np.stack([baked[item] for item in group], axis=1))
+                if len(props) > MOST_PROPS:
+                    actor.kind, actor.track, actor.baked = ActorKind.OBSTACLE, actor.baked, None
+            self.actors.append(actor)
+            for row, item in enumerate(group):
+                self.pieces[item] = PropBody(item, actor, row, inverted(poses[row]) @ placed[row])
+
+    @property
+    def _substep_rate(self) -> float:
+        return float(self._world.substeps_per_frame * frame_rate(self._scene))
+
+    def _scene_prop(self, group: list[Object], poses: Array, frames: range) -> SceneProp:
+        movers, animation = np.zeros((len(frames), len(group))), poses[None]
+        for row, item in enumerate(group):
+            if has_keyed_switch(item):
+                is_animated, is_on = (
+                    keyed_values(item, f"rigid_body.{name}", frames)[:, 0] >= 0.5
+                    for name in ("kinematic", "enabled")
+                )
+                movers[:, row] = np.select(
+                    [is_animated, ~is_on], [MovedBy.ANIMATION, MovedBy.NOTHING], MovedBy.PHYSICS
+                )
+        if movers.any():
+            animation = without_still_end(rigid(sample_objects(self._scene, group, frames, self._reads)))
+        bodies: list[Any] = [item.rigid_body for item in group]
+        is_deactivated = all(each.use_deactivation and each.use_start_deactivated for each in bodies)
+        solver = self._substep_rate, self._world.solver_iterations, self._world.use_split_impulse
+        return SceneProp(*solver, without_still_end(movers), animation, is_deactivated)
+
+    def _with_threshold(self, settings: Settings) -> Settings:
+        """A breaking threshold is an impulse in one substep, and ours may be shorter than the scene's."""
+        share = min(self._substep_rate / SUBSTEP_RATE, 1.0)
+        values: dict[str, Any] = dict(settings)
+        return tuple(
+            (name, share * value if name == "breaking_threshold" else value) for name, value in values.items()
+        )
+
+    def _with_thresholds(self, changes: Sequence[Change]) -> tuple[Change, ...]:
+        return tuple(replace(each, settings=self._with_threshold(each.settings)) for each in changes)
+
+    def _joint(self, item: Object, rows: list[int], pivot: Array, poses: Array) -> Joint:
+        constraint: Any = item.rigid_body_constraint
+        in_first, in_second = inverted(poses[rows]) @ pivot
+        settings = self._with_threshold(joint_settings(constraint))
+        return Joint(rows[0], rows[1], in_first, in_second, *read_limits(constraint), settings)
+
+    def _link(
+        self, item: Object, ends: Sequence[Object], pivot: Array, row_of: dict[Object, int], actor: Actor
+    ) -> ActorLink:
+        is_first = ends[0] in row_of
+        row, holder = row_of[ends[not is_first]], self.obstacles[ends[is_first]]
+        carried = rigid(holder.onwards(actor.first)[:, 0])
+        settings, changes = read_constraint(self._scene, item, self._frames, self._reads)
+        link = Link(
+            row,
+            inverted(actor.track[0, row]) @ pivot,
+            self._with_threshold(settings),
+            carried @ inverted(carried[0]) @ pivot,
+            is_first=is_first,
+            changes=self._with_thresholds(changes),
+        )
+        return ActorLink(actor.first, link, holder)
 
 
-def _ends(link: Object) -> list[Object]:
-    constraint = link.rigid_body_constraint
-    ends = [constraint.object1, constraint.object2] if constraint else []
-    # A constraint on a ragdoll's body takes hold when that character falls.
-    are_props = all(end and end.rigid_body and generated.role(end) != generated.Role.BODY for end in ends)
-    return [end for end in ends if end] if are_props else []
-
-
-def _joint(link: Object, frame: Array, group: list[Object], poses: Array) -> Joint:
-    constraint: Any = link.rigid_body_constraint
-    first, second = (group.index(end) for end in _ends(link))
-    in_first, in_second = inverted(poses[[first, second]]) @ frame
-    return Joint(first, second, in_first, in_second, *read_limits(constraint), joint_settings(constraint))
+def mesh_on(
+    scene: Scene, item: Object, body: RigidBody, matrix: Array, frame: int, reads: Reads
+) -> Articulation:
+    """Return the body with the mesh of that frame, at the scale of the matrix."""
+    for depsgraph in evaluations(scene, [item], [frame], reads):
+        points, triangles = source_mesh(item, depsgraph)
+    points = in_body(matrix, points) if len(points) else np.zeros((1, 3))
+    return Articulation(
+        (replace(body, points=points, triangles=triangles if body.shape == "MESH" else None),)
+    )

@@ -9,9 +9,9 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...core.dynamics.actor import Actor
+from ...core.dynamics.actor import Actor, ActorLink
 from ...core.dynamics.job import Link, on_frame
-from ...core.dynamics.links import ActorLink, plan_draw
+from ...core.dynamics.links import plan_draw
 from ...core.math.transforms import inverted, moved, rigid, translation
 from ...core.math.vectors import Array, length
 from ...core.posing.timeline import PoseTimeline

@@ -147,6 +147,7 @@ def _is_set_up(item: Object) -> bool:
     return bool(
         item.rigid_body
         or item.rigid_body_constraint
+        or (item.field and item.field.type != "NONE")
         or has_data(item)
         or has_built(item)
         or any(key.startswith("deadweight_") for key in item.keys())  # noqa: SIM118 - it is not a dict

@@ -1,6 +1,6 @@
 """An articulation in the shot, with its poses over time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
@@ -10,9 +10,8 @@ from ..math.vectors import Array
 from .articulation import Articulation, MotionState
 from .contact import envelope, swept_boxes
 from .impulse import Push
-from .job import Change, Obstacle, Release, from_frame, on_frame
+from .job import Change, Draw, Link, Obstacle, Release, SceneProp, from_frame, on_frame
 from .keyed import changes_from, keyed_on
-from .links import ActorLink
 
 
 class ActorKind(Enum):
@@ -29,6 +28,34 @@ class ActorStart:
     frame: int
     state: MotionState
     pushes: tuple[Push, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class ActorLink:
+    """A link of an actor in the shot. Its rows begin on frame `first`, and its changes have scene frames."""
+
+    first: int
+    link: Link
+    holder: "Actor | None" = None  # the ragdoll, prop or obstacle at its other end, if that is one
+
+    def from_frame(self, frame: int) -> Link:
+        """The link with its rows beginning on this frame."""
+        link, passed = self.link, frame - self.first
+        draw = link.draw and Draw(from_frame(link.draw.origins, passed), from_frame(link.draw.shares, passed))
+        return replace(link, track=from_frame(link.track, passed), draw=draw)
+
+    def in_job(self, frame: int, actors: Sequence["Actor"]) -> Link:
+        """`actors` lists the job's inputs, and then its obstacles."""
+        link = self.from_frame(frame)
+        settings = dict(link.settings)
+        for change in link.changes:
+            settings |= dict(change.settings) if change.frame <= frame else {}
+        return replace(
+            link,
+            holder=actors.index(self.holder) if self.holder and self.holder in actors else None,
+            settings=tuple(settings.items()),
+            changes=changes_from(link.changes, frame),
+        )
 
 
 @dataclass(eq=False)
@@ -50,6 +77,9 @@ class Actor:
     start: ActorStart | None = None
     stirred_on: int | None = None  # the last frame on which what holds it changed
     links: tuple[ActorLink, ...] = ()  # what holds it, from the frame of its last `start`
+    prop: SceneProp | None = None  # its rows begin on frame `first`
+    vertices: Array | None = None  # of a deforming mesh, from frame `first` on
+    baked: Array | None = None  # a prop's track in the scene's baked cache
     _swept: tuple[Array, Array, Array] | None = field(default=None, repr=False)
 
     @property
@@ -87,4 +117,5 @@ class Actor:
             pairs = zip(shape.bodies, self.shape_on(frame).bodies, strict=True)
             shape = Articulation(tuple(replace(a, points=b.points, triangles=b.triangles) for a, b in pairs))
         changes = changes_from(self.changes, frame)
-        return Obstacle(shape, self.onwards(frame), self.kind is ActorKind.FLOOR, changes)
+        vertices = None if self.vertices is None else from_frame(self.vertices, frame - self.first)
+        return Obstacle(shape, self.onwards(frame), self.kind is ActorKind.FLOOR, changes, vertices)

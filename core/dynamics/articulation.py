@@ -32,6 +32,9 @@ class RigidBody:
     mass: float
     settings: Settings = ()
     triangles: NDArray[np.int32] | None = None
+    parts: tuple[tuple["RigidBody", Array], ...] = ()  # of a compound shape, each with its pose in the body
+    locks: tuple[bool, ...] = ()  # the world's axes that it cannot move along, and then turn about
+    feels_fields: bool = True
 
     @cached_property
     def half_size(self) -> Array:

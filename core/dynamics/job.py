@@ -1,7 +1,8 @@
 """One run of the physics, described in full by plain records, so that any process can solve it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
 from typing import Any, Protocol
 
 import numpy as np
@@ -16,6 +17,8 @@ from .terrain import Terrain
 
 SOLVER_VERSION = 2
 """Raise this with every change that makes the same inputs give another motion. Release 0.1.0 is 1."""
+
+SUBSTEP_RATE = 240  # per second, and more where things move fast
 
 # These mark fields for `fingerprint`, by which a saved result is found again.
 PER_FRAME = {"per_frame": True}  # an array with a row for each frame, which stays at its last row
@@ -41,14 +44,35 @@ def without_still_end(rows: Array) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
+class ForceField:
+    settings: Settings
+    fps: int  # Blender divides a field's strength by the frame rate
+    track: Array = field(metadata=PER_FRAME)  # (frames, 4, 4), with the object's scale
+    weights: Array = field(metadata=PER_FRAME)  # the rigid body world's, for this type of field
+    keyed: tuple[str, ...]  # the settings that `values` has a column for
+    values: Array = field(metadata=PER_FRAME)
+    points: Array | None = None  # the mesh that it comes from, for the shapes that use one
+    triangles: Any = None
+    texture: Settings = ()
+
+    def after(self, frames: int) -> "ForceField":
+        track, weights, values = (
+            from_frame(each, frames) for each in (self.track, self.weights, self.values)
+        )
+        return replace(self, track=track, weights=weights, values=values)
+
+
+@dataclass(frozen=True, eq=False)
 class Environment:
-    """Gravity and the pace of physics, for each step from one frame to the next."""
+    """Gravity, force fields and the pace of physics, for each step from one frame to the next."""
 
     seconds: Array = field(metadata=PER_FRAME)  # the frame's length times the rigid body world's Speed
     gravity: Array = field(metadata=PER_FRAME)
+    fields: tuple[ForceField, ...] = ()
 
     def after(self, frames: int) -> "Environment":
-        return Environment(from_frame(self.seconds, frames), from_frame(self.gravity, frames))
+        fields = tuple(each.after(frames) for each in self.fields)
+        return Environment(from_frame(self.seconds, frames), from_frame(self.gravity, frames), fields)
 
     def times(self, frames: int) -> Array:
         """The seconds of physics that have passed on the first frame, and after each of so many steps."""
@@ -145,6 +169,31 @@ class Link:
     changes: tuple[Change, ...] = ()
 
 
+class MovedBy(IntEnum):
+    """What moves a body whose Animated or Dynamic switch is keyed."""
+
+    PHYSICS = 0
+    ANIMATION = 1
+    NOTHING = 2
+
+
+@dataclass(frozen=True, eq=False)
+class SceneProp:
+    """What the artist's own dynamic bodies need, to move as they do in the scene's world."""
+
+    substep_rate: float
+    iterations: int
+    split_impulse: bool
+    movers: Array = field(metadata=PER_FRAME)  # (frames, bodies): the `MovedBy` in the step up to each frame
+    animation: Array = field(metadata=PER_FRAME)  # (frames, bodies, 4, 4)
+    is_deactivated: bool = False  # it stays where it is until something touches it
+
+    def after(self, frames: int) -> "SceneProp":
+        return replace(
+            self, movers=from_frame(self.movers, frames), animation=from_frame(self.animation, frames)
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class SimInput:
     """An articulation that physics moves."""
@@ -161,6 +210,7 @@ class SimInput:
     name: str = field(default="", metadata=DERIVED)
     links: tuple[Link, ...] = ()
     stirred: bool = False  # it has just been grabbed or let go, so it must settle again
+    prop: SceneProp | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,6 +221,7 @@ class Obstacle:
     track: Array = field(metadata=PER_FRAME)  # (frames, bodies, 4, 4), scaled where the size is keyed
     endless: bool = False  # a floor, whose top face has no edges
     changes: tuple[Change, ...] = ()
+    vertices: Array | None = field(default=None, metadata=PER_FRAME)  # (frames, n, 3), of a deforming mesh
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,51 +1,21 @@
 """Links hold a body to something outside its articulation. They come from grabs and from constraints."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from ..math.transforms import smoothstep
+from ..math.transforms import inverted, smoothstep
 from ..math.vectors import Array, length
-from .job import Draw, Link, from_frame
-from .keyed import changes_from
+from .articulation import Articulation, Settings
+from .job import Draw
 
-if TYPE_CHECKING:
-    from .actor import Actor
-
+BROKEN = 0.05  # m, or a turn that moves a point at ARM so far
+ARM = 0.25  # m
 DRAWING_SPEED = 1.5  # m/s, where the artist gives no time
 FASTEST_DRAW = 8.0  # m/s; a faster one would tear the joints apart
 SHORTEST_DRAW = 0.25  # s
 COASTING = 0.15  # s for which a part that is grabbed in flight keeps some of its own velocity
-
-
-@dataclass(frozen=True, eq=False)
-class ActorLink:
-    """A link of an actor in the shot. Its rows begin on frame `first`, and its changes have scene frames."""
-
-    first: int
-    link: Link
-    holder: "Actor | None" = None  # the ragdoll, prop or obstacle at its other end, if that is one
-
-    def from_frame(self, frame: int) -> Link:
-        """The link with its rows beginning on this frame."""
-        link, passed = self.link, frame - self.first
-        draw = link.draw and Draw(from_frame(link.draw.origins, passed), from_frame(link.draw.shares, passed))
-        return replace(link, track=from_frame(link.track, passed), draw=draw)
-
-    def in_job(self, frame: int, actors: Sequence["Actor"]) -> Link:
-        """`actors` lists the job's inputs, and then its obstacles."""
-        link = self.from_frame(frame)
-        settings = dict(link.settings)
-        for change in link.changes:
-            settings |= dict(change.settings) if change.frame <= frame else {}
-        return replace(
-            link,
-            holder=actors.index(self.holder) if self.holder and self.holder in actors else None,
-            settings=tuple(settings.items()),
-            changes=changes_from(link.changes, frame),
-        )
 
 
 def plan_draw(start: Array, velocity: Array, holder: Array, seconds: float | None, fps: float) -> Draw:
@@ -56,3 +26,34 @@ def plan_draw(start: Array, velocity: Array, holder: Array, seconds: float | Non
     times = np.arange(int(np.ceil(min(seconds, 3600) * fps)) + 1) / fps
     coasted = COASTING * (1 - np.exp(-times / COASTING))
     return Draw(start + coasted[:, None] * velocity, smoothstep(times / seconds))
+
+
+def has_broken(settings: Settings, first: Array, second: Array) -> bool:
+    """Whether a constraint with these frames on its two bodies broke in an earlier job.
+
+    Blender does not tell, but its ends are then further apart than it allows.
+    """
+    values: dict[str, Any] = dict(settings)
+    if not values.get("use_breaking"):
+        return False
+    kind, between = values["type"], inverted(first) @ second
+    gap = between[:3, 3].copy()
+    sliding = {"SLIDER": "x", "PISTON": "x", "GENERIC": "xyz", "GENERIC_SPRING": "xyz", "MOTOR": "xyz"}
+    for index, axis in enumerate(sliding.get(kind, "")):
+        low, high = values[f"limit_lin_{axis}_lower"], values[f"limit_lin_{axis}_upper"]
+        is_limited = values[f"use_limit_lin_{axis}"] and low <= high and kind != "MOTOR"
+        gap[index] -= np.clip(gap[index], low, high) if is_limited else gap[index]
+    aligned = {"FIXED": [0, 1, 2], "SLIDER": [0, 1, 2], "PISTON": [0], "HINGE": [2]}.get(kind, [])
+    turn = length((between[:3, :3] - np.eye(3)).T[aligned]).max(initial=0)
+    return bool(max(length(gap), ARM * turn) > BROKEN)
+
+
+def without_broken_joints(articulation: Articulation, poses: Array) -> Articulation:
+    """The articulation with the joints switched off that have broken on its way to these poses."""
+    joints = tuple(
+        replace(joint, settings=(*joint.settings, ("enabled", False)))
+        if has_broken(joint.settings, *frames)
+        else joint
+        for joint, *frames in zip(articulation.joints, *articulation.joint_frames(poses), strict=True)
+    )
+    return articulation if joints == articulation.joints else replace(articulation, joints=joints)

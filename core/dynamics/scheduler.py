@@ -5,6 +5,7 @@ frame on. So earlier frames are never rewritten, and characters that never meet 
 falls.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, compress
 
@@ -13,13 +14,15 @@ import numpy as np
 from ..math.vectors import Array, Mask
 from .actor import Actor, ActorKind, ActorStart
 from .articulation import MotionState
-from .contact import CONTACT_GAP, envelope, meet, swept_boxes, touching
+from .contact import CONTACT_GAP, envelope, meet, speeds, swept_boxes, touching
 from .impulse import Push
 from .job import Change, Environment, SimInput, SimJob, Solver, on_frame
 from .keyed import changes_from, keyed_on
+from .links import without_broken_joints
 
 BESIDE = 0.3  # m
 NEARBY = 3.0  # m: obstacles this close join a job at once, which saves running it twice
+AS_BAKED = 0.03  # m: a prop that stays this near its baked cache is taken to move as it does there
 LONGEST_REPEAT = 12  # frames: a longer preview is not worth solving twice
 
 
@@ -101,6 +104,22 @@ class Scheduler:
             self._disturbing |= disturbing
         self.actors.append(actor)
 
+    def add_set(self, actors: Sequence[Actor]) -> None:
+        """Add the scene's own obstacles and props, and work out how the props move by themselves."""
+        for actor in actors:
+            self.add(actor, MotionState.still(actor.track[0]) if actor.moves else None, disturbing=False)
+        self.settle()
+        for actor in actors:
+            if (baked := actor.baked) is None:
+                continue
+            # A baked cache is what the artist sees. Where it shows another motion, ragdolls meet that one.
+            rows = np.arange(max(len(baked), len(actor.track)))
+            if (
+                speeds(actor.articulation, on_frame(actor.track, rows), on_frame(baked, rows), 1).max()
+                > AS_BAKED
+            ):
+                actor.kind, actor.track = ActorKind.OBSTACLE, baked
+
     def push(self, actor: Actor, frame: int, push: Push | None) -> None:
         """Simulate the actor again from this frame, with a push if there is one."""
         if not actor.moves:  # a locked fall
@@ -161,7 +180,8 @@ class Scheduler:
             return False
         reach, movers = envelope(actor.swept(self._frame)), self._present(moving=True)
         others = (envelope(each.swept(self._frame)) for each in movers if each is not actor)
-        if any(each.links for each in movers) or any(touching(reach, each, NEARBY).any() for each in others):
+        is_held = any(each.links for each in movers if each.release)
+        if is_held or any(touching(reach, each, NEARBY).any() for each in others):
             return False
         attempt = replace(self._attempt([actor], None), last_frame=frame + 1)
         solved = self._solve([attempt])[0][actor]
@@ -197,7 +217,8 @@ class Scheduler:
         if not self._changed:
             return
         unfinished = {}
-        for actor, solved in self._solve_groups(following).items():
+        results = self._solve_groups(following)
+        for actor, solved in results.items():
             before = actor.poses(self._last_frame)
             actor.track = self._continued(actor, solved)
             actor.memory, actor.start = solved.memory, solved.start
@@ -205,6 +226,13 @@ class Scheduler:
             if following and solved.is_cut and actor.last > following.frame:
                 unfinished[actor] = ActorStart(following.frame, self.state(actor, following.frame))
         self._changed, self._disturbing = unfinished, bool(unfinished)
+        # In the scene's own world a prop that follows our track would shove whatever it touches.
+        props = [actor for actor in results if actor.prop]
+        moved = [actor for actor in props if actor.disturbed]
+        for actor in moved:
+            for other in self._met(actor.swept(self._frame), [each for each in props if not each.disturbed]):
+                other.disturbed = True
+                moved.append(other)
 
     def _present(self, *, moving: bool) -> list[Actor]:
         return [a for a in self.actors if a.moves == moving and (a.gone is None or a.gone > self._frame)]
@@ -321,16 +349,25 @@ class Scheduler:
         articulation = keyed_on(actor.articulation, actor.changes, frame)
         if actor.release and any("limits" in dict(each.settings) for each in actor.changes):
             articulation = articulation.widen_limits(start.state.poses)
+        asleep = actor not in self._changed and frame >= actor.last
+        if prop := actor.prop:
+            articulation = without_broken_joints(articulation, start.state.poses)
+            is_untouched = np.array_equal(actor.poses(frame), actor.track[0]) and not start.pushes
+            is_left_alone = actor not in self._changed or actor.start is None
+            is_deactivated = prop.is_deactivated and is_untouched and is_left_alone
+            prop = replace(prop.after(frame - actor.first), is_deactivated=is_deactivated)
+            asleep |= is_deactivated
         return SimInput(
             articulation,
             start.state,
             start.pushes,
             actor.release,
             age=max(self._time(frame) - self._time(actor.first), 0.0),
-            asleep=actor not in self._changed and frame >= actor.last,
+            asleep=asleep,
             safe=actor.safe,
             changes=changes_from(actor.changes, frame),
             memory=on_frame(actor.memory, frame - actor.start.frame if actor.start else 0),
             name=actor.name,
             stirred=actor.stirred_on == frame,
+            prop=prop,
         )

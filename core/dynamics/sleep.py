@@ -11,6 +11,8 @@ from .contact import speeds
 STILL = 0.025  # m/s, of the fastest point, over the window
 TREMBLING = 0.2  # m/s, averaged over the mass
 WINDOW = 0.25  # s
+STARTING = 0.001  # m/s: a prop that is faster may be only beginning to topple or to drift
+STARTING_TIME = 2.0  # s that it is given for that
 DOUBLING = 0.12  # s in which the allowed speed doubles, since a round head would roll on for ever
 
 
@@ -21,12 +23,13 @@ class SleepTest:
         self.still = still
         self.speeds = np.zeros(len(poses))  # per body: how fast its fastest point moved in the last tick
         self._articulation, self._tick, self._calm_for = articulation, tick, 0.0
+        self._slow_for = STARTING_TIME if still else 0.0
         count = max(round(WINDOW / tick), 2) + 1
         self._recent = deque([poses] * (count if still else 1), maxlen=count)
 
     def restart(self) -> None:
         """Forget how still it has been, so that it has time to start moving after a keyed change."""
-        self.still, self._calm_for = False, 0.0
+        self.still, self._calm_for, self._slow_for = False, 0.0, 0.0
         self._recent = deque([self._recent[-1]], maxlen=self._recent.maxlen)
 
     def follow(self, poses: Array, calm: float, *, is_busy: bool) -> None:
@@ -42,3 +45,6 @@ class SleepTest:
         drift = speeds(self._articulation, self._recent[0], poses, (len(self._recent) - 1) * self._tick).max()
         mean = np.average(self.speeds, weights=self._articulation.masses)
         self.still = bool(drift < allowed and mean < TREMBLING * (1 + 2 * calm))
+        if self._articulation.assembled is not None:
+            self._slow_for = self._slow_for + self._tick if self.still else 0.0
+            self.still &= bool(drift < STARTING or self._slow_for > STARTING_TIME)

@@ -5,26 +5,13 @@ import numpy as np
 import pytest
 
 from deadweight.addon import data, playback
-from deadweight.addon.blender.compat import active_fcurves
 from deadweight.addon.blender.generated import Role
 from deadweight.addon.rig.mounts import ragdoll_objects
 from deadweight.core.model import Shot
 from tests import shots
+from tests.shots import key
 
 DEATH = 10
-
-
-def key(holder, name, values, index=-1):
-    """Constant keys, given as {frame: value}."""
-    for frame, value in values.items():
-        if index < 0:
-            setattr(holder, name, value)
-        else:
-            getattr(holder, name)[index] = value
-        holder.keyframe_insert(name, index=index, frame=frame)
-    for curve in active_fcurves(holder.id_data):
-        for point in curve.keyframe_points:
-            point.interpolation = "CONSTANT"
 
 
 def on_platform(scene, last=40):

@@ -32,7 +32,7 @@ def test_a_fall_does_not_depend_on_those_simulated_before_it(scene, monkeypatch)
 
 
 def test_a_constraint_keeps_its_kind_and_takes_no_settings_of_another(scene):
-    with private_world(np.zeros(3), np.zeros(3), 0.04, 10) as world:
+    with private_world(np.zeros(3), np.zeros(3), 0.04, 10, True) as world:
         pair = [world.add_body(ANCHOR, np.eye(4)) for _ in range(2)]
         constraint = world.add_constraint(*pair, np.eye(4), (("type", "POINT"),))
         world.start()
