@@ -2,6 +2,7 @@
 
 import ast
 from collections import Counter
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,7 @@ ROOT = Path(deadweight.__file__).parent
 # Each part may import only those before it.
 LAYERS = {
     "core": "errors digest names pictures damaged_files math model anatomy scenario rules report reference "
-    "dynamics posing finishing control takes saved clips ragdoll_files batch",
+    "dynamics body world performance posing finishing control takes shot saved clips ragdoll_files batch",
     "addon": "blender animation data io mannequin effects physics workers rig pipeline playback takes "
     "bake export headless batch views editing api cli",
 }
@@ -50,6 +51,24 @@ def test_each_part_imports_only_the_parts_below_it():
         or (name[0] in LAYERS and ORDER.index(name[:2]) > ORDER.index(part_of(path)))
     ]
     assert upwards == []
+
+
+def test_no_import_leads_back_to_its_own_file():
+    """Imports inside functions, and those for type checking alone, count too."""
+    files = {
+        tuple(part for part in path.relative_to(ROOT).with_suffix("").parts if part != "__init__"): path
+        for path in SOURCES
+    }
+    graph = {
+        ".".join(module): {
+            ".".join(found)
+            for name in imported(path)
+            if (found := name if name in files else name[:-1]) in files
+        }
+        for module, path in files.items()
+    }
+    assert sum(map(len, graph.values())) > len(files)
+    TopologicalSorter(graph).prepare()  # Its `CycleError` lists the files.
 
 
 @pytest.mark.parametrize("module", ["bpy", "bmesh", "mathutils"])

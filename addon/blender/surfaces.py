@@ -7,13 +7,13 @@ from typing import Any
 
 import bmesh
 import numpy as np
-from bpy.types import Object
 from mathutils.bvhtree import BVHTree
 
 from ...core.dynamics.articulation import RigidBody
 from ...core.math.transforms import CORNERS, inverted, moved, transposed
 from ...core.math.vectors import UP, Array, Mask, length, unit
 from ...core.model import Shape
+from ...core.shot.records import ShotObject
 from .collision_shapes import shape_points
 
 THINNEST = 1e-3  # m: a flat hull is given this much body
@@ -95,7 +95,7 @@ class PlacedSurface:
 
     surface: Surface
     matrix: Array
-    item: Object
+    item: ShotObject
     owner: str | None = None  # None for cover
     body: str | None = None  # a hitbox's bone
 

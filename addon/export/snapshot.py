@@ -10,9 +10,9 @@ from ...core.dynamics.articulation import MotionState
 from ...core.errors import InputError
 from ...core.math.transforms import to_quaternions
 from ...core.rules import OwnerState
+from ...core.shot.records import PropBody
 from ..blender.clock import first_frame, last_frame
 from ..io.outputs import write_whole
-from ..pipeline.colliders import PropBody
 from ..pipeline.event_dispatch import EventDispatcher
 from ..playback.plan import planned
 from ..playback.session import working
@@ -62,8 +62,7 @@ def _contents(dispatcher: EventDispatcher, states: dict[str, OwnerState], frame:
         if name in scene_context.characters:
             characters[name] = about | {"ragdoll": state.ragdoll, "bodies": _bodies(dispatcher, name, frame)}
         else:
-            mass = item.rigid_body.mass if item.rigid_body else None
-            props[name] = about | {"mass": mass} | _motion(object_motion.state(item, frame), 0)
+            props[name] = about | {"mass": item.mass} | _motion(object_motion.state(item, frame), 0)
     loose = [piece for piece in object_motion.loose(frame) if piece.item not in scene_context.names]
     debris = [piece for spawn in dispatcher.spawns if spawn.event.frame <= frame for piece in spawn.pieces]
     return {

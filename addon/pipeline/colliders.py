@@ -1,8 +1,7 @@
 """Reads the scene's own rigid bodies and constraints as actors, so that ragdolls can meet them."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
-from functools import cache, partial
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,10 +10,8 @@ from bpy.types import Object, Scene
 from ...core.dynamics.actor import Actor, ActorKind, ActorLink
 from ...core.dynamics.articulation import Articulation, Joint, RigidBody, Settings
 from ...core.dynamics.job import SUBSTEP_RATE, Change, Link, MovedBy, SceneProp, without_still_end
-from ...core.dynamics.scheduler import Scheduler
 from ...core.math.transforms import inverted, moved, rigid
 from ...core.math.vectors import Array
-from ...core.posing.pose_track import PoseTrack
 from .. import data
 from ..animation.keyed_physics import (
     as_on_first_frame,
@@ -24,10 +21,9 @@ from ..animation.keyed_physics import (
     read_constraint,
 )
 from ..animation.proxy_constraints import is_held_by_us
-from ..animation.sampling import Reads, evaluations, may_move, sample_baked_cache, sample_objects
+from ..animation.sampling import Reads, may_move, sample_baked_cache, sample_objects
 from ..blender import generated
 from ..blender.clock import frame_rate
-from ..blender.collision_shapes import source_mesh
 from ..blender.rigid_body_settings import joint_settings, read_limits
 from ..rig.scene_bodies import (
     has_keyed_switch,
@@ -39,26 +35,7 @@ from ..rig.scene_bodies import (
 )
 from .deforming import in_body, is_resized, largest_row, read_bodies, read_deformations, scaled_track
 
-__all__ = ["Colliders", "PropBody", "read_bodies"]
-
 MOST_PROPS = 500
-
-
-@dataclass(frozen=True, eq=False)
-class PropBody:
-    """An object, and the rigid body that represents it in physics."""
-
-    item: Object
-    actor: Actor
-    body: int
-    offset: Array  # the object in the body, with its scale
-
-    def pose_track(self, last_frame: int) -> PoseTrack:
-        gone = self.actor.gone
-        last = max(min(self.actor.last, last_frame) if gone is None else gone - 1, self.actor.first)
-        frames = np.arange(self.actor.first, last + 1)
-        poses = np.array([self.actor.poses(frame)[self.body] for frame in frames])
-        return PoseTrack(frames, (poses @ self.offset)[:, None], open_ended=gone is None)
 
 
 class Colliders:
@@ -67,14 +44,14 @@ class Colliders:
     def __init__(
         self,
         scene: Scene,
-        scheduler: Scheduler,
         frames: range,
         characters: Sequence[Object],
         without: Collection[Object],
         reads: Reads,
     ) -> None:
         self.actors: list[Actor] = []
-        self.pieces: dict[Object, PropBody] = {}
+        self.pieces: dict[Object, tuple[Actor, int, Array]] = {}  # as in a `PropBody`
+        self.reshaped: dict[Object, tuple[RigidBody, Array]] = {}
         self.obstacles: dict[Object, Actor] = {}
         self.deforming: dict[Actor, list[int]] = {}  # with the frames on which each changes its shape
         self.warnings: list[str] = []
@@ -93,7 +70,6 @@ class Colliders:
             )
         elif props:
             self._add_props(props)
-        scheduler.add_set(self.actors)
 
     def _add_obstacles(self, items: list[Object]) -> None:
         if not items:
@@ -106,13 +82,13 @@ class Colliders:
         for item, (body, matrix) in zip(items, read_bodies(scene, items, frames[0], reads), strict=True):
             is_floor = generated.role(item) == generated.Role.FLOOR
             matrices, row = animated.get(item, matrix[None]), 0
-            track, shape_on, vertices = rigid(matrices), None, None
+            track, vertices = rigid(matrices), None
             if is_resized(matrices) and not is_floor:
                 track, row = scaled_track(matrices), largest_row(matrices)
                 body = read_bodies(scene, [item], frames[row], reads)[0][0]
             if deformation := deformations.get(item):
                 body = replace(body, points=in_body(matrices[row], deformation.bounds), triangles=None)
-                shape_on = cache(partial(mesh_on, scene, item, body, matrices[row], reads=reads))
+                self.reshaped[item] = body, matrices[row]
                 if deformation.vertices is not None:
                     vertices = moved(inverted(rigid(matrices[row])) @ matrices[row], deformation.vertices)
             actor = self.obstacles[item] = Actor(
@@ -122,7 +98,6 @@ class Colliders:
                 frames[0],
                 without_still_end(track)[:, None],
                 changes=read_changes(scene, [item], [], frames, reads),
-                shape_on=shape_on,
                 vertices=vertices,
             )
             self.actors.append(actor)
@@ -181,7 +156,7 @@ class Colliders:
                     actor.kind, actor.track, actor.baked = ActorKind.OBSTACLE, actor.baked, None
             self.actors.append(actor)
             for row, item in enumerate(group):
-                self.pieces[item] = PropBody(item, actor, row, inverted(poses[row]) @ placed[row])
+                self.pieces[item] = actor, row, inverted(poses[row]) @ placed[row]
 
     @property
     def _substep_rate(self) -> float:
@@ -238,15 +213,3 @@ class Colliders:
             changes=self._with_thresholds(changes),
         )
         return ActorLink(actor.first, link, holder)
-
-
-def mesh_on(
-    scene: Scene, item: Object, body: RigidBody, matrix: Array, frame: int, reads: Reads
-) -> Articulation:
-    """Return the body with the mesh of that frame, at the scale of the matrix."""
-    for depsgraph in evaluations(scene, [item], [frame], reads):
-        points, triangles = source_mesh(item, depsgraph)
-    points = in_body(matrix, points) if len(points) else np.zeros((1, 3))
-    return Articulation(
-        (replace(body, points=points, triangles=triangles if body.shape == "MESH" else None),)
-    )

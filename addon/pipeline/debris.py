@@ -4,7 +4,6 @@ import random
 from dataclasses import dataclass
 
 import numpy as np
-from bpy.types import Object
 
 from ...core.dynamics.actor import Actor, ActorKind
 from ...core.dynamics.articulation import Articulation, MotionState
@@ -12,9 +11,7 @@ from ...core.math.transforms import inverted, rigid, translation
 from ...core.math.vectors import UP, Array, length, unit
 from ...core.rules import Blow
 from ...core.rules.cues import ObjectSpawned
-from ..animation.keyed_physics import read_changes
-from ..rig.scene_bodies import is_dynamic
-from .colliders import PropBody, read_bodies
+from ...core.shot.records import PropBody, SceneReader, ShotObject
 from .scene_context import SceneContext
 
 SCATTER = 2.0  # m/s at most, away from the middle
@@ -25,7 +22,7 @@ FASTEST = 12.0  # m/s: the most that a blow gives to a light object, which catch
 @dataclass(frozen=True, eq=False)
 class Spawn:
     event: ObjectSpawned
-    template: Object
+    template: ShotObject
     move: Array  # moves the template and its children to where the copy appears
     pieces: tuple[PropBody, ...]  # each names the part of the template that it is a copy of
 
@@ -33,7 +30,7 @@ class Spawn:
 def spawn(
     scene_context: SceneContext,
     event: ObjectSpawned,
-    template: Object,
+    template: ShotObject,
     owner: MotionState,
     blow: Blow,
     *,
@@ -42,11 +39,11 @@ def spawn(
     """Put the template's origin at the owner's pose. If that is `grounded`, loose pieces start above it."""
     first = scene_context.frames[0]
     move = owner.poses[0] @ translation(-scene_context.animated(template, first)[:3, 3])
-    parts = [item for item in scene_context.family(template) if item.type == "MESH" and is_dynamic(item)]
+    parts = tuple(item for item in scene_context.family(template) if item.is_dynamic)
     if not parts:
         return Spawn(event, template, move, ())
     _ = scene_context.colliders
-    read = read_bodies(scene_context.scene, parts, first, scene_context.reads)
+    read = scene_context.read(SceneReader.bodies, parts, first)
     bodies, matrices = tuple(body for body, _ in read), np.array([matrix for _, matrix in read])
     if grounded:
         lowest = Articulation(bodies).lowest(rigid(move @ matrices))
@@ -62,7 +59,7 @@ def spawn(
     thrown /= max(float(length(thrown)) / FASTEST, 1.0)
     carried = owner.linear + np.cross(owner.angular, poses[:, :3, 3] - owner.poses[0, :3, 3])
     outwards = (unit(arms) + UP / 2) * SCATTER * (0.4 + 0.6 * draws[:, :1])
-    changes = read_changes(scene_context.scene, parts, [], scene_context.frames, scene_context.reads)
+    changes = scene_context.read(SceneReader.keyed_settings, parts)
     actor = Actor(template.name, ActorKind.PROP, articulation, event.frame, poses[None], changes=changes)
     scene_context.scheduler.add(
         actor, MotionState(poses, carried + thrown + outwards, TUMBLE * (2 * draws[:, 1:] - 1))

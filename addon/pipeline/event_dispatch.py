@@ -1,23 +1,18 @@
 """Hands each logged event to whoever acts it out."""
 
-from collections.abc import Mapping
-
-import bpy
 import numpy as np
-from bpy.types import Object, Scene
 
 from ...core.dynamics.articulation import MotionState
-from ...core.dynamics.job import Solver
 from ...core.math.transforms import translation
-from ...core.model import Character, RespawnPlace, Scenario
+from ...core.model import Character, RespawnPlace
 from ...core.posing.pose_track import PoseTrack
 from ...core.posing.timeline import PoseTimeline
 from ...core.rules import Blow, History, Logged, StopCause, cues, log
 from ...core.rules.history import Status
+from ...core.shot.records import PropBody, SceneBodies, ShotObject
 from . import debris, loose_bodies, stances
 from .action_playback import ActionPlayback
 from .character_motion import CharacterMotion
-from .colliders import Colliders, PropBody
 from .grabs import GrabMotion
 from .hit_geometry import HitGeometry
 from .muscles import MuscleMotion
@@ -41,12 +36,10 @@ _RESHAPING = (
 
 
 class EventDispatcher:
-    """Give it the growing history through `follow`. It reads nothing from the scene until it must."""
+    """Give it the growing history through `follow`."""
 
-    def __init__(
-        self, scene: Scene, scenario: Scenario, objects: Mapping[str, Object], solver: Solver
-    ) -> None:
-        self.scene_context = scene_context = SceneContext(scene, scenario, objects, solver)
+    def __init__(self, scene_context: SceneContext) -> None:
+        self.scene_context = scene_context
         self.scheduler = scene_context.scheduler
         self.object_motion = ObjectMotion(scene_context)
         self.hit_geometry = HitGeometry(scene_context, self.object_motion)
@@ -61,11 +54,11 @@ class EventDispatcher:
         self.takes.on_backdate.append(self._muscles.direct)
         self._deaths: dict[str, Blow] = {}
         self._followed = 0
-        for character in scenario.characters:
+        for character in scene_context.scenario.characters:
             self._bodies.walk(character.name, scene_context.frames[0], Status(settings=character))
 
     @property
-    def colliders(self) -> Colliders:
+    def colliders(self) -> SceneBodies:
         return self.scene_context.colliders
 
     def timeline(self, name: str) -> PoseTimeline | None:
@@ -96,7 +89,7 @@ class EventDispatcher:
             if name not in self.inactive and item not in self.object_motion.removed
         ]
 
-    def pose_tracks(self) -> dict[Object, PoseTrack]:
+    def pose_tracks(self) -> dict[ShotObject, PoseTrack]:
         """For every object that is not simply animated throughout."""
         self.scheduler.settle()
         scene_context = self.scene_context
@@ -133,7 +126,7 @@ class EventDispatcher:
             case cues.ObjectSpawned():
                 self._spawn(event)
             case cues.ObjectRemoved() | cues.PickedUp() if event.object:
-                self.object_motion.remove(bpy.data.objects[event.object], event.frame)
+                self.object_motion.remove(scene_context.object(event.object), event.frame)
         if not isinstance(status.settings, Character):
             self._act_on_prop(event, scene_context.objects[name])
             return
@@ -146,7 +139,7 @@ class EventDispatcher:
     def _act_on_character(self, event: Logged, status: Status, settings: Character) -> None:
         name, frame, bodies, clips = event.target, event.frame, self._bodies, self._clips
         if isinstance(event, log.Died):
-            held = [bpy.data.objects[each] for each in settings.ragdoll.drop if each]
+            held = [self.scene_context.object(each) for each in settings.ragdoll.drop if each]
             if held:
                 self.object_motion.drop(name, held, frame, settings.ragdoll.layer)
         elif isinstance(event, log.Respawned):
@@ -189,7 +182,7 @@ class EventDispatcher:
             case cues.LayerChanged():
                 bodies.set_layer(timeline, frame, status)
 
-    def _act_on_prop(self, event: Logged, item: Object) -> None:
+    def _act_on_prop(self, event: Logged, item: ShotObject) -> None:
         object_motion, frame = self.object_motion, event.frame
         match event:
             case log.Damaged() | cues.Pushed() if any(event.impulse):
@@ -214,7 +207,7 @@ class EventDispatcher:
                     matrix = there @ translation(-foot) @ matrix
                 object_motion.put_back(item, frame, matrix)
 
-    def _check_impulse(self, name: str, item: Object, frame: int, blow: Blow) -> None:
+    def _check_impulse(self, name: str, item: ShotObject, frame: int, blow: Blow) -> None:
         pieces = (self.object_motion.piece(member, frame) for member in self.scene_context.family(item))
         mass = sum(piece.actor.articulation.bodies[piece.body].mass for piece in pieces if piece)
         if mass and (warning := absurd_impulse(name, mass, blow)):
@@ -226,7 +219,7 @@ class EventDispatcher:
         # A prop's debris goes on as it moved before the killing blow, and takes that blow itself.
         before = self.hit_geometry.stance(name, frame - 1)[None] if is_prop else now
         owner = MotionState.between(now, before, now, self.scheduler.seconds(frame))
-        template, blow = bpy.data.objects[event.object], self._deaths[name]
+        template, blow = self.scene_context.object(event.object), self._deaths[name]
         self.spawns.append(
             debris.spawn(self.scene_context, event, template, owner, blow, grounded=not is_prop)
         )

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from bpy.types import Object
 
 from ...core.dynamics.actor import Actor
 from ...core.dynamics.layout import read_layout
@@ -12,6 +11,7 @@ from ...core.math.vectors import Array, length
 from ...core.posing.pose_track import PoseTrack
 from ...core.posing.timeline import PoseTimeline
 from ...core.rules import History, log
+from ...core.shot.records import ShotObject
 from .scene_context import SceneContext
 
 STILL = 0.002  # m: the path ends once the body stays this close to where it lies
@@ -31,7 +31,7 @@ class FallPath:
 
 
 def fall_paths(
-    context: SceneContext, history: History, pose_tracks: Mapping[Object, PoseTrack]
+    context: SceneContext, history: History, pose_tracks: Mapping[ShotObject, PoseTrack]
 ) -> Iterator[FallPath]:
     """Yield every fall that plays live. Those of one character are in the order of time."""
     for name, first, last in sorted(_spans(history)):

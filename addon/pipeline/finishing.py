@@ -5,9 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from bpy.types import Object
 
-from ...core.anatomy import plan_ragdoll
 from ...core.dynamics.terrain import Terrain
 from ...core.errors import suggest
 from ...core.finishing.figure import FinishingFigure
@@ -24,18 +22,14 @@ from ...core.model import Character
 from ...core.posing.pose_track import PoseTrack
 from ...core.posing.timeline import PoseTimeline
 from ...core.rules import History, cues, log
-from ..blender.generated import is_baked, role
-from ..blender.meshes import holding_bone
+from ...core.shot.records import SceneReader, ShotObject
 from ..effects import face_keys
-from ..rig.figure import store_figure, stored_figure
-from ..rig.survey import survey
-from .body_constraints import body_constraints
 from .scene_context import SceneContext
 
 
 def finish(
-    context: SceneContext, history: History, tracks: Mapping[Object, PoseTrack]
-) -> dict[Object, PoseTrack]:
+    context: SceneContext, history: History, tracks: Mapping[ShotObject, PoseTrack]
+) -> dict[ShotObject, PoseTrack]:
     """Return the pose tracks, with those of the characters that have finishing on replaced."""
     finished = dict(tracks)
     for character, timeline, track in _finishable(context, tracks):
@@ -54,8 +48,9 @@ def finish(
     return finished
 
 
-def finish_faces(context: SceneContext, history: History, tracks: Mapping[Object, PoseTrack]) -> None:
-    """Key the shape keys of the faces that die. A baked character keeps the keys that it has."""
+def dying_faces(
+    context: SceneContext, history: History, tracks: Mapping[ShotObject, PoseTrack]
+) -> dict[ShotObject, face_keys.DyingFace]:
     faces = {}
     for character, timeline, track in _finishable(context, tracks):
         slack = np.zeros(len(track.frames))
@@ -64,13 +59,11 @@ def finish_faces(context: SceneContext, history: History, tracks: Mapping[Object
         if slack.any():
             jaw, eyelids = character.finishing.jaw, character.finishing.eyelids
             faces[context.objects[character.name]] = face_keys.DyingFace(track.frames, slack, jaw, eyelids)
-    baked = [item for item in context.objects.values() if is_baked(item)]
-    for warning in face_keys.update(context.scene, faces, baked):
-        context.warn(warning)
+    return faces
 
 
 def _finishable(
-    context: SceneContext, tracks: Mapping[Object, PoseTrack]
+    context: SceneContext, tracks: Mapping[ShotObject, PoseTrack]
 ) -> Iterator[tuple[Character, PoseTimeline, PoseTrack]]:
     for name, character in context.characters.items():
         timeline, track = context.timelines.get(name), tracks.get(context.objects[name])
@@ -118,15 +111,18 @@ def _inputs(
     bones: Array,
     timing: FallTiming,
 ) -> FinishingInputs:
-    item, binding = context.objects[character.name], timeline.binding
-    figure = stored_figure(item) or _describe_now(item, character)
-    _check_corrections(context, character, timeline, FinishingFigure.from_text(figure))
-    gripping, dropping = _hands(context, character, timeline, FinishingFigure.from_text(figure))
+    binding, facts = timeline.binding, context.read(SceneReader.finishing, character.name)
+    _check_corrections(context, character, timeline, FinishingFigure.from_text(facts.figure))
+    carriers = dict(zip(binding.bone_names, binding.carriers, strict=True))
+    gripping, dropping = (
+        tuple(sorted({carriers[bone] for bone in holding if bone in carriers}))
+        for holding in (facts.gripping, facts.dropping)
+    )
     return FinishingInputs(
         settings=character.finishing,
-        figure=figure,
+        figure=facts.figure,
         binding=binding,
-        connected=tuple(bone.bone.use_connect for bone in item.pose.bones),
+        connected=facts.connected,
         gripping=gripping,
         dropping=dropping,
         bones=bones,
@@ -134,14 +130,6 @@ def _inputs(
         gravity=np.array([context.scheduler.gravity(frame) for frame in frames]),
         terrains=_terrains(timeline, frames, bones[:, binding.body_bones[0], :3, 3]),
     )
-
-
-def _describe_now(item: Object, character: Character) -> str:
-    """Describe a ragdoll from release 0.1.0 without generating it again, which could change its falls."""
-    skeleton = survey(item, ignore=character.ragdoll.drop)
-    parts = {name: hitbox.part for name, hitbox in character.hitboxes.items()}
-    store_figure(item, skeleton, plan_ragdoll(skeleton, parts))
-    return stored_figure(item)
 
 
 def _check_corrections(
@@ -165,41 +153,15 @@ def _check_corrections(
             context.warn(f"The finishing of {character.name} ignores the bone {name!r}, because {problem}")
 
 
-def _hands(
-    context: SceneContext, character: Character, timeline: PoseTimeline, figure: FinishingFigure
-) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    """The bodies that hold something and keep it, and those that drop something."""
-    item, binding = context.objects[character.name], timeline.binding
-    carriers = dict(zip(binding.bone_names, binding.carriers, strict=True))
-    dropped, gripping, dropping = set(character.ragdoll.drop), set(), set()
-    for each in context.scene.objects:
-        if not (each.parent or each.constraints) or role(each) or each.name in figure.worn:
-            continue
-        if (body := carriers.get(holding_bone(each, item) or "")) is None:
-            continue
-        if not dropped.isdisjoint(_lineage(each)):
-            dropping.add(body)
-        elif each.type == "MESH" and not each.hide_render:
-            gripping.add(body)
-    return tuple(sorted(gripping)), tuple(sorted(dropping))
-
-
 def _held_bodies(
     context: SceneContext, history: History, name: str, timeline: PoseTimeline
 ) -> tuple[int, ...]:
     """The bodies that a grab or a constraint of the artist's holds at any time."""
     bones = {each.body for each in history.events if isinstance(each, cues.Grabbed) and each.target == name}
-    for item in body_constraints(context.scene):
-        ends = item.rigid_body_constraint.object1, item.rigid_body_constraint.object2
-        bones.update(end.parent_bone for end in ends if end.parent == context.objects[name])
+    for constraint in context.read(SceneReader.body_constraints):
+        bones.update(end.item.parent_bone for end in constraint.ends_on(context.objects[name]))
     binding = timeline.binding
     return tuple(body for body, bone in enumerate(binding.body_bones) if binding.bone_names[bone] in bones)
-
-
-def _lineage(item: Object | None) -> Iterator[str]:
-    while item:
-        yield item.name
-        item = item.parent
 
 
 def _terrains(timeline: PoseTimeline, frames: list[int], pelvis: Array) -> list[Terrain]:

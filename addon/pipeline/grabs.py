@@ -2,12 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
 
-import bpy
 import numpy as np
-from bpy.types import Object
 
 from ...core.dynamics.actor import Actor, ActorLink
 from ...core.dynamics.job import Link, on_frame
@@ -16,8 +12,7 @@ from ...core.math.transforms import inverted, moved, rigid, translation
 from ...core.math.vectors import Array, length
 from ...core.posing.timeline import PoseTimeline
 from ...core.rules import Logged, cues, log
-from ..blender import generated
-from .body_constraints import body_constraints, read_constraint
+from ...core.shot.records import SceneReader, ShotObject
 from .holders import Holder, HolderMotion
 from .object_motion import ObjectMotion
 from .scene_context import SceneContext
@@ -35,7 +30,7 @@ class _Hold:
     holder: Holder
     offset: Array  # the link's frame in the holder
     current: ActorLink
-    source: str | Object  # the part as a grab names it, or the artist's constraint
+    source: str | ShotObject  # the part as a grab names it, or the artist's constraint
 
 
 class GrabMotion:
@@ -84,7 +79,7 @@ class GrabMotion:
                 self._follow_holder(hold, frame)
 
     def _grab(self, timeline: PoseTimeline, actor: Actor, body: int, event: cues.Grabbed) -> None:
-        context, frame, item = self._context, event.frame, bpy.data.objects[event.object]
+        context, frame, item = self._context, event.frame, self._context.object(event.object)
         holder = Holder(context, self._objects, item, event.bone or "")
         self._scheduler.push(actor, frame, None)
         motion, state = holder.motion(frame), self._scheduler.starting_state(actor, frame)
@@ -97,30 +92,22 @@ class GrabMotion:
         in_body = translation(_grip_point(timeline, actor, body))
         start = moved(state.poses[body], in_body[:3, 3])
         velocity = state.linear[body] + np.cross(state.angular[body], start - state.poses[body, :3, 3])
-        offset = translation(_near_side(motion, start) if item.rigid_body else np.zeros(3))
+        offset = translation(_near_side(motion, start) if item.has_body else np.zeros(3))
         draw = plan_draw(start, velocity, (motion.track[0] @ offset)[:3, 3], event.blend, context.clock.fps)
         link = Link(body, in_body, PIN, motion.track, draw=draw)
         self._begin(_Hold(actor, holder, offset, ActorLink(frame, link), event.hitbox), motion, frame)
 
-    @cached_property
-    def _constraints(self) -> list[Object]:
-        return body_constraints(self._context.scene)
-
     def _tie(self, timeline: PoseTimeline, actor: Actor, frame: int) -> None:
         """Apply the artist's constraints on a body that has just fallen, as their ends stand now."""
         context, armature = self._context, self._context.objects[timeline.name]
-        for item in self._constraints:
-            constraint: Any = item.rigid_body_constraint
-            ends = [constraint.object1, constraint.object2]
-            own = [
-                end for end in ends if end.parent == armature and generated.role(end) == generated.Role.BODY
-            ]
+        for constraint in context.read(SceneReader.body_constraints):
+            item, own = constraint.item, constraint.ends_on(armature)
             if not own or any(hold.source == item for hold in self._holds):
                 continue
-            is_first, body = own[0] == ends[0], _body_on(timeline, own[0].parent_bone)
-            holder = Holder(context, self._objects, ends[is_first])
+            is_first, body = own[0] is constraint.ends[0], _body_on(timeline, own[0].item.parent_bone)
+            holder = Holder(context, self._objects, constraint.ends[is_first].item)
             motion, pivot = holder.motion(frame), rigid(self._objects.matrix(item, frame))
-            settings, changes = read_constraint(context, item)
+            settings, changes = constraint.settings, constraint.changes
             in_body = inverted(actor.poses(frame)[body]) @ pivot
             link = Link(body, in_body, settings, motion.track, changes=changes, is_first=is_first)
             offset = inverted(motion.track[0]) @ pivot

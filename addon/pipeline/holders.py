@@ -3,15 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from bpy.types import Object
 
 from ...core.dynamics.actor import Actor
 from ...core.dynamics.job import without_still_end
 from ...core.math.transforms import inverted, rigid
 from ...core.math.vectors import Array
 from ...core.posing.timeline import PoseTimeline
-from ..animation.sampling import sample_bones, sample_objects
-from .object_motion import ObjectMotion, carrier_of
+from ...core.shot.records import SceneReader, ShotObject
+from .object_motion import ObjectMotion
 from .scene_context import SceneContext
 
 
@@ -27,14 +26,15 @@ class HolderMotion:
 class Holder:
     """An object, or one of its bones."""
 
-    def __init__(self, context: SceneContext, objects: ObjectMotion, item: Object, bone: str = "") -> None:
+    def __init__(
+        self, context: SceneContext, objects: ObjectMotion, item: ShotObject, bone: str = ""
+    ) -> None:
         self.item, self._bone, self._context, self._objects = item, bone, context, objects
-        self._chain: list[tuple[Object, str]] = []
-        carrier: Object | None = item
-        while carrier is not None and (carrier, bone) not in self._chain:
+        self._chain: list[tuple[ShotObject, str]] = []
+        carrier: ShotObject | None = item
+        while carrier:
             self._chain.append((carrier, bone))
-            carrier, bone = carrier_of(carrier)
-        self._animated: Array | None = None
+            carrier, bone = carrier.carrier, carrier.carrier_bone
 
     @property
     def owners(self) -> set[str]:
@@ -43,13 +43,11 @@ class Holder:
 
     def _own_track(self, frames: range) -> Array:
         """From the artist's animation alone."""
-        context, item = self._context, self.item
-        if self._animated is None and self._bone:
-            bones = sample_bones(context.scene, item, context.frames, context.reads)
-            self._animated = np.take(bones, item.pose.bones.find(self._bone), axis=1)
-        elif self._animated is None:
-            self._animated = sample_objects(context.scene, [item], context.frames, context.reads)[:, 0]
-        return self._animated[frames.start - context.frames.start :][: len(frames)]
+        context = self._context
+        if not self._bone:
+            return context.animated_on(self.item, frames)
+        track = context.read(SceneReader.bone_track, self.item, self._bone)
+        return track[frames.start - context.frames.start :][: len(frames)]
 
     def motion(self, frame: int) -> HolderMotion:
         context, objects = self._context, self._objects

@@ -7,8 +7,8 @@ import numpy as np
 from ...core.math.vectors import UP, Array, length, unit
 from ...core.rules import Blow
 from ...core.rules.cues import Exploded, ShotFired
+from ...core.shot.records import PropBody
 from ..blender.surfaces import PlacedSurface, Surface
-from .colliders import PropBody
 from .debris import FASTEST
 from .hit_geometry import HitGeometry, is_in_view
 from .object_motion import ObjectMotion

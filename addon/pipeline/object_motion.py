@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from bpy.types import Object
 
 from ...core.dynamics.actor import Actor, ActorKind
 from ...core.dynamics.articulation import Articulation, MotionState, RigidBody
@@ -12,12 +11,9 @@ from ...core.math.transforms import inverted, rigid, translation
 from ...core.math.vectors import Array, length
 from ...core.posing.pose_track import PoseTrack
 from ...core.rules import Blow
-from ..animation.keyed_physics import read_changes
-from ..animation.sampling import sample_objects
-from ..blender.generated import is_baked
+from ...core.shot.records import PropBody, SceneReader, ShotObject
 from ..blender.rigid_body_settings import only_layer
 from ..rig.ragdoll import BODY
-from .colliders import PropBody, read_bodies
 from .collision_layers import bring_in, move_to_layer, on_layer, wake
 from .pushes import push_on_rigid_body
 from .scene_context import SceneContext
@@ -29,24 +25,22 @@ PROP_MASSES = (0.3, 15.0)
 
 class ObjectMotion:
     def __init__(self, scene_context: SceneContext) -> None:
-        self.removed: set[Object] = set()
-        self.dropped: dict[Object, str] = {}  # each dropped object, with the name of its holder
+        self.removed: set[ShotObject] = set()
+        self.dropped: dict[ShotObject, str] = {}  # each dropped object, with the name of its holder
         self._scene_context, self._scheduler = scene_context, scene_context.scheduler
-        self._pieces: dict[Object, list[PropBody]] = {}  # bodies made later, by a drop or a respawn
+        self._pieces: dict[ShotObject, list[PropBody]] = {}  # bodies made later, by a drop or a respawn
         self._left: dict[PropBody, int] = {}  # the frame on which each was taken out
         self._picked_up: set[PropBody] = set()
-        self._placements: dict[Object, list[tuple[int, Array]]] = {}
-        self._obstacles: dict[Object, Actor] = {}
-        self._own_bodies: dict[Object, RigidBody] = {}
+        self._placements: dict[ShotObject, list[tuple[int, Array]]] = {}
+        self._obstacles: dict[ShotObject, Actor] = {}
+        self._own_bodies: dict[ShotObject, RigidBody] = {}
 
-    def piece(self, item: Object, frame: int) -> PropBody | None:
+    def piece(self, item: ShotObject, frame: int) -> PropBody | None:
         """Return the body that represents the object in physics on this frame, or that last did."""
         for piece in reversed(self._pieces.get(item, ())):
             if piece.actor.first <= frame:
                 return None if piece in self._picked_up and self._is_out(piece, frame) else piece
-        return (
-            self._scene_context.colliders.pieces.get(item) if item.rigid_body and not is_baked(item) else None
-        )
+        return self._scene_context.colliders.pieces.get(item) if item.has_body and not item.is_baked else None
 
     def loose(self, frame: int) -> list[PropBody]:
         """Return every object's body that physics moves on this frame."""
@@ -57,7 +51,7 @@ class ObjectMotion:
     def _is_out(self, piece: PropBody, frame: int) -> bool:
         return frame >= self._left.get(piece, frame + 1)
 
-    def matrix(self, item: Object, frame: int) -> Array:
+    def matrix(self, item: ShotObject, frame: int) -> Array:
         """Where the object is seen on that frame."""
         if piece := self.piece(item, frame):
             return self.pose(piece, frame) @ piece.offset
@@ -68,13 +62,13 @@ class ObjectMotion:
         self._scheduler.settle(frame)
         return piece.actor.poses(frame)[piece.body]
 
-    def _carriage(self, item: Object, frame: int) -> Array:
+    def _carriage(self, item: ShotObject, frame: int) -> Array:
         """Return the transform from the object's animated place to where a respawn or its holder put it."""
         for first, placement in reversed(self._placements.get(item, ())):
             if first <= frame:
                 return placement
-        holder, bone = carrier_of(item)
-        if holder is None or is_baked(item):
+        holder, bone = item.carrier, item.carrier_bone
+        if holder is None or item.is_baked:
             return np.eye(4)
         name = self._scene_context.names.get(holder)
         timeline = self._scene_context.timeline(name) if name and bone else None
@@ -84,7 +78,7 @@ class ObjectMotion:
             return shown @ inverted(self._scene_context.own_animation(timeline.name)([frame])[0, index])
         return self.matrix(holder, frame) @ inverted(self._scene_context.animated(holder, frame))
 
-    def state(self, item: Object, frame: int) -> MotionState:
+    def state(self, item: ShotObject, frame: int) -> MotionState:
         self._scheduler.settle(frame + 1)
         piece = self.piece(item, frame)
         if piece and not self._is_out(piece, frame):
@@ -93,7 +87,7 @@ class ObjectMotion:
         now, after = (rigid(self.matrix(item, each))[None] for each in (frame, frame + 1))
         return MotionState.between(now, now, after, self._scheduler.seconds(frame))
 
-    def hit(self, item: Object, frame: int, blow: Blow) -> None:
+    def hit(self, item: ShotObject, frame: int, blow: Blow) -> None:
         """Push whichever of the object's dynamic bodies is nearest to the blow."""
         found = (self.piece(member, frame) for member in self._scene_context.family(item))
         pieces = [piece for piece in found if piece and not self._is_out(piece, frame)]
@@ -108,7 +102,7 @@ class ObjectMotion:
         push = push_on_rigid_body(piece.actor.articulation, piece.actor.poses(frame), piece.body, blow)
         self._scheduler.push(piece.actor, max(frame, piece.actor.first), push)
 
-    def take_out(self, item: Object, frame: int) -> None:
+    def take_out(self, item: ShotObject, frame: int) -> None:
         """Remove the object and its children from physics, from this frame on."""
         for member in self._scene_context.family(item):
             if member != item and member in self.dropped:
@@ -132,25 +126,26 @@ class ObjectMotion:
         ]
         joints = tuple(articulation.joints[index] for index in kept)
         actor.changes = without_parts(actor.changes, piece.body, kept)
+        actor.links = tuple(each for each in actor.links if each.link.body != piece.body)
         bodies = _with(articulation, piece.body, on_layer([articulation.bodies[piece.body]], 0)[0])
         actor.articulation = replace(
             articulation, bodies=bodies, joints=joints, anchors=(*articulation.anchors, piece.body)
         )
 
-    def _obstacle(self, item: Object) -> Actor | None:
+    def _obstacle(self, item: ShotObject) -> Actor | None:
         return self._obstacles.get(item) or (
-            self._scene_context.colliders.obstacles.get(item) if item.rigid_body else None
+            self._scene_context.colliders.obstacles.get(item) if item.has_body else None
         )
 
-    def put_back(self, item: Object, frame: int, matrix: Array | None = None) -> None:
+    def put_back(self, item: ShotObject, frame: int, matrix: Array | None = None) -> None:
         """Return an object to physics, at rest. With a matrix, it is moved there first."""
         if item in self.removed:
             return
         move = np.eye(4) if matrix is None else matrix @ inverted(self.matrix(item, frame))
         members = [member for member in self._scene_context.family(item) if member not in self.removed]
-        wanted = {member: move @ self.matrix(member, frame) for member in members if member.rigid_body}
+        wanted = {member: move @ self.matrix(member, frame) for member in members if member.has_body}
         self.take_out(item, frame)
-        if not (self.piece(item, frame) or is_baked(item) or np.allclose(move, np.eye(4), atol=1e-6)):
+        if not (self.piece(item, frame) or item.is_baked or np.allclose(move, np.eye(4), atol=1e-6)):
             self._placements.setdefault(item, []).append((frame, move @ self._carriage(item, frame)))
         for member, placed in wanted.items():
             if member in self.dropped:
@@ -163,24 +158,26 @@ class ObjectMotion:
                 track = rigid(placed) @ inverted(rigid(track[0])) @ track
                 self._replace_obstacle(member, obstacle, obstacle.articulation, frame, track)
 
-    def _release(self, item: Object, body: RigidBody, offset: Array, frame: int, state: MotionState) -> None:
+    def _release(
+        self, item: ShotObject, body: RigidBody, offset: Array, frame: int, state: MotionState
+    ) -> None:
         context, articulation = self._scene_context, Articulation((body,), assembled=state.poses)
-        changes = read_changes(context.scene, [item], [], context.frames, context.reads)
+        changes = context.read(SceneReader.keyed_settings, (item,))
         actor = Actor(item.name, ActorKind.PROP, articulation, frame, state.poses[None], changes=changes)
         self._scheduler.add(actor, state)
         self._pieces.setdefault(item, []).append(PropBody(item, actor, 0, offset))
 
     def _replace_obstacle(
-        self, item: Object, old: Actor, shape: Articulation, frame: int, track: Array
+        self, item: ShotObject, old: Actor, shape: Articulation, frame: int, track: Array
     ) -> None:
         self._obstacles[item] = replace(old, articulation=shape, first=frame, track=track, gone=None)
         bring_in(self._scheduler, self._obstacles[item], frame)
 
-    def remove(self, item: Object, frame: int) -> None:
+    def remove(self, item: ShotObject, frame: int) -> None:
         self.removed.update(self._scene_context.family(item))
         self.take_out(item, frame)
 
-    def set_layer(self, item: Object, frame: int, layer: int | None) -> None:
+    def set_layer(self, item: ShotObject, frame: int, layer: int | None) -> None:
         for member in self._scene_context.family(item):
             piece, obstacle = self.piece(member, frame), self._obstacle(member)
             actor = piece.actor if piece else obstacle
@@ -196,21 +193,21 @@ class ObjectMotion:
             elif not piece:
                 actor.articulation = Articulation((body,))
 
-    def drop(self, name: str, items: list[Object], frame: int, layer: int) -> None:
+    def drop(self, name: str, items: list[ShotObject], frame: int, layer: int) -> None:
         """Hand a character's held objects to physics."""
         scene_context = self._scene_context
         timeline = scene_context.timeline(name)
-        held = [i for i in items if i.type == "MESH" and not (i in self.dropped or i in self.removed)]
+        held = [i for i in items if i.is_mesh and not (i in self.dropped or i in self.removed)]
         if timeline is None or not held:
             return
         _ = scene_context.colliders
         binding, state = timeline.binding, timeline.state(frame)
         animated = binding.poses(scene_context.own_animation(name)([frame])[0])
         for item, (body, matrix) in zip(
-            held, read_bodies(scene_context.scene, held, frame, scene_context.reads), strict=True
+            held, scene_context.read(SceneReader.hulls, tuple(held), frame), strict=True
         ):
             self.dropped[item] = name
-            if is_baked(item):
+            if item.is_baked:
                 continue
             centre = (body.points.min(0) + body.points.max(0)) / 2
             pose = rigid(matrix) @ translation(centre)
@@ -221,7 +218,7 @@ class ObjectMotion:
             mass = float(np.clip(PROP_DENSITY * 8 * body.half_size.prod(), *PROP_MASSES))
             settings = (*BODY, ("collision_collections", only_layer(layer)))
             loose = replace(body, shape="CONVEX_HULL", points=body.points - centre, triangles=None)
-            loose = replace(loose, mass=body.mass if item.rigid_body else mass, settings=settings)
+            loose = replace(loose, mass=body.mass if item.has_body else mass, settings=settings)
             spin = state.angular[[hand]]
             linear = state.linear[hand] + np.cross(spin, start[:, :3, 3] - state.poses[hand, :3, 3])
             self._release(item, loose, inverted(pose) @ matrix, frame, MotionState(start, linear, spin))
@@ -234,13 +231,13 @@ class ObjectMotion:
                 self._take_out_piece(piece, frame)
                 self._picked_up.add(piece)
 
-    def pose_tracks(self, earlier: dict[Object, PoseTrack]) -> dict[Object, PoseTrack]:
+    def pose_tracks(self, earlier: dict[ShotObject, PoseTrack]) -> dict[ShotObject, PoseTrack]:
         """Return the pose tracks in `earlier`, together with those of the objects."""
         scene_context, pose_tracks, last = self._scene_context, dict(earlier), self._scene_context.frames[-1]
         for item, placements in self._placements.items():
             frames = range(placements[0][0], last + 1)
             moves = np.array([self._carriage(item, frame) for frame in frames])[:, None]
-            matrices = moves @ sample_objects(scene_context.scene, [item], frames, scene_context.reads)
+            matrices = moves @ scene_context.animated_on(item, frames)[:, None]
             pose_tracks[item] = PoseTrack(
                 np.array(frames), matrices, tuple(first for first, _ in placements), True
             )
@@ -272,17 +269,3 @@ class ObjectMotion:
 
 def _with(articulation: Articulation, index: int, body: RigidBody) -> tuple[RigidBody, ...]:
     return (*articulation.bodies[:index], body, *articulation.bodies[index + 1 :])
-
-
-def carrier_of(item: Object) -> tuple[Object | None, str]:
-    """What carries the object, and by which bone."""
-    for constraint in item.constraints:
-        target = getattr(constraint, "target", None)
-        follows = (
-            constraint.type in ("CHILD_OF", "COPY_TRANSFORMS")
-            and constraint.influence
-            and not constraint.mute
-        )
-        if follows and target and target.type == "ARMATURE":
-            return target, getattr(constraint, "subtarget", "")
-    return item.parent, item.parent_bone if item.parent_type == "BONE" else ""

@@ -2,20 +2,16 @@
 
 from collections.abc import Collection, Iterator
 
-import bpy
 import numpy as np
-from bpy.types import Object
 
 from ...core.dynamics.articulation import Articulation
 from ...core.dynamics.binding import RagdollBinding
-from ...core.errors import InputError, suggest
 from ...core.math.transforms import moved
 from ...core.math.vectors import UP, Array, as_tuple, unit
 from ...core.model import MuscleGroup, Vector
 from ...core.rules.landings import find_landings
 from ...core.rules.scene_queries import Contact, Landing, Moment, Placement, Ray
-from ..animation.sampling import may_move, sample_objects
-from ..blender import generated
+from ...core.shot.records import SceneReader, ShotObject
 from ..blender.surfaces import PlacedSurface, Region
 from .event_dispatch import EventDispatcher
 from .hit_geometry import is_in_view
@@ -24,7 +20,7 @@ FAR = 1000.0  # m that the ground is looked for
 STEP = 0.05  # m: a point this little under a surface is on it
 
 
-class BlenderQueries:
+class ShotQueries:
     def __init__(self, dispatcher: EventDispatcher) -> None:
         self._dispatcher, self._scene_context, self._hit_geometry = (
             dispatcher,
@@ -39,11 +35,7 @@ class BlenderQueries:
         return frame
 
     def locate(self, object_name: str, moment: Moment) -> Placement:
-        if object_name not in bpy.data.objects:
-            raise InputError(
-                f"there is no object {object_name!r}. {suggest(object_name, bpy.data.objects.keys())}"
-            )
-        item, frame = bpy.data.objects[object_name], self._frame(moment)
+        item, frame = self._scene_context.object(object_name), self._frame(moment)
         # An armature's own origin does not follow its bones.
         if (name := self._scene_context.names.get(item)) in self._scene_context.characters:
             return _placement(self._hit_geometry.stance(name or "", frame))
@@ -73,8 +65,8 @@ class BlenderQueries:
 
     def _in_the_way(self, ray: Ray, frame: int, moment: Moment) -> Iterator[PlacedSurface]:
         along = Region(np.array(ray.origin), 0.0, np.array(ray.direction), ray.length)
-        holders: set[Object] = set()
-        holder = bpy.data.objects[ray.source] if ray.source else None
+        holders: set[ShotObject] = set()
+        holder = self._scene_context.object(ray.source) if ray.source else None
         while holder:
             holders.add(holder)
             holder = holder.parent
@@ -125,7 +117,7 @@ class BlenderQueries:
 
     def keyed_strengths(self, name: str, frames: range) -> dict[MuscleGroup, list[float]]:
         passed = frames.start - self._scene_context.frames.start
-        keyed = self._scene_context.keyed_strengths(name)
+        keyed = self._scene_context.records.keyed_strengths[name]
         return {group: values[passed:][: len(frames)] for group, values in keyed.items()}
 
     def landings(self, name: str) -> list[Landing]:
@@ -140,17 +132,7 @@ class BlenderQueries:
         if timeline := scene_context.timeline(name):
             bones = timeline.animation(frames)
             return _lowest_points(timeline.binding, bones)
-        # All that such a bake holds is physics.
-        if not may_move(item) or (
-            generated.is_baked(item) and not generated.built(item).source and not item.parent
-        ):
-            return []
-        corners = np.array([corner[:] for corner in item.bound_box] if item.type == "MESH" else [(0, 0, 0)])
-        return (
-            moved(sample_objects(scene_context.scene, [item], frames, scene_context.reads), corners)[..., 2]
-            .min(1)
-            .tolist()
-        )
+        return scene_context.read(SceneReader.heights, item)
 
 
 def _lowest_points(binding: RagdollBinding, bones: Array) -> list[float]:

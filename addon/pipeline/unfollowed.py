@@ -5,8 +5,6 @@ from itertools import pairwise
 
 from ...core.dynamics.actor import Actor, ActorKind
 from ...core.dynamics.contact import meet
-from ..animation.keyed_physics import has_keyed_scale
-from ..animation.sampling import sample_objects
 from .deforming import is_resized
 from .scene_context import SceneContext
 
@@ -29,8 +27,8 @@ def unfollowed_warnings(context: SceneContext) -> Iterator[str]:
             "from the start of the motion. Use two constraints with different limits, and key Enabled."
         )
     for item, piece in context.colliders.pieces.items():
-        is_keyed = piece.actor.disturbed and has_keyed_scale(item)
-        if is_keyed and is_resized(sample_objects(context.scene, [item], context.frames)[:, 0]):
+        is_keyed = piece.actor.disturbed and item.has_keyed_scale
+        if is_keyed and is_resized(context.animated_on(item, context.frames)):
             yield (
                 f"{item.name!r} is a dynamic rigid body with a keyed scale, and it keeps its first size "
                 "when a fall or a shot moves it. Remove those keys, or turn on Animated for it."

@@ -6,23 +6,19 @@ from dataclasses import dataclass
 
 from bpy.types import Object, Scene
 
-from ...core import rules
 from ...core.model import Scenario
 from ...core.posing.pose_track import PoseTrack
 from ...core.rules import History
 from .. import data, physics
-from ..animation.proxy import proxies_off
 from ..blender.generated import is_baked
-from ..blender.scratch import removing_together
 from ..effects.kick import kicks_off
 from ..pipeline.apply_effects import apply_effects
 from ..pipeline.environment import environment_warnings
 from ..pipeline.event_dispatch import EventDispatcher
-from ..pipeline.fall_paths import FallPath, fall_paths
-from ..pipeline.finishing import finish, finish_faces
-from ..pipeline.scene_queries import BlenderQueries
+from ..pipeline.fall_paths import FallPath
+from ..pipeline.reader import BlenderReader, reading
+from ..pipeline.solve import Solution, solve
 from ..pipeline.takes import DirectedFall
-from ..pipeline.unfollowed import unfollowed_warnings
 from ..rig.floor import floor_warnings
 from .background import background
 from .fall_cache import file_falls
@@ -65,53 +61,35 @@ def planned(scene: Scene) -> Iterator[SolvedShot]:
     """
     background.wait()
     repair_scene(scene)
-    scenario, objects = data.read_scene(scene), data.owners(scene)
-    with proxies_off(scene.objects), removing_together():
+    with reading(scene, data.read_scene(scene), set()) as reader:
         solver = file_falls.solver(scene, physics.simulate)
         with kicks_off(scene):
-            dispatcher = EventDispatcher(scene, scenario, objects, solver)
-            history, pose_tracks = _solve(scenario, dispatcher)
-        pose_tracks |= _apply(scene, dispatcher, history, pose_tracks)
-        file_falls.keep(scene, solver.used, {name for name, item in objects.items() if is_baked(item)})
-        context = dispatcher.scene_context
-        notices = map(_renewal_notice, solver.renewed())
-        warnings = (*_scene_warnings(scene), *notices, *history.warnings, *context.warnings)
-        warnings += tuple(dict.fromkeys(unfollowed_warnings(context)))
-        falls = tuple(fall_paths(context, history, pose_tracks))
-        plan = Plan(
-            scenario, history, warnings, frozenset(context.reads), falls, tuple(dispatcher.takes.falls)
-        )
+            solution, dispatcher = solve(reader.records(), solver, reader.read)
+        file_falls.keep(scene, solver.used, {name for name, item in reader.owners.items() if is_baked(item)})
+        plan, pose_tracks = apply(scene, reader, solution, list(map(_renewal_notice, solver.renewed())))
         yield SolvedShot(plan, dispatcher, pose_tracks)
 
 
 @contextmanager
 def rehearsed(scene: Scene, scenario: Scenario) -> Iterator[EventDispatcher]:
     """Solve the scene with this scenario in place of its own, and apply nothing."""
-    with proxies_off(scene.objects), removing_together():
-        solver = file_falls.solver(scene, physics.simulate)
-        with kicks_off(scene):
-            dispatcher = EventDispatcher(scene, scenario, data.owners(scene), solver)
-            _solve(scenario, dispatcher)
-            yield dispatcher
+    with reading(scene, scenario, set()) as reader, kicks_off(scene):
+        yield solve(reader.records(), file_falls.solver(scene, physics.simulate), reader.read)[1]
 
 
-def _solve(scenario: Scenario, dispatcher: EventDispatcher) -> tuple[History, dict[Object, PoseTrack]]:
-    """Run the rules and work out all motion. This reads from the scene, and changes nothing in it."""
-    history = rules.simulate(scenario, BlenderQueries(dispatcher))
-    dispatcher.follow(history)
-    dispatcher.takes.finish(history)
-    return history, finish(dispatcher.scene_context, history, dispatcher.pose_tracks())
-
-
-def _apply(
-    scene: Scene, dispatcher: EventDispatcher, history: History, pose_tracks: dict[Object, PoseTrack]
-) -> dict[Object, PoseTrack]:
-    """Write the effects to the scene, and return the pose tracks of the debris among them."""
+def apply(
+    scene: Scene, reader: BlenderReader, solution: Solution, notices: list[str]
+) -> tuple[Plan, dict[Object, PoseTrack]]:
+    """Write the effects to the scene. Return the plan, and the pose tracks with those of the debris."""
+    pose_tracks = {reader.find(item): track for item, track in solution.pose_tracks.items()}
+    warnings = [*notices, *solution.warnings]
     # What a newer release has set up is not read, so its effects would be removed as unused.
-    if any(map(data.is_newer, (scene, *scene.objects))):
-        return {}
-    finish_faces(dispatcher.scene_context, history, pose_tracks)
-    return apply_effects(dispatcher, history)
+    if not any(map(data.is_newer, (scene, *scene.objects))):
+        debris, more = apply_effects(scene, reader, solution)
+        pose_tracks, warnings = pose_tracks | debris, warnings + more
+    history, unique = solution.history, tuple(dict.fromkeys([*_scene_warnings(scene), *warnings]))
+    plan = Plan(history.scenario, history, unique, frozenset(reader.reads), solution.falls, solution.directed)
+    return plan, pose_tracks
 
 
 def _scene_warnings(scene: Scene) -> list[str]:

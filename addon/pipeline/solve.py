@@ -1,0 +1,96 @@
+"""Solves a shot: runs the rules, works out all motion, and gives the result as a plain record."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...core import rules
+from ...core.dynamics.job import Solver
+from ...core.math.vectors import Array
+from ...core.posing.pose_track import PoseTrack
+from ...core.rules import History, cues
+from ...core.shot.records import SceneRecords, ShotObject
+from ..effects.face_keys import DyingFace
+from .event_dispatch import EventDispatcher
+from .fall_paths import FallPath, fall_paths
+from .finishing import dying_faces, finish
+from .hit_geometry import HitGeometry
+from .scene_context import ReadMore, SceneContext
+from .scene_queries import ShotQueries
+from .takes import DirectedFall
+from .unfollowed import unfollowed_warnings
+
+
+@dataclass(frozen=True, eq=False)
+class PlacedEffects:
+    """Where the effects that a history logs are to be shown."""
+
+    popups: list[tuple[cues.Popup, Array]]  # each with the corners of a box around its owner
+    hits: list[tuple[cues.HitEffect, Array]]  # each with its position
+    # each with the transform from its original to the copy, and the pose tracks of its loose pieces
+    debris: list[tuple[cues.ObjectSpawned, Array, dict[ShotObject, PoseTrack]]]
+    templates: dict[str, Array]  # the world matrices of the originals
+    faces: dict[ShotObject, DyingFace]
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    history: History
+    pose_tracks: dict[ShotObject, PoseTrack]  # for every object that is not simply animated throughout
+    effects: PlacedEffects
+    falls: tuple[FallPath, ...]
+    directed: tuple[DirectedFall, ...]  # the takes and locks of the characters that are not baked
+    warnings: tuple[str, ...]
+
+
+def solve(records: SceneRecords, solver: Solver, read_more: ReadMore) -> tuple[Solution, EventDispatcher]:
+    """Raises `InputError`. The dispatcher has every body's motion, for those who need more than poses."""
+    context = SceneContext(records, solver, read_more)
+    dispatcher = EventDispatcher(context)
+    history = rules.simulate(records.scenario, ShotQueries(dispatcher))
+    dispatcher.follow(history)
+    dispatcher.takes.finish(history)
+    pose_tracks = finish(context, history, dispatcher.pose_tracks())
+    effects = _place_effects(dispatcher, history, pose_tracks)
+    falls = tuple(fall_paths(context, history, pose_tracks))
+    warnings = (*history.warnings, *context.warnings, *dict.fromkeys(unfollowed_warnings(context)))
+    return Solution(history, pose_tracks, effects, falls, tuple(dispatcher.takes.falls), warnings), dispatcher
+
+
+def _place_effects(
+    dispatcher: EventDispatcher, history: History, pose_tracks: dict[ShotObject, PoseTrack]
+) -> PlacedEffects:
+    context, geometry, frames = (
+        dispatcher.scene_context,
+        dispatcher.hit_geometry,
+        dispatcher.scene_context.frames,
+    )
+    popups = [event for event in history.events if isinstance(event, cues.Popup)]
+    hits = [event for event in history.events if isinstance(event, cues.HitEffect)]
+    copied = [event.object for event in hits] + [spawn.event.object for spawn in dispatcher.spawns]
+    return PlacedEffects(
+        popups=[(event, geometry.bounds(event.target, event.frame)) for event in popups],
+        hits=[(event, _hit_position(geometry, event)) for event in hits],
+        debris=[
+            (spawn.event, spawn.move, {piece.item: piece.pose_track(frames[-1]) for piece in spawn.pieces})
+            for spawn in dispatcher.spawns
+        ],
+        templates={name: context.animated(context.object(name), frames[0]) for name in copied},
+        faces=dying_faces(context, history, pose_tracks),
+    )
+
+
+def _hit_position(hit_geometry: HitGeometry, event: cues.HitEffect) -> Array:
+    """Return the hit's position, or else the point where a ray in its direction enters the hitbox."""
+    if event.position is not None:
+        return np.array(event.position)
+    shapes = hit_geometry.hitboxes(event.target, event.frame)
+    shapes = [shape for shape in shapes if shape.body == event.body] or shapes
+    middle = shapes[0].middle if len(shapes) == 1 else hit_geometry.centre(event.target, event.frame)
+    direction, back = (
+        np.array(event.direction or (0, 0, 0), float),
+        max((s.radius for s in shapes), default=0),
+    )
+    met = (shape.distance_along(middle - direction * back, direction, back) for shape in shapes)
+    distance = min((each for each in met if each is not None), default=back) if event.direction else back
+    return middle + direction * (distance - back)

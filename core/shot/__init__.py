@@ -1,0 +1,1 @@
+"""Solves a shot from the records that were read from its scene."""
