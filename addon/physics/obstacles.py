@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -80,10 +81,18 @@ class SimObstacle:
     def deform(self, frame: int) -> bool:
         """Give a deforming mesh its shape of that frame, and return whether that is a new one."""
         vertices, before, self._frame = self.obstacle.vertices, self._frame, frame
-        if vertices is None or np.array_equal(on_frame(vertices, before), on_frame(vertices, frame)):
+        if vertices is None:
+            return False
+        old, new, coming = on_frame(vertices, [before, frame, frame + 1])
+        if self._twin is not None:
+            # The mesh jumps from shape to shape, and would pass a hand that lay right on it.
+            own: Any = dict(self.obstacle.articulation.bodies[0].settings)["collision_margin"]
+            margin = max(min(float(length(coming - new).max()), own), THIN_MARGIN)
+            self._world.change(self._twin, (("collision_margin", margin),))
+        if np.array_equal(old, new):
             return False
         for index in self._copies(0):
-            self._world.deform(index, on_frame(vertices, frame))
+            self._world.deform(index, new)
         return True
 
     def is_left_behind(self, points: Array, speed: float) -> bool:

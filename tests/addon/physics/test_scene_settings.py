@@ -225,7 +225,11 @@ CASES = [
     Case(rounded, {BODY + "mesh_source": "DEFORM"}, {BODY + "mesh_source": "FINAL"}),
     *(Case(stretched, {BODY + "collision_shape": shape}) for shape in ("SPHERE", "CAPSULE")),
     *(Case(rounded, {BODY + "collision_shape": shape}) for shape in ("BOX", "CYLINDER", "CONE")),
-    Case(rounded, {BODY + "collision_shape": "MESH"}, {BODY + "collision_shape": "BOX"}),
+    Case(
+        rounded,
+        {BODY + "collision_shape": "MESH"},
+        {BODY + "collision_shape": "BOX", "crate.location": (0, 0, 0.3), WORLD + "use_split_impulse": True},
+    ),
     Case(table, {"crate.scale": (1, 1, 1.4)}),
     Case(flying, {BODY + "use_deactivation": True, BODY + "use_start_deactivated": True}),
     Case(
