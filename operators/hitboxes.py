@@ -7,8 +7,10 @@ from ..addon import data
 from ..addon.editing.bodies import bodies_of, face_centre, posed_matrix, resize
 from ..addon.editing.mapping import KNOWN_PARTS, assign_part
 from ..addon.editing.mirroring import mirror
-from ..addon.rig.hitboxes import tag_automatically, tag_bones
+from ..addon.rig.hitboxes import swap_sides, tag_automatically, tag_bones
 from ..addon.views import selection
+from ..core.anatomy import BodyKind
+from ..core.model.declare import title
 from .command import (
     BaseOperator,
     active_armature,
@@ -20,6 +22,12 @@ from .command import (
     props,
 )
 from .modal import DragCommand, mouse_ray
+
+_KINDS = {
+    BodyKind.AUTOMATIC: "Whatever its shape, skin and names suggest",
+    BodyKind.HUMANOID: "An upright body with arms",
+    BodyKind.ANIMAL: "A body that is not upright, such as one on four legs",
+}
 
 
 def _active_bone(context: Context) -> str:
@@ -48,12 +56,34 @@ class DEADWEIGHT_OT_tag_automatically(BaseOperator):
     bl_idname = "deadweight.tag_automatically"
     bl_label = "Find Hitboxes"
 
+    kind: props.EnumProperty(
+        name="Read As",
+        description="What kind of body the skeleton is",
+        items=[(kind.value, title(kind.value), text) for kind, text in _KINDS.items()],
+        options={"SKIP_SAVE"},
+    )
+
     @classmethod
     def obstacle(cls, context: Context) -> str:
         return needs_armature(context)
 
     def run(self, context: Context) -> str:
-        return f"Found {counted(len(tag_automatically(active_armature(context))), 'hitbox', 'hitboxes')}"
+        parts = tag_automatically(active_armature(context), BodyKind(self.kind))
+        return f"Found {counted(len(parts), 'hitbox', 'hitboxes')}"
+
+
+class DEADWEIGHT_OT_swap_sides(BaseOperator):
+    """Swap the left and right parts. Use it if the knees bend forwards"""
+
+    bl_idname = "deadweight.swap_sides"
+    bl_label = "Swap Left and Right"
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return needs_hitboxes(context)
+
+    def run(self, context: Context) -> None:
+        swap_sides(active_armature(context))
 
 
 class DEADWEIGHT_OT_tag_bones(BaseOperator):
@@ -191,6 +221,7 @@ class DEADWEIGHT_OT_resize_hitbox(DragCommand):
 
 CLASSES = (
     DEADWEIGHT_OT_tag_automatically,
+    DEADWEIGHT_OT_swap_sides,
     DEADWEIGHT_OT_tag_bones,
     DEADWEIGHT_OT_untag_bones,
     DEADWEIGHT_OT_assign_part,

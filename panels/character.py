@@ -8,6 +8,8 @@ from ..addon import data
 from ..addon.blender.clock import current_frame
 from ..addon.blender.generated import is_baked, role
 from ..addon.playback import session
+from ..addon.rig.check import Fault
+from ..addon.rig.figure import is_humanoid, open_doubts, summary
 from ..addon.rig.ragdoll import has_ragdoll
 from ..addon.takes.finding import fall_at, name_of
 from ..addon.views import selection
@@ -16,6 +18,7 @@ from ..addon.views.landing_marks import miss_warnings
 from ..addon.views.log_text import story
 from ..addon.views.readings import reading
 from ..addon.views.viewport import is_shooting, view_settings
+from ..core.anatomy import BodyKind
 from .bake import draw_bake_buttons
 from .sidebar import SidebarPanel, big_row
 from .text import hint, paragraph
@@ -58,6 +61,8 @@ class DEADWEIGHT_PT_character(SidebarPanel):
             column = layout.column(align=True)
             column.operator("deadweight.add_mannequin", icon="OUTLINER_OB_ARMATURE")
             column.operator("deadweight.add_demo", icon="SCENE_DATA")
+        if item is not None and has_ragdoll(item):
+            _draw_reading(layout, item)
         _draw_troubles(layout, scene, item)
 
 
@@ -91,6 +96,23 @@ def _draw_steps(context: Context, layout: UILayout, scene: Scene) -> None:
         hint(layout, "Press Space to play. Bake when you like the fall.")
     elif plan:
         hint(layout, "Nobody dies yet. Shoot again, or see Events > Log.")
+
+
+def _draw_reading(layout: UILayout, armature: Object) -> None:
+    """Show what the rig was read as, with a button for each way that it can be wrong."""
+    column, is_person = layout.column(align=True), is_humanoid(armature)
+    column.label(text=summary(armature), translate=False)
+    row = column.row(align=True)
+    for text, kind, is_on in (
+        ("Humanoid", BodyKind.HUMANOID, is_person),
+        ("Animal", BodyKind.ANIMAL, not is_person),
+    ):
+        button: Any = row.operator("deadweight.tag_automatically", text=text, depress=is_on)
+        button.kind = kind.value
+    row.operator("deadweight.swap_sides", text="", icon="ARROW_LEFTRIGHT")
+    if open_doubts(armature):
+        button = column.operator("deadweight.mend_ragdoll", text="Accept Parts")
+        button.kind = Fault.DOUBTFUL_PART.value
 
 
 def _warnings_in_fall_panel(scene: Scene, item: Object) -> list[str]:

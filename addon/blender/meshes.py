@@ -45,13 +45,20 @@ def write_hull(mesh: Mesh, points: Array) -> None:
 
 
 def world_points(item: Any) -> Array:
-    return moved(np.array(item.matrix_world), mesh_points(item.data))
+    matrix = np.array(item.matrix_world)
+    return mesh_points(item.data) @ matrix[:3, :3].T + matrix[:3, 3]
 
 
 def world_bounds(item: Any) -> Array:
     """The lowest and highest corner of the object's bounds, in world space."""
     corners = moved(np.array(item.matrix_world), np.array(item.bound_box))
     return np.array([corners.min(axis=0), corners.max(axis=0)])
+
+
+def is_skinned(item: Any, armature: Object) -> bool:
+    """Return whether the armature deforms the object itself, by a modifier or as its parent."""
+    by_parent = item.parent == armature and item.parent_type == "ARMATURE"
+    return by_parent or any(each.type == "ARMATURE" and each.object == armature for each in item.modifiers)
 
 
 def cages_of(item: Any) -> list[Object]:

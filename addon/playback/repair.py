@@ -12,6 +12,7 @@ from ..animation.proxy_constraints import our_drivers, resolved
 from ..animation.sampling import matrices
 from ..blender.artist_data import RETIRED, dependents
 from ..blender.generated import Role, built, is_baked, proxy_of, role, with_built
+from ..rig.figure import doubt_warnings, edited_skins
 from ..rig.floor import repair_floors
 from ..rig.mounts import show_bodies
 from ..rig.ragdoll import generate_ragdoll, has_ragdoll, is_current, remove_objects, remove_ragdoll
@@ -20,7 +21,7 @@ PERSON = 1.8  # m
 
 
 def repair_scene(scene: Scene) -> None:
-    """Make every ragdoll match its rig again, and clear away what deleted characters have left."""
+    """Make every ragdoll match its rig and skin again, and clear away what deleted characters have left."""
     if data.is_newer(scene):
         return
     parts = [item for item in scene.objects if role(item) in (Role.BODY, Role.JOINT) and not item.library]
@@ -31,13 +32,14 @@ def repair_scene(scene: Scene) -> None:
     _leave_world(scene)
     repair_floors(scene)
     data.follow_renamed_bones(scene)
+    reskinned = edited_skins(data.owners(scene).values())
     for name, armature in data.owners(scene).items():
         if has_ragdoll(armature) and not armature.library:
             character = data.read_owner(armature, name)
             assert isinstance(character, Character)
             if not character.hitboxes:
                 remove_ragdoll(armature)
-            elif not is_current(armature, character):
+            elif armature in reskinned or not is_current(armature, character):
                 _regenerate(scene, armature)
     for item in scene.objects:
         if item.override_library and not item.library:
@@ -99,6 +101,7 @@ def cautions(scene: Scene) -> Iterator[str]:
             f"{item.name} is no longer part of the shot and is not updated. It is kept because "
             f"{names[0]} uses it, and is removed once nothing does."
         )
+    yield from doubt_warnings(data.owners(scene).values())
     targets = _targets(scene)
     for item in data.owners(scene).values():
         if _has_left_its_bake(item):

@@ -7,10 +7,7 @@ from enum import StrEnum
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core.anatomy.doubts import find_doubts
-from ...core.digest import digest
 from ...core.dynamics.contact import overlap
-from ...core.errors import InputError
 from ...core.math.transforms import moved, transposed
 from ...core.math.vectors import length
 from ...core.model import Character
@@ -21,13 +18,13 @@ from ..blender.generated import Role
 from ..blender.meshes import world_bounds
 from ..blender.scratch import scratch_world
 from .falls import fall_frames
+from .figure import accept_doubts, open_doubts
 from .floor import add_floor, find_floor, is_automatic
 from .hitboxes import tag_automatically
 from .mounts import ragdoll_objects
 from .ragdoll import generate_ragdoll, has_ragdoll, is_current
 from .reading import read_binding
 from .scene_bodies import is_dynamic, rigid_bodies
-from .survey import survey
 
 MOST_MASS_RATIO = 10.0
 DEEP = 0.5  # An overlap is deep if it exceeds this share of the thinner body's thickness.
@@ -35,7 +32,6 @@ SHRINK = 0.9
 MOST_SHRINKS = 10
 UNEVEN = 1.02
 SUNK = 0.08  # m
-ACCEPTED = "deadweight_accepted_doubts"  # on the bodies: digests of the doubts that the artist dismissed
 
 
 class Fault(StrEnum):
@@ -93,10 +89,8 @@ def _check_bodies(scene: Scene, armature: Object, frames: list[int]) -> Iterator
         yield Finding(Fault.NO_RAGDOLL, f"{armature.name} has no ragdoll that fits it.", "Generate Ragdoll")
         return
     yield from _check_ground(scene, armature, frames)
-    accepted = " ".join(body.get(ACCEPTED, "") for body in ragdoll_objects(armature, Role.BODY))
-    for doubt in _doubts(armature):
-        if digest([doubt]) not in accepted:
-            yield Finding(Fault.DOUBTFUL_PART, doubt, "Accept Parts")
+    for doubt in open_doubts(armature):
+        yield Finding(Fault.DOUBTFUL_PART, doubt, "Accept Parts")
     if pairs := _unequal_pairs(armature):
         light, heavy = pairs[0]
         ratio = heavy.rigid_body.mass / light.rigid_body.mass
@@ -131,16 +125,6 @@ def _check_ground(scene: Scene, armature: Object, frames: list[int]) -> Iterator
             message = f"On frame {frame} the feet of {armature.name} are in the floor."
             yield Finding(Fault.IN_FLOOR, message, "Lower Floor")
             return
-
-
-def _doubts(armature: Object) -> list[str]:
-    character = _character(armature)
-    parts = {bone: hitbox.part for bone, hitbox in character.hitboxes.items()}
-    try:
-        skeleton = survey(armature, ignore=character.ragdoll.drop)
-    except InputError:  # It is scaled to nothing, so there is no reading to doubt.
-        return []
-    return [doubt.message for doubt in find_doubts(skeleton, parts)]
 
 
 def _unequal_pairs(armature: Object) -> list[tuple[Object, Object]]:
@@ -205,12 +189,6 @@ def _shrink(_: Scene, armature: Object) -> None:
             body.scale = body.scale * SHRINK
 
 
-def _accept_parts(_: Scene, armature: Object) -> None:
-    accepted = " ".join(digest([doubt]) for doubt in _doubts(armature))
-    for body in ragdoll_objects(armature, Role.BODY):
-        body[ACCEPTED] = accepted
-
-
 _FIXES: dict[Fault, Callable[[Scene, Object], None]] = {
     Fault.NO_RAGDOLL: _generate,
     Fault.NO_FLOOR: _floor,
@@ -218,5 +196,5 @@ _FIXES: dict[Fault, Callable[[Scene, Object], None]] = {
     Fault.UNEVEN_SCALE: _even_out,
     Fault.MASS_RATIO: _weigh_down,
     Fault.OVERLAP: _shrink,
-    Fault.DOUBTFUL_PART: _accept_parts,
+    Fault.DOUBTFUL_PART: lambda _, armature: accept_doubts(armature),
 }

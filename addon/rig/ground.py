@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Depsgraph, Object, Scene
 
 from ...core.anatomy.footing import grounded_frame
 from ...core.math.vectors import Array
@@ -14,34 +13,49 @@ from ..animation.proxy import proxies_off
 from ..animation.sampling import evaluations, sample_bones, world_bones
 from ..blender.clock import first_frame, frame_rate, last_frame
 from ..blender.generated import role
-from ..blender.meshes import deforming_armature, mesh_points, world_bounds
+from ..blender.meshes import world_bounds, world_points
 from ..effects.hiding import is_hidden
 from .falls import fall_frames
+from .skins import skin_meshes
 
 SAME_HEIGHT = 0.03  # m: Feet this close to a height were meant to stand on it.
 SMALL = 0.5  # m: For a character below this size, the tolerances shrink with it.
 STEP = 0.15  # m: A character may fall from this far above the floor without a warning.
 SOON = 0.1  # s: Feet that are still at the same height after this long are not passing through it.
+UNCOVERED = 0.03  # of its size: a character with a joint this far below its skin has no skin on its feet
 SAMPLES = 8  # frames at the start of the shot
 
 
-def _skins(scene: Scene, owners: Sequence[Object]) -> dict[Object, list[Object]]:
-    skins: dict[Object, list[Object]] = {owner: [] for owner in owners}
+def _prop_meshes(scene: Scene, props: Sequence[Object]) -> dict[Object, list[Object]]:
+    meshes: dict[Object, list[Object]] = {prop: [] for prop in props}
     for item in scene.objects:
         if item.type == "MESH" and not role(item) and not is_hidden(item):
             above: Object | None = item
-            while above is not None and above not in skins:
+            while above is not None and above not in meshes:
                 above = above.parent
-            if owner := above or deforming_armature(item):
-                skins.get(owner, []).append(item)
-    return skins
+            if above:
+                meshes[above].append(item)
+    return meshes
 
 
-def _corners(item: Any) -> Array:
-    """The lowest and highest corner around a mesh's points in the world, or no points if it has none."""
-    matrix = np.array(item.matrix_world)
-    axes = matrix[:3, :3] @ mesh_points(item.data).T
-    return np.array([axes.min(1), axes.max(1)]) + matrix[:3, 3] if axes.size else axes.T
+def _outline(owner: Object, skin: list[Object], depsgraph: Depsgraph) -> Array:
+    """Return the skin's points. The bones stand in for a skin that is missing or ends above the feet."""
+    points = np.concatenate(
+        [np.zeros((0, 3)), *(world_points(item.evaluated_get(depsgraph)) for item in skin)]
+    )
+    if owner.type != "ARMATURE":
+        return points
+    joints = world_bones(owner.evaluated_get(depsgraph))[:, :3, 3]
+    if not len(points):
+        return joints
+    parts = joints[_tagged(owner)]
+    if len(parts) and parts[:, 2].min() < points[:, 2].min() - UNCOVERED * np.ptp(parts, axis=0).max():
+        return np.concatenate([points, joints])
+    return points
+
+
+def _tagged(armature: Object) -> list[int]:
+    return [armature.pose.bones.find(bone.name) for bone in data.hitbox_bones(armature)]
 
 
 def _bounds(scene: Scene, skins: dict[Object, list[Object]], frames: Sequence[int]) -> Array:
@@ -50,13 +64,8 @@ def _bounds(scene: Scene, skins: dict[Object, list[Object]], frames: Sequence[in
     bounds = np.zeros((len(frames), 2, 3))
     with proxies_off(objects):
         for index, depsgraph in enumerate(evaluations(scene, objects, frames if objects else ())):
-            corners = []
-            for owner, skin in skins.items():
-                clouds = [_corners(item.evaluated_get(depsgraph)) for item in skin]
-                if not any(map(len, clouds)) and owner.type == "ARMATURE":
-                    clouds = [world_bones(owner.evaluated_get(depsgraph))[:, :3, 3]]
-                corners += [(cloud.min(0), cloud.max(0)) for cloud in clouds if len(cloud)]
-            if corners:
+            clouds = (_outline(owner, skin, depsgraph) for owner, skin in skins.items())
+            if corners := [(cloud.min(0), cloud.max(0)) for cloud in clouds if len(cloud)]:
                 bounds[index] = _around(np.array(corners))
     return bounds
 
@@ -68,7 +77,7 @@ def _around(bounds: Array) -> Array:
 def _standing_skins(scene: Scene) -> dict[Object, list[Object]]:
     """Return the meshes of each character, or of each prop if there are no characters."""
     owners = list(data.owners(scene).values())
-    return _skins(scene, [owner for owner in owners if owner.type == "ARMATURE"] or owners)
+    return skin_meshes(owner for owner in owners if owner.type == "ARMATURE") or _prop_meshes(scene, owners)
 
 
 def _tolerance_scale(bounds: Array) -> float:
@@ -85,8 +94,7 @@ def measure_shot(scene: Scene) -> tuple[Array, float]:
 
 
 def _joints(scene: Scene, armature: Object, frames: range) -> Array:
-    tagged = [armature.pose.bones.find(bone.name) for bone in data.hitbox_bones(armature)]
-    return sample_bones(scene, armature, frames)[:, tagged][..., :3, 3]
+    return sample_bones(scene, armature, frames)[:, _tagged(armature)][..., :3, 3]
 
 
 def _on_the_ground(scene: Scene, armature: Object, skin: list[Object], frame: int, at_start: float) -> Array:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from bpy.types import Object
 
-from ...core.anatomy import read_anatomy
+from ...core.anatomy import BodyKind, mirror_part, read_anatomy
 from ...core.errors import InputError, suggest
 from .. import data
 from .survey import survey
@@ -20,10 +20,10 @@ def check_armature(item: Object) -> None:
         item.update_from_editmode()
 
 
-def tag_automatically(armature: Object) -> dict[str, str]:
+def tag_automatically(armature: Object, kind: BodyKind = BodyKind.AUTOMATIC) -> dict[str, str]:
     """Find the body's parts, and make exactly those bones hitboxes. Return each bone's part."""
     check_armature(armature)
-    parts = read_anatomy(survey(armature))
+    parts = read_anatomy(survey(armature), kind)
     data.make_owner(armature)
     for bone in data.hitbox_bones(armature):
         data.hitbox_data(bone).enabled = bone.name in parts
@@ -31,6 +31,13 @@ def tag_automatically(armature: Object) -> dict[str, str]:
         hitbox = data.hitbox_data(armature.pose.bones[name])
         hitbox.enabled, hitbox.part = True, part
     return parts
+
+
+def swap_sides(armature: Object) -> None:
+    """Swap the left and right parts, which turns round a character whose facing was read wrongly."""
+    check_armature(armature)
+    for hitbox in map(data.hitbox_data, data.hitbox_bones(armature)):
+        hitbox.part = mirror_part(hitbox.part)
 
 
 def tag_bones(armature: Object, names: Iterable[str], *, tagged: bool = True) -> None:

@@ -71,7 +71,7 @@ def _volume_scale(item: Object) -> float:
 
 
 def _signature(armature: Object, character: Character) -> str:
-    """Return a hash of all that the ragdoll is made from, except the skin, which is too slow to check."""
+    """Return a hash of all that the ragdoll is made from, except the skin: see `figure.edited_skins`."""
     bones = armature.data.bones
     size = f"{_volume_scale(armature):.4e}"
     hitboxes = [repr((name, hitbox.part, hitbox.shape.value)) for name, hitbox in character.hitboxes.items()]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from bpy.types import FCurve, Object, Scene
 
+from ...core.dynamics.binding import SEVERED
 from ..animation.proxy_constraints import is_ours
 from ..animation.sampling import sample_bones
 from ..blender.clock import current_frame, first_frame, last_frame
@@ -37,10 +38,15 @@ def may_change_size(item: Object) -> bool:
 
 
 def _volumes(scene: Scene, armature: Object, frames: Sequence[int]) -> np.ndarray:
-    """Return, for each frame, the factor by which scaling changes the volume of a typical deform bone."""
+    """Return, for each frame, the factor by which scaling changes the volume of a typical deform bone.
+
+    Each bone that is scaled to nothing halves it, so that the character is measured while it is whole.
+    """
     deform = [bone.bone.use_deform for bone in armature.pose.bones]
     bones = sample_bones(scene, armature, frames)[:, deform if any(deform) else slice(None)]
-    return np.median(np.abs(np.linalg.det(bones[..., :3, :3])), axis=1)
+    volumes = np.abs(np.linalg.det(bones[..., :3, :3]))
+    typical = np.median(volumes, axis=1)
+    return typical * 0.5 ** (volumes < SEVERED * typical[:, None]).sum(1)
 
 
 def full_size_frame(scene: Scene, armature: Object) -> int | None:

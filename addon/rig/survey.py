@@ -15,23 +15,12 @@ from ...core.math.transforms import moved
 from ...core.math.vectors import Array
 from ..animation.proxy import proxies_off
 from ..animation.sampling import evaluations, matrices
-from ..blender.generated import role
-from ..blender.meshes import cages_of, holding_bone, mesh_points, mesh_triangles
-from ..effects.hiding import is_hidden
+from ..blender.clock import current_frame
+from ..blender.meshes import holding_bone, mesh_points, mesh_triangles
+from ..io.source_record import HUMANOID_NAME
 from .cages import Weights, borrow_weights
 from .size import full_size_frame
-
-_RESHAPING_MODIFIERS = {
-    "MIRROR",
-    "ARRAY",
-    "SOLIDIFY",
-    "SUBSURF",
-    "MULTIRES",
-    "MASK",
-    "SKIN",
-    "SCREW",
-    "NODES",
-}
+from .skins import RESHAPING_MODIFIERS, is_deformed, skin_meshes, skinned_cage
 
 Posed = Callable[[bpy.types.Object], bpy.types.Object]  # gives an object as it is on the surveyed frame
 
@@ -60,29 +49,21 @@ def surveyed(armatures: Iterable[bpy.types.Object]) -> Iterator[None]:
 
 
 def survey(armature: bpy.types.Object, ignore: Collection[str] = ()) -> Skeleton:
-    """Read the armature's bones and visible skin, leaving out the objects named in `ignore`.
+    """Read the armature's bones and skin, leaving out the objects named in `ignore`.
 
     A character whose size is animated is read on a frame where it is large, instead of at the playhead.
     """
     if armature in _ahead and not ignore:
         return _ahead[armature]
     depsgraph = bpy.context.evaluated_depsgraph_get()  # also brings the matrices up to date
-    shapes = {bone.custom_shape for bone in (armature.pose.bones if armature.pose else ())}
-    meshes = [
-        item
-        for item in bpy.data.objects
-        if item.type == "MESH"
-        and not (is_hidden(item) or role(item) or item in shapes or item.name in ignore)
-    ]
+    meshes = [item for item in skin_meshes([armature])[armature] if item.name not in ignore]
     scene = armature.users_scene[0] if armature.users_scene else None
     frame = full_size_frame(scene, armature) if scene else None
+    # Blender does not place or shape an object that is disabled in the viewport.
+    if scene and frame is None and not all(item.evaluated_get(depsgraph).is_evaluated for item in meshes):
+        frame = current_frame(scene)
     if scene is None or frame is None:
         return _read(armature, meshes, depsgraph, lambda item: item)
-    meshes = [
-        item
-        for item in meshes
-        if _is_skinned(item, armature) or _skinned_cage(item, armature) or holding_bone(item, armature)
-    ]
     depsgraphs: Any = evaluations(scene, [armature, *meshes], [frame])
     with proxies_off([armature]), closing(depsgraphs):
         private = next(depsgraphs)
@@ -121,7 +102,21 @@ def _read(
         connected=tuple(bone.use_connect for bone in bones),
         scale=scale,
         skin=reader.skin(),
+        humanoid_names=_humanoid_names(data),
     )
+
+
+def _humanoid_names(data: Any) -> tuple[str, ...]:
+    """Each bone's name in a VRM's humanoid map, from our own import or from that of the VRM add-on."""
+    names = {bone.name: bone[HUMANOID_NAME] for bone in data.bones if HUMANOID_NAME in bone}
+    if vrm := getattr(data, "vrm_addon_extension", None):
+        slots = vrm.vrm1.humanoid.human_bones
+        names |= {each.node.bone_name: each.bone for each in vrm.vrm0.humanoid.human_bones}
+        for name in slots.bl_rna.properties.keys():  # noqa: SIM118 - it is not a dict
+            if node := getattr(getattr(slots, name), "node", None):
+                names[node.bone_name] = name
+    found = tuple(names.get(bone.name, "") for bone in data.bones)
+    return found if any(found) else ()
 
 
 def _snapped(matrix: Array) -> Array:
@@ -152,16 +147,6 @@ def _weight_table(mesh: Any) -> Array:
     return np.column_stack([np.repeat(np.arange(len(found)), [len(each) for each in found]), pairs])
 
 
-def _is_skinned(item: Any, armature: bpy.types.Object) -> bool:
-    if item.parent_type == "ARMATURE" and item.parent == armature:
-        return True
-    return any(mod.type == "ARMATURE" and mod.object == armature for mod in item.modifiers)
-
-
-def _skinned_cage(item: Any, armature: bpy.types.Object) -> bpy.types.Object | None:
-    return next((cage for cage in cages_of(item) if _is_skinned(cage, armature)), None)
-
-
 class _SkinReader:
     """Collects the rest positions and weights of the meshes that an armature moves."""
 
@@ -185,18 +170,18 @@ class _SkinReader:
         self.count = 0
 
     def add(self, item: Any) -> None:
-        is_deformed = _is_skinned(item, self.armature) or _skinned_cage(item, self.armature)
-        if is_deformed and item.users_scene and self._add_skinned(item):
+        if is_deformed(item, self.armature) and self._add_skinned(item):
             return
         bone = self.indices.get(holding_bone(item, self.armature) or "", -1)
-        if bone >= 0 and item.users_scene:
+        if bone >= 0:
             self._add_rigid(item, bone)
 
     def skin(self) -> Skin:
         if not self.points:
             return Skin()
         vertices, bones, weights = (np.concatenate(column) for column in zip(*self.weights, strict=True))
-        return Skin(np.concatenate(self.points), vertices, bones, weights, tuple(self.attachments))
+        starts = tuple(np.cumsum([0, *map(len, self.points[:-1])]).tolist())
+        return Skin(np.concatenate(self.points), vertices, bones, weights, tuple(self.attachments), starts)
 
     def _store(self, points: Array, weights: Weights) -> None:
         self.points.append(points)
@@ -214,7 +199,7 @@ class _SkinReader:
             self._store(points, (np.arange(count), np.full(count, bone), np.ones(count)))
 
     def _add_skinned(self, item: Any) -> bool:
-        cage = _skinned_cage(item, self.armature)
+        cage = skinned_cage(item, self.armature)
         mesh, is_posed, weights = self._shown_mesh(item, needs_weights=cage is None)
         points = self._placed(item, mesh)
         if cage is not None:
@@ -235,7 +220,7 @@ class _SkinReader:
         evaluated = item.evaluated_get(self.depsgraph)
         keys = item.data.shape_keys.key_blocks[1:] if item.data.shape_keys else []
         if evaluated.is_evaluated and (
-            any(mod.show_viewport and mod.type in _RESHAPING_MODIFIERS for mod in item.modifiers)
+            any(mod.show_viewport and mod.type in RESHAPING_MODIFIERS for mod in item.modifiers)
             or any(key.value and not key.mute for key in keys)
         ):
             weights = self._read_weights(item, evaluated.data)

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from ..math.vectors import norm
 from .coverage import main_parts, uncovered
 from .hints import suggests
+from .known_names import find_known_bones
 from .parts import ARM_PARTS, LEG_PARTS, SIDES, mirror_part, split_part
-from .reading import Anatomy, read_figure
+from .reading import Anatomy, read_as_tagged
 from .skeleton import Skeleton
 
 _CLEAR_VOTES = 0.75
+_TALLEST = 10.0  # m: A person's skeleton that is larger, and has no skin, is probably in another unit.
 _MOST_UNEQUAL = 2.0  # the ratio between the upper and the lower part of a person's limb
 
 
@@ -25,10 +27,10 @@ def find_doubts(skeleton: Skeleton, tagged: Mapping[str, str]) -> list[Doubt]:
 
     A part that the artist has tagged differently is no longer in doubt.
     """
-    figure = read_figure(skeleton)
+    figure = read_as_tagged(skeleton, {skeleton.names.index(bone): part for bone, part in tagged.items()})
     found = {part: skeleton.names[bone] for bone, part in figure.parts.items()}
     chosen = {part: bone for bone, part in tagged.items()}
-    tests = (_missing, _facing, _without_skin, _misnamed, _out_of_proportion)
+    tests = (_missing, _kind, _size, _facing, _without_skin, _misnamed, _out_of_proportion)
     return [
         doubt
         for test in tests
@@ -63,6 +65,27 @@ def _missing(figure: Anatomy) -> Iterator[Doubt]:
         )
 
 
+def _kind(figure: Anatomy) -> Iterator[Doubt]:
+    if not figure.axes.upright and "tail" not in figure.parts.values():
+        known = find_known_bones(figure.tree)
+        if known.arms and known.legs:
+            yield Doubt(
+                ("pelvis",),
+                "It was read as an animal, because its trunk does not stand upright on its legs, but its "
+                "bones have a person's names. If it is a person, press Humanoid.",
+            )
+
+
+def _size(figure: Anatomy) -> Iterator[Doubt]:
+    tree = figure.tree
+    if figure.axes.upright and tree.size > _TALLEST and not len(tree.skeleton.skin.points):
+        yield Doubt(
+            (),
+            f"The skeleton is about {tree.size:.0f} m tall, so it falls slowly and weighs a great deal. "
+            f"If its file is in another unit, give it a scale of about {1.8 / tree.size:.2g}.",
+        )
+
+
 def _facing(figure: Anatomy) -> Iterator[Doubt]:
     if figure.facing_votes >= _CLEAR_VOTES:
         return
@@ -70,7 +93,7 @@ def _facing(figure: Anatomy) -> Iterator[Doubt]:
         yield Doubt(
             ("thigh.L", "upper_arm.L"),
             "Left and right may be swapped, because no feet, bent knees or bone names show which way the "
-            "character faces. If its knees bend forwards, swap .L and .R in the parts.",
+            "character faces. If its knees bend forwards, press Swap Left and Right.",
         )
     else:
         yield Doubt(

@@ -10,7 +10,7 @@ class BodyKind(StrEnum):
 
     AUTOMATIC = "automatic"
     HUMANOID = "humanoid"
-    FOUR_LEGGED = "four_legged"
+    ANIMAL = "animal"
 
 
 TRUNK_PARTS = ("pelvis", "spine", "chest", "head")

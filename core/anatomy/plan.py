@@ -62,3 +62,4 @@ class RagdollPlan:
     bodies: tuple[BodyPlan, ...]  # one tree, parents first
     carriers: tuple[int, ...]  # per bone of the skeleton: the body it moves with, or -1 to stay
     props: tuple[PropPlan, ...] = ()
+    loose_bones: frozenset[int] = frozenset()  # their skin is in no body

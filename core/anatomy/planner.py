@@ -14,7 +14,7 @@ from ..model.finishing import Finishing
 from .bone_to_body import assign_carriers, link_bodies
 from .hierarchy import build_tree
 from .joints import plan_joints
-from .masses import share_mass
+from .masses import share_mass, undressed
 from .parts import split_part
 from .plan import BodyPlan, PropPlan, RagdollPlan
 from .reading import Anatomy, read_as_tagged
@@ -22,7 +22,7 @@ from .shapes import fit_shape, measure_solid
 from .skeleton import Skeleton
 from .stance import Axes
 from .tree import Tree
-from .volumes import Segment, find_volumes
+from .volumes import Segment, find_volumes, long_loose_bones
 
 _HULL_TOLERANCE = 0.0028  # of the body's size
 _TRUNK = ("pelvis", "spine", "chest", "neck", "head")
@@ -52,9 +52,11 @@ def plan_ragdoll(
     carriers = assign_carriers(tree, list(links))
     segments = _segments(tree, figure.axes, roles, links)
     axes = _corrected_axes(figure, segments)
-    volumes = find_volumes(tree, axes, segments, carriers, finishing or Finishing())
+    loose = long_loose_bones(tree, axes, segments, finishing or Finishing())
+    volumes = find_volumes(tree, axes, segments, carriers, loose)
     solids = [measure_solid(volume.flesh) for volume in volumes]
-    masses = share_mass(segments, np.array([solid.volume for solid in solids]), axes.upright, mass)
+    sizes = undressed(volumes, np.array([solid.volume for solid in solids]))
+    masses = share_mass(segments, sizes, axes.upright, mass)
     bodies, props = [], []
     for index, (segment, joint) in enumerate(zip(segments, plan_joints(segments, axes), strict=True)):
         name, volume = skeleton.names[segment.bone], volumes[index]
@@ -67,7 +69,7 @@ def plan_ragdoll(
             body = _at_rest(body, *figure.to_rest[[segment.bone, segments[segment.parent].bone]])
         bodies.append(body)
         props += [PropPlan(item.name, skeleton.names[item.bone], index) for item in volume.held]
-    return RagdollPlan(tuple(bodies), carriers, tuple(props))
+    return RagdollPlan(tuple(bodies), carriers, tuple(props), frozenset(loose))
 
 
 def _at_rest(body: BodyPlan, own: Array, parent: Array) -> BodyPlan:

@@ -60,6 +60,10 @@ def read_as_tagged(skeleton: Skeleton, tagged: Mapping[int, str]) -> Anatomy:
 def read_figure(skeleton: Skeleton, kind: BodyKind = BodyKind.AUTOMATIC) -> Anatomy:
     if not skeleton.names:
         raise InputError("The armature has no bones. Add some, or choose the character's own armature.")
+    if kind is not BodyKind.AUTOMATIC:
+        found = read_figure(skeleton, BodyKind.AUTOMATIC)
+        if found.axes.upright == (kind is BodyKind.HUMANOID):
+            return found
     skeleton = without_unbound_bones(with_true_lengths(skeleton))
     figure = _read(skeleton, kind, partial=False)
     if may_be_partial(figure.tree):
@@ -79,7 +83,7 @@ def _read(skeleton: Skeleton, kind: BodyKind, *, partial: bool, may_turn: bool =
     kind = BodyKind.HUMANOID if known.is_stated and kind is BodyKind.AUTOMATIC else kind
     symmetry = find_symmetry(tree, [leg[0] for leg in known.legs])
     stance = find_stance(tree, symmetry, known, kind)
-    if kind is not BodyKind.FOUR_LEGGED and _is_folded_person(tree, known, stance):
+    if kind is not BodyKind.ANIMAL and _is_folded_person(tree, known, stance):
         return _read_in_pose(tree, known)
     if may_turn and (turned := with_chains_outwards(tree, stance)):
         return _read(turned, kind, partial=partial, may_turn=False)

@@ -39,6 +39,7 @@ class Skin:
     bones: Indices = field(default_factory=_no_indices)
     weights: Array = field(default_factory=lambda: np.zeros(0))
     attachments: tuple[Attachment, ...] = ()
+    mesh_starts: tuple[int, ...] = ()  # the first vertex of each mesh object
 
 
 @dataclass(frozen=True, eq=False)

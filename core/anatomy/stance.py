@@ -233,7 +233,7 @@ def find_stance(tree: Tree, symmetry: Symmetry, known: KnownBones, kind: BodyKin
                 for pair in pairs
                 if pair.end @ up < floor + 0.3 * abs(height) and pair.reach > 0.5 * hind.reach
             ]
-            legs = [hind, front] if front and kind is BodyKind.FOUR_LEGGED else legs
+            legs = [hind, front] if front and kind is BodyKind.ANIMAL else legs
     elif front is not None:
         upright = kind is BodyKind.HUMANOID or float(unit(front.start - tree.heads[tree.root]) @ up) > 0.7
     if hind is not None and len(legs) > 1:

@@ -33,7 +33,7 @@ _OTHER_GIRTH = (0.03, 0.03)
 # gaps.
 _SHARED = 0.4
 _SHORT_CHAIN = 0.08  # of the body's size
-_LOOSE = 0.3  # A vertex with this much weight on hair or cloth belongs to no body.
+LOOSE_WEIGHT = 0.3  # A vertex with this much weight on hair or cloth belongs to no body.
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,10 +57,11 @@ class Volume:
     dressed: Array  # those points, plus the objects that it wears
     laden: Array  # all of those, plus the objects that it holds
     held: list[Attachment]
+    layers: dict[int, Array]  # the part of `flesh` in each mesh, if the body has several
 
 
 def find_volumes(
-    tree: Tree, axes: Axes, segments: list[Segment], carriers: tuple[int, ...], finishing: Finishing
+    tree: Tree, axes: Axes, segments: list[Segment], carriers: tuple[int, ...], loose: set[int]
 ) -> list[Volume]:
     """Return each body's volume, without the hair, capes and skirts that swing on bones of their own."""
     skin = tree.skeleton.skin
@@ -68,8 +69,7 @@ def find_volumes(
     shares = np.bincount(owners * count + skin.vertices, skin.weights, len(segments) * count)
     shares = shares.reshape(len(segments), count)
     members = (shares >= np.minimum(shares.max(0), _SHARED)) & (shares > 0)
-    loose = _long_loose_bones(tree, axes, segments, finishing)
-    soft = np.bincount(skin.vertices, skin.weights * np.isin(skin.bones, list(loose)), count) < _LOOSE
+    soft = np.bincount(skin.vertices, skin.weights * np.isin(skin.bones, list(loose)), count) < LOOSE_WEIGHT
     for attachment in skin.attachments:
         soft[attachment.start : attachment.stop] = False
     volumes = []
@@ -84,7 +84,7 @@ def find_volumes(
     return volumes
 
 
-def _long_loose_bones(tree: Tree, axes: Axes, segments: list[Segment], finishing: Finishing) -> set[int]:
+def long_loose_bones(tree: Tree, axes: Axes, segments: list[Segment], finishing: Finishing) -> set[int]:
     """A short ear or a fringe stays in the hull, where it weighs little, unless the artist has named it."""
     parts = {segment.bone: segment.part for segment in segments}
     framework = {above for bone in parts for above in tree.above(bone)}
@@ -122,7 +122,21 @@ def _volume(
         flesh = np.concatenate([flesh, [segment.start, segment.start + 0.8 * span]])
     flesh = thickened(flesh, 0.01 * tree.size)
     dressed = np.concatenate([dressed, flesh])
-    return Volume(flesh, dressed, np.concatenate([dressed, *(pieces[item] for item in held)]), held)
+    laden = np.concatenate([dressed, *(pieces[item] for item in held)])
+    return Volume(flesh, dressed, laden, held, _layers(tree, segment, own))
+
+
+def _layers(tree: Tree, segment: Segment, own: Mask) -> dict[int, Array]:
+    """Return the points of each mesh that reaches along the body, such as the skin, a shirt and a coat."""
+    skin, span = tree.skeleton.skin, segment.end - segment.start
+    vertices = np.flatnonzero(own)
+    meshes = np.searchsorted(skin.mesh_starts, vertices, side="right")
+    layers = {mesh: skin.points[vertices[meshes == mesh]] for mesh in np.unique(meshes).tolist()}
+    return {
+        mesh: points
+        for mesh, points in layers.items()
+        if len(skin.mesh_starts) > 1 and len(points) >= 8 and np.ptp(points @ span) > 0.6 * (span @ span)
+    }
 
 
 def _invented(tree: Tree, axes: Axes, segment: Segment) -> Array:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..math.transforms import blend, inverted, rigid, transposed
-from ..math.vectors import Array
+from ..math.vectors import Array, Mask, spiral_directions
 from ..model.ragdoll import Hitbox
 from .articulation import Articulation, Joint, RigidBody
 from .hull_skinning import HullSkin, posed_hull
@@ -15,6 +15,9 @@ from .hull_skinning import HullSkin, posed_hull
 SAME_VOLUME = 0.01  # A volume that changes by less than this share leaves the mass as it is.
 LEAST_SCALE = 0.01
 LEAST_MASS = 0.001  # kg: Blender allows no lighter rigid body.
+SEVERED = 1e-3  # A bone with less than this share of the pelvis's volume scale counts as scaled to nothing.
+STUMP = 0.5  # the radius of a severed body, as a share of that of the body in whose end it lies
+STUMP_MASS = 0.1  # and its mass, as a share of that body's
 
 
 def blend_tree(parents: Sequence[int], first: Array, second: Array, share: float) -> Array:
@@ -74,11 +77,30 @@ class RagdollBinding:
 
     def poses(self, bones: Array) -> Array:
         """The bodies' poses, with any leading dimensions."""
-        return rigid(bones[..., self.body_bones, :, :] @ self.in_bones)
+        return rigid(self._placed(bones) @ self.in_bones)
+
+    def severed(self, bones: Array) -> Mask:
+        """Which bodies an animator has taken off, by scaling their bones to nothing."""
+        volumes = np.abs(np.linalg.det(bones[..., self.body_bones, :3, :3]))
+        return np.asarray(volumes < SEVERED * volumes[..., :1])
+
+    def _placed(self, bones: Array) -> Array:
+        """The bodies' bones. A severed one has no direction left, so it gets that of its rest pose."""
+        placed, severed = bones[..., self.body_bones, :, :], self.severed(bones)
+        if severed.any():
+            rest = self.rest[list(self.body_bones), :3, :3]
+            for body in np.flatnonzero(severed.reshape(-1, len(rest)).any(0)).tolist():
+                parent, own = self.body_parents[body], placed[..., body, :3, :3]
+                point = (
+                    LEAST_SCALE * rigid(placed[..., parent, :, :])[..., :3, :3] @ rest[parent].T @ rest[body]
+                )
+                point *= np.cbrt(np.linalg.det(placed[..., 0, :3, :3]))[..., None, None]
+                own[...] = np.where(severed[..., body, None, None], point, own)
+        return placed
 
     def volume_scale(self, bones: Array) -> float:
         """Return how many times its generated volume a typical body has in this pose."""
-        placed = bones[list(self.body_bones)] @ self.in_bones
+        placed = (bones[list(self.body_bones)] @ self.in_bones)[~self.severed(bones)]
         return float(np.median(np.abs(np.linalg.det(placed[:, :3, :3]))))
 
     def articulation(self, bones: Array, *, skinned: bool = False) -> Articulation:
@@ -98,7 +120,7 @@ class RagdollBinding:
         return {}
 
     def _articulation(self, bones: Array, *, skinned: bool) -> Articulation:
-        placed = bones[list(self.body_bones)]
+        placed = self._placed(bones)
         into_solids = inverted(self.poses(bones))
         stretches = (into_solids @ placed @ self.in_bones)[:, :3, :3]
         if not stretches.any():  # Physics cannot move bodies that are scaled to nothing.
@@ -117,6 +139,7 @@ class RagdollBinding:
                 replace(body, points=posed_hull(hull_skin, deformation)) if hull_skin else body
                 for body, hull_skin, deformation in zip(bodies, self.hull_skins, deformations, strict=True)
             )
+        bodies = self._with_stumps(bodies, self.severed(bones))
         if not self.joints:
             return Articulation(bodies)
         on_parents = rigid(np.array([placed[joint.parent] @ joint.in_parent for joint in self.joints]))
@@ -130,6 +153,18 @@ class RagdollBinding:
             for joint, first, second in zip(self.joints, on_parents, on_children, strict=True)
         )
         return Articulation(bodies, joints)
+
+    def _with_stumps(self, bodies: tuple[RigidBody, ...], severed: Mask) -> tuple[RigidBody, ...]:
+        """Make each severed body a light ball inside the stump, since physics cannot move a point."""
+        found = list(bodies)
+        for index in np.flatnonzero(severed).tolist():
+            parent = self.body_parents[index]
+            radius, mass = found[parent].half_size.min(), found[parent].mass
+            if not severed[parent]:
+                radius, mass = STUMP * radius, max(STUMP_MASS * mass, LEAST_MASS)
+            points = radius * spiral_directions(26)
+            found[index] = RigidBody("CONVEX_HULL", points, mass, bodies[index].settings)
+        return tuple(found)
 
     def rest_angles(self) -> Array:
         return self._rest_angles.copy(order="K")

@@ -1,22 +1,24 @@
 """Measures how far the skin is from the ground, so that finishing does not push it in."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 
+from ..dynamics.terrain import Terrain
 from ..math.vectors import Array
-from .ground import GroundPlanes, planes_under, smoothed
 from .rig import PoseRun
 
 GROUND_REACH = 0.08  # of the body's size: how far below a surface a point still counts as lying on it
 SQUASH = 0.002  # of the body's size, by which skin may sink
+SMOOTHING = 0.03  # s
 
 
 class Clearance:
     """The skin is that of the hulls, each point of which belongs to one bone."""
 
-    def __init__(self, run: PoseRun, maps: Sequence[GroundPlanes], times: Array) -> None:
-        self._run, self.maps, self.times = run, maps, times
+    def __init__(self, run: PoseRun, terrains: Sequence[Terrain], times: Array) -> None:
+        self._run, self._terrains, self.times = run, terrains, times
         self.size, binding = run.rig.size * run.scale, run.rig.binding
         frames = binding.rest[list(binding.body_bones)] @ binding.in_bones
         points, bones = [], []
@@ -28,9 +30,18 @@ class Clearance:
         self._points, self._bones = np.concatenate(points), np.concatenate(bones)
         self._has_skin = set(self._bones.tolist())
 
-    def planes(self, points: Array) -> tuple[Array, Array]:
-        """The ground under points of the shape (frames, ..., 3), as normals and distances from the origin."""
-        return planes_under(self.maps, points, GROUND_REACH * self.size)
+    def planes(self, points: Array, heights: Array | float = -np.inf) -> tuple[Array, Array]:
+        """The ground under points of the shape (frames, ..., 3), as normals and distances from the origin.
+
+        It is looked for from a little above each point, or above `heights` where those are higher.
+        """
+        spots, normals = points.copy(), np.empty(points.shape)
+        spots[..., 2] = np.maximum(points[..., 2], heights) + GROUND_REACH * self.size
+        for terrain, group in groupby(range(len(points)), self._terrains.__getitem__):
+            rows = list(group)
+            ground = terrain.under(spots[rows])
+            spots[rows, ..., 2], normals[rows] = ground.heights, ground.normals
+        return normals, (normals * spots).sum(-1)
 
     def _skin(self, bones: Sequence[int]) -> Array:
         """(bones, points, 4): each bone's skin in its own space, or its tip if it has none."""
@@ -72,3 +83,18 @@ class Clearance:
     def eased(self, shares: Array) -> Array:
         """Let shares that fall suddenly begin to fall a little sooner, and recover gradually."""
         return np.minimum(shares, smoothed(shares, self.times))
+
+
+def smoothed(values: Array, times: Array) -> Array:
+    """Blur along the first axis, so that nothing snaps from one way of yielding to the ground to another."""
+    total, count = values.reshape(len(times), -1).copy(), np.ones((len(times), 1))
+    flat = total.copy()
+    for shift in range(1, len(times)):
+        shares = np.exp(-0.5 * ((times[shift:] - times[:-shift]) / SMOOTHING) ** 2)[:, None]
+        if shares.max() < 0.03:
+            break
+        total[shift:] += shares * flat[:-shift]
+        total[:-shift] += shares * flat[shift:]
+        count[shift:] += shares
+        count[:-shift] += shares
+    return (total / count).reshape(values.shape)

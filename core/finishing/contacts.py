@@ -3,9 +3,8 @@
 import numpy as np
 
 from ..dynamics.articulation import Articulation
-from ..dynamics.terrain import Terrain
+from ..dynamics.terrain import STEEPEST, Terrain
 from ..math.vectors import Array, length, sphere_directions, unit
-from .ground import STEEPEST
 
 FACES = np.concatenate([np.eye(3), -np.eye(3), sphere_directions(20)])  # the normals of a body's outline
 MEMORY = 3.0  # how much more it counts where a probe entered a body than where it is now

@@ -6,9 +6,8 @@ import numpy as np
 
 from ..math.transforms import from_rotation_vectors, to_rotation_vectors, transposed, turned
 from ..math.vectors import TINY, Array, length, unit
-from .clearance import Clearance
+from .clearance import Clearance, smoothed
 from .digits import JOINTS, Digit
-from .ground import smoothed
 from .rig import PoseRun, about
 
 FORWARDS = 0.9  # radians that the ground can curl a joint beyond its relaxed angle

@@ -2,18 +2,22 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
 
-from ..anatomy import RagdollPlan, Skeleton
+from ..anatomy import RagdollPlan, Skeleton, Skin
 from ..anatomy.hierarchy import build_tree, find_twins
 from ..anatomy.loose_chains import find_loose_bones
 from ..anatomy.reading import read_as_tagged
 from ..anatomy.tree import Tree
+from ..anatomy.volumes import LOOSE_WEIGHT
+from ..dynamics.hull_skinning import outline
 from ..math.transforms import moved
 from ..math.vectors import Array
+
+OUTERMOST = 24  # points of each loose bone's skin
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class FigureBone:
     chain: str  # the kind of loose chain that it was found in, if any
     followers: list[str]  # control and helper bones that must move with it
     length: float = 0.0  # to its tail, which need not be where `tip` is
+    skin: list[list[float]] = field(default_factory=list)  # the outermost points that a loose bone moves
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,10 @@ class FinishingFigure:
         """The first bone of each loose chain that was found."""
         loose = {bone.name for bone in self.bones if bone.chain}
         return [bone.name for bone in self.bones if bone.chain and bone.parent not in loose]
+
+    @property
+    def has_loose_skin(self) -> bool:
+        return any(bone.skin for bone in self.bones)
 
     def as_text(self) -> str:
         return json.dumps(self, default=vars)
@@ -78,12 +87,20 @@ def describe_figure(skeleton: Skeleton, plan: RagdollPlan) -> FinishingFigure:
             chain=loose.get(bone, ""),
             followers=[names[each] for each in followers.get(bone, ())],
             length=float(f"{skeleton.lengths[bone] / scale:.4g}"),
+            skin=[_rounded(point / scale) for point in _outermost(skeleton.skin, bone)]
+            if bone in loose or bone in plan.loose_bones
+            else [],
         )
         for bone in tree.order
     ]
     held = {prop.name for prop in plan.props}
     worn = [each.name for each in skeleton.skin.attachments if each.name not in held]
     return FinishingFigure(bones, _rounded(axes[0]), _rounded(axes[1]), tree.size / scale, worn)
+
+
+def _outermost(skin: Skin, bone: int) -> Array:
+    points = skin.points[skin.vertices[(skin.bones == bone) & (skin.weights >= LOOSE_WEIGHT)]]
+    return points[outline(points - points.mean(0), OUTERMOST)] if len(points) else points
 
 
 def _rounded(vector: Array) -> list[float]:

@@ -17,7 +17,7 @@ from .curling import give_way, relax_fingers, relax_toes
 from .digits import find_fingers, find_toes
 from .face import find_face, slacken
 from .figure import FinishingFigure
-from .ground import ground_maps
+from .lifting import lift_chains
 from .rig import FinishingRig, PoseRun
 from .shoulders import find_collarbones, shrug
 
@@ -96,19 +96,25 @@ def frames_in_motion(bones: Array, timing: FallTiming) -> int:
 
 
 def finish_fall(given: FinishingInputs, _version: int = 0) -> list[Array]:
-    """Return the bones that change, and on each frame each one's change in its own space, as 3×4 matrices."""
+    """Return the bones that change, and on each frame each one's change in its own space, as 3×4 matrices.
+
+    With finishing off, loose chains are only kept out of the ground.
+    """
     settings = given.settings
     rig = FinishingRig(FinishingFigure.from_text(given.figure), given.binding, given.connected)
     loose = loose_bones(rig, settings)
-    run = _finish_firm_parts(rig, given, loose.keys())
-    if loose and settings.chains:
+    run = _finish_firm_parts(rig, given, loose.keys()) if settings.enabled else PoseRun(rig, given.bones)
+    if loose and settings.enabled and settings.chains:
         bodies, world = (
             given.binding.articulation(given.bones[0]),
             (given.timing.times, given.gravity, given.terrains),
         )
         swing_chains(run, loose, given.timing.swinging(), settings.chains, bodies, world)
+    count = len(run.matrices)
+    clearance = Clearance(run, given.terrains, given.timing.times[:count])
+    lift_chains(run, loose.keys(), given.timing.swinging()[:count], clearance)
     changed = sorted(run.changed)
-    changes = inverted(given.bones[: len(run.matrices), changed]) @ run.matrices[:, changed]
+    changes = inverted(given.bones[:count, changed]) @ run.matrices[:, changed]
     return [np.array(changed, float), changes[..., :3, :].astype(np.float32)]
 
 
@@ -131,7 +137,7 @@ def _finish_firm_parts(rig: FinishingRig, given: FinishingInputs, loose: Collect
     count = min(int(np.flatnonzero(changes).max(initial=0)) + 3, len(given.bones))
     following, relaxing, slack, opening, closing = (ramp[:count] for ramp in ramps)
     run = PoseRun(rig, given.bones[:count])
-    clearance = Clearance(run, ground_maps(given.terrains[:count]), timing.times[:count])
+    clearance = Clearance(run, given.terrains, timing.times[:count])
     if settings.bends:
         share_bends(run, settings.bends * following, clearance, given.held)
     if settings.shoulders and (collarbones := list(find_collarbones(rig, given.held))):

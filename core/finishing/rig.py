@@ -38,6 +38,7 @@ class FinishingRig:
         self.radii[list(own)] = [each.radius for each in own.values()]
         self.lengths = np.zeros(len(index))
         self.lengths[list(own)] = [each.length for each in own.values()]
+        self.skins = {bone: np.array(each.skin) for bone, each in own.items() if each.skin}
         self.unrest = inverted(binding.rest)
         self.parts = {
             bone: split_part(hitbox.part)
@@ -109,7 +110,7 @@ class PoseRun:
     @property
     def scale(self) -> float:
         """Metres per unit of the armature, on the first frame."""
-        bodies = self.matrices[0, list(self.rig.parts), :3, :3]
+        bodies = self.matrices[0, list(self.rig.parts), :3, :3][~self.rig.binding.severed(self.matrices[0])]
         return float(np.cbrt(np.median(np.abs(np.linalg.det(bodies)))))
 
     def turn(self, bones: Sequence[int], turns: Array, pivots: Array | None = None) -> None:

@@ -159,7 +159,7 @@ def test_a_capture_with_a_folded_rest_pose_is_read_and_jointed_in_its_pose():
 
 @pytest.mark.parametrize(
     ("name", "kind", "limb"),
-    [("dog", BodyKind.HUMANOID, "upper_arm.L"), ("mixamo", BodyKind.FOUR_LEGGED, "front_thigh.L")],
+    [("dog", BodyKind.HUMANOID, "upper_arm.L"), ("mixamo", BodyKind.ANIMAL, "front_thigh.L")],
 )
 def test_the_artist_chooses_the_kind_and_the_tags_keep_it(name, kind, limb):
     skeleton = CONVENTIONS[name].build()
