@@ -1,6 +1,5 @@
-"""Reads scenario files in the text encodings that editors commonly save."""
+"""Reads scenario files, and says how to mend one that is broken."""
 
-import codecs
 import json
 import os
 import re
@@ -8,20 +7,13 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from ..damaged_files import CUT_OFF, LFS_POINTER, is_cut_off_json, is_lfs_pointer
+from ..damaged_files import LFS_POINTER, is_cut_off_json, is_lfs_pointer
 from ..errors import InputError
 from ..model import Scenario
 from ..names import matching_path
 from . import limits
 from .read import parse_scenario
 
-# The little-endian mark of UTF-32 begins with that of UTF-16, so it is tried first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 # This finds long runs of brackets and long dotted keys, on which tomllib takes quadratic time.
 _DEEP = re.compile(
     rf"""(?:[\[{{]\s*+){{{limits.NESTING + 1}}}"""
@@ -67,18 +59,13 @@ def _read(file: Path) -> bytes:
 
 
 def _decode(content: bytes) -> str:
-    encoding = next((name for mark, name in _MARKS if content.startswith(mark)), "utf-8")
-    if encoding == "utf-8" and len(content) > 1 and (content[0] == 0) != (content[1] == 0):
-        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
     try:
-        text = content.decode(encoding)
+        return content.decode(json.detect_encoding(content)).replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
-        if error.reason in ("unexpected end of data", "truncated data"):
-            raise InputError(CUT_OFF) from None
-        # Legacy code pages cannot be told apart reliably, and a wrong guess would change names.
         line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"line {line} is not {encoding.upper()} text. Save the scenario as UTF-8.") from None
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        raise InputError(
+            f"line {line} is not UTF-8 text, or is cut off. Save the scenario as UTF-8."
+        ) from None
 
 
 def _parse(text: str, suffix: str) -> Any:
