@@ -7,16 +7,16 @@ So a request to stop is also remembered here, and is raised again at the next ch
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import wraps
-from typing import Any
+from typing import Any, NoReturn
 
 STOP_SIGNALS = tuple(
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGBREAK") if hasattr(signal, name)
 )
-_RESEND_SECONDS = 0.02
 
 
 @dataclass
@@ -114,8 +114,15 @@ def passing_on_interrupts(handler: Callable[..., None]) -> Callable[..., None]:
         except KeyboardInterrupt:
             if _stops:
                 _stops[0].is_requested = True
-            else:
-                # The signal is sent again once the handler has returned.
-                threading.Timer(_RESEND_SECONDS, signal.raise_signal, [signal.SIGINT]).start()
+                return
+            # Blender would swallow the exception, so tracing raises it on the script's next line.
+            callers = (frame for frame, _ in traceback.walk_stack(sys._getframe().f_back))
+            if script := next((each for each in callers if each.f_globals is not handler.__globals__), None):
+                script.f_trace = _interrupt
+                sys.settrace(lambda *_: None)
 
     return wrapped
+
+
+def _interrupt(*_: object) -> NoReturn:
+    raise KeyboardInterrupt
