@@ -1,3 +1,6 @@
+# SPDX-License-Identifier: MIT-0
+# Copyright the Deadweight project. Unlike the rest of Deadweight, this file is under the MIT No
+# Attribution licence: use, change and ship it in any game. It comes without any warranty.
 extends PhysicalBoneSimulator3D
 ## Runs a ragdoll that Deadweight exported. Start it as usual, with physical_bones_start_simulation().
 ##
