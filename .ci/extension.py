@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import traceback
+import zipfile
 from importlib import import_module
 from pathlib import Path
 
@@ -28,6 +29,9 @@ def check(archive):
     import bpy
 
     extension_tool("validate", archive)
+    with zipfile.ZipFile(archive) as content:
+        sources = [content.read(name) for name in content.namelist() if name.endswith(".py")]
+    assert not any(b'"distributed"' in source for source in sources), "the zip holds code that uses Dask"
     bpy.ops.extensions.package_install_files(
         filepath=str(archive), repo="user_default", enable_on_install=True
     )

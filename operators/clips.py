@@ -1,22 +1,20 @@
-"""Operators that export clips and make clip sets and batches of variations."""
+"""Operators that write clips, clip sets, variations and ragdolls into a folder."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.types import Context, Scene
+from bpy.types import Context
 
-from ..addon import data
+from ..addon import api, data
 from ..addon.bake import is_baked
 from ..addon.batch import launch
 from ..addon.batch.order import Order, Progress
 from ..addon.batch.running import Batch
 from ..addon.editing.steps import Steps
-from ..addon.export.clips import export_clips
-from ..addon.io.outputs import CLIP_FILES, leftover_warnings
 from ..addon.views import selection
 from ..core.errors import InputError
 from .command import BaseOperator, Status, active_scene, counted, needs_any_owner, props
@@ -25,8 +23,32 @@ from .modal import LongCommand
 PATIENCE = 0.05  # s
 
 
-class IntoFolder:
-    """A mixin that asks for a folder. These operators do not change the file, so they add no undo step."""
+class FolderCommand(BaseOperator):
+    """An operator that writes into a folder. It does not change the open file, so it adds no undo step."""
+
+    bl_options = {"REGISTER"}
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return needs_any_owner(context)
+
+    def invoke(self, context: Any, event: Any) -> Status:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def folder(self: Any) -> Path:
+        if not self.directory:
+            raise InputError("No folder is given. Choose one to write to.")
+        return Path(bpy.path.abspath(self.directory))
+
+    def wrote(self, count: int, noun: str, warnings: Iterable[str]) -> str:
+        for warning in warnings:
+            self.report({"WARNING"}, warning)
+        return f"Wrote {counted(count, noun)} to {self.folder()}"
+
+
+class _FolderOptions:
+    """Blender finds inherited properties only in a class that is no operator."""
 
     directory: props.StringProperty(name="Folder", description="The folder to write to", subtype="DIR_PATH")
     force: props.BoolProperty(
@@ -35,43 +57,8 @@ class IntoFolder:
         options={"SKIP_SAVE"},
     )
 
-    def invoke(self, context: Any, event: Any) -> Status:
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
 
-    def folder(self) -> Path:
-        if not self.directory:
-            raise InputError("No folder is given. Choose one to write to.")
-        return Path(bpy.path.abspath(self.directory))
-
-
-class DEADWEIGHT_OT_export_clips(IntoFolder, BaseOperator):
-    """Write each fall or reaction, as it plays now, to a glTF or FBX file"""
-
-    bl_idname = "deadweight.export_clips"
-    bl_label = "Export Clips"
-    bl_options = {"REGISTER"}
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_any_owner(context)
-
-    def run(self, context: Context) -> str:
-        scene, folder = active_scene(context), self.folder()
-        settings = data.read_scene(scene).export
-        warnings: list[str] = []
-        try:
-            files = export_clips(scene, None, folder, settings, force=self.force, warnings=warnings)
-        except OSError as error:
-            raise InputError(str(error)) from None
-        for warning in (*warnings, *leftover_warnings(folder, [path.name for path in files], CLIP_FILES)):
-            self.report({"WARNING"}, warning)
-        return f"Wrote {counted(len(files), 'file')} to {folder}"
-
-
-class _Workers(IntoFolder):
-    """A mixin with the options of the operators that make clips in worker processes."""
-
+class _BatchOptions(_FolderOptions):
     jobs: props.IntProperty(
         name="Workers",
         description="How many processes simulate at once. 0 uses one per core, up to 8",
@@ -82,85 +69,84 @@ class _Workers(IntoFolder):
     movie: props.BoolProperty(name="Movie", description="Film every clip in clips.mp4, which takes longer")
 
 
-class _BatchCommand(LongCommand):
+class DEADWEIGHT_OT_export_clips(_FolderOptions, FolderCommand):
+    """Write each fall or reaction, as it plays now, to a glTF or FBX file"""
+
+    bl_idname = "deadweight.export_clips"
+    bl_label = "Export Clips"
+
+    def run(self, context: Context) -> str:
+        result = api.export(active_scene(context), self.folder(), force=self.force)
+        return self.wrote(len(result.files), "file", result.report["warnings"])
+
+
+class DEADWEIGHT_OT_export_ragdolls(_FolderOptions, FolderCommand):
+    """Write each character's shapes, masses, joints and hitboxes as JSON and as a Godot scene"""
+
+    bl_idname = "deadweight.export_ragdolls"
+    bl_label = "Export Ragdolls"
+
+    def run(self, context: Context) -> str:
+        result = api.export_ragdolls(active_scene(context), self.folder(), force=self.force)
+        return self.wrote(len(result.files), "file", result.report["warnings"])
+
+
+class _BatchCommand(FolderCommand, LongCommand):
     on_escape = "Press Esc to stop. Finished clips are kept"
+    after_escape = "Stopped. Run it again on the same folder to resume"
+    _progress: Progress | None = None
 
-    def order(self, context: Context) -> Callable[..., Order]:
-        """Return what prepares the clips. It is called later, when this context is no longer valid."""
-        raise NotImplementedError
-
-    def most_clips(self, scene: Scene) -> int | None:
-        return None
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        is_live = not any(map(is_baked, context.scene.objects))
+        return needs_any_owner(context) if is_live else "Press Back to Live first"
 
     def execute(self, context: Any) -> Status:
-        self._progress: Progress | None = None
         return self.begin(context) if self.options.is_invoke else BaseOperator.execute(self, context)
 
-    def steps(self, context: Context) -> Steps:
-        return self._work(active_scene(context), self.order(context))
-
-    def _work(self: Any, scene: Scene, make_order: Callable[..., Order]) -> Steps:
+    def make_clips(self: Any, make_order: Callable[..., Order], most_clips: int | None = None) -> Steps:
         folder = self.folder()
-        try:
-            with closing(launch.open_pool(self.jobs or None, None, self.most_clips(scene))) as pool:
-                batch = Batch(make_order(sheet=self.sheet, movie=self.movie), folder, force=self.force)
-                with closing(batch.steps(pool, PATIENCE)) as steps:
-                    for progress in steps:
-                        self._progress = progress
-                        yield progress.done / progress.total
-        except OSError as error:
-            raise InputError(str(error)) from None
-        for warning in batch.manifest["warnings"]:
-            self.report({"WARNING"}, warning)
+        with closing(launch.open_pool(self.jobs or None, None, most_clips)) as pool:
+            batch = Batch(make_order(sheet=self.sheet, movie=self.movie), folder, force=self.force)
+            with closing(batch.steps(pool, PATIENCE)) as steps:
+                for progress in steps:
+                    self._progress = progress
+                    yield progress.done / progress.total
         clips = batch.manifest["clips"]
-        return (
-            f"Wrote {counted(len(clips), 'clip')} to {folder}, {sum(bool(c['flags']) for c in clips)} flagged"
-        )
+        flagged = sum(bool(clip["flags"]) for clip in clips)
+        return f"{self.wrote(len(clips), 'clip', batch.manifest['warnings'])}, {flagged} flagged"
 
     def caption(self, share: float) -> str:
         return str(self._progress or "Starting")
 
 
-def _needs_live(context: Context) -> str:
-    return "Press Back to Live first" if any(map(is_baked, context.scene.objects)) else ""
-
-
-class DEADWEIGHT_OT_batch(_Workers, _BatchCommand):
+class DEADWEIGHT_OT_batch(_BatchOptions, _BatchCommand):
     """Write variations of the first fall as clips, with a manifest and a contact sheet"""
 
     bl_idname = "deadweight.batch"
     bl_label = "Make Variations"
-    bl_options = {"REGISTER"}
-    after_escape = "Stopped. Press Make Variations again to resume"
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return _needs_live(context) or needs_any_owner(context)
-
-    def order(self, context: Context) -> Callable[..., Order]:
-        return partial(launch.order, active_scene(context))
-
-    def most_clips(self, scene: Scene) -> int | None:
-        return int(data.scene_data(scene).vary.count)
+    def steps(self, context: Context) -> Steps:
+        scene = active_scene(context)
+        return self.make_clips(partial(launch.order, scene), data.scene_data(scene).vary.count)
 
 
-class DEADWEIGHT_OT_clip_set(_Workers, _BatchCommand):
+class DEADWEIGHT_OT_clip_set(_BatchOptions, _BatchCommand):
     """Write the character's deaths, hit reactions, staggers, knockdowns and get-ups as clips for a game"""
 
     bl_idname = "deadweight.clip_set"
     bl_label = "Make Clip Set"
-    bl_options = {"REGISTER"}
-    after_escape = "Stopped. Press Make Clip Set again to resume"
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return _needs_live(context) or needs_any_owner(context)
-
-    def order(self, context: Context) -> Callable[..., Order]:
+    def steps(self, context: Context) -> Steps:
         scene, selected = active_scene(context), selection.character(context)
         names = {item: name for name, item in data.owners(scene).items()}
         target = data.scene_data(scene).clip_set.target or (names.get(selected, "") if selected else "")
-        return partial(launch.set_order, scene, {"target": target})
+        return self.make_clips(partial(launch.set_order, scene, {"target": target}))
 
 
-CLASSES = (DEADWEIGHT_OT_export_clips, DEADWEIGHT_OT_batch, DEADWEIGHT_OT_clip_set)
+CLASSES = (
+    DEADWEIGHT_OT_export_clips,
+    DEADWEIGHT_OT_export_ragdolls,
+    DEADWEIGHT_OT_batch,
+    DEADWEIGHT_OT_clip_set,
+)

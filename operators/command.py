@@ -43,7 +43,7 @@ class BaseOperator(Operator):
         try:
             with undo.guarded(), keeping_orphans():
                 return self.finish(context, self.run(context))
-        except InputError as error:
+        except (InputError, OSError) as error:
             return self.refuse(error)
 
     def finish(self, context: Context, message: str | None = None) -> Status:
@@ -56,7 +56,7 @@ class BaseOperator(Operator):
         redraw()
         return {"FINISHED"}
 
-    def refuse(self, error: InputError) -> Status:
+    def refuse(self, error: InputError | OSError) -> Status:
         self.report({"ERROR"}, str(error))
         return {"CANCELLED"}
 

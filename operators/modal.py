@@ -27,6 +27,7 @@ class LongCommand(BaseOperator):
 
     on_escape = "Press Esc to stop"
     after_escape = "Stopped. Nothing was changed"
+    _ending: ExitStack | None = None
 
     def steps(self, context: Context) -> Steps:
         raise NotImplementedError
@@ -76,7 +77,7 @@ class LongCommand(BaseOperator):
         except StopIteration as end:
             self.cancel(context)
             return self.finish(context, end.value)
-        except InputError as error:
+        except (InputError, OSError) as error:
             self.cancel(context)
             return self.refuse(error)
         except BaseException:
@@ -85,8 +86,10 @@ class LongCommand(BaseOperator):
         return {"RUNNING_MODAL"}
 
     def cancel(self, context: Any) -> None:
-        self._ending.close()
-        invalidate()  # The handlers were paused, so they missed these changes.
+        """Blender also calls this when a file browser is cancelled, before the work has begun."""
+        if self._ending:
+            self._ending.close()
+            invalidate()  # The handlers were paused, so they missed these changes.
 
     def _advance(self, context: Context) -> None:
         deadline, share = time.monotonic() + BUSY, next(self._steps)

@@ -142,3 +142,20 @@ def nested_gltf(folder):
     head["rotation"] = [0, float(np.sin(0.2)), 0, float(np.cos(0.2))]
     path.write_text(json.dumps(table))
     return path
+
+
+def bound_below_ground(folder):
+    """A .gltf whose skin is bound 2 m below where its nodes stand."""
+    armature = _mannequin("Rig", root=True)
+    bpy.data.objects.remove(bpy.data.objects["Sword"])
+    for block in (armature.data, armature.children[0].data):
+        block.transform(Matrix.Translation((0, 0, -2)))
+    armature.children[0].shape_key_clear()
+    path = folder / "sunk.gltf"
+    with quiet():
+        bpy.ops.export_scene.gltf(filepath=str(path), export_format="GLTF_SEPARATE", export_animations=False)
+    table = json.loads(path.read_text())
+    (root,) = (node for node in table["nodes"] if node["name"] == "root")
+    root["translation"][1] += 2
+    path.write_text(json.dumps(table))
+    return path

@@ -25,9 +25,9 @@ os._exit(main(sys.argv[1:]))
 """
 
 
-def test_the_manifest_asks_for_files_and_the_network():
+def test_the_manifest_asks_for_files_only():
     manifest = tomllib.loads((ROOT / "blender_manifest.toml").read_text(encoding="utf-8"))
-    assert set(manifest["permissions"]) == {"files", "network"}
+    assert set(manifest["permissions"]) == {"files"}
 
 
 def test_an_offline_blender_connects_to_no_cluster_and_starts_offline_workers(child_environment, tmp_path):

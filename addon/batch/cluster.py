@@ -43,8 +43,7 @@ def _check_online_access() -> None:
     The pip package has no preferences to allow it in. There, naming a scheduler is the permission.
     """
     bpy: Any = sys.modules.get("bpy")
-    is_in_blender = bpy and (bpy.app.binary_path or __name__.startswith("bl_ext."))
-    if not is_in_blender or bpy.app.online_access:
+    if not (bpy and bpy.app.binary_path) or bpy.app.online_access:
         return
     fix = (
         "Start Blender without --offline-mode"
@@ -87,8 +86,7 @@ class ClusterPool:
             log.setLevel(logging.CRITICAL + 1)
 
     def submit(self, shot: bytes, task: str) -> Future[bytes]:
-        # A local function is sent as code. That matters because here the package may have an extension's
-        # name, and for the same reason errors come back as text.
+        # A local function is sent as code, so it can report a worker that lacks Deadweight.
         def remotely(shot: bytes, task: str) -> bytes | tuple[bool, str]:
             try:
                 return import_module("deadweight.addon.batch.cluster").perform(shot, task)

@@ -13,12 +13,13 @@ from ...core.scenario import parse_scenario
 from ...core.scenario.write import dump_record
 from ..headless.sources import Source, as_scene
 from ..workers.pool import core_count
-from .cluster import ClusterPool
 from .local import LocalPool
 from .order import Order, Progress
 
 if TYPE_CHECKING:
     from bpy.types import Scene
+
+    from .running import Pool
 
 MOST_JOBS = 256
 
@@ -26,12 +27,19 @@ Table = Mapping[str, Any] | None
 """Keys that override those of one table of a scenario."""
 
 
-def open_pool(jobs: int | None, scheduler: str | None, count: int | None) -> ClusterPool | LocalPool:
+def open_pool(jobs: int | None, scheduler: str | None, count: int | None) -> Pool:
     if jobs is not None and not 1 <= jobs <= MOST_JOBS:
         raise InputError(f"jobs: must be from 1 to {MOST_JOBS}, not {jobs}. Give the number of cores to use.")
-    if scheduler is not None:
-        return ClusterPool(scheduler)
-    return LocalPool(min(jobs or core_count(), count or MOST_JOBS))
+    if scheduler is None:
+        return LocalPool(min(jobs or core_count(), count or MOST_JOBS))
+    try:
+        from .cluster import ClusterPool  # The extension's zip leaves it out.
+    except ImportError:
+        raise InputError(
+            "scheduler: the Blender extension does not use the network. For a cluster, install Deadweight "
+            "with pip, with its cluster extra."
+        ) from None
+    return ClusterPool(scheduler)
 
 
 def overridden(stored: Scenario, **tables: Table) -> Scenario:
@@ -90,7 +98,7 @@ def run_to_end(
     source: Source | Scene,
     record: Scenario | None,
     make_order: Callable[[Scene], Order],
-    pool: ClusterPool | LocalPool,
+    pool: Pool,
     out: Path,
     force: bool,
     progress: Callable[[Progress], object] | None,

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...core.errors import InputError
+from ..io.temporary import writing_to
 from ..workers.pool import CORES_VARIABLE, TIMEOUT_VARIABLE, Call, WorkerPool, core_count
 
 TIMEOUT_SECONDS = 120
@@ -24,7 +25,8 @@ class LocalPool(WorkerPool):
         path = self.folder / "shot.zip"
         if shot != self._shot or not path.exists():
             self._shot = b""  # until it is written whole
-            path.write_bytes(shot)
+            with writing_to(path.parent):
+                path.write_bytes(shot)
             self._shot = shot
         return self.call(_perform, task, path)
 

@@ -38,7 +38,7 @@ def describe_motion(variation: Variation, result: ClipResult, space: ClipSpace) 
     last, direction, review = len(pelvis) - 1, variation.hit.direction, result.review
     return {
         "frames": [result.first_frame, result.first_frame + last],
-        "length": round(last / fps, 6),
+        "length": round((len(space.keyer.steps(space.motion)) - 1) / (space.keyer.fps or fps), 6),
         "start_position": _rounded(pelvis[0]),
         "end_position": _rounded(pelvis[-1]),
         "shift": _rounded(space.shift),

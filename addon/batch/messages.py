@@ -2,7 +2,7 @@
 
 import io
 import json
-import tempfile
+import os
 import zipfile
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...core.batch.timing import ClipMoment
 from ...core.batch.variation import DrawnBehavior
 from ...core.clips.keyer import Keyer
 from ...core.math.vectors import Array
 from ...core.model import EVENT_TYPES, Hit
-from ...core.pictures import Picture
 
 _ARRAYS = ("bones", "lead", "tiles", "film")
 
@@ -31,9 +31,13 @@ def pack_shot(blend: Path, keyer: Keyer) -> bytes:
 
 
 def unpack_shot(path: Path) -> tuple[Path, Keyer]:
-    """Extract the .blend file into the worker's own temporary folder, and read the keyer."""
+    """Extract the .blend file for this process, and read the keyer.
+
+    The file is as deep in the temporary folder as where it was saved, so its relative paths still hold.
+    """
+    blend = path.with_name(f"{os.getpid()}.blend")
     with zipfile.ZipFile(path) as archive:
-        blend = Path(archive.extract("shot.blend", tempfile.gettempdir()))
+        blend.write_bytes(archive.read("shot.blend"))
         return blend, Keyer.unpack(archive.read("keyer.json").decode())
 
 
@@ -50,7 +54,7 @@ class Task:
     """One hit to simulate in the shot's file."""
 
     shot: str  # A random ID that tells a worker when it must open another file.
-    versions: str  # The versions of Deadweight and Blender.
+    versions: str  # of Deadweight and Blender, and the kind of system
     scene: str
     hit: Hit
     frame: int
@@ -63,6 +67,7 @@ class Task:
     start_pose: StartPose | None = None  # Only a clip set has one.
     take: int = 0
     kinds: tuple[str, ...] = ()  # of the clips to make
+    labels: tuple[str, ...] = ()  # for the pictures of each
 
     def pack(self) -> str:
         return json.dumps(asdict(self) | {"type": self.hit.type})
@@ -98,8 +103,8 @@ class ClipResult:
     warnings: list[str]
     bones: Array
     lead: Array  # See `ClipSpace.lead`.
-    tiles: Picture  # A stack of pictures for the sheet. It is empty if no sheet was asked for.
-    film: Picture
+    tiles: NDArray[np.uint8]  # A stack of pictures for the sheet. It is empty if no sheet was asked for.
+    film: NDArray[np.uint8]
     tracks: str  # The clip's keyframes, packed as text.
     keyer: str  # The fingerprint of the `Keyer` that made `tracks`.
     attachments: str  # The motion's props and shape keys, packed as text.

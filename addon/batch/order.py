@@ -48,6 +48,7 @@ class Order:
             behavior=drawn.behavior,
             take=drawn.take,
             kinds=tuple(entry.labels),
+            labels=tuple(entry.labels.values()),
         )
 
 

@@ -1,7 +1,7 @@
 """Checks that a scene can be used for a batch or a clip set, and packs what the workers need."""
 
+import platform
 import secrets
-import tempfile
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
@@ -31,6 +31,7 @@ from ..export.model import read_model
 from ..headless.load_characters import blaming
 from ..headless.sheet.movie import check_encoder
 from ..io.blend_files import save_copy
+from ..io.temporary import temporary_folder
 from ..playback.plan import planned, rehearsed
 from ..playback.repair import repair_scene
 from ..playback.session import working
@@ -42,7 +43,9 @@ from .start_pose import choose_start_pose, idle_action, sample_start_pose
 
 
 def versions() -> str:
-    return f"Deadweight {__version__} with Blender {bpy.app.version_string}"
+    """What must be the same on two machines for their falls to be."""
+    system = f"{platform.system()} {platform.machine()}"
+    return f"Deadweight {__version__} with Blender {bpy.app.version_string} on {system}"
 
 
 @stoppable()
@@ -153,9 +156,9 @@ def _order(
     sheet: bool,
     movie: bool,
 ) -> Order:
-    with tempfile.TemporaryDirectory() as folder:
-        save_copy(Path(folder, "shot.blend"))
-        shot = pack_shot(Path(folder, "shot.blend"), model.keyer)
+    with temporary_folder() as folder:
+        save_copy(folder / "shot.blend")
+        shot = pack_shot(folder / "shot.blend", model.keyer)
     first, place = entries[0].draw(1), (secrets.token_hex(8), versions(), scene.name)
     return Order(
         character=first.hit.target,

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from ...core.batch.captions import captioned
 from ...core.batch.clip_space import ClipSpace
 from ...core.clips.keyer import unpack_tracks, with_attachments
 from ...core.clips.library import file_stem
@@ -16,8 +15,9 @@ from ...core.clips.motion import Motion
 from ...core.clips.tracks import Clip
 from ...core.model import ClipKind
 from ...core.names import normalized
-from ...core.pictures import DARK, RED, Picture, grid, numbered, png
 from ..blender.progress import raise_if_stopped, stoppable
+from ..headless.sheet.movie import encode
+from ..headless.sheet.pictures import Picture, grid, png
 from ..io.outputs import CLIP_FILES, check_outputs, claimed, leftover_warnings, write_claimed
 from ..workers.pool import POLL_SECONDS
 from .manifest import describe_batch, describe_hit, describe_motion
@@ -154,7 +154,7 @@ class Batch:
         motion = with_attachments(Motion(name, order.fps, result.bones), result.attachments)
         space = ClipSpace(order.model.keyer, motion, result.lead)
         if result.keyer == order.model.keyer.fingerprint:
-            clip = Clip(name, order.fps, len(result.bones) - 1, unpack_tracks(result.tracks))
+            clip = order.model.keyer.clip_of(motion, unpack_tracks(result.tracks))
         else:  # An earlier batch saved this fall with other export settings.
             clip = space.clip()
         if order.model.settings.single_file:
@@ -183,8 +183,6 @@ class Batch:
         for page, name in enumerate(self._sheets):
             files[name] = png(self._sheet(places[page * self._per_sheet :][: self._per_sheet]))
         if order.common.movie:
-            from ..headless.sheet.movie import encode
-
             files[MOVIE] = encode(self._film(), order.fps)
         warnings = [*order.warnings, *(each for place in places for each in self._warnings[place])]
         self.manifest = describe_batch(order, [self._described[place] for place in places], warnings)
@@ -198,23 +196,11 @@ class Batch:
             raise OSError(f"{self._out} was changed while the batch ran. Run it again.")
         return results
 
-    def _labelled(self, picture: Picture, place: _Place) -> Picture:
-        colour = RED if self._described[place]["flags"] else DARK
-        if self._order.common.start_pose:
-            picture = captioned(picture, place.label, colour)
-        # A caption has only the letters A to Z, so any other name needs its number too.
-        is_named = place.label.isascii() and place.label.replace("_", "").isalpha()
-        return picture if is_named else numbered(picture, self._numbers[place], colour)
-
     def _sheet(self, places: Sequence[_Place]) -> Picture:
-        rows = []
-        for place in places:
-            tiles = self._kept(place.index)[place.row].tiles
-            rows.append(self._labelled(grid(list(tiles), len(tiles)), place))
-        return grid(rows, 2 if len(self._numbers) > 8 else 1)
+        rows = [self._kept(place.index)[place.row].tiles for place in places]
+        return grid([grid(list(tiles), len(tiles)) for tiles in rows], 2 if len(self._numbers) > 8 else 1)
 
     def _film(self) -> Iterator[Picture]:
         for place in self._numbers:
             film = self._kept(place.index)[place.row].film
-            for picture in (*film, *[film[-1]] * round(LAST_POSE * self._order.fps)):
-                yield self._labelled(picture, place)
+            yield from (*film, *[film[-1]] * round(LAST_POSE * self._order.fps))

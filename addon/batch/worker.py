@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import bpy
 import numpy as np
@@ -11,19 +13,19 @@ from bpy.types import Object
 from ... import register
 from ...core.batch.clip_space import ClipSpace
 from ...core.batch.kinds import clip_spans
-from ...core.batch.quality import acting_time
+from ...core.batch.quality import acting_time, longest_fall
 from ...core.clips.keyer import pack_attachments, pack_tracks
 from ...core.clips.motion import Motion, frames_until_rest
 from ...core.errors import InputError
 from ...core.math.vectors import Array
 from ...core.model import Character, ChooseTake, ClipKind, Event, GetUp, LockFall
-from ...core.pictures import Picture
 from ...core.posing import flinch
 from .. import data
 from ..blender.clock import first_frame, frame_rate, last_frame
 from ..data.convert import write_fields
 from ..export.parts import has_attachments, with_attachments_sampled
 from ..headless.sheet.compose import spread
+from ..headless.sheet.pictures import Picture
 from ..headless.sheet.studio import photograph
 from ..io.blend_files import open_scene
 from ..playback.fall_cache import file_falls
@@ -35,7 +37,6 @@ from .review import Reviewer
 from .start_pose import hold_start_pose
 
 # A clip is cut where its motion ends, so these are only limits. All are in seconds.
-LONGEST_FALL = 10.0  # beyond its behaviors, even past the end of the shot
 LONGEST_STAGGER = 2.5  # for a body 1 m tall. It grows with the square root of the height
 AFTER_RISING = 2.0  # for turning back, and for the fingers and hair to settle
 TILES = 5
@@ -51,7 +52,7 @@ def perform(packed_task: str, shot: Path) -> bytes:
     if task.versions != versions():
         raise InputError(
             f"a worker has {versions()}, and this machine has {task.versions}. Their falls would "
-            "differ. Install the same versions on both."
+            "differ. Use only machines with the same system and the same versions."
         )
     if not _open_shots or _open_shots[0].name != task.shot:
         _open_shots.clear()
@@ -91,7 +92,7 @@ class _Shot:
                 if task.sheet or task.movie or more_moves:
                     show_pose_tracks(self._scene, solved.pose_tracks)
             results = []
-            for kind, (first, bones, review) in zip(task.kinds, clips, strict=True):
+            for kind, label, (first, bones, review) in zip(task.kinds, task.labels, clips, strict=True):
                 lead = start if kind == ClipKind.GET_UP else start[:0]
                 motion = Motion(task.hit.target, self._fps, bones)
                 if more_moves:
@@ -99,7 +100,9 @@ class _Shot:
                     frames = range(first, max(stop, first + len(bones)))
                     motion = with_attachments_sampled(self._scene, self._armature, motion, frames)
                 clip = ClipSpace(self._keyer, motion, lead).clip()
-                pictures = self._pictures(task, first, bones[..., :3, 3][:, joints])
+                pictures = self._pictures(
+                    task, first, bones[..., :3, 3][:, joints], label, bool(review.flags)
+                )
                 keys = pack_tracks(clip.tracks), self._keyer.fingerprint, pack_attachments(motion)
                 results.append(ClipResult(first, review, warnings, motion.bones, lead, *pictures, *keys))
         return results
@@ -113,7 +116,7 @@ class _Shot:
         behavior = task.behavior.applied_to(character.behavior)
         write_fields(settings, {"behavior": behavior})
         acting, kind, events = acting_time(behavior), ClipKind(task.kinds[0]), self._events_with_hit(task)
-        seconds = character.ragdoll.start_delay + acting + LONGEST_FALL
+        seconds = longest_fall(replace(character, behavior=behavior))
         if kind is ClipKind.HIT_REACTION:
             seconds = flinch.DURATION + 2 / self._fps
         elif kind is ClipKind.STAGGER:
@@ -164,14 +167,18 @@ class _Shot:
             return frames.start, bones, reviewer.fall(frames.start, bones, span, acting)
         return frames.start, bones, reviewer.standing(kind, frames.start, bones)
 
-    def _pictures(self, task: Task, first: int, joints: Array) -> tuple[Picture, Picture]:
+    def _pictures(
+        self, task: Task, first: int, joints: Array, label: str, is_flagged: bool
+    ) -> tuple[Picture, Picture]:
         """Return the tiles for the sheet, and the frames for the movie."""
         # In a set, every hit is seen from the side and travels from left to right.
         along = task.hit.direction if task.start_pose else None
 
         def taken(steps: Sequence[int], *, small: bool) -> Picture:
             frames = [first + step for step in steps]
-            return np.array(photograph(self._scene, [self._armature], frames, small=small, along=along))
+            labels = [label.replace("_", " ")] * (1 if small else len(frames))
+            style: dict[str, Any] = {"small": small, "along": along, "is_flagged": is_flagged}
+            return np.array(photograph(self._scene, [self._armature], frames, labels=labels, **style))
 
         tiles = film = _NO_PICTURES
         if task.sheet:

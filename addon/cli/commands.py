@@ -119,6 +119,8 @@ def _add_export(command: ArgumentParser) -> None:
             how = {"action": BooleanOptionalAction}
         elif setting.kind is Kind.CHOICE:
             how = {"choices": [each.value for each in setting.type]}
+        elif setting.kind is Kind.INT:
+            how = {"type": int, "metavar": "N"}
         elif setting.kind is Kind.FILE:
             how = {"metavar": "FILE"}
         summary = setting.description[0].lower() + setting.description[1:]

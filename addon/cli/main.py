@@ -1,7 +1,6 @@
 """Turns a command's outcome into a message and an exit status."""
 
 import io
-import os
 import signal
 import sys
 import traceback
@@ -14,6 +13,7 @@ from typing import NoReturn
 from ...core.errors import InputError
 from ..blender.progress import STOP_SIGNALS, stoppable
 from ..headless.blender import BlenderUnavailableError
+from ..workers.process import exit_at_once
 from .commands import make_parser
 
 
@@ -64,7 +64,7 @@ def console() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
             stream.flush()
-    os._exit(status)  # bpy can hang or crash while the interpreter shuts down.
+    exit_at_once(status)
 
 
 def _fail(message: object, status: ExitStatus) -> ExitStatus:

@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.batch.kinds import ClipSpan, clip_names, clip_spans
-from ...core.batch.quality import acting_time
+from ...core.batch.quality import longest_fall
 from ...core.clips.library import file_stem
 from ...core.clips.motion import Motion, markers
 from ...core.errors import InputError
@@ -25,7 +25,6 @@ from ..playback.session import working
 from .model import read_model
 from .parts import sample_motion
 
-LONGEST_FALL = 10.0  # A fall may last this many seconds more than its behaviors, past the end of the shot.
 STILL_TIME = 0.25  # s for which a body must have lain still at the end of the shot to count as at rest
 SAME_FALL = 1e-3  # m
 
@@ -143,12 +142,8 @@ def _played_out(scene: Scene, history: History, clips: list[_Clip], warnings: li
     live = [clip for clip in unfinished if not is_baked(clip.armature)]
     longer: dict[_Clip, _Clip] = {}
     if live:
-        characters = [
-            each for each in history.scenario.characters if each.name in {c.character for c in live}
-        ]
-        seconds = LONGEST_FALL + max(
-            each.ragdoll.start_delay + acting_time(each.behavior) for each in characters
-        )
+        names = {clip.character for clip in live}
+        seconds = max(longest_fall(each) for each in history.scenario.characters if each.name in names)
         with _lengthened(scene, round(seconds * frame_rate(scene))) as extended, working(scene):
             longer = {clip: _continued(scene, extended, clip) for clip in live}
     for clip in unfinished:

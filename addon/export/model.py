@@ -1,7 +1,6 @@
 """Exports the character in its rest pose, using Blender's exporter on copies in a private scene."""
 
 import secrets
-import tempfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -22,8 +21,10 @@ from ...core.math.vectors import Array
 from ...core.model.export import Bones, Engine, Export, Format, RootMotion
 from .. import data
 from ..animation.channels import parent_indices, rest_matrices, skin_bones
+from ..blender.clock import set_frame_rate
 from ..blender.scratch import Scratch, scratch_scene
 from ..io.quiet import quiet
+from ..io.temporary import temporary_folder
 from .parts import animated_shapes, carried_meshes, read_parts
 from .source import PLAIN_ARMATURE, Source, find_source
 
@@ -35,8 +36,8 @@ def read_model(scene: Scene, armature: Object, settings: Export) -> Model:
     pelvis = _pelvis(armature, parents)
     skeleton = RestSkeleton(names, tuple(parents), rest_matrices(armature), pelvis)
     meshes = carried_meshes(scene, armature)
-    worlds, parts = read_parts(scene, armature, meshes)
-    source = find_source(scene, armature, skeleton, worlds, settings)
+    worlds, pose, parts = read_parts(scene, armature, meshes)
+    source = find_source(scene, armature, skeleton, worlds, pose, settings)
     kept = set(names)
     if settings.bones is Bones.DEFORM:
         needed = [armature.pose.bones[name] for name in (names[pelvis], *meshes.values()) if name]
@@ -103,15 +104,17 @@ def _export(
     settings: Export,
 ) -> Glb | Fbx:
     nodes, is_fbx = layout.hierarchy.nodes, settings.format is Format.FBX
-    with scratch_scene() as scratch, tempfile.TemporaryDirectory() as folder:
+    with scratch_scene() as scratch, temporary_folder() as folder:
         scratch.scene.render.fps, scratch.scene.render.fps_base = scene.render.fps, scene.render.fps_base
+        if settings.fps:  # An FBX file states its rate.
+            set_frame_rate(scratch.scene, settings.fps)
         copies = _StandIns(scratch, armature, home)
         copies.keep_only({name for name, node in layout.bones.items() if nodes[node].kind.is_joint})
         exported = dict(layout.bones)
         for placed in layout.parts:
             if item := objects.get(placed.part.name):
                 exported[copies.add_mesh(item, placed)] = placed.node
-        content = _write(scratch.scene, Path(folder, f"model.{settings.format}"), is_fbx=is_fbx)
+        content = _write(scratch.scene, folder / f"model.{settings.format}", is_fbx=is_fbx)
     return (Fbx if is_fbx else Glb)(content, layout, exported, copies.names)
 
 

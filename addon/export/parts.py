@@ -17,7 +17,7 @@ from ..animation.sampling import animated_paths, evaluations, world_bones
 from ..blender.clock import first_frame, frame_rate
 from ..blender.compat import played_fcurves
 from ..blender.generated import role
-from ..blender.meshes import holding_bone
+from ..blender.meshes import holding_bone, is_skinned
 from .source import Worlds, imported_name, lineage
 
 
@@ -47,11 +47,6 @@ def _is_hidden(item: Object) -> bool:
     return item.hide_render and "hide_render" not in animated_paths(item)
 
 
-def _is_skinned(item: Any, armature: Object) -> bool:
-    by_parent = item.parent == armature and item.parent_type == "ARMATURE"
-    return by_parent or any(each.type == "ARMATURE" and each.object == armature for each in item.modifiers)
-
-
 def _dropped(armature: Object, meshes: Iterable[Object]) -> list[Object]:
     owner = data.read_owner(armature) if data.is_owner(armature) else None
     names = owner.ragdoll.drop if isinstance(owner, Character) else ()
@@ -72,8 +67,10 @@ def animated_shapes(item: Any) -> list[str]:
     return [block.name for block in keys.key_blocks[1:] if block.path_from_id("value") in paths]
 
 
-def read_parts(scene: Scene, armature: Object, meshes: dict[Object, str]) -> tuple[Worlds, list[MeshPart]]:
-    """Read where the armature and these meshes are on the first frame of the shot."""
+def read_parts(
+    scene: Scene, armature: Object, meshes: dict[Object, str]
+) -> tuple[Worlds, Array, list[MeshPart]]:
+    """Read where the armature, its bones and these meshes are on the first frame of the shot."""
     dropped, parts = _dropped(armature, meshes), []
     for depsgraph in evaluations(scene, [armature, *meshes], [first_frame(scene)]):
         worlds = {
@@ -89,19 +86,19 @@ def read_parts(scene: Scene, armature: Object, meshes: dict[Object, str]) -> tup
                 title=imported_name(item),
                 bone=bone,
                 matrix=inverted(holder) @ worlds[item],
-                is_skinned=not bone and _is_skinned(item, armature),
+                is_skinned=not bone and is_skinned(item, armature),
                 is_plain=all(each.type == "ARMATURE" for each in item.modifiers),
                 rides_on=carriers[-1] if carriers else "",
                 shapes=_shape_values(item, depsgraph),
             )
             parts.append(part)
-    return worlds, parts
+    return worlds, bones, parts
 
 
 def _may_come_loose(item: Object, armature: Object) -> bool:
     chain = lineage(item)
     chain = chain[: chain.index(armature)] if armature in chain else chain
-    return not _is_skinned(item, armature) and any(each.constraints or each.animation_data for each in chain)
+    return not is_skinned(item, armature) and any(each.constraints or each.animation_data for each in chain)
 
 
 def has_attachments(scene: Scene, armature: Object) -> bool:

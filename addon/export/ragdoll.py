@@ -1,6 +1,5 @@
 """Exports the characters' ragdolls, with the artist's edits, as JSON and as Godot scenes."""
 
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -22,6 +21,7 @@ from ...core.ragdoll_files.godot_scene import SCRIPT, godot_scene
 from .. import data
 from ..blender.clock import frame_rate
 from ..io.outputs import write_files
+from ..io.temporary import temporary_folder
 from ..playback.repair import repair_scene
 from ..playback.session import working
 from ..rig.ragdoll import has_ragdoll
@@ -146,9 +146,9 @@ class _RagdollFiles:
         model = read_model(self._scene, armature, Export(format=Format.GLB, start=Start.ORIGIN))
         rest = Motion("Rest", frame_rate(self._scene), np.stack([model.figure.rest] * 2))
         self.contents[file_name] = model.content([model.keyer.clip(rest)])
-        with tempfile.TemporaryDirectory() as folder:
-            Path(folder, file_name).write_bytes(self.contents[file_name])
-            fit = _fit(binding, Path(folder, file_name))
+        with temporary_folder() as folder:
+            (folder / file_name).write_bytes(self.contents[file_name])
+            fit = _fit(binding, (folder / file_name))
         if fit is None:
             raise InputError(f"{armature.name!r} has no skin to export. Give it a mesh with weights.")
         return fit

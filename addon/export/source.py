@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import bpy
 import numpy as np
@@ -14,8 +14,8 @@ from ...core.clips.motion import RestSkeleton
 from ...core.clips.placement import turn_and_scale
 from ...core.clips.sources import read_source
 from ...core.errors import InputError
-from ...core.math.transforms import inverted, translation
-from ...core.math.vectors import LEVEL, Array
+from ...core.math.transforms import inverted, moved, translation
+from ...core.math.vectors import LEVEL, UP, Array
 from ...core.model.export import Engine, Export, Format, Start
 from .. import data
 from ..animation.sampling import animated_paths
@@ -53,13 +53,15 @@ def imported_name(item: Object) -> str:
 
 
 def find_source(
-    scene: Scene, armature: Object, skeleton: RestSkeleton, worlds: Worlds, settings: Export
+    scene: Scene, armature: Object, skeleton: RestSkeleton, worlds: Worlds, pose: Array, settings: Export
 ) -> Source:
-    """`skeleton` is in the armature's space, and `settings` are decided."""
+    """`skeleton` is in the armature's space, `pose` in the world, and `settings` are decided."""
     assert settings.format
     is_unreal = settings.preset is Engine.UNREAL and settings.format is Format.FBX
     known, warnings = _known_fit(scene, armature, skeleton, settings)
-    fit = known or _guessed_fit(armature, skeleton, worlds, settings)
+    lift = _lift(skeleton, worlds[armature], pose, known)
+    standing = replace(skeleton, rest=lift @ skeleton.rest)
+    fit = known or _guessed_fit(armature, standing, worlds, settings)
     if known is None and not warnings and (_is_from_fbx(worlds[armature]) or _is_from_gltf(armature)):
         warnings.append(
             f"{armature.name} seems to be imported, but its file is not known, so the nodes of its clips are "
@@ -70,12 +72,34 @@ def find_source(
         placement, ground = _placement(armature, worlds, fit, is_in_nodes=known is None and fit.holder >= 0)
     if is_unreal and fit.hierarchy.format is not Format.FBX:
         # Unreal would make bones of the nodes that glTF has above the joints.
-        fit = _made_fit(skeleton, [(PLAIN_ARMATURE, NodeKind.EMPTY, fit.home)], Format.FBX, 1.0)
+        fit = _made_fit(standing, [(PLAIN_ARMATURE, NodeKind.EMPTY, fit.home)], Format.FBX, 1.0)
+    if fit is not known:
+        fit = replace(fit, home=fit.home @ lift)
     if is_unreal and fit is not known and fit.hierarchy.metre != CENTIMETRES:
         fit = fit.converted(Format.FBX, CENTIMETRES)
     elif fit.hierarchy.format is not settings.format:
         fit = fit.converted(settings.format, 1.0)
     return Source(fit, placement, ground, tuple(warnings))
+
+
+def _lift(skeleton: RestSkeleton, world: Array, pose: Array, known: SourceFit | None) -> Array:
+    """Return the move, in the armature's space, that takes the rest pose to where the character stands.
+
+    A clip starts with its root bone at rest, but a file may bind its skin far from where its nodes are.
+    """
+    if not skeleton.roots:
+        return np.eye(4)
+    root = skeleton.roots[0]
+    rest = skeleton.rest[root, :3, 3]
+    if known and (node := known.bones.get(skeleton.names[root])) is not None:
+        from_file = inverted(known.hierarchy.from_scene @ known.home)
+        return translation(moved(from_file, known.hierarchy.world()[node][:3, 3]) - rest)
+    # Without a file, the sign of that is a root that rests under the armature's origin, and is posed at it.
+    heights = (world @ skeleton.rest)[:, 2, 3] - world[2, 3]
+    posed, near = pose[root, 2, 3] - world[2, 3], 0.1 * np.ptp(heights)
+    if heights[root] < -near < posed < near:
+        return translation(inverted(world)[:3, :3] @ (UP * (posed - heights[root])))
+    return np.eye(4)
 
 
 def _known_fit(

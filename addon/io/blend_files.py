@@ -1,7 +1,6 @@
 """Opens scene files, and brings the contents of model files into a scene."""
 
 import re
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from ..blender.progress import uninterrupted
 from .bone_children import fix_bone_children
 from .quiet import quiet
 from .source_record import record_source
+from .temporary import temporary_folder
 
 _GLTF_HELPERS = "glTF_not_exported"
 
@@ -52,8 +52,8 @@ def open_scene(path: Path | None) -> Scene:
 def open_distrustful_scene() -> Scene:
     """Open an empty file in which appended drivers cannot run Python, whatever the preferences say."""
     # Only opening a file can withdraw that permission without a change to the preferences.
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "untitled.blend")
+    with temporary_folder() as folder:
+        path = folder / "untitled.blend"
         open_scene(None)
         save_copy(path)
         return open_scene(path)
@@ -110,6 +110,13 @@ def _reading(path: Path) -> Iterator[None]:
     except (RuntimeError, OSError) as error:
         if _cause(error) == "KeyboardInterrupt":  # An operator reports even Ctrl+C as its own failure.
             raise KeyboardInterrupt from None
+        if packer := re.search(
+            r"(meshopt|draco)[_ ](mesh_)?(compression|decoder)", str(error), re.IGNORECASE
+        ):
+            raise InputError(
+                f"{path} has {packer[1].title()} compression, which this Blender cannot read. Export it "
+                "without, or decompress it with: npx @gltf-transform/cli copy IN.glb OUT.glb"
+            ) from None
         raise InputError(
             f"{path} cannot be read by Blender {bpy.app.version_string} ({_cause(error)}). "
             "If it is damaged, or from a newer Blender, export it again."

@@ -1,5 +1,6 @@
 """Writes a run's files together or not at all, and never over the user's own work."""
 
+import errno
 import hashlib
 import json
 import os
@@ -142,12 +143,26 @@ def write_whole(path: Path, content: bytes) -> None:
     draft = path.with_name(f".draft-{secrets.token_hex(4)}-{path.name}")
     try:
         draft.write_bytes(content)
-        draft.replace(path)
+        with _replacing(path):
+            draft.replace(path)
     except OSError as error:
         raise InputError(f"{path}: cannot be written ({error.strerror}). Choose another place.") from None
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+@contextmanager
+def _replacing(target: Path) -> Iterator[None]:
+    """Windows cannot replace a file that is open."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.EACCES, errno.EBUSY):
+            raise
+        raise InputError(
+            f"{target}: is open in another program, or is read-only. Close it, or choose another folder."
+        ) from None
 
 
 def _refuse_inputs(targets: list[Path], inputs: list[Path]) -> None:
@@ -162,6 +177,9 @@ def _refuse_edited(folder: Path, names: Iterable[str], force: bool) -> None:
         target = folder / name
         if target.is_dir():
             raise InputError(f"{target}: is a folder, where a file is to be written. Move it away.")
+        if target.exists():
+            with _replacing(target):
+                target.rename(target)  # This changes nothing, and fails where replacing the file would.
         if not force and target.exists() and _digest(target) not in ledger.get(name, ()):
             cause = "has been edited since it was written" if name in ledger else "is not from an earlier run"
             raise InputError(f"{target}: {cause}. Choose another folder, or replace it with --force.")
@@ -180,7 +198,8 @@ def _commit(folder: Path, drafts: Mapping[str, Path], ledger_draft: Path) -> Non
         with draft.open("rb+") as stream:
             os.fsync(stream.fileno())
     for name, draft in moves.items():
-        draft.replace(folder / name)
+        with _replacing(folder / name):
+            draft.replace(folder / name)
 
 
 def _read_ledger(folder: Path) -> dict[str, list[str]]:

@@ -1,6 +1,5 @@
 """The pool of worker processes, which solves behind a window, shares a shot's falls, and makes batches."""
 
-import errno
 import os
 import time
 from collections import deque
@@ -13,6 +12,7 @@ from typing import Any, TypeVar
 
 from ...core.errors import InputError
 from ..blender.progress import checkpoint, watched
+from ..io.temporary import TemporaryFolderError, lacked_room, new_folder, writing_to
 from . import process
 from .process import Worker, take_message
 
@@ -94,7 +94,7 @@ class WorkerPool:
     def folder(self) -> Path:
         """For files that the workers read. It goes when the pool closes, or this process dies."""
         if self._folder is None or not Path(self._folder.name).is_dir():
-            self._folder = TemporaryDirectory(prefix="deadweight-", ignore_cleanup_errors=True)
+            self._folder = new_folder()
         return Path(self._folder.name)
 
     def start(self, count: int = 1) -> bool:
@@ -198,7 +198,8 @@ class WorkerPool:
 
     def _add_worker(self) -> Worker:
         try:
-            worker = Worker(self.folder, self._variables)
+            with writing_to(self.folder):
+                worker = Worker(self.folder, self._variables)
         except OSError:
             self._failed_starts += 1
             raise
@@ -216,7 +217,8 @@ class WorkerPool:
                 worker = idle[0] if idle else self._add_worker()
                 for stale in (process.PROGRESS, process.QUESTION):
                     (worker.folder / stale).unlink(missing_ok=True)
-                worker.send(process.CALL, *call.content)
+                with writing_to(worker.folder):
+                    worker.send(process.CALL, *call.content)
             except OSError as error:
                 call.set_exception(error)
             else:
@@ -231,6 +233,8 @@ class WorkerPool:
             call.set_result(result)
         elif call.is_stopped:
             call.cancel()
+        elif not isinstance(error, InputError) and lacked_room(worker.folder, error):
+            call.set_exception(TemporaryFolderError())
         elif isinstance(error, str):
             call.set_exception(WorkerError(f"a worker failed. Please report this:\n{error}"))
         else:
@@ -239,14 +243,15 @@ class WorkerPool:
     def _replace(self, worker: Worker, cause: str) -> None:
         call = self.workers.pop(worker)
         self._failed_starts += not worker.has(process.READY)
+        is_full = worker.process.returncode == process.NO_ROOM or lacked_room(worker.folder, cause)
         worker.close()
         if call is None:
             return
         call.worker = call.question = None
         if call.is_stopped:
             call.cancel()
-        elif worker.process.returncode == process.NO_ROOM:
-            call.set_exception(OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(worker.folder)))
+        elif is_full:
+            call.set_exception(TemporaryFolderError())
         elif call.attempts < ATTEMPTS:
             self._waiting.appendleft(call)
         else:

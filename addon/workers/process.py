@@ -4,6 +4,7 @@ Blender does not support threads that outlive a script, so the caller never wait
 worker's folder. The caller looks for the worker's files, and announces its own through a pipe.
 """
 
+import ctypes
 import io
 import os
 import pickle
@@ -15,7 +16,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 FOLDER_VARIABLE = "DEADWEIGHT_WORKER_FOLDER"
 CALL, REPLY, STOP, QUIT = "call", "reply", "stop", "quit"  # to a worker
@@ -31,6 +32,14 @@ def script_command(script: Path) -> list[str]:
         flags = ["--background", "--factory-startup", "--offline-mode", "-noaudio"]
         return [bpy.app.binary_path, *flags, "--python", str(script)]
     return [sys.executable, "-P", str(script)]
+
+
+def exit_at_once(status: int) -> NoReturn:
+    """End this process without shutting Python down, during which bpy can hang or crash."""
+    if sys.platform == "win32":
+        # There `os._exit` still unloads libraries, and Blender's then complains of memory that is not freed.
+        ctypes.windll.kernel32.TerminateProcess(ctypes.c_void_p(-1), status)
+    os._exit(status)
 
 
 def write_message(path: Path, content: object) -> None:

@@ -13,7 +13,7 @@ from typing import Any
 from ...core.errors import InputError
 from ..blender.progress import watched
 from . import process
-from .process import take_message, write_message
+from .process import exit_at_once, take_message, write_message
 
 HEARTBEAT_SECONDS = 0.5
 
@@ -55,14 +55,14 @@ def serve() -> None:
             if _announced.get() == process.CALL:
                 write_message(_folder() / process.ANSWER, _answer())
     except OSError:
-        os._exit(process.NO_ROOM)
+        exit_at_once(process.NO_ROOM)
 
 
 def _listen(pipe: int) -> None:
     """The pipe closes when the caller's process ends, however it ends. The worker then ends too."""
     for name in map(str.strip, os.fdopen(pipe)):
         if name == process.QUIT:
-            os._exit(0)
+            exit_at_once(0)
         elif name == process.STOP:
             _stop.set()
         elif name == process.CALL:
@@ -70,7 +70,7 @@ def _listen(pipe: int) -> None:
         _announced.put(name)
     os.closerange(1, 3)  # Windows cannot remove the output while it is open.
     shutil.rmtree(_folder().parent, ignore_errors=True)
-    os._exit(0)
+    exit_at_once(0)
 
 
 def _answer() -> tuple[object, Exception | str | None]:

@@ -11,12 +11,14 @@ from ..math.transforms import moved
 from ..math.vectors import Array, length
 from ..model.behavior import Behavior
 from ..model.clip_set import ClipKind
+from ..model.owners import Character
 from ..posing.route import HUMAN_LEG, leg_length, stepping_time
 
 HUMAN_SIZE = 1.8  # m: lengths and times are scaled to a body of this size
 STILL = 0.03  # m/s
 SLOW = 3.5  # s in which a passive fall has come to rest
 CLUTCHING = 1.0  # s that a clutch may keep a body up
+LONGEST_FALL = 10.0  # s, beyond what its behaviors take
 LEAST_REACTION = 0.02  # m that some part moves in a reaction that a player can see
 FALLING = 0.05  # m that the centre of mass has dropped when a fall has begun
 DEEPEST = 0.07  # m that a body may dip under the floor on its way
@@ -97,6 +99,11 @@ def acting_time(behavior: Behavior) -> float:
     upright = max(stepping, CLUTCHING * behavior.clutch.enabled)
     writhing = behavior.writhe.duration * behavior.writhe.enabled
     return (upright if behavior.dying_time is None else behavior.dying_time) + writhing
+
+
+def longest_fall(character: Character) -> float:
+    """The seconds that a clip's fall may take, even past the end of the shot."""
+    return character.ragdoll.start_delay + acting_time(character.behavior) + LONGEST_FALL
 
 
 def measure(

@@ -1,6 +1,7 @@
 """Turns one character's motions into the keys of its clips. A `Keyer` is sent to batch workers as text."""
 
 import json
+import math
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -13,7 +14,7 @@ from ..math.vectors import LEVEL, UP, Array
 from ..model.export import RootMotion, Start
 from .hierarchy import world_matrices
 from .motion import Motion, RestSkeleton, shifted, way_to_origin, with_root_motion
-from .tracks import Clip, Nodes, NodeTrack, ShapeTrack, Track, node_tracks, shape_track
+from .tracks import Clip, Nodes, NodeTrack, ShapeTrack, Track, node_tracks, resampled, shape_track
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,7 @@ class Keyer:
     ground: float = 0.0  # how far the character was lifted in the scene
     parts: dict[str, int] = field(default_factory=dict)  # each mesh object's node
     part_offsets: dict[str, Array] = field(default_factory=dict)  # from each of them to its node
+    fps: int | None = None  # of the clips, where that is not the scene's
 
     def shift(self, motion: Motion) -> Array:
         """What is added to positions in the scene to give those in the clip, before `nodes.from_scene`."""
@@ -48,13 +50,22 @@ class Keyer:
             root_home = self.root_motion is not RootMotion.BAKED
             motion = shifted(motion, self.figure, self.shift(motion), root_home=root_home)
         motion = with_root_motion(motion, self.figure, self.root_motion).take(range(-count, 0))
-        tracks: list[Track] = [
-            *node_tracks(self._poses(motion), self.nodes, self.tolerance, euler=self.euler)
-        ]
+        steps = self.steps(motion)
+        poses = resampled(self._poses(motion), self.nodes, steps) if self.fps else self._poses(motion)
+        tracks: list[Track] = [*node_tracks(poses, self.nodes, self.tolerance, euler=self.euler)]
         for name, keys in motion.shapes.items():
             if name in self.parts:
-                tracks += (shape_track(self.parts[name], key, values) for key, values in keys.items())
-        return Clip(motion.name, motion.fps, len(motion.bones) - 1, tracks)
+                for key, values in keys.items():
+                    tracks.append(shape_track(self.parts[name], key, np.interp(steps, range(count), values)))
+        return self.clip_of(motion, tracks)
+
+    def clip_of(self, motion: Motion, tracks: list[Track]) -> Clip:
+        return Clip(motion.name, self.fps or motion.fps, len(self.steps(motion)) - 1, tracks)
+
+    def steps(self, motion: Motion) -> Array:
+        """The motion's frame on each frame of its clip. The last pose is held until a whole frame."""
+        last, stride = len(motion.bones) - 1, motion.fps / (self.fps or motion.fps)
+        return np.minimum(np.arange(math.ceil(round(last / stride, 4)) + 1) * stride, last)
 
     def _poses(self, motion: Motion) -> dict[int, Array]:
         """Return the world matrices in the file of the nodes that get keys.

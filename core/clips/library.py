@@ -59,6 +59,7 @@ class Model:
             self.ground,
             {each.part.name: each.node for each in layout.parts},
             {each.part.name: each.offset for each in layout.parts},
+            settings.fps,
         )
 
     def content(self, clips: Sequence[Clip]) -> bytes:

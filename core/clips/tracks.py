@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from ..math.transforms import compose, from_angles, inverted, to_quaternions, transposed, without_flips
+from ..math.transforms import blend, compose, from_angles, inverted, to_quaternions, transposed, without_flips
 from ..math.vectors import Array, length, unit
 from .fbx_transform import channel_matrices, euler_angles
 from .hierarchy import parents_first, split
@@ -104,6 +104,20 @@ def node_tracks(
             spent[node] = spent[parent] + errors
             tracks.append(curves.track(node, keys))
     return tracks
+
+
+def resampled(poses: Mapping[int, Array], nodes: Nodes, steps: Array) -> dict[int, Array]:
+    """Return the poses at these fractional frames. Each node turns about its joint, so no bone shrinks."""
+    order = parents_first(nodes.parents)
+    _, local = _poses(poses, nodes, order)
+    before, after = np.floor(steps).astype(int), np.ceil(steps).astype(int)
+    world: dict[int, Array] = {-1: np.tile(np.eye(4), (len(steps), 1, 1))}
+    for node in order:
+        own = nodes.local[node]
+        if node in local:
+            own = blend(local[node][before], local[node][after], (steps - before)[:, None])
+        world[node] = world[nodes.parents[node]] @ own
+    return {node: world[node] for node in poses}
 
 
 def _poses(

@@ -43,6 +43,14 @@ class Export(Record):
     root_motion: RootMotion | None = setting(
         None, "How the body's movement across the ground is stored. When not set, the preset decides"
     )
+    fps: int | None = setting(
+        None,
+        "The frame rate of the clips, each of which ends on a whole frame. When not set, the scene's",
+        label="Frame Rate",
+        typical=30,
+        min=1,
+        max=240,
+    )
     add_root: bool = setting(
         False, "Add a root bone to a skeleton that has none, so that it can have root motion"
     )

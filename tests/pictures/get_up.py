@@ -6,8 +6,8 @@ from pathlib import Path
 import bpy
 
 from deadweight import api
+from deadweight.addon.headless.sheet.pictures import grid, png
 from deadweight.addon.headless.sheet.studio import photograph
-from deadweight.core.pictures import grid, png
 
 RISES = 62
 FRAMES = [RISES + step for step in (8, 16, 25, 35, 42, 53)]

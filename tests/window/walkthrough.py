@@ -239,7 +239,7 @@ def browser_is_open():
     return space.type == "FILE_BROWSER" and space.params is not None
 
 
-def confirm_browser(folder=None):
+def confirm_browser(folder=None, *, cancel=False):
     # Blender crashes if the file browser is confirmed before it has listed the folder.
     yield from hand.until(browser_is_open, "the file browser")
     browser = bpy.context.window_manager.windows[-1]
@@ -248,7 +248,8 @@ def confirm_browser(folder=None):
     yield 1.0
     yield from hand.settle()
     with bpy.context.temp_override(window=browser, area=browser.screen.areas[0]):
-        bpy.ops.file.execute()
+        (bpy.ops.file.cancel if cancel else bpy.ops.file.execute)()
+    yield from hand.settle()
 
 
 def variations():
@@ -256,6 +257,9 @@ def variations():
     vary, folder = scene().deadweight.vary, Path("clips").absolute()
     vary.count, vary.heading = 6, (0, 6)
     folder.mkdir()
+    with hand.within():
+        bpy.ops.deadweight.clip_set("INVOKE_DEFAULT", directory=str(folder))
+    yield from confirm_browser(cancel=True)
     for stopped in (True, False):
         with hand.within():
             bpy.ops.deadweight.batch("INVOKE_DEFAULT", directory=str(folder), jobs=1)

@@ -8,10 +8,10 @@ from bpy.types import Object, Scene
 from numpy.typing import NDArray
 
 from ....core.errors import InputError
-from ....core.pictures import grid, numbered, png
 from ...blender.clock import frame_rate
 from ...blender.progress import checkpoint
 from ...io.outputs import write_whole
+from .pictures import grid, png
 from .studio import photograph
 
 COLUMNS, ROWS = 4, 3
@@ -28,10 +28,10 @@ def write_contact_sheet(
     current = scene.frame_current, scene.frame_subframe
     try:
         frames = choose_frames(scene, armatures, scene.frame_start if first is None else first)
-        tiles = photograph(scene, armatures, frames)
+        tiles = photograph(scene, armatures, frames, labels=list(map(str, frames)))
     finally:
         scene.frame_set(current[0], subframe=current[1])
-    write_whole(path, png(grid(list(map(numbered, tiles, frames)), COLUMNS)))
+    write_whole(path, png(grid(tiles, COLUMNS)))
 
 
 def choose_frames(scene: Scene, armatures: Sequence[Object], first: int) -> list[int]:

@@ -3,9 +3,8 @@
 The artist's camera, render settings and handlers are therefore neither used nor changed.
 """
 
-import tempfile
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import product, zip_longest
 from math import radians
 from pathlib import Path
 from typing import Any
@@ -16,14 +15,15 @@ from bpy.types import ID, Material, Mesh, Object, Scene
 from mathutils import Matrix, Vector
 
 from ....core.math.vectors import Array
-from ....core.pictures import Picture
 from ...blender.compat import new_material
 from ...blender.meshes import holding_bone, world_bounds, world_points
 from ...blender.progress import checkpoint
 from ...blender.scratch import Scratch, scratch_scene
 from ...io.quiet import quiet
+from ...io.temporary import temporary_folder
 from ...rig.floor import find_floor
 from .opengl import has_opengl
+from .pictures import Picture, load
 
 TILE_WIDTH, TILE_HEIGHT = 400, 320
 LENS, SENSOR = 70.0, 36.0
@@ -33,6 +33,7 @@ SKY = (0.4, 0.45, 0.52)
 PALE, BODY_COLOUR = (0.8, 0.8, 0.8), (0.8, 0.42, 0.2)
 FLOOR_COLOURS = ((0.72, 0.74, 0.77, 1.0), (0.62, 0.64, 0.68, 1.0))
 FLOOR_SQUARES = 60
+DARK, RED = (0.02, 0.02, 0.02, 1.0), (0.5, 0.01, 0.01, 1.0)  # behind a label
 
 
 def photograph(
@@ -42,28 +43,36 @@ def photograph(
     *,
     small: bool = False,
     along: Sequence[float] | None = None,
+    labels: Sequence[str] = (),
+    is_flagged: bool = False,
 ) -> list[Picture]:
     """Render each frame, at half size if `small` is set. The scene is left on the last of the frames.
 
     The direction `along` points to the right in the pictures. Without it, the camera chooses its own side.
+    The first pictures get the `labels`, which are red if `is_flagged`.
     """
-    with scratch_scene() as scratch, tempfile.TemporaryDirectory() as folder:
+    with scratch_scene() as scratch, temporary_folder() as folder:
         studio = Studio(scratch, scene, armatures, frames, along)
         if small:
             scratch.scene.render.resolution_percentage = 50
             scratch.scene.display.shading.show_shadows = False
-        return [_load(studio.shoot(frame, Path(folder))) for frame in frames]
+        pictures = []
+        for frame, label in zip_longest(frames, labels, fillvalue=""):
+            _stamp(scratch.scene, label, 11 if small else 18, RED if is_flagged else DARK)
+            pictures.append(load(studio.shoot(int(frame), folder)))
+        return pictures
 
 
-def _load(path: Path) -> Picture:
-    image: Any = bpy.data.images.load(str(path))
-    try:
-        width, height = image.size
-        pixels = np.empty((height, width, 4), np.float32)
-        image.pixels.foreach_get(pixels.ravel())
-    finally:
-        bpy.data.images.remove(image)
-    return np.round(pixels[::-1, :, :3] * 255).astype(np.uint8)
+def _stamp(scene: Any, text: str, size: int, background: tuple[float, ...]) -> None:
+    """Have Blender write this text, and no other, on a render. A marker's name goes bottom left."""
+    render = scene.render
+    for setting in dir(render):
+        if setting.startswith("use_stamp"):
+            setattr(render, setting, bool(text) and setting in ("use_stamp", "use_stamp_marker"))
+    scene.timeline_markers.clear()
+    scene.timeline_markers.new(text, frame=scene.frame_current)
+    render.stamp_font_size = size
+    render.stamp_foreground, render.stamp_background = (1, 1, 1, 1), background
 
 
 class Studio:

@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+import sys
 
 import bpy
 import pytest
@@ -165,3 +166,22 @@ def test_directions_follow_the_characters_facing_and_a_knockdown_is_no_death(own
     (clip,) = api.batch(turned, tmp_path, count=1, vary={"direction": ["left"]}, sheet=False).report["clips"]
     assert (clip["kind"], clip["parameters"]["direction"]) == ("knockdown", [0, -1, 0])
     assert clip["end_position"][1] < -0.2
+
+
+def test_a_worker_on_another_system_is_refused(own_process, tmp_path, monkeypatch):
+    submit = own_process.submit
+
+    def to_another_system(*arguments):
+        monkeypatch.setattr("platform.system", lambda: "Plan 9")
+        return submit(*arguments)
+
+    monkeypatch.setattr(own_process, "submit", to_another_system)
+    with pytest.raises(api.InputError, match=r"a worker has .* on Plan 9.*same system"):
+        api.batch(SHOT, tmp_path / "out", **FBX)
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_extension_says_that_a_cluster_needs_the_pip_package(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "deadweight.addon.batch.cluster", None)
+    with pytest.raises(api.InputError, match="with pip"):
+        api.batch(SHOT, tmp_path, scheduler="unused")

@@ -26,6 +26,7 @@ axes, nodes = scene.settings.axes, list(scene.nodes)
 print(json.dumps({
     "space": [scene.settings.unit_meters, int(axes.right), int(axes.up), int(axes.front)],
     "spans": [[stack.time_begin, stack.time_end] for stack in scene.anim_stacks],
+    "fps": scene.settings.frames_per_second,
     "parents": {node.name: node.parent.name for node in nodes[1:]},
     "joints": [node.name for node in nodes if node.bone],
     "rests": {node.name: [list(column) for column in node.node_to_parent] for node in nodes},
@@ -114,6 +115,28 @@ def test_root_motion_without_a_root_bone_warns_and_can_add_one(scene, sources, t
     bpy.context.scene.frame_set(14)
     root, pelvis = (again.matrix_world @ again.pose.bones[name].head for name in ("root", "pelvis"))
     assert (*root, *pelvis) == pytest.approx((1, 0, 0, 1, 0, 0.97), abs=MM)
+
+
+@pytest.mark.parametrize(("preset", "is_known"), [("unreal", True), ("unreal", False), ("godot", False)])
+def test_a_skin_that_is_bound_below_the_ground_plays_on_it(tmp_path, monkeypatch, preset, is_known):
+    source = source_files.bound_below_ground(tmp_path)
+    armature = loaded(open_scene(None), source)
+    if not is_known:
+        monkeypatch.setattr("deadweight.addon.export.source.recorded_source", lambda _: None)
+    before = vertices(bpy.context.scene)
+    path, _ = exported(armature, tmp_path / "out", preset=preset)
+    import_file(open_scene(None), path)
+    bpy.context.scene.frame_set(2)
+    after = vertices(bpy.context.scene)
+    assert abs(before[:, 2].min()) < 0.1
+    assert (*after.min(0), *after.max(0)) == pytest.approx((*before.min(0), *before.max(0)), abs=MM)
+
+
+def test_an_fbx_clip_states_the_chosen_rate_and_ends_on_a_whole_frame_of_it(scene, tmp_path):
+    scene.frame_end = 8
+    file = described(exported(add_mannequin(scene), tmp_path, preset="unreal", fps=30)[0])
+    assert (file["fps"], file["spans"]) == (30, [[0, pytest.approx(9 / 30)]])
+    assert scene.render.fps == 24
 
 
 def test_unreal_gets_one_root_where_the_rig_has_two(scene, tmp_path):

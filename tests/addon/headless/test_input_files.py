@@ -10,7 +10,7 @@ import pytest
 
 from deadweight import api
 from deadweight.addon import data
-from deadweight.addon.io.blend_files import save_copy
+from deadweight.addon.io.blend_files import import_file, save_copy
 from deadweight.core.damaged_files import find_damage
 
 LFS = b"version https://git-lfs.github.com/spec/v1\noid sha256:ab\nsize 12\n"
@@ -143,3 +143,22 @@ def test_names_match_however_their_accents_are_encoded(scene, tmp_path, stored, 
     report = api.run(scenario, tmp_path / "out").report["characters"][own("José")]
     assert report["attributes"][own("Égide")][-1] == 0
     assert report["attributes"]["Health"][-1] == 85
+
+
+def test_a_meshopt_file_that_cannot_be_read_says_how_to_decompress_it(scene, tmp_path):
+    name = "EXT_meshopt_compression"
+    packed = {"buffer": 0, "byteLength": 3, "byteStride": 12, "count": 1, "mode": "ATTRIBUTES"}
+    table = {
+        "asset": {"version": "2.0"},
+        "extensionsUsed": [name],
+        "extensionsRequired": [name],
+        "buffers": [{"byteLength": 3, "uri": "data:application/octet-stream;base64,AAAA"}],
+        "bufferViews": [{"buffer": 0, "byteLength": 12, "extensions": {name: packed}}],
+        "accessors": [{"bufferView": 0, "componentType": 5126, "count": 1, "type": "VEC3"}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "mode": 0}]}],
+        "nodes": [{"mesh": 0}],
+        "scenes": [{"nodes": [0]}],
+    }
+    (tmp_path / "rig.gltf").write_text(json.dumps(table))
+    with pytest.raises(api.InputError, match=r"Meshopt compression.*gltf-transform/cli copy"):
+        import_file(scene, tmp_path / "rig.gltf")

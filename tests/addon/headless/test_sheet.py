@@ -5,11 +5,11 @@ import bpy
 import numpy as np
 import pytest
 
-from deadweight.addon.headless.sheet import opengl, write_contact_sheet
+from deadweight.addon.headless.sheet import opengl, pictures, write_contact_sheet
 from deadweight.addon.headless.sheet.compose import choose_frames
-from deadweight.addon.headless.sheet.studio import TILE_HEIGHT, TILE_WIDTH
+from deadweight.addon.headless.sheet.pictures import GAP
+from deadweight.addon.headless.sheet.studio import TILE_HEIGHT, TILE_WIDTH, photograph
 from deadweight.addon.mannequin import add_mannequin
-from deadweight.core.pictures import GAP
 
 
 def toppling(scene, start, end):
@@ -61,7 +61,7 @@ def test_the_sheet_holds_the_whole_fall_and_leaves_the_file_as_it_was(scene, tmp
 def test_the_sheet_is_drawn_where_there_is_no_opengl_driver(scene, tmp_path, child_environment):
     code = """if True:
         import os, pathlib, bpy
-        from deadweight.addon.headless.sheet import opengl, write_contact_sheet
+        from deadweight.addon.headless.sheet import opengl, pictures, write_contact_sheet
         from deadweight.addon.mannequin import add_mannequin
         bpy.ops.wm.read_homefile(use_empty=True)
         scene = bpy.context.scene
@@ -80,3 +80,20 @@ def test_the_trial_render_for_windows_and_macos_tells_whether_there_is_a_driver(
     assert opengl.workbench_renders() == opengl.has_opengl()
     monkeypatch.setenv("__EGL_VENDOR_LIBRARY_FILENAMES", "absent.json")
     assert not opengl.workbench_renders()
+
+
+def test_a_label_is_written_in_the_corner_and_is_red_on_a_flagged_clip(scene):
+    armature = add_mannequin(scene)
+    labelled, plain = photograph(
+        scene, [armature], [1, 1], small=True, labels=["Death Left"], is_flagged=True
+    )
+    changed = (labelled != plain).any(axis=-1)
+    assert not changed[:-30].any() and not changed[:, 120:].any()
+    red, green, _ = labelled[changed].T
+    assert ((red > 150) & (green < 60)).sum() > 300 and (green > 200).sum() > 30
+
+
+def test_a_picture_is_saved_exactly(tmp_path):
+    picture = np.random.default_rng(0).integers(0, 256, (20, 30, 3), np.uint8)
+    (tmp_path / "picture.png").write_bytes(pictures.png(picture))
+    assert np.array_equal(pictures.load(tmp_path / "picture.png"), picture)

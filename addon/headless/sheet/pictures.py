@@ -1,0 +1,59 @@
+"""Loads and saves pictures through Blender, and lays them out in a grid."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from numpy.typing import NDArray
+
+from ...io.quiet import quiet
+from ...io.temporary import temporary_folder
+
+Picture = NDArray[np.uint8]  # rows from the top × columns × RGB
+
+GAP, GAP_SHADE = 4, 38
+
+
+def grid(tiles: Sequence[Picture], columns: int) -> Picture:
+    height, width = tiles[0].shape[:2]
+    columns, rows = min(columns, len(tiles)), -(-len(tiles) // columns)
+    sheet = np.full((rows * (height + GAP) + GAP, columns * (width + GAP) + GAP, 3), GAP_SHADE, np.uint8)
+    for index, tile in enumerate(tiles):
+        top, left = GAP + index // columns * (height + GAP), GAP + index % columns * (width + GAP)
+        sheet[top : top + height, left : left + width] = tile
+    return sheet
+
+
+def load(path: Path) -> Picture:
+    image: Any = bpy.data.images.load(str(path))
+    try:
+        width, height = image.size
+        if not width:
+            raise OSError(f"Blender could not write {path}")
+        pixels = np.empty((height, width, 4), np.float32)
+        image.pixels.foreach_get(pixels.ravel())
+    finally:
+        bpy.data.images.remove(image)
+    return np.round(pixels[::-1, :, :3] * 255).astype(np.uint8)
+
+
+def save(picture: Picture, path: Path) -> None:
+    height, width = picture.shape[:2]
+    pixels = np.ones((height, width, 4), np.float32)
+    pixels[::-1, :, :3] = picture / np.float32(255)
+    image: Any = bpy.data.images.new("Sheet", width, height)
+    try:
+        image.pixels.foreach_set(pixels.ravel())
+        image.file_format = "PNG"
+        with quiet():
+            image.save(filepath=str(path))
+    finally:
+        bpy.data.images.remove(image)
+
+
+def png(picture: Picture) -> bytes:
+    with temporary_folder() as folder:
+        save(picture, folder / "sheet.png")
+        return (folder / "sheet.png").read_bytes()
