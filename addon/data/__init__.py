@@ -3,6 +3,7 @@
 `Object.deadweight` is an `OwnerData`, `PoseBone.deadweight` a `HitboxData`, `Scene.deadweight` a `SceneData`.
 """
 
+from .appended_locks import adopt_locks, drop_packed_locks, pack_locks
 from .changes import edit_count, revision, touch
 from .generate import Group, toggle_name
 from .groups import (
@@ -30,16 +31,19 @@ from .objects import (
 from .overrides import keep_on_override
 from .renames import follow_renamed_bones
 from .scenes import add_event, notices, read_event, read_scene, remove_event, write_events, write_scene
-from .versions import has_data, is_newer
+from .versions import FORMAT_VERSION, has_data, is_newer, prepare_write, stored_version
 
 __all__ = [
+    "FORMAT_VERSION",
     "EventData",
     "Group",
     "HitboxData",
     "OwnerData",
     "SceneData",
     "add_event",
+    "adopt_locks",
     "clear_owner",
+    "drop_packed_locks",
     "edit_count",
     "follow_renamed_bones",
     "has_data",
@@ -54,6 +58,8 @@ __all__ = [
     "notices",
     "owner_data",
     "owners",
+    "pack_locks",
+    "prepare_write",
     "read_event",
     "read_hitboxes",
     "read_owner",
@@ -62,6 +68,7 @@ __all__ = [
     "remove_event",
     "revision",
     "scene_data",
+    "stored_version",
     "toggle_name",
     "touch",
     "unregister",

@@ -87,7 +87,7 @@ class EventData(Group):
 
 
 class SceneData(Group):
-    """`version`, `events`, and the stored settings of `Scenario`."""
+    """`version`, `release`, `recordings`, `events`, and the stored settings of `Scenario`."""
 
     def offered_names(self, asker: Group, refers: Refers) -> Iterable[str]:
         path = asker.path_from_id()
@@ -127,6 +127,25 @@ def _version() -> dict[str, Any]:
     return {"version": props.IntProperty(**common("Version", "The format of the stored data", hidden=True))}
 
 
+def _recordings(generator: Generator) -> dict[str, Any]:
+    """The release that solved a scene's falls, and the motion that is kept from other releases."""
+
+    def text(label: str, description: str) -> Any:
+        return props.StringProperty(**common(label, description, hidden=True))
+
+    fields = {
+        "object": props.PointerProperty(type=Object, **common("Object", "What moves", hidden=True)),
+        "debris": text("Debris", "The piece of debris that moves"),
+        "motion": text("Motion", "Its poses, and the inputs that they were made from"),
+        "edited": text("Edited", "The first frames of the episodes that edits have replaced, as JSON"),
+    }
+    entry, about = generator.group("recording", (), Group, fields), "Motion that another release solved"
+    return {
+        "release": text("Release", "The release of Deadweight that solved the falls"),
+        "recordings": props.CollectionProperty(type=entry, **common("Recordings", about, hidden=True)),
+    }
+
+
 def _event_group(generator: Generator) -> Any:
     header = {setting.name: setting for setting in declared(OwnerEvent)}
     types = [(name, title(name), summary(event), enum_number(name)) for name, event in EVENT_TYPES.items()]
@@ -158,6 +177,7 @@ def register() -> None:
         "known_as": props.StringProperty(**common("Known As", "The name that events call it by", hidden=True))
     }
     scene = collection("events", _event_group(generator), "Events", "What happens, and when") | _version()
+    scene |= _recordings(generator)
     roots = (
         generator.group("owner", stored_settings(Character), OwnerData, owner),
         generator.group("hitbox", stored_settings(Hitbox), HitboxData, hitbox),

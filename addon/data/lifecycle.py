@@ -6,7 +6,6 @@ from bpy.app import handlers
 
 from . import groups
 from .changes import touch
-from .versions import migrate_file
 
 
 @handlers.persistent  # type: ignore[untyped-decorator]
@@ -14,14 +13,8 @@ def _after_undo(*_arguments: Any) -> None:
     touch()
 
 
-@handlers.persistent  # type: ignore[untyped-decorator]
-def _after_load(*_arguments: Any) -> None:
-    touch()
-    migrate_file()
-
-
 _HANDLERS: tuple[tuple[Any, Any], ...] = (
-    (handlers.load_post, _after_load),
+    (handlers.load_post, _after_undo),
     (handlers.undo_post, _after_undo),
     (handlers.redo_post, _after_undo),
 )

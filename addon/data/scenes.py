@@ -28,20 +28,17 @@ from .convert import check_pointers, read_fields, write_fields
 from .floats import from_stored
 from .groups import EventData, scene_data
 from .objects import hitbox_bone, is_owner, owners, read_hitboxes, read_owner
-from .versions import has_data, is_newer, migrate, newer_message, prepare_write
+from .versions import has_data, is_newer, newer_message, prepare_write
 
 
 def read_scene(scene: Scene) -> Scenario:
     """The scene as a checked scenario. Raises `InputError`. See `notices` for what it leaves out."""
     objects = owners(scene)
-    # Objects that were appended since the file was loaded may be of an older format.
-    for holder in (scene, *objects.values()):
-        migrate(holder)
     records = {name: read_owner(obj, name) for name, obj in objects.items()}
     names = {obj: name for name, obj in objects.items()}
     events = (
         _aimed(read_event(data, names), records, objects)
-        for data in _enabled_events(scene)
+        for data in enabled_events(scene)
         if (not data.has_target or data.target in names) and not _lacks_holder(data)
     )
     scenario = Scenario(
@@ -64,7 +61,7 @@ def notices(scene: Scene) -> list[str]:
     """Warnings about what `read_scene` leaves out: newer data, and events that have lost their target."""
     found = [newer_message(holder) for holder in (scene, *scene.objects) if is_newer(holder)]
     targets = set(owners(scene).values())
-    for data in _enabled_events(scene):
+    for data in enabled_events(scene):
         when = f"at {data.time:g} s" if data.use_time else f"on frame {data.frame}"
         if _lacks_holder(data):
             found.append(
@@ -134,7 +131,7 @@ def _is_readable(scene: Scene) -> bool:
     return has_data(scene) and not is_newer(scene)
 
 
-def _enabled_events(scene: Scene) -> list[Any]:
+def enabled_events(scene: Scene) -> list[Any]:
     # An event type of a later release reads as an empty identifier.
     return (
         [data for data in scene_data(scene).events if data.enabled and data.type]

@@ -1,16 +1,11 @@
-"""The format version of stored data, and the steps from each to the next."""
+"""The format version of stored data. `addon/playback/migration.py` brings older data up to it."""
 
-from collections.abc import Callable
 from typing import Any
 
-import bpy
-
+from ... import __version__
 from ...core.errors import InputError
 
-FORMAT_VERSION = 1
-
-MIGRATIONS: dict[int, Callable[[Any], None]] = {}
-"""By the version that a step starts from. It is given the object or scene, and changes it in place."""
+FORMAT_VERSION = 2
 
 
 def has_data(holder: Any) -> bool:
@@ -32,23 +27,13 @@ def newer_message(holder: Any) -> str:
 
 
 def stamp(holder: Any) -> None:
-    if not stored_version(holder):
+    if not stored_version(holder) and holder.id_type == "SCENE":
+        holder.deadweight.release = __version__
+    if stored_version(holder) < FORMAT_VERSION:
         holder.deadweight.version = FORMAT_VERSION
-
-
-def migrate(holder: Any) -> None:
-    while 0 < (version := stored_version(holder)) < FORMAT_VERSION:
-        MIGRATIONS[version](holder)
-        holder.deadweight.version = version + 1
-
-
-def migrate_file() -> None:
-    for holder in (*bpy.data.scenes, *bpy.data.objects):
-        migrate(holder)
 
 
 def prepare_write(holder: Any) -> None:
     if is_newer(holder):
         raise InputError(newer_message(holder))
-    migrate(holder)
     stamp(holder)

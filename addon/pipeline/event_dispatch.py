@@ -18,6 +18,7 @@ from .hit_geometry import HitGeometry
 from .muscles import MuscleMotion
 from .object_motion import ObjectMotion
 from .pushes import absurd_impulse
+from .recorded.playing import Recordings
 from .scene_context import SceneContext
 
 _RESHAPING = (
@@ -38,8 +39,8 @@ _RESHAPING = (
 class EventDispatcher:
     """Give it the growing history through `follow`."""
 
-    def __init__(self, scene_context: SceneContext) -> None:
-        self.scene_context = scene_context
+    def __init__(self, scene_context: SceneContext, recordings: Recordings) -> None:
+        self.scene_context, self._recordings = scene_context, recordings
         self.scheduler = scene_context.scheduler
         self.object_motion = ObjectMotion(scene_context)
         self.hit_geometry = HitGeometry(scene_context, self.object_motion)
@@ -56,6 +57,11 @@ class EventDispatcher:
         self._followed = 0
         for character in scene_context.scenario.characters:
             self._bodies.walk(character.name, scene_context.frames[0], Status(settings=character))
+        self._hold_recorded_props(scene_context.frames[0])
+
+    def _hold_recorded_props(self, frame: int) -> None:
+        if self._recordings.is_playing:
+            self._recordings.hold(self.scene_context, self.object_motion.loose(frame), self.spawns)
 
     @property
     def colliders(self) -> SceneBodies:
@@ -69,6 +75,7 @@ class EventDispatcher:
         """Act out what has been logged since the last call."""
         events, self._followed = history.events[self._followed :], len(history.events)
         for event in events:
+            self._recordings.advance(self.scene_context, event.frame)
             self.takes.advance(history, event.frame)
             if isinstance(event, cues.ShotFired | cues.Exploded):
                 loose_bodies.push_loose_bodies(
@@ -77,6 +84,7 @@ class EventDispatcher:
             else:
                 status = history.tracks[event.target].status.at(event.time)
                 self._act(event, status)
+                self._hold_recorded_props(event.frame)
                 self._muscles.follow(event, status)
                 self._grabs.follow(event)
 
@@ -154,6 +162,10 @@ class EventDispatcher:
                     f"{name} has no ragdoll, so it cannot fall, play a clip or move to a spawn point. "
                     "Tag its hitboxes and generate one."
                 )
+            return
+        if self._recordings.plays(event):
+            if not status.ragdoll or isinstance(event, log.RagdollStopped | log.Respawned):
+                timeline.jump(frame)
             return
         match event:
             case log.RagdollStarted():

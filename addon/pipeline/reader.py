@@ -19,6 +19,7 @@ from ...core.math.transforms import inverted, moved, rigid
 from ...core.math.vectors import Array
 from ...core.model import Character, Scenario
 from ...core.rules import Clock
+from ...core.saved.recorded import read_motion
 from ...core.shot.records import (
     ActionSamples,
     BodyConstraint,
@@ -29,13 +30,16 @@ from ...core.shot.records import (
     SceneBodies,
     SceneReader,
     SceneRecords,
+    SetPiece,
     ShotObject,
+    StoredRecording,
     foreseen_needs,
     frames_of,
 )
 from .. import data
 from ..animation.keyed_muscles import read_keyed_strengths
 from ..animation.keyed_physics import has_keyed_scale, may_deform, read_changes, read_constraint
+from ..animation.keys import fingerprint
 from ..animation.proxy import proxies_off
 from ..animation.sampling import evaluations, may_move, sample_bones, sample_clip, sample_objects
 from ..blender.collision_shapes import source_mesh
@@ -51,6 +55,7 @@ from ..rig.survey import survey
 from .colliders import Colliders
 from .deforming import read_bodies
 from .environment import read_environment
+from .recorded.reading import entries, joined, read_ragdoll_edits, read_set
 
 FLOOR_REACH = 1000.0  # m: the floor has no edges
 
@@ -80,6 +85,12 @@ class BlenderReader(SceneReader):
                 name: read_keyed_strengths(scene, self.owners[name], frames, self.reads)
                 for name in self._characters
             },
+            tuple(
+                StoredRecording(
+                    each.object and self.describe(each.object), each.debris, read_motion(each.motion)
+                )
+                for each in entries(scene)
+            ),
         )
         records.answers.update((need, self.read(need)) for need in dict.fromkeys(foreseen_needs(records)))
         return records
@@ -261,6 +272,19 @@ class BlenderReader(SceneReader):
                 gripping.add(bone)
         connected = tuple(bone.bone.use_connect for bone in armature.pose.bones)
         return FinishingFacts(figure, connected, frozenset(gripping), frozenset(dropping))
+
+    def set_pieces(self, start: int, frames: range) -> list[SetPiece]:
+        found = read_set(self._scene, start, frames, self.reads).items()
+        return [
+            SetPiece(self.describe(item), *read, tuple(map(self.describe, joined(item))))
+            for item, read in found
+        ]
+
+    def ragdoll_edits(self, name: str, frames: range) -> dict[str, Array]:
+        return read_ragdoll_edits(self.owners[name], frames)
+
+    def action_keys(self, action: str) -> str:
+        return fingerprint(bpy.data.actions[action])
 
 
 @contextmanager

@@ -39,12 +39,16 @@ PER_FRAME = (SceneReader.bones.__name__, SceneReader.matrices.__name__)
 
 Answer = TypeVar("Answer")
 ReadMore = Callable[[Need], Any]
+WithRecording = Callable[[str, RagdollBinding, Animation], Animation]
 
 
 class SceneContext:
-    def __init__(self, records: SceneRecords, solver: Solver, read_more: ReadMore) -> None:
+    def __init__(
+        self, records: SceneRecords, solver: Solver, read_more: ReadMore, with_recording: WithRecording
+    ) -> None:
         """`read_more` is asked for whatever the records lack, and its answers are added to them."""
         self.records, self._read_more = records, read_more
+        self._with_recording = with_recording
         self.scenario, self.objects = records.scenario, records.owners
         self.characters = {character.name: character for character in self.scenario.characters}
         self.names = {item: name for name, item in self.objects.items()}
@@ -121,7 +125,7 @@ class SceneContext:
             self.timelines[name] = None
             if self.objects[name].has_ragdoll:
                 binding, self.scheduler.ragdoll_changes[name] = self.read(SceneReader.ragdoll, name)
-                animation = self._with_limp_limbs(name, binding)
+                animation = self._with_recording(name, binding, self._with_limp_limbs(name, binding))
                 terrain = partial(self._terrain, name, binding.bodies[0])
                 self.timelines[name] = PoseTimeline(
                     name, binding, animation, self.scheduler, self.clock.first_frame, terrain

@@ -1,6 +1,7 @@
 """Solves a shot: runs the rules, works out all motion, and gives the result as a plain record."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,12 +10,14 @@ from ...core.dynamics.job import Solver
 from ...core.math.vectors import Array
 from ...core.posing.pose_track import PoseTrack
 from ...core.rules import History, cues
+from ...core.saved.recorded import Finding
 from ...core.shot.records import SceneRecords, ShotObject
 from ..effects.face_keys import DyingFace
 from .event_dispatch import EventDispatcher
 from .fall_paths import FallPath, fall_paths
 from .finishing import dying_faces, finish
 from .hit_geometry import HitGeometry
+from .recorded.playing import Recordings
 from .scene_context import ReadMore, SceneContext
 from .scene_queries import ShotQueries
 from .takes import DirectedFall
@@ -41,20 +44,37 @@ class Solution:
     falls: tuple[FallPath, ...]
     directed: tuple[DirectedFall, ...]  # the takes and locks of the characters that are not baked
     warnings: tuple[str, ...]
+    recordings: list[Finding]
 
 
 def solve(records: SceneRecords, solver: Solver, read_more: ReadMore) -> tuple[Solution, EventDispatcher]:
     """Raises `InputError`. The dispatcher has every body's motion, for those who need more than poses."""
-    context = SceneContext(records, solver, read_more)
-    dispatcher = EventDispatcher(context)
-    history = rules.simulate(records.scenario, ShotQueries(dispatcher))
-    dispatcher.follow(history)
-    dispatcher.takes.finish(history)
-    pose_tracks = finish(context, history, dispatcher.pose_tracks())
+    recordings, is_open = Recordings(records), True
+    while is_open:
+        scenario = recordings.scenario()
+        context = SceneContext(replace(records, scenario=scenario), solver, read_more, recordings.animation)
+        dispatcher = EventDispatcher(context, recordings)
+        history = rules.simulate(scenario, ShotQueries(dispatcher))
+        dispatcher.follow(history)
+        recordings.advance(context, math.inf)
+        dispatcher.takes.finish(history)
+        plain = dispatcher.pose_tracks()
+        is_open = recordings.review(context, history)
+    history, directed = replace(history, scenario=records.scenario), dispatcher.takes.falls
+    unfinished = {item: each for item, each in plain.items() if recordings.needs_finishing(item)}
+    pose_tracks = recordings.tracks(context, directed, plain, finish(context, history, unfinished))
+    recordings.hide_locks(context, directed)
     effects = _place_effects(dispatcher, history, pose_tracks)
     falls = tuple(fall_paths(context, history, pose_tracks))
-    warnings = (*history.warnings, *context.warnings, *dict.fromkeys(unfollowed_warnings(context)))
-    return Solution(history, pose_tracks, effects, falls, tuple(dispatcher.takes.falls), warnings), dispatcher
+    warnings = (
+        *recordings.notices(pose_tracks),
+        *history.warnings,
+        *context.warnings,
+        *dict.fromkeys(unfollowed_warnings(context)),
+    )
+    return Solution(
+        history, pose_tracks, effects, falls, tuple(directed), warnings, recordings.findings()
+    ), dispatcher
 
 
 def _place_effects(

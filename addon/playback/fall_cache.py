@@ -6,10 +6,9 @@ from functools import partial
 
 from bpy.types import Scene
 
-from ...core.dynamics.job import SOLVER_VERSION, SimJob, SimResult
-from ...core.saved import storage
-from ...core.saved.cache import CachedSolver, ResultCache, SavedResult
-from ...core.saved.release_1 import FirstReleaseFalls
+from ...core.dynamics.job import SimJob, SimResult
+from ...core.saved.cache import CachedSolver, ResultCache, SavedResult, pack_results, unpack_results
+from .. import data
 from ..physics import simulate as simulate_job
 from ..workers.pool import workers
 
@@ -56,10 +55,8 @@ class FileFalls:
     def solver(self, scene: Scene, simulate: Callable[[SimJob], SimResult]) -> CachedSolver:
         """Return a solver for one pass over the shot, which knows the falls saved with the scene."""
         together = partial(workers.map, here=simulate, there=lambda job: (simulate_job, job))
-        found = storage.unpack(scene[SAVED]) if scene.get(SAVED) else []
+        found = unpack_results(scene[SAVED]) if scene.get(SAVED) else []
         drop_packed(scene)
-        if isinstance(found, FirstReleaseFalls):
-            return CachedSolver(self._cache, together, adopting=found)
         for result in found:
             self._cache.add(result)
         self._to_save.setdefault(scene.session_uid, []).extend(found)
@@ -71,23 +68,18 @@ class FileFalls:
     def keep(self, scene: Scene, used: list[SavedResult], baked: Collection[str]) -> None:
         """Note what to save. A baked character keeps its fall too, for when it goes back to live."""
         earlier = self._to_save.get(scene.session_uid, []) if baked else []
-        # Its fall may start from how props had settled, which another solver would not give again.
-        waiting = [
-            each
-            for each in earlier
-            if any(name in baked for name in each.names) or (not each.names and each.version < SOLVER_VERSION)
-        ]
+        waiting = [each for each in earlier if any(name in baked for name in each.names)]
         self._to_save[scene.session_uid] = list(dict.fromkeys([*used, *waiting]))
         self._learned = []
 
     def note_older(self, names: Iterable[str]) -> None:
-        """Note characters whose approved fall came from an older solver, and was not saved with the file."""
-        self._cache.older_names.update(names)
+        pass
 
     def pack(self, scene: Scene) -> None:
         """Put the falls where saving the scene writes them."""
-        if results := self._to_save.get(scene.session_uid):
-            scene[SAVED] = storage.pack(results)
+        if (results := self._to_save.get(scene.session_uid)) and not data.is_newer(scene):
+            data.prepare_write(scene)  # which notes the release that solved them
+            scene[SAVED] = pack_results(results)
 
     def after_save(self, scene: Scene) -> None:
         if self._to_save.get(scene.session_uid):
@@ -95,10 +87,6 @@ class FileFalls:
 
 
 file_falls = FileFalls()
-
-
-def is_from_first_release(scene: Scene) -> bool:
-    return bool(scene.get(SAVED)) and isinstance(storage.unpack(scene[SAVED]), FirstReleaseFalls)
 
 
 def drop_packed(scene: Scene) -> None:

@@ -13,7 +13,7 @@ from ..animation.proxy_constraints import reset_driven_values
 from ..blender import undo
 from ..blender.progress import passing_on_interrupts
 from ..effects import hiding
-from . import edits, fall_cache, jobs
+from . import edits, fall_cache, jobs, migration
 from .background import background
 from .catching_up import catch_up
 from .session import (
@@ -28,6 +28,7 @@ from .session import (
     notice_edits,
     on_invalidate,
     session,
+    working,
 )
 
 PAUSE = 0.15  # Seconds to wait after an edit, so that a drag is not simulated at every mouse move.
@@ -108,6 +109,7 @@ def before_save(*_: Any) -> None:
             if _may_write() and not is_idle(scene):
                 keep_current(scene)
             fall_cache.file_falls.pack(scene)
+            data.pack_locks(scene)
     for item in bpy.data.objects:
         if item.override_library and not item.library:
             hiding.reset_driven_values(item)
@@ -120,6 +122,7 @@ def before_save(*_: Any) -> None:
 def after_save(*_: Any) -> None:
     for scene in bpy.data.scenes:
         fall_cache.file_falls.after_save(scene)
+        data.drop_packed_locks(scene)
 
 
 def before_load(*_: Any) -> None:
@@ -130,15 +133,21 @@ def after_load(*_: Any) -> None:
     undo.forget_steps()
     for scene in bpy.data.scenes:
         session(scene).opened_range = scene.frame_start, scene.frame_end
+        migration.forget_edited(scene)
+        data.drop_packed_locks(scene)
     after_undo()
-    _adopt_old_falls()
+    _migrate_scenes()
 
 
-def _adopt_old_falls() -> None:
-    """Falls saved by release 0.1.0 can be recognised only in the shot as it was saved, before any edit."""
-    for scene in sorted(getattr(bpy.data, "scenes", ()), key=lambda scene: scene == bpy.context.scene):
-        if not scene.library and fall_cache.is_from_first_release(scene):
-            keep_current(scene)
+def _migrate_scenes() -> None:
+    """Another release's falls are recorded as the file has them, and planned before they can be edited."""
+    scenes = sorted(getattr(bpy.data, "scenes", ()), key=lambda scene: scene == bpy.context.scene)
+    older = [scene for scene in scenes if not scene.library and migration.is_from_another_release(scene)]
+    for scene in older:  # Scenes may share a character, whose proxy each plan changes.
+        with working(scene):
+            migration.migrate(scene)
+    for scene in older:
+        keep_current(scene)
 
 
 def after_undo(*_: Any) -> None:
@@ -158,7 +167,7 @@ def _catch_up() -> float | None:
     dragging = any(name.startswith("TRANSFORM_") for name in _modal_operators())
     if dragging or not _may_write():
         return PAUSE
-    _adopt_old_falls()  # Blender hides the file's data from an add-on while it is being enabled.
+    _migrate_scenes()  # Blender hides the file's data from an add-on while it is being enabled.
     is_solving = False
     for window in sorted(windows, key=lambda window: window == bpy.context.window):
         is_solving = is_solving or catch_up(window.scene)
@@ -201,7 +210,7 @@ def register() -> None:
         callbacks.insert(0, handlers.persistent(callback))
     on_invalidate.append(_schedule)
     jobs.register()
-    _adopt_old_falls()
+    _migrate_scenes()
     _schedule()
 
 

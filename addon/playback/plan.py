@@ -17,11 +17,13 @@ from ..pipeline.environment import environment_warnings
 from ..pipeline.event_dispatch import EventDispatcher
 from ..pipeline.fall_paths import FallPath
 from ..pipeline.reader import BlenderReader, reading
+from ..pipeline.recorded.reading import store
 from ..pipeline.solve import Solution, solve
 from ..pipeline.takes import DirectedFall
 from ..rig.floor import floor_warnings
 from .background import background
 from .fall_cache import file_falls
+from .migration import migrate
 from .repair import cautions, repair_scene
 
 
@@ -35,13 +37,6 @@ class Plan:
     reads: frozenset[int]  # the `session_uid` of every data-block that it was sampled from
     falls: tuple[FallPath, ...] = ()
     directed: tuple[DirectedFall, ...] = ()  # the takes and locks of the characters that are not baked
-
-
-def _renewal_notice(name: str) -> str:
-    return (
-        f"An edit changed the saved fall of {name}, and a newer solver made the new one, so it may differ "
-        "by more than the edit alone would explain. Undo the edit to get the saved fall back."
-    )
 
 
 @dataclass(frozen=True)
@@ -60,13 +55,15 @@ def planned(scene: Scene) -> Iterator[SolvedShot]:
     Inside the block, sampling gives the artist's own animation.
     """
     background.wait()
+    migrate(scene)
+    data.adopt_locks(scene)
     repair_scene(scene)
     with reading(scene, data.read_scene(scene), set()) as reader:
         solver = file_falls.solver(scene, physics.simulate)
         with kicks_off(scene):
             solution, dispatcher = solve(reader.records(), solver, reader.read)
         file_falls.keep(scene, solver.used, {name for name, item in reader.owners.items() if is_baked(item)})
-        plan, pose_tracks = apply(scene, reader, solution, list(map(_renewal_notice, solver.renewed())))
+        plan, pose_tracks = apply(scene, reader, solution)
         yield SolvedShot(plan, dispatcher, pose_tracks)
 
 
@@ -77,12 +74,11 @@ def rehearsed(scene: Scene, scenario: Scenario) -> Iterator[EventDispatcher]:
         yield solve(reader.records(), file_falls.solver(scene, physics.simulate), reader.read)[1]
 
 
-def apply(
-    scene: Scene, reader: BlenderReader, solution: Solution, notices: list[str]
-) -> tuple[Plan, dict[Object, PoseTrack]]:
+def apply(scene: Scene, reader: BlenderReader, solution: Solution) -> tuple[Plan, dict[Object, PoseTrack]]:
     """Write the effects to the scene. Return the plan, and the pose tracks with those of the debris."""
+    store(scene, solution.recordings)
     pose_tracks = {reader.find(item): track for item, track in solution.pose_tracks.items()}
-    warnings = [*notices, *solution.warnings]
+    warnings = list(solution.warnings)
     # What a newer release has set up is not read, so its effects would be removed as unused.
     if not any(map(data.is_newer, (scene, *scene.objects))):
         debris, more = apply_effects(scene, reader, solution)

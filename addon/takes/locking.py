@@ -5,6 +5,7 @@ from bpy.types import Object, Scene
 
 from ...core.errors import InputError
 from ...core.model import LockFall
+from ...core.saved.skeleton import RecordedSkeleton
 from ...core.takes.continuing import progression_of
 from ...core.takes.recording import Recording, read_recording
 from .. import data
@@ -62,5 +63,5 @@ def _lock_of(scene: Scene, plan: Plan, fall: DirectedFall, until: int | None) ->
         earlier = read_recording(fall.lock.motion) if fall.lock and not there.moves else None
         before = timeline.bones(first - 1)
     progression = earlier.progression if earlier else progression_of(timeline.scheduler, there, first, kept)
-    recording = Recording.of(timeline.binding.bone_names, before, np.array(bones), progression)
+    recording = Recording.of(RecordedSkeleton.of(timeline.binding), before, np.array(bones), progression)
     return LockFall(target=fall.name, frame=first, until=until, motion=recording.as_text())

@@ -1,11 +1,7 @@
-"""Recognises the artist's inputs again, even where another machine has rounded their numbers differently.
-
-Fields are known by name and are left out while they have their default, so a later release can add settings
-without losing the falls that were saved before. Renaming a field of an input record does lose them.
-"""
+"""Recognises the artist's inputs again, even where another machine has rounded their numbers differently."""
 
 import hashlib
-from dataclasses import MISSING, dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from enum import Enum
 from functools import cache, cached_property, lru_cache
 from typing import Any
@@ -70,17 +66,10 @@ def _squashed(number: float) -> float:
 
 
 @cache
-def _fields_of(record_type: type) -> tuple[tuple[str, Any, bool], ...]:
-    """The name and default of each field that counts, and whether it has a row per frame."""
-    return tuple(
-        (
-            field.name,
-            field.default if field.default_factory is MISSING else field.default_factory(),
-            bool(field.metadata.get("per_frame")),
-        )
-        for field in sorted(fields(record_type), key=lambda field: field.name)
-        if not field.metadata.get("derived")
-    )
+def _fields_of(record_type: type) -> tuple[tuple[str, bool], ...]:
+    """The name of each field that counts, and whether it has a row per frame."""
+    counted = (field for field in fields(record_type) if not field.metadata.get("derived"))
+    return tuple((field.name, bool(field.metadata.get("per_frame"))) for field in counted)
 
 
 class _Parts:
@@ -129,12 +118,9 @@ class _Parts:
 
     def add_record(self, record: Any) -> None:
         kind: type = type(record)
-        for name, default, is_per_frame in _fields_of(kind):
+        for name, is_per_frame in _fields_of(kind):
             value = getattr(record, name)
-            if type(value) is type(default) and not isinstance(value, np.ndarray) and value == default:
-                continue
-            self.words.append(repr(name))
-            if is_per_frame:
+            if is_per_frame and value is not None:
                 self.words.append(repr(value.shape[1:]))
                 # Frame lengths are small numbers, in which a small change matters.
                 self.series.append(sums(value.reshape(len(value), -1)) * (100 if value.ndim == 1 else 1))

@@ -1,62 +1,61 @@
-"""Saved results as text, which a Blender custom property can hold."""
+"""Records of arrays as text, which a Blender property can hold."""
 
 import base64
 import io
 import json
 import zipfile
 import zlib
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 import numpy as np
 
-from ..math.vectors import Array
-from .cache import SavedResult
-from .fingerprint import Fingerprint
-from .release_1 import FirstReleaseFalls
+T = TypeVar("T")
 
 INDEX = "index"
+ARRAY = "array"
 
 
-def pack(results: Iterable[SavedResult]) -> str:
-    """A zip file of arrays in base 64. One of the arrays is a JSON index of the others."""
+def pack(value: object) -> str:
+    """A zip file of arrays in base 64. One of them is the rest of the value, as JSON."""
     arrays: dict[str, Any] = {}
 
-    def plain(value: Any) -> Any:
-        if isinstance(value, np.ndarray):
-            arrays[str(len(arrays))] = value
-            return str(len(arrays) - 1)
-        return vars(value)
+    def plain(part: Any) -> Any:
+        if isinstance(part, np.ndarray):
+            arrays[str(len(arrays))] = part
+            return {ARRAY: str(len(arrays) - 1)}
+        if isinstance(part, np.generic):
+            return part.item()
+        return {name: getattr(part, name) for name in part.__dataclass_fields__}
 
-    index = json.dumps(list(dict.fromkeys(results)), default=plain)
+    index = json.dumps(value, default=plain)
+    return pack_arrays({**arrays, INDEX: np.array(index.encode())})
+
+
+def unpack(text: str, build: Callable[[Any], T]) -> T | None:
+    """`build` gets the packed value with dictionaries for its records. None where the text is damaged."""
+
+    def from_arrays(arrays: dict[str, Any]) -> T:
+        index = arrays[INDEX].item()
+        return build(json.loads(index, object_hook=lambda it: arrays[it[ARRAY]] if ARRAY in it else it))
+
+    return unpack_arrays(text, from_arrays)
+
+
+def pack_arrays(arrays: Mapping[str, Any]) -> str:
     stream = io.BytesIO()
-    np.savez_compressed(stream, **arrays, **{INDEX: np.array(index.encode())})  # type: ignore[arg-type, unused-ignore]
+    with zipfile.ZipFile(stream, "w") as archive:
+        for name, value in arrays.items():
+            content = io.BytesIO()
+            np.save(content, value)
+            # With no date in it, the same arrays always give the same text.
+            archive.writestr(zipfile.ZipInfo(f"{name}.npy"), content.getvalue(), zipfile.ZIP_DEFLATED)
     return base64.b64encode(stream.getvalue()).decode()
 
 
-def unpack(text: str) -> list[SavedResult] | FirstReleaseFalls:
-    """Gives no results where the text is damaged, so that they are solved again."""
+def unpack_arrays(text: str, build: Callable[[dict[str, Any]], T]) -> T | None:
     try:
         with np.load(io.BytesIO(base64.b64decode(text)), allow_pickle=False) as stored:
-            arrays = {name: stored[name] for name in stored.files}
-        if INDEX not in arrays:
-            return FirstReleaseFalls(arrays)
-        return [_result(entry, arrays) for entry in json.loads(arrays[INDEX].item())]
+            return build(dict(stored))
     except (ValueError, TypeError, KeyError, OSError, EOFError, zipfile.BadZipFile, zlib.error):
-        return []
-
-
-def _result(entry: dict[str, Any], arrays: dict[str, Array]) -> SavedResult:
-    def fingerprint(table: dict[str, str]) -> Fingerprint:
-        return Fingerprint(table["form"], arrays[table["numbers"]], arrays[table["per_frame"]])
-
-    return SavedResult(
-        version=entry["version"],
-        names=tuple(entry["names"]),
-        inputs=fingerprint(entry["inputs"]),
-        obstacles=tuple(map(fingerprint, entry["obstacles"])),
-        met=tuple(entry["met"]),
-        frames=entry["frames"],
-        tracks=[arrays[name] for name in entry["tracks"]],
-        memories=[arrays[name] for name in entry["memories"]],
-    )
+        return None

@@ -36,6 +36,11 @@ def parse_scenario(table: Mapping[str, Any], base_dir: str | os.PathLike[str] = 
     return scenario
 
 
+def parse_event(table: Mapping[str, Any]) -> Event:
+    event: Event = _record(Event, table, "event", Path())
+    return event
+
+
 def _record(record_type: type[Record], table: Any, where: str, base: Path) -> Any:
     if record_type.shorthand and not isinstance(table, Mapping):
         table = {record_type.shorthand: table}

@@ -14,6 +14,7 @@ from ..math.vectors import Array
 from ..model import Damage, Explosion, Kill, Knockdown, MuscleGroup, Scenario, Shot
 from ..posing.pose_track import PoseTrack
 from ..rules import Clock
+from ..saved.recorded import RecordedMotion
 
 Arguments = ParamSpec("Arguments")
 
@@ -111,6 +112,25 @@ class FinishingFacts:
     dropping: frozenset[str]
 
 
+@dataclass(frozen=True, eq=False)
+class StoredRecording:
+    """The motion that another release gave an object, or a piece of debris."""
+
+    item: ShotObject | None
+    debris: str  # the key of its effect, and the name of what it is a copy of
+    motion: RecordedMotion | None  # None where it could not be kept
+
+
+@dataclass(frozen=True, eq=False)
+class SetPiece:
+    """A rigid body, a constraint or a force field, as far as it decides whether recorded motion is edited."""
+
+    item: ShotObject
+    summed: Array
+    boxes: Array | None  # (frames, 1, 2, 3); None where it reaches everywhere
+    ends: tuple[ShotObject, ...]  # of a constraint, with a character in place of its ragdoll's body
+
+
 class SceneReader(Protocol):
     """All that can be read from a scene. Motion is that of the artist's animation alone, in world space."""
 
@@ -162,6 +182,15 @@ class SceneReader(Protocol):
 
     def finishing(self, name: str) -> FinishingFacts: ...
 
+    def set_pieces(self, start: int, frames: range) -> list[SetPiece]:
+        """Whatever physics moves is read on the frame `start` alone."""
+
+    def ragdoll_edits(self, name: str, frames: range) -> dict[str, Array]:
+        """By bone: the artist's edits of its body and its joint, summed."""
+
+    def action_keys(self, action: str) -> str:
+        """A hash of them."""
+
 
 @dataclass(frozen=True)
 class Need:
@@ -188,6 +217,7 @@ class SceneRecords:
     owners: dict[str, ShotObject]
     environment: Environment
     keyed_strengths: dict[str, dict[MuscleGroup, list[float]]]  # by character, on each of the frames
+    recordings: tuple[StoredRecording, ...]
     answers: dict[Need, Any] = field(default_factory=dict)
 
 

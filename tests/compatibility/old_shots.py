@@ -1,4 +1,4 @@
-"""Run by release 0.1.0 in its own process: saves one shot, and what it shows on every frame.
+"""Run by an earlier release in its own process: saves one shot, and what it shows on every frame.
 
 Usage: old_shots.py FOLDER SHOT [RIG_FILE]. It uses only the public API, which every release keeps.
 """
@@ -54,7 +54,53 @@ SHOTS = {
         "event": [hit("kill", 3), event("state", 8, state="Limp", value=True)],
     },
     "stepped": {"character": [{"action": "Walk"}], "event": [hit("kill", 10)]},
+    "survivor": {"character": [{"action": "Walk"}], "event": [hit("knockdown", 3), event("get_up", 20)]},
+    "cut_off": {
+        "object": [block("Crate", [0.4] * 3, [0, 0.6, 0.2], mass=2)],
+        "event": [hit("kill", LAST_FRAME - 4, impulse=200)],
+    },
+    "respawn": {
+        "character": [{"action": "Walk", "respawn": {"min_delay": 1, "max_delay": 1}}],
+        "event": [hit("kill", 5)],
+    },
+    "shot": {
+        "character": [{}, {"name": "B", "location": [3, 0, 0]}],
+        "event": [
+            {"type": "shot", "frame": 4, "position": [0, -4, 1.3], "direction": [0, 1, 0], "amount": 200},
+            {"type": "explosion", "frame": 8, "position": [3, -1, 0.3], "radius": 2.5, "amount": 900},
+        ],
+    },
+    "debris": {
+        "prop": [{"name": "Box", "location": [2, 0, 0], "health": {"aftermath": {"spawn": ["Bits"]}}}],
+        "object": [{"name": "Bits", "size": [0.5] * 3, "pieces": 2, "mass": 4, "location": [9, 9, 9]}],
+        "event": [event("kill", 4, "Box"), hit("kill", 3)],
+    },
 }
+ACTED = {"behavior": {"stagger": True, "brace": True, "clutch": True}, "finishing": {"enabled": True}}
+DIRECTED_SHOTS = {
+    "acted": {"character": [ACTED | {"action": "Walk"}], "event": WOUNDED},
+    "stumble": {"character": [ACTED | {"action": "Walk"}], "event": [hit("stagger", 5)]},
+    "locked": {"character": [ACTED], "event": [hit("kill", 3), event("lock_fall", 3)]},
+    "take": {
+        "character": [ACTED],
+        "event": [
+            hit("kill", 3),
+            event("lock_fall", 3, until=12),
+            event("choose_take", 12, number=2, from_here=True),
+        ],
+    },
+    "mark": {"character": [ACTED], "event": [hit("kill", 3), event("land", 3, position=[0.3, 1, 0])]},
+    "grabbed": {
+        "object": [{"name": "Hook", "size": [0.1] * 3, "location": [0.4, 0.3, 1.6]}],
+        "event": [
+            hit("kill", 3),
+            event("grab", 6, hitbox="hand.L", object="Hook"),
+            event("release", 30, hitbox="hand.L"),
+        ],
+    },
+    "muscles": {"character": [{"action": "Walk"}], "event": [hit("kill", 25)]},
+}
+"""Those that need release 0.2.0."""
 
 
 def shown(scene):
@@ -65,12 +111,14 @@ def shown(scene):
         scene.frame_set(frame)
         for item in items:
             bones = [bone.matrix for bone in item.pose.bones] if item.pose else [np.eye(4)]
-            found[item.name].append(np.array(item.matrix_world) @ np.array(bones))
+            # Blender does not update the matrix of a hidden object.
+            found[item.name].append(np.array(item.matrix_world) @ np.array(bones) * (not item.hide_viewport))
     return {name: np.array(track) for name, track in found.items()}
 
 
 def _is_watched(item):
-    return item.name in ("A", "B", "C", "Gun") or item.name.startswith("Crate")
+    is_debris = item.name.startswith("Bits Piece") and item.name.endswith("Copy")
+    return item.name in ("A", "B", "C", "Gun") or item.name.startswith("Crate") or is_debris
 
 
 def _animate(shot, objects):
@@ -79,6 +127,10 @@ def _animate(shot, objects):
         for frame, y in ((1, 2.0), (50, -1.0)):
             objects["Ram"].location.y = y
             objects["Ram"].keyframe_insert("location", frame=frame)
+    elif shot == "muscles":
+        for frame, strength in ((4, 1.0), (10, 0.0)):
+            objects["A"].deadweight.muscles.left_arm = strength
+            objects["A"].keyframe_insert("deadweight.muscles.left_arm", frame=frame)
     elif shot == "stepped":
         action = objects["A"].animation_data.action
         layered = getattr(action, "layers", None)
@@ -91,7 +143,7 @@ def save(folder, shot, rig=None):
 
     from deadweight import api
 
-    tables = dict(SHOTS[shot])
+    tables = dict((SHOTS | DIRECTED_SHOTS)[shot])
     source = {"file": rig} if rig else {}
     tables["character"] = [{"name": "A"} | source | each for each in tables.get("character", [{}])]
     for name, item in api.build({"frames": [1, LAST_FRAME], **tables}).items():

@@ -18,12 +18,13 @@ from deadweight import api
 from deadweight.addon import data, physics, playback
 from deadweight.addon.animation.proxy import proxy_of
 from deadweight.addon.blender.compat import active_fcurves
-from deadweight.core.saved import cache as result_cache
-from tests import shots
+from deadweight.addon.playback import migration
+from deadweight.core.model import Shot
+from tests import rig_edits, shots
 from tests.compatibility import old_shots
 
 HERE = Path(__file__).parent
-FIRST_RELEASE = "28b2f52"
+RELEASES = {"0.1.0": "28b2f52", "0.2.0": "93707b3"}
 NOTICE = "a newer solver made the new one"
 SOLVE = """
 import os, pickle, sys, bpy
@@ -36,22 +37,26 @@ os._exit(0)
 
 @pytest.fixture(scope="module")
 def old_file(tmp_path_factory):
-    """Has the real release 0.1.0 save a shot. Gives the file, and what that release showed."""
-    command = ["git", "-C", HERE.parent.parent, "archive", "--prefix=deadweight/", FIRST_RELEASE]
-    try:
-        archive = subprocess.run(command, check=True, capture_output=True).stdout
-    except (OSError, subprocess.CalledProcessError):
-        pytest.skip("needs the git history, from which release 0.1.0 is unpacked")
-    release = tmp_path_factory.mktemp("release")
-    with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
-        tar.extractall(release, filter="data")
+    """Has a real release save a shot. Gives the file, and what that release showed."""
 
     @cache
-    def saved(*shot):
-        folder = tmp_path_factory.mktemp("shot")
-        environment = os.environ | {"PYTHONPATH": str(release)}
+    def unpacked(release):
+        command = ["git", "-C", HERE.parent.parent, "archive", "--prefix=deadweight/", RELEASES[release]]
+        try:
+            archive = subprocess.run(command, check=True, capture_output=True).stdout
+        except (OSError, subprocess.CalledProcessError):
+            pytest.skip("needs the git history, from which the releases are unpacked")
+        folder = tmp_path_factory.mktemp("release")
+        with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
+            tar.extractall(folder, filter="data")
+        return folder
+
+    @cache
+    def saved(*shot, release="0.2.0"):
+        folder, source = tmp_path_factory.mktemp("shot"), unpacked(release)
+        environment = os.environ | {"PYTHONPATH": str(source)}
         command = [sys.executable, HERE / "old_shots.py", folder, *shot]
-        subprocess.run(command, check=True, timeout=600, env=environment, cwd=release)
+        subprocess.run(command, check=True, timeout=600, env=environment, cwd=source)
         return folder / "old.blend", dict(np.load(folder / "shown.npz"))
 
     return saved
@@ -67,9 +72,9 @@ def reopened(folder):
     return opened(folder / "again.blend")
 
 
-def off_by(approved, *names):
+def off_by(approved, *names, frames=slice(None)):
     now = old_shots.shown(bpy.context.scene)
-    return max(shots.apart(approved[name], now[name]) for name in names or approved)
+    return max(shots.apart(approved[name][frames], now[name][frames]) for name in names or approved)
 
 
 def notices():
@@ -77,7 +82,7 @@ def notices():
 
 
 def check_life(path, approved, folder):
-    opened(path)
+    opened(path).frame_end += 20
     assert off_by(approved) < shots.MM
     scene = reopened(folder)
     assert off_by(approved) < shots.MM
@@ -86,31 +91,41 @@ def check_life(path, approved, folder):
     api.unbake(reopened(folder))
     assert off_by(approved) < shots.MM
     assert notices() == []
+    api.unbake(opened(path.with_name("baked.blend")))
+    assert off_by(approved) < shots.MM
+    assert notices() == []
 
 
-QUICK = ("flinch", "crates")
+QUICK = [("0.1.0", "crates"), ("0.2.0", "acted")]
+SLOW = [
+    *(("0.1.0", each) for each in ("get_up", "pile", "corpse", "dropped", "moving", "tone", "stepped")),
+    *(
+        ("0.2.0", each)
+        for each in ("respawn", "shot", "debris", *old_shots.DIRECTED_SHOTS)
+        if each != "acted"
+    ),
+]
 
 
 @pytest.mark.parametrize(
-    "shot", [pytest.param(each, marks=() if each in QUICK else pytest.mark.slow) for each in old_shots.SHOTS]
+    ("release", "shot"), [*QUICK, *(pytest.param(*each, marks=pytest.mark.slow) for each in SLOW)]
 )
-def test_an_old_fall_survives_saving_baking_and_going_back_to_live(scene, old_file, tmp_path, shot):
-    check_life(*old_file(shot), tmp_path)
+def test_an_old_fall_survives_saving_baking_and_going_back_to_live(scene, old_file, tmp_path, release, shot):
+    check_life(*old_file(shot, release=release), tmp_path)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("rig", "shot"),
+    ("release", "rig", "shot"),
     [
-        ("cesium_man.glb", "get_up"),
-        ("kaykit_knight.glb", "flinch"),
-        ("rocketbox_male.fbx", "corpse"),
-        ("m2m_horse.glb", "flinch"),
-        ("m2m_control_rig.blend", "flinch"),
+        ("0.1.0", "cesium_man.glb", "get_up"),
+        ("0.1.0", "m2m_horse.glb", "flinch"),
+        ("0.2.0", "rocketbox_male.fbx", "locked"),
+        ("0.2.0", "m2m_control_rig.blend", "flinch"),
     ],
 )
-def test_an_old_fall_of_a_real_rig_survives_too(scene, old_file, shared, tmp_path, rig, shot):
-    check_life(*old_file(shot, str(shared / "rigs" / rig)), tmp_path)
+def test_an_old_fall_of_a_real_rig_survives_too(scene, old_file, shared, tmp_path, release, rig, shot):
+    check_life(*old_file(shot, str(shared / "rigs" / rig), release=release), tmp_path)
 
 
 def test_an_old_fall_survives_edits_that_do_not_touch_it(scene, old_file):
@@ -126,23 +141,154 @@ def test_an_old_fall_survives_edits_that_do_not_touch_it(scene, old_file):
     assert ["fall of B" in each for each in notices()] == [True]
 
 
-def test_an_edit_gives_a_new_fall_with_a_notice_and_undoing_it_brings_the_old_one_back(scene, old_file):
-    path, approved = old_file("flinch")
-    death = data.scene_data(opened(path)).events[1].details
-    death.impulse += 1
-    assert off_by(approved) > 10 * shots.MM
+def death(scene):
+    return next(each for each in data.scene_data(scene).events if each.type == "kill").details
+
+
+def body(part):
+    return bpy.data.objects[f"A {part} Body"]
+
+
+def change(holder, name, by):
+    setattr(holder, name, getattr(holder, name) + by)
+
+
+EDITS = {
+    "hit": lambda scene, by: change(death(scene), "impulse", by),
+    "setting": lambda _, by: change(data.owner_data(bpy.data.objects["A"]).ragdoll, "tone", by / 10),
+    "place": lambda _, by: change(bpy.data.objects["A"].delta_location, "x", by / 20),
+    "body": lambda _, by: change(body("head").rigid_body, "mass", by),
+    "gravity": lambda scene, by: change(scene.gravity, "z", by),
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_an_edit_gives_a_new_fall_with_a_notice_and_undoing_it_brings_the_old_one_back(scene, old_file, edit):
+    path, approved = old_file("acted")
+    scene = opened(path)
+    EDITS[edit](scene, 1)
     assert len(notices()) == 1
-    death.impulse -= 1
+    assert off_by(approved) > 10 * shots.MM
+    EDITS[edit](scene, -1)
+    assert notices() == []
     assert off_by(approved) < shots.MM
+
+
+def test_the_notice_is_gone_once_the_new_fall_has_been_saved(scene, old_file, tmp_path):
+    scene = opened(old_file("acted")[0])
+    death(scene).impulse += 1
+    new = old_shots.shown(scene)
+    reopened(tmp_path)
+    assert off_by(new) < shots.MM
     assert notices() == []
 
 
-def test_an_old_fall_that_is_locked_survives_an_edit_of_its_hit(scene, old_file):
-    path, approved = old_file("flinch")
+def test_an_old_fall_survives_a_range_that_is_trimmed_and_restored(scene, old_file, tmp_path):
+    path, approved = old_file("acted")
     scene = opened(path)
-    api.lock_fall(scene, bpy.data.objects["A"])
-    data.scene_data(scene).events[1].details.impulse += 30
+    scene.frame_start, scene.frame_end = 10, 20
+    assert off_by(approved, frames=slice(9, 20)) < shots.MM
+    scene = reopened(tmp_path)
+    scene.frame_start, scene.frame_end = 1, old_shots.LAST_FRAME
     assert off_by(approved) < shots.MM
+
+
+def test_an_old_fall_survives_edits_of_the_rig(scene, old_file):
+    scene = opened(old_file("acted")[0])
+    armature = bpy.data.objects["A"]
+    before = rig_edits.skin(scene, armature, [5, 20, 60])
+    rig_edits.everything(scene, armature)
+    assert np.abs(rig_edits.skin(scene, armature, [5, 20, 60]) - before).max() < shots.MM
+    assert notices() == []
+
+
+@pytest.mark.parametrize("link", [False, True])
+def test_an_old_fall_comes_along_with_its_scene(scene, old_file, link):
+    path, approved = old_file("acted")
+    with bpy.data.libraries.load(str(path), link=link) as (found, loaded):
+        loaded.scenes = found.scenes
+    playback.refresh(loaded.scenes[0])
+    with bpy.context.temp_override(scene=loaded.scenes[0]):
+        assert off_by(approved) < shots.MM
+
+
+@pytest.mark.parametrize("shot", ["acted", pytest.param("locked", marks=pytest.mark.slow)])
+def test_an_old_fall_that_is_locked_survives_an_edit_of_its_hit(scene, old_file, shot):
+    path, approved = old_file(shot)
+    scene = opened(path)
+    if shot != "locked":
+        api.lock_fall(scene, bpy.data.objects["A"])
+    death(scene).impulse += 30
+    assert off_by(approved) < shots.MM
+    assert notices() == []
+    api.unlock_fall(scene, bpy.data.objects["A"])
+    assert off_by(approved) > 10 * shots.MM
+
+
+@pytest.mark.slow
+def test_an_edit_of_the_death_leaves_the_earlier_knockdown_alone(scene, old_file):
+    path, approved = old_file("get_up", release="0.1.0")
+    death(opened(path)).impulse += 30
+    assert off_by(approved, frames=slice(29)) < shots.MM
+    assert off_by(approved) > 10 * shots.MM
+
+
+def test_a_shot_finds_an_old_corpse_where_it_lies_and_moves_it_from_then_on(scene, old_file):
+    path, approved = old_file("bystander")
+    scene, frame = opened(path), old_shots.LAST_FRAME - 5
+    x, y, _ = approved["A"][-1, shots.part(bpy.data.objects["A"], "chest"), :3, 3].tolist()
+    data.add_event(
+        scene, Shot(frame=frame, position=(x + 2, y, 2.1), direction=(-1, 0, -1), impulse=90, amount=1)
+    )
+    assert off_by(approved, frames=slice(frame)) < shots.MM
+    assert off_by(approved, "A") > 10 * shots.MM
+    assert notices() == []
+
+
+def test_a_new_fall_lands_on_an_old_corpse(scene, old_file):
+    path, approved = old_file("bystander")
+    scene = opened(path)
+    scene.frame_end += 30
+    x, y, _ = approved["A"][-1, shots.part(bpy.data.objects["A"], "chest"), :3, 3].tolist()
+    newcomer = shots.character(scene, "New", location=(x, y, 0.5), walking=False, floor=False)
+    shots.kill(scene, newcomer, old_shots.LAST_FRAME - 10)
+    on_corpse = shots.bones(scene, newcomer, [scene.frame_end])
+    assert off_by(approved, "A") < shots.MM
+    data.scene_data(scene).events[1].enabled = False
+    assert shots.apart(on_corpse, shots.bones(scene, newcomer, [scene.frame_end])) > 50 * shots.MM
+
+
+@pytest.mark.slow
+def test_a_longer_range_lets_what_was_cut_off_come_to_rest(scene, old_file):
+    path, approved = old_file("cut_off")
+    scene, armature = opened(path), bpy.data.objects["A"]
+    scene.frame_end += 40
+    assert off_by(approved) < shots.MM
+    head = shots.bones(scene, armature, range(68, scene.frame_end + 1))[
+        :, shots.part(armature, "head"), :3, 3
+    ]
+    steps = np.linalg.norm(np.diff(head, axis=0), axis=1)
+    assert head[-1, 2] < head[2, 2] - 0.2
+    assert steps[2] == pytest.approx(steps[1], rel=0.5)
+    assert notices() == []
+
+
+@pytest.mark.slow
+def test_an_old_survivor_walks_on_through_a_longer_range(scene, old_file):
+    path, approved = old_file("survivor")
+    scene, armature = opened(path), bpy.data.objects["A"]
+    scene.frame_end += 30
+    assert off_by(approved) < shots.MM
+    foot = shots.bones(scene, armature, range(66, 101))[:, shots.part(armature, "foot.L"), :3, 3]
+    assert np.ptp(foot[10:], axis=0).max() > 0.3
+    assert np.linalg.norm(np.diff(foot, axis=0), axis=1).max() < 0.2
+
+
+@pytest.mark.slow
+def test_an_edit_in_a_pile_solves_the_pile_anew(scene, old_file):
+    scene = opened(old_file("pile", release="0.1.0")[0])
+    death(scene).impulse += 60
+    assert len(notices()) == 3
 
 
 def test_an_obstacle_that_is_moved_into_an_old_fall_changes_it(scene, old_file):
@@ -154,7 +300,7 @@ def test_an_obstacle_that_is_moved_into_an_old_fall_changes_it(scene, old_file):
 
 
 def test_an_old_fall_survives_enabling_the_add_on_after_opening(scene, old_file):
-    path, approved = old_file("flinch")
+    path, approved = old_file("acted")
     deadweight.unregister()
     try:
         opened(path)
@@ -163,18 +309,26 @@ def test_an_old_fall_survives_enabling_the_add_on_after_opening(scene, old_file)
     assert off_by(approved) < shots.MM
 
 
-def test_an_old_bake_is_kept_and_going_back_to_live_says_that_the_fall_is_new(scene, old_file):
-    path, approved = old_file("flinch")
+def test_a_bake_that_does_not_record_its_edits_is_kept(scene, old_file):
+    path, approved = old_file("crates", release="0.1.0")
     scene = opened(path.with_name("baked.blend"))
-    api.bake(scene)
+    action = bpy.data.objects["A"].animation_data.action
+    assert api.bake(scene)["A"] == action
+    api.bake(scene, replace_edited=True)
     assert off_by(approved) < shots.MM
-    assert notices() == []
+
+
+def test_an_edit_while_an_old_fall_is_baked_shows_when_it_is_live_again(scene, old_file):
+    path, approved = old_file("acted")
+    scene = opened(path.with_name("baked.blend"))
+    death(scene).impulse += 30
+    assert off_by(approved) < shots.MM
     api.unbake(scene)
     assert len(notices()) == 1
 
 
 def test_a_run_on_an_old_file_bakes_its_fall(scene, old_file, tmp_path):
-    path, approved = old_file("flinch")
+    path, approved = old_file("crates", release="0.1.0")
     api.run({"scene": {"file": str(path)}, "character": [{"name": "A", "object": "A"}]}, tmp_path)
     for name in ("live.blend", "baked.blend"):
         opened(tmp_path / name)
@@ -203,7 +357,9 @@ def test_a_fall_of_this_release_survives_a_newer_solver(scene, tmp_path, monkeyp
     shots.kill(scene, shots.character(scene, "A"), 5, direction=(0, 1, 0), impulse=60)
     approved = old_shots.shown(scene)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "saved.blend"))
-    monkeypatch.setattr(result_cache, "SOLVER_VERSION", result_cache.SOLVER_VERSION + 1)
+    api.bake(scene)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "baked.blend"))
+    monkeypatch.setattr(migration, "__version__", "99.0.0")
     monkeypatch.setattr(sys.modules[physics.simulate.__module__], "ITERATIONS", 7)
     check_life(tmp_path / "saved.blend", approved, tmp_path)
     data.scene_data(bpy.context.scene).events[0].details.impulse = 61

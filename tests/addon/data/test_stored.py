@@ -158,18 +158,6 @@ def test_newer_data_is_left_untouched_with_a_warning(scene, guard):
     assert guard.deadweight.name == "Guard"
 
 
-def test_older_data_is_migrated_once_on_load(guard, tmp_path, monkeypatch):
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "old.blend"))
-    migrated = []
-    monkeypatch.setitem(
-        versions.MIGRATIONS, versions.FORMAT_VERSION, lambda holder: migrated.append(holder.name)
-    )
-    monkeypatch.setattr(versions, "FORMAT_VERSION", versions.FORMAT_VERSION + 1)
-    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "old.blend"))
-    data.read_scene(bpy.context.scene)
-    assert migrated == ["Scene", "Rig"]
-
-
 def test_an_override_of_a_linked_character_keeps_its_edits(guard, tmp_path):
     library, shot = str(tmp_path / "library.blend"), str(tmp_path / "shot.blend")
     bpy.ops.wm.save_as_mainfile(filepath=library)

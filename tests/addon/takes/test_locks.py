@@ -9,6 +9,7 @@ from deadweight.addon import data, playback
 from deadweight.addon.rig.ragdoll import generate_ragdoll
 from deadweight.core.model import EVENT_TYPES, Damage
 from deadweight.core.scenario.write import dump_scenario
+from tests import rig_edits
 from tests.shots import MM, apart, bones, box, joints
 from tests.staging import build, event
 
@@ -85,19 +86,33 @@ def test_a_locked_fall_says_when_it_no_longer_fits(scene):
     assert apart(bones(scene, item, FRAMES[4:]), approved) < EXACT
 
 
-def test_a_locked_fall_outlasts_renamed_and_added_bones(scene):
-    scene, item = guard()
-    approved = joints(scene, item, FRAMES)
+@pytest.mark.parametrize("edit", [*rig_edits.EDITS, rig_edits.everything], ids=lambda edit: edit.__name__)
+def test_a_locked_fall_outlasts_an_edit_of_the_rig(scene, edit):
+    item = build(KILL, last=24, character=[{"name": "C", "action": "Idle"}])["C"]
+    scene = bpy.context.scene
+    rig_edits.add_spare(item)
     api.lock_fall(scene, item)
-    item.data.bones[0].name = "Renamed"
-    assert np.abs(joints(scene, item, FRAMES) - approved).max() < EXACT
-    api.lock_fall(scene, item)
-    bpy.context.view_layer.objects.active = item
-    bpy.ops.object.mode_set(mode="EDIT")
-    added = item.data.edit_bones.new("Holster")
-    added.tail, added.parent = (0, 0, 0.1), item.data.edit_bones[-2]
-    bpy.ops.object.mode_set(mode="OBJECT")
-    assert np.abs(joints(scene, item, FRAMES) - approved).max() < EXACT
+    approved = rig_edits.skin(scene, item, [8, 24])
+    edit(scene, item)
+    stored_kill(scene).details.impulse = 200
+    assert np.abs(rig_edits.skin(scene, item, [8, 24]) - approved).max() < MM
+    assert "lock" not in warnings(scene)
+
+
+def test_a_locked_fall_goes_with_its_character_into_another_file(scene, tmp_path):
+    item = build(KILL, last=24, character=[{"name": "C", "action": "Idle"}])["C"]
+    api.lock_fall(bpy.context.scene, item)
+    stored_kill(bpy.context.scene).details.impulse = 200
+    approved = rig_edits.skin(bpy.context.scene, item, [8, 24])
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "locked.blend"))
+    names = [item.name, *(each.name for each in item.children if "deadweight_role" not in each)]
+    bpy.ops.wm.read_homefile(use_empty=True)
+    scene = bpy.context.scene
+    scene.frame_end = 24
+    bpy.ops.wm.append(directory=f"{tmp_path}/locked.blend/Object/", files=[{"name": each} for each in names])
+    assert np.abs(rig_edits.skin(scene, bpy.data.objects[names[0]], [8, 24]) - approved).max() < MM
+    data.scene_data(scene).events.clear()
+    assert playback.refresh(scene).directed == ()
 
 
 def test_another_body_lands_on_a_locked_fall(scene):
