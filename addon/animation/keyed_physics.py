@@ -12,6 +12,7 @@ from ...core.dynamics.job import Change
 from ...core.dynamics.keyed import keyed_on
 from ...core.math.vectors import Array
 from ..blender.compat import active_fcurves
+from ..blender.generated import role
 from ..blender.rigid_body_settings import (
     body_settings,
     deactivation_settings,
@@ -19,6 +20,7 @@ from ..blender.rigid_body_settings import (
     limit_settings,
     read_limits,
 )
+from ..blender.units import settings_in_metres, unit_length
 from .sampling import Reads, animated_paths, evaluations
 
 BODY, JOINT = "rigid_body.", "rigid_body_constraint."
@@ -61,12 +63,14 @@ def read_changes(
     if not keyed:
         return ()
     changes: list[Change] = []
+    unit = unit_length(scene)
     latest: dict[tuple[int, bool], Settings] = {}
     depsgraphs = evaluations(scene, dict.fromkeys(each[0] for each in keyed), frames, reads)
     for frame, depsgraph in zip(frames, depsgraphs, strict=True):
         for item, index, is_joint, names in keyed:
             values = _values(item.evaluated_get(depsgraph), is_joint)
             settings = tuple(each for each in values if each[0] in names)
+            settings = settings if role(item) else settings_in_metres(settings, unit)
             if settings != latest.get((index, is_joint), ()):
                 latest[index, is_joint] = settings
                 changes.append(Change(frame, index, settings, is_joint))
@@ -82,7 +86,8 @@ def read_constraint(
         replace(each, settings=_with_limits(each.settings))
         for each in read_changes(scene, [], [item], frames, reads)
     )
-    settings = dict(joint_settings(constraint) + limit_settings(*read_limits(constraint)))
+    own = settings_in_metres(joint_settings(constraint), unit_length(scene))
+    settings = dict(own + limit_settings(*read_limits(constraint)))
     # What is keyed must not be taken from the playhead.
     return tuple((settings | dict(changes[0].settings if changes else ())).items()), changes
 

@@ -17,6 +17,7 @@ from ..blender.clock import frame_rate
 from ..blender.compat import new_material
 from ..blender.meshes import fill_mesh
 from ..blender.scratch import scratch_scene
+from ..blender.units import unit_length
 from . import gait
 from .skeleton import BONES
 from .surface import SEGMENTS, Finish, pieces
@@ -53,6 +54,7 @@ def add_mannequins(scene: Scene, names: Sequence[str]) -> list[Mannequin]:
     skin = _skin(armature)
     idle = _cycle(armature, "Idle", gait.idle, gait.IDLE_SECONDS * fps, travel=0)
     walk = _cycle(armature, "Walk", gait.walk, gait.WALK_SECONDS * fps, travel=gait.STRIDE)
+    armature.scale = (1 / unit_length(scene),) * 3
     first = Mannequin(armature, skin, [idle, walk])
     made = [first, *(_copy(first, name) for name in names[1:])]
     for each in made:

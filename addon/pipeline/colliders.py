@@ -12,6 +12,7 @@ from ...core.dynamics.articulation import Articulation, Joint, RigidBody, Settin
 from ...core.dynamics.job import SUBSTEP_RATE, Change, Link, MovedBy, SceneProp, without_still_end
 from ...core.math.transforms import inverted, moved, rigid
 from ...core.math.vectors import Array
+from ...core.shot.units import scaled_world
 from .. import data
 from ..animation.keyed_physics import (
     as_on_first_frame,
@@ -25,7 +26,9 @@ from ..animation.sampling import Reads, may_move, sample_baked_cache, sample_obj
 from ..blender import generated
 from ..blender.clock import frame_rate
 from ..blender.rigid_body_settings import joint_settings, read_limits
+from ..blender.units import settings_in_metres, unit_length
 from ..rig.scene_bodies import (
+    has_driven_switch,
     has_keyed_switch,
     is_dynamic,
     is_part,
@@ -57,8 +60,15 @@ class Colliders:
         self.warnings: list[str] = []
         self._scene, self._frames, self._reads = scene, frames, reads
         self._world: Any = scene.rigidbody_world
+        self._unit = unit_length(scene)
         left_out = {*without, *riding_bodies(scene, characters)}
         items = [item for item in rigid_bodies(scene) if item not in left_out and not is_part(item)]
+        self.warnings += (
+            f"A driver or an NLA strip switches {item.name!r} between animated and dynamic, so ragdolls meet "
+            "only its animation. Key Animated in its own action instead."
+            for item in items
+            if has_driven_switch(item) and not generated.is_baked(item)
+        )
         world = self._world
         simulated = set(world.collection.all_objects if world and world.enabled and world.collection else ())
         props = [item for item in items if item in simulated and is_dynamic(item)]
@@ -71,12 +81,15 @@ class Colliders:
         elif props:
             self._add_props(props)
 
+    def _matrices(self, items: Sequence[Object], frames: range) -> Array:
+        return scaled_world(sample_objects(self._scene, items, frames, self._reads), self._unit)
+
     def _add_obstacles(self, items: list[Object]) -> None:
         if not items:
             return
         scene, frames, reads = self._scene, self._frames, self._reads
         movers = [item for item in items if may_move(item)]
-        sampled = sample_objects(scene, movers, frames, reads).swapaxes(0, 1) if movers else ()
+        sampled = self._matrices(movers, frames).swapaxes(0, 1) if movers else ()
         animated = dict(zip(movers, sampled, strict=True))
         deformations = read_deformations(scene, list(filter(may_deform, items)), frames, reads)
         for item, (body, matrix) in zip(items, read_bodies(scene, items, frames[0], reads), strict=True):
@@ -120,10 +133,12 @@ class Colliders:
                 joined = list(dict.fromkeys(groups[one] + groups[other]))
                 groups.update(dict.fromkeys(joined, joined))
         read = dict(zip(props, read_bodies(scene, props, frames[0], reads), strict=True))
-        pivots = rigid(sample_objects(scene, list(joints), frames[:1], reads)[0]) if joints else ()
+        pivots = rigid(self._matrices(list(joints), frames[:1])[0]) if joints else ()
         pivot_of = dict(zip(joints, pivots, strict=True))
-        tracks = rigid(sample_baked_cache(scene, props, frames)).swapaxes(0, 1) if cached.is_baked else ()
-        baked = dict(zip(props, tracks, strict=False))
+        baked = {}
+        if cached.is_baked:
+            tracks = rigid(scaled_world(sample_baked_cache(scene, props, frames), self._unit))
+            baked = dict(zip(props, tracks.swapaxes(0, 1), strict=True))
         for group in {id(group): group for group in groups.values()}.values():
             placed = np.array([read[item][1] for item in group])
             poses, row_of = rigid(placed), {item: row for row, item in enumerate(group)}
@@ -174,7 +189,7 @@ class Colliders:
                     [is_animated, ~is_on], [MovedBy.ANIMATION, MovedBy.NOTHING], MovedBy.PHYSICS
                 )
         if movers.any():
-            animation = without_still_end(rigid(sample_objects(self._scene, group, frames, self._reads)))
+            animation = without_still_end(rigid(self._matrices(group, frames)))
         bodies: list[Any] = [item.rigid_body for item in group]
         is_deactivated = all(each.use_deactivation and each.use_start_deactivated for each in bodies)
         solver = self._substep_rate, self._world.solver_iterations, self._world.use_split_impulse
@@ -194,7 +209,7 @@ class Colliders:
     def _joint(self, item: Object, rows: list[int], pivot: Array, poses: Array) -> Joint:
         constraint: Any = item.rigid_body_constraint
         in_first, in_second = inverted(poses[rows]) @ pivot
-        settings = self._with_threshold(joint_settings(constraint))
+        settings = self._with_threshold(settings_in_metres(joint_settings(constraint), self._unit))
         return Joint(rows[0], rows[1], in_first, in_second, *read_limits(constraint), settings)
 
     def _link(

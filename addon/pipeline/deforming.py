@@ -11,12 +11,15 @@ from ...core.dynamics.articulation import RigidBody
 from ...core.dynamics.job import without_still_end
 from ...core.math.transforms import CORNERS, inverted, moved, rigid
 from ...core.math.vectors import Array
+from ...core.shot.units import scaled_world
 from ..animation.keyed_physics import scales
 from ..animation.sampling import Reads, evaluations, sample_objects
 from ..blender.collision_shapes import PRIMITIVES, primitive_points, source_mesh
+from ..blender.generated import role
 from ..blender.meshes import mesh_points
 from ..blender.rigid_body_settings import body_settings, deactivation_settings
 from ..blender.surfaces import Surface
+from ..blender.units import settings_in_metres, unit_length
 
 SAME_SIZE = 1e-4  # as a share of the size
 SAME_SHAPE = 1e-4  # in the mesh's own units
@@ -26,16 +29,17 @@ LEAST_SCALE = 1e-3  # Bullet cannot collide with a shape that is scaled to nothi
 def read_bodies(
     scene: Scene, items: Sequence[Object], frame: int, reads: Reads, *, as_hulls: bool = False
 ) -> list[tuple[RigidBody, Array]]:
-    """Return each object's rigid body and world matrix, as they are on that frame.
+    """Return each object's rigid body and world matrix, in metres, as they are on that frame.
 
     `as_hulls` gives the hull of the mesh that is seen, whatever the object's own collision shape.
     """
     found = []
-    placed = sample_objects(scene, items, [frame], reads)[0]
+    unit = unit_length(scene)
+    placed = scaled_world(sample_objects(scene, items, [frame], reads)[0], unit)
     parts = [part for item in items for part in _parts(item, nested=True)]
     for depsgraph in evaluations(scene, dict.fromkeys([*items, *parts]), [frame], reads):
         for item, matrix in zip(items, placed, strict=True):
-            body = _read_body(item, inverted(rigid(matrix)) @ matrix, depsgraph)
+            body = _read_body(item, inverted(rigid(matrix)) @ matrix, depsgraph, unit)
             if as_hulls:
                 mesh: Any = item.evaluated_get(depsgraph).data
                 body = RigidBody("CONVEX_HULL", _some(in_body(matrix, mesh_points(mesh))), body.mass)
@@ -54,7 +58,7 @@ def _parts(item: Object, *, nested: bool = False) -> list[Object]:
     return parts + [inner for part in parts if nested for inner in _parts(part, nested=True)]
 
 
-def _read_body(item: Object, stretch: Array, depsgraph: Depsgraph) -> RigidBody:
+def _read_body(item: Object, stretch: Array, depsgraph: Depsgraph, unit: float) -> RigidBody:
     """`stretch` leads from the object's own space to that of its rigid body, which has no scale."""
     evaluated = item.evaluated_get(depsgraph)
     points, triangles = source_mesh(item, depsgraph)
@@ -66,21 +70,24 @@ def _read_body(item: Object, stretch: Array, depsgraph: Depsgraph) -> RigidBody:
     else:
         points = _some(moved(stretch, points))
     settings = body_settings(own) + (deactivation_settings(own) if own.use_deactivation else ())
+    settings = settings if role(item) else settings_in_metres(settings, unit)
     body = RigidBody(shape, points, own.mass, settings, triangles if shape == "MESH" else None)
     if own.type == "ACTIVE":
         has_field = item.field is not None and item.field.type != "NONE"
         body = replace(body, locks=locks if any(locks) else (), feels_fields=not has_field)
-    return _with_parts(body, item, stretch, depsgraph) if shape == "COMPOUND" else body
+    return _with_parts(body, item, stretch, depsgraph, unit) if shape == "COMPOUND" else body
 
 
-def _with_parts(body: RigidBody, item: Object, stretch: Array, depsgraph: Depsgraph) -> RigidBody:
+def _with_parts(
+    body: RigidBody, item: Object, stretch: Array, depsgraph: Depsgraph, unit: float
+) -> RigidBody:
     """Blender gives each part the scale of the whole, and ignores the part's own."""
     parts, points, triangles = [], list[Array](), []
     for child in _parts(item):
         local = np.array(child.evaluated_get(depsgraph).matrix_local)
         offset = rigid(local)
         offset[:3, 3] = moved(stretch, local[:3, 3])
-        parts.append((_read_body(child, stretch, depsgraph), offset))
+        parts.append((_read_body(child, stretch, depsgraph, unit), offset))
         own_points, own_triangles = Surface.of(parts[-1][0]).mesh
         triangles.append(own_triangles + sum(map(len, points)))
         points.append(moved(offset, own_points))

@@ -6,13 +6,16 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
+from ...core.dynamics.articulation import Settings
 from ...core.dynamics.job import Environment, ForceField, without_still_end
 from ...core.math.vectors import Array
+from ...core.shot.units import scaled_world
 from ..animation.keyed_physics import keyed_names, keyed_values
 from ..animation.sampling import evaluations, sample_objects
 from ..blender.compat import active_fcurves, played_fcurves
 from ..blender.meshes import mesh_points, mesh_triangles
 from ..blender.rigid_body_settings import FIELD_WEIGHTS, plain_settings
+from ..blender.units import force_scale, settings_in_metres, unit_length
 from ..rig.scene_bodies import is_dynamic
 
 SPEED = "rigidbody_world.time_scale"
@@ -30,9 +33,11 @@ def _on_frames(scene: Scene, path: str, frames: Sequence[int]) -> Array:
 def read_environment(scene: Scene, frames: range, fps: float) -> Environment:
     ends = range(frames.start + 1, frames.stop + 1)  # Blender takes each step with the values at its end
     gravity, is_on, *factors = (_on_frames(scene, path, ends) for path in GRAVITY)
-    gravity = gravity * (is_on >= 0.5) * np.prod(factors, axis=0)
+    unit = unit_length(scene)
+    forces = force_scale(gravity, unit)
+    gravity = forces * gravity * (is_on >= 0.5) * np.prod(factors, axis=0)
     seconds = np.maximum(_on_frames(scene, SPEED, ends)[:, 0], 0) / fps
-    fields = (_read_field(scene, item, ends) for item in _force_fields(scene))
+    fields = (_read_field(scene, item, ends, unit, forces) for item in _force_fields(scene))
     acting = tuple(each for each in fields if each.weights.any())
     return Environment(without_still_end(seconds), without_still_end(gravity), acting)
 
@@ -49,8 +54,22 @@ def _force_fields(scene: Scene, types: Collection[str] = FIELD_WEIGHTS) -> list[
     return sorted((item for item in found if not item.hide_viewport), key=lambda item: item.name_full)
 
 
-def _read_field(scene: Scene, item: Any, frames: range) -> ForceField:
-    settings = dict(plain_settings(item.field))
+def _field_settings(field: Any, unit: float, forces: float) -> Settings:
+    settings: dict[str, Any] = dict(settings_in_metres(plain_settings(field), unit))
+    # These are other names for `strength` and `harmonic_damping`.
+    del settings["linear_drag"], settings["quadratic_drag"]
+    if field.type in (
+        "FORCE",
+        "WIND",
+        "TURBULENCE",
+        "TEXTURE",
+    ):  # The others grow with a distance or a speed.
+        settings["strength"] *= forces
+    return tuple(settings.items())
+
+
+def _read_field(scene: Scene, item: Any, frames: range, unit: float, forces: float) -> ForceField:
+    settings = dict(_field_settings(item.field, unit, forces))
     keyed = tuple(
         sorted(name for name in keyed_names(item, "field.") if isinstance(settings.get(name), int | float))
     )
@@ -58,7 +77,8 @@ def _read_field(scene: Scene, item: Any, frames: range) -> ForceField:
     rows, points, triangles = [], None, None
     for depsgraph in evaluations(scene, [item], frames if keyed else frames[:1]):
         evaluated = item.evaluated_get(depsgraph)
-        rows.append([getattr(evaluated.field, name) for name in keyed])
+        values = dict(_field_settings(evaluated.field, unit, forces))
+        rows.append([values[name] for name in keyed])
         if has_mesh and points is None:
             points, triangles = mesh_points(evaluated.data), mesh_triangles(evaluated.data)
     own, common = (
@@ -68,7 +88,7 @@ def _read_field(scene: Scene, item: Any, frames: range) -> ForceField:
     return ForceField(
         tuple((settings | dict(zip(keyed, rows[0], strict=True))).items()),
         scene.render.fps,
-        without_still_end(sample_objects(scene, [item], frames)[:, 0]),
+        without_still_end(scaled_world(sample_objects(scene, [item], frames)[:, 0], unit)),
         without_still_end(own * common)[:, 0],
         keyed,
         without_still_end(np.array(rows, float)),

@@ -36,6 +36,7 @@ from ...core.shot.records import (
     foreseen_needs,
     frames_of,
 )
+from ...core.shot.units import scaled_world
 from .. import data
 from ..animation.keyed_muscles import read_keyed_strengths
 from ..animation.keyed_physics import has_keyed_scale, may_deform, read_changes, read_constraint
@@ -47,6 +48,7 @@ from ..blender.generated import Role, built, is_baked, role
 from ..blender.meshes import holding_bone, mesh_points, mesh_triangles
 from ..blender.scratch import removing_together
 from ..blender.surfaces import Surface
+from ..blender.units import unit_length
 from ..rig.figure import store_figure, stored_figure
 from ..rig.ragdoll import has_ragdoll
 from ..rig.reading import read_binding, read_ragdoll_changes
@@ -68,7 +70,7 @@ class BlenderReader(SceneReader):
 
     def __init__(self, scene: Scene, scenario: Scenario, reads: set[int]) -> None:
         self._scene, self._scenario, self.reads = scene, scenario, reads
-        self._frames = frames_of(scenario)
+        self._frames, self._unit = frames_of(scenario), unit_length(scene)
         self._characters = {character.name: character for character in scenario.characters}
         self.owners = data.owners(scene)
         self._owned = set(self.owners.values())
@@ -91,6 +93,7 @@ class BlenderReader(SceneReader):
                 )
                 for each in entries(scene)
             ),
+            unit=self._unit,
         )
         records.answers.update((need, self.read(need)) for need in dict.fromkeys(foreseen_needs(records)))
         return records
@@ -170,7 +173,7 @@ class BlenderReader(SceneReader):
         return read_binding(self.owners[name], self._characters[name], changes), changes
 
     def bones(self, armature: ShotObject, frames: tuple[int, ...]) -> Array:
-        return sample_bones(self._scene, self.find(armature), frames, self.reads)
+        return scaled_world(sample_bones(self._scene, self.find(armature), frames, self.reads), self._unit)
 
     def bone_track(self, armature: ShotObject, bone: str) -> Array:
         return np.take(
@@ -180,11 +183,14 @@ class BlenderReader(SceneReader):
     def action(self, armature: ShotObject, action: str) -> ActionSamples:
         found = bpy.data.actions[action]
         return ActionSamples(
-            sample_clip(self._scene, self.find(armature), found, self.reads), found.use_cyclic
+            scaled_world(sample_clip(self._scene, self.find(armature), found, self.reads), self._unit),
+            found.use_cyclic,
         )
 
     def matrices(self, item: ShotObject, frames: tuple[int, ...]) -> Array:
-        return sample_objects(self._scene, [self.find(item)], frames, self.reads)[:, 0]
+        return scaled_world(
+            sample_objects(self._scene, [self.find(item)], frames, self.reads)[:, 0], self._unit
+        )
 
     def heights(self, item: ShotObject) -> list[float]:
         found = self.find(item)

@@ -8,10 +8,12 @@ import numpy as np
 from ...core import rules
 from ...core.dynamics.job import Solver
 from ...core.math.vectors import Array
+from ...core.model import Scenario
 from ...core.posing.pose_track import PoseTrack
 from ...core.rules import History, cues
 from ...core.saved.recorded import Finding
 from ...core.shot.records import SceneRecords, ShotObject
+from ...core.shot.units import in_metres, logged_in_units, scaled_world
 from ..effects.face_keys import DyingFace
 from .event_dispatch import EventDispatcher
 from .fall_paths import FallPath, fall_paths
@@ -48,7 +50,49 @@ class Solution:
 
 
 def solve(records: SceneRecords, solver: Solver, read_more: ReadMore) -> tuple[Solution, EventDispatcher]:
-    """Raises `InputError`. The dispatcher has every body's motion, for those who need more than poses."""
+    """Raises `InputError`. The dispatcher has every body's motion, in metres, for those who need more.
+
+    The solution is in the scene's units.
+    """
+    scenario, unit = records.scenario, records.unit
+    if unit == 1:
+        return _solve(records, solver, read_more)
+    solution, dispatcher = _solve(replace(records, scenario=in_metres(scenario, unit)), solver, read_more)
+    return _in_units(solution, scenario, unit), dispatcher
+
+
+def _in_units(solution: Solution, scenario: Scenario, unit: float) -> Solution:
+    def tracks(given: dict[ShotObject, PoseTrack]) -> dict[ShotObject, PoseTrack]:
+        return {
+            item: replace(each, matrices=scaled_world(each.matrices, 1 / unit))
+            for item, each in given.items()
+        }
+
+    placed, into_metres = solution.effects, scaled_world(np.eye(4), unit)
+    effects = replace(
+        placed,
+        popups=[(event, bounds / unit) for event, bounds in placed.popups],
+        hits=[(event, position / unit) for event, position in placed.hits],
+        debris=[
+            (event, scaled_world(move @ into_metres, 1 / unit), tracks(pieces))
+            for event, move, pieces in placed.debris
+        ],
+        templates={name: scaled_world(matrix, 1 / unit) for name, matrix in placed.templates.items()},
+    )
+    events = [logged_in_units(event, unit) for event in solution.history.events]
+    return replace(
+        solution,
+        history=replace(solution.history, scenario=scenario, events=events),
+        pose_tracks=tracks(solution.pose_tracks),
+        effects=effects,
+        falls=tuple(
+            replace(each, pelvis=each.pelvis / unit, head=each.head / unit, figure=each.figure / unit)
+            for each in solution.falls
+        ),
+    )
+
+
+def _solve(records: SceneRecords, solver: Solver, read_more: ReadMore) -> tuple[Solution, EventDispatcher]:
     recordings, is_open = Recordings(records), True
     while is_open:
         scenario = recordings.scenario()

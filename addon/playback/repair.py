@@ -9,15 +9,12 @@ from .. import data
 from ..animation.bake_edits import bake_record, is_edited, played_bakes
 from ..animation.proxy import detach
 from ..animation.proxy_constraints import our_drivers, resolved
-from ..animation.sampling import matrices
 from ..blender.artist_data import RETIRED, dependents
 from ..blender.generated import Role, built, is_baked, proxy_of, role, with_built
 from ..rig.figure import doubt_warnings, edited_skins
 from ..rig.floor import repair_floors
 from ..rig.mounts import show_bodies
 from ..rig.ragdoll import generate_ragdoll, has_ragdoll, is_current, remove_objects, remove_ragdoll
-
-PERSON = 1.8  # m
 
 
 def repair_scene(scene: Scene) -> None:
@@ -124,24 +121,8 @@ def cautions(scene: Scene) -> Iterator[str]:
                     f"{item.name} is also in the scene {other.name!r}, and shows the events of the scene "
                     "last looked at. To render both at once or to bake, give each scene a full copy."
                 )
-        if item.type == "ARMATURE" and _is_in_other_units(scene, item):
-            scale = scene.unit_settings.scale_length
-            yield (
-                f"Physics takes one unit as a metre whatever the Unit Scale ({scale:g}), so {item.name} "
-                f"falls as if {1 / scale:g} times its size. Set Unit Scale to 1 and scale all by {scale:g}."
-            )
 
 
 def _targets(scene: Scene) -> set[Object]:
     events = data.scene_data(scene).events if data.has_data(scene) else ()
     return {event.target for event in events if event.enabled}
-
-
-def _is_in_other_units(scene: Scene, armature: Object) -> bool:
-    """Return whether the armature is closer to human size with the scene's Unit Scale than without it."""
-    units = scene.unit_settings
-    if units.system == "NONE" or 0.8 < units.scale_length < 1.25 or not armature.data.bones:
-        return False
-    heads = matrices(armature.data.bones, "matrix_local")[:, :3, 3]
-    size = float((heads.max(0) - heads.min(0)).max()) * armature.matrix_world.median_scale
-    return bool((size * units.scale_length**0.5 > PERSON) == (units.scale_length < 1))

@@ -17,6 +17,7 @@ from ..blender.clock import first_frame
 from ..blender.generated import Role
 from ..blender.meshes import world_bounds
 from ..blender.scratch import scratch_world
+from ..blender.units import unit_length
 from .falls import fall_frames
 from .figure import accept_doubts, open_doubts
 from .floor import add_floor, find_floor, is_automatic
@@ -121,7 +122,7 @@ def _check_ground(scene: Scene, armature: Object, frames: list[int]) -> Iterator
             message = f"On frame {frame} there is no rigid body under {armature.name} to land on."
             yield Finding(Fault.NO_FLOOR, message, "Add Floor")
             return
-        if floor and world_bounds(floor)[1, 2] > feet + SUNK:
+        if floor and world_bounds(floor)[1, 2] > feet + SUNK / unit_length(scene):
             message = f"On frame {frame} the feet of {armature.name} are in the floor."
             yield Finding(Fault.IN_FLOOR, message, "Lower Floor")
             return

@@ -3,7 +3,7 @@
 The automatic floor has to be in place before the falls are simulated, so it cannot ask the plan.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
 import bpy
@@ -18,12 +18,14 @@ from ...core.model import MuscleGroup, Scenario, Vector
 from ...core.rules.landings import find_landings
 from ...core.rules.log import Respawned
 from ...core.rules.scene_queries import Contact, Landing, Moment, Placement, Ray
+from ...core.shot.units import in_metres, scaled_world
 from .. import data
 from ..animation.channels import rest_matrices
 from ..animation.keyed_muscles import read_keyed_strengths
 from ..animation.sampling import BoneSamples, sample_objects
 from ..blender.generated import Role
 from ..blender.meshes import mesh_points
+from ..blender.units import unit_length
 from .mounts import ragdoll_objects, rest_matrix
 from .reading import read_binding
 
@@ -35,7 +37,7 @@ def fall_frames(scene: Scene) -> dict[Object, list[int]]:
     """
     owners = data.owners(scene)
     try:
-        scenario = data.read_scene(scene)
+        scenario = in_metres(data.read_scene(scene), unit_length(scene))
         history = rules.simulate(scenario, _AnimatedStage(scene, scenario, owners))
     except InputError:
         return {}
@@ -54,13 +56,16 @@ class _Boxes:
 
     def __init__(self, scene: Scene, armature: Object, bodies: list[Object]) -> None:
         self.names = [body.parent_bone for body in bodies]
-        self.animation = BoneSamples(scene, armature)
+        self._samples, self._unit = BoneSamples(scene, armature), unit_length(scene)
         self._bones = [armature.pose.bones.find(name) for name in self.names]
         self._in_bones = inverted(rest_matrices(armature)[self._bones]) @ np.array(
             [*map(rest_matrix, bodies)]
         )
         clouds = [mesh_points(body.data) for body in bodies]  # type: ignore[arg-type]
         self._bounds = np.array([[each.min(0) for each in clouds], [each.max(0) for each in clouds]])
+
+    def animation(self, frames: Sequence[int]) -> Array:
+        return scaled_world(self._samples(frames), self._unit)
 
     def poses(self, frame: int) -> Array:
         return self.animation([frame])[0, self._bones] @ self._in_bones
@@ -88,6 +93,7 @@ class _AnimatedStage:
         self._scene, self._scenario, self._owners = scene, scenario, owners
         self._clock = clock = rules.Clock.of(scenario)
         self._frames = range(min(clock.first_frame, clock.start_frame), clock.last_frame + 2)
+        self._unit = unit_length(scene)
         self._places: dict[str, Array] = {}
 
     @cached_property
@@ -119,7 +125,7 @@ class _AnimatedStage:
             if object_name not in self._places:
                 self._places[object_name] = sample_objects(self._scene, [item], self._frames)[:, 0]
             matrix = self._places[object_name][frame - self._frames.start]
-        return Placement(_vector(matrix[:3, 3]), *map(_vector, unit(matrix[:3, :3].T)))
+        return Placement(_vector(matrix[:3, 3] * self._unit), *map(_vector, unit(matrix[:3, :3].T)))
 
     def locate_owner(self, name: str, moment: Moment) -> Placement:
         return self.locate(self._owners[name].name, moment)

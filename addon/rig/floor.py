@@ -14,6 +14,7 @@ from .. import data
 from ..blender.generated import ROLE, Role, is_baked, role
 from ..blender.meshes import mesh_points, write_hull
 from ..blender.scratch import removing_together, scratch_world
+from ..blender.units import unit_length
 from .ground import height_for_falls, measure_shot
 from .rollback import nothing_new_on_failure
 
@@ -36,12 +37,13 @@ def add_floor(scene: Scene, height: float | None = None) -> Object:
     (low, high), at_start = measure_shot(scene)
     top, warnings = height_for_falls(scene, at_start) if height is None else (height, [])
     top = at_start if top is None else top
-    half = np.append((high - low)[:2] / 2 + MARGIN, THICKNESS / 2)
+    unit = unit_length(scene)
+    half = np.append((high - low)[:2] / 2 + MARGIN / unit, THICKNESS / unit / 2)
     with nothing_new_on_failure():
         floor = find_floor(scene) or _new_floor(scene)
         mesh: Any = floor.data
         write_hull(mesh, half * CORNERS)
-        floor.location = (*((low + high)[:2] / 2), top - THICKNESS / 2)
+        floor.location = (*((low + high)[:2] / 2), top - half[2])
         _install(scene, floor)
     if height is None:
         _mark_automatic(floor, at_start, warnings)
@@ -93,8 +95,10 @@ def _follow_falls(scene: Scene, floor: Object) -> None:
     at_start = json.loads(floor[AUTOMATIC])["at_start"]
     with removing_together():
         top, warnings = height_for_falls(scene, at_start)
+    mesh: Any = floor.data
+    half = round(float(mesh_points(mesh)[:, 2].max()), 6)
     # With no falls left, as in a file whose bakes were stripped of their set-up, the floor stays.
-    if top is not None and floor.location.z != (centre := float(np.float32(top - THICKNESS / 2))):
+    if top is not None and floor.location.z != (centre := float(np.float32(top - half))):
         floor.location.z = centre
         floor.matrix_world = floor.matrix_basis  # Otherwise it is stale until Blender's next update.
     _mark_automatic(floor, at_start, warnings)

@@ -14,6 +14,7 @@ from ..animation.sampling import evaluations, sample_bones, world_bones
 from ..blender.clock import first_frame, frame_rate, last_frame
 from ..blender.generated import role
 from ..blender.meshes import world_bounds, world_points
+from ..blender.units import unit_length
 from ..effects.hiding import is_hidden
 from .falls import fall_frames
 from .skins import skin_meshes
@@ -80,8 +81,9 @@ def _standing_skins(scene: Scene) -> dict[Object, list[Object]]:
     return skin_meshes(owner for owner in owners if owner.type == "ARMATURE") or _prop_meshes(scene, owners)
 
 
-def _tolerance_scale(bounds: Array) -> float:
-    return min(float(np.ptp(bounds, axis=0).max()) / SMALL, 1.0)
+def _tolerance_scale(scene: Scene, bounds: Array) -> float:
+    """The factor that leads from the tolerances to the scene's units."""
+    return min(float(np.ptp(bounds, axis=0).max()) / SMALL, 1 / unit_length(scene))
 
 
 def measure_shot(scene: Scene) -> tuple[Array, float]:
@@ -90,7 +92,7 @@ def measure_shot(scene: Scene) -> tuple[Array, float]:
     bounds = _bounds(scene, skins, [*range(first, max(min(first + SAMPLES, last), first + 1)), last])
     start = _around(bounds[:-1])
     feet = float(start[0, 2])
-    return _around(bounds), 0.0 if abs(feet) < SAME_HEIGHT * _tolerance_scale(start) else feet
+    return _around(bounds), 0.0 if abs(feet) < SAME_HEIGHT * _tolerance_scale(scene, start) else feet
 
 
 def _joints(scene: Scene, armature: Object, frames: range) -> Array:
@@ -101,17 +103,17 @@ def _on_the_ground(scene: Scene, armature: Object, skin: list[Object], frame: in
     """Return the character's bounds where it stands as it falls, or where its jump begins or ends."""
     fps = frame_rate(scene)
     now, soon = _bounds(scene, {armature: skin}, [frame, frame + max(round(SOON * fps), 1)])
-    tolerance = SAME_HEIGHT * _tolerance_scale(now)
+    tolerance = SAME_HEIGHT * _tolerance_scale(scene, now)
     if max(abs(now[0, 2] - at_start), abs(soon[0, 2] - at_start)) <= tolerance:
         return now  # This is the usual case, and needs no search through the animation.
     grounded = grounded_frame(partial(_joints, scene, armature), frame, fps)
     return min(now, _bounds(scene, {armature: skin}, [grounded])[0], key=lambda bounds: bounds[0, 2])
 
 
-def _stands_on_collider(colliders: list[Array], bounds: Array) -> bool:
+def _stands_on_collider(colliders: list[Array], bounds: Array, step: float) -> bool:
     x, y, _ = bounds.mean(0)
     return any(
-        low[0] <= x <= high[0] and low[1] <= y <= high[1] and low[2] - STEP <= bounds[0, 2] <= high[2] + STEP
+        low[0] <= x <= high[0] and low[1] <= y <= high[1] and low[2] - step <= bounds[0, 2] <= high[2] + step
         for low, high in colliders
     )
 
@@ -130,22 +132,22 @@ def height_for_falls(scene: Scene, at_start: float) -> tuple[float | None, list[
         for item in scene.objects
         if item.rigid_body and item.rigid_body.type == "PASSIVE" and not role(item)
     ]
-    heights, unsupported = [], []
+    heights, unsupported, unit = [], [], unit_length(scene)
     for armature, frames in falls.items():
         for frame in frames:
             bounds = _on_the_ground(scene, armature, skins[armature], frame, at_start)
-            feet, scale = round(float(bounds[0, 2]), 3), _tolerance_scale(bounds)
+            feet, scale = round(float(bounds[0, 2]) * unit, 3) / unit, _tolerance_scale(scene, bounds)
             # Snapping keeps the floor still when a hit is retimed. Any move of it changes every fall.
             feet = next((each for each in (at_start, 0.0) if abs(feet - each) <= SAME_HEIGHT * scale), feet)
-            if _stands_on_collider(colliders, bounds):
+            if _stands_on_collider(colliders, bounds, STEP / unit):
                 heights.append(min(feet, at_start))  # It can then fall off the artist's ledge or stairs.
             else:
                 heights.append(feet)
                 unsupported.append((armature.name, frame, feet, STEP * scale))
     height = min(heights)
     return height, [
-        f"{name} falls on frame {frame} from {feet - height:.2f} m above the floor, because one floor "
-        f"cannot lie under falls at different heights. Put a passive rigid body under {name}."
+        f"{name} falls on frame {frame} from {(feet - height) * unit:.2f} m above the floor, because one "
+        f"floor cannot lie under falls at different heights. Put a passive rigid body under {name}."
         for name, frame, feet, allowed in unsupported
         if feet - height > allowed
     ]

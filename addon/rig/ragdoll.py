@@ -25,6 +25,7 @@ from ..blender.generated import ROLE, Role, built, has_built, role, tidy
 from ..blender.meshes import write_hull
 from ..blender.rigid_body_settings import limit_settings
 from ..blender.scratch import scratch_world
+from ..blender.units import unit_around
 from . import mounts
 from .figure import store_figure
 from .hitboxes import check_armature
@@ -73,7 +74,7 @@ def _volume_scale(item: Object) -> float:
 def _signature(armature: Object, character: Character) -> str:
     """Return a hash of all that the ragdoll is made from, except the skin: see `figure.edited_skins`."""
     bones = armature.data.bones
-    size = f"{_volume_scale(armature):.4e}"
+    size = f"{_volume_scale(armature) * unit_around(armature) ** 3:.4e}"
     hitboxes = [repr((name, hitbox.part, hitbox.shape.value)) for name, hitbox in character.hitboxes.items()]
     tree = [f"{bone.name}<{bone.parent.name if bone.parent else ''} {bone.length:.4g}" for bone in bones]
     rest = matrices(bones, "matrix_local").round(4) + 0.0

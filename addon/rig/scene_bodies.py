@@ -6,6 +6,7 @@ from typing import Any
 from bpy.types import Object, Scene
 
 from ..animation.proxy_constraints import is_held_by_us
+from ..animation.sampling import animated_paths
 from ..blender import generated
 from ..blender.compat import active_fcurves
 from ..blender.meshes import holding_bone
@@ -54,10 +55,16 @@ def has_keyed_switch(item: Object) -> bool:
     return any(curve.data_path in paths and not curve.mute for curve in active_fcurves(item))
 
 
+def has_driven_switch(item: Object) -> bool:
+    """Return whether a driver or an NLA strip of the artist's sets Animated."""
+    is_animated = "rigid_body.kinematic" in animated_paths(item) and not is_held_by_us(item)
+    return is_animated and not has_keyed_switch(item)
+
+
 def is_dynamic(item: Object) -> bool:
     """Whether physics ever moves it. False for what is baked, whose keys also switch `kinematic`."""
     body: Any = None if generated.is_baked(item) or is_part(item) else item.rigid_body
-    if not body or body.type != "ACTIVE":
+    if not body or body.type != "ACTIVE" or has_driven_switch(item):
         return False
     return has_keyed_switch(item) or bool(body.enabled and (not body.kinematic or is_held_by_us(item)))
 

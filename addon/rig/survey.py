@@ -13,10 +13,12 @@ from ...core.anatomy import Attachment, Skeleton, Skin
 from ...core.errors import InputError
 from ...core.math.transforms import moved
 from ...core.math.vectors import Array
+from ...core.shot.units import scaled_world
 from ..animation.proxy import proxies_off
 from ..animation.sampling import evaluations, matrices
 from ..blender.clock import current_frame
 from ..blender.meshes import holding_bone, mesh_points, mesh_triangles
+from ..blender.units import unit_around
 from ..io.source_record import HUMANOID_NAME
 from .cages import Weights, borrow_weights
 from .size import full_size_frame
@@ -73,7 +75,8 @@ def survey(armature: bpy.types.Object, ignore: Collection[str] = ()) -> Skeleton
 def _read(
     armature: bpy.types.Object, meshes: list[bpy.types.Object], depsgraph: bpy.types.Depsgraph, posed: Posed
 ) -> Skeleton:
-    world = np.array(posed(armature).matrix_world)
+    unit = unit_around(armature)
+    world = scaled_world(np.array(posed(armature).matrix_world), unit)
     scale = float(f"{np.cbrt(abs(np.linalg.det(world[:3, :3]))):.5g}")
     if not 1e-9 < scale < np.inf:
         raise InputError(f"{armature.name!r} is scaled to nothing. Give it a scale above 0 on every axis.")
@@ -88,7 +91,8 @@ def _read(
     pose[:, :3, 3] *= scale
     world[:3, :3] /= scale
     deform = tuple(bone.use_deform for bone in bones)
-    reader = _SkinReader(armature, depsgraph, posed, indices, deform, rest, pose, np.linalg.inv(world))
+    from_world = np.linalg.inv(world) @ scaled_world(np.eye(4), unit)
+    reader = _SkinReader(armature, depsgraph, posed, indices, deform, rest, pose, from_world)
     for item in meshes:
         reader.add(item)
     return Skeleton(

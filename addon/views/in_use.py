@@ -11,8 +11,10 @@ from ...core.dynamics.binding import RagdollBinding
 from ...core.model import Character, Export
 from ...core.model.declare import Form, Kind, Setting, title
 from ...core.rules import History
+from ...core.shot.units import scaled_world
 from .. import data
 from ..blender import clock
+from ..blender.units import unit_around
 from ..data.convert import read_fields
 from ..playback import session
 from ..playback.session import is_stale
@@ -69,7 +71,7 @@ def body_mass(scene: Scene, armature: Object) -> float | None:
     if binding is None or binding.bone_names != tuple(armature.pose.bones.keys()):
         return None
     bones = np.array([armature.matrix_world @ bone.matrix for bone in armature.pose.bones], np.float64)
-    return float(binding.articulation(bones).masses.sum())
+    return float(binding.articulation(scaled_world(bones, unit_around(armature))).masses.sum())
 
 
 def _in_scene(scene: Scene, group: Any, path: str, name: str) -> Any:

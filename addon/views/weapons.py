@@ -8,8 +8,10 @@ from bpy.types import Object, Scene
 from ...core.math.transforms import moved
 from ...core.model import Character, Damage, Hit
 from ...core.model.events import Knockdown, StaggerNow
+from ...core.shot.units import scaled_world
 from .. import data
 from ..animation.sampling import sample_bones
+from ..blender.units import unit_length
 from ..rig.ragdoll import has_ragdoll, is_current
 from ..rig.reading import read_binding
 
@@ -25,7 +27,7 @@ class Weapon:
     impulse: float  # N·s
     radius: float = 0.0  # m; above 0 it explodes
     event: type[Hit] = Damage  # what a click on a character adds
-    size: float = 1.0  # the size of the character that it is made for, as a multiple of a person's
+    size: float = 1.0  # the scene's units that stand for a metre, at the size of its target
 
 
 WEAPONS = {
@@ -55,14 +57,19 @@ def weapon_items() -> list[tuple[str, str, str]]:
 def scaled_for(weapon: Weapon, scene: Scene, target: Object | None, frame: int) -> Weapon:
     """Return the weapon that moves this character, at its size on that frame, as `weapon` moves a person.
 
-    A prop, or a character with no ragdoll, gets the weapon unchanged.
+    A prop, or a character with no ragdoll, gets a person's. Its lengths are in the scene's units.
     """
+    unit = unit_length(scene)
+    weapon = replace(weapon, radius=weapon.radius / unit, size=1 / unit)
     character = data.read_owner(target) if target and data.is_owner(target) else None
     if not (
         target and isinstance(character, Character) and has_ragdoll(target) and is_current(target, character)
     ):
         return weapon
-    binding, bones = read_binding(target, character), sample_bones(scene, target, [frame])[0]
+    binding, bones = (
+        read_binding(target, character),
+        scaled_world(sample_bones(scene, target, [frame])[0], unit),
+    )
     at_rest = moved(binding.poses(binding.rest)[:, None], binding.articulation(binding.rest).points).reshape(
         -1, 3
     )
@@ -76,7 +83,10 @@ def scaled_for(weapon: Weapon, scene: Scene, target: Object | None, frame: int) 
     )
     size = _unless_like_a_person(size)
     return replace(
-        weapon, impulse=_rounded(weapon.impulse * strength), radius=_rounded(weapon.radius * size), size=size
+        weapon,
+        impulse=_rounded(weapon.impulse * strength),
+        radius=_rounded(weapon.radius * size),
+        size=size / unit,
     )
 
 

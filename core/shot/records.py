@@ -218,6 +218,7 @@ class SceneRecords:
     environment: Environment
     keyed_strengths: dict[str, dict[MuscleGroup, list[float]]]  # by character, on each of the frames
     recordings: tuple[StoredRecording, ...]
+    unit: float = 1.0  # the metres in one scene unit. Only the scenario is in those units
     answers: dict[Need, Any] = field(default_factory=dict)
 
 

@@ -263,11 +263,6 @@ def test_generating_in_mid_fall_changes_nothing(guard, saved):
     assert shots.apart(saved.poses, shot.poses()) < shots.MM
 
 
-def test_a_character_in_centimetres_is_told_how_to_fall_as_a_person(guard):
-    guard.scale, bpy.context.scene.unit_settings.scale_length = (100, 100, 100), 0.01
-    assert "Set Unit Scale to 1" in shot.messages()
-
-
 def test_a_body_in_edit_mode_holds_the_refresh_back(guard, saved):
     shot.select(ragdoll_objects(guard, Role.BODY)[0])
     bpy.ops.object.mode_set(mode="EDIT")

@@ -10,6 +10,7 @@ from bpy.types import Object, Scene
 from ....core.math.transforms import moved
 from ....core.math.vectors import Array
 from ....core.saved.recorded import Finding, box_corners, summed
+from ....core.shot.units import scaled_world
 from ... import data
 from ...animation.proxy_constraints import is_held_by_us
 from ...animation.sampling import Reads, animated_paths, evaluations, sample_objects
@@ -18,6 +19,7 @@ from ...blender.compat import active_fcurves
 from ...blender.generated import Role, is_baked, role
 from ...blender.meshes import mesh_points
 from ...blender.rigid_body_settings import plain
+from ...blender.units import unit_length
 from ...rig import mounts
 
 PHYSICS = ("rigid_body", "rigid_body_constraint", "field")
@@ -62,12 +64,12 @@ def read_set(
     others = [each for each in items if each not in loose]
     tracks = dict(zip(loose, sample_objects(scene, loose, [start], reads).swapaxes(0, 1), strict=True))
     tracks |= zip(others, sample_objects(scene, others, frames, reads).swapaxes(0, 1), strict=True)
-    found = {}
+    unit, found = unit_length(scene), {}
     for depsgraph in evaluations(scene, items, [start], reads):
         for item, track in tracks.items():
             mesh: Any = item.evaluated_get(depsgraph).data if item.type == "MESH" else None
             points = mesh_points(mesh) if mesh and mesh.vertices else np.zeros((1, 3))
-            corners = moved(track[:, None], box_corners(points))
+            corners = moved(scaled_world(track, unit)[:, None], box_corners(points))
             boxes = np.stack([corners.min(1), corners.max(1)], axis=1)[:, None]
             shape = [boxes[:, 0, 1, 2]] if role(item) else [track, points]  # The floor has no edges.
             is_everywhere = role(item) or _settings(item, "field")

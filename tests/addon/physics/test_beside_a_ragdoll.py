@@ -148,6 +148,15 @@ def test_a_field_that_falls_cannot_follow_gets_a_warning(scene):
     assert "'Wind' has Absorption" in " ".join(playback.refresh(scene).warnings)
 
 
+def test_the_artists_driver_on_animated_is_left_alone(scene):
+    dying(scene, 20)
+    crate = box(scene, "Crate", (0, 0.5, 0.5), (0.4, 0.4, 1), mass=2)
+    driver = crate.rigid_body.driver_add("kinematic").driver
+    driver.expression = "frame > 100"
+    assert "switches 'Crate' between" in " ".join(playback.refresh(scene).warnings)
+    assert (driver.type, len(driver.variables)) == ("SCRIPTED", 0)
+
+
 def test_a_door_that_reaches_into_its_post_swings_on_its_hinge(scene):
     dying(scene)
     post = box(scene, "Post", (-0.6, 0.6, 1), (0.3, 0.3, 2))

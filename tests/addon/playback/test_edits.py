@@ -5,7 +5,7 @@ from deadweight import api
 from deadweight.addon import playback
 from deadweight.addon.blender.compat import fcurves
 from deadweight.addon.blender.generated import Role, built
-from deadweight.addon.rig.floor import find_floor
+from deadweight.addon.rig.floor import find_floor, join_world
 from deadweight.addon.rig.mounts import ragdoll_objects
 from deadweight.addon.views.checking import run_check
 from tests.shots import character, kill
@@ -47,6 +47,7 @@ def _add_a_collider(scene):
     crate.id_properties_clear()
     crate.name = "Crate"
     scene.collection.objects.link(crate)
+    join_world(scene, [crate])
 
 
 UNRELATED = {
