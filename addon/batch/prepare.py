@@ -32,7 +32,7 @@ from ..headless.load_characters import blaming
 from ..headless.sheet.movie import check_encoder
 from ..io.blend_files import save_copy
 from ..io.temporary import temporary_folder
-from ..playback.plan import planned, rehearsed
+from ..playback.plan import dry_run, planned
 from ..playback.repair import repair_scene
 from ..playback.session import working
 from ..rig.ragdoll import has_ragdoll
@@ -105,7 +105,7 @@ def prepare_set(
                     f"{character.name} has no idle action, so the clips start from the pose that it has on "
                     "the first frame. To choose another, set clip_set.action or clip_set.frame."
                 )
-        with rehearsed(scene, scenario) as dispatcher:
+        with dry_run(scene, scenario) as dispatcher:
             if not dispatcher.colliders.obstacles:
                 raise InputError(
                     f"{character.name} has nothing to stand on. Add a floor, or make the ground a rigid body."

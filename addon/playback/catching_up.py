@@ -1,46 +1,76 @@
-"""Brings a scene up to date without waiting for physics, a step at a time."""
+"""Brings a window's scene up to date a step at a time, while the old falls stay on screen."""
 
-import time
 from collections.abc import Iterator
+from contextlib import suppress
 
 from bpy.types import Scene
 
-from ...core.saved.cache import SavedResult, Unsolved
-from ..blender.progress import watched
+from .. import data
+from ..blender import undo
 from ..workers.pool import POLL_SECONDS, workers
-from ..workers.serve import Stopped, report
 from .background import background
-from .copies import ShotCopy
-from .fall_cache import file_falls
-from .plan import planned
-from .session import edit_mark, is_stale, is_working, keep_current, session, working
+from .edits import take_inventory
+from .plan import read_shot
+from .session import edit_mark, is_stale, is_working, keep_current, needs_refresh, session, working
+
+QUICK = 0.15  # s. An edit that needs no physics is solved this soon, and is not worth showing as outdated.
 
 
 def catch_up(scene: Scene) -> bool:
     """Do what can be done now. Return True while a worker is solving, and call this again then."""
     if is_working():
         return False
-    state, edit = session(scene), edit_mark(scene)
-    background.cancel_unless(scene, edit)
-    is_solved = background.collect() == (scene.session_uid, edit)
+    state = session(scene)
+    background.cancel_unless(scene, edit_mark(scene))
+    _tend(scene, 0.0)
     if state.plan:
         workers.start()
-    if not is_stale(scene) or state.given_up == edit:
+    if state.given_up == edit_mark(scene) or not needs_refresh(scene):
         return background.is_busy
+    if not (background.is_busy or _is_finished(scene)) and _may_take_long(scene) and _start(scene):
+        _tend(scene, QUICK)
     if background.is_busy:
+        state.is_outdated = True
         return True
-    if not is_solved:
-        try:
-            with file_falls.only_saved():
-                keep_current(scene)
-        except Unsolved:
-            state.is_outdated = True
-            if background.start(scene, edit_mark(scene), solve_copy):
-                return True
-        else:
-            return False
     keep_current(scene)
     return False
+
+
+def _is_finished(scene: Scene) -> bool:
+    return background.finished is not None and background.finished.is_for(scene, edit_mark(scene))
+
+
+def _may_take_long(scene: Scene) -> bool:
+    plan = session(scene).plan
+    return bool((plan and plan.falls) or (data.has_data(scene) and data.scene_data(scene).events))
+
+
+def _start(scene: Scene) -> bool:
+    """Read the scene and hand it to a worker. Return False if that cannot be done."""
+    # Solving in place raises any fault again, and reports it.
+    with suppress(Exception):
+        if workers.start():
+            with working(scene), undo.guarded():
+                records, reads = read_shot(scene)
+            background.start(scene, edit_mark(scene), records, reads)
+            _watch(scene, reads)
+    return background.is_busy
+
+
+def _tend(scene: Scene, seconds: float) -> None:
+    background.poll(seconds)
+    if (running := background.running) and background.has_question:
+        with working(scene), undo.guarded():
+            background.answer()
+        if running.scene == scene.session_uid:
+            _watch(scene, running.reads)
+
+
+def _watch(scene: Scene, reads: set[int]) -> None:
+    """From now on, an edit of what has been read cancels the solve."""
+    state = session(scene)
+    state.read |= reads
+    state.inventory = take_inventory(scene, state.read)
 
 
 def solved_meanwhile(scene: Scene) -> Iterator[float]:
@@ -48,39 +78,21 @@ def solved_meanwhile(scene: Scene) -> Iterator[float]:
     if not is_stale(scene):
         return
     try:
-        yield from _progress()  # what it has begun is not lost
-        if background.start(scene, None, solve_copy):
-            yield from _progress()
+        background.cancel_unless(scene, edit_mark(scene))
+        yield from _progress(scene)  # what it has begun is not lost
+        if not _is_finished(scene) and _start(scene):
+            yield from _progress(scene)
     finally:
         background.cancel()
 
 
-def _progress() -> Iterator[float]:
+def _progress(scene: Scene) -> Iterator[float]:
     while background.is_busy:
         yield 0.9 * background.share()
-        time.sleep(POLL_SECONDS)
-        background.collect()
+        _tend(scene, POLL_SECONDS)
 
 
 def give_up(scene: Scene) -> None:
     """Leave the outdated falls on show until the next edit, or until something needs the new ones."""
     background.cancel()
     session(scene).given_up = edit_mark(scene)
-
-
-def solve_copy(copy: ShotCopy) -> list[SavedResult]:
-    """What the worker runs. After a cancel it returns the falls that it had finished."""
-    scene = copy.open()
-    reported = -1.0
-
-    def report_changes() -> None:
-        nonlocal reported
-        if (share := file_falls.share_solved(len(copy.known))) != reported:
-            report(reported := share)
-
-    try:
-        with watched(report_changes), working(scene), planned(scene):
-            pass
-    except Stopped:
-        pass
-    return copy.new_falls()

@@ -1,76 +1,70 @@
 """The solved motion of the open file, and the custom property in which each scene saves its own."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable
 from functools import partial
 
 from bpy.types import Scene
 
-from ...core.dynamics.job import SimJob, SimResult
 from ...core.saved.cache import CachedSolver, ResultCache, SavedResult, pack_results, unpack_results
-from .. import data
+from .. import data, physics
 from ..physics import simulate as simulate_job
 from ..workers.pool import workers
 
 SAVED = "deadweight_falls"
+RECENT_BYTES = 8_000_000  # of the falls of earlier edits, which an undo may bring back
+
+UsedFalls = list[SavedResult | int]
+"""What a worker has used. A fall that it was sent is given by its place among those."""
+
+
+def cached_solver(cache: ResultCache) -> CachedSolver:
+    """Return a solver for one pass over a shot."""
+    together = partial(workers.map, here=physics.simulate, there=lambda job: (simulate_job, job))
+    return CachedSolver(cache, together, width=workers.width)
+
+
+def used_falls(solver: CachedSolver, known: list[SavedResult]) -> UsedFalls:
+    places = {result: place for place, result in enumerate(known)}
+    return [places.get(result, result) for result in dict.fromkeys(solver.used)]
 
 
 class FileFalls:
     def __init__(self) -> None:
         self._cache = ResultCache()
         self._to_save: dict[int, list[SavedResult]] = {}  # by the scene's `session_uid`
-        self._learned: list[SavedResult] = []  # from a worker, since a shot was last planned
-        self._only_saved = False
-        self._last_solver: CachedSolver | None = None
 
     def forget(self) -> None:
-        self._cache, self._to_save, self._learned, self._last_solver = ResultCache(), {}, [], None
+        self._cache, self._to_save = ResultCache(), {}
 
-    @contextmanager
-    def only_saved(self) -> Iterator[None]:
-        """Within the block, planning raises `Unsolved` where it would have to solve something."""
-        self._only_saved = True
-        try:
-            yield
-        finally:
-            self._only_saved = False
-
-    def learn(self, results: Iterable[SavedResult]) -> None:
-        for result in results:
-            self._cache.add(result)
-            self._learned.append(result)
-
-    def likely(self, scene: Scene) -> list[SavedResult]:
-        """The results that the next plan of the scene may need again."""
-        return list(dict.fromkeys([*self._to_save.get(scene.session_uid, ()), *self._learned]))
-
-    def everything(self) -> list[SavedResult]:
-        return list(self._cache)
-
-    def share_solved(self, expected: int) -> float:
-        """Roughly how far the current plan has got, if it needs about so many results."""
-        done = len(self._last_solver.used) if self._last_solver else 0
-        return done / max(expected, done + 1)
-
-    def solver(self, scene: Scene, simulate: Callable[[SimJob], SimResult]) -> CachedSolver:
-        """Return a solver for one pass over the shot, which knows the falls saved with the scene."""
-        together = partial(workers.map, here=simulate, there=lambda job: (simulate_job, job))
+    def _unpack(self, scene: Scene) -> None:
         found = unpack_results(scene[SAVED]) if scene.get(SAVED) else []
         drop_packed(scene)
         for result in found:
             self._cache.add(result)
         self._to_save.setdefault(scene.session_uid, []).extend(found)
-        self._last_solver = CachedSolver(
-            self._cache, None if self._only_saved else together, width=workers.width
-        )
-        return self._last_solver
+
+    def solver(self, scene: Scene) -> CachedSolver:
+        """Return a solver that knows the falls saved with the scene."""
+        self._unpack(scene)
+        return cached_solver(self._cache)
+
+    def likely(self, scene: Scene) -> list[SavedResult]:
+        """The falls to send to a worker, because it may need them again."""
+        self._unpack(scene)
+        return list(dict.fromkeys([*self._to_save[scene.session_uid], *self._cache.latest(RECENT_BYTES)]))
+
+    def learn(self, used: UsedFalls, known: list[SavedResult]) -> list[SavedResult]:
+        """Take in what a worker has solved, and return all that it used."""
+        for each in used:
+            if not isinstance(each, int):
+                self._cache.add(each)
+        return [known[each] if isinstance(each, int) else each for each in used]
 
     def keep(self, scene: Scene, used: list[SavedResult], baked: Collection[str]) -> None:
         """Note what to save. A baked character keeps its fall too, for when it goes back to live."""
         earlier = self._to_save.get(scene.session_uid, []) if baked else []
         waiting = [each for each in earlier if any(name in baked for name in each.names)]
         self._to_save[scene.session_uid] = list(dict.fromkeys([*used, *waiting]))
-        self._learned = []
 
     def note_older(self, names: Iterable[str]) -> None:
         pass

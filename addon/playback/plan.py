@@ -9,7 +9,9 @@ from bpy.types import Object, Scene
 from ...core.model import Scenario
 from ...core.posing.pose_track import PoseTrack
 from ...core.rules import History
-from .. import data, physics
+from ...core.saved.cache import SavedResult
+from ...core.shot.records import SceneRecords
+from .. import data
 from ..blender.generated import is_baked
 from ..effects.kick import kicks_off
 from ..pipeline.apply_effects import apply_effects
@@ -55,27 +57,39 @@ def planned(scene: Scene) -> Iterator[SolvedShot]:
     Inside the block, sampling gives the artist's own animation.
     """
     background.wait()
-    migrate(scene)
-    data.adopt_locks(scene)
-    repair_scene(scene)
-    with reading(scene, data.read_scene(scene), set()) as reader:
-        solver = file_falls.solver(scene, physics.simulate)
+    with reading(scene, _repaired(scene), set()) as reader:
+        solver = file_falls.solver(scene)
         with kicks_off(scene):
             solution, dispatcher = solve(reader.records(), solver, reader.read)
-        file_falls.keep(scene, solver.used, {name for name, item in reader.owners.items() if is_baked(item)})
-        plan, pose_tracks = apply(scene, reader, solution)
+        plan, pose_tracks = apply(scene, reader, solution, solver.used)
         yield SolvedShot(plan, dispatcher, pose_tracks)
 
 
 @contextmanager
-def rehearsed(scene: Scene, scenario: Scenario) -> Iterator[EventDispatcher]:
+def dry_run(scene: Scene, scenario: Scenario) -> Iterator[EventDispatcher]:
     """Solve the scene with this scenario in place of its own, and apply nothing."""
     with reading(scene, scenario, set()) as reader, kicks_off(scene):
-        yield solve(reader.records(), file_falls.solver(scene, physics.simulate), reader.read)[1]
+        yield solve(reader.records(), file_falls.solver(scene), reader.read)[1]
 
 
-def apply(scene: Scene, reader: BlenderReader, solution: Solution) -> tuple[Plan, dict[Object, PoseTrack]]:
+def read_shot(scene: Scene) -> tuple[SceneRecords, set[int]]:
+    """Repair and read the shot. Return its records, and the `session_uid` of all that they depend on."""
+    with reading(scene, _repaired(scene), set()) as reader, kicks_off(scene):
+        return reader.records(), reader.reads
+
+
+def _repaired(scene: Scene) -> Scenario:
+    migrate(scene)
+    data.adopt_locks(scene)
+    repair_scene(scene)
+    return data.read_scene(scene)
+
+
+def apply(
+    scene: Scene, reader: BlenderReader, solution: Solution, used: list[SavedResult]
+) -> tuple[Plan, dict[Object, PoseTrack]]:
     """Write the effects to the scene. Return the plan, and the pose tracks with those of the debris."""
+    file_falls.keep(scene, used, {name for name, item in reader.owners.items() if is_baked(item)})
     store(scene, solution.recordings)
     pose_tracks = {reader.find(item): track for item, track in solution.pose_tracks.items()}
     warnings = list(solution.warnings)

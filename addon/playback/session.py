@@ -12,16 +12,16 @@ from bpy.types import Object, Scene
 
 from ...core.errors import InputError
 from ...core.posing.pose_track import PoseTrack
-from ...core.saved.cache import Unsolved
 from .. import data, effects
 from ..animation.proxy import detach, show
 from ..blender import undo
 from ..blender.generated import has_built, is_baked, proxy_of, role
 from ..pipeline.environment import unkeyed_values
-from .background import background
+from ..pipeline.reader import reading
+from .background import BackgroundSolve, background
 from .edits import Inventory, pending_may_matter, take_inventory
 from .fall_cache import file_falls
-from .plan import Plan, planned
+from .plan import Plan, apply, planned
 
 
 @dataclass
@@ -138,16 +138,17 @@ def is_stale(scene: Scene) -> bool:
 
 def refresh(scene: Scene) -> Plan:
     """Work out the shot again and make the objects show it. Raises `InputError`."""
+    return _refresh(scene, may_use_worker=False)
+
+
+def _refresh(scene: Scene, *, may_use_worker: bool) -> Plan:
     _outdate_all()
     state = session(scene)
-    before, state.plan, state.inventory = state.plan, None, None
-    state.is_outdated, state.given_up = False, None
     try:
         with working(scene), undo.guarded():
-            plan = _plan_and_show(scene)
-    except Unsolved:
-        state.plan = before
-        raise
+            solved = background.take(scene, edit_mark(scene))
+            state.plan, state.inventory, state.is_outdated, state.given_up = None, None, False, None
+            plan = _plan_and_show(scene, solved if may_use_worker else None)
     except Exception as error:
         internal = f"Internal error: {error!r}. Undo the last change, and please report it."
         state.error = str(error) if isinstance(error, InputError) else internal
@@ -158,11 +159,16 @@ def refresh(scene: Scene) -> Plan:
     return plan
 
 
-def _plan_and_show(scene: Scene) -> Plan:
+def _plan_and_show(scene: Scene, solved: BackgroundSolve | None) -> Plan:
     try:
-        with planned(scene) as solved:
-            plan, pose_tracks = solved.plan, solved.pose_tracks
-            show_pose_tracks(scene, pose_tracks)
+        if solved and solved.solution:
+            with reading(scene, solved.records.scenario, solved.reads) as reader:
+                plan, pose_tracks = apply(scene, reader, solved.solution, solved.used)
+                show_pose_tracks(scene, pose_tracks)
+        else:
+            with planned(scene) as shot:
+                plan = shot.plan
+                show_pose_tracks(scene, shot.pose_tracks)
     except Exception:
         show_pose_tracks(scene, {})  # Do not leave the fall of an earlier set-up on show.
         raise
@@ -212,20 +218,26 @@ def notice_edits(scene: Scene) -> None:
         invalidate()
 
 
-def keep_current(scene: Scene) -> None:
-    """Refresh if anything has changed. A fault is noted for the panel, and not retried until an edit."""
-    notice_edits(scene)
+def needs_refresh(scene: Scene) -> bool:
+    """Whether anything has changed, and the shot can be read now."""
     if is_working() or not is_stale(scene):
-        return
+        return False
     state = session(scene)
     if not is_set_up(scene) and state.plan is None:
         state.error, state.stamp, state.idle = "", _stamp(scene), _idle_mark(scene)
+        return False
+    return not any(item.mode == "EDIT" and (data.is_owner(item) or role(item)) for item in scene.objects)
+
+
+def keep_current(scene: Scene) -> None:
+    """Refresh if anything has changed. A fault is noted for the panel, and not retried until an edit."""
+    notice_edits(scene)
+    if not needs_refresh(scene):
         return
-    if any(item.mode == "EDIT" and (data.is_owner(item) or role(item)) for item in scene.objects):
-        return
+    state = session(scene)
     before = state.error
     try:
-        refresh(scene)
+        _refresh(scene, may_use_worker=True)
     except InputError:
         if state.error != before and bpy.app.background:  # where no panel shows it
             print(f"Deadweight: {scene.name}: {state.error}", file=sys.stderr)

@@ -11,7 +11,7 @@ from ...core.takes.recording import Recording, read_recording
 from .. import data
 from ..pipeline.takes import DirectedFall
 from ..playback import Plan, refresh
-from ..playback.plan import rehearsed
+from ..playback.plan import dry_run
 from ..playback.session import working
 from .finding import end_of, find_fall, replace_events
 
@@ -46,7 +46,7 @@ def _lock_of(scene: Scene, plan: Plan, fall: DirectedFall, until: int | None) ->
         raise InputError(
             f"Frame {until} is not within the fall of {fall.name}. Choose one from {first + 1} to {last}."
         )
-    with working(scene), rehearsed(scene, plan.scenario) as dispatcher:
+    with working(scene), dry_run(scene, plan.scenario) as dispatcher:
         timeline = dispatcher.timeline(fall.name)
         assert timeline is not None
         if (actor := timeline.fallen(last)) is None:

@@ -1,26 +1,26 @@
 """Simulates several takes of a fall, without changing the scene."""
 
-from collections.abc import Generator
-from contextlib import suppress
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 from bpy.types import Scene
 
 from ...core.dynamics.articulation import Articulation
-from ...core.dynamics.job import on_frame
+from ...core.dynamics.job import Solver, on_frame
 from ...core.errors import InputError
 from ...core.math.vectors import Array, length
 from ...core.model import Scenario
 from ...core.model.takes import LAST_TAKE
-from ...core.saved.cache import SavedResult
+from ...core.saved.cache import ResultCache, SavedResult
+from ...core.shot.records import SceneRecords
+from ..effects.kick import kicks_off
+from ..pipeline.reader import reading
+from ..pipeline.scene_context import ReadMore
+from ..pipeline.solve import solve
 from ..pipeline.takes import DirectedFall
 from ..playback import Plan
-from ..playback.copies import ShotCopy
-from ..playback.fall_cache import file_falls
-from ..playback.plan import rehearsed
+from ..playback.fall_cache import UsedFalls, cached_solver, file_falls, used_falls
 from ..playback.session import working
 from ..workers.pool import workers
 from .choosing import take_events
@@ -60,7 +60,9 @@ def trying_takes(
     if not isinstance(count, int) or not 1 <= count <= MOST_TAKES:
         raise InputError(f"count: {count!r} takes cannot be made. Ask for 1 to {MOST_TAKES}.")
     take_events(plan, fall, 0)  # It refuses a fall that can have no takes.
-    present = _preview(scene, plan, fall, None)
+    with working(scene), reading(scene, plan.scenario, set()) as reader, kicks_off(scene):
+        records = reader.records()
+    (present,) = _previews(scene, records, plan, fall, [None])
     poses, articulation = present.poses[0], present.articulation
     reach = float((length(poses[:, :3, 3] - articulation.centre(poses)) + articulation.radii).max())
     chosen: list[TakePreview] = []
@@ -74,7 +76,7 @@ def trying_takes(
     while numbers and (lacking := count - len(chosen)):
         yield max(len(chosen) / count, 1 - len(numbers) / (TRIES * count))
         width = min(workers.width(lacking), lacking)
-        for take in _previews(scene, plan, fall, numbers[:width]):
+        for take in _previews(scene, records, plan, fall, numbers[:width]):
             (chosen if novelty(take) >= DISTINCT else passed_over).append(take)
         numbers = numbers[width:]
     while len(chosen) < count and novelty(best := max(passed_over, key=novelty)) > ALIKE:
@@ -100,44 +102,48 @@ def _with_take(plan: Plan, fall: DirectedFall, number: int | None) -> Scenario:
     return replace(plan.scenario, events=(*(each for each in plan.scenario.events if each not in old), *new))
 
 
-def _previews(scene: Scene, plan: Plan, fall: DirectedFall, numbers: list[int]) -> list[TakePreview]:
-    """Workers solve some of the takes on a copy of the scene. Each preview is still worked out here."""
-    found: dict[int, TakePreview] = {}
+def _previews(
+    scene: Scene, records: SceneRecords, plan: Plan, fall: DirectedFall, numbers: Sequence[int | None]
+) -> list[TakePreview]:
+    """Solve the whole shot with each take, or as it is, so that a preview is what keeping the take gives."""
+    known = file_falls.likely(scene)
 
-    def here(number: int) -> list[SavedResult]:
-        found[number] = _preview(scene, plan, fall, number)
-        return []
+    def task(number: int | None) -> _Task:
+        trial = replace(records, scenario=_with_take(plan, fall, number))
+        return _Task(trial, fall, fall.take if number is None else number, end_of(plan, fall) - 1)
 
-    if len(numbers) > 1:
-        # Without a temporary file, the takes are solved here.
-        with (
-            suppress(OSError),
-            TemporaryDirectory(prefix="deadweight-", ignore_cleanup_errors=True) as folder,
-        ):
-            copy = ShotCopy.write(scene, Path(folder))
-            solved = workers.map(
-                numbers, here, lambda each: (rehearse_copy, copy, _with_take(plan, fall, each))
-            )
-            file_falls.learn(result for results in solved for result in results)
-    return [found.get(number) or _preview(scene, plan, fall, number) for number in numbers]
-
-
-def rehearse_copy(copy: ShotCopy, scenario: Scenario) -> list[SavedResult]:
-    """What a worker runs."""
-    scene = copy.open()
-    with workers.not_sharing(), working(scene), rehearsed(scene, scenario):
-        return copy.new_falls()
+    with working(scene), reading(scene, plan.scenario, set()) as reader, kicks_off(scene):
+        found: list[tuple[TakePreview, UsedFalls]] = workers.map(
+            list(map(task, numbers)),
+            lambda each: (each.preview(file_falls.solver(scene), reader.read), []),
+            lambda each: (_preview_in_worker, each, known),
+        )
+    for _, used in found:
+        file_falls.learn(used, known)
+    return [preview for preview, _ in found]
 
 
-def _preview(scene: Scene, plan: Plan, fall: DirectedFall, number: int | None) -> TakePreview:
-    """Solve the whole shot with this take, or as it is, so that the preview is what keeping it gives."""
-    with working(scene), rehearsed(scene, _with_take(plan, fall, number)) as dispatcher:
-        timeline, last = dispatcher.timeline(fall.name), end_of(plan, fall) - 1
+@dataclass(frozen=True)
+class _Task:
+    records: SceneRecords
+    fall: DirectedFall
+    number: int
+    last: int
+
+    def preview(self, solver: Solver, read_more: ReadMore) -> TakePreview:
+        first, last = self.fall.first, self.last
+        timeline = solve(self.records, solver, read_more)[1].timeline(self.fall.name)
         assert timeline is not None
         actor = timeline.fallen(last)
-        frames = range(fall.first, max(min(last, actor.last if actor else last), fall.first) + 1)
+        frames = range(first, max(min(last, actor.last if actor else last), first) + 1)
         bones = np.array([timeline.bones(frame) for frame in frames])
         articulation = timeline.binding.articulation(bones[0])
         head = timeline.layout(bones[0]).head if articulation.joints else 0
-    poses = timeline.binding.poses(bones)
-    return TakePreview(fall.take if number is None else number, fall.first, poses, articulation, head)
+        return TakePreview(self.number, first, timeline.binding.poses(bones), articulation, head)
+
+
+def _preview_in_worker(task: _Task, known: list[SavedResult]) -> tuple[TakePreview, UsedFalls]:
+    """A take that needs more than the present fall did fails here, and is then solved by the caller."""
+    solver = cached_solver(ResultCache(known))
+    with workers.not_sharing():
+        return task.preview(solver, task.records.answers.__getitem__), used_falls(solver, known)

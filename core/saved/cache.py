@@ -1,7 +1,9 @@
 """Finds a saved result by the artist's inputs, and solves only what has none."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any
 
 from ..dynamics.job import SOLVER_VERSION, Compute, SimJob, SimResult
@@ -32,17 +34,15 @@ class SavedResult:
         return sum(array.nbytes for array in (*self.tracks, *self.memories))
 
 
-class Unsolved(BaseException):
-    """A result is needed that is not saved. It is no `Exception`, since it is no fault of the shot."""
-
-
 class ResultCache:
     """The results known for one file. The longest unused go first when there are too many."""
 
-    def __init__(self) -> None:
+    def __init__(self, results: Iterable[SavedResult] = ()) -> None:
         self._by_form: dict[str, list[SavedResult]] = {}
         self._ages: dict[SavedResult, None] = {}
         self._size = 0
+        for result in results:
+            self.add(result)
 
     def add(self, result: SavedResult) -> None:
         self._by_form.setdefault(result.inputs.form, []).append(result)
@@ -61,8 +61,10 @@ class ResultCache:
         scored.sort(key=lambda pair: pair[0])
         return [each for difference, each in scored if difference < ROUNDING and frames <= each.frames]
 
-    def __iter__(self) -> Iterator[SavedResult]:
-        return iter(self._ages)
+    def latest(self, size: int) -> list[SavedResult]:
+        """Those that were used last, as many as fit in so many bytes."""
+        results = list(reversed(self._ages))
+        return results[: bisect_right(list(accumulate(each.size for each in results)), size)]
 
     def touch(self, result: SavedResult) -> None:
         self._ages[result] = self._ages.pop(result, None)
@@ -72,15 +74,9 @@ class CachedSolver:
     """The `Solver` for one pass over a shot. `used` lists what that pass needed, which is what is saved."""
 
     def __init__(
-        self,
-        cache: ResultCache,
-        simulate: Simulate | None,
-        width: Callable[[int], int] = lambda _: 1,
+        self, cache: ResultCache, simulate: Simulate, width: Callable[[int], int] = lambda _: 1
     ) -> None:
-        """Without `simulate`, it raises `Unsolved` for whatever is not saved.
-
-        `width` tells how many of some number of jobs can be simulated at once.
-        """
+        """`width` tells how many of some number of jobs can be simulated at once."""
         self.used: list[SavedResult] = []
         self._cache, self._simulate, self._width = cache, simulate, width
 
@@ -91,8 +87,6 @@ class CachedSolver:
         ]
         found = [self._find(job, *key) for job, key in zip(jobs, keys, strict=True)]
         if missing := [index for index, each in enumerate(found) if each is None]:
-            if self._simulate is None:
-                raise Unsolved
             for index, result in zip(missing, self._simulate([jobs[i] for i in missing]), strict=True):
                 found[index] = self._save(jobs[index], *keys[index], result)
         return [self._result(job, each) for job, each in zip(jobs, found, strict=True) if each]
@@ -119,7 +113,6 @@ class CachedSolver:
         return SimResult([track[: job.frames + 1] for track in found.tracks], found.memories)
 
     def rehearse(self, jobs: Sequence[SimJob]) -> Iterator[SimResult]:
-        assert self._simulate
         while jobs:
             count = self._width(len(jobs))
             yield from self._simulate(jobs[:count])
@@ -129,8 +122,6 @@ class CachedSolver:
         fingerprint = Fingerprint.of(inputs)
         found = next(iter(self._cache.candidates(fingerprint, 0)), None)
         if found is None:
-            if self._simulate is None:
-                raise Unsolved
             found = SavedResult((name,), fingerprint, (), ALL_FRAMES, compute(SOLVER_VERSION), [])
             self._cache.add(found)
         self._use(found)

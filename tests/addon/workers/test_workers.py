@@ -9,7 +9,8 @@ import pytest
 
 from deadweight import api
 from deadweight.addon import data, physics
-from deadweight.addon.playback import keep_current, session
+from deadweight.addon.pipeline.reader import BlenderReader
+from deadweight.addon.playback import catching_up, keep_current, plan, session
 from deadweight.addon.playback.background import background
 from deadweight.addon.playback.catching_up import catch_up, give_up
 from deadweight.addon.playback.fall_cache import file_falls
@@ -18,6 +19,8 @@ from deadweight.addon.takes.trying import make_takes
 from deadweight.addon.workers import process
 from deadweight.addon.workers.pool import CORES_VARIABLE, workers
 from deadweight.core.errors import InputError
+from deadweight.core.model import Shot
+from deadweight.core.model.spatial_events import Axis
 from deadweight.core.posing import mark_search
 from tests.shots import bones
 
@@ -29,6 +32,13 @@ PATIENCE = 300  # s, so that a fault fails and does not hang
 def workers_end():
     yield
     background.close()
+
+
+@pytest.fixture(autouse=True)
+def no_wait_for_quick_results(monkeypatch):
+    """A fast machine would solve these short falls within it."""
+    monkeypatch.setattr(catching_up, "QUICK", 0.0)
+    monkeypatch.setattr("deadweight.addon.playback.background.NEXT_QUESTION", 0.0)
 
 
 @pytest.fixture
@@ -94,11 +104,55 @@ def test_the_old_fall_stays_until_a_worker_has_solved_the_latest_edit(solved_her
     assert np.array_equal(new, in_place(scene, rigs))
 
 
-def test_an_edit_that_needs_no_physics_shows_at_once():
+def test_an_edit_that_needs_no_physics_solves_no_fall_again():
     scene, (rig,) = build()
-    data.owner_data(rig).ragdoll.get_up_time = 3
-    assert not catch_up(scene)
-    assert session(scene).plan.scenario.characters[0].ragdoll.get_up_time == 3
+    before = file_falls.likely(scene)
+    data.owner_data(rig).health.spawn_grace = 0.01
+    until(lambda: not catch_up(scene))
+    assert session(scene).plan.scenario.characters[0].health.spawn_grace == pytest.approx(0.01)
+    assert set(file_falls.likely(scene)) == set(before)
+
+
+def test_a_window_reads_an_edit_once_and_solves_nothing_itself(monkeypatch):
+    scene, _ = build()
+    readings, read = [], BlenderReader.records
+    monkeypatch.setattr(BlenderReader, "records", lambda reader: readings.append(1) or read(reader))
+    monkeypatch.setattr(plan, "solve", None)
+    edit(scene, 120)
+    until(lambda: not catch_up(scene))
+    assert len(readings) == 1 and session(scene).plan.scenario.events[0].impulse == 120
+
+
+def test_the_worker_is_given_what_it_turns_out_to_need(solved_here, monkeypatch):
+    """Only the solve shows that the bullet kills, and the aim is a Python driver that no worker could run."""
+    scene, rigs = build()
+    standing = on_show(scene, rigs)
+    gun = bpy.data.objects.new("Gun", None)
+    scene.collection.objects.link(gun)
+    gun.location = -3, 0, 0
+    monkeypatch.setitem(bpy.app.driver_namespace, "height", lambda: 1.3)
+    gun.driver_add("location", 2).driver.expression = "height()"
+    data.write_events(scene, [Shot(frame=3, object="Gun", axis=Axis.X, amount=1000, impulse=80)])
+    data.owner_data(rigs[0]).feedback.popups = True
+    solved_here.clear()
+    until(lambda: not catch_up(scene))
+    assert not solved_here and len(session(scene).plan.falls) == 1
+    assert any(item.type == "FONT" for item in scene.objects)
+    assert not np.array_equal(on_show(scene, rigs), standing)
+    assert np.array_equal(on_show(scene, rigs), in_place(scene, rigs))
+
+
+def test_an_edit_of_what_only_the_running_solve_has_read_is_not_lost():
+    scene, rigs = build()
+    lift = bpy.data.objects.new("Lift", None)
+    scene.collection.objects.link(lift)
+    rigs[0].constraints.new("COPY_LOCATION").target = lift
+    bpy.context.view_layer.update()
+    assert catch_up(scene)
+    lift.location.x = 2
+    bpy.context.view_layer.update()
+    until(lambda: not catch_up(scene))
+    assert np.array_equal(on_show(scene, rigs), in_place(scene, rigs))
 
 
 def test_a_script_waits_for_the_worker(solved_here):
@@ -128,7 +182,7 @@ def test_a_worker_that_dies_is_replaced(solved_here):
     edit(scene, 120)
     solved_here.clear()
     assert catch_up(scene)
-    call = background.call
+    call = background.running.call
     call.worker.process.kill()
     until(lambda: not catch_up(scene))
     assert call.attempts == 2
@@ -174,8 +228,8 @@ def test_takes_and_a_mark_are_the_same_on_any_number_of_cores(monkeypatch, solve
         start_a_worker()
         solved_here.clear()
         api.build(shot | {"event": [kill]})
-        scene, plan = bpy.context.scene, session(bpy.context.scene).plan
-        takes = make_takes(scene, plan, plan.directed[0], 2)
+        scene, made = bpy.context.scene, session(bpy.context.scene).plan
+        takes = make_takes(scene, made, made.directed[0], 2)
         for_takes = len(solved_here)
         rig = api.build(shot | {"event": [kill, out_of_reach]})["C"]
         found.append([*(take.poses for take in takes), bones(bpy.context.scene, rig, [FRAMES])])
