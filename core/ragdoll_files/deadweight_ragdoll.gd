@@ -13,6 +13,10 @@ const AXES := ["x", "y", "z"]
 const STILL := 0.02
 ## The damping, in 1/s, that is added just before it is put to sleep.
 const SETTLING_DAMP := 15.0
+## Moving a limit makes Jolt build the joint anew, which weakens it for a moment. So that is done only
+## when it is out by this many radians, and at most once in this many ticks.
+const LIMIT_SLACK := 0.03
+const LIMIT_TICKS := 4
 
 ## How hard each joint resists turning, as a share of the torque that holds its limb out level.
 ## Only with Jolt: in Godot Physics, it would push joints past their limits.
@@ -23,6 +27,9 @@ const SETTLING_DAMP := 15.0
 var _bodies: Array[PhysicalBone3D] = []
 var _joints: Array[Generic6DOFJoint3D] = []
 var _limits := {}
+var _widened := {}
+var _shifts := {}
+var _is_jolt: bool = "Jolt" in ProjectSettings.get_setting("physics/3d/physics_engine")
 var _overlapping := {}
 var _carried := []
 var _is_falling := false
@@ -54,7 +61,7 @@ func _ready() -> void:
 		_join(joint)
 	for body in _bodies:
 		_even_out_inertia(body)
-	if "Jolt" in ProjectSettings.get_setting("physics/3d/physics_engine"):
+	if _is_jolt:
 		for joint in _joints:
 			_add_friction(joint)
 	_pass_through_each_other()
@@ -73,6 +80,9 @@ func _physics_process(delta: float) -> void:
 		else:
 			_pass_through_each_other()
 	if _is_falling and _bodies.any(_is_awake):
+		if _is_jolt:
+			for index in range(Engine.get_physics_frames() % LIMIT_TICKS, _joints.size(), LIMIT_TICKS):
+				_match_limits(_joints[index])
 		_collide_when_apart()
 		_settle(delta)
 
@@ -127,7 +137,7 @@ func _limb(body: PhysicalBone3D) -> Array:
 func _join(joint: Generic6DOFJoint3D) -> void:
 	var parent_path := joint.node_a
 	var body: PhysicalBone3D = joint.get_parent()
-	var zero: Basis = joint.get_node(parent_path).global_basis * Basis(joint.get_meta("axes_in_parent").normalized())
+	var zero := _zero(joint)
 	var angles := -(zero.inverse() * joint.global_basis).get_euler(EULER_ORDER_ZYX)
 	var pose := body.global_transform
 	body.global_transform = Transform3D(zero, joint.global_position) * joint.transform.affine_inverse()
@@ -135,11 +145,38 @@ func _join(joint: Generic6DOFJoint3D) -> void:
 	joint.node_a = parent_path
 	body.global_transform = pose
 	body.force_update_transform()
+	# A limb that starts beyond a limit would snap back.
+	_widened[joint] = range(3).map(func(index): return Vector2(
+		minf(_limits[joint][index].x, angles[index]), maxf(_limits[joint][index].y, angles[index])
+	))
+	_shift_limits(joint, Vector3.ZERO)
+
+
+## The joint's axes in the world when all its angles are zero.
+func _zero(joint: Generic6DOFJoint3D) -> Basis:
+	return joint.get_node(joint.node_a).global_basis * Basis(joint.get_meta("axes_in_parent").normalized())
+
+
+## The limits are for Euler angles, but Jolt measures a swing and a twist. The two differ widely in a
+## bent shoulder or hip, so each limit is moved by their difference in the nearest allowed pose.
+func _match_limits(joint: Generic6DOFJoint3D) -> void:
+	var angles := (_zero(joint).inverse() * joint.global_basis).orthonormalized().get_euler(EULER_ORDER_ZYX)
 	for index in 3:
-		# A limb that starts beyond a limit would snap back.
-		var limits: Vector2 = _limits[joint][index]
-		joint.set("angular_limit_%s/lower_angle" % AXES[index], minf(limits.x, angles[index]))
-		joint.set("angular_limit_%s/upper_angle" % AXES[index], maxf(limits.y, angles[index]))
+		angles[index] = clampf(angles[index], -_widened[joint][index].y, -_widened[joint][index].x)
+	var turn := Basis.from_euler(angles, EULER_ORDER_ZYX).get_rotation_quaternion()
+	var twist := 2 * atan(turn.x / turn.w)
+	var swing := turn * Quaternion(Vector3.RIGHT, -twist)
+	var shift := angles - Vector3(twist, 2 * atan(swing.y / swing.w), 2 * atan(swing.z / swing.w))
+	if shift.distance_to(_shifts[joint]) > LIMIT_SLACK:
+		_shift_limits(joint, shift)
+
+
+func _shift_limits(joint: Generic6DOFJoint3D, shift: Vector3) -> void:
+	_shifts[joint] = shift
+	for index in 3:
+		var limits: Vector2 = _widened[joint][index]
+		joint.set("angular_limit_%s/lower_angle" % AXES[index], clampf(limits.x + shift[index], -PI, PI))
+		joint.set("angular_limit_%s/upper_angle" % AXES[index], clampf(limits.y + shift[index], -PI, PI))
 
 
 func _pass_through_each_other() -> void:

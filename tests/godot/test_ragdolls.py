@@ -115,9 +115,7 @@ def test_it_falls_holds_together_keeps_its_limits_and_rests(drop):
     # A game's few solver steps stretch a joint on impact, and may leave one under load a little open.
     gaps, beyond = drop.gaps() / heights[0], drop.beyond_limits()[:, -1]
     assert gaps.max() < 0.15 and gaps[:, -1].max() < 0.03 and gaps[:, -1].mean() < 0.006
-    # Jolt measures a ball joint's angles in its own way, so only the hinges can be checked one by one.
-    hinges = [joint["kind"] in ("knee", "elbow") for joint in drop.ragdoll["joints"]]
-    assert beyond[hinges].max() < 15 and beyond.mean() < 6
+    assert beyond.max() < 15 and beyond.mean() < 2
     assert drop.seconds_to_rest() < 7
 
 
