@@ -52,7 +52,7 @@ def _others():
     yield "forearm_twist", forearm.name, np.linspace(forearm.head, forearm.tail, 3)[1:], 0.03
 
 
-def _add_bones(armature, chains):
+def add_bones(armature, chains):
     bpy.context.view_layer.objects.active = armature
     bpy.ops.object.mode_set(mode="EDIT")
     bones = armature.data.edit_bones
@@ -100,7 +100,7 @@ def dressed_character(scene, name="Guard"):
     """It has a ragdoll of 75 kg, a floor, and finishing turned on."""
     armature = add_mannequin(scene, name)
     parts = {"Hair": [*_hair()], "Cape": [*_cape()], "Face": [*_fingers(), *_others()]}
-    _add_bones(armature, [chain for chains in parts.values() for chain in chains])
+    add_bones(armature, [chain for chains in parts.values() for chain in chains])
     skins = {part: _add_skin(armature, part, chains) for part, chains in parts.items()}
     for key in ("Basis", "jawOpen", "eyeBlinkLeft", "eyeBlinkRight", "mouthSmile"):
         skins["Face"].shape_key_add(name=key).value = 0

@@ -17,6 +17,7 @@ from ...core.finishing.finish import (
     finish_fall,
     frames_in_motion,
 )
+from ...core.finishing.severing import sever
 from ...core.math.vectors import Array, Mask
 from ...core.model import Character
 from ...core.posing.pose_track import PoseTrack
@@ -30,20 +31,26 @@ from .scene_context import SceneContext
 def finish(
     context: SceneContext, history: History, tracks: Mapping[ShotObject, PoseTrack]
 ) -> dict[ShotObject, PoseTrack]:
-    """Return the pose tracks, with those of the characters that have finishing on replaced."""
+    """Return the pose tracks, finished. With finishing off, loose chains are still kept out of the ground."""
     finished = dict(tracks)
     for character, timeline, track in _finishable(context, tracks):
         item, matrices = context.objects[character.name], track.matrices.copy()
-        held = _held_bodies(context, history, character.name, timeline)
-        for rows, timing in _falls(context, history, character, timeline, track):
+        falls = list(_falls(context, history, character, timeline, track))
+        if not falls:
+            continue
+        facts = context.read(SceneReader.finishing, character.name)
+        is_needed = character.finishing.enabled or FinishingFigure.from_text(facts.figure).has_loose_skin
+        for rows, timing in falls if is_needed else ():
             count = frames_in_motion(matrices[rows], timing)
             frames = track.frames[rows][:count].tolist()
             given = _inputs(context, character, timeline, frames, matrices[rows][:count], timing.first(count))
-            given = replace(given, held=held)
+            given = replace(given, held=_held_bodies(context, history, character.name, timeline))
             result = context.scheduler.solver.remembered(
                 character.name, given.key(), partial(finish_fall, given)
             )
             apply_finishing(matrices[rows], result)
+        for rows, _ in falls if facts.may_sever else ():
+            sever(timeline.binding, matrices[rows], timeline.animation(track.frames[rows].tolist()))
         finished[item] = replace(track, matrices=matrices)
     return finished
 
@@ -56,7 +63,7 @@ def dying_faces(
         slack = np.zeros(len(track.frames))
         for rows, timing in _falls(context, history, character, timeline, track):
             slack[rows] = timing.face()
-        if slack.any():
+        if character.finishing.enabled and slack.any():
             jaw, eyelids = character.finishing.jaw, character.finishing.eyelids
             faces[context.objects[character.name]] = face_keys.DyingFace(track.frames, slack, jaw, eyelids)
     return faces
@@ -67,7 +74,7 @@ def _finishable(
 ) -> Iterator[tuple[Character, PoseTimeline, PoseTrack]]:
     for name, character in context.characters.items():
         timeline, track = context.timelines.get(name), tracks.get(context.objects[name])
-        if character.finishing.enabled and timeline and track:
+        if timeline and track:
             yield character, timeline, track
 
 

@@ -53,6 +53,7 @@ from ..rig.figure import store_figure, stored_figure
 from ..rig.ragdoll import has_ragdoll
 from ..rig.reading import read_binding, read_ragdoll_changes
 from ..rig.scene_bodies import is_dynamic, rigid_bodies
+from ..rig.size import may_sever
 from ..rig.survey import survey
 from .colliders import Colliders
 from .deforming import read_bodies
@@ -277,7 +278,9 @@ class BlenderReader(SceneReader):
             elif each.type == "MESH" and not each.hide_render:
                 gripping.add(bone)
         connected = tuple(bone.bone.use_connect for bone in armature.pose.bones)
-        return FinishingFacts(figure, connected, frozenset(gripping), frozenset(dropping))
+        return FinishingFacts(
+            figure, connected, frozenset(gripping), frozenset(dropping), may_sever(armature)
+        )
 
     def set_pieces(self, start: int, frames: range) -> list[SetPiece]:
         found = read_set(self._scene, start, frames, self.reads).items()

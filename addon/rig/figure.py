@@ -1,6 +1,7 @@
 """Stores on a ragdoll what was found out about the rig and its skin, which is too slow to find again."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator
 
 from bpy.types import Object
@@ -86,7 +87,7 @@ def summary(armature: Object) -> str:
     bodies = [body for body in mounts.ragdoll_objects(armature, Role.BODY) if body.rigid_body]
     legs = len([each for each in data.read_hitboxes(armature).values() if "thigh" in each.part])
     kind = "Humanoid" if is_humanoid(armature) else f"{legs} legs" if legs > 1 else "Creature"
-    mass: float = sum(body.rigid_body.mass for body in bodies)
+    mass = math.fsum(body.rigid_body.mass for body in bodies)
     weight = f"{mass:,.0f}" if mass >= 10 else f"{mass:.2g}"
     return f"{kind}, {len(bodies)} part{'s' * (len(bodies) != 1)}, {weight} kg"
 

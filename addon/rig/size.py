@@ -37,6 +37,13 @@ def may_change_size(item: Object) -> bool:
     )
 
 
+def may_sever(armature: Object) -> bool:
+    """Return whether keys or drivers could scale a bone to nothing."""
+    drivers = armature.animation_data.drivers if armature.animation_data else ()
+    keys = (key for curve in played_fcurves(armature) if _is_scale(curve) for key in curve.keyframe_points)
+    return any(map(_is_scale, drivers)) or any(abs(key.co.y) ** 3 < SEVERED for key in keys)
+
+
 def _volumes(scene: Scene, armature: Object, frames: Sequence[int]) -> np.ndarray:
     """Return, for each frame, the factor by which scaling changes the volume of a typical deform bone.
 

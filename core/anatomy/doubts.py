@@ -8,7 +8,7 @@ from .coverage import main_parts, uncovered
 from .hints import suggests
 from .known_names import find_known_bones
 from .parts import ARM_PARTS, LEG_PARTS, SIDES, mirror_part, split_part
-from .reading import Anatomy, read_as_tagged
+from .reading import Anatomy, read_as_tagged, read_figure
 from .skeleton import Skeleton
 
 _CLEAR_VOTES = 0.75
@@ -68,7 +68,8 @@ def _missing(figure: Anatomy) -> Iterator[Doubt]:
 def _kind(figure: Anatomy) -> Iterator[Doubt]:
     if not figure.axes.upright and "tail" not in figure.parts.values():
         known = find_known_bones(figure.tree)
-        if known.arms and known.legs:
+        # If it would be read as upright, the artist has chosen this.
+        if known.arms and known.legs and not read_figure(figure.tree.skeleton).axes.upright:
             yield Doubt(
                 ("pelvis",),
                 "It was read as an animal, because its trunk does not stand upright on its legs, but its "

@@ -37,6 +37,7 @@ _FIRM = (
 _HOSTS = ("pelvis", "spine", "chest", "neck", "head")
 _SHORTEST = 0.04  # of the body's size
 _SHORTEST_UNNAMED = 0.1
+_BULKY = 0.025  # of the body's size: the least spread of a pack's skin, in its thinnest direction
 _OUTSIDE = 2.4  # standard deviations from the middle of a bone's skin. Its surface is at about 1.7.
 
 
@@ -132,11 +133,12 @@ def _sticks_out(tree: Tree, bone: int, shortest: float) -> bool:
 
 
 def _hangs(tree: Tree, bone: int, axes: Axes, *, on_head: bool) -> bool:
-    """Whether a chain is shaped like hair or cloth. Horns point up, and a jaw points forwards."""
+    """Whether a chain is shaped like hair or cloth. Horns point up, a jaw forwards, and a pack is thick."""
     line = tree.line(bone)
     if len(line) < 2 or _is_firm(tree, tree.below(bone)) or not _sticks_out(tree, bone, _SHORTEST_UNNAMED):
         return False
     direction = unit(tree.ends[line[-1]] - tree.heads[bone])
     if on_head:
         return bool(direction @ axes.up < 0.2 and direction @ axes.forward < 0.4)
-    return bool(direction @ axes.up < -0.5)
+    thickness = np.sqrt(np.abs(np.linalg.eigvalsh(tree.flesh.covariances[line])[:, 0])).max()
+    return bool(direction @ axes.up < -0.5 and thickness < _BULKY * tree.size)

@@ -17,7 +17,7 @@ from ..dynamics.hull_skinning import outline
 from ..math.transforms import moved
 from ..math.vectors import Array
 
-OUTERMOST = 24  # points of each loose bone's skin
+OUTERMOST = 48  # points of each loose bone's skin
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,23 @@ from collections.abc import Collection
 
 import numpy as np
 
-from ..math.transforms import from_rotation_vectors, smoothstep, to_rotation_vectors, transposed, turned
+from ..math.transforms import (
+    from_rotation_vectors,
+    smoothstep,
+    to_rotation_vectors,
+    translation,
+    transposed,
+    turned,
+)
 from ..math.vectors import TINY, Array, length, unit
 from .clearance import SQUASH, Clearance
-from .rig import PoseRun, about, aimed_rotations
+from .rig import PoseRun, aimed_rotations
 
 SPRINGING_BACK = 0.1  # s in which a bone that the ground has bent loses most of that bend
 EASING_IN = 0.3  # s in which skin that the animation has put in the ground comes out
 MOST_STEP = 0.3  # radians in one round of the search
 ROUNDS = 6
+STEEPEST = 0.2  # the sine of the most that the ground aims a bone upwards, where the body lies on it
 
 
 def lift_chains(run: PoseRun, loose: Collection[int], weights: Array, clearance: Clearance) -> None:
@@ -26,10 +34,24 @@ def lift_chains(run: PoseRun, loose: Collection[int], weights: Array, clearance:
         if len(rig.skins.get(bone, ())):
             levels.setdefault(sum(above in loose for above in rig.above(bone)), []).append(bone)
     for _, bones in sorted(levels.items()):
-        _lift(run, bones, weights, clearance)
+        _raise(run, loose, bones, _turn(run, bones, weights, clearance))
 
 
-def _lift(run: PoseRun, bones: list[int], weights: Array, clearance: Clearance) -> None:
+def _raise(run: PoseRun, loose: Collection[int], bones: list[int], rises: Array) -> None:
+    """Blender holds a connected bone on its parent, so it rises with the nearest bone above that is free."""
+    rig = run.rig
+    highest: dict[int, Array] = {}
+    for bone, rise in zip(bones, rises.swapaxes(0, 1), strict=True):
+        free = next((each for each in rig.above(bone) if each in loose and not rig.connected[each]), -1)
+        if free >= 0 and rise.any():
+            other = highest.get(free, rise)
+            highest[free] = np.where((length(rise) > length(other))[:, None], rise, other)
+    for bone, rise in highest.items():
+        run.move([bone], translation(rise[:, None]))
+
+
+def _turn(run: PoseRun, bones: list[int], weights: Array, clearance: Clearance) -> Array:
+    """Turn the bones clear, and return how far each must also rise, as (frames, bones, 3)."""
     rig, times = run.rig, clearance.times
     count = max(len(rig.skins[bone]) for bone in bones)
     # A bone's first point is its tip, which must leave room for the skin of the bones after it.
@@ -40,30 +62,31 @@ def _lift(run: PoseRun, bones: list[int], weights: Array, clearance: Clearance) 
     arms, heads = (points - rig.heads[bones, None]) @ transposed(deformations), run.heads(bones)
     normals, offsets = clearance.planes(heads + arms[:, :, 0], heads[..., 2])
     least = (offsets - (heads * normals).sum(-1) - SQUASH * clearance.size)[..., None] + room
-    least -= (
-        np.maximum(least[0] - turned(arms[0], normals[0]), 0)
-        * (1 - smoothstep(times / EASING_IN))[:, None, None]
-    )
+    sunk = np.maximum(least[0] - turned(arms[0], normals[0]), 0)
+    least -= sunk * (1 - smoothstep(times / EASING_IN))[:, None, None]
     touching = (turned(arms, normals) < least).any((1, 2))
     if not touching.any():
-        return
-    turns, is_still = (
-        np.zeros(heads.shape),
-        np.abs(np.diff(arms + heads[:, :, None], axis=0)).max((1, 2, 3)) < 1e-6,
-    )
+        return np.zeros(heads.shape)
+    # A joint that the body presses into the ground comes up if it is free to, as if the hair were squashed.
+    pressed = np.maximum(least[..., 1] + run.scale * rig.radii[bones], 0)
+    rises = np.minimum(pressed, _depths(arms, normals, least)) * [not rig.connected[bone] for bone in bones]
+    least -= rises[..., None]
+    is_still = np.abs(np.diff(least - turned(arms, normals), axis=0)).max((1, 2)) < 1e-6
+    turns = np.zeros(heads.shape)
     for row in range(max(int(touching.argmax()), 1), len(turns)):
-        if is_still[row - 1] and times[row - 1] > EASING_IN:
+        if is_still[row - 1]:
             turns[row] = turns[row - 1]
         else:  # Starting from the last bend keeps a bone that points straight down from flipping over.
             start = turns[row - 1] * np.exp((times[row - 1] - times[row]) / SPRINGING_BACK)
             turns[row] = _clearing_turns(start, arms[row], normals[row], least[row])
-    rotations = from_rotation_vectors(turns)
-    # Skin that lies around its joint cannot be turned clear. A bone that is free to move rises instead.
-    depths = (least - turned(arms @ transposed(rotations), normals))[..., 1:].max(-1)
-    rises = np.maximum(depths, 0) * [not rig.connected[bone] for bone in bones] * weights[:, None]
-    changes = about(from_rotation_vectors(turns * weights[:, None, None]), heads)
-    changes[..., :3, 3] += normals * rises[..., None]
-    run.move(bones, changes)
+    # Skin that lies around its joint cannot be turned clear.
+    rises += _depths(arms @ transposed(from_rotation_vectors(turns)), normals, least)
+    run.turn(bones, turns * weights[:, None, None], heads)
+    return np.asarray(normals * (rises * weights[:, None])[..., None])
+
+
+def _depths(arms: Array, normals: Array, least: Array) -> Array:
+    return np.asarray((least - turned(arms, normals)).max(-1, initial=0))
 
 
 def _clearing_turns(start: Array, arms: Array, normals: Array, least: Array) -> Array:
@@ -73,15 +96,18 @@ def _clearing_turns(start: Array, arms: Array, normals: Array, least: Array) -> 
     tips = turned(rotations, arms[:, 0])
     now = unit(tips)
     rises = (now * normals).sum(-1)
-    wanted = np.maximum(rises, np.minimum(least[:, 0] / (length(tips) + TINY), 0.9))
+    wanted = np.maximum(rises, np.minimum(least[:, 0] / (length(tips) + TINY), STEEPEST))
     if (wanted > rises).any():
         aside = unit(now - normals * rises[:, None] + np.cross(normals, (1e-6, 0, 0)))
         aims = normals * wanted[:, None] + aside * np.sqrt(np.maximum(1 - wanted**2, 0))[:, None]
         rotations = aimed_rotations(now, aims) @ rotations
     damping = 0.02 * (arms**2).sum(-1).max(-1) + TINY
+    along = turned(arms, unit(arms[:, 0]))
+    is_ahead = along > 0.3 * length(arms)
     for _ in range(ROUNDS):
         placed = arms @ transposed(rotations)
-        depths = least - turned(placed, normals)
+        # Turning a point that is beside or behind the joint would stand the bone on end.
+        depths = np.where(is_ahead, least - turned(placed, normals), 0)
         deepest = depths.argmax(1)
         if (depth := np.maximum(depths[rows, deepest], 0)).max() < 1e-4:
             break

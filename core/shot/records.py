@@ -110,6 +110,7 @@ class FinishingFacts:
     connected: tuple[bool, ...]  # for each bone
     gripping: frozenset[str]  # the bones that hold something and keep it
     dropping: frozenset[str]
+    may_sever: bool  # whether the animation could scale a bone to nothing
 
 
 @dataclass(frozen=True, eq=False)

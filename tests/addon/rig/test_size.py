@@ -7,6 +7,7 @@ import pytest
 from deadweight import api
 from deadweight.addon import data
 from deadweight.addon.blender.generated import Role
+from deadweight.addon.blender.meshes import world_points
 from deadweight.addon.mannequin import add_mannequin
 from deadweight.addon.rig import mounts
 from deadweight.addon.rig.floor import add_floor
@@ -106,3 +107,39 @@ def test_a_fall_at_no_size_still_gives_finite_poses(scene, guard):
     resize(scene, guard, "object", {1: 1, 4: 0})
     assert 0 < mass(scene) < 1
     assert np.isfinite(bones(scene, guard, [12])).all()
+
+
+@pytest.mark.parametrize(
+    ("bone", "sizes"),
+    [
+        ("forearm.L", {1: 0}),
+        ("thigh.R", {1: 0.001}),
+        ("neck", {3: 1, 4: 0}),
+        ("spine", {1: 0}),
+        ("upper_arm.L", {1: (1, 0, 1)}),
+        ("forearm.L", {8: 1, 12: 0}),
+        ("head", {1: 2}),
+        ("upper_arm.L", {1: 1, 4: (0.8, 1.6, 0.8)}),
+    ],
+    ids=str,
+)
+def test_a_scaled_or_severed_bone_falls_and_bakes_as_it_is_keyed(scene, bone, sizes):
+    scene.frame_end = 44
+    guard, skin = character(scene, walking=False), bpy.data.objects["Guard Skin"]
+    data.owner_data(guard).finishing.enabled = True
+    for frame, size in sizes.items():
+        guard.pose.bones[bone].scale = size = np.broadcast_to(size, 3)
+        guard.pose.bones[bone].keyframe_insert("scale", frame=frame)
+    kill(scene, guard, 4, hitbox="chest", direction=(0, 1, 0), impulse=60)
+
+    def at_the_end():
+        scene.frame_set(44)
+        return world_points(skin.evaluated_get(bpy.context.evaluated_depsgraph_get()))
+
+    live = at_the_end()
+    assert -0.015 < live[:, 2].min() < 0.015
+    assert live[:, 2].max() < 0.8
+    shown = guard.pose.bones[bone].matrix.to_scale()
+    assert shown[:] == pytest.approx(size if size.min() > 0.1 else (0, 0, 0), abs=0.01)
+    api.bake(scene)
+    assert np.abs(at_the_end() - live).max() < 0.001

@@ -205,6 +205,7 @@ def test_the_reading_is_summed_up_and_corrected_in_one_click(scene):
     bpy.ops.deadweight.tag_automatically(kind="animal")
     scene.frame_set(1)
     assert summary(guard).startswith("4 legs, ")
+    assert not any("read as an animal" in each for each in playback.refresh(scene).warnings)
     bpy.ops.deadweight.tag_automatically(kind="humanoid")
     assert data.read_hitboxes(guard) == before
     bpy.ops.deadweight.swap_sides()

@@ -10,6 +10,7 @@ from deadweight.core.anatomy.reading import read_as_tagged, read_figure
 from deadweight.core.math.transforms import CORNERS, compose, inverted, rotation
 from tests.core.anatomy.conventions import CONVENTIONS, DOG
 from tests.core.anatomy.skeletons import build, renamed
+from tests.core.anatomy.test_hard_rigs import doubts, without
 from tests.core.anatomy.test_reading import PEOPLE, bones_by_part
 
 # Narrow shoulders, twist bones inside the arm, and a short shin: its shape alone misleads.
@@ -91,6 +92,8 @@ def test_an_animal_with_a_persons_bone_names_stays_on_four_legs():
         table = table.replace(old, new)
     for skinned in (True, False):
         assert bones_by_part(build(table, skinned=skinned))["front_thigh.L"] == "upper_arm.L"
+    tailless = build(without(table, "tail"))
+    assert "If it is a person, press Humanoid" in doubts(tailless)
 
 
 @pytest.mark.parametrize("name", PEOPLE)
