@@ -24,9 +24,11 @@ from ...core.model import Character, ClipKind, ClipSet, Export, Kill, Scenario, 
 from ...core.names import matching_name
 from ...core.posing.timeline import PoseTimeline
 from ...core.rules import Clock
+from ...core.shot.units import scaled_world
 from .. import data
 from ..blender.generated import is_baked
 from ..blender.progress import stoppable
+from ..blender.units import unit_length
 from ..export.model import read_model
 from ..headless.load_characters import blaming
 from ..headless.sheet.movie import check_encoder
@@ -114,7 +116,7 @@ def prepare_set(
             assert timeline is not None
             with blaming("clip_set"):
                 start = choose_start_pose(scene, armature, settings)
-            pose = sample_start_pose(scene, armature, start)
+            pose = scaled_world(sample_start_pose(scene, armature, start), unit_length(scene))
         model = read_model(scene, armature, replace(export, trim=True))
     articulation, poses = timeline.binding.articulation(pose), timeline.binding.poses(pose)
     layout = timeline.layout(pose)

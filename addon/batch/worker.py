@@ -20,8 +20,10 @@ from ...core.errors import InputError
 from ...core.math.vectors import Array
 from ...core.model import Character, ChooseTake, ClipKind, Event, GetUp, LockFall
 from ...core.posing import flinch
+from ...core.shot.units import scaled_world
 from .. import data
 from ..blender.clock import first_frame, frame_rate, last_frame
+from ..blender.units import unit_length
 from ..data.convert import write_fields
 from ..export.parts import has_attachments, with_attachments_sampled
 from ..headless.sheet.compose import spread
@@ -86,7 +88,8 @@ class _Shot:
                 clips = [self._cut(solved, task, ClipKind(kind), acting) for kind in task.kinds]
                 timeline = solved.dispatcher.timeline(task.hit.target)
                 assert timeline is not None
-                start, joints = timeline.bones(task.frame)[None], list(timeline.binding.body_bones)
+                start = scaled_world(timeline.bones(task.frame)[None], 1 / unit_length(self._scene))
+                joints = list(timeline.binding.body_bones)
                 warnings = list(solved.plan.warnings)
                 more_moves = has_attachments(self._scene, self._armature)
                 if task.sheet or task.movie or more_moves:
@@ -160,12 +163,12 @@ class _Shot:
         if not kind.is_fall:
             span = range(span.start, scene.frame_end + 1)
         frames = span if task.trim else range(scene.frame_start, scene.frame_end + 1)
-        bones = _bones(solved, name, self._armature, frames)
+        bones = _bones(solved, name, self._armature, frames, unit := unit_length(scene))
         bones = bones[: frames_until_rest(bones)] if task.trim else bones
-        reviewer = Reviewer(solved.dispatcher, task.hit, task.frame)
+        reviewer, in_units = Reviewer(solved.dispatcher, task.hit, task.frame), scaled_world(bones, 1 / unit)
         if kind.is_fall:
-            return frames.start, bones, reviewer.fall(frames.start, bones, span, acting)
-        return frames.start, bones, reviewer.standing(kind, frames.start, bones)
+            return frames.start, in_units, reviewer.fall(frames.start, bones, span, acting)
+        return frames.start, in_units, reviewer.standing(kind, frames.start, bones)
 
     def _pictures(
         self, task: Task, first: int, joints: Array, label: str, is_flagged: bool
@@ -189,11 +192,15 @@ class _Shot:
         return tiles, film
 
 
-def _bones(solved: SolvedShot, name: str, armature: Object, frames: range) -> Array:
-    """The character's bones as the scene shows them, with the fingers, face and hair finished."""
+def _bones(solved: SolvedShot, name: str, armature: Object, frames: range, unit: float) -> Array:
+    """The character's bones as the scene shows them, in metres, with the fingers, face and hair finished."""
     timeline, pose_track = solved.dispatcher.timeline(name), solved.pose_tracks.get(armature)
     assert timeline is not None
-    shown = dict(zip(pose_track.frames.tolist(), pose_track.matrices, strict=True)) if pose_track else {}
+    shown = (
+        dict(zip(pose_track.frames.tolist(), scaled_world(pose_track.matrices, unit), strict=True))
+        if pose_track
+        else {}
+    )
     if others := [frame for frame in frames if frame not in shown]:
         shown.update(zip(others, timeline.animation(others), strict=True))
     return np.array([shown[frame] for frame in frames])

@@ -20,6 +20,7 @@ from ...core.posing.pose_track import PoseTrack
 from ...core.saved.recorded import RecordedMotion, box_corners, read_motion
 from ...core.saved.skeleton import RecordedSkeleton
 from ...core.saved.storage import unpack_arrays
+from ...core.shot.units import scaled_world
 from ...core.takes.continuing import Progression
 from ...core.takes.recording import Recording, read_recording
 from .. import data
@@ -32,6 +33,7 @@ from ..blender.clock import first_frame, last_frame
 from ..blender.compat import active_fcurves, played_fcurves
 from ..blender.generated import built, is_baked, proxy_of, with_built
 from ..blender.meshes import mesh_points
+from ..blender.units import unit_around, unit_length
 from ..effects.effect_objects import KEY, PART
 from ..rig.figure import edited_skins
 
@@ -77,12 +79,13 @@ def _with_skeleton(text: str, armature: Object | None) -> str | None:
         columns = [column for column, bone in enumerate(bones) if bone >= 0]
         kept = [bones[column] for column in columns]
         parents = [kept.index(now.parents[bone]) if now.parents[bone] in kept else -1 for bone in kept]
+        unit, movements = unit_around(armature), old["movements"].copy()
+        movements[..., :3, 3] *= unit
+        lead_in = scaled_world(old["lead_in"][:, columns], unit)
         skeleton = RecordedSkeleton(now.names[kept], np.array(parents), now.rest[kept])
         progression = Progression(*(old[name][()] for name in Progression.__dataclass_fields__))
         return (
-            Recording(
-                skeleton, old["lead_in"][:, columns], old["movements"], old["groups"][columns], progression
-            ).as_text()
+            Recording(skeleton, lead_in, movements, old["groups"][columns], progression).as_text()
             if kept
             else ""
         )
@@ -135,6 +138,7 @@ def _motions(scene: Scene, frames: range) -> Iterator[tuple[Object, RecordedMoti
             yield item, None
         elif track := (_baked_track if is_baked(item) else _proxy_track)(scene, item, frames):
             shot = range(min(frames.start, int(track.frames[0])), max(frames.stop, int(track.frames[-1]) + 1))
+            track = replace(track, matrices=scaled_world(track.matrices, unit_length(scene)))
             yield item, RecordedMotion.of(track, shot, _corners(item), _skeleton(item))
 
 

@@ -14,6 +14,7 @@ from ...core.model import Scenario
 from ...core.model.takes import LAST_TAKE
 from ...core.saved.cache import ResultCache, SavedResult
 from ...core.shot.records import SceneRecords
+from ...core.shot.units import scaled_world
 from ..effects.kick import kicks_off
 from ..pipeline.reader import reading
 from ..pipeline.scene_context import ReadMore
@@ -63,13 +64,13 @@ def trying_takes(
     with working(scene), reading(scene, plan.scenario, set()) as reader, kicks_off(scene):
         records = reader.records()
     (present,) = _previews(scene, records, plan, fall, [None])
-    poses, articulation = present.poses[0], present.articulation
+    poses, articulation = scaled_world(present.poses[0], records.unit), present.articulation
     reach = float((length(poses[:, :3, 3] - articulation.centre(poses)) + articulation.radii).max())
     chosen: list[TakePreview] = []
     passed_over: list[TakePreview] = []
 
     def novelty(take: TakePreview) -> float:
-        return min(take.distance_from(other) for other in (present, *chosen)) / reach
+        return min(take.distance_from(other) for other in (present, *chosen)) * records.unit / reach
 
     first = fall.take if after is None else after
     numbers = [(first + tried) % LAST_TAKE + 1 for tried in range(TRIES * count)]
@@ -139,7 +140,8 @@ class _Task:
         bones = np.array([timeline.bones(frame) for frame in frames])
         articulation = timeline.binding.articulation(bones[0])
         head = timeline.layout(bones[0]).head if articulation.joints else 0
-        return TakePreview(self.number, first, timeline.binding.poses(bones), articulation, head)
+        poses = scaled_world(timeline.binding.poses(bones), 1 / self.records.unit)
+        return TakePreview(self.number, first, poses, articulation, head)
 
 
 def _preview_in_worker(task: _Task, known: list[SavedResult]) -> tuple[TakePreview, UsedFalls]:

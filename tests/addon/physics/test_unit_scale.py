@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 import pytest
 
+from deadweight import api
 from deadweight.addon import data, playback
 from deadweight.addon.rig.check import check_ragdoll
 from deadweight.addon.rig.floor import add_floor, find_floor
@@ -60,3 +61,14 @@ def test_a_blast_moves_a_crate_on_a_slider_in_the_same_way(scene):
     metres = in_units(1, build)
     assert 1.2 < metres[0, 0] < metres[1, 0] < 1.52
     assert np.abs(in_units(0.01, build) - metres).max() < 0.01
+
+
+def test_takes_and_a_bake_are_in_the_scenes_units(scene):
+    def build(scene, metre):
+        guard = shots.character(scene, location=(2 * metre, 0, 0), walking=False)
+        shots.kill(scene, guard, 3, direction=(0, 1, 0), impulse=80)
+        start = api.make_takes(scene, guard, 1)[0].poses[0, 0, :3, 3]
+        api.bake(scene)
+        return [start, *shots.joints(scene, guard, [12])[0]]
+
+    assert np.abs(in_units(0.01, build) - in_units(1, build)).max() < 0.02
