@@ -112,7 +112,8 @@ def shown(scene):
         for item in items:
             bones = [bone.matrix for bone in item.pose.bones] if item.pose else [np.eye(4)]
             # Blender does not update the matrix of a hidden object.
-            found[item.name].append(np.array(item.matrix_world) @ np.array(bones) * (not item.hide_viewport))
+            matrix = np.eye(4) if item.hide_viewport else np.array(item.matrix_world)
+            found[item.name].append(matrix @ np.array(bones))
     return {name: np.array(track) for name, track in found.items()}
 
 
