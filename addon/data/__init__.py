@@ -3,7 +3,7 @@
 `Object.deadweight` is an `OwnerData`, `PoseBone.deadweight` a `HitboxData`, `Scene.deadweight` a `SceneData`.
 """
 
-from .appended_locks import adopt_locks, drop_packed_locks, pack_locks
+from .appended_locks import adopt_locks, pack_locks
 from .changes import edit_count, revision, touch
 from .generate import Group, toggle_name
 from .groups import (
@@ -15,9 +15,10 @@ from .groups import (
     hitbox_data,
     is_hitbox,
     owner_data,
+    register,
     scene_data,
+    unregister,
 )
-from .lifecycle import register, unregister
 from .objects import (
     clear_owner,
     hitbox_bone,
@@ -29,8 +30,17 @@ from .objects import (
     write_owner,
 )
 from .overrides import keep_on_override
-from .renames import follow_renamed_bones
-from .scenes import add_event, notices, read_event, read_scene, remove_event, write_events, write_scene
+from .scenes import (
+    add_event,
+    drop_packed_locks,
+    follow_renamed_bones,
+    notices,
+    read_event,
+    read_scene,
+    remove_event,
+    write_events,
+    write_scene,
+)
 from .versions import FORMAT_VERSION, has_data, is_newer, prepare_write, stored_version
 
 __all__ = [

@@ -15,9 +15,8 @@ from ...core.scenario.write import dump_record
 from ..blender import undo
 from .groups import scene_data
 from .objects import owners
-from .scenes import add_event, enabled_events, read_event
+from .scenes import CARRIED, add_event, enabled_events, read_event
 
-CARRIED = "deadweight_locked_events"
 _KINDS = (LockFall, ChooseTake, Damage, Kill, Knockdown, GetUp, Revive)  # those that need no other object
 
 
@@ -32,11 +31,6 @@ def pack_locks(scene: Scene) -> None:
         if item in locked:
             events = (read_event(each, {item: name}) for each in stored if each.target == item)
             item[CARRIED] = json.dumps([dump_record(each) for each in events if isinstance(each, _KINDS)])
-
-
-def drop_packed_locks(scene: Scene) -> None:
-    for item in (each for each in scene.objects if each.get(CARRIED) and not each.library):
-        del item[CARRIED]
 
 
 def adopt_locks(scene: Scene) -> None:

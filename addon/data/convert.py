@@ -1,7 +1,10 @@
 """Converts property groups to records, and records to property groups."""
 
 import json
+import math
+import struct
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +14,10 @@ from ...core.errors import InputError, suggest
 from ...core.model.declare import OWNER_TABLES, Form, Kind, Record, Refers, Setting, Unit
 from ...core.names import matching_name
 from .changes import touch
-from .floats import from_stored, to_stored
 from .generate import POINTED, Group, stored_settings, toggle_name
 
 _FLOAT_KINDS = (Kind.FLOAT, Kind.VECTOR, Kind.RANGE)
+_SINGLE = struct.Struct("f")  # Blender stores floats in 32 bits.
 
 
 def read_fields(group: Group, settings: Iterable[Setting] | None = None) -> dict[str, Any]:
@@ -171,3 +174,19 @@ def _pointed(setting: Setting, name: str) -> Any:
         kind = "action" if setting.refers is Refers.ACTION else "object"
         raise InputError(f"{setting.key}: there is no {kind} {name!r}. {suggest(name, blocks.keys())}")
     return blocks[name] if name else None
+
+
+def to_stored(value: float, degrees: bool = False) -> float:
+    """What a property holds once given `value`. Blender wants angles in radians."""
+    return _SINGLE.unpack(_SINGLE.pack(math.radians(value) if degrees else value))[0]
+
+
+@lru_cache(maxsize=4096)
+def from_stored(stored: float, degrees: bool = False) -> float:
+    """The shortest decimal that is stored as `stored`, so 0.1 reads back as 0.1."""
+    value = math.degrees(stored) if degrees else stored
+    for digits in range(1, 10):
+        candidate = float(f"{value:.{digits}g}")
+        if to_stored(candidate, degrees) == stored:
+            return candidate
+    return value

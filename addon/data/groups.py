@@ -8,6 +8,7 @@ from bpy.types import Object, PoseBone, Scene
 
 from ...core.model import EVENT_TYPES, HEALTH, Attribute, Auto, Character, Hitbox, OwnerEvent, Scenario
 from ...core.model.declare import OWNER_TABLES, Refers, declared, summary, title
+from .changes import stop_watching_reloads, watch_reloads
 from .convert import read_fields, write_fields
 from .generate import Generator, Group, collection, common, edited, enum_number, props, stored_settings
 from .versions import has_data, stored_version
@@ -188,9 +189,11 @@ def register() -> None:
         _classes.append(group)
     for holder, group in zip(_HOLDERS, roots, strict=True):
         holder.deadweight = props.PointerProperty(type=group, **common("Deadweight", "Deadweight's settings"))
+    watch_reloads()
 
 
 def unregister() -> None:
+    stop_watching_reloads()
     for holder in _HOLDERS:
         del holder.deadweight
     while _classes:

@@ -1,6 +1,6 @@
 """Reads and writes a scene's events and settings, and converts the whole scene to a scenario."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -22,13 +22,15 @@ from ...core.model import (
 )
 from ...core.names import matching_name
 from ...core.scenario import check_scenario, resolve_hitbox
+from ..blender import undo
 from ..blender.clock import first_frame, last_frame
 from .changes import touch
-from .convert import check_pointers, read_fields, write_fields
-from .floats import from_stored
-from .groups import EventData, scene_data
+from .convert import check_pointers, from_stored, read_fields, write_fields
+from .groups import EventData, hitbox_data, scene_data
 from .objects import hitbox_bone, is_owner, owners, read_hitboxes, read_owner
 from .versions import has_data, is_newer, newer_message, prepare_write
+
+CARRIED = "deadweight_locked_events"  # see `appended_locks`
 
 
 def read_scene(scene: Scene) -> Scenario:
@@ -98,10 +100,16 @@ def write_events(scene: Scene, events: Iterable[Event]) -> None:
     objects = owners(scene)
     aimed = [(event, _target(event, objects)) for event in events]
     prepare_write(scene)
+    drop_packed_locks(scene)
     scene_data(scene).events.clear()
     touch()
     for event, target in aimed:
         _append(scene, event, target)
+
+
+def drop_packed_locks(scene: Scene) -> None:
+    for item in (each for each in scene.objects if each.get(CARRIED) and not each.library):
+        del item[CARRIED]
 
 
 def add_event(scene: Scene, event: Event) -> EventData:
@@ -187,3 +195,31 @@ def _append(scene: Scene, event: Event, target: Object | None) -> EventData:
     write_fields(data, {"time": event.time})
     write_fields(data.details, vars(event))
     return data
+
+
+def _hits_on(armature: Object) -> Iterator[Any]:
+    for scene in bpy.data.scenes:
+        if has_data(scene) and not is_newer(scene) and not scene.library:
+            for event in scene_data(scene).events:
+                if event.type and event.target == armature and getattr(event.details, "hitbox", ""):
+                    yield event.details
+
+
+def follow_renamed_bones(scene: Scene) -> None:
+    """Events name their hitbox in text, which Blender does not rename along with the bone."""
+    for armature in owners(scene).values():
+        if armature.type != "ARMATURE" or armature.library:
+            continue
+        hits = list(_hits_on(armature))
+        marked = {bone.name: hitbox_data(bone) for bone in armature.pose.bones if has_data(bone)}
+        # A duplicated bone carries its original's note, and a body part keeps its name whatever the bone's.
+        taken = {name for name, each in marked.items() if each.known_as == name}
+        taken |= {each.part for each in marked.values() if each.enabled}
+        renamed = {each.known_as: name for name, each in marked.items() if each.known_as not in taken}
+        for hit in hits:
+            if renamed.get(hit.hitbox, hit.hitbox) != hit.hitbox:
+                undo.assign(hit, "hitbox", renamed[hit.hitbox])
+        named = {hit.hitbox for hit in hits}
+        for bone in armature.pose.bones:
+            if (bone.name in marked or bone.name in named) and hitbox_data(bone).known_as != bone.name:
+                hitbox_data(bone).known_as = bone.name

@@ -60,8 +60,8 @@ class EventDispatcher:
         self._hold_recorded_props(scene_context.frames[0])
 
     def _hold_recorded_props(self, frame: int) -> None:
-        if self._recordings.is_playing:
-            self._recordings.hold(self.scene_context, self.object_motion.loose(frame), self.spawns)
+        if self._recordings.props.is_needed:
+            self._recordings.props.hold(self.scene_context, self.object_motion.loose(frame), self.spawns)
 
     @property
     def colliders(self) -> SceneBodies:
@@ -75,7 +75,7 @@ class EventDispatcher:
         """Act out what has been logged since the last call."""
         events, self._followed = history.events[self._followed :], len(history.events)
         for event in events:
-            self._recordings.advance(self.scene_context, event.frame)
+            self._recordings.props.advance(self.scene_context, event.frame)
             self.takes.advance(history, event.frame)
             if isinstance(event, cues.ShotFired | cues.Exploded):
                 loose_bodies.push_loose_bodies(

@@ -95,12 +95,12 @@ def _in_units(solution: Solution, scenario: Scenario, unit: float) -> Solution:
 def _solve(records: SceneRecords, solver: Solver, read_more: ReadMore) -> tuple[Solution, EventDispatcher]:
     recordings, is_open = Recordings(records), True
     while is_open:
-        scenario = recordings.scenario()
+        scenario = recordings.next_pass()
         context = SceneContext(replace(records, scenario=scenario), solver, read_more, recordings.animation)
         dispatcher = EventDispatcher(context, recordings)
         history = rules.simulate(scenario, ShotQueries(dispatcher))
         dispatcher.follow(history)
-        recordings.advance(context, math.inf)
+        recordings.props.advance(context, math.inf)
         dispatcher.takes.finish(history)
         plain = dispatcher.pose_tracks()
         is_open = recordings.review(context, history)

@@ -151,6 +151,12 @@ def read_motion(text: str) -> RecordedMotion | None:
     return unpack(text, build)
 
 
+def poses_on(episodes: Sequence[Episode], frames: range) -> Array:
+    """Each episode's last pose holds until the next begins."""
+    playing = (next((e for e in reversed(episodes) if e.first <= frame), episodes[0]) for frame in frames)
+    return np.array([on_frame(e.poses, frame - e.first) for e, frame in zip(playing, frames, strict=True)])
+
+
 def without_rest(episode: Episode) -> Episode:
     """The episode without the frames that only repeat its last pose."""
     if episode.placement is not None:
