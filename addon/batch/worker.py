@@ -17,7 +17,7 @@ from ...core.batch.quality import acting_time, longest_fall
 from ...core.clips.keyer import pack_attachments, pack_tracks
 from ...core.clips.motion import Motion, frames_until_rest
 from ...core.errors import InputError
-from ...core.math.vectors import Array
+from ...core.math.vectors import Array, as_tuple
 from ...core.model import Character, ChooseTake, ClipKind, Event, GetUp, LockFall
 from ...core.posing import flinch
 from ...core.shot.units import scaled_world
@@ -165,10 +165,15 @@ class _Shot:
         frames = span if task.trim else range(scene.frame_start, scene.frame_end + 1)
         bones = _bones(solved, name, self._armature, frames, unit := unit_length(scene))
         bones = bones[: frames_until_rest(bones)] if task.trim else bones
-        reviewer, in_units = Reviewer(solved.dispatcher, task.hit, task.frame), scaled_world(bones, 1 / unit)
+        reviewer = Reviewer(solved.dispatcher, task.hit, task.frame)
         if kind.is_fall:
-            return frames.start, in_units, reviewer.fall(frames.start, bones, span, acting)
-        return frames.start, in_units, reviewer.standing(kind, frames.start, bones)
+            review = reviewer.fall(frames.start, bones, span, acting)
+        else:
+            review = reviewer.standing(kind, frames.start, bones)
+        moments = [
+            replace(each, position=as_tuple(np.divide(each.position, unit))) for each in review.moments
+        ]
+        return frames.start, scaled_world(bones, 1 / unit), replace(review, moments=moments)
 
     def _pictures(
         self, task: Task, first: int, joints: Array, label: str, is_flagged: bool
