@@ -172,11 +172,11 @@ def bake(
     )
 
 
-def unbake(scene: Scene) -> None:
-    """Return from the bakes to the live set-up."""
+def unbake(scene: Scene, armatures: Sequence[Object] | None = None) -> None:
+    """Return these characters, or all, from their bakes to the live set-up."""
     from . import bake as baking
 
-    baking.unbake(scene)
+    baking.unbake(scene, armatures)
 
 
 def make_takes(

@@ -8,7 +8,7 @@ from ..addon import data
 from ..addon.animation.bake_edits import is_edited, played_bakes
 from ..addon.bake import is_baked, unbake
 from ..addon.editing.steps import Steps, bake_in_steps
-from ..addon.views.selection import selected_subjects
+from ..addon.views.selection import owner, selected_subjects
 from ..core.errors import InputError
 from .command import BaseOperator, active_scene, needs_any_owner, needs_object_undo, props
 from .modal import LongCommand
@@ -83,14 +83,31 @@ class DEADWEIGHT_OT_unbake(BaseOperator):
     bl_idname = "deadweight.unbake"
     bl_label = "Back to Live"
 
+    only_selected: props.BoolProperty(
+        name="Only Selected", description="Leave the other characters baked", options={"SKIP_SAVE"}
+    )
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        own = "Give the selected characters their own actions back. The bakes stay in the file"
+        return own if properties.only_selected else ""
+
     @classmethod
     def obstacle(cls, context: Context) -> str:
         return needs_object_undo(context) if any(map(is_baked, context.scene.objects)) else "Nothing is baked"
 
     def run(self, context: Context) -> str | None:
         scene = active_scene(context)
-        edited = [played_bakes(item)[0].name for item in scene.objects if is_edited(item)]
-        unbake(scene)
+        chosen = (
+            list(filter(None, [*selected_subjects(context), owner(context)])) if self.only_selected else None
+        )
+        if chosen is not None and not any(map(is_baked, chosen)):
+            raise InputError("Nothing that is selected is baked. Select the characters to play live.")
+        polished = {item: played_bakes(item)[0].name for item in scene.objects if is_edited(item)}
+        unbake(scene, chosen)
+        edited = [
+            name for item, name in polished.items() if item in scene.objects.values() and not is_baked(item)
+        ]
         return f"Your edits of {', '.join(edited)} no longer play, but stay in the file" if edited else None
 
 

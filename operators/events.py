@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import bpy
 from bpy.types import Context, Event
 from mathutils import Vector
 
@@ -11,15 +10,11 @@ from ..addon.blender.clock import output_frame
 from ..addon.data.convert import read_fields, write_fields
 from ..addon.editing.event_handles import Handle, Mover, retime
 from ..addon.editing.events import event_at, new_event
-from ..addon.views import selection, timeline
-from ..addon.views.events import first_frame, frame_of
-from ..core.errors import InputError
+from ..addon.views import selection
 from ..core.model import EVENT_TYPES
 from ..core.model.declare import summary, title
-from .command import BaseOperator, active_scene, needs_any_owner, needs_object_undo, props
+from .command import BaseOperator, active_scene, needs_any_owner, props
 from .modal import DragCommand, mouse_point, mouse_ray
-
-_keys: list[tuple[Any, Any]] = []
 
 
 def _index() -> Any:
@@ -118,46 +113,6 @@ class DEADWEIGHT_OT_retime_event(BaseOperator):
         retime(active_scene(context), self.index, self.frame)
 
 
-class DEADWEIGHT_OT_drag_event(DragCommand):
-    """Drag an event's pin along the Timeline to retime it"""
-
-    bl_idname = "deadweight.drag_event"
-    bl_label = "Retime Event"
-    bl_options = {"UNDO", "INTERNAL", "BLOCKING"}
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_object_undo(context) if timeline.is_shown(context) else "Drag a pin in the Timeline"
-
-    def run(self, context: Context) -> None:
-        raise InputError("This works only with the mouse. Use Retime Event in a script.")
-
-    def grab(self, context: Context, event: Event) -> bool:
-        pin = timeline.pin_at(context, event.mouse_region_x, event.mouse_region_y)
-        if pin is None:
-            return False
-        scene = active_scene(context)
-        self._index, self._event = pin.index, event_at(scene, pin.index)
-        self._before = self._event.frame, self._event.use_time
-        self._first = self._frame = frame_of(scene, self._event)
-        self._offset = pin.x - event.mouse_region_x
-        data.scene_data(scene).events_index = pin.index
-        return True
-
-    def follow(self, context: Context, event: Event) -> None:
-        frame = round(timeline.frame_at(context, event.mouse_region_x + self._offset))
-        self._frame = self._event.frame = max(frame, first_frame(active_scene(context)))
-        context.area.header_text_set(f"{title(self._event.type)}: frame {self._frame}")
-
-    def put_back(self, context: Context) -> None:
-        self._event.frame, self._event.use_time = self._before
-
-    def drop(self, context: Context) -> None:
-        self.put_back(context)
-        if self._frame != self._first:
-            retime(active_scene(context), self._index, self._frame)
-
-
 class DEADWEIGHT_OT_go_to_frame(BaseOperator):
     """Go to the frame on which this happened"""
 
@@ -176,20 +131,5 @@ CLASSES = (
     DEADWEIGHT_OT_add_event,
     DEADWEIGHT_OT_move_event,
     DEADWEIGHT_OT_retime_event,
-    DEADWEIGHT_OT_drag_event,
     DEADWEIGHT_OT_go_to_frame,
 )
-
-
-def register() -> None:
-    """Add the key binding for dragging pins. A click that misses every pin is passed on to Blender."""
-    if keys := bpy.context.window_manager.keyconfigs.addon:
-        for name, space in (("Dopesheet", "DOPESHEET_EDITOR"), ("Time Scrub", "EMPTY")):
-            keymap = keys.keymaps.new(name, space_type=space)  # type: ignore[arg-type]
-            _keys.append((keymap, keymap.keymap_items.new("deadweight.drag_event", "LEFTMOUSE", "PRESS")))
-
-
-def unregister() -> None:
-    while _keys:
-        keymap, item = _keys.pop()
-        keymap.keymap_items.remove(item)

@@ -22,6 +22,12 @@ def draw_bake_buttons(row: UILayout, text: str = "Bake") -> None:
     to_strip.nla, to_strip.deform_only = True, False
 
 
+def draw_back_to_live(row: UILayout, *, only_selected: bool) -> None:
+    text = "Back to Live" if only_selected else "All Back to Live"
+    button: Any = row.operator("deadweight.unbake", text=text, icon="LOOP_BACK")
+    button.only_selected = only_selected
+
+
 class DEADWEIGHT_PT_bake(SidebarPanel):
     bl_label = "Bake and Export"
     bl_order = 6
@@ -41,7 +47,9 @@ class DEADWEIGHT_PT_bake(SidebarPanel):
             icon: Any = "RESTRICT_SELECT_OFF" if only_selected else "FILE_REFRESH"
             replace: Any = row.operator("deadweight.bake", text=text, icon=icon)
             replace.replace_edited, replace.only_selected = True, only_selected
-        column.operator("deadweight.unbake", icon="LOOP_BACK")
+        row = column.row(align=True)
+        draw_back_to_live(row, only_selected=True)
+        draw_back_to_live(row, only_selected=False)
         if names := [action.name for action in baked if action]:
             more = f" and {len(names) - MOST_NAMES} more" if len(names) > MOST_NAMES else ""
             hint(layout, f"Playing {', '.join(names[:MOST_NAMES])}{more}.")

@@ -19,7 +19,7 @@ from ..addon.views.log_text import story
 from ..addon.views.readings import reading
 from ..addon.views.viewport import is_shooting, view_settings
 from ..core.anatomy import BodyKind
-from .bake import draw_bake_buttons
+from .bake import draw_back_to_live, draw_bake_buttons
 from .sidebar import SidebarPanel, big_row
 from .text import hint, paragraph
 
@@ -83,8 +83,9 @@ def _draw_steps(context: Context, layout: UILayout, scene: Scene) -> None:
     row = big_row(layout)
     row.operator("deadweight.toggle_shoot_tool", icon="PIVOT_CURSOR", depress=is_shooting(context))
     row.prop(view_settings(context), "weapon", text="")
-    if any(map(is_baked, scene.objects)):
-        big_row(layout).operator("deadweight.unbake", icon="LOOP_BACK")
+    item = selection.owner(context)
+    if any(map(is_baked, [item] if item else scene.objects)):
+        draw_back_to_live(big_row(layout), only_selected=item is not None)
         hint(layout, "The bake is playing. Go back to live to see edits.")
         return
     draw_bake_buttons(big_row(layout))

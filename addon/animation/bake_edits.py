@@ -1,7 +1,6 @@
 """Detects whether the artist has edited a bake, by changing its keys or by layering animation on it."""
 
 import json
-import re
 from typing import Any
 
 from bpy.types import Action, Object
@@ -38,14 +37,7 @@ def is_bake_of(item: Object, action: Action | None) -> bool:
         return False
     if action == record.baked:
         return True
-    if mark := bake_record(item).get("mark"):
-        return bool(action.get(MARK) == mark)
-    # Release 0.1.0 did not mark its bakes, so their duplicates are known by name.
-    return record.baked is not None and _base_name(action) == _base_name(record.baked)
-
-
-def _base_name(action: Action) -> str:
-    return re.sub(r"\.\d{3,}$", "", action.name)
+    return bool((mark := bake_record(item).get("mark")) and action.get(MARK) == mark)
 
 
 def _strips(item: Object) -> list[Any]:
@@ -67,17 +59,12 @@ def played_bakes(item: Object) -> list[Action]:
 
 
 def is_edited(item: Object) -> bool:
-    """Whether the object plays a bake that is known to be edited. See also `lacks_fingerprint`."""
+    """Whether the object plays a bake that is known to be edited."""
     actions = played_bakes(item)
     if not actions:
         return False
     written = bake_record(item).get("fingerprint")
     return _is_layered(item) or bool(written and any(fingerprint(each) != written for each in actions))
-
-
-def lacks_fingerprint(item: Object) -> bool:
-    """Whether it plays a bake from release 0.1.0, which did not record the keys that it wrote."""
-    return bool(played_bakes(item)) and "fingerprint" not in bake_record(item)
 
 
 def _is_layered(item: Object) -> bool:

@@ -21,6 +21,8 @@ Channels = dict[str, Array]
 STILL = 1e-6  # a channel that changes by less than this is constant
 UNSCALED = 1e-4
 SHEARED = 1e-4
+SWING = np.radians(0.5)  # the most that a rotation may stray between two keys
+HALVINGS = 5  # of a frame. Blender merges keys that are less than a hundredth of a frame apart
 
 
 def rest_matrices(armature: Object) -> Array:
@@ -112,6 +114,35 @@ def _rotation_channel(mode: str, quaternions: Array) -> tuple[str, Array]:
     return "rotation_euler", np.array(eulers)
 
 
+def _strays(mode: str, quaternions: Array) -> NDArray[np.bool_]:
+    """Whether the values halfway between each two keys miss the rotation that is halfway between them."""
+    _, values = _rotation_channel(mode, quaternions)
+    order: Any = mode
+    halfway = [
+        Quaternion(row[1:], row[0]) if mode == "AXIS_ANGLE" else Euler(row, order).to_quaternion()
+        for row in ((values[1:] + values[:-1]) / 2).tolist()
+    ]
+    wanted = unit(quaternions[1:] + quaternions[:-1])
+    return np.asarray(np.abs((np.array(halfway).reshape(-1, 4) * wanted).sum(-1)) < np.cos(SWING / 2))
+
+
+def with_subframes(
+    mode: str, frames: Array, quaternions: Array, turns: NDArray[np.bool_]
+) -> tuple[Array, Array]:
+    """Add keys between frames where Euler or axis angles would swing wide, as they do near gimbal lock.
+
+    `turns` marks the keys from which the rotation takes the shortest way to the next.
+    """
+    for _ in range(HALVINGS if mode != "QUATERNION" and varies(quaternions).any() else 0):
+        rows = np.flatnonzero(_strays(mode, quaternions) & turns[:-1] & (np.diff(frames) > 0.03))
+        if not len(rows):
+            break
+        halfway = unit(quaternions[rows] + quaternions[rows + 1])
+        frames = np.insert(frames.astype(float), rows + 1, (frames[rows] + frames[rows + 1]) / 2)
+        quaternions, turns = np.insert(quaternions, rows + 1, halfway, 0), np.insert(turns, rows + 1, True)
+    return frames, quaternions
+
+
 def transform_channels(holders: Sequence[tuple[str, str, str]], transforms: Array) -> list[Channels]:
     """Each holder's values for these transforms. Scale is left out where it is 1 throughout."""
     positions, rotations, scales = decompose(transforms)
@@ -149,22 +180,26 @@ def write_transforms(
     cuts: Sequence[int] = (),
     *,
     unmoved: float = -1.0,
+    turns: NDArray[np.bool_] | None = None,
 ) -> None:
     """Key transforms of shape (frames, holders, 4, 4). A holder is a path prefix, rotation mode and group.
 
     Keys are linear, except for a step into each frame in `cuts`. Scale is keyed only where it is not 1, and
-    a location only where it gets further than `unmoved` from 0.
+    a location only where it gets further than `unmoved` from 0. For `turns`, see `with_subframes`.
     """
     transforms = without_still_end(transforms)
     frames = frames[: len(transforms)]
-    interpolation = np.where(np.isin(frames // 1 + 1, cuts), Interpolation.CONSTANT, Interpolation.LINEAR)
-    for (prefix, _, group), channels in zip(holders, transform_channels(holders, transforms), strict=True):
+    as_quaternions = transform_channels([("", "QUATERNION", "")] * len(holders), transforms)
+    for (prefix, mode, group), channels in zip(holders, as_quaternions, strict=True):
         for name, values in channels.items():
             if name == "location" and np.abs(values).max() <= unmoved:
                 continue
-            needed = _needed(values.astype(np.float32))
-            for index, keys in enumerate(needed.T):
-                path, how = prefix + name, interpolation[keys]
-                write_curve(
-                    action, path, index, frames[keys], values[keys, index], group=group, interpolation=how
-                )
+            times, path, keyed = frames, name, values
+            if name == "rotation_quaternion":
+                if turns is not None:
+                    times, keyed = with_subframes(mode, frames, values, turns[: len(frames)])
+                path, keyed = _rotation_channel(mode, keyed)
+            how = np.where(np.isin(times // 1 + 1, cuts), Interpolation.CONSTANT, Interpolation.LINEAR)
+            for index, keys in enumerate(_needed(keyed.astype(np.float32)).T):
+                points = times[keys], keyed[keys, index]
+                write_curve(action, prefix + path, index, *points, group=group, interpolation=how[keys])

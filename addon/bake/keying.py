@@ -1,5 +1,6 @@
 """Works out and writes the keys of one object's bake."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from ...core.math.transforms import decompose, inverted, to_quaternions, without_flips
 from ...core.math.vectors import Array
 from ...core.posing.pose_track import PoseTrack
-from ..animation.channels import local_matrices, skin_bones, write_transforms
+from ..animation.channels import UNSCALED, local_matrices, skin_bones, with_subframes, write_transforms
 from ..animation.keys import Interpolation, write_curve
 from ..animation.proxy import in_own_space
 from ..animation.proxy_constraints import movable
@@ -46,11 +47,11 @@ class Keys:
         return [[on, max(off - 1, on + 1)] for on, off in zip(edges[::2], edges[1::2], strict=False)]
 
     def write(self, action: Action) -> None:
-        cuts = self.pose_track.cuts
+        cuts, turns = self.pose_track.cuts, _turns(self.pose_track, self.frames)
         if self.reduction:
             self.reduction.write(action, self.holders, self.frames, self.transforms, self._required(), cuts)
         else:
-            write_transforms(action, self.holders, self.frames, self.transforms, cuts)
+            write_transforms(action, self.holders, self.frames, self.transforms, cuts, turns=turns)
         for path, index, values in self.others:
             write_curve(action, path, index, self.frames, values)
         for path in self.switches:
@@ -92,21 +93,35 @@ def _shown(pose_track: PoseTrack, frames: Array) -> NDArray[np.bool_]:
     )
 
 
-def _take_at(pose_track: PoseTrack, transforms: Array, frames: Array) -> Array:
-    """The pose track's transforms on these frames.
+def _turns(pose_track: PoseTrack, frames: Array) -> NDArray[np.bool_]:
+    """From which of these frames to the next the object moves as live playback interpolates it."""
+    shown = _shown(pose_track, frames)
+    return np.asarray(shown & np.roll(shown, -1) & ~np.isin(frames // 1 + 1, pose_track.cuts))
+
+
+def _with_swings(
+    pose_track: PoseTrack, modes: list[str], frames: Array, transforms: Array
+) -> tuple[Array, Array]:
+    """Add the subframes on which any holder would swing wide, so that a reduction is judged on them too."""
+    quaternions, turns = without_flips(to_quaternions(decompose(transforms)[1])), _turns(pose_track, frames)
+    found = [with_subframes(mode, frames, quaternions[:, i], turns)[0] for i, mode in enumerate(modes)]
+    finer = np.unique(np.concatenate(found))
+    return finer, _take_at(frames, (), transforms, finer)
+
+
+def _take_at(known: NDArray[Any], cuts: Sequence[int], transforms: Array, frames: Array) -> Array:
+    """The transforms on these frames, given those on the known ones.
 
     Subframes are interpolated as they are in live playback.
     """
-    rows = np.maximum(np.searchsorted(pose_track.frames, frames, "right") - 1, 0)
+    rows = np.maximum(np.searchsorted(known, frames, "right") - 1, 0)
     result = transforms[rows]
     between = (
-        (frames % 1 > 0) & (rows + 1 < len(pose_track.frames)) & ~np.isin(frames // 1 + 1, pose_track.cuts)
+        (frames > known[rows]) & (frames % 1 > 0) & (rows + 1 < len(known)) & ~np.isin(frames // 1 + 1, cuts)
     )
     for index in np.flatnonzero(between):
         row = rows[index]
-        share = (frames[index] - pose_track.frames[row]) / (
-            pose_track.frames[row + 1] - pose_track.frames[row]
-        )
+        share = (frames[index] - known[row]) / (known[row + 1] - known[row])
         positions, rotations, scales = decompose(transforms[row : row + 2])
         parts = positions, without_flips(to_quaternions(rotations)), scales
         mixed = [((1 - share) * part[0] + share * part[1]).tolist() for part in parts]
@@ -123,7 +138,9 @@ def _bone_transforms(
     """With `visual`, the effect of the constraints is included in the frames outside the pose track."""
     shown = _shown(pose_track, frames)
     transforms = np.empty((len(frames), len(armature.pose.bones), 4, 4))
-    transforms[shown] = _take_at(pose_track, in_own_space(scene, armature, pose_track), frames[shown])
+    transforms[shown] = _take_at(
+        pose_track.frames, pose_track.cuts, in_own_space(scene, armature, pose_track), frames[shown]
+    )
     depsgraphs = evaluations(scene, [armature], frames[~shown].tolist())
     name = "matrix" if visual else "matrix_basis"
     if poses := [matrices(armature.evaluated_get(each).pose.bones, name) for each in depsgraphs]:
@@ -144,7 +161,10 @@ def _freed_bones(armature: Object) -> list[int]:
 def _object_transforms(scene: Scene, item: Object, pose_track: PoseTrack, frames: Array) -> Array:
     """The object's parent must be baked first, because a dropped sword is keyed relative to the hand."""
     transforms = np.empty((len(frames), 1, 4, 4))
-    shown, placed = _shown(pose_track, frames), _take_at(pose_track, pose_track.matrices, frames)
+    shown, placed = (
+        _shown(pose_track, frames),
+        _take_at(pose_track.frames, pose_track.cuts, pose_track.matrices, frames),
+    )
     for row, depsgraph in enumerate(evaluations(scene, [item], frames.tolist())):
         evaluated = item.evaluated_get(depsgraph)
         transforms[row] = basis = np.array(evaluated.matrix_basis)
@@ -191,6 +211,8 @@ def plan_keys(
         columns = _freed_bones(item)
         keyed, holders = [keyed[each] for each in columns], [holders[each] for each in columns]
         transforms = transforms[:, columns]
+    if tolerance:
+        frames, transforms = _with_swings(pose_track, [mode for _, mode, _ in holders], frames, transforms)
     mutes = {each.path_from_id("mute"): each.mute for holder in keyed for each in holder.constraints}
     animated = {curve.data_path for curve in played_fcurves(item) if not curve.mute}
     animated |= {path for path, _ in driven_channels(item, mutes)}
@@ -204,6 +226,11 @@ def plan_keys(
         for curve in active_fcurves(item)
         if curve.data_path not in replaced and not curve.mute and not curve.is_empty
     ]
+    # A scale of 1 gets no keys, so one that the bake replaces would stay as the playhead left it.
+    is_scaled = np.abs(decompose(transforms)[2] - 1).max(axis=(0, 2)) > UNSCALED
+    for (prefix, _, _), holder, has_keys in zip(holders, keyed, is_scaled, strict=True):
+        if not has_keys and (f"{prefix}scale" in animated or tuple(holder.scale) != (1, 1, 1)):
+            others += [(f"{prefix}scale", axis, [1.0] * len(frames)) for axis in range(3)]
     written = {prefix + name for prefix, _, _ in holders for name in TRANSFORMS} | set(switches)
     driven = driven_channels(item, written)
     reduction = KeyReduction.of(item, [name for _, _, name in holders], tolerance) if tolerance else None

@@ -11,8 +11,9 @@ from ...core.errors import InputError
 from ..animation.bake_edits import UNKEYED, bake_record, is_bake_of, is_edited_pose
 from ..animation.keys import Interpolation, fingerprint, write_curve
 from ..animation.proxy_constraints import resolved
+from ..animation.stash import add_strip, add_track, stashes
 from ..blender.clock import first_frame, last_frame
-from ..blender.compat import HAS_SLOTS, assign_action, fcurves, new_action, played_fcurves
+from ..blender.compat import assign_action, fcurves, new_action, played_fcurves
 
 SOURCE, POSE, BAKE = "Deadweight Source", "Deadweight Pose", "Deadweight Bake"
 
@@ -21,7 +22,7 @@ def check(item: Object) -> None:
     animation = item.animation_data
     if (
         animation
-        and animation.nla_tracks
+        and len(animation.nla_tracks) > len(stashes(item))
         and (not animation.use_nla or any(t.is_solo for t in animation.nla_tracks))
     ):
         raise InputError(
@@ -53,17 +54,17 @@ def stack(
         scenes, own = item.users_scene, source.frame_range
         start = min(own[0], first, *(first_frame(each) for each in scenes))
         end = max(own[1], last, *(last_frame(each) + 1 for each in scenes))
-        strip = _add_strip(_add_track(item, SOURCE), source, math.floor(start), math.ceil(end), slot)
+        strip = add_strip(add_track(item, SOURCE), source, math.floor(start), math.ceil(end), slot)
         strip.blend_type, strip.extrapolation = blending["action_blend_type"], "HOLD"
         if blending["action_influence"] != 1:
             strip.influence = blending["action_influence"]
             strip.use_animated_influence = True
     if pose:
         end = math.ceil(last) if driven else round(first) + 1
-        _add_strip(_add_track(item, POSE), pose, round(first), end).extrapolation = "HOLD"
-    track = _add_track(item, BAKE)
+        add_strip(add_track(item, POSE), pose, round(first), end).extrapolation = "HOLD"
+    track = add_track(item, BAKE)
     for start, end in spans:
-        strip = _add_strip(track, bake, start, end)
+        strip = add_strip(track, bake, start, end)
         lasts = any(end > last_frame(each) for each in item.users_scene)
         strip.extrapolation = "HOLD_FORWARD" if lasts else "NOTHING"
 
@@ -93,24 +94,6 @@ def _unkeyed_pose(item: Object, bake: Action, driven: Collection[tuple[str, int]
         write_curve(action, path, index, frames, values, interpolation=how)
     action[UNKEYED] = fingerprint(action)
     return action
-
-
-def _add_track(item: Object, name: str) -> Any:
-    tracks = item.animation_data.nla_tracks
-    track = tracks.new(prev=tracks[-1] if tracks else None)
-    track.name = name
-    return track
-
-
-def _add_strip(track: Any, action: Action, first: int, last: int, slot: str = "") -> Any:
-    """Add a strip that plays these frames of the action on the same frames of the scene."""
-    strip = track.strips.new(action.name, first, action)
-    strip.use_sync_length = False
-    if HAS_SLOTS and (slots := list(strip.action_suitable_slots)):
-        strip.action_slot = next((each for each in slots if each.identifier == slot), slots[0])
-    strip.action_frame_end = max(last, strip.action_frame_end)
-    strip.action_frame_start, strip.action_frame_end = first, last
-    return strip
 
 
 def unstack(item: Object) -> None:

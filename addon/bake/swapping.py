@@ -10,8 +10,9 @@ from bpy.types import Action, Object
 from ..animation.bake_edits import MARK, bake_record, bake_strips, is_bake_of, played_bakes
 from ..animation.keys import fingerprint
 from ..animation.proxy_constraints import movable, resolved
+from ..animation.stash import hold_source, let_go_of_source, unstash
 from ..blender.compat import assign_action, assigned_slot, fcurves, new_action
-from ..blender.generated import built, ensure_animation, is_baked, tidy
+from ..blender.generated import BAKED_AS, built, ensure_animation, is_baked, tidy
 from ..blender.rigid_body_settings import plain
 from ..blender.scratch import scratch_world
 from . import drivers, layers
@@ -21,14 +22,14 @@ from .keying import SWITCHES, TRANSFORMS, Keys
 FULL_STRENGTH = {"action_blend_type": "REPLACE", "action_influence": 1.0, "action_extrapolation": "HOLD"}
 
 
-def apply_bake(item: Object, keys: Keys, name: str, *, nla: bool) -> Action:
-    """Write the keys to a new action, and make the object play it."""
+def apply_bake(item: Object, keys: Keys, name: str, kind: str, *, nla: bool) -> Action:
+    """Write the keys to a new action, named after the owner and what happens to it, and play it."""
     _stand_in(item, keys.switches, keys.driven, None)
-    action = built(item).baked = new_action(f"{name} Death", item)
+    action = built(item).baked = new_action(f"{name} {kind}", item)
     try:
         keys.write(action)
         action[MARK] = action.name
-        _record(item, mark=action.name, fingerprint=fingerprint(action))
+        _record(item, mark=action.name, kind=kind, fingerprint=fingerprint(action))
         if nla:
             _lay_above(item, keys.spans())
     except BaseException:
@@ -65,6 +66,7 @@ def _stand_in(
             "drivers": drivers.mute(item, driven),
         }
     )
+    hold_source(item)
     assign_action(item, action)
     for name, value in FULL_STRENGTH.items():
         setattr(animation, name, value)
@@ -73,6 +75,7 @@ def _stand_in(
 def _lay_above(item: Object, spans: list[list[int]]) -> None:
     """Move the bake from the active action into the NLA, with the source action on a track below it."""
     record, before = built(item), bake_record(item)
+    unstash(item)
     _record(item, strips=spans, use_nla=item.animation_data.use_nla)
     driven = {(path, index) for path, index, _ in before["drivers"]}
     layers.stack(item, record.baked, spans, record.source, before["slot"], before["blending"], driven)
@@ -86,6 +89,8 @@ def restore(item: Object) -> Callable[[], None]:
     spans = [[round(s.action_frame_start), round(s.action_frame_end)] for s in bake_strips(item)]
     for action in filter(None, (baked, *played)):
         action.use_fake_user = True  # The artist may have edited it.
+    _restore_transforms(item, before)
+    let_go_of_source(item)
     if spans or "strips" in before:
         layers.unstack(item)
         animation.use_nla = before.get("use_nla", animation.use_nla)
@@ -94,7 +99,6 @@ def restore(item: Object) -> Callable[[], None]:
         assign_action(item, record.source, before["slot"])
         for name, value in before["blending"].items():
             setattr(animation, name, value)
-    _restore_transforms(item, before)
     _switch_off(item, {*before["switches"], *_keyed_switches(baked)})
     driven = drivers.unmute(item, before.get("drivers", ()))
     record.source, record.baked, record.before_bake = None, None, ""
@@ -105,7 +109,7 @@ def restore(item: Object) -> Callable[[], None]:
         if is_baked(item) or not played:
             return
         _stand_in(item, _keyed_switches(played[0]), driven, played[0])
-        _record(item, **{key: before[key] for key in ("mark", "fingerprint") if key in before})
+        _record(item, **{key: before[key] for key in ("mark", "kind", "fingerprint") if key in before})
         if spans:
             _lay_above(item, spans)
             assign_action(item, active)
@@ -114,11 +118,10 @@ def restore(item: Object) -> Callable[[], None]:
 
 
 def _restore_transforms(item: Object, before: dict[str, Any]) -> None:
-    holders = movable(item)
     by_name = dict(zip(before["names"], before["transforms"], strict=True))
-    for index, holder in enumerate(holders):
-        renamed = before["transforms"][index] if len(holders) == len(by_name) else ()
-        for name, value in zip(TRANSFORMS, by_name.get(holder.name, renamed), strict=False):
+    for holder in movable(item):
+        was = before["names"][0] if holder == item else getattr(holder, BAKED_AS) or holder.name
+        for name, value in zip(TRANSFORMS, by_name.get(was, ()), strict=False):
             setattr(holder, name, value)
 
 

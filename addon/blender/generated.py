@@ -5,12 +5,13 @@ from enum import StrEnum
 from typing import Any, cast
 
 import bpy
-from bpy.types import Action, Collection, Object, PropertyGroup
+from bpy.types import Action, Collection, Object, PoseBone, PropertyGroup
 
 props: Any = bpy.props
 
 NAME = "deadweight_built"
 ROLE = "deadweight_role"
+BAKED_AS = "deadweight_baked_as"  # on each pose bone of a baked armature: its name at the time
 _HIDDEN: Any = {"options": {"HIDDEN"}, "override": {"LIBRARY_OVERRIDABLE"}}
 
 
@@ -96,8 +97,10 @@ def tidy(item: Object) -> None:
 def register() -> None:
     bpy.utils.register_class(Built)
     setattr(Object, NAME, props.PointerProperty(type=Built, **_HIDDEN))
+    setattr(PoseBone, BAKED_AS, props.StringProperty(options={"HIDDEN"}))
 
 
 def unregister() -> None:
+    delattr(PoseBone, BAKED_AS)
     delattr(Object, NAME)
     bpy.utils.unregister_class(Built)

@@ -10,7 +10,10 @@ import bpy
 
 
 class Registry:
-    """A module lists its `CLASSES`, and may have `register` and `unregister` for anything else."""
+    """A module lists its `CLASSES`, and may have `register` and `unregister` for anything else.
+
+    Each of its `KEYS` is a keymap's name and space type, an operator, a key, and the key's modifiers.
+    """
 
     def __init__(self, package: str) -> None:
         self._package = package
@@ -24,7 +27,11 @@ class Registry:
             for each in sorted(classes, key=_depth(classes)):
                 bpy.utils.register_class(each)
                 undo.callback(bpy.utils.unregister_class, each)
+            keys: Any = bpy.context.window_manager.keyconfigs.addon
             for module in modules:
+                for name, space, operator, key, modifiers in getattr(module, "KEYS", ()) if keys else ():
+                    items = keys.keymaps.new(name, space_type=space).keymap_items
+                    undo.callback(items.remove, items.new(operator, key, "PRESS", **modifiers))
                 if hasattr(module, "register"):
                     module.register()
                     undo.callback(module.unregister)

@@ -12,6 +12,7 @@ from ...core.model import EVENT_TYPES, Explosion, Hit, Shot
 from .. import data
 from ..animation.proxy import proxies_off
 from ..animation.sampling import sample_bones, sample_objects
+from ..rig.hit_anchors import struck_bone
 from ..views.events import first_frame, frame_of, stored_events
 from .bodies import PosedHitboxes, bodies_of, posed_matrix
 from .events import event_at
@@ -90,15 +91,8 @@ def mark_of(scene: Scene, index: int, event: data.EventData) -> Mark | None:
     return Mark(index, frame, position, _unit(aim), leaves=True, follows_object=bool(holder))
 
 
-def _bone(item: Object, hitbox: str) -> str:
-    try:
-        return data.hitbox_bone(item, hitbox or "chest", data.read_hitboxes(item)) if item.pose else ""
-    except InputError:
-        return ""
-
-
 def _centre(item: Object, hitbox: str) -> Vector:
-    body = bodies_of(item).get(_bone(item, hitbox))
+    body = bodies_of(item).get(struck_bone(item, hitbox))
     return (posed_matrix(body) if body else item.matrix_world).translation.copy()
 
 
@@ -141,7 +135,7 @@ def retime(scene: Scene, index: int, frame: int) -> None:
     event = event_at(scene, index)
     frames = [frame_of(scene, event), max(frame, first_frame(scene))]
     if _is(event, Hit) and event.target and event.details.use_position and frames[0] != frames[1]:
-        item, bone = event.target, _bone(event.target, event.details.hitbox)
+        item, bone = event.target, struck_bone(event.target, event.details.hitbox)
         with proxies_off(scene.objects):
             if bone:
                 poses = sample_bones(scene, item, frames)[:, item.pose.bones.find(bone)]

@@ -23,6 +23,7 @@ from ..io.blend_files import import_file, save_copy
 from ..io.outputs import staged
 from ..playback.session import working
 from ..rig.floor import add_floor
+from ..rig.hit_anchors import follow_targets
 from ..rig.hitboxes import tag_automatically
 from ..views.events import stored_events
 from .markers import removing_markers
@@ -92,6 +93,7 @@ def import_scenario(scene: Scene, view_layer: ViewLayer, scenario: Scenario) -> 
                 else:
                     data.write_owner(items[owner.name], resolved)
         data.write_scene(scene, cast.resolved_scenario(scenario))
+        follow_targets(scene)
         data.read_scene(scene)  # refuses a hit on a hitbox that the rig lacks
         if scenario.scene.ground is not None or not (scenario.scene.file or has_ground(scene)):
             add_floor(scene, scenario.scene.ground)

@@ -12,6 +12,7 @@ from ...core.model import Vector as Triple
 from ...core.model.events import Knockdown
 from .. import data
 from ..blender.clock import current_frame
+from ..rig.hit_anchors import follow_targets
 from ..views.events import first_frame
 from ..views.readings import reading
 from ..views.selection import is_visible, subject_of
@@ -70,6 +71,7 @@ def shoot(scene: Scene, depsgraph: Depsgraph, origin: Vector, direction: Vector,
             raise InputError("Missed. Click a character or prop that is set up.")
         event = _hit(scene, victim, direction, scaled_for(weapon, scene, victim.owner, frame))
     data.add_event(scene, event)
+    follow_targets(scene)
     return event
 
 

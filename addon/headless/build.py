@@ -11,6 +11,7 @@ from ..blender.scratch import removing_together
 from ..data.convert import write_fields
 from ..data.versions import prepare_write
 from ..rig.floor import add_floor, floor_warnings
+from ..rig.hit_anchors import follow_targets
 from ..rig.hitboxes import tag_automatically
 from ..rig.ragdoll import generate_ragdoll, has_ragdoll, is_current
 from ..rig.survey import surveyed
@@ -34,6 +35,7 @@ def build_scene(scenario: Scenario) -> OpenedScene:
         raise InputError("there is nobody in the shot. Add a [[character]] or a [[prop]].")
     _check_hits(scenario, location)
     _store(scene, location.cast.resolved_scenario(scenario))
+    follow_targets(scene)
     if scenario.scene.ground is not None or not scenario.scene.file:
         add_floor(scene, scenario.scene.ground)
         location.warnings.extend(floor_warnings(scene))

@@ -9,10 +9,9 @@ from bpy.app import handlers, timers
 from bpy.types import Depsgraph, Scene
 
 from .. import data
-from ..animation.proxy_constraints import reset_driven_values
 from ..blender import undo
 from ..blender.progress import passing_on_interrupts
-from ..effects import hiding
+from ..effects import override_keys
 from . import edits, fall_cache, jobs, migration
 from .background import background
 from .catching_up import catch_up
@@ -112,17 +111,17 @@ def before_save(*_: Any) -> None:
             data.pack_locks(scene)
     for item in bpy.data.objects:
         if item.override_library and not item.library:
-            hiding.reset_driven_values(item)
+            override_keys.add(item)
             data.keep_on_override(item)
-            reset_driven_values(
-                item
-            )  # Blender does not save an override's drivers, only the values that they last gave.
 
 
 def after_save(*_: Any) -> None:
     for scene in bpy.data.scenes:
         fall_cache.file_falls.after_save(scene)
         data.drop_packed_locks(scene)
+    for item in bpy.data.objects:
+        if item.override_library and not item.library:
+            override_keys.remove(item)
 
 
 def before_load(*_: Any) -> None:

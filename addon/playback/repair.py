@@ -9,10 +9,13 @@ from .. import data
 from ..animation.bake_edits import bake_record, is_edited, played_bakes
 from ..animation.proxy import detach
 from ..animation.proxy_constraints import our_drivers, resolved
+from ..animation.stash import hold_source
 from ..blender.artist_data import RETIRED, dependents
 from ..blender.generated import Role, built, is_baked, proxy_of, role, with_built
+from ..effects import override_keys
 from ..rig.figure import doubt_warnings, edited_skins
 from ..rig.floor import repair_floors
+from ..rig.hit_anchors import follow_targets
 from ..rig.mounts import show_bodies
 from ..rig.ragdoll import generate_ragdoll, has_ragdoll, is_current, remove_objects, remove_ragdoll
 
@@ -21,6 +24,11 @@ def repair_scene(scene: Scene) -> None:
     """Make every ragdoll match its rig and skin again, and clear away what deleted characters have left."""
     if data.is_newer(scene):
         return
+    for item in scene.objects:
+        if item.override_library and not item.library:
+            data.keep_on_override(item)  # in case its library is reloaded
+            override_keys.remove(item)
+            _mute_drivers_again(item)
     parts = [item for item in scene.objects if role(item) in (Role.BODY, Role.JOINT) and not item.library]
     placed = {holder for holder in {item.parent for item in parts} if holder and holder.users_collection}
     remove_objects([item for item in parts if item.parent not in placed or item.get(RETIRED)])
@@ -38,10 +46,9 @@ def repair_scene(scene: Scene) -> None:
                 remove_ragdoll(armature)
             elif armature in reskinned or not is_current(armature, character):
                 _regenerate(scene, armature)
-    for item in scene.objects:
-        if item.override_library and not item.library:
-            data.keep_on_override(item)  # in case its library is reloaded
-            _mute_drivers_again(item)
+    follow_targets(scene)
+    for item in filter(is_baked, with_built(scene.objects)):
+        hold_source(item)
     for item in filter(_has_left_its_bake, with_built(scene.objects)):
         _release_switches(item)
 
@@ -50,22 +57,30 @@ def _regenerate(scene: Scene, armature: Object) -> None:
     """A duplicate gets a ragdoll of its own here, which is hidden like any new one."""
     shared = built(armature).collection
     if generate_ragdoll(scene, armature) != shared:
-        for view_layer in scene.view_layers:
-            show_bodies(view_layer, armature, shown=False)
+        _hide_bodies(scene, armature)
+
+
+def _hide_bodies(scene: Scene, armature: Object) -> None:
+    for view_layer in scene.view_layers:
+        show_bodies(view_layer, armature, shown=False)
 
 
 def _leave_world(scene: Scene) -> None:
     """Take our bodies and joints out of the artist's rigid body world.
 
-    Appending puts them there, and removing that world would then delete their settings.
+    Appending puts them there, and shows them too. Removing that world would then delete their settings.
     """
     world = scene.rigidbody_world
     if world is None:
         return
+    appended = set()
     for members in (world.constraints, world.collection):
         for item in list(members.objects) if members and not members.library else ():
             if role(item) in (Role.BODY, Role.JOINT) and len(item.users_collection) > 1:
                 members.objects.unlink(item)
+                appended.add(item.parent)
+    for armature in filter(None, appended):
+        _hide_bodies(scene, armature)
 
 
 def _has_lost_its_proxy(item: Object) -> bool:

@@ -5,8 +5,10 @@ from typing import Any
 
 from bpy.types import Object, Scene
 
+from ...core.model import Aim, Character
 from ...core.rules import OwnerState
 from ..blender.clock import current_frame
+from ..blender.generated import is_baked, proxy_of
 from ..playback import session
 
 
@@ -46,3 +48,16 @@ def readings(scene: Scene, only: Object | None = None) -> list[Reading]:
 
 def reading(scene: Scene, item: Object | None) -> Reading | None:
     return next(iter(readings(scene, item)), None) if item else None
+
+
+def hides_posing(scene: Scene, armature: Object | None) -> bool:
+    """Whether a live fall plays on this frame, so that the character's own pose has no effect."""
+    now, plan = reading(scene, armature), session(scene).plan
+    if not (now and plan and proxy_of(now.item)) or is_baked(now.item):
+        return False
+    settings = now.state.settings
+    if not isinstance(settings, Character) or settings.muscles.aim is Aim.ANIMATION:
+        return False
+    # The pose on the fall's first frame is the one that it starts from.
+    before = plan.history.state(now.name, plan.history.clock.time_at(current_frame(scene) - 1))
+    return now.state.ragdoll and before.ragdoll and current_frame(scene) > plan.history.clock.first_frame

@@ -5,20 +5,34 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from bpy.types import Context
+import bpy
+import numpy as np
+from bpy.types import Context, Scene
 
 from ...core.rules import History
+from .. import data
+from ..blender.compat import fcurves
 from .event_groups import is_hit
-from .events import frame_of, stored_events
+from .events import active_event, frame_of, stored_events
 from .viewport import view_settings
 
 PIN_RADIUS = 6  # This and the following sizes are in pixels at a UI scale of 1.
 SCROLL_BAR = 14
 MARKER_ROW = 30
 RULER = 24
+HANDLE = 20  # half the width of the playhead's
 LEAST_HEIGHT = 20
 GRAPH_HEIGHT = 110
 MOST_SAMPLES = 600
+
+
+@dataclass
+class _Click:
+    pin: tuple[int, int, int] | None = None  # the scene, the event's index, and how many events there were
+    keys: int = 0  # how many stayed selected, in actions that the Timeline did not show
+
+
+_click = _Click()
 
 
 @dataclass(frozen=True)
@@ -32,7 +46,8 @@ class Pin:
 
 def is_shown(context: Context) -> bool:
     space: Any = context.space_data
-    return getattr(space, "mode", "") == "TIMELINE" and view_settings(context).show_timeline
+    is_main = context.region is not None and context.region.type == "WINDOW"
+    return is_main and getattr(space, "mode", "") == "TIMELINE" and view_settings(context).show_timeline
 
 
 def x_of(context: Context, frame: float) -> float:
@@ -60,6 +75,16 @@ def band(context: Context) -> tuple[float, float]:
     return low, min(height - (RULER + 4) * scale, low + GRAPH_HEIGHT * scale)
 
 
+def _under_ruler(context: Context) -> float:
+    return context.region.height - RULER * context.preferences.system.ui_scale
+
+
+def is_on_playhead(context: Context, x: float, y: float) -> bool:
+    """Whether this point is on the playhead's handle in the ruler, which may cover the head of a pin."""
+    reach = HANDLE * context.preferences.system.ui_scale
+    return y >= _under_ruler(context) and abs(x - x_of(context, context.scene.frame_current)) <= reach
+
+
 def pins(context: Context) -> list[Pin]:
     """Return a pin for each event. Pins on the same frame are stacked as far as there is room.
 
@@ -68,7 +93,11 @@ def pins(context: Context) -> list[Pin]:
     scene, radius = context.scene, PIN_RADIUS * context.preferences.system.ui_scale
     assert scene is not None
     low, high = band(context)
-    high = low if is_cramped(context) else high - radius
+    high -= radius
+    if is_cramped(context):
+        # In the lowest Timeline, a pin's head shows on the ruler, above the scroll bar.
+        high = max(_under_ruler(context) - radius, low - radius / 2)
+        low = max(high - radius, low - radius / 2)
     stacked: Counter[int] = Counter()
     found = []
     for index, event in sorted(enumerate(stored_events(scene)), key=lambda each: is_hit(each[1].type)):
@@ -83,6 +112,32 @@ def pin_at(context: Context, x: float, y: float) -> Pin | None:
     reach = (PIN_RADIUS + 2) * context.preferences.system.ui_scale
     near = [pin for pin in reversed(pins(context)) if max(abs(pin.x - x), abs(pin.y - y)) <= reach]
     return min(near, key=lambda pin: abs(pin.x - x) + abs(pin.y - y), default=None)
+
+
+def select_pin(scene: Scene, index: int | None) -> None:
+    _click.pin = None if index is None else (scene.session_uid, index, len(stored_events(scene)))
+    _click.keys = _selected_keys() if _click.pin else 0
+
+
+def has_selected_keys_since() -> bool:
+    return _selected_keys() > _click.keys
+
+
+def _selected_keys() -> int:
+    count = 0
+    for curve in (curve for action in bpy.data.actions for curve in fcurves(action)):
+        selected = np.zeros(len(curve.keyframe_points), bool)
+        curve.keyframe_points.foreach_get("select_control_point", selected)
+        count += int(selected.sum())
+    return count
+
+
+def selected_pin(scene: Scene) -> int | None:
+    """The event whose pin was the last thing clicked in the Timeline, while that is the active event."""
+    if active_event(scene) is None:
+        return None
+    index = data.scene_data(scene).events_index
+    return index if _click.pin == (scene.session_uid, index, len(stored_events(scene))) else None
 
 
 @lru_cache(maxsize=4)

@@ -26,7 +26,7 @@ def _draw(*layers: Callable[[Any], None]) -> None:
 def register() -> None:
     stages: tuple[tuple[Any, str, tuple[Any, ...]], ...] = (
         (SpaceView3D, "POST_VIEW", (hitboxes.draw, limits.draw, falls.draw, landing_marks.draw, events.draw)),
-        (SpaceView3D, "POST_PIXEL", (bars.draw, events.draw_labels)),
+        (SpaceView3D, "POST_PIXEL", (bars.draw, bars.draw_posing_notice, events.draw_labels)),
         (SpaceDopeSheetEditor, "POST_PIXEL", (timeline.draw,)),
     )
     for space, stage, layers in stages:

@@ -8,7 +8,7 @@ from mathutils import Vector
 
 from ...addon import data
 from ...addon.views import selection
-from ...addon.views.readings import Reading, readings
+from ...addon.views.readings import Reading, hides_posing, readings
 from ...addon.views.viewport import view_settings
 from ..text import text_width, ui_scale
 from . import pen
@@ -37,6 +37,13 @@ def draw(context: Any) -> None:
             point = location_3d_to_region_2d(context.region, context.region_data, _above(reading.item))
             if point and -WIDTH < point.x < context.region.width + WIDTH:
                 _draw_bars(reading, point.x, point.y)
+
+
+def draw_posing_notice(context: Any) -> None:
+    """Gizmos and menus can still set a key that `hold_back_key` would have stopped."""
+    if context.mode == "POSE" and hides_posing(context.scene, context.pose_object):
+        words = f"{context.pose_object.name} is falling, so a pose does not show. Bake the fall to key it."
+        pen.text(words, context.region.width / 2, 24 * ui_scale(), pen.HIT, anchor=0.5)
 
 
 def _draw_bars(reading: Reading, middle: float, y: float) -> None:

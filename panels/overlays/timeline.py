@@ -80,6 +80,9 @@ def _draw_pins(context: Context, scene: Scene) -> None:
             hurts = is_hit(event.type)
             # Pins are triangles, so that they are not mistaken for keyframes.
             corners = [(x - radius, y + radius * 0.8), (x + radius, y + radius * 0.8), (x, y - radius)]
-            pen.fan(corners, pen.faded(pen.HIT if hurts else pen.SHIELD, 1 if event.enabled else 0.3))
+            colour = (
+                pen.WHITE if pin.index == timeline.selected_pin(scene) else pen.HIT if hurts else pen.SHIELD
+            )
+            pen.fan(corners, pen.faded(colour, 1 if event.enabled else 0.3))
             active = pin.index == data.scene_data(scene).events_index
             pen.path([*corners, corners[0]], pen.WHITE if active else pen.SHADE, 1.2)

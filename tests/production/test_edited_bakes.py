@@ -87,16 +87,11 @@ def test_renaming_a_bone_and_reopening_the_file_are_not_edits(guard, nla, tmp_pa
     assert api.bake(scene)["Guard"].name != name
 
 
-@pytest.mark.parametrize("options", [{}, {"nla": True}, {"deform_only": True}])
-@pytest.mark.parametrize("is_edited", [False, True])
-def test_a_bake_from_0_1_0_is_replaced_only_if_it_equals_a_new_one(guard, is_edited, options):
-    old = api.bake(bpy.context.scene, **options)["Guard"]
+def test_a_bake_that_does_not_record_its_keys_is_kept_until_it_is_replaced_on_request(guard):
+    old = api.bake(bpy.context.scene)["Guard"]
     as_release_0_1_0(guard)
-    if is_edited:
-        move_keys(guard)
-    poses = shot.poses()
-    assert (api.bake(bpy.context.scene)["Guard"] == old) == is_edited
-    assert shot.same(shot.poses(), poses)
+    assert api.bake(bpy.context.scene)["Guard"] == old
+    assert api.bake(bpy.context.scene, replace_edited=True)["Guard"] != old
 
 
 def test_a_run_keeps_an_edited_bake_and_reports_it(guard, tmp_path):

@@ -269,3 +269,25 @@ def test_a_fall_from_a_newer_release_is_left_playing_with_a_warning(guard, saved
     assert "newer Deadweight" in shot.messages()
     assert shot.same(saved.poses, shot.poses())
     assert shot.inventory()["objects"] == before["objects"]
+
+
+def test_an_overrides_live_fall_plays_without_the_add_on(library, saved, tmp_path, switch_off):
+    scene = shot.new_file()
+    bring(library, link=True).override_hierarchy_create(scene, scene.view_layers[0], do_fully_editable=True)
+    add_floor(scene, 0.0)
+    guard = data.owners(scene)["Guard"]
+    shots.kill(scene, guard, shot.DEATH + 5, **shot.HIT)
+    data.owner_data(guard).health.aftermath.deactivate_after = 0.2
+    frames = (1, 6, 11, 13)
+    live, actions = shot.poses(frames=frames), len(bpy.data.actions)
+    path = shot.save(tmp_path / "shot.blend")
+    assert not guard.animation_data.nla_tracks and len(bpy.data.actions) == actions
+    shot.reopen(path)
+    assert shot.same(live, shot.poses(frames=frames))
+    assert not bpy.context.scene.objects["Guard"].animation_data.nla_tracks
+    switch_off()
+    scene = shot.reopen(path)
+    assert shot.same(live, shot.poses(frames=frames))
+    assert not scene.objects["Guard Skin"].hide_render
+    scene.frame_set(shot.END)
+    assert scene.objects["Guard Skin"].hide_render

@@ -72,7 +72,7 @@ def five_clicks():
     assert (head_on(80) - live).length < 1e-3
     yield from hand.settle()
     hand.screenshot("baked")
-    if hand.options().only:
+    if (wanted := hand.options().only) and "undo_and_redo" not in wanted:
         yield from hand.press("unbake")
 
 
@@ -138,6 +138,7 @@ def retiming():
     with hand.within("DOPESHEET_EDITOR"):
         (pin,) = part("addon.views.timeline").pins(bpy.context)
     frame = scene().frame_current
+    hand.screenshot("timeline", hand.area("DOPESHEET_EDITOR"))
     yield from hand.drag(hand.in_timeline(DEATH, pin.y), hand.in_timeline(DEATH + 10, pin.y))
     assert (events()[0].frame, scene().frame_current) == (DEATH + 10, frame)
     yield from hand.until(is_current, "the retimed fall")
@@ -145,6 +146,67 @@ def retiming():
     assert [event.frame for event in history.events if event.type == "death"] == [DEATH + 10]
     yield from hand.key("ctrl+z")
     assert events()[0].frame == DEATH
+
+
+def source_keys():
+    curves = part("addon.blender.compat").active_fcurves(rig())
+    return [key for curve in curves for key in curve.keyframe_points]
+
+
+def the_only_pin(above=0):
+    with hand.within("DOPESHEET_EDITOR"):
+        (pin,) = part("addon.views.timeline").pins(bpy.context)
+    return hand.in_timeline(DEATH, pin.y + above)
+
+
+def scrubbing_over_a_pin():
+    for height in (-3, -12, -21):
+        scene().frame_set(DEATH)
+        yield from hand.drag(hand.in_timeline(DEATH, height), hand.in_timeline(DEATH + 15, height))
+        assert (events()[0].frame, scene().frame_current) == (DEATH, DEATH + 15)
+
+
+def deleting_a_pin():
+    count = len(source_keys())
+    for name, above in (("Delete", 0), ("x", 4)):
+        yield from hand.point_at(hand.in_timeline(DEATH + 20, 11))
+        yield from hand.key("a")
+        assert all(key.select_control_point for key in source_keys())
+        yield from hand.click(the_only_pin(above))
+        hand.screenshot("pin")
+        yield from hand.key(name)
+        assert (len(events()), len(source_keys())) == (0, count)
+        yield from hand.key("ctrl+z")
+        assert len(events()) == 1
+    yield from hand.click(the_only_pin())
+    yield from hand.key("a", "Delete")
+    assert (len(events()), len(source_keys())) == (1, 0), "keys that are selected after the pin are deleted"
+    yield from hand.key("ctrl+z")
+    yield from hand.until(is_current, "the fall")
+    assert len(source_keys()) == count
+
+
+def keying_a_fall():
+    before, settings = [key.co[:] for key in source_keys()], scene().tool_settings
+    with hand.within():
+        bpy.ops.object.mode_set(mode="POSE")
+        bpy.ops.pose.select_all(action="SELECT")
+    scene().frame_set(DEATH + 9)
+    yield from hand.until(is_current, "the fall")
+    yield from hand.point_at(hand.in_view((-1.5, 0, 1)))
+    for settings.use_keyframe_insert_auto, last in ((False, ["i"]), (True, [])):
+        yield from hand.key("r", "4", "0", "Return", *last) if last else hand.key("r")
+        hand.screenshot("keying")
+        assert hand.is_idle() and [key.co[:] for key in source_keys()] == before
+        yield from hand.key("Escape")
+    settings.use_keyframe_insert_auto = False
+    scene().frame_set(3)
+    yield from hand.key("r", "4", "0", "Return", "i")
+    assert [key.co[:] for key in source_keys()] != before, "before the fall, keys are set as usual"
+    yield from hand.key("ctrl+z", "ctrl+z")
+    with hand.within():
+        bpy.ops.object.mode_set(mode="OBJECT")
+    yield from hand.until(is_current, "the fall")
 
 
 def resizing():
@@ -340,6 +402,9 @@ def script():
         playback_with_dropped_frames,
         dragging_a_hit,
         retiming,
+        scrubbing_over_a_pin,
+        deleting_a_pin,
+        keying_a_fall,
         directing.first_screen,
         directing.placing_a_mark,
         directing.picking_a_take,
