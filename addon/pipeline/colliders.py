@@ -36,7 +36,7 @@ from ..rig.scene_bodies import (
     rigid_bodies,
     scene_joints,
 )
-from .deforming import in_body, is_resized, largest_row, read_bodies, read_deformations, scaled_track
+from .shapes import in_body, is_resized, largest_row, read_bodies, read_deformations, scaled_track
 
 MOST_PROPS = 500
 

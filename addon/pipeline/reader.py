@@ -56,9 +56,9 @@ from ..rig.scene_bodies import is_dynamic, rigid_bodies
 from ..rig.size import may_sever
 from ..rig.survey import survey
 from .colliders import Colliders
-from .deforming import read_bodies
 from .environment import read_environment
 from .recorded.reading import entries, joined, read_ragdoll_edits, read_set
+from .shapes import read_bodies
 
 FLOOR_REACH = 1000.0  # m: the floor has no edges
 

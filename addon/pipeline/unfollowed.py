@@ -5,8 +5,8 @@ from itertools import pairwise
 
 from ...core.dynamics.actor import Actor, ActorKind
 from ...core.dynamics.contact import meet
-from .deforming import is_resized
 from .scene_context import SceneContext
+from .shapes import is_resized
 
 
 def unfollowed_warnings(context: SceneContext) -> Iterator[str]:
