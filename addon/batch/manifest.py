@@ -75,7 +75,10 @@ def describe_batch(order: Order, clips: Sequence[dict[str, Any]], warnings: Sequ
         "fps": order.fps,
         "seed": order.seed,
         "export": {key: str(value) if isinstance(value, str) else value for key, value in values.items()},
-        "clip_space": {"up": _rounded(up / length(up)), "units_per_metre": round(float(length(up)), 5)},
+        "clip_space": {
+            "up": _rounded(up / length(up)),
+            "units_per_metre": round(float(length(up)) / order.model.unit_length, 5),
+        },
         "start_pose": start and {"action": start.action or None, "frame": start.frame},
         "clips": list(clips),
         "warnings": list(dict.fromkeys(warnings)),

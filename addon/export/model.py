@@ -23,6 +23,7 @@ from .. import data
 from ..animation.channels import parent_indices, rest_matrices, skin_bones
 from ..blender.clock import set_frame_rate
 from ..blender.scratch import Scratch, scratch_scene
+from ..blender.units import unit_length
 from ..io.quiet import quiet
 from ..io.temporary import temporary_folder
 from .parts import animated_shapes, carried_meshes, read_parts
@@ -54,7 +55,9 @@ def read_model(scene: Scene, armature: Object, settings: Export) -> Model:
     file = _export(scene, armature, objects, layout, source.fit.home, settings)
     warnings += _lost_shape_warnings(objects, layout, file)
     # A batch's manifest lists the settings, and must not depend on where the files are.
-    return Model(layout, file, replace(settings, source=None), source.ground, tuple(warnings))
+    return Model(
+        layout, file, replace(settings, source=None), source.ground, tuple(warnings), unit_length(scene)
+    )
 
 
 def _new_bone_warnings(name: str, source: Source, kept: Collection[str]) -> Iterator[str]:

@@ -19,6 +19,7 @@ from ...core.math.vectors import LEVEL, UP, Array
 from ...core.model.export import Engine, Export, Format, Start
 from .. import data
 from ..animation.sampling import animated_paths
+from ..blender.units import unit_length
 from ..io.source_record import recorded_source
 
 # Blender's FBX importer gives this name to an armature that has no node in the file. Unreal makes a root bone
@@ -61,15 +62,20 @@ def find_source(
     known, warnings = _known_fit(scene, armature, skeleton, settings)
     lift = _lift(skeleton, worlds[armature], pose, known)
     standing = replace(skeleton, rest=lift @ skeleton.rest)
-    fit = known or _guessed_fit(armature, standing, worlds, settings)
-    if known is None and not warnings and (_is_from_fbx(worlds[armature]) or _is_from_gltf(armature)):
+    unit = unit_length(scene)
+    in_metres = {item: scaling(unit) @ world for item, world in worlds.items()}
+    is_fbx = _is_from_fbx(worlds[armature])
+    fit = known or _guessed_fit(armature, standing, in_metres, settings, is_imported=is_fbx)
+    if known is None and not warnings and (is_fbx or _is_from_gltf(armature)):
         warnings.append(
             f"{armature.name} seems to be imported, but its file is not known, so the nodes of its clips are "
             "a guess. To be sure that they fit, name that file as Source (--source)."
         )
     placement, ground = np.eye(4), 0.0
     if settings.start is Start.ORIGIN:
-        placement, ground = _placement(armature, worlds, fit, is_in_nodes=known is None and fit.holder >= 0)
+        placement, ground = _placement(
+            armature, in_metres, fit, is_in_nodes=known is None and fit.holder >= 0
+        )
     if is_unreal and fit.hierarchy.format is not Format.FBX:
         # Unreal would make bones of the nodes that glTF has above the joints.
         fit = _made_fit(standing, [(PLAIN_ARMATURE, NodeKind.EMPTY, fit.home)], Format.FBX, 1.0)
@@ -79,7 +85,7 @@ def find_source(
         fit = fit.converted(Format.FBX, CENTIMETRES)
     elif fit.hierarchy.format is not settings.format:
         fit = fit.converted(settings.format, 1.0)
-    return Source(fit, placement, ground, tuple(warnings))
+    return Source(fit, scaling(1 / unit) @ placement, ground / unit, tuple(warnings))
 
 
 def _lift(skeleton: RestSkeleton, world: Array, pose: Array, known: SourceFit | None) -> Array:
@@ -145,7 +151,9 @@ def _is_from_gltf(item: Object) -> bool:
     return item.rotation_mode == "QUATERNION"
 
 
-def _guessed_fit(armature: Object, skeleton: RestSkeleton, worlds: Worlds, settings: Export) -> SourceFit:
+def _guessed_fit(
+    armature: Object, skeleton: RestSkeleton, worlds: Worlds, settings: Export, *, is_imported: bool
+) -> SourceFit:
     """Undo what Blender's importers do. An armature that was made in Blender gets a node in its own place."""
     assert settings.format
     world = worlds[armature]
@@ -162,7 +170,7 @@ def _guessed_fit(armature: Object, skeleton: RestSkeleton, worlds: Worlds, setti
         return _made_fit(skeleton, [], Format.FBX, CENTIMETRES)
     kind = Format.FBX if is_fbx else Format.GLB if is_gltf else settings.format
     is_biped = kind is Format.FBX and bool(_BIPED_ROOT.fullmatch(unnumbered(name)))
-    if settings.preset is Engine.UNREAL and not (is_fbx or is_biped):
+    if settings.preset is Engine.UNREAL and not ((is_fbx and is_imported) or is_biped):
         name = PLAIN_ARMATURE
     move = np.eye(4)
     if settings.start is Start.ORIGIN:

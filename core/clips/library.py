@@ -37,6 +37,7 @@ class Model:
     settings: Export
     ground: float = 0.0  # how far the character was lifted in the scene
     warnings: tuple[str, ...] = ()
+    unit_length: float = 1.0  # of the scene, in metres
 
     @property
     def figure(self) -> RestSkeleton:

@@ -29,7 +29,8 @@ def grid(tiles: Sequence[Picture], columns: int) -> Picture:
 def load(path: Path) -> Picture:
     image: Any = bpy.data.images.load(str(path))
     try:
-        width, height = image.size
+        with quiet():
+            width, height = image.size
         if not width:
             raise OSError(f"Blender could not write {path}")
         pixels = np.empty((height, width, 4), np.float32)

@@ -9,6 +9,7 @@ import sys
 import bpy
 import numpy as np
 import pytest
+from mathutils import Matrix
 
 from deadweight import api
 from deadweight.addon.blender.meshes import world_points
@@ -129,6 +130,21 @@ def test_a_skin_that_is_bound_below_the_ground_plays_on_it(tmp_path, monkeypatch
     bpy.context.scene.frame_set(2)
     after = vertices(bpy.context.scene)
     assert abs(before[:, 2].min()) < 0.1
+    assert (*after.min(0), *after.max(0)) == pytest.approx((*before.min(0), *before.max(0)), abs=MM)
+
+
+@pytest.mark.parametrize("preset", ["none", "godot", "unreal"])
+def test_a_character_in_a_centimetre_scene_keeps_its_size_in_metres(scene, tmp_path, preset):
+    scene.frame_end, scene.unit_settings.scale_length = 3, 0.01
+    armature = add_mannequin(scene)
+    armature.animation_data.action, armature.scale = None, (1, 1, 1)
+    for block in (armature.data, armature.children[0].data):
+        block.transform(Matrix.Scale(100, 4))
+    before = vertices(scene) / 100
+    path, warnings = exported(armature, tmp_path, preset=preset)
+    import_file(open_scene(None), path)
+    after = vertices(bpy.context.scene)
+    assert not warnings and 1.5 < np.ptp(before[:, 2]) < 2
     assert (*after.min(0), *after.max(0)) == pytest.approx((*before.min(0), *before.max(0)), abs=MM)
 
 
