@@ -166,20 +166,27 @@ def scrubbing_over_a_pin():
         assert (events()[0].frame, scene().frame_current) == (DEATH, DEATH + 15)
 
 
+def select_all_keys():
+    yield from hand.point_at(hand.in_timeline(DEATH + 20, -12))
+    yield from hand.key("a")
+    assert all(key.select_control_point for key in source_keys())
+
+
 def deleting_a_pin():
-    count = len(source_keys())
-    for name, above in (("Delete", 0), ("x", 4)):
-        yield from hand.point_at(hand.in_timeline(DEATH + 20, 11))
-        yield from hand.key("a")
-        assert all(key.select_control_point for key in source_keys())
-        yield from hand.click(the_only_pin(above))
-        hand.screenshot("pin")
+    count, scene().show_keys_from_selected_only = len(source_keys()), False
+    bpy.ops.ed.undo_push(message="Show All Keys")
+    for name, playhead in (("Delete", DEATH), ("x", 60)):
+        scene().frame_set(playhead)
+        yield from select_all_keys()
+        yield from hand.click(the_only_pin(above=3))
+        assert not any(key.select_control_point for key in source_keys())
         yield from hand.key(name)
         assert (len(events()), len(source_keys())) == (0, count)
         yield from hand.key("ctrl+z")
         assert len(events()) == 1
     yield from hand.click(the_only_pin())
-    yield from hand.key("a", "Delete")
+    yield from select_all_keys()
+    yield from hand.key("Delete")
     assert (len(events()), len(source_keys())) == (1, 0), "keys that are selected after the pin are deleted"
     yield from hand.key("ctrl+z")
     yield from hand.until(is_current, "the fall")
