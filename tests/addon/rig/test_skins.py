@@ -2,6 +2,7 @@
 
 import json
 import struct
+from pathlib import Path
 
 import bpy
 import numpy as np
@@ -222,3 +223,15 @@ def test_doubts_are_warnings_until_they_are_accepted(scene, tmp_path):
     assert playback.refresh(scene).warnings == ()
     (warning,) = api.run(tmp_path / "shot.blend", tmp_path / "out").report["warnings"]
     assert warning.startswith("Guard: The part chest may be on the wrong bone")
+
+
+def test_a_file_of_an_earlier_release_keeps_its_bodies_until_its_skin_is_edited(scene):
+    path = Path(__file__).parents[2] / "compatibility/releases/0.2.0/live.blend"
+    for depth in (1, 1.5):
+        bpy.ops.wm.open_mainfile(filepath=str(path))
+        guard = next(item for item in data.owners(bpy.context.scene).values() if item.pose)
+        before = hulls(guard)
+        for vertex in next(item for item in guard.children if item.find_armature()).data.vertices:
+            vertex.co.y *= depth
+        playback.repair.repair_scene(bpy.context.scene)
+        assert (hulls(guard) == before) == (depth == 1)
