@@ -7,6 +7,6 @@ SUBPACKAGES = find_packages(include=["addon*", "core*", "operators*", "panels*"]
 setup(
     script_name="setup.py",  # or this file is shipped as a module
     package_dir={"deadweight": "."},
-    package_data={"": ["*.gd"]},
+    package_data={"": ["*.gd", "library/*.toml"]},
     packages=["deadweight", *(f"deadweight.{name}" for name in SUBPACKAGES)],
 )

@@ -41,6 +41,11 @@ class DEADWEIGHT_PT_fall(SidebarPanel):
 
 def _draw_style(layout: UILayout, scene: Scene, character: Object) -> None:
     stored, column = data.owner_data(character), layout.column()
+    row = labelled(column, "Death")
+    row.prop(stored.performance, "enabled", text="")
+    row = row.row()
+    row.active = stored.performance.enabled
+    row.prop(stored.performance, "name", text="")
     draw_field(column, stored.ragdoll, "preset", label="Style")
     if hit := driving_hit(scene, character):
         draw_field(column, hit.details, "impulse", label="Force (N·s)")

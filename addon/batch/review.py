@@ -7,10 +7,9 @@ import numpy as np
 from ...core.batch.quality import Flag, Measures, StandingMeasures, body_size, measure, measure_standing
 from ...core.batch.timing import ClipMoment, GroundContacts, MomentType
 from ...core.dynamics.actor import ActorKind
-from ...core.math.transforms import moved
+from ...core.math.transforms import moved, yaw_of
 from ...core.math.vectors import Array, as_tuple
 from ...core.model import ClipKind, Hit
-from ...core.posing.route import yaw_of
 from ...core.rules.damage import blow_of
 from ..pipeline.event_dispatch import EventDispatcher
 from ..pipeline.pushes import chest_of, push_on_body

@@ -19,7 +19,7 @@ from ...core.clips.motion import Motion, frames_until_rest
 from ...core.errors import InputError
 from ...core.math.vectors import Array, as_tuple
 from ...core.model import Character, ChooseTake, ClipKind, Event, GetUp, LockFall
-from ...core.posing import flinch
+from ...core.performance import flinch
 from ...core.shot.units import scaled_world
 from .. import data
 from ..blender.clock import first_frame, frame_rate, last_frame
@@ -118,7 +118,11 @@ class _Shot:
         assert isinstance(character, Character)
         behavior = task.behavior.applied_to(character.behavior)
         write_fields(settings, {"behavior": behavior})
-        acting, kind, events = acting_time(behavior), ClipKind(task.kinds[0]), self._events_with_hit(task)
+        acting, kind, events = (
+            acting_time(behavior, performs=character.performance.enabled),
+            ClipKind(task.kinds[0]),
+            self._events_with_hit(task),
+        )
         seconds = longest_fall(replace(character, behavior=behavior))
         if kind is ClipKind.HIT_REACTION:
             seconds = flinch.DURATION + 2 / self._fps

@@ -17,6 +17,7 @@ from ...core.model import (
     Owner,
     OwnerEvent,
     Prop,
+    ReachFor,
     ReleaseGrab,
     Scenario,
 )
@@ -67,8 +68,8 @@ def notices(scene: Scene) -> list[str]:
         when = f"at {data.time:g} s" if data.use_time else f"on frame {data.frame}"
         if _lacks_holder(data):
             found.append(
-                f"The grab event {when} is skipped, because no object of this scene holds the part. "
-                "Choose one under Held By, or remove the event."
+                f"The {data.type} event {when} is skipped, because no object of this scene holds the part. "
+                f"Choose one under {'Held By' if data.type == Grab.type else 'Object'}, or remove the event."
             )
         elif data.has_target and data.target not in targets:
             found.append(
@@ -130,7 +131,7 @@ def remove_event(scene: Scene, index: int) -> None:
 
 def _lacks_holder(data: EventData) -> bool:
     """An object that the artist deletes stays in the file for as long as an event points at it."""
-    return data.type == Grab.type and (
+    return data.type in (Grab.type, ReachFor.type) and (
         data.details.object is None or not data.details.object.users_collection
     )
 
@@ -152,7 +153,7 @@ def _aimed(event: Event, records: Mapping[str, Owner], objects: Mapping[str, Obj
     """Check a hit's hitbox against the rig, which the rules cannot see."""
     if isinstance(event, Grab):
         event = replace(event, bone=holding_bone(bpy.data.objects[event.object], event.bone))
-    if not isinstance(event, Hit | Grab | ReleaseGrab) or not event.hitbox:
+    if not isinstance(event, Hit | Grab | ReleaseGrab | ReachFor) or not event.hitbox:
         return event
     owner = records[event.target]
     if not isinstance(owner, Character) or not owner.hitboxes or resolve_hitbox(event.hitbox, owner.hitboxes):

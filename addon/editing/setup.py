@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from bpy.types import Object, Scene, ViewLayer
 
 from ...core.errors import InputError
-from ...core.model import Owner
+from ...core.model import Owner, PerformanceSettings
 from ...core.model.behavior import USUAL_BEHAVIOR
 from ...core.model.finishing import Finishing
 from .. import data
@@ -44,7 +44,12 @@ def set_up(scene: Scene, view_layer: ViewLayer, armatures: Sequence[Object]) -> 
             equip(scene, view_layer, armature)
             if is_new:
                 write_fields(
-                    data.owner_data(armature), {"behavior": USUAL_BEHAVIOR, "finishing": Finishing()}
+                    data.owner_data(armature),
+                    {
+                        "performance": PerformanceSettings(),
+                        "behavior": USUAL_BEHAVIOR,
+                        "finishing": Finishing(),
+                    },
                 )
         if not has_ground(scene):
             add_floor(scene)

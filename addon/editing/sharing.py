@@ -63,7 +63,12 @@ def save_preset(armature: Object, path: Path) -> None:
     assert isinstance(own, Character)
     ragdoll = replace(own.ragdoll, **_OF_ONE_FILE)
     preset = Character(
-        name=own.name, hitboxes=own.hitboxes, ragdoll=ragdoll, behavior=own.behavior, finishing=own.finishing
+        name=own.name,
+        hitboxes=own.hitboxes,
+        ragdoll=ragdoll,
+        performance=own.performance,
+        behavior=own.behavior,
+        finishing=own.finishing,
     )
     write_scenario(Scenario(characters=(preset,)), path)
 
@@ -88,7 +93,9 @@ def load_preset(scene: Scene, view_layer: ViewLayer, armature: Object, path: Pat
         data.make_owner(armature)
         ragdoll = {name: value for name, value in vars(preset.ragdoll).items() if name not in _OF_ONE_FILE}
         write_fields(data.owner_data(armature).ragdoll, ragdoll)
-        write_fields(data.owner_data(armature), {"behavior": preset.behavior})
+        write_fields(
+            data.owner_data(armature), {"performance": preset.performance, "behavior": preset.behavior}
+        )
         # A preset from before finishing existed says nothing about it.
         if preset.finishing != Character(name=preset.name).finishing:
             write_fields(data.owner_data(armature), {"finishing": _for_bones_of(armature, preset.finishing)})

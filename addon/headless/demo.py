@@ -26,9 +26,11 @@ shield = "Shield"
 [character.ragdoll]
 mass = 75
 
+[character.performance]
+name = "auto"
+
 [character.behavior]
 stagger = true
-clutch = true
 brace = true
 
 [character.finishing]  # Relaxes the small parts, such as the toes, and shares out the bends.

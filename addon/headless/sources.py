@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from ... import register
 from ...core.errors import InputError
-from ...core.model import Character, Scenario
+from ...core.model import Character, PerformanceSettings, Scenario
 from ...core.model.behavior import USUAL_BEHAVIOR
 from ...core.scenario import load_scenario, parse_scenario
 from .blender import load_blender
@@ -84,7 +84,9 @@ def load_character(source: Source | Scene) -> Scenario | None:
         return load_source(source)
     with naming_source(source):
         record = parse_scenario({"character": [{"name": path.stem, "file": os.fspath(path)}]})
-    character: Character = replace(record.characters[0], behavior=USUAL_BEHAVIOR)
+    character: Character = replace(
+        record.characters[0], performance=PerformanceSettings(), behavior=USUAL_BEHAVIOR
+    )
     return replace(record, characters=(character,))
 
 

@@ -9,11 +9,11 @@ import numpy as np
 from bpy.types import RigidBodyConstraint
 
 from ...core.control.fall_context import FallContext
-from ...core.control.held import held_command
-from ...core.control.launch import launch
+from ...core.control.player import Player
+from ...core.control.presets import launch
 from ...core.control.servo import ASSIST_FRAMES, MOTOR_FRAMES, motor_commands
-from ...core.control.signals import TICK, Command, Observation
-from ...core.control.stack import ControllerStack
+from ...core.control.settling import held_command
+from ...core.control.signals import TICK, Command, FallState, Observation
 from ...core.dynamics.articulation import MotionState, RigidBody
 from ...core.dynamics.impulse import LOCKED, pushed
 from ...core.dynamics.job import Change, SimInput, on_frame
@@ -24,7 +24,6 @@ from ...core.math.transforms import blend, compose, smoothstep, translation
 from ...core.math.vectors import Array, length
 from ...core.rules.strength import STANDING_STRENGTH
 from ..blender.rigid_body_settings import limit_settings, only_layer
-from .pulls import PullSprings
 from .world import World
 
 MOTOR = (
@@ -55,13 +54,14 @@ class SimArticulation:
     def __init__(self, sim_input: SimInput, step_seconds: float, terrain: ReadTerrain) -> None:
         self.input, self.articulation = sim_input, sim_input.articulation
         articulation, state, release = self.articulation, sim_input.state, sim_input.release
-        self.stack = None
+        self.player = None
         if release and articulation.joints:
-            self.stack = ControllerStack(FallContext(articulation, release))
+            self.player = Player(FallContext(articulation, release))
         self.is_new = release is not None and sim_input.age == 0
+        self.was_keyed = False
         pushes = sim_input.pushes
-        if self.is_new and self.stack:
-            context = self.stack.context
+        if self.is_new and self.player:
+            context = self.player.context
             state = launch(context, partial(terrain, context, state.poses, 0.0))
         elif self.is_new and release and release.push:
             pushes = (release.push, *pushes)
@@ -75,12 +75,12 @@ class SimArticulation:
         self.command: Command | None = None
         self.is_held, self.holder_still_for = False, 0.0  # by a link
         self.settings = [dict[str, Any](body.settings) for body in articulation.bodies]
-        self._states = self.stack.unpack(None if self.is_new else sim_input.memory) if self.stack else ()
+        self._fall_state = FallState.from_row(None if self.is_new else sim_input.memory)
         self._memories: list[Array] = []
         self._step_seconds, self._last_move = step_seconds, 0
-        self._stirred_for = 0.0  # s
-        if sim_input.stirred:
-            self.stir()
+        self._awake_for = 0.0  # s
+        if sim_input.hold_changed:
+            self.keep_awake()
 
     @property
     def poses(self) -> Array:
@@ -91,6 +91,29 @@ class SimArticulation:
         """The speed of its fastest point."""
         return float(self.sleep.speeds.max())
 
+    @property
+    def age(self) -> float:
+        return self.input.age + (len(self.track) - 1) * self._step_seconds
+
+    def keys_ahead(self, most: int, split: int) -> Array:
+        """Its poses after each of the coming steps that need no physics, in whole ticks of `split` steps."""
+        is_free = self.player is not None and not (self.input.pushes or self.input.links)
+        seconds = self.player.keyed_for(self.age, self.poses, self._fall_state) if is_free else 0.0
+        count = min(int(seconds / TICK + 1e-6) * split, most - most % split)
+        ages = self.age + self._step_seconds * np.arange(1, count + 1)
+        return self.input.release.acting.at(*ages) if count else np.zeros((0, *self.poses.shape))
+
+    def play_keys(self, poses: Array) -> None:
+        """Go through these poses, a step each, and on with the performance's velocities."""
+        self.track += list(poses)
+        self._memories += [self._fall_state.as_row()] * len(poses)
+        before, after = self.input.release.acting.at(self.age - TICK / 2, self.age + TICK / 2)
+        self.state = MotionState.between(poses[-1], before, after, TICK)
+        self.is_new, self.was_keyed = False, True
+        self._last_move = len(self.track) - 1
+        self.sleep = SleepTest(self.articulation, self.poses, TICK, still=False)
+        self.sleep.speeds = length(self.state.linear) + length(self.state.angular) * self.articulation.radii
+
     def enter(self, world: World) -> None:
         self._world, self.awake = world, False
         self._guided: set[int] = set()
@@ -98,7 +121,6 @@ class SimArticulation:
         self._motors: list[tuple[int, int, RigidBodyConstraint]] = []
         self._joints: list[RigidBodyConstraint] = []
         self._assists: list[RigidBodyConstraint] = []
-        self._springs: PullSprings | None = None
         articulation = self.articulation
         neutral = articulation.neutral(self.poses[0])
         self.indices = [world.add_body(*pair) for pair in zip(articulation.bodies, neutral, strict=True)]
@@ -107,32 +129,26 @@ class SimArticulation:
             pair = self.indices[joint.parent], self.indices[joint.child]
             settings = joint.settings + limit_settings(joint.lower, joint.upper)
             self._joints.append(world.add_constraint(*pair, frame, settings))
-            if self.stack and joint.holds:
+            if self.player and joint.holds:
                 for axis in np.flatnonzero(joint.upper - joint.lower >= LOCKED).tolist():
                     motor_frame = frame @ compose(MOTOR_FRAMES[axis], np.zeros(3))
                     self._motors.append((row, axis, world.add_constraint(*pair, motor_frame, MOTOR)))
 
     def add_assist_motors(self) -> None:
         """Call this after all articulations have entered the world, because it adds an extra anchor body."""
-        if self.stack:
-            layout, neutral = self.stack.context.layout, self.articulation.neutral(self.poses[0])
+        if self.player:
+            layout, neutral = self.player.context.layout, self.articulation.neutral(self.poses[0])
             frame = compose(layout.orientation(neutral, layout.chest), neutral[layout.chest, :3, 3])
             self._anchor = self._world.add_body(ANCHOR, frame)
             self._assists = [
                 self._world.add_constraint(self._anchor, self.indices[layout.chest], each, MOTOR)
                 for each in frame @ compose(ASSIST_FRAMES, np.zeros(3))
             ]
-            context = self.stack.context
-            if (target := context.release.target) and target.assist and not target.is_pose:
-                masses = self.articulation.masses
-                self._springs = PullSprings(self._world, ANCHOR, self.indices, neutral, masses, context.pace)
 
     def level_assist_motors(self) -> None:
         """Align the anchor with the world's axes. Call this after the world has started."""
         if self._assists:
             self._world.hold([self._anchor], translation(self.poses[:1, :3, 3]))
-        if self._springs:
-            self._springs.place(self.poses)
 
     def start_from(self, poses: Array) -> None:
         """Replace the poses that it was given with nearby ones, in which it overlaps no obstacle."""
@@ -148,10 +164,10 @@ class SimArticulation:
         self._world.let_go([index for row, index in enumerate(self.indices) if row not in anchors])
         self.awake = True
 
-    def stir(self, seconds: float = TOPPLING_TIME) -> None:
+    def keep_awake(self, seconds: float = TOPPLING_TIME) -> None:
         """Keep it from settling for this long. A settled body's friction would hold a limb in the air."""
         self.sleep.restart()
-        self._stirred_for = max(self._stirred_for, seconds)
+        self._awake_for = max(self._awake_for, seconds)
 
     def freeze(self) -> None:
         self.hold(self.poses)
@@ -182,20 +198,20 @@ class SimArticulation:
                 self._world.damp(index, 1 - kept[0] * linear, 1 - kept[1] * angular)
 
     def control(self, gravity: Array, others: Callable[[], bool]) -> None:
-        """Run the controllers, and set the motors for the coming tick."""
-        if self.stack is None:
+        """Run the player, and set the motors for the coming tick."""
+        if self.player is None:
             return
-        age = self.input.age + (len(self.track) - 1) * self._step_seconds
-        if self._stirred_for > 0:
+        age = self.age
+        if self._awake_for > 0:
             self.sleep.restart()
-            self._stirred_for, self.jolt = self._stirred_for - TICK, max(self.jolt, NUDGE)
-        if self._guided and self.stack.context.support(age) < STANDING_STRENGTH:
+            self._awake_for, self.jolt = self._awake_for - TICK, max(self.jolt, NUDGE)
+        if self._guided and self.player.context.support(age) < STANDING_STRENGTH:
             self.jolt = math.inf  # Legs that are too weak let go of their steps, as after a hard hit.
-        terrain = partial(self._terrain, self.stack.context, self.poses, self.speed)
+        terrain = partial(self._terrain, self.player.context, self.poses, self.speed)
         seen = Observation(
-            self.stack.context, age, self.state, self.sleep.speeds, gravity, terrain, others, self.jolt
+            self.player.context, age, self.state, self.sleep.speeds, gravity, terrain, others, self.jolt
         )
-        command, self._states = self.stack.update(seen, self._states)
+        command, self._fall_state = self.player.update(seen, self._fall_state)
         if self.is_held:
             command = held_command(seen, command, self.holder_still_for)
             self.holder_still_for += TICK
@@ -208,8 +224,6 @@ class SimArticulation:
             _set_motor(motor, speed, torque)
         self.damp(command.damping, command.spin_damping)
         self._set_grips(command.grips)
-        if self._springs:
-            self._springs.set_strength(command.pull)
         self._world.let_go([self.indices[body] for body in self._guided - command.guides.keys()])
         self._guided = set(command.guides)
 
@@ -221,8 +235,6 @@ class SimArticulation:
 
     def guide(self, share: float) -> None:
         """Carry the guided bodies this share of the way through the tick, during the world's next step."""
-        if self._springs and self.command:
-            self._springs.move(self.command.pull, self.poses, share)
         if self._guided and self.command:
             bodies, poses = list(self.command.guides), np.array(list(self.command.guides.values()))
             poses = poses if share == 1 else blend(self.poses[bodies], poses, share)
@@ -230,7 +242,7 @@ class SimArticulation:
 
     def record(self, all_poses: Array) -> None:
         """Record its poses after the world's last step."""
-        self._memories.append(ControllerStack.pack(self._states))
+        self._memories.append(self._fall_state.as_row())
         self.track.append(all_poses[self.indices] if self.awake else self.poses)
         self._last_move = len(self.track) - 1 if self.awake else self._last_move
 
@@ -242,7 +254,7 @@ class SimArticulation:
             self.sleep.follow(self.poses, command.calm if command else 0.0, is_busy=is_busy)
 
     def result(self, times: Array) -> tuple[Array, Array]:
-        """Its poses and its controllers' states at the frames' times, until it last moved."""
+        """Its poses and its `FallState` at the frames' times, until it last moved."""
         track = np.array(self.track[: self._last_move + 1])
         steps = np.arange(len(track)) * self._step_seconds
         given, start = self.input.state.poses, track[0].copy()
@@ -253,5 +265,5 @@ class SimArticulation:
         times = times[: np.searchsorted(times, steps[-1] - _BETWEEN_FRAMES) + 1]
         track = self.articulation.tightened(resampled(track, steps, times))
         track[times == 0] = given
-        memories = np.array(self._memories or [ControllerStack.pack(self._states)])
+        memories = np.array(self._memories or [self._fall_state.as_row()])
         return track, on_frame(memories, np.round(times / self._step_seconds).astype(int) - 1)

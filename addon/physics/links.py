@@ -127,7 +127,7 @@ def wake_held(links: Sequence[SimLink], step: int, steps: int) -> None:
     for link in links:
         link.member.is_held |= link.is_on
         if link.is_on and link.travel(step, steps) > STILL:
-            link.member.stir(TICK)
+            link.member.keep_awake(TICK)
             link.member.holder_still_for = 0.0
     # A sleeping body would hold its partner as a wall does.
     pairs = [(link.member.sleep, link.partner.sleep) for link in links if link.partner and link.is_on]

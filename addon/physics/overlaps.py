@@ -31,8 +31,8 @@ class Overlaps:
         count = max(map(len, hulls))
         self._points = np.array([points.take(range(count), axis=0, mode="wrap") for points in hulls])
         owners = np.array([index for index, member in enumerate(members) for _ in member.indices])
-        released = np.array([m.is_new for m in members])[owners]
-        ours = np.array([member.stack is not None for member in members])[owners]
+        released = np.array([m.is_new or m.was_keyed for m in members])[owners]
+        ours = np.array([member.player is not None for member in members])[owners]
         all_boxes = np.concatenate([boxes(member.articulation, member.poses) for member in members])
         close = np.triu(touching(all_boxes, all_boxes, -APART), 1) & (ours[:, None] | ours)
         for member in members:
@@ -67,9 +67,9 @@ class Overlaps:
 
 def _bulky_hands(member: SimArticulation) -> list[int]:
     """The hull around all that such a hand holds is mostly air. The body would come to rest on top of it."""
-    if member.stack is None:
+    if member.player is None:
         return []
-    context = member.stack.context
+    context = member.player.context
     hands = np.array([arm.bodies[-1] for arm in context.layout.arms], np.intp)
     widths = np.ptp(context.articulation.points[hands] @ spiral_directions(64).T, axis=1).min(1)
     return [

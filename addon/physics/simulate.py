@@ -5,8 +5,8 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ...core.control.controllers.settling import FAST
 from ...core.control.fall_context import FallContext
+from ...core.control.settling import FAST
 from ...core.control.signals import TICK
 from ...core.dynamics.contact import boxes, envelope, swept_boxes, touching
 from ...core.dynamics.job import SUBSTEP_RATE, SimJob, SimResult, on_frame
@@ -30,12 +30,13 @@ MOST_SUBSTEPS = 1000
 PLUNGE = 10.0  # m/s: from this speed on, a fall may be one that never lands
 FLOOR_REACH = 30.0  # m, and more for a fast body
 WAKING_GAP = 0.03  # m
-SIGHT = 1.0  # of a character's size: how far around it its controllers see the set
+SIGHT = 1.0  # of a character's size: how far around it its player sees the set
 SPLITS = (1, 2, 5, 10)  # steps in a tick. Each divides its substeps, so the split does not change the fall
 
 
 def simulate(job: SimJob) -> SimResult:
     run = _Run(job)
+    run.play_keys()
     while not run.is_over:
         with private_world(run.origin(), run.gravity(), run.step_seconds, *_solver(job)) as world:
             run.fill(world)
@@ -106,6 +107,30 @@ class _Run:
 
     def gravity(self) -> Array:
         return on_frame(self._job.environment.gravity, self._frame())
+
+    def play_keys(self) -> None:
+        """Skip the world for as long as every body plays a performance that nothing comes near."""
+        awake = [member for member in self.members if not member.input.asleep]
+        keys = {member: member.keys_ahead(self._steps, self._split) for member in awake}
+        count = min(map(len, keys.values()), default=0)
+        if not count or self._links or self._switches:
+            return
+        steps = np.arange(1, count + 1)
+        paths = [boxes(member.articulation, poses[:count]) for member, poses in keys.items()]
+        others = [boxes(each.articulation, each.poses) for each in self.members if each not in keys]
+        moving = (each for each in self._obstacles if len(each.track) > 1)
+        others += [swept_boxes(each.obstacle.articulation, on_frame(each.track, steps)) for each in moving]
+        is_near = np.zeros(count, bool)
+        for index, path in enumerate(paths):
+            for other in paths[:index] + others:
+                is_near |= touching(path, other, 3 * WAKING_GAP).any((1, 2))
+        count = max(int(is_near.argmax()) // self._split - 1, 0) * self._split if is_near.any() else count
+        for member in self.members if count else ():
+            if member in keys:
+                member.play_keys(keys[member][:count])
+            else:
+                member.track += [member.poses] * count
+        self._step, self.is_over = count, count >= self._steps
 
     def fill(self, world: World) -> None:
         self._world, self._gravity, self._changed_until = world, self.gravity(), -1
@@ -214,7 +239,7 @@ class _Run:
             for change in link.link.changes:
                 if self._changed_until < change.frame <= frame:
                     link.change(change)
-                    link.member.stir()
+                    link.member.keep_awake()
         for obstacle in self._obstacles:
             changes = [
                 each for each in obstacle.obstacle.changes if self._changed_until < each.frame <= frame
@@ -242,7 +267,7 @@ class _Run:
         )
 
     def tick(self) -> bool:
-        """Run the controllers and the physics for one tick. Return False when this world is finished."""
+        """Run the player and the physics for one tick. Return False when this world is finished."""
         self._apply_keys()
         sweeps = (each.sweep(self._step + self._split, TICK) for each in self._obstacles)
         movers = [each for each in sweeps if each]
@@ -294,10 +319,10 @@ class _Run:
     def _touches_others(self, member: SimArticulation) -> bool:
         if member.is_held or len(self.members) == 1:
             return member.is_held
-        assert member.stack is not None
-        trunk = boxes(member.articulation, member.poses)[member.stack.context.layout.trunk]
+        assert member.player is not None
+        trunk = boxes(member.articulation, member.poses)[member.player.context.layout.trunk]
         # A dropped weapon holds nobody up.
-        least = 0.03 * member.stack.context.mass
+        least = 0.03 * member.player.context.mass
         others = (
             each for each in self.members if each is not member and each.articulation.masses.sum() > least
         )

@@ -3,30 +3,23 @@
 import numpy as np
 
 from ...core.math.transforms import translation
-from ...core.math.vectors import UP
-from ...core.posing.get_up import alignment
-from ...core.posing.timeline import PoseTimeline, SampledAction
+from ...core.math.vectors import UP, Array
+from ...core.posing.keyed import alignment
+from ...core.posing.timeline import PoseTimeline
 from ...core.rules.cues import DeathClipStarted
 from ...core.rules.history import Status
 from ...core.rules.log import ActivityStarted, ActivityStopped, Outcome
 from .scene_context import SceneContext
 
 
-def sampled(scene_context: SceneContext, name: str, action: str) -> SampledAction:
-    return SampledAction(scene_context.action(name, action).bones)
-
-
 class ActionPlayback:
     def __init__(self, scene_context: SceneContext) -> None:
         self._scene_context = scene_context
-        self._clips: dict[tuple[str, str], SampledAction] = {}
         self._activities: dict[str, tuple[str, int | None]] = {}  # and the clip's end, unless it is held
         self._lying: set[str] = set()
 
-    def _clip(self, name: str, action: str) -> SampledAction:
-        if (name, action) not in self._clips:
-            self._clips[name, action] = sampled(self._scene_context, name, action)
-        return self._clips[name, action]
+    def _clip(self, name: str, action: str) -> Array:
+        return self._scene_context.action(name, action).bones
 
     def die(self, timeline: PoseTimeline, event: DeathClipStarted) -> None:
         timeline.play(event.frame, self._clip(event.target, event.action), hold=True)
@@ -48,8 +41,8 @@ class ActionPlayback:
         frames = (
             left if activity.hold else min(round(activity.duration * self._scene_context.clock.fps), left)
         )
-        held = activity.hold or frames >= len(clip.bones)
-        end = None if held else event.frame + len(clip.bones) - 1
+        held = activity.hold or frames >= len(clip)
+        end = None if held else event.frame + len(clip) - 1
         if held and self._scene_context.action(event.target, event.action).is_cyclic:
             clip = _repeated(timeline, clip, frames + 1)
         timeline.play(event.frame, clip, hold=held)
@@ -65,15 +58,15 @@ class ActionPlayback:
         if end is None or (event.outcome is not Outcome.COMPLETED and event.frame < end):
             placement = timeline.placement(event.frame)
             level = translation(-UP * (0.0 if placement is None else placement[2, 3]))
-            timeline.play(event.frame, SampledAction(level @ timeline.bones(event.frame)[None]), hold=False)
+            timeline.play(event.frame, level @ timeline.bones(event.frame)[None], hold=False)
 
 
-def _repeated(timeline: PoseTimeline, clip: SampledAction, frames: int) -> SampledAction:
+def _repeated(timeline: PoseTimeline, clip: Array, frames: int) -> Array:
     """Repeat the clip, starting each cycle where the last one ended."""
-    if len(clip.bones) < 2:
+    if len(clip) < 2:
         return clip
-    first, last = timeline.binding.poses(clip.bones[[0, -1]])[:, 0]
-    onward, cycles = alignment(first, last), [clip.bones[:-1]]
+    first, last = timeline.binding.poses(clip[[0, -1]])[:, 0]
+    onward, cycles = alignment(first, last), [clip[:-1]]
     while len(cycles) * len(cycles[0]) < frames:
         cycles.append(onward @ cycles[-1])
-    return SampledAction(np.concatenate(cycles))
+    return np.concatenate(cycles)

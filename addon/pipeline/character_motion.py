@@ -13,9 +13,8 @@ from ...core.rules import Blow, FallCause, Logged, RagdollStarted
 from ...core.rules.history import Status
 from ...core.rules.log import Respawned
 from . import stances
-from .action_playback import sampled
 from .collision_layers import bring_in, move_to_layer, on_layer
-from .marks import Marks
+from .directing import Directing
 from .pushes import absurd_impulse, chest_of, push_on_body
 from .ragdoll_bodies import as_ragdoll
 from .scene_context import SceneContext
@@ -32,13 +31,13 @@ class CharacterMotion:
     def __init__(self, scene_context: SceneContext) -> None:
         self._scene_context, self._scheduler = scene_context, scene_context.scheduler
         self._walkers: dict[str, Actor] = {}
-        self.marks = Marks(scene_context)
-        self.takes = Takes(scene_context, self.marks, self.stop_walking)
+        self.directing = Directing(scene_context)
+        self.takes = Takes(scene_context, self.directing, self.stop_walking)
 
     def fall(self, timeline: PoseTimeline, event: RagdollStarted, status: Status) -> None:
-        scene_context, ragdoll = self._scene_context, _character(status).ragdoll
-        behavior, mark = _character(status).behavior, self.marks.claim(event, _character(status))
-        directed = self.takes.claim(event, _character(status), mark)
+        scene_context, character = self._scene_context, _character(status)
+        brief = self.directing.claim(event, character)
+        directed = self.takes.claim(event, character, brief)
         if directed.lock:
             if directed.first == event.frame:
                 self.takes.replay(directed, status)
@@ -48,16 +47,16 @@ class CharacterMotion:
                 f"{event.target} has nothing to land on. Add a floor, or make the ground a rigid body."
             )
         self.stop_walking(event.target, event.frame)
-        seed, survives = f"{scene_context.scenario.seed}/{event.target}", event.cause is FallCause.KNOCKDOWN
         with as_ragdoll(scene_context, timeline, status):
             bones = timeline.bones(event.frame)
             hit = push_on_body(timeline.binding, bones, event, even_without_impulse=True)
             self._check_impulse(timeline, event.frame, event)
+            direction = self.directing.direction(timeline, brief, event.frame, character, hit)
+            survives = event.cause is FallCause.KNOCKDOWN
             actor = timeline.fall(
-                event.frame, hit, ragdoll, behavior, seed, survives=survives, mark=mark, take=directed.take
+                event.frame, character.ragdoll, direction, survives=survives, take=directed.take
             )
-        if mark:
-            self.marks.watch(actor, mark)
+        self.directing.watch(actor, brief)
 
     def _check_impulse(self, timeline: PoseTimeline, frame: int, blow: Blow) -> None:
         fallen = timeline.fallen(frame)
@@ -89,14 +88,18 @@ class CharacterMotion:
         hit = push_on_body(binding, bones, blow) or Push(chest, direction * speed * mass)
         seed = f"{self._scene_context.scenario.seed}/{timeline.name}/{frame}"
         self._check_impulse(timeline, frame, blow)
-        if timeline.stagger(frame, kick, hit, shove, _character(status).ragdoll.flinch, seed):
+        flinch, returns = (
+            _character(status).ragdoll.flinch,
+            _character(status).behavior.stagger.finds_way_back,
+        )
+        if timeline.stagger(frame, kick, hit, shove, flinch, seed, returns=returns):
             self.walk(timeline.name, frame, status)
 
     def get_up(self, timeline: PoseTimeline, event: Logged, status: Status) -> None:
         ragdoll = _character(status).ragdoll
         action = ragdoll.get_up_face_up if timeline.lies_face_up(event.frame) else ragdoll.get_up_face_down
         timeline.get_up(
-            event.frame, ragdoll, sampled(self._scene_context, event.target, action) if action else None
+            event.frame, ragdoll, self._scene_context.action(event.target, action).bones if action else None
         )
 
     def respawn(self, timeline: PoseTimeline, event: Respawned) -> None:

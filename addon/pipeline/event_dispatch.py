@@ -83,6 +83,8 @@ class EventDispatcher:
                 )
             else:
                 status = history.tracks[event.target].status.at(event.time)
+                if isinstance(event, cues.Grabbed):
+                    self.takes.wake(history, event.target, event.frame)
                 self._act(event, status)
                 self._hold_recorded_props(event.frame)
                 self._muscles.follow(event, status)
@@ -101,7 +103,7 @@ class EventDispatcher:
         """For every object that is not simply animated throughout."""
         self.scheduler.settle()
         scene_context = self.scene_context
-        for warning in (*self._bodies.marks.warnings(), *self._grabs.warnings()):
+        for warning in (*self._bodies.directing.warnings(), *self._grabs.warnings()):
             scene_context.warn(warning)
         for name in filter(scene_context.strengths, scene_context.characters):
             scene_context.live(name)  # A character to whom nothing happens may still have a limp arm.

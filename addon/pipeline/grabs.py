@@ -150,7 +150,7 @@ class GrabMotion:
             for each in actor.links:
                 if each.holder and each.holder.moves and each.holder.gone is None:
                     self._scheduler.push(each.holder, frame, None)
-        actor.stirred_on = frame
+        actor.hold_changed_on = frame
         actor.links = tuple(hold.current for hold in self._holds if hold.actor is actor)
 
     def warnings(self) -> Iterator[str]:

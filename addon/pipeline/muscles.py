@@ -4,21 +4,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...core.dynamics.acting import EndPose, Release, StrengthKeys
 from ...core.dynamics.actor import Actor
-from ...core.dynamics.job import MuscleTarget, Release, StrengthKeys, from_frame, without_still_end
+from ...core.dynamics.job import from_frame, without_still_end
 from ...core.dynamics.layout import read_layout
 from ...core.dynamics.muscle_groups import per_joint
-from ...core.math.transforms import smoothstep
 from ...core.math.vectors import Array
 from ...core.model import Character
 from ...core.model.behavior import Behavior
 from ...core.model.muscles import Aim, Muscles
-from ...core.posing.get_up import alignment
+from ...core.performance.compiling import keyed_acting
 from ...core.posing.pose_track import PoseTrack
-from ...core.posing.timeline import CROSSFADE, PoseTimeline
+from ...core.posing.timeline import PoseTimeline
 from ...core.rules import Logged, log
 from ...core.rules.history import Status
-from .action_playback import sampled
 from .scene_context import SceneContext
 
 POSE_TIME = 3.0  # s
@@ -66,15 +65,12 @@ class MuscleMotion:
         if not muscles.action:
             context.warn(f"The muscles of {name} have no action to aim at. Choose one, or set Aim to Preset.")
             return None
-        clip, start = sampled(context, name, muscles.action).bones, timeline.bones(frame)
-        if muscles.aim is Aim.POSE:
-            return _Aimed(frame, binding.poses(clip[-1:]), muscles)
-        rise = 0.0 if placement is None else float(placement[2, 3])
-        clip = alignment(binding.poses(clip[0])[0], binding.poses(start)[0], rise) @ clip
-        lead = max(round(CROSSFADE * context.clock.fps), 1)
-        clip = clip[np.minimum(np.arange(max(len(clip), lead + 1)), len(clip) - 1)]
-        clip[:lead] = [binding.blend(start, clip[row], float(smoothstep(row / lead))) for row in range(lead)]
-        return _Aimed(frame, binding.poses(clip), muscles)
+        clip = context.action(name, muscles.action).bones
+        return _Aimed(
+            frame,
+            binding.poses(clip[-1:] if muscles.aim is Aim.POSE else timeline.eased_in(frame, clip)),
+            muscles,
+        )
 
     def direct(self, actor: Actor) -> None:
         """Complete the release of a ragdoll that has not been simulated yet."""
@@ -84,15 +80,24 @@ class MuscleMotion:
         release = replace(release, strengths=self._strengths(actor, release))
         if aimed:
             muscles, poses = aimed.settings, from_frame(aimed.poses, actor.first - aimed.first)
-            ages = self._scheduler.ages(range(actor.first, actor.first + len(poses)))
-            is_pose = muscles.aim is Aim.POSE
-            duration = POSE_TIME if is_pose else float(ages[-1])
-            duration = duration if muscles.duration is None else muscles.duration
-            release = replace(release, target=MuscleTarget(ages, poses, duration, muscles.assist, is_pose))
-            if not is_pose:  # The animation is the whole performance.
+            actor.articulation = actor.articulation.widen_limits(poses)
+            if muscles.aim is Aim.POSE:
+                duration = POSE_TIME if muscles.duration is None else muscles.duration
+                release = replace(release, end_pose=EndPose(actor.articulation.angles(poses[-1]), duration))
+            else:
+                timeline, layout = (
+                    self._context.timeline(actor.name),
+                    read_layout(actor.articulation, release.rest_angles),
+                )
+                assert timeline
+                ages = self._scheduler.ages(range(actor.first, actor.first + len(poses)))
+                terrain = timeline.terrain(actor.first, poses[0, 0, :3, 3])
+                firmness = muscles.assist * min(release.ragdoll.tone, 1.0)
+                acting = keyed_acting(
+                    actor.articulation, layout, ages, poses, terrain, muscles.duration, firmness
+                )
                 ragdoll = replace(release.ragdoll, tipping=0.0, straighten=0.0)
-                release = replace(release, ragdoll=ragdoll, behavior=Behavior(), terrain=None)
-            actor.articulation = actor.articulation.widen_limits_for(poses)
+                release = replace(release, ragdoll=ragdoll, acting=acting)
         actor.release = release
 
     def _strengths(self, actor: Actor, release: Release) -> StrengthKeys | None:
@@ -112,21 +117,15 @@ class MuscleMotion:
 
     def _set_tone(self, actor: Actor, release: Release, frame: int, tone: float) -> None:
         before = self._tones[actor][-1][1] if actor in self._tones else release.ragdoll.tone
-        if tone == before or not actor.articulation.joints or self._is_from_first_release(actor, frame, tone):
+        if tone == before or not actor.articulation.joints:
             return
         self._scheduler.push(actor, frame, None)
         if not release.ragdoll.tone:
             # There is no strength to scale. A body that began limp is in no state to take steps.
             ragdoll = replace(release.ragdoll, tone=tone)
-            release = replace(release, ragdoll=ragdoll, behavior=Behavior(), terrain=None)
+            release = replace(release, ragdoll=ragdoll, behavior=Behavior())
         self._tones.setdefault(actor, []).append((frame, tone))
         actor.release = replace(release, strengths=self._strengths(actor, release))
-
-    def _is_from_first_release(self, actor: Actor, frame: int, tone: float) -> bool:
-        """Release 0.1.0 ignored such a change, and a fall that it saved must stay as it is."""
-        inputs = ("tone", actor.release, frame - actor.first, tone)
-        found = self._scheduler.solver.remembered(actor.name, inputs, lambda version: [np.full(1, version)])
-        return bool(found[0][0] == 1)
 
     def with_limp_limbs(self, timeline: PoseTimeline, track: PoseTrack | None) -> PoseTrack | None:
         """The character's pose track, with the frames added on which only a weak limb differs."""

@@ -16,8 +16,9 @@ from ...core.dynamics.scheduler import Scheduler
 from ...core.dynamics.terrain import Terrain
 from ...core.math.transforms import inverted, moved, rigid
 from ...core.math.vectors import Array
+from ...core.posing.keyed import Animation
 from ...core.posing.limp_limbs import LimpLimbs
-from ...core.posing.timeline import Animation, PoseTimeline
+from ...core.posing.timeline import PoseTimeline
 from ...core.rules import Clock
 from ...core.rules.strength import Strengths, strengths_on
 from ...core.shot.records import (

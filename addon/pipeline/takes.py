@@ -16,26 +16,24 @@ import numpy as np
 from ...core.dynamics.actor import Actor, ActorKind
 from ...core.dynamics.articulation import MotionState
 from ...core.dynamics.impulse import Push
+from ...core.dynamics.job import on_frame
 from ...core.math.transforms import inverted, moved
 from ...core.math.vectors import Array, length
 from ...core.model import Character, ChooseTake, Event, LockFall
-from ...core.posing.marks import FallMark
-from ...core.posing.release import with_wound
-from ...core.posing.takes import nudges, take_seed
+from ...core.performance.choice import Direction
+from ...core.posing.falling import is_carried, nudges, take_seed, with_wound
 from ...core.posing.timeline import PoseTimeline
 from ...core.rules import FallCause, History, RagdollStarted
 from ...core.rules.directions import FallDirections
 from ...core.rules.history import Status
-from ...core.takes.continuing import Progression, progression_of, remaining_behavior, without_second_lean
-from ...core.takes.recording import Recording, read_recording
+from ...core.takes.recording import read_recording
 from .collision_layers import bring_in
-from .marks import Marks
+from .directing import Brief, Directing
 from .pushes import push_on_body
 from .ragdoll_bodies import as_ragdoll
 from .scene_context import SceneContext
 
 FITS = 0.005  # m that the animation may differ from the start of a recorded fall
-FADE = 0.25  # s in which a fall that is begun again leaves its old course
 AFTER_EVENTS = 0.5  # added to a frame, for what is due once that frame's events are over
 
 
@@ -46,7 +44,6 @@ class DirectedFall:
     name: str
     first: int
     start: RagdollStarted | None = None  # None for a locked fall that the rules no longer cause
-    mark: FallMark | None = None
     takes: list[ChooseTake] = field(default_factory=list)
     locks: list[LockFall] = field(default_factory=list)  # with those that cannot play
     lock: LockFall | None = None  # the one that plays
@@ -62,19 +59,21 @@ class DirectedFall:
 class Takes:
     """Call `advance` before each logged event, and `finish` after the last."""
 
-    def __init__(self, scene_context: SceneContext, marks: Marks, on_lock: Callable[[str, int], None]):
+    def __init__(
+        self, scene_context: SceneContext, directing: Directing, on_lock: Callable[[str, int], None]
+    ):
         """`on_lock` is called with the character and the frame as a recorded fall begins."""
         self.falls: list[DirectedFall] = []
         self._scene_context, self._scheduler = scene_context, scene_context.scheduler
-        self._fade_frames = max(round(FADE * self._scheduler.fps), 2)
-        self._marks, self._on_lock = marks, on_lock
+        self._directing, self._on_lock = directing, on_lock
         self._directions = FallDirections(scene_context.scenario)
         self._due: list[tuple[float, int, Callable[[History], None]]] = []
         # Called with the old actor, the new one and the frame, where a fall goes on as another actor.
         self.on_hand_over: list[Callable[[Actor, Actor, int], None]] = []
-        self.on_backdate: list[Callable[[Actor], None]] = []  # once such an actor has been made older
+        self.on_backdate: list[Callable[[Actor], None]] = []
         self._order = itertools.count()
         self._locked: dict[LockFall, DirectedFall] = {}
+        self._briefs: dict[DirectedFall, Brief] = {}
         self._begun: set[DirectedFall] = set()
         for lock in self._directions.unclaimed(LockFall):
             self._expect(lock)
@@ -108,7 +107,7 @@ class Takes:
         self.falls.append(fall)
         self._at(frame + AFTER_EVENTS, lambda history: self.replay(fall, self._status(history, name, frame)))
 
-    def claim(self, start: RagdollStarted, character: Character, mark: FallMark | None) -> DirectedFall:
+    def claim(self, start: RagdollStarted, character: Character, brief: Brief) -> DirectedFall:
         """Find what directs a fall that the rules begin. If it has a `lock`, it must not be simulated."""
         locks = self._directions.claim(LockFall, start, character)
         timeline = self._timeline(start.target)
@@ -117,7 +116,9 @@ class Takes:
         if fall is None:
             fall = DirectedFall(start.target, start.frame)
             self.falls.append(fall)
-        fall.start, fall.mark, fall.locks = start, mark, locks
+        fall.start, fall.locks, self._briefs[fall] = start, locks, brief
+        for frame, name in brief.sequels:
+            self._at(frame + AFTER_EVENTS, partial(self._go_on, fall, name, frame))
         fall.takes = self._directions.claim(ChooseTake, start, character)
         for event in fall.takes:
             frame = self._frame(event)
@@ -150,7 +151,7 @@ class Takes:
         if until is not None and until < self._scene_context.clock.last_frame:
             fall.kept_until = until = max(until, first + 1)
             track = track[: until - first + 2]  # One frame more gives the velocities on the last.
-            self._at(until, partial(self._take_over, fall, recording))
+            self._at(until, partial(self._take_over, fall, until))
         self._on_lock(fall.name, first)
         with as_ragdoll(self._scene_context, timeline, status):
             articulation = timeline.binding.articulation(bones[0], skinned=True)
@@ -159,63 +160,103 @@ class Takes:
         timeline.replay(actor, bones)
         bring_in(self._scheduler, actor, first)
 
-    def _take_over(self, fall: DirectedFall, recording: Recording, history: History) -> None:
-        """Hand a fall back to physics on the last frame that is kept."""
-        timeline, frame = self._timeline(fall.name), fall.kept_until
-        assert frame is not None
+    def _take_over(self, fall: DirectedFall, frame: int, history: History) -> None:
+        """Hand a recorded fall back to physics. One that is still held up goes on with a performance."""
+        timeline, status = self._timeline(fall.name), self._status(history, fall.name, frame)
         recorded = timeline.fallen(frame)
         if recorded is None or recorded.moves or recorded.gone is not None:
             return
+        character, start, is_still = _character(status), fall.start, frame >= recorded.last
+        brief = self._briefs.setdefault(fall, Brief(first=fall.first))
         branches = [each.number for each in fall.takes if each.from_here and self._frame(each) == frame]
-        fall.take = take = branches[-1] if branches else 0
-        bones, start = timeline.bones(fall.first), fall.start
-        hit = push_on_body(timeline.binding, bones, start, even_without_impulse=True) if start else None
-        wound = hit and with_wound(recorded.articulation, recorded.track[0], hit)
-        progression, now = recording.progression, _moved(wound, recorded.track[0], recorded.poses(frame))
-        standing = progression.standing(frame - fall.first)
-        actor = self._release_again(fall, frame, now, standing, history)
-        if standing:
-            return
-        self._backdate(actor, recorded, progression, hit, wound)
-        self._nudge(actor, frame, self._scheduler.state(recorded, frame), take)
-
-    def _backdate(
-        self, actor: Actor, recorded: Actor, progression: Progression, hit: Push | None, wound: Push | None
-    ) -> None:
-        """Make a new ragdoll as old as the recorded one, so that its muscles go on where those were."""
-        assert actor.release is not None
-        frame = actor.first
-        actor.first = min(recorded.first + int(progression.released), frame - 1)
-        actor.track = np.array([recorded.poses(each) for each in range(actor.first, frame + 1)])
-        actor.memory = progression.memory(frame - recorded.first)[None]
-        actor.release = replace(
-            actor.release,
-            state=MotionState.still(actor.track[0]),
-            push=hit if hit and hit.impulse.any() and actor.first == recorded.first else None,
-            wound=actor.release.wound and _moved(wound, recorded.track[0], actor.track[0]),
+        fall.take = branches[-1] if branches else 0
+        hit = (
+            push_on_body(timeline.binding, timeline.bones(fall.first), start, even_without_impulse=True)
+            if start
+            else None
         )
-        for callback in self.on_backdate:
-            callback(actor)
-        # With edited settings it might still be on its feet by now, and would jump there.
-        if self._standing(actor, frame):
-            actor.release = replace(actor.release, terrain=None)
+        wound = hit and replace(
+            with_wound(recorded.articulation, recorded.track[0], hit), impulse=np.zeros(3)
+        )
+        old_course, state = np.array([timeline.bones(frame + step) for step in (0, 1)]), timeline.state(frame)
+        direction = self._directing.direction(
+            timeline,
+            replace(brief, first=fall.first),
+            frame,
+            character,
+            _moved(wound, recorded.track[0], state.poses),
+        )
+        direction = replace(direction, seed=take_seed(direction.seed, fall.take))
+        if is_still:
+            direction = Direction(seed=direction.seed)
+        with as_ragdoll(self._scene_context, timeline, status):
+            survives = start is not None and start.cause is FallCause.KNOCKDOWN
+            actor = timeline.fall(frame, character.ragdoll, direction, survives=survives)
+        timeline.ease_fall_from(old_course)
+        for callback in self.on_hand_over:
+            callback(recorded, actor, frame)
+        self._directing.watch(actor, brief)
+        assert actor.release
+        if actor.release.acting and actor.release.acting.name:
+            return
+        # It is made as old as the recorded fall, so that its muscles are as far gone.
+        actor.first, actor.track = (
+            recorded.first,
+            on_frame(recorded.track, np.arange(frame - recorded.first + 1)),
+        )
+        ragdoll = (
+            replace(actor.release.ragdoll, fade=0.0, tipping=0.0, straighten=0.0)
+            if is_still
+            else actor.release.ragdoll
+        )
+        actor.release = replace(actor.release, state=MotionState.still(actor.track[0]), ragdoll=ragdoll)
+        for direct in self.on_backdate:
+            direct(actor)
+        if is_still and not actor.links:
+            self._scheduler.restart(actor, None)
+        else:
+            self._nudge(actor, frame, state, fall.take)
 
-    def _standing(self, actor: Actor, frame: int) -> float:
-        return progression_of(self._scheduler, actor, actor.first, frame).standing(frame - actor.first)
+    def wake(self, history: History, name: str, frame: int) -> None:
+        """Let a locked fall that has come to rest be moved on, as by a grab."""
+        actor = self._timeline(name).fallen(frame) if self._scene_context.live(name) else None
+        fall = next(
+            (each for each in reversed(self.falls) if each.name == name and each in self._begun), None
+        )
+        if actor and fall and not actor.moves and frame >= actor.last:
+            take = fall.take
+            self._take_over(fall, frame, history)
+            fall.take = take
+
+    def _go_on(self, fall: DirectedFall, name: str, frame: int, history: History) -> None:
+        """Begin a performance that follows another."""
+        timeline = self._timeline(fall.name)
+        if (actor := timeline.fallen(frame)) and not actor.moves and frame < actor.last:
+            self._at(actor.last + AFTER_EVENTS, partial(self._go_on, fall, name, actor.last))
+            return
+        self.wake(history, fall.name, frame)
+        character = _character(self._status(history, fall.name, frame))
+        if later := self._directing.go_on(timeline, self._briefs[fall], frame, name, character):
+            self._at(later + AFTER_EVENTS, partial(self._go_on, fall, name, later))
 
     def _branch(self, fall: DirectedFall, take: int, frame: int, history: History) -> None:
         """Begin a take in the middle of a fall that is being simulated."""
-        actor = self._timeline(fall.name).fallen(frame)
-        is_kept = fall.kept_until is not None and frame <= fall.kept_until
+        timeline = self._timeline(fall.name)
+        actor, is_kept = timeline.fallen(frame), fall.kept_until is not None and frame <= fall.kept_until
         if is_kept or not take or actor is None or actor.release is None or actor.gone is not None:
             return
         fall.take, release = take, actor.release
         self._scheduler.settle(frame + 1)
-        if standing := self._standing(actor, frame):
-            wound = _moved(release.wound, release.state.poses, actor.poses(frame))
-            self._release_again(fall, frame, wound, standing, history)
-        else:
-            self._nudge(actor, frame, self._scheduler.state(actor, frame), take)
+        state = self._scheduler.state(actor, frame)
+        if is_carried(self._scheduler, actor, frame):
+            wound = _moved(release.wound, release.state.poses, state.poses)
+            character = _character(self._status(history, fall.name, frame))
+            direction = self._directing.direction(
+                timeline, self._briefs[fall], frame, character, wound and replace(wound, impulse=np.zeros(3))
+            )
+            if timeline.perform(frame, replace(direction, seed=take_seed(release.seed, take))):
+                return
+        self._nudge(actor, frame, state, take)
 
     def _nudge(self, actor: Actor, frame: int, state: MotionState, take: int) -> None:
         if take and actor.release:
@@ -223,35 +264,6 @@ class Takes:
             for push in nudges(actor.articulation, state, seed):
                 self._scheduler.push(actor, frame, push)
             actor.release = replace(actor.release, seed=seed)
-
-    def _release_again(
-        self, fall: DirectedFall, frame: int, wound: Push | None, standing: float, history: History
-    ) -> Actor:
-        """Begin a new fall as the body is now. One that is on its feet plans the rest of its steps."""
-        timeline, status = self._timeline(fall.name), self._status(history, fall.name, frame)
-        assert isinstance(status.settings, Character)
-        ragdoll, behavior = status.settings.ragdoll, status.settings.behavior
-        behavior = remaining_behavior(behavior, standing if standing and not fall.mark else 1.0)
-        before = timeline.fallen(frame)
-        assert before is not None
-        old_course = np.array([timeline.bones(frame + step) for step in range(self._fade_frames)])
-        with as_ragdoll(self._scene_context, timeline, status):
-            actor = timeline.fall(
-                frame,
-                wound and replace(wound, impulse=np.zeros(3)),
-                without_second_lean(ragdoll) if standing else ragdoll,
-                behavior,
-                f"{self._scene_context.scenario.seed}/{fall.name}",
-                survives=fall.start is not None and fall.start.cause is FallCause.KNOCKDOWN,
-                mark=fall.mark if standing else None,
-                take=fall.take if standing else 0,
-            )
-        timeline.fade_fall_from(old_course)
-        for callback in self.on_hand_over:
-            callback(before, actor, frame)
-        if fall.mark:
-            self._marks.watch(actor, fall.mark)
-        return actor
 
     def finish(self, history: History) -> None:
         """Do all that is still due, and warn of what does not fit."""
@@ -273,6 +285,11 @@ class Takes:
                     f"{event.target} has a take on frame {self._frame(event)} but does not fall then or "
                     "later. Add a kill or a knockdown, or remove the event."
                 )
+
+
+def _character(status: Status) -> Character:
+    assert isinstance(status.settings, Character)
+    return status.settings
 
 
 def _moved(wound: Push | None, then: Array, now: Array) -> Push | None:

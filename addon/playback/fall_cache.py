@@ -1,6 +1,6 @@
 """The solved motion of the open file, and the custom property in which each scene saves its own."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from functools import partial
 
 from bpy.types import Scene
@@ -20,7 +20,7 @@ UsedFalls = list[SavedResult | int]
 def cached_solver(cache: ResultCache) -> CachedSolver:
     """Return a solver for one pass over a shot."""
     together = partial(workers.map, here=physics.simulate, there=lambda job: (simulate_job, job))
-    return CachedSolver(cache, together, width=workers.width)
+    return CachedSolver(cache, together)
 
 
 def used_falls(solver: CachedSolver, known: list[SavedResult]) -> UsedFalls:
@@ -65,9 +65,6 @@ class FileFalls:
         earlier = self._to_save.get(scene.session_uid, []) if baked else []
         waiting = [each for each in earlier if any(name in baked for name in each.names)]
         self._to_save[scene.session_uid] = list(dict.fromkeys([*used, *waiting]))
-
-    def note_older(self, names: Iterable[str]) -> None:
-        pass
 
     def pack(self, scene: Scene) -> None:
         """Put the falls where saving the scene writes them."""

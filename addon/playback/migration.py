@@ -21,7 +21,6 @@ from ...core.saved.recorded import RecordedMotion, box_corners, read_motion
 from ...core.saved.skeleton import RecordedSkeleton
 from ...core.saved.storage import unpack_arrays
 from ...core.shot.units import scaled_world
-from ...core.takes.continuing import Progression
 from ...core.takes.recording import Recording, read_recording
 from .. import data
 from ..animation.bake_edits import MARK, bake_record, is_edited, played_bakes
@@ -83,12 +82,7 @@ def _with_skeleton(text: str, armature: Object | None) -> str | None:
         movements[..., :3, 3] *= unit
         lead_in = scaled_world(old["lead_in"][:, columns], unit)
         skeleton = RecordedSkeleton(now.names[kept], np.array(parents), now.rest[kept])
-        progression = Progression(*(old[name][()] for name in Progression.__dataclass_fields__))
-        return (
-            Recording(skeleton, lead_in, movements, old["groups"][columns], progression).as_text()
-            if kept
-            else ""
-        )
+        return Recording(skeleton, lead_in, movements, old["groups"][columns]).as_text() if kept else ""
 
     return unpack_arrays(text, convert)
 

@@ -6,8 +6,7 @@ from bpy.types import Object, Scene
 from ...core.errors import InputError
 from ...core.model import LockFall
 from ...core.saved.skeleton import RecordedSkeleton
-from ...core.takes.continuing import progression_of
-from ...core.takes.recording import Recording, read_recording
+from ...core.takes.recording import Recording
 from .. import data
 from ..pipeline.takes import DirectedFall
 from ..playback import Plan, refresh
@@ -58,10 +57,6 @@ def _lock_of(scene: Scene, plan: Plan, fall: DirectedFall, until: int | None) ->
         # A body that is still moving as the shot ends goes on if the shot is made longer.
         if until is None and actor.last > plan.history.clock.last_frame > first:
             until = plan.history.clock.last_frame
-        kept = last if until is None else min(until, last)
-        there = timeline.fallen(kept) or actor
-        earlier = read_recording(fall.lock.motion) if fall.lock and not there.moves else None
         before = timeline.bones(first - 1)
-    progression = earlier.progression if earlier else progression_of(timeline.scheduler, there, first, kept)
-    recording = Recording.of(RecordedSkeleton.of(timeline.binding), before, np.array(bones), progression)
+    recording = Recording.of(RecordedSkeleton.of(timeline.binding), before, np.array(bones))
     return LockFall(target=fall.name, frame=first, until=until, motion=recording.as_text())

@@ -5,10 +5,9 @@ import math
 import numpy as np
 
 from ..dynamics.layout import FORWARD, Layout
+from ..math.transforms import turned_about_z, yaw_of
 from ..math.vectors import LEVEL, Array, as_tuple, length, unit
 from ..model import HitSide, Vector
-from ..posing.feet import turned_about_z
-from ..posing.route import yaw_of
 
 DIGITS = 6
 STANCE_TURN = math.radians(35)  # A fighting stance turns the trunk up to this far from straight ahead.

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from ..model import Character
 from ..model.clip_set import ClipKind
 from ..model.ragdoll import Facing, Recovery
-from ..posing import flinch
-from ..posing.get_up.turning import HALF_TURN_TIME, SETTLING_TIME
-from ..posing.stumble import longest_stumble
+from ..performance import flinch
+from ..performance.get_up import HALF_TURN_TIME, SETTLING_TIME
+from ..performance.reactions import longest_stumble
 from ..rules import FallCause, History, Logged, StopCause, cues, log
 
 ActionLength = Callable[[str], float]

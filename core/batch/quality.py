@@ -5,6 +5,7 @@ from enum import StrEnum
 
 import numpy as np
 
+from ..body.figure import HUMAN_LEG
 from ..dynamics.articulation import Articulation
 from ..dynamics.layout import Layout
 from ..math.transforms import moved
@@ -12,11 +13,12 @@ from ..math.vectors import Array, length
 from ..model.behavior import Behavior
 from ..model.clip_set import ClipKind
 from ..model.owners import Character
-from ..posing.route import HUMAN_LEG, leg_length, stepping_time
+from ..performance.steps import stepping_time
 
 HUMAN_SIZE = 1.8  # m: lengths and times are scaled to a body of this size
 STILL = 0.03  # m/s
 SLOW = 3.5  # s in which a passive fall has come to rest
+PERFORMING = 2.0  # s that a slow performance takes longer than a passive fall
 CLUTCHING = 1.0  # s that a clutch may keep a body up
 LONGEST_FALL = 10.0  # s, beyond what its behaviors take
 LEAST_REACTION = 0.02  # m that some part moves in a reaction that a player can see
@@ -90,20 +92,25 @@ def body_size(articulation: Articulation, poses: Array) -> float:
 
 def gait_size(layout: Layout, size: float) -> float:
     """The size by which steps and hits are scaled. It is less than `size` for a body with short legs."""
-    return min(size, leg_length(layout) / HUMAN_LEG) if layout.legs else size
+    return min(size, layout.leg_length / HUMAN_LEG) if layout.legs else size
 
 
-def acting_time(behavior: Behavior) -> float:
-    """About how many seconds these behaviors add to a person's fall."""
+def acting_time(behavior: Behavior, *, performs: bool = False) -> float:
+    """About how many seconds these behaviors and a performance add to a person's fall."""
     stepping = stepping_time(behavior.stagger.steps, 1.0) if behavior.stagger.enabled else 0.0
     upright = max(stepping, CLUTCHING * behavior.clutch.enabled)
+    upright += PERFORMING * performs
     writhing = behavior.writhe.duration * behavior.writhe.enabled
     return (upright if behavior.dying_time is None else behavior.dying_time) + writhing
 
 
 def longest_fall(character: Character) -> float:
     """The seconds that a clip's fall may take, even past the end of the shot."""
-    return character.ragdoll.start_delay + acting_time(character.behavior) + LONGEST_FALL
+    return (
+        character.ragdoll.start_delay
+        + acting_time(character.behavior, performs=character.performance.enabled)
+        + LONGEST_FALL
+    )
 
 
 def measure(

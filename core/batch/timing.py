@@ -56,11 +56,11 @@ class GroundContacts:
         """The body's lowest point on each frame, and its height above the ground at human size."""
         points = moved(self._track[:, body, None], self._articulation.points[body])
         lowest = points[np.arange(len(points)), points[..., 2].argmin(axis=1)]
-        gaps = np.full(len(points), np.inf)
+        gaps = np.zeros(len(points))
         for step, (point, terrain) in enumerate(zip(lowest, self._terrains, strict=True)):
             # The search starts at the body's centre, so that a table above it is not taken for the ground.
-            if ground := terrain.ground(point, self._track[step, body, 2, 3] - point[2], self._size):
-                gaps[step] = (point[2] - ground.point[2]) / self._size
+            ground = terrain.under(np.append(point[:2], self._track[step, body, 2, 3])).heights
+            gaps[step] = (point[2] - ground) / self._size
         return lowest, gaps
 
     def footfalls(self) -> list[ClipMoment]:

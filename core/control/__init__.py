@@ -1,1 +1,1 @@
-"""Controllers, which decide what a ragdoll's muscles do, and the servo that carries that out."""
+"""The player, which turns a performance or a preset into what a ragdoll's muscles do on each tick."""

@@ -1,4 +1,4 @@
-"""The facts about one fall that all controllers share, and that do not change while it lasts."""
+"""The facts about one fall that all stages of the player share, and that do not change while it lasts."""
 
 import random
 from functools import cached_property
@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from ..anatomy import JointKind
+from ..body.ik import limb_angles
+from ..dynamics.acting import Release
 from ..dynamics.articulation import Articulation
-from ..dynamics.job import Release
 from ..dynamics.layout import Limb, read_layout
-from ..math.transforms import inverted, moved
+from ..math.transforms import moved
 from ..math.vectors import Array, length
 from ..model.behavior import Behavior
-from ..posing.ik import LimbSolver
 
 EARTH_GRAVITY = 9.81  # muscles are sized for this, whatever the scene's gravity
 HUMAN_SPREAD = 0.42  # m: the root mean square distance of a standing person's mass from its centre
@@ -51,15 +51,9 @@ class FallContext:
         return EARTH_GRAVITY * weights, EARTH_GRAVITY * usual, EARTH_GRAVITY * carrying
 
     @cached_property
-    def drops_at_once(self) -> bool:
-        release, wound = self.release, self.release.wound
-        is_head_hit = wound is not None and wound.body == self.layout.head != self.layout.chest
-        return is_head_hit and release.behavior.head_hit_drops and not release.survives
-
-    @cached_property
     def behavior(self) -> Behavior:
         """The behaviors that apply. A body without muscles has none."""
-        return Behavior() if self.drops_at_once or not self.ragdoll.tone else self.release.behavior
+        return Behavior() if self.release.drops_at_once or not self.ragdoll.tone else self.release.behavior
 
     @cached_property
     def wounded_limb(self) -> Limb | None:
@@ -73,20 +67,16 @@ class FallContext:
         return limb.side if limb in self.layout.legs and limb else self.chance("side").choice((1, -1))
 
     @cached_property
-    def hinged_arms(self) -> list[LimbSolver]:
-        """A humanoid's arms, ready for IK."""
-        arms = self.layout.arms if self.layout.is_humanoid else []
-        return [LimbSolver(self.articulation, arm) for arm in arms if arm.has_hinge]
+    def hinged_arms(self) -> list[Limb]:
+        return [arm for arm in self.layout.arms if arm.has_hinge and self.layout.is_humanoid]
 
-    @cached_property
-    def _wound_in_body(self) -> Array:
-        wound = self.release.wound
-        assert wound is not None and wound.position is not None
-        return moved(inverted(self.release.state.poses[wound.body]), wound.position)
+    def root(self, limb: Limb, poses: Array) -> Array:
+        """Its shoulder or hip."""
+        return moved(poses[limb.base], self.articulation.joints[limb.joints[0]].in_parent[:3, 3])
 
-    def wound_position(self, poses: Array) -> Array | None:
-        wound = self.release.wound
-        return None if wound is None else moved(poses[wound.body], self._wound_in_body)
+    def reaching(self, limb: Limb, poses: Array, target: Array, pole: Array) -> Array:
+        """The angles of a limb's joints, within their limits, that put its wrist or ankle at the target."""
+        return self.limited(limb_angles(self.articulation, limb, poses, target, pole), limb.joints)
 
     def support(self, age: float) -> float:
         """The keyed strength of the weakest muscle that the character stands on."""
@@ -96,10 +86,7 @@ class FallContext:
 
     def chance(self, purpose: str) -> random.Random:
         """A stream of random numbers for one purpose, so that no draw disturbs another."""
-        steering = self.release.steering
-        return random.Random(
-            f"{self.release.seed}/{purpose}" + (f"/{steering.variation}" if steering else "")
-        )
+        return random.Random(f"{self.release.seed}/{purpose}")
 
     def jitter(self, purpose: str, spread: float) -> Array:
         """A factor for each joint, within `spread` of 1."""

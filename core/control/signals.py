@@ -1,9 +1,9 @@
-"""What a controller is given, and what it returns."""
+"""What each stage of the player is given, what it remembers, and what it returns."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -13,10 +13,10 @@ from ..math.vectors import Array
 from .contacts import Contacts, find_contacts
 from .fall_context import FallContext
 
-TICK = 1 / 24  # seconds between updates of the controllers, whatever the frame rate
+TICK = 1 / 24  # seconds between updates of the muscles, whatever the frame rate
 GAIN = 7.0  # 1/s: the speed that a muscle asks for, per radian still to go
 QUICK = 13.0  # 1/s: the gain of a deliberate movement. Much more would overshoot within a tick
-NEVER = 1e9  # a time in a controller's state that has not come yet
+NEVER = 1e9  # a time in a `FallState` that has not come yet
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,11 +65,6 @@ class Observation:
         may_hold = self.terrain.ground_height > raised  # Open ground needs no search for contacts.
         return (may_hold and self.contacts.hold_up(bodies, raised)) or self.touches_others()
 
-    @property
-    def wound(self) -> Array | None:
-        """Where the character was hit, as a point that moves with the struck body."""
-        return self.context.wound_position(self.poses)
-
     def height(self, body: int) -> float:
         """Of the body's centre above the character's lowest point, as a share of the character's size."""
         return float(self.poses[body, 2, 3] - self.lowest) / self.context.size
@@ -77,15 +72,6 @@ class Observation:
     def orientation(self, body: int) -> Array:
         """The body's left, back and up in the world, as columns."""
         return self.context.layout.orientation(self.poses, body)
-
-
-@dataclass(frozen=True, eq=False)
-class Pull:
-    """Draws each body's centre towards a point that moves during the tick. Arrays have a row per body."""
-
-    start: Array
-    end: Array
-    shares: Array  # of the usual strength
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,13 +88,15 @@ class Command:
     roll: tuple[float, float] = (0.0, 0.0)  # turns the chest against the world: rad/s, and the most N·m
     pitch: tuple[float, float] = (0.0, 0.0)
     guides: Mapping[int, Array] = field(default_factory=dict)  # bodies that are carried to these poses
-    pull: Pull | None = None
     grips: Mapping[int, float] = field(default_factory=dict)  # scales these bodies' surface friction
     damping: float = 0.0  # 1/s, on every body
     spin_damping: float = 0.0
 
-    # What controllers tell those that come after them.
+    # What stages tell those that come after them.
     collapse: float = 0.0  # the age at which the legs begin to give way
+    is_acted: bool = (
+        False  # A performance directs the whole fall, so the preset and the reflexes have no part.
+    )
     remaining: float = 0.0  # seconds until the last muscle has let go
     calm: float = 0.0  # from 0 to 1, as it comes to rest
 
@@ -120,7 +108,7 @@ class Command:
     def driving(
         self, joints: Sequence[int], angles: Array, strength: Any, share: float = 1.0, gain: float = QUICK
     ) -> "Command":
-        """Take these joints over from the earlier controllers, by a share from 0 to 1."""
+        """Take these joints over from the earlier stages, by a share from 0 to 1."""
         if share <= 0 or not len(joints):
             return self
         rows = list(joints)
@@ -144,20 +132,34 @@ class Command:
 
 
 @dataclass(frozen=True)
-class Stateless:
-    """The state of a controller that remembers nothing."""
+class FallState:
+    """All that the player remembers from one tick to the next.
 
+    A later job goes on from it. Times are ages.
+    """
 
-class Controller(Protocol):
-    """It keeps nothing between ticks but its state, which is a frozen dataclass of floats."""
+    let_go_at: float = NEVER  # when the performance stopped carrying the body
+    leaned_at: float = NEVER  # when the back of a slumping body met a wall,
+    lean_height: float = 0.0  # how high its hips were then,
+    wall_yaw: float = 0.0  # and the way that the wall faces
+    held_at: float = -NEVER  # when the set last held it up
+    tipping_for: float = 0.0
+    tipping_way: float = 0.0  # 1 or -1, once it is chosen
+    lowering_for: float = 0.0  # s for which only a raised limb has kept it from resting
+    keel_side: float = 0.0  # 1 if an animal falls on to its left, and -1 for its right
+    keeled_at: float = NEVER
+    bracing_from: float = NEVER
+    braced_at: float = NEVER  # when the hands landed
+    flailing: float = 0.0  # from 0 to 1
+    writhing_from: float = NEVER
+    calm: float = 0.0
+    grounded_for: float = 0.0
+    recent_height: float = NEVER  # of the centre of mass, lagging behind it
 
-    @property
-    def order(self) -> int:
-        """Controllers run from the lowest to the highest, and a later one may overrule an earlier one."""
+    def as_row(self) -> Array:
+        return np.array(list(vars(self).values()))
 
-    @property
-    def initial(self) -> Any:
-        """The state at the release."""
-
-    def update(self, seen: Observation, state: Any, command: Command) -> tuple[Command, Any]:
-        """Given the command of the controllers before it, returns the new command and its own new state."""
+    @classmethod
+    def from_row(cls, row: Array | None) -> "FallState":
+        """The state at a release, where there is no row."""
+        return cls() if row is None or not len(row) else cls(*row.tolist())

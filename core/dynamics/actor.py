@@ -7,10 +7,11 @@ from enum import Enum, auto
 import numpy as np
 
 from ..math.vectors import Array
+from .acting import Release
 from .articulation import Articulation, MotionState
 from .contact import envelope, swept_boxes
 from .impulse import Push
-from .job import Change, Draw, Link, Obstacle, Release, SceneProp, from_frame, on_frame
+from .job import Change, Draw, Link, Obstacle, SceneProp, from_frame, on_frame
 from .keyed import changes_from, keyed_on
 
 
@@ -75,7 +76,7 @@ class Actor:
     shape_on: Callable[[int], Articulation] | None = None  # for shapes that change within `articulation`
     memory: Array = field(default_factory=lambda: np.zeros((1, 0)))  # from the frame of its last `start`
     start: ActorStart | None = None
-    stirred_on: int | None = None  # the last frame on which what holds it changed
+    hold_changed_on: int | None = None  # the last frame on which what holds it changed
     links: tuple[ActorLink, ...] = ()  # what holds it, from the frame of its last `start`
     prop: SceneProp | None = None  # its rows begin on frame `first`
     vertices: Array | None = None  # of a deforming mesh, from frame `first` on

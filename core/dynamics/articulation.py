@@ -1,7 +1,7 @@
 """Rigid bodies and joints as plain records, in metres and kilograms."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -132,7 +132,7 @@ class Articulation:
     def joint_frames(self, poses: Array) -> tuple[Array, Array]:
         """Each joint's frame in the world, as its parent holds it and as its child does."""
         parents, in_parents, children, in_children = self._sides
-        return poses[parents] @ in_parents, poses[children] @ in_children
+        return poses[..., parents, :, :] @ in_parents, poses[..., children, :, :] @ in_children
 
     def across_joints(self, values: Array) -> Array:
         """Each joint's child's value less its parent's."""
@@ -140,15 +140,15 @@ class Articulation:
 
     def angles(self, poses: Array) -> Array:
         on_parent, on_child = self.joint_frames(poses)
-        return to_angles(transposed(on_parent[:, :3, :3]) @ on_child[:, :3, :3])
+        return to_angles(transposed(on_parent[..., :3, :3]) @ on_child[..., :3, :3])
 
     def posed(self, root: Array, angles: Array) -> Array:
         """The poses of a tree whose first body is at `root` and whose joints are at these angles."""
-        poses = np.tile(root, (len(self.bodies), 1, 1))
+        poses = np.repeat(root[..., None, :, :], len(self.bodies), -3)
         turns = compose(from_angles(angles), np.zeros(3))
         links = self._sides[1] @ turns @ inverted(self._sides[3])
-        for joint, link in zip(self.joints, links, strict=True):
-            poses[joint.child] = poses[joint.parent] @ link
+        for row, joint in enumerate(self.joints):
+            poses[..., joint.child, :, :] = poses[..., joint.parent, :, :] @ links[..., row, :, :]
         return poses
 
     def neutral(self, root: Array) -> Array:
@@ -175,13 +175,12 @@ class Articulation:
         return tight
 
     def widen_limits(self, poses: Array) -> "Articulation":
-        """The articulation with its limits widened to hold this pose, so that it does not snap into them."""
+        """The articulation with limits that hold a pose or a track, so that it does not snap into them."""
+        if not self.joints:
+            return self
+        angles = self.angles(poses).reshape(-1, len(self.joints), 3)
         joints = tuple(
-            replace(joint, lower=np.minimum(joint.lower, angles), upper=np.maximum(joint.upper, angles))
-            for joint, angles in zip(self.joints, self.angles(poses), strict=True)
+            replace(joint, lower=np.minimum(joint.lower, lower), upper=np.maximum(joint.upper, upper))
+            for joint, lower, upper in zip(self.joints, angles.min(0), angles.max(0), strict=True)
         )
         return replace(self, joints=joints)
-
-    def widen_limits_for(self, track: Array) -> "Articulation":
-        """The articulation with its limits widened to hold every pose of a track."""
-        return reduce(Articulation.widen_limits, track, self)

@@ -1,12 +1,11 @@
 """Attaches a ragdoll to a skeleton. Here `bones` means a pose: a world matrix for every bone."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from ..math.transforms import blend, inverted, rigid, transposed
+from ..math.transforms import inverted, rigid, transposed
 from ..math.vectors import Array, Mask, spiral_directions
 from ..model.ragdoll import Hitbox
 from .articulation import Articulation, Joint, RigidBody
@@ -18,24 +17,6 @@ LEAST_MASS = 0.001  # kg: Blender allows no lighter rigid body.
 SEVERED = 1e-3  # A bone with less than this share of the pelvis's volume scale counts as scaled to nothing.
 STUMP = 0.5  # the radius of a severed body, as a share of that of the body in whose end it lies
 STUMP_MASS = 0.1  # and its mass, as a share of that body's
-
-
-def blend_tree(parents: Sequence[int], first: Array, second: Array, share: float) -> Array:
-    """Blend two poses of a tree joint by joint, so that nothing changes its length on the way."""
-    roots = (np.array(parents) < 0)[:, None, None]
-    one, other = (np.where(roots, pose, inverted(pose[list(parents)]) @ pose) for pose in (first, second))
-    result = blend(one, other, share)
-    done = [parent < 0 for parent in parents]
-
-    def place(index: int) -> None:
-        if not done[index]:
-            done[index] = True
-            place(parents[index])
-            result[index] = result[parents[index]] @ result[index]
-
-    for index in range(len(parents)):
-        place(index)
-    return result
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +40,7 @@ class RagdollBinding:
         return [parents.get(index, -1) for index in range(len(self.bodies))]
 
     @cached_property
-    def _blend_parents(self) -> list[int]:
+    def tree(self) -> list[int]:
         """The bones' own parents, except where that would tear a bone from the body that carries it."""
         parents = []
         for bone, (parent, carrier) in enumerate(zip(self.bone_parents, self.carriers, strict=True)):
@@ -71,9 +52,6 @@ class RagdollBinding:
             else:
                 parents.append(self.body_bones[leader])
         return parents
-
-    def blend(self, first: Array, second: Array, share: float) -> Array:
-        return blend_tree(self._blend_parents, first, second, share)
 
     def poses(self, bones: Array) -> Array:
         """The bodies' poses, with any leading dimensions."""

@@ -1,6 +1,6 @@
 """One run of the physics, described in full by plain records, so that any process can solve it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any, Protocol
@@ -8,15 +8,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from ..math.vectors import Array
-from ..model.behavior import Behavior
-from ..model.ragdoll import Ragdoll
+from .acting import Release
 from .articulation import Articulation, MotionState, Settings
 from .impulse import Push
-from .resampling import resampled
-from .terrain import Terrain
-
-SOLVER_VERSION = 2
-"""Raise this with every change that makes the same inputs give another motion. Release 0.1.0 is 1."""
 
 SUBSTEP_RATE = 240  # per second, and more where things move fast
 
@@ -77,62 +71,6 @@ class Environment:
     def times(self, frames: int) -> Array:
         """The seconds of physics that have passed on the first frame, and after each of so many steps."""
         return np.concatenate([[0.0], np.cumsum(on_frame(self.seconds, np.arange(frames)))])
-
-
-@dataclass(frozen=True, eq=False)
-class Steering:
-    """The steps that bring a character to its mark."""
-
-    travel: Array  # of the hips, level, until the legs give way
-    fall: Array  # the level direction in which it then topples
-    face: int  # 1 to fall backwards, and -1 to fall forwards
-    variation: int = 0  # joins the seed
-
-
-@dataclass(frozen=True, eq=False)
-class StrengthKeys:
-    """What each joint's muscle is scaled by, at these seconds after the release."""
-
-    ages: Array
-    values: Array  # (ages, joints)
-
-    def at(self, age: float) -> Array:
-        return np.array([np.interp(age, self.ages, each) for each in self.values.T])
-
-
-@dataclass(frozen=True, eq=False)
-class MuscleTarget:
-    """The motion or the pose that the muscles aim at."""
-
-    ages: Array  # seconds after the release
-    poses: Array  # (ages, bodies, 4, 4) in the world
-    duration: float  # s for which they aim
-    assist: float = 0.0  # scales the helping force
-    is_pose: bool = False  # only the joint angles of the last pose count
-    carried: tuple[int, ...] = ()  # bodies that follow the motion exactly
-
-    def at(self, age: float) -> Array:
-        return resampled(self.poses, self.ages, np.array([age]))[0]
-
-
-@dataclass(frozen=True, eq=False)
-class Release:
-    """What decides how one character falls, as it was when physics took the character over."""
-
-    state: MotionState  # the animated pose and its velocities
-    push: Push | None
-    ragdoll: Ragdoll  # only the settings that shape a fall; the others are at their defaults
-    tones: Array  # per body: its hitbox's `tone` and `fade`
-    fades: Array
-    rest_angles: Array
-    seed: str
-    behavior: Behavior = field(default_factory=Behavior)
-    wound: Push | None = None  # where the character was hit, even with no impulse; set only with behaviors
-    terrain: Terrain | None = None  # set only where a behavior plans steps
-    survives: bool = False  # it is a knockdown
-    steering: Steering | None = None
-    strengths: StrengthKeys | None = None
-    target: MuscleTarget | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -206,10 +144,10 @@ class SimInput:
     asleep: bool = False
     safe: bool = True  # against tunnelling
     changes: tuple[Change, ...] = ()
-    memory: Array | None = field(default=None, metadata=DERIVED)  # its controllers' state in the job before
+    memory: Array | None = field(default=None, metadata=DERIVED)  # its `FallState` in the job before
     name: str = field(default="", metadata=DERIVED)
     links: tuple[Link, ...] = ()
-    stirred: bool = False  # it has just been grabbed or let go, so it must settle again
+    hold_changed: bool = False  # it has just been grabbed or let go, so it must settle again
     prop: SceneProp | None = None
 
 
@@ -237,20 +175,12 @@ class SimResult:
     """Has an entry for each input of the job."""
 
     tracks: list[Array]  # (frames, bodies, 4, 4), from the start until it last moves
-    memories: list[Array]  # (frames, n): the state of its controllers on those frames
+    memories: list[Array]  # (frames, n): its `FallState` on those frames
 
 
 class Solver(Protocol):
     def simulate(self, jobs: Sequence[SimJob]) -> list[SimResult]:
         """The jobs are independent, so they may be solved side by side."""
 
-    def rehearse(self, jobs: Sequence[SimJob]) -> Iterator[SimResult]:
-        """Simulate trials whose results are not saved. Only idle cores work ahead of what is read."""
-
-    def remembered(self, name: str, inputs: object, compute: "Compute") -> list[Array]:
-        """A character's motion that needs no physics, such as getting up. It is saved as a fall is."""
-
-
-class Compute(Protocol):
-    def __call__(self, version: int, /) -> list[Array]:
-        """`version` is `SOLVER_VERSION`, or 1 while a file from release 0.1.0 is being opened."""
+    def remembered(self, name: str, inputs: object, compute: Callable[[], list[Array]]) -> list[Array]:
+        """A character's motion that needs no physics, such as finishing. It is saved as a fall is."""

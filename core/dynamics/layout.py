@@ -63,6 +63,10 @@ class Layout:
         """The bodies from the pelvis to the chest."""
         return [0, *(joint + 1 for joint in self.spine)]
 
+    @property
+    def leg_length(self) -> float:
+        return sum(leg.length for leg in self.legs) / len(self.legs)
+
     def limb_of(self, body: int) -> Limb | None:
         return next((limb for limb in self.limbs if body in limb.bodies), None)
 

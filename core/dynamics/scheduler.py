@@ -94,6 +94,17 @@ class Scheduler:
     def _time(self, frame: int) -> float:
         return float(on_frame(self._times, frame - self._frames[0]))
 
+    def age(self, actor: Actor, frame: int) -> float:
+        """The seconds of physics from its first frame to this one."""
+        return max(self._time(frame) - self._time(actor.first), 0.0)
+
+    def restart(self, actor: Actor, state: MotionState | None) -> None:
+        """Give an actor that has just been added another state. With none it lies still."""
+        if state is None:
+            del self._changed[actor]
+        else:
+            self._changed[actor] = replace(self._changed[actor], state=state)
+
     def add(self, actor: Actor, state: MotionState | None = None, *, disturbing: bool = True) -> None:
         """Add an obstacle, or, with the state that it starts in, something that moves."""
         if actor.kind is ActorKind.RAGDOLL:
@@ -362,12 +373,12 @@ class Scheduler:
             start.state,
             start.pushes,
             actor.release,
-            age=max(self._time(frame) - self._time(actor.first), 0.0),
+            age=self.age(actor, frame),
             asleep=asleep,
             safe=actor.safe,
             changes=changes_from(actor.changes, frame),
             memory=on_frame(actor.memory, frame - actor.start.frame if actor.start else 0),
             name=actor.name,
-            stirred=actor.stirred_on == frame,
+            hold_changed=actor.hold_changed_on == frame,
             prop=prop,
         )

@@ -11,6 +11,7 @@ from ..math.vectors import UP, Array, Mask, length, unit
 WALKABLE = 0.7  # the least upward component of a surface's normal that a foot can stand on
 STEEPEST = 0.2  # the same, for any surface that counts as ground and not as a wall
 NO_GROUND = -1e6  # m
+LOW, HIGH = 0.03, 0.35  # m above the ground: what is lower is no obstacle, and what is higher is no ground
 MOST_PAIRS = 30_000  # of points and triangles that are tested at once
 
 
@@ -23,7 +24,7 @@ class RayHit:
 
 
 @dataclass(frozen=True, eq=False)
-class Ground:
+class GroundHits:
     """The surface under each of some points. Where there is none, it is level and at `NO_GROUND`."""
 
     heights: Array
@@ -72,6 +73,15 @@ class Terrain:
         kept = ((self._bounds[0] <= high) & (self._bounds[1] >= low)).all(1)
         return self if kept.all() else Terrain(self.triangles[kept], self.moving[kept])
 
+    def stands_in(self, boxes: Array, level: float) -> Mask:
+        """Per sample: whether any of its boxes, (samples, n, 2, 3), meets a wall above the level."""
+        low, high = self._bounds
+        is_wall = (np.abs(unit(self.normals)[:, 2]) < WALKABLE) | (low[:, 2] > level + HIGH) | self.moving
+        is_wall &= (high[:, 2] > level + LOW) & (low <= boxes[..., 1, :].max((0, 1))).all(1)
+        is_wall &= (high >= boxes[..., 0, :].min((0, 1))).all(1)
+        meets = (low[is_wall] <= boxes[..., 1, None, :]) & (high[is_wall] >= boxes[..., 0, None, :])
+        return np.asarray(meets.all(-1).any((1, 2)))
+
     def _inside(self, points: Array) -> Mask:
         """Whether points, (..., triangles, 3), each lie over their triangle."""
         depths = ((points[..., None, :] - self.triangles) * self._inwards).sum(-1)
@@ -98,12 +108,12 @@ class Terrain:
         weights = np.linalg.inv(np.concatenate([corners[..., :2], np.ones((len(kept), 3, 1))], -1))
         return kept, np.concatenate([weights, weights @ corners[..., 2:]], -1).transpose(2, 1, 0)
 
-    def under(self, points: Array) -> Ground:
+    def under(self, points: Array) -> GroundHits:
         """The highest surface at or below each point. The points may have any leading dimensions."""
         flat, kept = points.reshape(-1, 3), self._from_above[0]
         heights, found = self._highest(flat, np.arange(len(kept)))
         normals = unit(self.normals[kept] * np.sign(self.normals[kept, 2:]))
-        return Ground(
+        return GroundHits(
             heights.reshape(points.shape[:-1]),
             np.concatenate([normals, UP[None]])[found].reshape(points.shape),
             np.append(self.moving[kept], False)[found].reshape(points.shape[:-1]),
@@ -129,10 +139,6 @@ class Terrain:
             found = np.where(top > heights, triangles[levels.argmax(0)], found)
             heights = np.maximum(heights, top)
         return heights, found
-
-    def ground(self, point: Array, above: float, below: float) -> RayHit | None:
-        """The highest surface from `above` metres over the point to `below` metres under it."""
-        return self.cast(point + UP * above, -UP, above + below)
 
     def nearest(self, points: Array) -> Array:
         """(points, triangles, 3): the nearest spot to each point on each triangle."""

@@ -95,7 +95,7 @@ def frames_in_motion(bones: Array, timing: FallTiming) -> int:
     return min(int(np.searchsorted(timing.times, end)) + 1, len(bones))
 
 
-def finish_fall(given: FinishingInputs, _version: int = 0) -> list[Array]:
+def finish_fall(given: FinishingInputs) -> list[Array]:
     """Return the bones that change, and on each frame each one's change in its own space, as 3×4 matrices.
 
     With finishing off, loose chains are only kept out of the ground.

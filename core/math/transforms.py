@@ -141,6 +141,26 @@ def blend(first: Array, second: Array, share: float | Array) -> Array:
     return compose(basis, position + share * (far_position - position))
 
 
+def between(first: Array, second: Array, share: float | Array) -> Array:
+    """The rotations that lie `share` of the way from the first to the second."""
+    turn = to_rotation_vectors(second @ transposed(first))
+    return from_rotation_vectors(np.asarray(share)[..., None] * turn) @ first
+
+
+def turned_about_z(yaw: float | Array) -> Array:
+    return from_rotation_vectors(np.array([0.0, 0.0, 1.0]) * np.asarray(yaw)[..., None])
+
+
+def yaw_of(orientation: Array) -> float:
+    """The turn about the vertical that is nearest to this orientation."""
+    return math.atan2(orientation[1, 0] - orientation[0, 1], orientation[0, 0] + orientation[1, 1])
+
+
+def turn_between(start: Array, end: Array) -> float:
+    """The angle about the vertical from one level direction to another."""
+    return math.atan2(float(cross(start, end)[2]), float(start[:2] @ end[:2]))
+
+
 def smoothstep(share: float | Array) -> Array:
     clipped = min(max(share, 0.0), 1.0) if isinstance(share, float) else np.minimum(np.maximum(share, 0), 1)
     return np.asarray(clipped * clipped * (3 - 2 * clipped))

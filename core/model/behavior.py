@@ -33,6 +33,9 @@ class Stagger(Record):
         unit=Unit.METRES_PER_SECOND,
         advanced=True,
     )
+    finds_way_back: bool = setting(
+        True, "After its steps, a survivor goes back to where its animation has it", advanced=True
+    )
     knockdown_time: float = setting(
         2.5, "How long such a knockdown lasts", min=0, soft_max=10, unit=Unit.SECONDS, advanced=True
     )
@@ -92,7 +95,9 @@ class Behavior(Record):
     brace: Brace = setting(Brace(enabled=False), "The hands break the fall")
     writhe: Writhe = setting(Writhe(enabled=False), "Movement on the ground")
     head_hit_drops: bool = setting(
-        True, "A fatal hit to the head drops the body at once, with no behaviors", advanced=True
+        True,
+        "Without a performance, a fatal hit to the head drops the body at once, with no behaviors",
+        advanced=True,
     )
 
     @property
@@ -102,5 +107,5 @@ class Behavior(Record):
         return self.dying_time is not None or any(part.enabled for part in parts)
 
 
-USUAL_BEHAVIOR = Behavior(stagger=Stagger(), clutch=Clutch(), brace=Brace())
-"""What Set Up Character gives a new character."""
+USUAL_BEHAVIOR = Behavior(stagger=Stagger(), brace=Brace())
+"""What Set Up Character gives a new character, besides a performance, which clutches where that suits it."""

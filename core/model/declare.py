@@ -61,6 +61,7 @@ class Refers(Enum):
     ACTIVITY = auto()
     STATE = auto()
     PROCESSOR = auto()
+    PERFORMANCE = auto()
 
 
 OWNER_TABLES = {

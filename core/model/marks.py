@@ -38,6 +38,9 @@ class Land(FallDirection):
     head_towards: Vector | None = setting(
         None, "A point in world space towards which the head lies from the pelvis", unit=Unit.METRES
     )
+    ground_frame: int | None = setting(
+        None, "The frame on which the trunk lands. Holds stretch to fit, and a free fall does not", typical=60
+    )
 
     def faults(self) -> Iterator[tuple[str, str]]:
         yield from super().faults()

@@ -14,6 +14,7 @@ from .finishing import Finishing
 from .health import Health
 from .muscles import Muscles
 from .overrides import changes
+from .performance import PerformanceSettings
 from .ragdoll import Hitbox, Ragdoll
 from .respawn import Respawn
 from .states import State, overridden
@@ -90,6 +91,7 @@ class Character(Owner):
         {}, "By body part or bone name: a multiplier, or a table of settings", stored=False
     )
     ragdoll: Ragdoll = setting(Ragdoll(), "How the body falls")
+    performance: PerformanceSettings = setting(PerformanceSettings(enabled=False), "The death that it acts")
     behavior: Behavior = setting(Behavior(), "What it does between the hit and lying still")
     muscles: Muscles = setting(Muscles(), "How strong its muscles are, and what they aim at")
     finishing: Finishing = setting(Finishing(enabled=False), "What the hands, face and hair do in a fall")

@@ -9,8 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
+from ..dynamics.acting import Acting, Release, StrengthKeys
 from ..dynamics.binding import RagdollBinding
-from ..dynamics.job import MuscleTarget, Release, SimInput, SimJob, StrengthKeys, on_frame
+from ..dynamics.job import SimInput, SimJob, on_frame
 from ..dynamics.layout import read_layout
 from ..dynamics.muscle_groups import per_joint
 from ..dynamics.scheduler import Scheduler
@@ -18,7 +19,7 @@ from ..math.transforms import blend, compose, from_angles, smoothstep, to_angles
 from ..math.vectors import Array
 from ..model.muscles import MuscleGroup
 from ..model.ragdoll import Ragdoll
-from .timeline import Animation
+from .keyed import Animation
 from .velocity import animated_state
 
 HANGING = (MuscleGroup.NECK, MuscleGroup.LEFT_ARM, MuscleGroup.RIGHT_ARM)
@@ -74,7 +75,7 @@ class LimpLimbs:
             scheduler.seconds(span.start),
             is_first=span.start == self._frames.start,
         )
-        articulation = binding.articulation(bones[0], skinned=True).widen_limits_for(poses)
+        articulation = binding.articulation(bones[0], skinned=True).widen_limits(poses)
         carried = (0, *(np.flatnonzero((strengths == 1).all(0)) + 1).tolist())
         ones = np.ones(len(poses[0]))
         release = Release(
@@ -87,7 +88,7 @@ class LimpLimbs:
             self._name,
             # A muscle that plays an animation is strong, and would not sag until its strength is near 0.
             strengths=StrengthKeys(ages, strengths**2),
-            target=MuscleTarget(ages, poses, float(ages[-1]), carried=carried),
+            acting=Acting(ages, poses, np.ones_like(strengths), np.inf, carried=carried, firmness=np.inf),
         )
         given = SimInput(articulation, state, release=release, name=self._name)
         job = SimJob((given,), (), scheduler.environment(span.start), len(span) - 1)

@@ -2,63 +2,45 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
+from ..body.blending import eased_from
+from ..dynamics.acting import Release
 from ..dynamics.actor import Actor, ActorKind
 from ..dynamics.articulation import MotionState
 from ..dynamics.binding import RagdollBinding
 from ..dynamics.impulse import Push
-from ..dynamics.job import Release, on_frame
-from ..dynamics.layout import Layout, read_layout
+from ..dynamics.job import on_frame
+from ..dynamics.layout import Layout, leftward, read_layout
 from ..dynamics.scheduler import Scheduler
 from ..dynamics.terrain import Terrain
-from ..math.transforms import smoothstep, translation
-from ..math.vectors import Array
-from ..model.behavior import Behavior
+from ..math.vectors import UP, Array
 from ..model.ragdoll import Facing, Quality, Ragdoll, Recovery
-from .flinch import DURATION, PendingFlinch, flinched, plan_flinch
-from .get_up import GetUpInputs, alignment, is_face_up, plan_get_up, turning_time
-from .mark_search import steer
-from .marks import FallMark
+from ..performance.choice import Direction
+from ..performance.flinch import DURATION, Flinch, flinched, plan_flinch
+from . import falling
+from .keyed import Animation, KeyedPiece, Survivor, alignment
 from .pose_track import PoseTrack
-from .release import fall_settings, with_wound
-from .route import gait_pace
-from .stumble import StumbleInputs, longest_stumble, plan_stumble
-from .takes import varied_release
 from .velocity import animated_state, implied_velocity
 
-Animation = Callable[[Sequence[int]], Array]
-"""Gives the bones in the world, (frames, bones, 4, 4), on those frames."""
-
 CYCLE = 1.2  # s in which each foot of a walk or a run is planted at least once
-CROSSFADE = 0.25  # s
+EASING = 0.25  # s from one source of motion to another
 STAGGER = 2.0  # times a flinch, for a stagger without steps
 SAME_LEVEL = 0.06  # m: a smaller difference in the ground's height is only the body's own unevenness
 
 
 @dataclass(frozen=True, eq=False)
-class SampledAction:
-    """Another action, a pose for each frame."""
-
-    bones: Array
-
-    def __call__(self, frames: Sequence[int]) -> Array:
-        return self.bones[np.clip(frames, 0, len(self.bones) - 1)]
-
-
-@dataclass(frozen=True, eq=False)
-class _Acting:
-    """Plays the animation or a clip, moved as a whole, after easing in for `lead` frames."""
+class _Playing:
+    """Plays some keys, and then the animation, moved as a whole."""
 
     first: int
     placement: Array | None = None
-    clip: SampledAction | None = None
-    lead: int = 0
-    ease: Callable[[float, Array], Array] | None = None
-    steps: Array | None = None  # the bones that replace the animation from `first` on, in a stumble
-    before: "_Acting | None" = None  # what a stumble interrupts
+    keys: Array | None = None  # the bones on each frame
+    holds: bool = False  # the last key stays, and the animation does not go on
+    before: "_Playing | None" = None  # what it interrupts, from which its velocity comes
+    may_step: bool = True  # a hit may interrupt the keys with a stumble
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +48,11 @@ class _Falling:
     first: int
     actor: Actor
     bones: Array  # at the release
-    recorded: SampledAction | None = None  # the bones of a locked fall
-    old_course: Sequence[Array] = ()  # the bones that it fades from, on its first frames
+    recorded: Array | None = None  # the bones of a locked fall
+    old_course: Array | None = None  # the bones that it eases from, on its first two frames
+
+
+_UNTOUCHED = _Playing(first=-(2**31))
 
 
 @dataclass
@@ -80,20 +65,25 @@ class PoseTimeline:
     scheduler: Scheduler
     first_frame: int
     terrain: Callable[[int, Array], Terrain]  # the set on a frame, around a point
-    _phases: list[_Acting | _Falling] = field(default_factory=list)
-    _flinches: list[PendingFlinch] = field(default_factory=list)
+    _phases: list[_Playing | _Falling] = field(default_factory=list)
+    # Each flinch is worked out only if it shows, which that of a killing hit never does.
+    _flinches: list[tuple[int, Callable[[], Flinch]]] = field(default_factory=list)
     _kicks: dict[int, Array] = field(default_factory=dict)  # by frame: the velocity that a stumble began with
+    _on_beat: set[Actor] = field(default_factory=set)  # the falls that must land on time
 
-    def _phase(self, frame: int) -> _Acting | _Falling:
+    def _phase(self, frame: int) -> _Playing | _Falling:
         return next((phase for phase in reversed(self._phases) if phase.first <= frame), _UNTOUCHED)
 
-    def _begin(self, phase: _Acting | _Falling) -> None:
+    def _begin(self, phase: _Playing | _Falling) -> None:
         if fallen := self.fallen(phase.first):
             self.scheduler.remove(fallen, phase.first)
         self._phases = [*(earlier for earlier in self._phases if earlier.first < phase.first), phase]
 
     def _frames(self, seconds: float) -> int:
         return max(round(seconds * self.scheduler.fps), 1)
+
+    def _end_flinches(self, frame: int) -> None:
+        self._flinches = [each for each in self._flinches if each[0] < frame]
 
     def fallen(self, frame: int) -> Actor | None:
         """Its ragdoll, if physics has it on that frame."""
@@ -102,191 +92,219 @@ class PoseTimeline:
 
     def placement(self, frame: int) -> Array | None:
         """How its animation was last moved as a whole, if it was."""
-        acting = (
-            p for p in reversed(self._phases) if p.first <= frame and isinstance(p, _Acting) and not p.clip
+        playing = (
+            p for p in reversed(self._phases) if p.first <= frame and isinstance(p, _Playing) and not p.holds
         )
-        return next(acting, _UNTOUCHED).placement
+        return next(playing, _UNTOUCHED).placement
 
     def bones(self, frame: int) -> Array:
         """Its pose on a frame, as far as the cues so far decide it."""
         return self._bones_in(self._phase(frame), [frame])[0]
 
-    def _bones_in(self, phase: _Acting | _Falling, frames: Sequence[int]) -> Array:
-        if isinstance(phase, _Falling):
-            if phase.recorded:
-                return phase.recorded([frame - phase.first for frame in frames])
-            self.scheduler.settle(max(frames))
-            # The frames of its rest, which are most of a long shot, are worked out once.
-            moving, rows = np.unique(np.minimum(frames, phase.actor.last), return_inverse=True)
-            result = self.binding.carried(
-                phase.bones, on_frame(phase.actor.track, moving - phase.actor.first)
-            )[rows]
+    def _bones_in(self, phase: _Playing | _Falling, frames: Sequence[int]) -> Array:
+        if isinstance(phase, _Playing):
+            result = self._unflinched(phase, frames)
             for row, frame in enumerate(frames):
-                if 0 <= (step := frame - phase.first) < len(phase.old_course):
-                    result[row] = self._fade_from(phase.old_course[step])(
-                        step / len(phase.old_course), result[row]
-                    )
+                result[row] = self._flinched(result[row], frame)
             return result
-        result = self._unflinched(phase, frames)
-        for row, frame in enumerate(frames):
-            if felt := [each for each in self._flinches if 0 < frame - each.frame < self._frames(DURATION)]:
-                ages = np.array([frame - each.frame for each in felt]) / self.scheduler.fps
-                result[row] = flinched(self.binding, result[row], [each.flinch for each in felt], ages)
-            # The pose that it eases from has its flinch already.
-            if phase.ease and frame < phase.first + phase.lead:
-                result[row] = phase.ease(max(frame - phase.first, 0) / phase.lead, result[row])
+        steps = np.array(frames) - phase.first
+        if phase.recorded is not None:
+            return on_frame(phase.recorded, steps)
+        result, easing = self._simulated(phase, frames), self._frames(EASING) + 1
+        if phase.old_course is not None and (is_eased := (steps >= 0) & (steps < easing)).any():
+            start = self._simulated(phase, range(phase.first, phase.first + easing))
+            result[is_eased] = eased_from(self.binding.tree, phase.old_course, start, easing)[steps[is_eased]]
         return result
 
-    def _unflinched(self, phase: _Acting, frames: Sequence[int]) -> Array:
-        result = (
-            phase.clip([frame - phase.first for frame in frames]) if phase.clip else self.animation(frames)
-        )
-        result = result.copy() if phase.placement is None else phase.placement @ result
-        for row, frame in enumerate(frames):
-            if phase.before and frame < phase.first:
-                result[row] = self._unflinched(phase.before, [frame])[0]
-            elif phase.steps is not None and frame < phase.first + len(phase.steps):
-                result[row] = phase.steps[frame - phase.first]
+    def _simulated(self, phase: _Falling, frames: Sequence[int]) -> Array:
+        self.scheduler.settle(max(frames))
+        # The frames of its rest, which are most of a long shot, are worked out once.
+        moving, rows = np.unique(np.minimum(frames, phase.actor.last), return_inverse=True)
+        return self.binding.carried(phase.bones, on_frame(phase.actor.track, moving - phase.actor.first))[
+            rows
+        ]
+
+    def _unflinched(self, phase: _Playing, frames: Sequence[int]) -> Array:
+        steps, keys = np.array(frames) - phase.first, phase.keys
+        is_keyed = np.zeros(len(steps), bool) if keys is None else (steps < len(keys)) | phase.holds
+        result = np.empty((len(frames), *self.binding.rest.shape))
+        if keys is not None:
+            result[is_keyed] = on_frame(keys, steps[is_keyed])
+        if not is_keyed.all():
+            animated = self.animation((steps[~is_keyed] + phase.first).tolist())
+            result[~is_keyed] = animated if phase.placement is None else phase.placement @ animated
+        if phase.before and (steps < 0).any():
+            result[steps < 0] = self._unflinched(phase.before, (steps[steps < 0] + phase.first).tolist())
         return result
+
+    def _flinched(self, bones: Array, frame: int) -> Array:
+        felt = [
+            (frame - hit, flinch)
+            for hit, flinch in self._flinches
+            if 0 < frame - hit < self._frames(DURATION)
+        ]
+        if not felt:
+            return bones
+        ages, articulation = (
+            np.array([age for age, _ in felt]) / self.scheduler.fps,
+            self.binding.articulation(bones),
+        )
+        flinches = [flinch() for _, flinch in felt]
+        return self.binding.carried(
+            bones, flinched(articulation, self.layout(bones), self.binding.poses(bones), flinches, ages)
+        )
 
     def state(self, frame: int) -> MotionState:
         """Every body's pose and velocity on a frame."""
         if fallen := self.fallen(frame):
             self.scheduler.settle(frame + 1)
             return self.scheduler.state(fallen, frame)
-        poses_on = partial(self._poses_in, self._phase(frame))
-        return animated_state(
-            poses_on, frame, self.scheduler.seconds(frame), is_first=frame <= self.first_frame
-        )
+        return self._state(partial(self._bones_in, self._phase(frame)), frame)
 
-    def _poses_in(self, phase: _Acting | _Falling, frames: Sequence[int]) -> Array:
-        return self.binding.poses(self._bones_in(phase, frames))
+    def _state(self, bones_on: Animation, frame: int) -> MotionState:
+        seconds, is_first = self.scheduler.seconds(frame), frame <= self.first_frame
+        return animated_state(
+            lambda frames: self.binding.poses(bones_on(frames)), frame, seconds, is_first=is_first
+        )
 
     def layout(self, bones: Array) -> Layout:
         return read_layout(self.binding.articulation(bones), self.binding.rest_angles())
 
     def fall(
-        self,
-        frame: int,
-        hit: Push | None,
-        ragdoll: Ragdoll,
-        behavior: Behavior,
-        seed: str,
-        *,
-        survives: bool,
-        mark: FallMark | None = None,
-        take: int = 0,
+        self, frame: int, ragdoll: Ragdoll, direction: Direction, *, survives: bool, take: int = 0
     ) -> Actor:
-        """Hand the character to physics.
-
-        The hit may have no impulse, and then says only where the wound is.
-        """
-        self._flinches = [each for each in self._flinches if each.frame < frame]
-        state, bones = self.state(frame), self.bones(frame)
+        """Make the character a ragdoll, which acts as directed."""
+        self._end_flinches(frame)
+        state, bones, behavior = self.state(frame), self.bones(frame), direction.behavior
         articulation = self.binding.articulation(bones, skinned=True).widen_limits(state.poses)
-        if behavior.stagger.speed_from_feet and articulation.joints:
-            cycle = self._poses_in(self._phase(frame), range(frame - self._frames(CYCLE), frame + 1))
-            lacking = implied_velocity(self.layout(bones), cycle, self.scheduler.seconds(frame))
+        if behavior.stagger.speed_from_feet and articulation.joints and not direction.is_under_way:
+            cycle = self._bones_in(self._phase(frame), range(frame - self._frames(CYCLE), frame + 1))
+            lacking = implied_velocity(
+                self.layout(bones), self.binding.poses(cycle), self.scheduler.seconds(frame)
+            )
             state = replace(state, linear=state.linear + lacking)
+        seed, hit = falling.take_seed(direction.seed, take), direction.hit
+        hit = falling.varied_hit(hit, seed) if hit and take else hit
+        wound = hit and falling.with_wound(articulation, state.poses, hit)
         tones, fades = np.array([(hitbox.tone, hitbox.fade) for hitbox in self.binding.hitboxes]).T
-        push = hit if hit and hit.impulse.any() else None
-        release = Release(state, push, fall_settings(ragdoll), tones, fades, self.binding.rest_angles(), seed)
-        if mark:
-            behavior = replace(behavior, stagger=replace(behavior.stagger, enabled=True))
-        if behavior.is_active:
-            terrain = self.terrain(frame, state.poses[0, :3, 3])
-            wound = with_wound(articulation, state.poses, hit) if hit else None
-            release = replace(release, behavior=behavior, wound=wound, terrain=terrain, survives=survives)
-        release = varied_release(release, articulation, take)
-        safe = ragdoll.quality is Quality.SAFE
-        actor = Actor(self.name, ActorKind.RAGDOLL, articulation, frame, state.poses[None], release, safe)
+        shaping, reflexes = falling.fall_settings(ragdoll, behavior)
+        push, rest_angles = hit if hit and hit.impulse.any() else None, self.binding.rest_angles()
+        release = Release(state, push, shaping, tones, fades, rest_angles, seed, reflexes, wound, survives)
+        is_acted = behavior.is_active or bool(direction.name) or not direction.mark.is_open
+        if is_acted and wound and articulation.joints and behavior.head_hit_drops and not survives:
+            layout = self.layout(bones)
+            release = replace(release, drops_at_once=wound.body == layout.head != layout.chest)
+        actor = Actor(
+            self.name,
+            ActorKind.RAGDOLL,
+            articulation,
+            frame,
+            state.poses[None],
+            release,
+            ragdoll.quality is Quality.SAFE,
+        )
         self._begin(_Falling(frame, actor, bones))
-        self.scheduler.add(actor, release.state)
-        if mark:
-            actor.release = replace(release, steering=steer(self.scheduler, actor, mark))
+        self.scheduler.add(actor, state)
+        is_chosen = bool(direction.name) and not direction.collapses
+        if not direction.mark.is_open or (
+            is_acted and not survives and (is_chosen or not release.drops_at_once)
+        ):
+            is_acted = self.perform(frame, replace(direction, hit=wound, seed=seed))
+        if (
+            take
+            and actor.release
+            and not (is_acted and actor.release.acting and actor.release.acting.lets_go)
+        ):
+            actor.release = falling.with_lean(actor.release, articulation)
+            self.scheduler.restart(actor, actor.release.state)
         return actor
+
+    def perform(self, frame: int, direction: Direction) -> bool:
+        """Let its ragdoll go on with a performance from this frame. Return whether one suits it."""
+        actor = self.fallen(frame)
+        assert actor
+        self.scheduler.push(actor, frame, None)
+        if direction.mark.lands is not None or direction.behavior.dying_time is not None:
+            self._on_beat.add(actor)
+        terrain = self.terrain(frame, actor.poses(frame)[0, :3, 3])
+        return falling.perform(self.scheduler, actor, frame, direction, terrain)
 
     def replay(self, actor: Actor, bones: Array) -> None:
         """Play a recorded fall, whose bodies are the obstacle `actor`."""
-        self._flinches = [each for each in self._flinches if each.frame < actor.first]
-        self._begin(_Falling(actor.first, actor, bones[0], SampledAction(bones)))
+        self._end_flinches(actor.first)
+        self._begin(_Falling(actor.first, actor, bones[0], bones))
 
-    def fade_fall_from(self, old_course: Array) -> None:
-        """Make the fall that has just begun fade in from these bones, which it would otherwise have shown."""
+    def ease_fall_from(self, old_course: Array) -> None:
+        """Make the fall that has just begun ease in from the bones that its first two frames would have
+        shown.
+        """
         *earlier, phase = self._phases
         assert isinstance(phase, _Falling)
-        self._phases = [*earlier, replace(phase, old_course=list(old_course))]
+        self._phases = [*earlier, replace(phase, old_course=old_course)]
 
     def hit(self, frame: int, push: Push, flinch: float) -> None:
         """Push the fallen body, or make the standing one flinch by that amount."""
         if fallen := self.fallen(frame):
-            self.scheduler.push(fallen, frame, push)
+            if not falling.jerk(self.scheduler, fallen, frame, push, may_wait=fallen not in self._on_beat):
+                self.scheduler.push(fallen, frame, push)
         elif flinch > 0:
-            self._flinches.append(self._flinch(frame, push, flinch))
+            self._flinch(frame, push, flinch)
 
-    def _flinch(self, frame: int, push: Push, amount: float, *, capped: bool = False) -> PendingFlinch:
-        bones = self.bones(frame)
-        masses = self.binding.articulation(bones).masses
-        inputs = ("big flinch" if capped else "flinch", self.binding.poses(bones), masses, push, amount)
-        compute = partial(plan_flinch, self.binding, bones, push, amount, capped=capped)
-        return PendingFlinch(frame, partial(self.scheduler.solver.remembered, self.name, inputs, compute))
+    def _flinch(self, frame: int, push: Push, amount: float, *, capped: bool = False) -> None:
+        binding, bones = self.binding, self.bones(frame)
 
-    def stagger(self, frame: int, kick: Array, hit: Push, shove: Push, flinch: float, seed: str) -> bool:
+        def plan() -> Flinch:
+            articulation, poses = binding.articulation(bones), binding.poses(bones)
+            return plan_flinch(articulation, self.layout(bones), poses, push, amount, capped=capped)
+
+        self._flinches.append((frame, cache(plan)))
+
+    def stagger(
+        self, frame: int, kick: Array, hit: Push, shove: Push, flinch: float, seed: str, *, returns: bool
+    ) -> bool:
         """Take steps along the level velocity `kick`, flinching from `hit`, and return True.
 
         A body that cannot step makes a big flinch from `shove` instead.
         """
-        if self.fallen(frame):
+        phase, keys = self._phase(frame), None
+        if isinstance(phase, _Falling):
             self.hit(frame, shove, flinch)
             return False
-        big = self._flinch(frame, shove, STAGGER * max(flinch, 1.0), capped=True)
-        # Only a stagger that release 0.1.0 saved holds no feet, and that release took no steps.
-        if big.flinch.held is None or not self._stumble(frame, kick, seed):
-            self._flinches.append(big)
+        if phase.may_step or (
+            phase.keys is not None and frame >= phase.first + len(phase.keys) and not phase.holds
+        ):
+            # Hits on one frame, such as a shotgun's pellets, add up.
+            kick = self._kicks[frame] = self._kicks.get(frame, 0.0) + kick
+            phase = phase.before if phase.first == frame and phase.before else phase
+            bones_on = partial(self._unflinched, phase)
+            survivor = self._survivor(frame, bones_on([frame])[0], self._state(bones_on, frame))
+            keys = survivor.stumble(kick, seed, returns=returns)
+        if keys is None:
+            self._flinch(frame, shove, STAGGER * max(flinch, 1.0), capped=True)
             return False
-        if all(each.frame != frame for each in self._flinches):
+        self._begin(_Playing(frame, keys.placement, keys.bones, before=phase))
+        if all(each != frame for each, _ in self._flinches):
             self.hit(frame, hit, flinch)
         return True
 
-    def _stumble(self, frame: int, kick: Array, seed: str) -> bool:
-        phase = self._phase(frame)
-        if isinstance(phase, _Falling) or phase.clip or frame < phase.first + phase.lead:
-            return False
-        start = self._unflinched(phase, [frame])[0]
-        if not self.binding.joints or not (layout := self.layout(start)).is_humanoid:
-            return False
-        # Hits on one frame, such as a shotgun's pellets, add up.
-        kick = self._kicks[frame] = self._kicks.get(frame, 0.0) + kick
-        placement = np.eye(4) if phase.placement is None else phase.placement
-        frames = range(frame, frame + self._frames(longest_stumble(gait_pace(layout))) + 3)
-        state = animated_state(
-            lambda near: self.binding.poses(self._unflinched(phase, near)),
-            frame,
-            self.scheduler.seconds(frame),
-            is_first=frame <= self.first_frame,
+    def _survivor(self, frame: int, bones: Array, state: MotionState) -> Survivor:
+        terrain, fps = self.terrain(frame, state.poses[0, :3, 3]), self.scheduler.fps
+        return Survivor(
+            self.binding, frame, bones, state, self.animation, self.placement(frame), terrain, fps
         )
-        animation, terrain = placement @ self.animation(frames), self.terrain(frame, state.poses[0, :3, 3])
-        given = StumbleInputs(
-            self.binding, start, animation, state.linear[0], kick, terrain, self.scheduler.fps, seed
-        )
-        found = self.scheduler.solver.remembered(self.name, given.key(), partial(plan_stumble, given))
-        if found:
-            self._begin(_Acting(frame, translation(found[0]) @ placement, steps=found[1], before=phase))
-        return bool(found)
 
     def jump(self, frame: int, placement: Array | None = None) -> None:
         """Cut to the animation, moved as a whole by `placement`."""
-        self._flinches = [each for each in self._flinches if each.frame < frame]
+        self._end_flinches(frame)
         if placement is not None or self._phase(frame) is not _UNTOUCHED:
-            self._begin(_Acting(frame, placement))
+            self._begin(_Playing(frame, placement))
 
-    def placement_here(self, frame: int, start: Array | None = None, on_frame: int | None = None) -> Array:
+    def placement_here(self, frame: int, start: Array | None = None) -> Array:
         """What moves the animation, or a clip's `start`, to where the body is on this frame."""
-        standing = self.binding.poses(self.animation([on_frame or frame])[0] if start is None else start)
-        here = self.binding.poses(self.bones(frame))
-        earlier = self.placement(frame)
+        standing = self.binding.poses(self.animation([frame])[0] if start is None else start)
+        here, earlier = self.binding.poses(self.bones(frame)), self.placement(frame)
         rise = 0.0 if earlier is None else float(earlier[2, 3])
-        if fallen := self.fallen(frame):
+        if (fallen := self.fallen(frame)) and fallen.first < frame:
             self.scheduler.settle()
             stride = self.binding.poses(self.animation(range(frame, frame + self._frames(0.4))))
             ground = min(fallen.articulation.lowest(poses) for poses in stride)
@@ -294,70 +312,73 @@ class PoseTimeline:
             rise = found if abs(found - rise) > SAME_LEVEL else rise
         return alignment(standing[0], here[0], rise)
 
-    def play(self, frame: int, clip: SampledAction, *, hold: bool) -> None:
-        """Fade into a clip where the body is. Then hold its last pose, or resume the animation there."""
-        start = self.bones(frame)
-        lead = self._frames(CROSSFADE * (2 if self.fallen(frame) else 1))
-        placement = self.placement_here(frame, clip.bones[0])
-        self._begin(_Acting(frame, placement, clip, min(lead, len(clip.bones)), self._fade_from(start)))
-        if not hold:
-            end = frame + max(len(clip.bones) - 1, 1)
-            last = self.bones(end)
-            standing = self.binding.poses(self.animation([end])[0])
-            onward = alignment(standing[0], self.binding.poses(last)[0], float(placement[2, 3]))
-            self._begin(_Acting(end, onward, None, self._frames(CROSSFADE), self._fade_from(last)))
+    def eased_in(self, frame: int, clip: Array) -> Array:
+        """A clip's bones, moved to where the body is on this frame, and eased in from its motion."""
+        phase = self._phase(frame)
+        lead = self._frames(EASING * (2 if isinstance(phase, _Falling) and phase.first < frame else 1))
+        old = (
+            self._unflinched(phase, [frame])
+            if isinstance(phase, _Playing)
+            else self._bones_in(phase, [frame])
+        )
+        clip = self.placement_here(frame, clip[0]) @ on_frame(clip, np.arange(max(len(clip), lead + 1)))
+        return eased_from(self.binding.tree, old, clip, lead)
 
-    def _fade_from(self, start: Array) -> Callable[[float, Array], Array]:
-        return lambda share, bones: self.binding.blend(start, bones, float(smoothstep(share)))
+    def play(self, frame: int, clip: Array, *, hold: bool) -> None:
+        """Ease into a clip where the body is. Then hold its last pose, or resume the animation there."""
+        keys, rise = self.eased_in(frame, clip), float(self.placement_here(frame, clip[0])[2, 3])
+        if hold:
+            self._begin(_Playing(frame, None, keys, holds=True, may_step=False))
+            return
+        end, lead = max(len(clip) - 1, 1), self._frames(EASING)
+        animated = self.animation(range(frame + end, frame + end + lead + 1))
+        onward = alignment(self.binding.poses(animated[0])[0], self.binding.poses(keys[end])[0], rise)
+        resuming = eased_from(self.binding.tree, keys[end : end + 1], onward @ animated, lead)
+        self._begin(_Playing(frame, onward, np.concatenate([keys[:end], resuming[:-1]]), may_step=False))
 
     def lies_face_up(self, frame: int) -> bool:
-        standing, lying = self.animation([frame])[0], self.bones(frame)
-        return is_face_up(
-            self.binding.articulation(standing), self.binding.poses(lying), self.binding.poses(standing)
-        )
+        standing, lying = self.animation([frame])[0], self.binding.poses(self.bones(frame))
+        poses = self.binding.poses(standing)
+        forward = np.cross(leftward(self.binding.articulation(standing), poses), UP)
+        return bool((lying[0, :3, :3] @ poses[0, :3, :3].T @ forward)[2] > 0)
 
-    def get_up(self, frame: int, ragdoll: Ragdoll, clip: SampledAction | None) -> None:
-        earlier = self.placement(frame)
+    def get_up(self, frame: int, ragdoll: Ragdoll, clip: Array | None) -> None:
+        turns_back, earlier = ragdoll.get_up_facing is Facing.AS_BEFORE, self.placement(frame)
         if ragdoll.recovery is Recovery.SNAP_BACK:
             self.jump(frame, earlier)
-        elif clip:
-            self.play(frame, clip, hold=False)
-            if ragdoll.get_up_facing is Facing.AS_BEFORE:
-                end = self._phases[-1].first
-                turning = replace(ragdoll, get_up_time=turning_time(self.placement(end), earlier))
-                self._rise(end, turning, earlier, is_up=True)
+        elif clip is None:
+            survivor = self._survivor(frame, self.bones(frame), self.state(frame))
+            self._play_keys(frame, survivor.get_up(ragdoll.get_up_time, turns_back=turns_back))
         else:
-            self._rise(frame, ragdoll, earlier, is_up=False)
+            self.play(frame, clip, hold=False)
+            end, risen = frame + max(len(clip) - 1, 1), self.placement(frame)
+            if turns_back and risen is not None:
+                state, bones = self.state(end), self.bones(end)
+                terrain = self.terrain(end, state.poses[0, :3, 3])
+                survivor = Survivor(
+                    self.binding, end, bones, state, self.animation, earlier, terrain, self.scheduler.fps
+                )
+                self._play_keys(end, survivor.turn_back(risen))
 
-    def _rise(self, frame: int, ragdoll: Ragdoll, earlier: Array | None, *, is_up: bool) -> None:
-        lead, lying = self._frames(ragdoll.get_up_time), self.bones(frame)
-        animation = self.animation(range(frame, frame + lead + 1))
-        # The animation may travel meanwhile. It is met where it is as the body leaves its crouch.
-        suggested = self.placement_here(frame, on_frame=frame + round(0.8 * lead))
-        terrain = partial(self.terrain, frame, self.binding.poses(lying)[0, :3, 3])
-        given = GetUpInputs(
-            self.binding, lying, animation, suggested, earlier, terrain, ragdoll, self.state(frame), is_up
-        )
-        placement, bones = self.scheduler.solver.remembered(
-            self.name, given.key(), partial(plan_get_up, given)
-        )
-        self._begin(_Acting(frame, placement, None, lead, lambda share, _: bones[round(share * lead)]))
+    def _play_keys(self, frame: int, keys: KeyedPiece) -> None:
+        self._begin(_Playing(frame, keys.placement, keys.bones, may_step=False))
 
     def pose_track(self, last_frame: int) -> PoseTrack | None:
         """The frames up to `last_frame` on which it is not simply animated; None if there are none."""
         self.scheduler.settle()
         phases = [_UNTOUCHED, *self._phases]
         ends = [phase.first for phase in self._phases] + [last_frame + 1]
-        jolts = {each.frame + step for each in self._flinches for step in range(self._frames(DURATION) + 1)}
+        jolts = {frame + step for frame, _ in self._flinches for step in range(self._frames(DURATION) + 1)}
         frames: list[int] = []
         poses, cuts = [], []
         for phase, end in zip(phases, ends, strict=True):
             end = min(end, last_frame + 1)
-            if isinstance(phase, _Acting) and phase.placement is None:
-                span = sorted(frame for frame in jolts if phase.first <= frame < end)
+            if isinstance(phase, _Playing) and phase.placement is None and not phase.holds:
+                keyed = () if phase.keys is None else range(phase.first, phase.first + len(phase.keys) + 1)
+                span = sorted(frame for frame in {*jolts, *keyed} if phase.first <= frame < end)
             else:
                 span = list(range(phase.first, end))
-            if isinstance(phase, _Acting) and not (phase.ease or phase.before or phase is _UNTOUCHED):
+            if isinstance(phase, _Playing) and phase.keys is None and phase is not _UNTOUCHED:
                 cuts.append(phase.first)
             if span:
                 frames += span
@@ -367,6 +388,3 @@ class PoseTimeline:
         return PoseTrack(
             np.array(frames), np.concatenate(poses), tuple(cuts), open_ended=frames[-1] >= last_frame
         )
-
-
-_UNTOUCHED = _Acting(first=-(2**31))

@@ -1,12 +1,12 @@
 """Finds a saved result by the artist's inputs, and solves only what has none."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any
 
-from ..dynamics.job import SOLVER_VERSION, Compute, SimJob, SimResult
+from ..dynamics.job import SimJob, SimResult
 from ..math.vectors import Array
 from .fingerprint import ROUNDING, Fingerprint
 from .storage import pack, unpack
@@ -73,12 +73,9 @@ class ResultCache:
 class CachedSolver:
     """The `Solver` for one pass over a shot. `used` lists what that pass needed, which is what is saved."""
 
-    def __init__(
-        self, cache: ResultCache, simulate: Simulate, width: Callable[[int], int] = lambda _: 1
-    ) -> None:
-        """`width` tells how many of some number of jobs can be simulated at once."""
+    def __init__(self, cache: ResultCache, simulate: Simulate) -> None:
         self.used: list[SavedResult] = []
-        self._cache, self._simulate, self._width = cache, simulate, width
+        self._cache, self._simulate = cache, simulate
 
     def simulate(self, jobs: Sequence[SimJob]) -> list[SimResult]:
         keys = [
@@ -112,17 +109,11 @@ class CachedSolver:
         self._use(found)
         return SimResult([track[: job.frames + 1] for track in found.tracks], found.memories)
 
-    def rehearse(self, jobs: Sequence[SimJob]) -> Iterator[SimResult]:
-        while jobs:
-            count = self._width(len(jobs))
-            yield from self._simulate(jobs[:count])
-            jobs = jobs[count:]
-
-    def remembered(self, name: str, inputs: object, compute: Compute) -> list[Array]:
+    def remembered(self, name: str, inputs: object, compute: Callable[[], list[Array]]) -> list[Array]:
         fingerprint = Fingerprint.of(inputs)
         found = next(iter(self._cache.candidates(fingerprint, 0)), None)
         if found is None:
-            found = SavedResult((name,), fingerprint, (), ALL_FRAMES, compute(SOLVER_VERSION), [])
+            found = SavedResult((name,), fingerprint, (), ALL_FRAMES, compute(), [])
             self._cache.add(found)
         self._use(found)
         return found.tracks

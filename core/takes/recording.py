@@ -15,7 +15,6 @@ from ..math.transforms import inverted, rigid
 from ..math.vectors import Array
 from ..saved.skeleton import RecordedSkeleton
 from ..saved.storage import pack, unpack
-from .continuing import Progression
 
 TOGETHER = 1e-5  # Bones whose movements differ by less than this share one.
 
@@ -26,12 +25,9 @@ class Recording:
     lead_in: Array  # (2, bones, 4, 4): the frame before the fall, and its first frame
     movements: Array  # (frames, groups, 4, 4): what takes a group of bones from the first frame to each
     groups: NDArray[np.int_]  # per bone
-    progression: Progression
 
     @classmethod
-    def of(
-        cls, skeleton: RecordedSkeleton, before: Array, bones: Array, progression: Progression
-    ) -> "Recording":
+    def of(cls, skeleton: RecordedSkeleton, before: Array, bones: Array) -> "Recording":
         """`bones` has the poses from the fall's first frame on, and `before` the one before that."""
         unscaled = rigid(bones)
         movements = unscaled @ inverted(unscaled[0])
@@ -40,7 +36,7 @@ class Recording:
             apart = np.abs(movements[:, left] - movements[:, left[:1]]).max((0, 2, 3))
             groups[[left[0], *left[apart < TOGETHER]]] = len(leaders)
             leaders.append(int(left[0]))
-        return cls(skeleton, np.array([before, bones[0]]), movements[:, leaders], groups, progression)
+        return cls(skeleton, np.array([before, bones[0]]), movements[:, leaders], groups)
 
     def bones(self, binding: RagdollBinding) -> Array:
         """The poses of this skeleton, from the frame before the fall on."""
@@ -61,8 +57,6 @@ def read_recording(text: str) -> Recording | None:
 
     def build(found: dict[str, Any]) -> Recording:
         skeleton, movements = RecordedSkeleton(**found["skeleton"]), found["movements"].astype(float)
-        return Recording(
-            skeleton, found["lead_in"], movements, found["groups"], Progression(**found["progression"])
-        )
+        return Recording(skeleton, found["lead_in"], movements, found["groups"])
 
     return unpack(text, build)

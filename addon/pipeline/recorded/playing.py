@@ -15,8 +15,8 @@ import numpy as np
 from ....core.dynamics.binding import RagdollBinding
 from ....core.math.vectors import Array, length
 from ....core.model import LockFall, Scenario
+from ....core.posing.keyed import Animation
 from ....core.posing.pose_track import PoseTrack
-from ....core.posing.timeline import Animation
 from ....core.rules import Clock, History, Logged, cues, log
 from ....core.saved.recorded import (
     Episode,
@@ -25,7 +25,6 @@ from ....core.saved.recorded import (
     poses_on,
 )
 from ....core.shot.records import SceneRecords, ShotObject
-from ....core.takes.continuing import Progression
 from ....core.takes.recording import Recording
 from ..scene_context import SceneContext
 from ..takes import DirectedFall
@@ -187,9 +186,7 @@ class Recordings:
 def _as_lock(motion: RecordedMotion, episodes: tuple[Episode, ...], first: int) -> str:
     assert motion.skeleton
     bones = poses_on(episodes, range(first - 1, max(episodes[-1].last, first) + 1))
-    return Recording.of(
-        motion.skeleton, bones[0], bones[1:], Progression(0, 0.0, np.zeros((1, 0)), 0)
-    ).as_text()
+    return Recording.of(motion.skeleton, bones[0], bones[1:]).as_text()
 
 
 def _by_frame(track: PoseTrack | None) -> dict[int, Array]:

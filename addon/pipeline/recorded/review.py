@@ -8,7 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ....core.math.transforms import moved, smoothstep, translation
+from ....core.body.blending import eased_from
+from ....core.math.transforms import moved, translation
 from ....core.math.vectors import LEVEL, Array
 from ....core.rules import History, log
 from ....core.saved.recorded import (
@@ -154,9 +155,8 @@ def _faded(episode: Episode, animated: Array, fit: SkeletonFit) -> Episode:
     """Continue an episode from its last pose into the animation, which is given from that frame on."""
     pelvis, last = fit.columns[fit.binding.body_bones[0]], episode.poses[-1]
     placement = translation((last - animated[0])[pelvis, :3, 3] * LEVEL)
-    start, *targets = fit.poses(np.array([last, *(placement @ animated[1:])]))
-    shares = smoothstep(np.arange(1, len(targets) + 1) / len(targets))
-    bones = np.array([fit.binding.blend(start, *each) for each in zip(targets, shares, strict=True)])
+    start, track = fit.poses(last[None]), fit.poses(placement @ animated)
+    bones = eased_from(fit.binding.tree, start, track, len(track) - 1)[1:]
     added = fit.as_recorded(bones)
     poses = np.concatenate([episode.poses, np.where(np.isnan(added), last, added)])
     return replace(episode, poses=poses, placement=placement, is_moving=False)

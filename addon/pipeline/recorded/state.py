@@ -8,7 +8,7 @@ import numpy as np
 from ....core.dynamics.job import on_frame
 from ....core.math.vectors import Array
 from ....core.model import LockFall
-from ....core.posing.timeline import Animation
+from ....core.posing.keyed import Animation
 from ....core.saved.recorded import (
     Episode,
     RecordedMotion,

@@ -1,7 +1,5 @@
 """Getting up, measured on the bones and on the skin."""
 
-from dataclasses import replace
-
 import bpy
 import numpy as np
 import pytest
@@ -11,8 +9,7 @@ from deadweight.addon.blender.compat import assign_action
 from deadweight.addon.playback import refresh
 from deadweight.core.math.vectors import length, unit
 from deadweight.core.model import Knockdown
-from deadweight.core.posing import timeline
-from deadweight.core.posing.get_up import plan_get_up
+from deadweight.core.performance import get_up
 from tests.shots import MM, apart, bones, box, character, part
 
 FPS = 24
@@ -156,13 +153,12 @@ def test_it_takes_the_time_that_is_set(scene):
 
 @pytest.mark.slow
 def test_the_motion_is_the_same_at_any_frame_rate(scene, monkeypatch):
-    asked = []
-    monkeypatch.setattr(
-        timeline, "plan_get_up", lambda given, version: asked.append(given) or plan_get_up(given, version)
-    )
+    asked, rise = [], get_up.rise
+    monkeypatch.setattr(get_up, "rise", lambda *given: asked.append(given) or rise(*given))
     bones(scene, knocked_down(scene, (0, 1, 0)), [RISES])
-    still = asked[-1].animation[:1]
+    *given, seconds, animation = asked[-1]
     slow, fast = (
-        plan_get_up(replace(asked[-1], animation=still.repeat(count + 1, 0)), 2)[1] for count in (26, 130)
+        rise(*given, seconds, animation.sampled(np.zeros(round(seconds * fps) + 1), fps))[0]
+        for fps in (12, 60)
     )
-    assert apart(slow, fast[::5]) < MM
+    assert length(slow.joints - fast.joints).max() < MM

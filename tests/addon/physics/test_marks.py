@@ -11,7 +11,7 @@ from deadweight.addon import physics
 from deadweight.addon.playback import fall_cache
 from deadweight.addon.playback.plan import planned
 from deadweight.core.math.vectors import length, unit
-from deadweight.core.posing.mark_search import ROUNDS
+from deadweight.core.posing.falling import TRIES
 from tests.addon.physics.acting import ACTED, HIT, die, play
 from tests.shots import MM, apart, bones
 
@@ -59,7 +59,7 @@ def test_a_mark_out_of_reach_gets_the_nearest_fall_within_a_bounded_search(monke
     (warning,) = warnings()
     assert float(warning.split(" m from")[0].split()[-1]) == pytest.approx(miss(death, [0, 9, 0]), abs=0.1)
     assert "allow more steps" in warning
-    assert len(jobs) <= sum(ROUNDS) + 1
+    assert len(jobs) <= TRIES + 1
 
 
 def test_a_mark_is_saved_with_the_file_and_scrubs_and_bakes_as_it_plays(tmp_path, monkeypatch):
@@ -86,7 +86,7 @@ def test_the_search_gives_the_same_fall_on_every_run():
 
 
 def test_a_mark_that_cannot_direct_the_fall_says_why():
-    die(hit={"hitbox": "head"}, events=[land(position=[2, 0, 0])], seconds=5)
+    die(character={"ragdoll": {"tone": 0}}, events=[land(position=[2, 0, 0])], seconds=5)
     assert "takes no steps" in warnings()[0]
     die(hit={"type": "damage", "amount": 1}, events=[land(position=[2, 0, 0])], seconds=1)
     assert "does not fall" in warnings()[0]

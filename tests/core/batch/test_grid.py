@@ -60,6 +60,6 @@ def test_hits_suit_the_body_and_each_attempt_differs():
         first, second, third = (draw_cell(cell, person, 1, 0, attempt) for attempt in (1, 2, 3))
         assert first != second != third != first and second == draw_cell(cell, person, 1, 0, 2)
         if cell.kind.is_fall:
-            assert (second.behavior.names, third.behavior.names) == (("stagger", "clutch", "brace"), ())
+            assert (second.behavior.names, third.behavior.names) == (("stagger", "brace"), ())
         giant = draw_cell(cell, replace(person, mass=750, size=4), 0.5, 0, 1)
         assert giant.hit.impulse == pytest.approx(10 * first.hit.impulse, rel=1e-2)

@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 
 from deadweight.core.control.fall_context import FallContext
-from deadweight.core.control.launch import TOPPLING_SPEED, launch
+from deadweight.core.control.presets import TOPPLING_SPEED, launch
+from deadweight.core.dynamics.acting import Release
 from deadweight.core.dynamics.articulation import MotionState
 from deadweight.core.dynamics.impulse import Push
-from deadweight.core.dynamics.job import Release
 from deadweight.core.dynamics.terrain import Terrain
 from deadweight.core.model.ragdoll import Ragdoll
 from tests.core.articulations import at, chain

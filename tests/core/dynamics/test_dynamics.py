@@ -58,8 +58,7 @@ def test_a_body_sleeps_only_after_a_while_of_stillness_and_a_restart_begins_that
 def test_the_ground_is_the_highest_surface_within_reach():
     triangle = np.array([[-1.0, -1, 0], [1, -1, 0], [0, 1, 0]])
     terrain = Terrain(np.array([np.add(triangle, (0, 0, z)) for z in (0, 0.4, 3)]), np.zeros(3, bool))
-    assert terrain.ground(np.zeros(3), 1, 1).point[2] == pytest.approx(0.4)
-    assert terrain.ground(np.array([5.0, 0, 0]), 1, 1) is None
+    assert terrain.under(np.array([0, 0, 1.0])).heights == pytest.approx(0.4)
 
 
 def test_keyed_settings_apply_up_to_a_frame_and_the_rest_are_counted_from_it():

@@ -21,6 +21,7 @@ NAMES = {
     Refers.MODIFIER: ["Poison", "Tonic"],
     Refers.ACTIVITY: ["Dodge", "Block"],
     Refers.STATE: ["Rage", "Death"],
+    Refers.PERFORMANCE: ["auto", "kneel"],
     Refers.PROCESSOR: ["armor", "resistance"],
 }
 TABLE_KEYS = {field: NAMES[refers] for refers, field in OWNER_TABLES.items()}

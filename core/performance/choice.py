@@ -1,0 +1,305 @@
+"""Chooses the performance that suits the wound, the pose, the room around and the direction."""
+
+import math
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+
+from ..body.figure import ARMS, LEGS, STANDARD
+from ..dynamics.impulse import Push
+from ..dynamics.layout import FORWARD
+from ..math.transforms import turn_between, turned_about_z, yaw_of
+from ..math.vectors import LEVEL, UP, Array, length, unit
+from ..model.behavior import Behavior
+from ..model.performance import AUTO
+from . import key_poses
+from .layers import Reach
+from .marks import FallMark
+from .performer import Performer
+from .record import Performance, Posture, Timing, spans
+from .steps import TURN_PER_STEP, farthest, room
+
+VARIETY = 0.45  # how much a worse fit may cost and still be drawn now and then
+UNLIKE = 2.2  # a pose that costs more than this is not in the performance
+WALL_REACH = 1.5  # of a leg's length: a wall that is this near is fallen against
+HEADINGS = np.radians(np.arange(-180, 180, 10))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Direction:
+    """All that is asked of one death. Times are in seconds from its beginning."""
+
+    hit: Push | None = None  # with no impulse it only says where the wound is
+    name: str = ""  # of a performance, or `auto`. With none, only the behaviors act
+    library: tuple[Performance, ...] = ()  # the artist's own
+    uses_built_in: bool = True
+    behavior: Behavior = field(default_factory=Behavior)
+    collapses: bool = False  # The preset takes over as the legs give way.
+    balance: float = 1.0  # the share of its usual time for which it stays up
+    mark: FallMark = FallMark()
+    reaches: tuple[Reach, ...] = ()
+    neighbours: tuple[tuple[str, float], ...] = ()  # what those nearby perform, and when they land
+    is_under_way: bool = False  # it goes on from the middle of a fall
+    seed: str = ""
+
+    def chance(self, purpose: str) -> random.Random:
+        """A stream of random numbers for one purpose, so that no draw disturbs another."""
+        return random.Random(f"{self.seed}/{purpose}")
+
+    @property
+    def most_steps(self) -> int:
+        stagger = self.behavior.stagger
+        return stagger.steps if stagger.enabled or not self.name else 8
+
+
+@dataclass(frozen=True, eq=False)
+class Chosen:
+    performance: Performance  # on the standard figure
+    entry: float  # s into it
+    turn: float  # rad by which it is turned from the way that the performer faces
+    wall: Array | None = None  # level, from the hips to the wall that it leans on
+
+
+@cache
+def built_ins() -> tuple[Performance, ...]:
+    return tuple(map(key_poses.built_in, key_poses.names()))
+
+
+@cache
+def _both_sides(performance: Performance) -> tuple[Performance, Performance]:
+    return performance, performance.mirrored()
+
+
+def find(name: str, direction: Direction) -> Performance | None:
+    """The artist's own performance comes before a built-in of the same name."""
+    return next((each for each in (*direction.library, *built_ins()) if each.name == name), None)
+
+
+def own_steps(performance: Performance) -> int:
+    up = performance.planted[: performance.row(performance.lets_go)]
+    return sum(start > 0 for leg in LEGS for start, _ in spans(up[:, leg]))
+
+
+def standing_time(performance: Performance) -> float:
+    """Until the end of its first hold on its feet, which is where steps can go. 0 if it has none."""
+    hold = next((each for each in performance.phases if each.timing is Timing.HOLD), None)
+    is_up = (
+        hold
+        and performance.hips[performance.row(hold.end), 2] - performance.level
+        > 0.72 * performance.figure.hips_height
+    )
+    return hold.end if hold and is_up and hold.end <= performance.lets_go else 0.0
+
+
+def lying_way(performance: Performance, row: int = -1) -> Array:
+    """The level direction from the hips to the head."""
+    return unit((performance.joints[row, performance.figure.head] - performance.hips[row]) * LEVEL)
+
+
+def choose(performer: Performer, direction: Direction) -> Chosen | None:
+    """None where nothing suits."""
+    judge, best, least = _Judge(performer, direction), None, math.inf
+    for performance, is_mirrored in _candidates(performer, direction):
+        chance = direction.chance(f"{performance.name}/{is_mirrored}")
+        cost, choice = judge.weigh(performance, is_mirrored=is_mirrored)
+        cost += VARIETY * math.log(-math.log(chance.uniform(1e-9, 1 - 1e-9)))
+        if cost < least:
+            best, least = choice, cost
+    return best
+
+
+def _candidates(performer: Performer, direction: Direction) -> Iterator[tuple[Performance, bool]]:
+    named = find(direction.name, direction)
+    found = [named] if named else [each for each in direction.library if each.traits.purpose == "death"]
+    if not named and (direction.uses_built_in or not found):
+        found += (each for each in built_ins() if each.traits.purpose == "death")
+    for performance in found:
+        # A clip that is asked for by name plays as it was made.
+        sides = _both_sides(performance)[: 1 if named and named.traits.is_captured else 2]
+        yield from zip(sides, (False, True), strict=False)
+
+
+class _Judge:
+    """Each fault of a performance has a cost. At 1 it is a worse fit, and at 3 it is a poor one."""
+
+    def __init__(self, performer: Performer, direction: Direction) -> None:
+        self._performer, self._direction, hit = performer, direction, direction.hit
+        self._scale = performer.figure.leg / STANDARD.leg
+        kick = hit.impulse / performer.articulation.masses.sum() / performer.figure.pace if hit else 0 * UP
+        self._force, self._push = float(length(kick)), unit(kick * LEVEL)
+        self._drive = unit(self._push + performer.velocity * LEVEL * (performer.speed > 0.5))
+        self._wound, self._limb = performer.wound_name(hit), performer.limb_of(hit.body) if hit else None
+        self._busy, self._is_named = performer.busy_arms(hit), find(direction.name, direction) is not None
+        self._rooms: dict[int, tuple[float, Array]] = {}
+        self._pose = performer.now.on(STANDARD)
+
+    def _room(self, way: Array) -> tuple[float, Array]:
+        performer, sector = self._performer, round(turn_between(FORWARD, way) / math.tau * 16)
+        if sector not in self._rooms:
+            leg, way = performer.figure.leg, turned_about_z(sector * math.tau / 16) @ FORWARD
+            hips = performer.hips * LEVEL + UP * max(performer.hips[2], performer.level + 0.7 * leg)
+            self._rooms[sector] = room(performer.terrain, hips, way, 4 * leg, leg)
+        return self._rooms[sector]
+
+    def weigh(self, performance: Performance, *, is_mirrored: bool) -> tuple[float, Chosen]:
+        performer, direction, traits = self._performer, self._direction, performance.traits
+        entry, cost = self._entry(performance)
+        if math.isinf(cost):
+            return cost, Chosen(performance, entry, 0.0)
+        rest = performance.since(entry) if entry else performance
+        cost += self._wound_cost(performance, is_mirrored=is_mirrored) + self._behavior_cost(rest)
+        cost += 4.0 * any(name == performance.name for name, _ in direction.neighbours)
+        if (wanted := direction.mark.lands or direction.behavior.dying_time) is not None:
+            stretch = abs(math.log(max(wanted, 0.1) / max(rest.lands * performer.figure.pace, 0.1)))
+            cost += stretch * (
+                1.5 if any(p.timing is Timing.HOLD and p.end < rest.lands for p in rest.phases) else 9
+            )
+        facing = turned_about_z(performer.yaw - (yaw_of(rest.turns[0, 0]) if entry else 0.0))
+        if traits.leans_on and not self._is_named:
+            cost += self._support_cost(rest, facing)
+        if traits.leans_on == "wall":
+            way = facing @ FORWARD * math.copysign(1, rest.hips[-1] @ FORWARD)
+            distance, normal = self._room(unit(way + self._drive * (way @ self._drive > 0)))
+            gap = distance * float(unit(way + self._drive * (way @ self._drive > 0)) @ -normal)
+            is_there = distance < 4 * performer.figure.leg
+            return cost, Chosen(
+                performance, entry, turn_between(way, -normal), -normal * gap if is_there else None
+            )
+        if direction.mark.is_placed:
+            extra, turn = self._mark_cost(rest, facing)
+            return (cost if self._is_named else 0.5 * cost) + extra, Chosen(performance, entry, turn)
+        head = facing @ ((rest.joints[-1, STANDARD.head] - rest.hips[0]) * LEVEL) * self._scale
+        turn = 0.0
+        if performer.is_upright and not entry and not traits.is_captured:
+            askew = turn_between(self._suited(performance), -self._push) if self._push.any() else 0.0
+            turn = 0.6 * float(np.clip(askew, -0.8, 0.8)) + direction.chance("turn").uniform(-0.25, 0.25)
+        if not traits.leans_on:
+            distance = float(length(head)) + 0.2 * performer.figure.leg
+            cost += 4 * max(1 - self._room(turned_about_z(turn) @ head)[0] / distance, 0.0)
+        if not direction.name:  # Behaviors alone carry a body along the hit.
+            cost += (
+                3 * (1 - float(unit(head) @ self._drive)) * bool(self._drive.any()) * (self._wound != "leg")
+            )
+        return cost, Chosen(performance, entry, turn)
+
+    def _entry(self, performance: Performance) -> tuple[float, float]:
+        """When in the performance it begins, and what that costs."""
+        stance, own = self._performer.stance, performance.traits.stance
+        if self._direction.is_under_way and own not in (Posture.LYING, Posture.SEATED):
+            return self._nearest_pose(performance)
+        if own is stance or (
+            own is Posture.AIRBORNE and stance is not Posture.SEATED and stance is not Posture.LYING
+        ):
+            return 0.0, 0.0
+        if stance is Posture.CROUCHING and own is Posture.STANDING:
+            entry, cost = self._nearest_pose(performance)
+            return entry, cost + 0.5
+        if self._performer.is_upright and own is Posture.STANDING:  # Steps take up its speed.
+            return 0.0, (0.7 if stance is Posture.WALKING else 2.5) + 9 * (not standing_time(performance))
+        is_possible = self._is_named and stance in (
+            Posture.STANDING,
+            Posture.WALKING,
+            Posture.RUNNING,
+            Posture.CROUCHING,
+        )
+        return 0.0, 0.0 if is_possible and own not in (Posture.LYING, Posture.SEATED) else math.inf
+
+    def _nearest_pose(self, performance: Performance) -> tuple[float, float]:
+        first, stop = performance.row(performance.phases[0].end), performance.row(performance.lets_go - 0.1)
+        if stop <= first:
+            return 0.0, math.inf
+        bodies = [
+            0,
+            STANDARD.chest,
+            *(getattr(STANDARD.limbs[leg], part) for leg in LEGS for part in ("upper", "lower")),
+        ]
+        turns, own = performance.turns[first:stop][:, bodies], self._pose.turns[0, bodies]
+        yaws = np.array([yaw_of(each) for each in turns[:, 0]])
+        ups = (turned_about_z(yaw_of(own[0]) - yaws)[:, None] @ turns)[..., 2]
+        height = (self._performer.hips[2] - self._performer.level) / self._performer.figure.hips_height
+        heights = performance.hips[first : stop + 1, 2] / STANDARD.hips_height
+        sinking = (
+            np.diff(heights) * performance.rate - self._performer.velocity[2] / self._performer.figure.pace
+        )
+        costs = (length(ups - own[..., 2]) ** 2).sum(1) + 60 * (heights[:-1] - height) ** 2 + 0.5 * sinking**2
+        best = int((costs + 0.25 * performance.times[first:stop]).argmin())
+        return float(performance.times[first + best]), 2 * float(costs[best]) if costs[
+            best
+        ] < UNLIKE else math.inf
+
+    def _suited(self, performance: Performance) -> Array:
+        """Of the directions that it suits being shot from, the nearest to that of the hit."""
+        ways = [self._performer.direction(each) for each in performance.traits.shot_from]
+        return min(ways, key=lambda way: float(way @ self._push), default=-self._push)
+
+    def _wound_cost(self, performance: Performance, *, is_mirrored: bool) -> float:
+        traits, wounds = performance.traits, performance.traits.wounds
+        cost = 0.3 * wounds.index(self._wound) if self._wound in wounds else 3.0 if wounds else 0.3
+        if self._limb is not None and self._wound in wounds:
+            cost += 3.0 * (self._limb % 2 != is_mirrored)
+        if self._push.any():
+            cost += 3.0 * (1 + float(self._suited(performance) @ self._push))
+        cost += 3 * max(traits.force[0] - self._force, 0) + 3 * max(self._force - traits.force[1], 0)
+        used = performance.touches.max((0, 2))
+        cost += sum(0.8 * used[arm] for arm in ARMS if arm in self._busy)
+        return cost * (0.3 if self._direction.is_under_way else 1)
+
+    def _behavior_cost(self, performance: Performance) -> float:
+        direction, behavior, traits = self._direction, self._direction.behavior, performance.traits
+        if direction.name and not direction.collapses:
+            return 0.0
+        if traits.stance in (Posture.WALKING, Posture.RUNNING, Posture.AIRBORNE):
+            return math.inf
+        falls_forwards = performance.turns[-1, 0, 2, 1] > -0.5
+        cost = 3.0 * (
+            behavior.brace.enabled and falls_forwards and not traits.braces and self._wound != "leg"
+        )
+        cost += 2.0 * max(
+            performance.lands - standing_time(performance) - 1.0, 0.0
+        )  # The steps have had their time.
+        return cost + 9.0 * (
+            own_steps(performance) > 0 or not (standing_time(performance) or direction.is_under_way)
+        )
+
+    def _support_cost(self, performance: Performance, facing: Array) -> float:
+        performer, leg = self._performer, self._performer.figure.leg
+        if performance.traits.leans_on == "wall":
+            way = facing @ FORWARD * math.copysign(1, performance.hips[-1] @ FORWARD)
+            distance, normal = self._room(self._drive if self._drive.any() else way)
+            high = performer.terrain.cast(performer.hips + UP * 0.5 * leg, -normal, distance + 0.1 * leg)
+            fits = (
+                distance < WALL_REACH * leg
+                and way @ normal < -0.6
+                and high
+                and not self._direction.mark.is_placed
+            )
+            return -1.5 if fits else math.inf
+        ahead = np.asarray(performer.hips + (facing @ FORWARD + UP) * 0.6 * leg, float)
+        has_desk = performer.terrain.under(ahead).heights > performer.hips[2]
+        return -1.0 * bool(has_desk) if performance.traits.leans_on == "desk" else 0.0
+
+    def _mark_cost(self, performance: Performance, facing: Array) -> tuple[float, float]:
+        """The cost of the best turn, and that turn."""
+        performer, mark, figure = self._performer, self._direction.mark, self._performer.figure
+        face = -float(performance.turns[-1, 0, 2, 1])
+        cost = 30 * max(0.8 - mark.face * face, 0) * abs(mark.face)
+        wanted, lies = mark.head_direction(performer.hips), facing @ lying_way(performance)
+        turns = HEADINGS if wanted is None else np.array([turn_between(lies, wanted)])
+        steps = self._direction.most_steps * bool(standing_time(performance))
+        costs = 0.6 * np.abs(turns) + 8 * np.maximum(np.abs(turns) - 0.6 - 1.5 * steps * TURN_PER_STEP, 0)
+        if mark.position is not None:
+            own = facing @ ((performance.hips[-1] - performance.hips[0]) * LEVEL) * self._scale
+            offset = (mark.position - performer.hips) * LEVEL
+            travels = offset - turned_about_z(turns) @ own
+            distances = length(travels)
+            costs += 0.5 * distances / figure.leg + 1.0 * np.maximum(-travels @ self._drive, 0) / figure.leg
+            costs += 25 * np.maximum(distances - farthest(figure, steps, performer.speed), 0) / figure.leg
+        return cost + float(costs.min()) + 0.7 * own_steps(performance), float(turns[costs.argmin()])
+
+
+def offered_performances() -> list[str]:
+    """The names that an artist can choose."""
+    return [AUTO, *(each.name for each in built_ins() if each.traits.purpose in ("death", "ground"))]

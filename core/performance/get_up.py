@@ -1,0 +1,226 @@
+"""Getting up: a performance that begins as the body lies, and ends in the character's animation."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..anatomy import JointKind
+from ..body.figure import LEGS, STANDARD
+from ..dynamics.articulation import Articulation
+from ..dynamics.layout import leftward
+from ..dynamics.terrain import Terrain
+from ..math.curves import covering, through
+from ..math.transforms import (
+    between,
+    compose,
+    from_rotation_vectors,
+    moved,
+    smoothstep,
+    turned,
+    turned_about_z,
+    yaw_of,
+)
+from ..math.vectors import LEVEL, UP, Array, length, unit
+from . import layers
+from .choice import built_ins
+from .grounding import free_ends, grounded, lying_on_slope
+from .performer import Performer
+from .reactions import footing
+from .record import RATE, Performance
+from .relaxing import relaxed
+from .steps import room
+
+SETTLING_TIME, HALF_TURN_TIME = 0.5, 0.8  # s of a turn on the spot
+SPANS = 53
+FRICTION = 7.0  # m/s² by which a sliding body slows
+MOVING_FOOT = 0.25  # m/s on a person
+_STEPS = np.arange(-8, 9) * 0.04
+_SHIFTS = np.array([(x, y, 0.0) for x in _STEPS for y in _STEPS])  # in legs, tried for a place to stand
+
+
+def turning_time(turn: float) -> float:
+    return SETTLING_TIME + HALF_TURN_TIME * abs(turn) / math.pi
+
+
+@dataclass(frozen=True, eq=False)
+class Opening:
+    """A way to get up, from the moment in it that is most like the body as it lies."""
+
+    performance: Performance
+    entry: float  # s
+    yaw: float  # of the performance in the world
+    misfit: float
+
+
+def opening(performer: Performer, lead: int | None = None) -> Opening:
+    """`lead` is the leg that he should rise on, if that matters."""
+    pose, found = performer.now.on(STANDARD).turns[0], []
+    weights = np.zeros(len(pose))
+    weights[[chain.upper for chain in STANDARD.limbs.values()]] = 0.03, 0.03, 0.15, 0.15
+    weights[[0, STANDARD.chest]] = 1.0
+    is_thrown = length(performer.velocity) > 1.5 * performer.figure.pace
+    for keyed in (each for each in built_ins() if each.traits.purpose == "get up"):
+        for performance, leg in zip((keyed, keyed.mirrored()), LEGS, strict=True):
+            for entry in (0.0, *(phase.end for phase in performance.phases[: 0 if is_thrown else -4])):
+                turns = pose @ performance.turns[performance.row(entry)].swapaxes(1, 2)
+                yaw = yaw_of((turns * weights[:, None, None]).sum(0))
+                misfit = float(weights @ (3 - np.trace(turned_about_z(-yaw) @ turns, axis1=1, axis2=2)))
+                found.append(
+                    Opening(performance, entry, yaw, misfit + 0.15 * entry + 0.5 * (lead not in (None, leg)))
+                )
+    return min(found, key=lambda each: each.misfit)
+
+
+def standing_leg(animation: Performance) -> int | None:
+    """The leg that an animation has planted on its last sample while the other swings."""
+    speeds = {
+        leg: float(length(np.diff(animation.grip(leg)[-2:], axis=0))[0]) * animation.rate for leg in LEGS
+    }
+    return (
+        min(LEGS, key=speeds.__getitem__)
+        if max(speeds.values()) > MOVING_FOOT * animation.figure.pace
+        else None
+    )
+
+
+def rise(
+    performer: Performer, chosen: Opening, seconds: float, animation: Performance
+) -> tuple[Performance, Array]:
+    """A humanoid's get-up, and what moves the animation to where that ends.
+
+    Its samples are spread evenly over the seconds.
+    """
+    figure, terrain, start = performer.figure, performer.terrain, performer.pose(RATE)
+    performance = chosen.performance.since(chosen.entry).on(figure, start.turns[0])
+    # The less the body is like the first pose, the more of the time goes on getting into it.
+    lead = np.zeros(round(min(0.12 * chosen.misfit + 0.15 * bool(chosen.entry), 0.45) * RATE))
+    times = np.append(lead, performance.times)
+    pace, samples = seconds * RATE / len(times), max(round(seconds * RATE), 4)
+    performance = performance.sampled(
+        np.interp(np.linspace(0, 1, samples + 1), np.linspace(0, 1, len(times)), times)
+    )
+    level = (
+        performer.level
+        if math.isfinite(performer.level)
+        else performer.articulation.lowest(performer.state.poses)
+    )
+    origin, easing = performance.hips[0] * LEVEL, (len(lead) / RATE + 0.33) * pace
+    performance = performance.moved(chosen.yaw, origin, performer.hips * LEVEL - origin + UP * level)
+    stops = float(np.clip(performer.speed / FRICTION, 1e-6, 0.25 * seconds))
+    sliding = np.minimum(performance.times, stops)
+    performance = performance.moved(
+        0.0, origin, performer.velocity * LEVEL * (sliding - sliding**2 / (2 * stops))[:, None]
+    )
+    performance.planted[: performance.row(max(0.8 * easing, stops))] = False
+    walls = _walls(performer, level)
+    performance = _clear_of(walls, lying_on_slope(performance, terrain))
+    performance, placement = _meeting(performance, animation, terrain)
+    ending = animation.sampled(animation.duration - np.array([1, 0]) / RATE, RATE)
+    performance = performance.eased_into(
+        moved(placement, ending.hips), placement[:3, :3] @ ending.turns, 0.5 * pace
+    )
+    if (leg := standing_leg(animation)) is not None:
+        performance.planted[performance.row(performance.duration - 0.4 * pace) :, leg ^ 1] = False
+    performance = layers.with_touches(performance.eased_from(start.hips, start.turns, easing), None)
+    found = grounded(performance, terrain, rejoins=True)
+    placement[2, 3] += found.performance.hips[-1, 2] - performance.hips[-1, 2]
+    # The same samples at any length, with one more at each end for the speed there.
+    coarse = found.performance.sampled(np.linspace(-1, SPANS + 1, SPANS + 3) / SPANS * performance.duration)
+    before = figure.read(performer.state.after(-seconds / SPANS))
+    coarse.hips[[0, -1]] = before[0], 2 * coarse.hips[-2] - coarse.hips[-3]
+    coarse.turns[[0, -1]] = before[1], between(coarse.turns[-3], coarse.turns[-2], 2.0)
+    around = coarse.hips.min(0) - 2 * figure.leg - (0, 0, np.inf), coarse.hips.max(0) + 2 * figure.leg
+    coarse = relaxed(replace(coarse), terrain.within(*around), walls)
+    return coarse.sampled(coarse.times[1:-1]), placement
+
+
+def _walls(performer: Performer, level: float) -> Array:
+    """Rows of a normal and a distance from the origin.
+
+    A body that lies past a post is not held back by it.
+    """
+    leg, found = performer.figure.leg, []
+    hips = performer.hips * LEVEL + UP * (level + 0.7 * leg)
+    for way in turned_about_z(np.arange(8) * math.tau / 8)[..., 0]:
+        distance, normal = room(performer.terrain, hips, way, 1.5 * leg, leg)
+        wall = np.append(normal, normal @ (hips + way * distance))
+        if distance < 1.5 * leg and (performer.now.joints[0] @ normal).min() > wall[3]:
+            found.append(wall)
+    return np.array(found).reshape(-1, 4)
+
+
+def _clear_of(walls: Array, performance: Performance) -> Performance:
+    for wall in walls:
+        depths = wall[3] - (performance.figure.hulls(performance.joints, performance.turns) @ wall[:3]).min(
+            (1, 2)
+        )
+        shifts = wall[:3] * covering(np.maximum.accumulate(np.maximum(depths, 0)), 0.15 * RATE)[:, None]
+        performance = performance.moved(0.0, 0 * UP, shifts)
+    return performance
+
+
+def _meeting(performance: Performance, animation: Performance, terrain: Terrain) -> tuple[Performance, Array]:
+    """The animation is put on the foot that he rises on, and both go to the nearest even ground."""
+    leg = min(LEGS, key=lambda each: np.flatnonzero(~performance.planted[:, each]).max(initial=0))
+    turn = turned_about_z(yaw_of(performance.turns[-1, 0]) - yaw_of(animation.turns[-1, 0]))
+    sole = min(
+        animation.grip(each)[len(animation.hips) // 2 :, 2].min() for each in LEGS
+    )  # A runner may be in the air.
+    offset = (performance.grip(leg)[-1] - turn @ animation.grip(leg)[-1]) * LEVEL + UP * (
+        performance.level - sole
+    )
+    shifts = _SHIFTS * performance.figure.leg
+    placed = animation.moved(yaw_of(turn), 0 * UP, offset)
+    if footing(placed, -1, terrain, 0 * shifts[:1])[1][0] < 1e-3:
+        return performance, compose(turn, offset)
+    shift = shifts[(np.minimum(footing(placed, -1, terrain, shifts)[1], 1) + 0.1 * length(shifts)).argmin()]
+    shares = smoothstep(2 * performance.times / performance.duration) * free_ends(performance, rejoins=False)
+    return performance.moved(0.0, offset, shift * shares[:, None]), compose(turn, offset + shift)
+
+
+@dataclass(frozen=True)
+class _CreaturePose:
+    """Of a body that is no humanoid, in degrees from standing."""
+
+    pitch: float  # of the pelvis, forwards
+    bends: Mapping[JointKind, float]
+
+
+_K = JointKind
+CROUCH = _CreaturePose(35, {_K.HIP: 118, _K.KNEE: 115, _K.ANKLE: 25, _K.SPINE: 10, _K.NECK: -30})
+ON_BELLY = _CreaturePose(0, {_K.HIP: 70, _K.KNEE: 120, _K.ELBOW: 100, _K.WRIST: 60, _K.SHOULDER: 30})
+HALF_UP = _CreaturePose(-12, {_K.HIP: 45, _K.KNEE: 70, _K.ELBOW: 20})
+
+
+def creature_rise(articulation: Articulation, lying: Array, standing: Array, count: int) -> Array:
+    """So many poses of any other body: it rolls on to its belly and rises."""
+    left, own = unit(leftward(articulation, standing) * LEVEL), articulation.angles(standing)
+    trunk = [joint.child for joint in articulation.joints if joint.kind in (_K.SPINE, _K.NECK)]
+    is_upright = bool(trunk) and unit((standing[trunk[0]] - standing[0])[:3, 3])[2] > 0.7
+    postures = (replace(CROUCH, pitch=70), CROUCH) if is_upright else (ON_BELLY, HALF_UP)
+    times, shares = np.array([0.0, 0.3, 0.6, 1.0]), np.linspace(0, 1, count)
+    bends = np.radians(
+        [[each.bends.get(joint.kind or _K.OTHER, 0) for joint in articulation.joints] for each in postures]
+    )
+    keys = np.array([articulation.angles(lying), *(own + bends[..., None] * (0, 0, 1)), own])
+    angles = through(times, keys.reshape(4, -1), shares).reshape(count, -1, 3)
+    pitches = through(times, np.radians([0.0, *(each.pitch for each in postures), 0.0])[:, None], shares)
+    turns = between(
+        lying[0, :3, :3],
+        from_rotation_vectors(left * pitches) @ standing[0, :3, :3],
+        smoothstep(shares / 0.3),
+    )
+    places = lying[0, :3, 3] + smoothstep(shares)[:, None] * (standing - lying)[0, :3, 3]
+    return articulation.posed(compose(turns, places), angles)
+
+
+def lifts(articulation: Articulation, poses: Array, terrain: Terrain, otherwise: float) -> Array:
+    """How far each pose must be raised to touch the ground, or the height `otherwise` where there is none."""
+    points = poses[:, :, None, :3, 3] + turned(poses[:, :, None, :3, :3], articulation.points)
+    reach = float(articulation.radii.max())
+    heights = terrain.under(points * LEVEL + UP * (otherwise + 2 * reach)).heights
+    return np.asarray(
+        (np.where(heights < otherwise - 4 * reach, otherwise, heights) - points[..., 2]).max((1, 2))
+    )

@@ -1,0 +1,283 @@
+"""Puts a performance on the real ground: planted parts stay put, and nothing sinks in or floats."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..body.figure import ARMS, LEGS
+from ..body.ik import STRAIGHTEST
+from ..dynamics.layout import FORWARD, LEFT
+from ..dynamics.terrain import WALKABLE, Terrain
+from ..math.curves import covering, smoothed
+from ..math.transforms import from_rotation_vectors, smoothstep, turned
+from ..math.vectors import LEVEL, UP, Array, length, sphere_directions, unit
+from .record import Performance, spans
+
+# Lengths are shares of a leg's.
+HIGHEST_STEP = 0.45
+UNEVEN = 0.13  # Ground that differs by more from that under the feet is left to physics.
+AIRBORNE = 0.05
+MOST_DROP = 0.25  # by which the hips are lowered so that a foot can be reached
+CLEARANCE = 0.004  # m: the collision margin
+SHIFTS = np.array([0.0, 0.3, -0.3, 0.6, -0.6])  # of a foot's length, in the search for a tread
+LANDING = 0.18  # s in which a foot that begins in the air comes down
+
+
+@dataclass(frozen=True, eq=False)
+class Grounded:
+    performance: Performance
+    levels: Array  # the height of the ground that it stands on, for each sample
+    cut: float  # s: when the set stops fitting it, as at a ledge. Infinity if it never does
+
+
+@dataclass(frozen=True, eq=False)
+class Plant:
+    start: int
+    stop: int
+    place: Array
+    tilt: Array  # a rotation vector, from level
+
+
+def offsets_between(count: int, known: list[tuple[int, int, Array]], release: float = np.inf) -> Array:
+    """Values that are given on some spans, from a start to a stop, and that ease from each to the next.
+
+    They begin at zero, and return to it over `release` samples after the last span.
+    """
+    result, last, value = np.zeros((count, 3)), 0, np.zeros(3)
+    for start, stop, values in known:
+        result[start:stop] = values
+        shares = smoothstep((np.arange(last, start) - last) / max(start - last, 1))[:, None]
+        result[last + 1 : start] = (value + shares * (result[start] - value))[1:]
+        last, value = stop - 1, result[stop - 1]
+    result[last:] = value * (1 - smoothstep(np.arange(count - last) / release))[:, None]
+    return result
+
+
+def with_feet_at(performance: Performance, grips: dict[int, Array], ends: Array) -> Performance:
+    """A leg that falls short lifts its heel, and then the hips come down. `ends` fades both out."""
+    figure, rate = performance.figure, performance.rate * performance.figure.pace
+
+    def ankles(of: Performance) -> dict[int, Array]:
+        return {leg: figure.tip(leg, of.joints, of.turns) + grips[leg] - of.grip(leg) for leg in grips}
+
+    for leg, ankle in ankles(performance).items():
+        chain = figure.limbs[leg]
+        turns, span = performance.turns[:, chain.end], performance.joints[:, chain.upper] - ankle
+        behind = smoothstep((span * turned(turns, FORWARD)).sum(1) / (0.25 * figure.leg))
+        short = np.maximum(length(span) - 0.96 * figure.reach(leg), 0) * behind * (turns[:, 2, 2] > 0.6)
+        if short.any() and chain.grip.any():
+            angles = covering(np.minimum(short / length(chain.grip), 0.7), 0.06 * rate) * ends
+            performance = performance.with_turn(chain.end, turned(turns, LEFT) * angles[:, None])
+    targets, drops = ankles(performance), np.zeros(len(ends))
+    for leg, ankle in targets.items():
+        hip = performance.joints[:, figure.limbs[leg].upper]
+        own = length(figure.tip(leg, performance.joints, performance.turns) - hip)
+        reach, span = np.maximum(own, STRAIGHTEST * figure.reach(leg)), hip - ankle
+        drop = span[:, 2] - np.sqrt(np.maximum(reach**2 - length(span * LEVEL) ** 2, 0))
+        drops = np.maximum(drops, drop * np.minimum(3 * smoothed(1.0 * performance.planted[:, leg], 3), 1))
+    drops = covering(np.minimum(drops, MOST_DROP * figure.leg), 0.1 * rate) * ends
+    return replace(performance, hips=performance.hips - UP * drops[:, None]).with_tips(targets)
+
+
+def free_ends(performance: Performance, *, rejoins: bool) -> Array:
+    """0 on the samples that must stay exactly as they are, and 1 away from them."""
+    times = np.minimum(performance.times, performance.duration - performance.times if rejoins else np.inf)
+    return smoothstep(times / (0.15 * performance.figure.pace))
+
+
+def grounded(performance: Performance, terrain: Terrain, *, rejoins: bool = False) -> Grounded:
+    """The first sample is not changed.
+
+    If it `rejoins` an animation, its last sample is only raised to the ground's level there.
+    """
+    figure, count, level = performance.figure, len(performance.hips), performance.level
+    ends, pace = free_ends(performance, rejoins=rejoins), performance.rate * figure.pace
+    around = performance.hips.min(0) - 2 * figure.leg, performance.hips.max(0) + 2 * figure.leg
+    terrain = terrain.within(around[0] - (0, 0, np.inf), around[1])
+    performance = _with_feet_landing(performance, terrain)
+    plants, levels, cut = _find_plants(performance, terrain, level, rejoins=rejoins)
+    performance = replace(performance, hips=performance.hips + UP * (levels - level)[:, None])
+    ceilings = levels + HIGHEST_STEP * figure.leg
+    grips = {}
+    for limb, found in plants.items():
+        tilts = offsets_between(count, [(each.start, each.stop, each.tilt) for each in found], 0.3 * pace)
+        if tilts.any():
+            performance = performance.with_turn(figure.limbs[limb].end, tilts * ends[:, None])
+        own = performance.grip(limb)
+        known = [(each.start, each.stop, each.place - own[each.start : each.stop]) for each in found]
+        offsets = offsets_between(count, known, 0.4 * pace)
+        offsets[:, 2] *= ends if limb in LEGS else 1
+        grips[limb] = own + offsets
+        # A foot or hand on its way clears the ground, and a stair's edge too.
+        gaps = _gaps(performance, terrain, ceilings, [figure.limbs[limb].end], offsets)[0][:, 0]
+        lifts = np.maximum(CLEARANCE - gaps, 0) * (gaps > -HIGHEST_STEP * figure.leg)
+        grips[limb][:, 2] += (
+            np.maximum(covering(lifts, 0.06 * pace) * ~performance.planted[:, limb], lifts) * ends
+        )
+    performance = with_feet_at(performance, {leg: grips[leg] for leg in LEGS}, ends)
+    performance, misfit = _resting(performance, terrain, levels, grips, ends)
+    return Grounded(performance, levels, min(cut, misfit))
+
+
+def lying_on_slope(performance: Performance, terrain: Terrain) -> Performance:
+    """Tilted to the slope or the stairs under it, for as long as it is low."""
+    figure, start = performance.figure, performance.joints[0]
+    spots = (start[list(figure.trunk), None] + 0.4 * figure.leg * sphere_directions(16)).reshape(
+        -1, 3
+    ) * LEVEL
+    heights = terrain.under(spots + UP * (start[:, 2].max() + 0.3 * figure.leg)).heights
+    is_near = np.abs(heights - performance.level) < figure.leg
+    if is_near.sum() < 3 or np.ptp(heights[is_near]) < 0.01:
+        return performance
+    spots, heights = spots[is_near], heights[is_near]
+    gradient = np.linalg.lstsq((spots - spots.mean(0))[:, :2], heights - heights.mean(), rcond=None)[0]
+    slope = np.append(gradient, 0.0) / max(float(length(gradient)), 1.0)
+    height = (performance.shoulders[:, 2] - performance.level) / figure.hips_height
+    shares = smoothstep((1.3 - height) / 0.7) * free_ends(performance, rejoins=False)
+    tilt = unit(np.cross(slope, UP)) * np.arctan(length(slope))
+    hips = performance.hips + UP * ((performance.hips - performance.hips[0]) @ slope * shares)[:, None]
+    return replace(performance, hips=hips).with_turn(0, tilt * shares[:, None])
+
+
+def _with_feet_landing(performance: Performance, terrain: Terrain) -> Performance:
+    """A hand or foot that begins in the air cannot be planted at once."""
+    planted, figure = performance.planted.copy(), performance.figure
+    for limb in figure.limbs:
+        grip = performance.grip(limb)[0]
+        if grip[2] - terrain.under(grip + UP * 0.2 * figure.leg).heights > AIRBORNE * figure.leg:
+            planted[: performance.row(LANDING * figure.pace), limb] = False
+    return replace(performance, planted=planted)
+
+
+def _find_plants(
+    performance: Performance, terrain: Terrain, level: float, *, rejoins: bool
+) -> tuple[dict[int, list[Plant]], Array, float]:
+    """Each limb's plants, the level of the ground on each sample, and when a plant finds no ground."""
+    figure, count, cut, now = performance.figure, len(performance.hips), np.inf, level
+    plants: dict[int, list[Plant]] = {limb: [] for limb in figure.limbs}
+    rises: dict[int, list[tuple[int, int, Array]]] = {leg: [] for leg in LEGS}
+    grips = {limb: performance.grip(limb) for limb in plants}
+    touchdowns = sorted((*span, limb) for limb in plants for span in spans(performance.planted[:, limb]))
+    for start, stop, limb in touchdowns:
+        is_last = rejoins and stop == count and start > 0
+        row = count - 1 if is_last else start
+        found = _foothold(performance, terrain, limb, row, now, may_shift=0 < row < count - 1)
+        if found is None:
+            cut = min(cut, start / performance.rate)
+        place, height, tilt = found or (grips[limb][row] * LEVEL + UP * now, now, np.zeros(3))
+        if is_last:
+            place, tilt = grips[limb][row] + UP * (height - level), np.zeros(3)
+        plants[limb].append(Plant(start, stop, place, tilt))
+        if limb in LEGS:
+            now = height
+            rises[limb].append((start, stop, UP * (height - level)))
+    levels = np.mean([offsets_between(count, each)[:, 2] for each in rises.values()], axis=0)
+    levels = smoothed(levels, 0.12 * performance.rate * figure.pace)
+    return plants, level + levels - levels[0] * (1 - free_ends(performance, rejoins=False)), cut
+
+
+def _foothold(
+    performance: Performance, terrain: Terrain, limb: int, row: int, level: float, *, may_shift: bool
+) -> tuple[Array, float, Array] | None:
+    """The place, the ground's height and the tilt. None over a ledge, and on steep or moving ground."""
+    figure, chain = performance.figure, performance.figure.limbs[limb]
+    grip, turn = performance.grip(limb)[row], performance.turns[row, chain.end]
+    hull = performance.joints[row, chain.end] + figure.points[chain.end] @ turn.T - grip
+    along = unit(turn @ FORWARD * LEVEL) * float(np.ptp(figure.points[chain.end], axis=0).max())
+    spots = grip * LEVEL + (SHIFTS if may_shift else SHIFTS[:1])[:, None] * along
+    reach = HIGHEST_STEP * figure.leg
+    ground = terrain.under(spots[:, None] + np.concatenate([[0 * UP], hull * LEVEL]) + UP * (level + reach))
+    middle, normals = ground.heights[:, 0], ground.normals[:, 0]
+    if ground.heights[0].max() < level - reach or ground.moving[0].any() or normals[0, 2] < WALKABLE:
+        return None
+    # How far the ground under each point is above the plane under the grip. Toes may hang over an edge.
+    steps = ground.heights[:, 1:] - middle[:, None] + normals[:, :2] @ hull[:, :2].T / normals[:, 2:]
+    best = int((np.maximum(steps.max(1), 0) * 3 + np.clip(-steps, 0, 0.02).mean(1)).round(3).argmin())
+    height = float(middle[best] + max(steps[best].max(), 0))
+    axis = np.cross(UP, normals[best])
+    tilt = unit(axis) * np.arcsin(min(float(length(axis)), 1.0))
+    lowest = float((hull @ from_rotation_vectors(tilt).T)[:, 2].min())
+    return spots[best] + UP * (height + lowest + CLEARANCE), height, tilt
+
+
+def _gaps(
+    performance: Performance,
+    terrain: Terrain,
+    ceilings: Array,
+    bodies: list[int],
+    shifts: Array | None = None,
+) -> tuple[Array, Array]:
+    """(samples, bodies): how far each is above the ground, and the height of its lowest point."""
+    turns = performance.turns[:, bodies].swapaxes(-1, -2)
+    points = performance.joints[:, bodies, None] + performance.figure.points[bodies] @ turns
+    points = points if shifts is None else points + shifts[:, None, None]
+    lowest = points[..., 2].min(-1)
+    if len(terrain.triangles) and np.ptp(terrain.triangles[..., 2]) < 1e-6:
+        return lowest - terrain.triangles[0, 0, 2], lowest
+    heights = terrain.under(points * LEVEL + UP * ceilings[:, None, None, None]).heights
+    return (points[..., 2] - heights).min(-1), lowest
+
+
+def _resting(
+    performance: Performance, terrain: Terrain, levels: Array, grips: dict[int, Array], ends: Array
+) -> tuple[Performance, float]:
+    """Raises the hips until the body is clear of the ground, and lowers them while it rests on it."""
+    figure, pace = performance.figure, performance.rate * performance.figure.pace
+    ceilings, limbs = levels + HIGHEST_STEP * figure.leg, figure.limbs
+    loose = {body for limb, chain in limbs.items() for body in figure.families[chain.upper] if limb in ARMS}
+    loose |= {body for leg in LEGS for body in figure.families[limbs[leg].end]}
+    heavy = [*figure.trunk, *figure.neck, *(b for leg in LEGS for b in (limbs[leg].upper, limbs[leg].lower))]
+    heavy = [body for body in heavy if body not in loose]
+    ankles = {leg: figure.tip(leg, performance.joints, performance.turns) for leg in LEGS}
+    is_held = {leg: smoothed(1.0 * performance.planted[:, leg], 0.1 * pace)[:, None] for leg in LEGS}
+    gaps, lowest = _gaps(performance, terrain, ceilings, heavy)
+    heights, low = lowest - levels[:, None], 0.12 * figure.leg
+    is_upper = np.array([body not in (limbs[leg].lower for leg in LEGS) for body in heavy])
+    misfits = (np.minimum(gaps, heights) < low) & (np.abs(gaps - heights) > UNEVEN * figure.leg) & is_upper
+    misfit = float(performance.times[misfits.any(1).argmax()]) if misfits.any() else np.inf
+    start, rise = performance, np.zeros(len(ends))
+    for _ in range(3):
+        needed = CLEARANCE - gaps.min(1)
+        needed = np.where(needed > 0, needed, np.maximum(needed, -MOST_DROP * figure.leg) * start.resting)
+        if np.abs(needed * ends).max() < 1e-3:
+            break
+        rise = rise + np.maximum(smoothed(needed, 0.04 * pace), needed) * ends
+        # A foot that is not planted comes up with the hips, but does not go down with them.
+        lifted = {leg: ankles[leg] + UP * np.maximum(rise, 0)[:, None] * (1 - is_held[leg]) for leg in LEGS}
+        performance = replace(start, hips=start.hips + UP * rise[:, None]).with_tips(lifted)
+        gaps = _gaps(performance, terrain, ceilings, heavy)[0]
+    for arm in (arm for arm in ARMS if arm in limbs):
+        weights = smoothed(1.0 * performance.planted[:, arm], 0.1 * pace)[:, None]
+        weights = np.maximum(weights, performance.planted[:, arm, None])
+        performance = _with_arm_clear(performance, terrain, ceilings, arm, grips[arm], weights, ends)
+    return performance, misfit
+
+
+def _with_arm_clear(
+    performance: Performance,
+    terrain: Terrain,
+    ceilings: Array,
+    arm: int,
+    grip: Array,
+    held: Array,
+    ends: Array,
+) -> Performance:
+    """The hand is at its grip as far as it is held, and an arm that would be in the ground swings up."""
+    figure, chain = performance.figure, performance.figure.limbs[arm]
+    if held.any():
+        wrist = figure.tip(arm, performance.joints, performance.turns)
+        performance = performance.with_tips({arm: wrist + held * (grip - performance.grip(arm))})
+    for body, bodies in ((chain.upper, [chain.upper]), (chain.lower, figure.families[chain.lower])):
+        depths = np.maximum(-_gaps(performance, terrain, ceilings, bodies)[0].min(1), 0) * ends
+        if depths.any():
+            far = performance.joints[:, chain.lower] if body == chain.upper else performance.grip(arm)
+            bone = far - performance.joints[:, body]
+            slope = np.arcsin(np.clip(bone[:, 2] / length(bone), -1, 1))
+            wanted = np.arcsin(
+                np.clip((bone[:, 2] + np.minimum(depths, 0.2 * figure.leg)) / length(bone), -1, 1)
+            )
+            swings = unit(np.cross(bone, UP)) * ((wanted - slope) * (1 - held[:, 0]))[:, None]
+            performance = performance.with_turn(
+                body, smoothed(swings, 0.05 * performance.rate) * ends[:, None]
+            )
+    return performance

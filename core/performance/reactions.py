@@ -1,0 +1,183 @@
+"""What a survivor performs over its animation: a stumble, the way back, and a turn on the spot."""
+
+import math
+import random
+from dataclasses import replace
+
+import numpy as np
+
+from ..body.figure import LEGS
+from ..dynamics.terrain import Terrain
+from ..math.transforms import smoothstep
+from ..math.vectors import LEVEL, UP, Array, length, unit
+from . import layers
+from .grounding import free_ends, grounded, offsets_between, with_feet_at
+from .key_poses import built_in
+from .performer import Performer
+from .record import Performance, spans
+from .steps import WALL_GAP, Route, room, stepping_time, steps_needed, with_steps
+
+MOST_STEPS = 5
+QUICKNESS = 0.85  # of the time that a dying character's steps take
+LATEST = 1.4  # times the usual duration, within which a walk puts both feet on the ground
+FASTEST = 2.5  # m/s: a harder hit carries a person no further
+SHORTEST = 0.12  # of a leg's length, as is the next
+UNEVEN = 0.06  # by which the ground may differ under the feet of a pose that it ends in
+DISTANCES = (1.0, 0.9, 1.1, 0.8, 1.2, 0.7, 1.3, 0.6, 0.5)  # shares of the route, tried for a place to stand
+RECOVERY = 0.8  # s between a stumble and the way back
+CATCHING_UP = 0.3  # m/s by which a walker returns to its path
+LONGEST_RETURN = 6.0  # s
+SOBER = 1.35  # times as long as a step of a stagger
+
+
+def longest_stumble(pace: float) -> float:
+    """In seconds."""
+    return LATEST * QUICKNESS * stepping_time(MOST_STEPS, pace)
+
+
+def footing(performance: Performance, row: int, terrain: Terrain, shifts: Array) -> tuple[Array, Array]:
+    """For each shift of a standing pose: the height of the ground under its feet, and how uneven that is.
+
+    Toes and heels may hang over an edge, but must not be inside the next stair.
+    """
+    figure, reach = performance.figure, 0.5 * performance.figure.leg + length(shifts * LEVEL)[:, None]
+    feet = figure.hulls(performance.joints[row], performance.turns[row])[
+        [figure.limbs[leg].end for leg in LEGS]
+    ]
+    middles = feet.mean(1, keepdims=True)
+    points = np.concatenate([middles[:, 0], (middles + 1.2 * (feet - middles)).reshape(-1, 3)]) * LEVEL
+    ground = terrain.under(
+        points + shifts[:, None] + UP * (feet[..., 2].min() + np.minimum(reach, figure.leg))[..., None]
+    )
+    heights = ground.heights + (
+        (points - middles.mean(0)) * ground.normals / ground.normals[..., 2:] * LEVEL
+    ).sum(-1)
+    is_lost = (ground.heights[:, :2] < feet[..., 2].min() + shifts[:, 2:] - reach).any(1) | ground.moving[
+        :, :2
+    ].any(1)
+    return ground.heights[:, :2].mean(1), np.where(is_lost, np.inf, heights.max(1) - heights[:, :2].min(1))
+
+
+def stumble(
+    performer: Performer, animation: Performance, kick: Array, chance: random.Random
+) -> Performance | None:
+    """Steps along the level velocity `kick` that end in the animation's pose. None where it cannot step.
+
+    The animation begins at the hit, and lasts for `longest_stumble`.
+    """
+    figure, terrain, heading = performer.figure, performer.terrain, unit(kick)
+    if not performer.is_upright or not kick.any():
+        return None
+    pace, speed = figure.pace, min(float(length(kick)) / figure.pace, FASTEST)
+    velocity = performer.velocity * LEVEL
+    wanted = heading * figure.leg * (0.15 + 0.6 * speed) * chance.uniform(0.9, 1.1)
+    wanted += (0.15 * velocity + 0.6 * heading * max(float(velocity @ heading), 0.0)) * pace
+    steps = min(steps_needed(figure, float(length(wanted)), 0.0, closes=True), MOST_STEPS)
+    end = _both_feet_down(animation, QUICKNESS * stepping_time(steps, pace, float(length(velocity + kick))))
+    base = _on_level(animation.sampled(animation.times[: end + 1]), terrain, performer)
+    own, way = (base.hips[-1] - base.hips[0]) * LEVEL, unit(wanted)
+    gap = (WALL_GAP + 0.3 * max(float(performer.direction("front") @ way), 0)) * figure.leg
+    free = room(terrain, performer.hips, way, 1.3 * float(length(wanted)) + gap, figure.leg)[0] - gap
+    distances = np.minimum(np.array(DISTANCES) * length(wanted), free)
+    unevenness = footing(base, end, terrain, distances[:, None] * way - own)[1] / figure.leg
+    start, base = performer.pose(base.rate), _balancing(base, min(0.45 + 0.4 * speed, 1.0), chance)
+    steady = start.hips[:1] + np.array(
+        [0 * UP, (base.hips[1] - base.hips[0]) * LEVEL + np.diff(start.hips, axis=0)[0] * UP]
+    )
+    eased = base.eased_from(steady, start.turns, 0.3 * pace)
+    for index in np.argsort((unevenness / 0.01).round(), kind="stable"):
+        if distances[index] > SHORTEST * figure.leg and unevenness[index] < UNEVEN:
+            push = kick * min(float(distances[index] / length(wanted)), 1.0)
+            added = velocity + push - (base.hips[1] - base.hips[0]) * LEVEL * base.rate
+            count = min(steps, steps_needed(figure, float(distances[index]), 0.0, closes=True) + 1)
+            route = Route(way * distances[index] - own, 0.0, count, base.duration, added, lurch=0.6)
+            stepped = layers.with_overlap(with_steps(eased, route, chance), chance, rejoins=True)
+            if math.isinf((found := grounded(stepped, terrain, rejoins=True)).cut):
+                return found.performance
+    return None
+
+
+def _both_feet_down(animation: Performance, seconds: float) -> int:
+    """A sample after about that long on which the animation has both feet down, as nearly as it does."""
+    usual, last = seconds * animation.rate, len(animation.hips) - 1
+    rows = np.arange(min(math.ceil(0.9 * usual), last), min(math.ceil(LATEST * usual), last) + 1)
+    highest = np.maximum(*(animation.grip(leg)[rows, 2] for leg in LEGS))
+    return int(rows[(highest / animation.figure.leg + 0.03 * np.abs(rows / usual - 1)).argmin()])
+
+
+def _on_level(animation: Performance, terrain: Terrain, performer: Performer | None = None) -> Performance:
+    """Without the stairs that the animation climbs, and beginning where the performer is, if there is one."""
+    (first, last), unevenness = np.array(
+        [footing(animation, row, terrain, np.zeros((1, 3))) for row in (0, -1)]
+    )[..., 0].T
+    if np.isinf(unevenness).any():  # It was keyed in the air, so its own feet tell its level.
+        first = last = min(animation.grip(leg)[:, 2].min() for leg in LEGS)
+    hips = animation.hips - UP * (last - first) * (animation.times / animation.duration)[:, None]
+    level = replace(
+        animation, hips=hips, level=float(first), planted=np.tile([False, False, True, True], (len(hips), 1))
+    )
+    if performer is None:
+        return level
+    return level.moved(0.0, 0 * UP, (performer.hips - hips[0]) * LEVEL + UP * (performer.level - first))
+
+
+def _balancing(base: Performance, effort: float, chance: random.Random) -> Performance:
+    """With the trunk hunched and the arms out."""
+    keyed = built_in("stumble").mirrored() if chance.random() < 0.5 else built_in("stumble")
+    late, figure = base.times / base.duration, base.figure
+    turns = keyed.sampled(late * keyed.duration).on(figure, base.turns[0]).turns
+    legs = {body for leg in LEGS for body in figure.families[figure.limbs[leg].upper]}
+    share = effort * smoothstep(base.times / (0.15 * figure.pace)) * smoothstep((1 - late) / 0.5)
+    return layers.with_pose(base, turns, set(range(len(figure.parents))) - legs, share)
+
+
+def is_walking(animation: Performance) -> bool:
+    return any(np.ptp(animation.grip(leg), axis=0).max() > 0.25 * animation.figure.leg for leg in LEGS)
+
+
+def returning_time(animation: Performance, shift: Array) -> float:
+    """The seconds of `way_back`. A second of the animation is enough to tell."""
+    figure, distance = animation.figure, float(length(shift))
+    if is_walking(animation):
+        return min(distance / CATCHING_UP / figure.pace + 0.5, LONGEST_RETURN) * figure.pace
+    return SOBER * stepping_time(steps_needed(figure, distance, 0.0, closes=True), figure.pace)
+
+
+def way_back(animation: Performance, shift: Array, terrain: Terrain, chance: random.Random) -> Performance:
+    """From the animation moved by `shift` to the animation.
+
+    A walker veers, and one who stands takes steps.
+    """
+    if not is_walking(animation):
+        base = _on_level(animation, terrain).moved(0.0, 0 * UP, shift)
+        return _sober_steps(base, -shift * LEVEL, 0.0, terrain, chance)
+    count, shifts = (
+        len(animation.hips),
+        shift * (1 - smoothstep(animation.times / animation.duration))[:, None],
+    )
+    grips, planted = {}, animation.planted.copy()
+    for leg in LEGS:
+        own = animation.grip(leg)
+        planted[:, leg] = length(np.gradient(own, axis=0)) * animation.rate < 0.35 * animation.figure.pace
+        known = [(0, 1, 0 * shift), (count - 1, count, -shift)]
+        known[1:1] = (
+            (start, stop, shifts[0 if not start else -1 if stop == count else (start + stop) // 2] - shift)
+            for start, stop in spans(planted[:, leg])
+        )
+        grips[leg] = own + shift + (offsets_between(count, known) if len(known) > 3 else shifts - shift)
+    veering = replace(animation, hips=animation.hips + shifts, planted=planted)
+    return with_feet_at(veering, grips, free_ends(veering, rejoins=True))
+
+
+def turn_on_the_spot(
+    animation: Performance, turn: float, terrain: Terrain, chance: random.Random
+) -> Performance:
+    return _sober_steps(_on_level(animation, terrain), 0 * UP, turn, terrain, chance)
+
+
+def _sober_steps(
+    base: Performance, travel: Array, turn: float, terrain: Terrain, chance: random.Random
+) -> Performance:
+    steps = steps_needed(base.figure, float(length(travel)), turn, closes=True)
+    route = Route(travel, turn, steps, base.duration, 0 * UP, lurch=0.0)
+    return grounded(with_steps(base, route, chance), terrain, rejoins=True).performance

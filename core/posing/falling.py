@@ -1,0 +1,180 @@
+"""Gives a ragdoll what it acts: a performance, aimed at its mark, and what varies from take to take."""
+
+import math
+import random
+from dataclasses import replace
+
+import numpy as np
+
+from ..dynamics.acting import Acting, Release
+from ..dynamics.actor import Actor
+from ..dynamics.articulation import Articulation, MotionState
+from ..dynamics.impulse import Push
+from ..dynamics.layout import read_layout
+from ..dynamics.scheduler import Scheduler
+from ..dynamics.terrain import Terrain
+from ..math.transforms import moved, rotation, smoothstep
+from ..math.vectors import LEVEL, UP, Array, length, unit
+from ..model.behavior import Behavior
+from ..model.ragdoll import Ragdoll
+from ..performance.choice import Direction
+from ..performance.deaths import Death, clutch_alone
+from ..performance.flinch import plan_flinch, with_upper_flinch
+from ..performance.marks import MarkGauge, Miss
+from ..performance.performer import Performer
+
+SHAPING = ("preset", "tone", "fade", "tipping", "straighten", "balance")
+TRIES = 4  # falls that are simulated to reach a mark, at the most
+GOOD_ENOUGH = 0.62  # of the error at which a mark counts as reached
+JERK = 1.0  # m/s: a hit that adds less than this only jerks a body that is dying on its feet
+KEPT_UP = 0.2  # s by which such a hit puts off its fall
+
+# What makes one take differ from another, besides its seed.
+HIT_TURN = math.radians(20)  # the most, to either side
+HIT_CHANGE = 0.15  # of its strength
+LEAN = 0.3, 0.7  # m/s at the top of a body of human size
+TWIST = 1.5  # rad/s, the most
+HUMAN_REACH = 1.0  # m from the centre of mass to the farthest point
+LIVELY = 1.0  # m/s: a body that is slower than this in mid-fall is nudged less
+
+
+def fall_settings(ragdoll: Ragdoll, behavior: Behavior) -> tuple[Ragdoll, Behavior]:
+    """With what the player does not read at its default, so that editing that solves nothing again."""
+    reflexes = Behavior(brace=behavior.brace, writhe=behavior.writhe, dying_time=behavior.dying_time)
+    return Ragdoll(**{name: getattr(ragdoll, name) for name in SHAPING}), reflexes
+
+
+def with_wound(articulation: Articulation, poses: Array, hit: Push) -> Push:
+    """The hit, with a position. Where it has none, that is where it enters the struck body."""
+    if hit.position is not None:
+        return hit
+    centre, back = poses[hit.body, :3, 3], -unit(hit.impulse)
+    depth = ((moved(poses[hit.body], articulation.bodies[hit.body].points) - centre) @ back).max()
+    return replace(hit, position=np.asarray(centre + back * depth))
+
+
+def perform(scheduler: Scheduler, actor: Actor, frame: int, direction: Direction, terrain: Terrain) -> bool:
+    """Direct a ragdoll that has just been added or pushed on this frame. Return whether it acts."""
+    release, articulation = actor.release, actor.articulation
+    assert release
+    layout = read_layout(articulation, release.rest_angles) if articulation.joints else None
+    state, mark = scheduler.starting_state(actor, frame), direction.mark
+    if layout and layout.is_humanoid and release.ragdoll.tone and scheduler.gravity(frame)[2] < 0:
+        performer, age = Performer(articulation, layout, state, terrain), scheduler.age(actor, frame)
+        if death := Death.of(performer, direction) if direction.balance else None:
+            _aim(scheduler, actor, frame, death, age)
+            return True
+        if direction.behavior.clutch.enabled and not direction.is_under_way:
+            _assign(actor, articulation, clutch_alone(performer, direction), age)
+    if mark.position is not None and actor.release:
+        actor.release = replace(actor.release, leans=unit((mark.position - state.poses[0, :3, 3]) * LEVEL))
+    return False
+
+
+def _assign(actor: Actor, articulation: Articulation, acting: Acting, age: float) -> None:
+    assert actor.release
+    actor.release = replace(
+        actor.release, acting=acting.retimed(lambda times: times + age), drops_at_once=False
+    )
+    actor.articulation = articulation.widen_limits(acting.poses)
+
+
+def _aim(scheduler: Scheduler, actor: Actor, frame: int, death: Death, age: float) -> None:
+    """Only the landing is left to physics, so a mark is mostly met at once.
+
+    Else the aim moves by the miss.
+    """
+    articulation, mark, aim = actor.articulation, death.direction.mark, Miss()
+    gauge, tried = MarkGauge(articulation, death.performer.layout, mark), list[tuple[float, Acting]]()
+    for _ in range(TRIES):
+        _assign(actor, articulation, acting := death.compiled(aim), age)
+        if mark.is_open:
+            return
+        frames = math.ceil((acting.ages[-1] + 3) / scheduler.seconds(frame))
+        job = scheduler.job_alone(actor, frames, mark.position)
+        track = scheduler.solver.simulate([job])[0].tracks[0]
+        miss = gauge.miss(track, job.environment.times(len(track)))
+        tried.append((gauge.error(miss), acting))
+        if tried[-1][0] < GOOD_ENOUGH or (len(tried) > 1 and abs(tried[-1][0] - tried[-2][0]) < 0.02):
+            break
+        aim = Miss(aim.offset + 0.9 * miss.offset, aim.turn + 0.9 * miss.turn, late=aim.late + miss.late)
+    _assign(actor, articulation, min(tried, key=lambda each: each[0])[1], age)
+
+
+def is_carried(scheduler: Scheduler, actor: Actor, frame: int, margin: float = 0.15) -> bool:
+    """Whether it is on its performance, which holds it up for some seconds yet. Settle its track first."""
+    acting, age = actor.release and actor.release.acting, scheduler.age(actor, frame)
+    if not acting or age > acting.lets_go - margin:
+        return False
+    return bool(
+        length((acting.at(age)[0] - actor.poses(frame))[0, :3, 3]) < 0.1 * actor.articulation.radii[0]
+    )
+
+
+def jerk(scheduler: Scheduler, actor: Actor, frame: int, push: Push, *, may_wait: bool) -> bool:
+    """Make a body that is dying on its feet flinch from a light hit, and stay up longer.
+
+    Return whether it did.
+    """
+    release, articulation = actor.release, actor.articulation
+    if (
+        not (release and release.acting and release.acting.name)
+        or length(push.impulse) > JERK * articulation.masses.sum()
+    ):
+        return False
+    if scheduler.age(actor, frame) > release.acting.lets_go:
+        return False
+    scheduler.settle(frame)
+    if not is_carried(scheduler, actor, frame):
+        return False
+    scheduler.push(actor, frame, None)
+    acting, age, layout = (
+        release.acting,
+        scheduler.age(actor, frame),
+        read_layout(articulation, release.rest_angles),
+    )
+    sinking = (acting.at(age)[0] - acting.at(age + 0.3)[0])[0, 2, 3] / layout.leg_length
+
+    wait = KEPT_UP * (may_wait and sinking < 0.15)
+    acting = acting.retimed(lambda times: times + wait * smoothstep((times - age) / (1.5 * KEPT_UP)))
+    flinch = plan_flinch(articulation, layout, actor.poses(frame), push, 1.5)
+    poses = with_upper_flinch(articulation, layout, acting.poses, flinch, acting.ages - age)
+    actor.release = replace(release, acting=replace(acting, poses=poses))
+    return True
+
+
+def take_seed(seed: str, take: int) -> str:
+    return f"{seed}/take {take}" if take else seed
+
+
+def varied_hit(hit: Push, seed: str) -> Push:
+    """A new seed alone changes little where a hit decides the fall, so a take also turns the hit a little."""
+    chance = random.Random(f"{seed}/hit")
+    turn = rotation(UP, chance.uniform(-HIT_TURN, HIT_TURN))
+    return replace(hit, impulse=turn @ hit.impulse * (1 + chance.uniform(-HIT_CHANGE, HIT_CHANGE)))
+
+
+def with_lean(release: Release, articulation: Articulation) -> Release:
+    """A take of a passive fall starts with a slight lean and twist."""
+    state = release.state
+    linear, spin = _lean_and_twist(articulation, state.poses, release.seed)
+    return replace(release, state=MotionState(state.poses, state.linear + linear, state.angular + spin))
+
+
+def nudges(articulation: Articulation, state: MotionState, seed: str) -> list[Push]:
+    """The pushes that start a take in the middle of a fall. A body that lies still gets none."""
+    share = min(float(np.average(length(state.linear), weights=articulation.masses)) / LIVELY, 1.0)
+    impulses = _lean_and_twist(articulation, state.poses, seed)[0] * articulation.masses[:, None] * share
+    return [Push(body, impulse) for body, impulse in enumerate(impulses) if impulse.any()]
+
+
+def _lean_and_twist(articulation: Articulation, poses: Array, seed: str) -> tuple[Array, Array]:
+    """Each body's velocity, and the spin of all, as the whole turns about the ground beneath it."""
+    chance, centre = random.Random(f"{seed}/lean"), articulation.centre(poses)
+    reach = float((length(poses[:, :3, 3] - centre) + articulation.radii).max())
+    pace = math.sqrt(reach / HUMAN_REACH)  # Large bodies move faster, and turn more slowly.
+    heading = chance.uniform(0, math.tau)
+    axis = np.array([math.cos(heading), math.sin(heading), 0.0])
+    spin = axis * chance.uniform(*LEAN) * pace / (2 * reach) + UP * chance.uniform(-TWIST, TWIST) / pace
+    pivot = np.append(centre[:2], articulation.lowest(poses))
+    return np.cross(spin, poses[:, :3, 3] - pivot), spin
