@@ -11,7 +11,7 @@ from ..addon.playback import session
 from ..addon.rig.check import Fault
 from ..addon.rig.figure import is_humanoid, open_doubts, summary
 from ..addon.rig.ragdoll import has_ragdoll
-from ..addon.takes.finding import fall_at, name_of
+from ..addon.takes.directing import fall_at, name_of
 from ..addon.views import selection
 from ..addon.views.events import stored_events
 from ..addon.views.landing_marks import miss_warnings

@@ -8,7 +8,7 @@ from bpy.types import Context, Object, SpaceView3D, UILayout
 
 from ..addon.blender.clock import current_frame
 from ..addon.playback import session
-from ..addon.takes.finding import end_of, fall_at, name_of
+from ..addon.takes.directing import end_of, fall_at, name_of
 from .overlays import ghosts
 from .overlays.pen import blended
 from .text import paragraph

@@ -58,7 +58,7 @@ def is_edited(block: Any) -> bool:
 
 
 def _added(item: Object) -> dict[str, Any]:
-    # An object from release 0.1.0 has no record, so nothing on it can be told apart as the artist's.
+    # Without a record, nothing on the object can be told apart as the artist's.
     if not item.get(AS_MADE):
         return {}
     made = json.loads(item[AS_MADE])

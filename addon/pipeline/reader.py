@@ -282,8 +282,8 @@ class BlenderReader(SceneReader):
             figure, connected, frozenset(gripping), frozenset(dropping), may_sever(armature)
         )
 
-    def set_pieces(self, start: int, frames: range) -> list[SetPiece]:
-        found = read_set(self._scene, start, frames, self.reads).items()
+    def set_pieces(self, frames: range) -> list[SetPiece]:
+        found = read_set(self._scene, frames, self.reads).items()
         return [
             SetPiece(self.describe(item), *read, tuple(map(self.describe, joined(item))))
             for item, read in found

@@ -29,7 +29,7 @@ from ..animation.proxy import proxies_off
 from ..animation.proxy_constraints import WEIGHT_PATH
 from ..animation.sampling import sample_bones, sample_objects
 from ..blender.clock import first_frame, last_frame
-from ..blender.compat import active_fcurves, played_fcurves
+from ..blender.compat import active_fcurves, fcurves, played_fcurves
 from ..blender.generated import built, is_baked, proxy_of, with_built
 from ..blender.meshes import mesh_points
 from ..blender.units import unit_around, unit_length
@@ -147,7 +147,12 @@ def _shows_other_events(scene: Scene, item: Object) -> bool:
     return shown != scene and events(shown) != events(scene)
 
 
-def _baked_track(scene: Scene, item: Object, frames: range) -> PoseTrack:
+def _baked_track(scene: Scene, item: Object, shot: range) -> PoseTrack:
+    """The range may have been trimmed since the bake was made."""
+    ends = [
+        round(end) for action in played_bakes(item) for each in fcurves(action) for end in each.range()[:]
+    ]
+    frames = range(min([shot.start, *ends]), max([shot.stop, *ends]))
     poses = sample_bones(scene, item, frames) if item.pose else sample_objects(scene, [item], frames)
     return PoseTrack(np.array(frames), poses, _cuts(played_fcurves(item)), open_ended=True)
 

@@ -22,7 +22,6 @@ HULL_SKIN = (
     "deadweight_lining"  # on a body: x, y, z and an index into CARRIES for each skin point of its hull
 )
 SKINNED_MESH = "deadweight_lined_mesh"  # on a body: a hash of the mesh that HULL_SKIN was made for
-MASS_FOLLOWS_SIZE = "mass_follows_size"  # a key in a body's GENERATED, which version 0.1.0 did not write
 JOINT_KIND = "deadweight_kind"
 NEUTRAL = "deadweight_neutral"  # on a joint: the child's rotation from the rest pose to zero angles
 

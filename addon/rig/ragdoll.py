@@ -79,7 +79,7 @@ def _signature(armature: Object, character: Character) -> str:
     tree = [f"{bone.name}<{bone.parent.name if bone.parent else ''} {bone.length:.4g}" for bone in bones]
     rest = matrices(bones, "matrix_local").round(4) + 0.0
     lists = sorted(character.finishing.loose_bones), sorted(character.finishing.firm_bones)
-    corrections = [repr(lists)] if any(lists) else []  # With none, the hash is the one that 0.1.0 stored.
+    corrections = [repr(lists)] if any(lists) else []
     return digest(
         [rest, tree, hitboxes, size, character.ragdoll.mass, list(character.ragdoll.drop), *corrections]
     )
@@ -264,7 +264,6 @@ class _Builder:
             generated.note_fit(but_mesh=keeps_mesh)
         own = (("mass", planned.mass), ("collision_shape", BLENDER_SHAPES[planned.shape]))
         generated.update(item.rigid_body, BODY + own)
-        generated.changes(mounts.MASS_FOLLOWS_SIZE, True)
         generated.store()
         # Appending a character adds its bodies to the artist's rigid body world. There they must follow their
         # bones and collide with nothing.

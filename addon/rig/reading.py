@@ -24,7 +24,6 @@ from ..blender.meshes import mesh_points, mesh_triangles
 from ..blender.rigid_body_settings import body_settings, joint_settings, read_limits
 from . import mounts
 from .mounts import jointed_bone, ragdoll_objects, rest_matrix
-from .size import may_change_size
 
 
 def _from_root(armature: Object, order: dict[str, int]) -> list[Object]:
@@ -110,11 +109,7 @@ def read_binding(armature: Object, character: Character, changes: Sequence[Chang
     )
     keyed = as_on_first_frame(Articulation(rigid_bodies, links), changes)
     rigid_bodies = keyed.bodies
-    # A ragdoll saved by 0.1.0 keeps its mass, and so its falls, unless its size is animated.
-    follows_size = character.ragdoll.mass is None and (
-        mounts.MASS_FOLLOWS_SIZE in json.loads(bodies[0].get(mounts.GENERATED, "{}"))
-        or may_change_size(armature)
-    )
+    follows_size = character.ragdoll.mass is None
     return RagdollBinding(
         bone_names=names,
         bone_parents=tuple(parent_indices(armature)),

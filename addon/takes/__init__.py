@@ -1,8 +1,6 @@
 """Makes the takes of a fall, and stores which one is kept and which frames are locked."""
 
-from .choosing import keep_take
-from .finding import find_fall
-from .locking import fill_empty_locks, lock_fall, unlock_fall
+from .directing import fill_empty_locks, find_fall, keep_take, lock_fall, unlock_fall
 from .trying import TakePreview, make_takes, trying_takes
 
 __all__ = [

@@ -24,8 +24,7 @@ from ..playback import Plan
 from ..playback.fall_cache import UsedFalls, cached_solver, file_falls, used_falls
 from ..playback.session import working
 from ..workers.pool import workers
-from .choosing import take_events
-from .finding import end_of
+from .directing import end_of, take_events
 
 USUAL_COUNT = 4
 MOST_TAKES = 9

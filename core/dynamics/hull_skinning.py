@@ -13,7 +13,7 @@ from ..model import Shape
 
 PER_BONE = 20  # directions in which each bone's farthest skin is kept
 MOST_POINTS = 100
-TOLERANCE = 0.002  # m. A get-up saved by release 0.1.0 is planned again from these hulls, so it must stay
+TOLERANCE = 0.002  # m
 INSIDE = 0.02  # of the hull's size
 
 

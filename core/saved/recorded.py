@@ -114,6 +114,7 @@ class RecordedMotion:
     episodes: Sequence[Episode]
     cuts: Sequence[int]
     start: int  # the shot's first frame
+    end: int  # the first frame after it
     skeleton: RecordedSkeleton | None = None
     is_divided: bool = False  # It is not until its inputs are known, and a character's is not while baked.
 
@@ -128,7 +129,7 @@ class RecordedMotion:
         episodes = [Episode(first, end, poses, corners, np.eye(4)) for first, end, poses in runs]
         if track.open_ended:
             episodes[-1] = replace(episodes[-1], placement=None)
-        return cls(episodes, track.cuts, frames.start, skeleton)
+        return cls(episodes, track.cuts, frames.start, frames.stop, skeleton)
 
     def as_text(self) -> str:
         episodes = [replace(each, poses=each.poses.astype(np.float32)) for each in self.episodes]

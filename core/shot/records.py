@@ -127,8 +127,8 @@ class SetPiece:
     """A rigid body, a constraint or a force field, as far as it decides whether recorded motion is edited."""
 
     item: ShotObject
-    summed: Array
-    boxes: Array | None  # (frames, 1, 2, 3); None where it reaches everywhere
+    sums: Array  # (frames or 1, 2)
+    boxes: Array | None  # (frames or 1, 1, 2, 3); None where it reaches everywhere
     ends: tuple[ShotObject, ...]  # of a constraint, with a character in place of its ragdoll's body
 
 
@@ -183,8 +183,8 @@ class SceneReader(Protocol):
 
     def finishing(self, name: str) -> FinishingFacts: ...
 
-    def set_pieces(self, start: int, frames: range) -> list[SetPiece]:
-        """Whatever physics moves is read on the frame `start` alone."""
+    def set_pieces(self, frames: range) -> list[SetPiece]:
+        """Whatever physics moves is read on the first of the frames alone."""
 
     def ragdoll_edits(self, name: str, frames: range) -> dict[str, Array]:
         """By bone: the artist's edits of its body and its joint, summed."""

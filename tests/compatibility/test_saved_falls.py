@@ -156,6 +156,7 @@ def change(holder, name, by):
 EDITS = {
     "hit": lambda scene, by: change(death(scene), "impulse", by),
     "setting": lambda _, by: change(data.owner_data(bpy.data.objects["A"]).ragdoll, "tone", by / 10),
+    "performance": lambda _, by: change(data.owner_data(bpy.data.objects["A"]).performance, "enabled", by),
     "place": lambda _, by: change(bpy.data.objects["A"].delta_location, "x", by / 20),
     "body": lambda _, by: change(body("head").rigid_body, "mass", by),
     "gravity": lambda scene, by: change(scene.gravity, "z", by),
@@ -315,6 +316,21 @@ def test_a_bake_that_does_not_record_its_edits_is_kept(scene, old_file):
     action = bpy.data.objects["A"].animation_data.action
     assert api.bake(scene)["A"] == action
     api.bake(scene, replace_edited=True)
+    assert off_by(approved) < shots.MM
+
+
+def test_an_old_bake_goes_back_to_live_though_its_range_was_trimmed(scene, old_file, tmp_path):
+    path, approved = old_file("acted")
+    deadweight.unregister()
+    try:
+        scene = opened(path.with_name("baked.blend"))
+        scene.frame_start, scene.frame_end = 10, 20
+        bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "trimmed.blend"))
+    finally:
+        deadweight.register()
+    scene = opened(tmp_path / "trimmed.blend")
+    scene.frame_start, scene.frame_end = 1, old_shots.LAST_FRAME
+    api.unbake(scene)
     assert off_by(approved) < shots.MM
 
 

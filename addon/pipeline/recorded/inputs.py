@@ -6,15 +6,17 @@ within one release, because each release records the motion again.
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from ....core.dynamics.contact import touching
+from ....core.dynamics.contact import envelope, touching
+from ....core.dynamics.job import on_frame
 from ....core.math.vectors import Array
-from ....core.model import ChooseTake, LockFall
+from ....core.model import LockFall
 from ....core.model.declare import Record, Refers, declared
-from ....core.model.marks import Land
+from ....core.model.marks import FallDirection
 from ....core.model.muscles import Aim
 from ....core.rules import Blow, History, Logged, cues, log
 from ....core.rules.directions import FallDirections
@@ -39,6 +41,7 @@ _CUE_FIELDS = (
     "heading",
     "blend",
 )
+_EVERYWHERE = np.array([[[-np.inf] * 3, [np.inf] * 3]])
 _RISING = ("recovery", "get_up")
 
 
@@ -64,6 +67,7 @@ class InputReader:
     def __init__(self, context: SceneContext, history: History, locks: Sequence[LockFall]) -> None:
         """`locks` are the artist's own."""
         self._context, self._history, self._locks = context, history, locks
+        self._extents: dict[range, Array] = {}  # a box around all that each piece of the set does
 
     def character(self, name: str, motion: RecordedMotion, episode: Episode, fit: SkeletonFit) -> Inputs:
         context, clock, frames = self._context, self._context.clock, episode.frames
@@ -147,7 +151,8 @@ class InputReader:
             found = [context.clock.fps, [(group, each[row]) for group, each in strengths if each[row] != 1]]
             if status.ragdoll:
                 found += self._chosen(ragdoll, (*_RISING, "drop", "flinch", "animated_layer"))
-                found += [*self._chosen(status.settings.behavior), status.layer]
+                found += [self._chosen(status.settings.behavior), self._chosen(status.settings.performance)]
+                found.append(status.layer)
                 found += [muscles.aim, self._action(muscles.action), muscles.assist, muscles.duration]
             for event in (each for each in own if each.frame == frame):
                 used = _RISING if isinstance(event, RISES) else () if status.ragdoll else ("flinch",)
@@ -172,20 +177,18 @@ class InputReader:
 
     @cached_property
     def _directions(self) -> dict[Logged, list[Any]]:
-        """The marks and takes of each fall."""
+        """The events that direct each fall, such as its mark and its take, with the objects they name."""
         context, found = self._context, dict[Logged, list[Any]]()
         directions = FallDirections(context.scenario)
         for fall in (each for each in self._history.events if isinstance(each, log.RagdollStarted)):
-            character = context.characters[fall.target]
-            found[fall] = [
-                [each.face, each.position, each.head_towards]
-                + ([context.animated(context.object(each.marker), fall.frame)] if each.marker else [])
-                for each in directions.claim(Land, fall, character)
-            ]
-            found[fall] += [
-                [each.number, each.from_here and context.clock.time_of(each)]
-                for each in directions.claim(ChooseTake, fall, character)
-            ]
+            found[fall] = []
+            for event in directions.claim(FallDirection, fall, context.characters[fall.target]):
+                if isinstance(event, LockFall):
+                    continue
+                names = (getattr(event, e.name) for e in declared(type(event)) if e.refers is Refers.OBJECT)
+                frame = max(context.clock.frame_at(context.clock.time_of(event)), fall.frame)
+                found[fall] += [event.type, frame, self._chosen(event, ("target", "frame", "time", "hitbox"))]
+                found[fall] += [context.animated(context.object(name), frame) for name in names if name]
         return found
 
     def _holder(self, holder: ShotObject, bone: str | None, frames: range) -> Array:
@@ -202,19 +205,16 @@ class InputReader:
         context, bodies = self._context, fit.columns[list(fit.binding.body_bones)]
         timeline, before = context.timeline(name), frames.start - 1
         assert timeline is not None
-        bones = fit.as_recorded(
-            np.array([timeline.bones(before), *context.own_animation(name)([before, *frames])])
-        )
-        rows = np.where(
-            np.isin(np.arange(bones.shape[1]), bodies)[:, None],
-            sums(bones.reshape(*bones.shape[:2], 16)),
-            np.nan,
-        )
-        is_down = np.array([status_on(self._history, name, each).ragdoll for each in (before, *frames)])
-        if context.characters[name].muscles.aim is not Aim.ANIMATION:
-            rows[2:][is_down[:-1] & is_down[1:]] = np.nan
-            rows[1] = np.nan if is_down[0] else rows[1]
-        return {"start": rows[0], "animation": rows[1:]}
+        span = range(before, frames.stop)
+        is_down = np.array([status_on(self._history, name, each).ragdoll for each in (before - 1, *span)])
+        shows = ~(is_down[:-1] & is_down[1:]) | (context.characters[name].muscles.aim is Aim.ANIMATION)
+        animated = context.own_animation(name)(list(compress(span, shows))) if shows.any() else ()
+        bones = fit.as_recorded(np.array([timeline.bones(before), *animated]))
+        found = sums(bones.reshape(*bones.shape[:2], 16))
+        found[:, ~np.isin(np.arange(fit.recorded_bones), bodies)] = np.nan
+        rows = np.full((len(span), *found.shape[1:]), np.nan)
+        rows[shows] = found[1:]
+        return {"start": found[0], "animation": rows}
 
     def _ragdoll(self, name: str, fit: SkeletonFit, frames: range) -> Array:
         """A row for each recorded bone: its hitbox, and the artist's edits of its body and joint."""
@@ -233,15 +233,21 @@ class InputReader:
         """Gravity, force fields, and the rigid bodies within the episode's reach, with their constraints."""
         context, scheduler = self._context, self._context.scheduler
         frames = range(episode.first, episode.end if episode.placement is None else episode.last + 1)
-        pieces, reach = context.read(SceneReader.set_pieces, motion.start, frames), episode.boxes(frames)
-        near = {each.item for each in pieces if each.boxes is None or touching(each.boxes, reach).any()}
+        shot = range(motion.start, max(motion.end, frames.stop))
+        pieces, reach = context.read(SceneReader.set_pieces, shot), episode.boxes(frames)
+        rows = np.array(frames) - shot.start
+        if shot not in self._extents:
+            extents = [_EVERYWHERE if each.boxes is None else envelope(each.boxes) for each in pieces]
+            self._extents[shot] = np.array(extents).reshape(-1, 2, 3)
+        close = compress(pieces, touching(envelope(reach), self._extents[shot])[0])
+        near = {e.item for e in close if e.boxes is None or touching(on_frame(e.boxes, rows), reach).any()}
         templates = map(context.object, context.scenario.templates)
         near |= {own} if own else {member for each in templates for member in context.family(each)}
         joined = [each for each in pieces if near.intersection(each.ends)]
         near |= {item for each in joined for item in (each.item, *each.ends)}
         moving = range(episode.first, episode.last + 1)
         return {
-            "set": sum((each.summed for each in pieces if each.item in near), np.zeros(2)),
+            "set": sum((on_frame(e.sums, rows) for e in pieces if e.item in near), np.zeros((len(rows), 2))),
             "gravity": self._per_frame(
                 moving, lambda frame: [scheduler.gravity(frame), 100 * scheduler.seconds(frame)]
             ),

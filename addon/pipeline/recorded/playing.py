@@ -34,7 +34,7 @@ from .review import NEIGHBOUR, review
 from .state import Playing
 
 SAME_PLACE = 0.001  # m
-_NO_MOTION = RecordedMotion((), (), 0)
+_NO_MOTION = RecordedMotion((), (), 0, 0)
 
 
 class Recordings:

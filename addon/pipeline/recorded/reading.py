@@ -1,14 +1,17 @@
 """Reads a scene's recorded motion and the physics set-up around it, and stores what a solve found out."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
 from ....core.math.transforms import moved
 from ....core.math.vectors import Array
+from ....core.saved.fingerprint import sums
 from ....core.saved.recorded import Finding, box_corners, summed
 from ....core.shot.units import scaled_world
 from ... import data
@@ -18,7 +21,6 @@ from ...blender.artist_data import EFFECT
 from ...blender.compat import active_fcurves
 from ...blender.generated import Role, is_baked, role
 from ...blender.meshes import mesh_points
-from ...blender.rigid_body_settings import plain
 from ...blender.units import unit_length
 from ...rig import mounts
 
@@ -45,35 +47,36 @@ def read_ragdoll_edits(armature: Object, frames: range) -> dict[str, Array]:
     edits: dict[str, Array] = {}
     for part in (*mounts.ragdoll_objects(armature, Role.BODY), *mounts.ragdoll_objects(armature, Role.JOINT)):
         mesh: Any = part.data
-        own, bone = _physics(part, frames), mounts.jointed_bone(part) or part.parent_bone
+        own, bone = _physics(part), mounts.jointed_bone(part) or part.parent_bone
+        own += [keyed] if (keyed := _keyed_physics(part, frames)).size else []
         if mounts.Generated(part, reset=False).fit_is_edited:
             own += [np.array(part.matrix_basis), mesh and mesh_points(mesh)]
         edits[bone] = edits.get(bone, 0) + summed(own)
     return edits
 
 
-def read_set(
-    scene: Scene, start: int, frames: range, reads: Reads
-) -> dict[Object, tuple[Array, Array | None]]:
-    """Each rigid body, constraint and force field, summed, with its boxes unless it reaches everywhere."""
+def read_set(scene: Scene, frames: range, reads: Reads) -> dict[Object, tuple[Array, Array | None]]:
+    """Each rigid body, constraint and force field: its sums, and its boxes unless it reaches everywhere."""
     own = [each for each in scene.objects if role(each) in ("", Role.FLOOR) and each.get(EFFECT) is None]
     items = [each for each in own if any(_settings(each, kind) for kind in PHYSICS)]
     recorded = {each.object for each in entries(scene)}
     # Of whatever physics moves, baked or not, the artist controls only where it starts.
     loose = [each for each in items if each in recorded or _is_loose(each)]
     others = [each for each in items if each not in loose]
-    tracks = dict(zip(loose, sample_objects(scene, loose, [start], reads).swapaxes(0, 1), strict=True))
+    tracks = dict(zip(loose, sample_objects(scene, loose, [frames.start], reads).swapaxes(0, 1), strict=True))
     tracks |= zip(others, sample_objects(scene, others, frames, reads).swapaxes(0, 1), strict=True)
     unit, found = unit_length(scene), {}
-    for depsgraph in evaluations(scene, items, [start], reads):
+    for depsgraph in evaluations(scene, items, [frames.start], reads):
         for item, track in tracks.items():
             mesh: Any = item.evaluated_get(depsgraph).data if item.type == "MESH" else None
             points = mesh_points(mesh) if mesh and mesh.vertices else np.zeros((1, 3))
             corners = moved(scaled_world(track, unit)[:, None], box_corners(points))
             boxes = np.stack([corners.min(1), corners.max(1)], axis=1)[:, None]
-            shape = [boxes[:, 0, 1, 2]] if role(item) else [track, points]  # The floor has no edges.
-            is_everywhere = role(item) or _settings(item, "field")
-            found[item] = summed([shape, _physics(item, frames)]), None if is_everywhere else boxes
+            # The floor has no edges, so only its height counts.
+            places, shape = (boxes[:, 0, 1, 2:], ()) if role(item) else (track.reshape(-1, 16), points)
+            keyed = _keyed_physics(item, frames)
+            rows = summed([shape, _physics(item)]) + sums(places) + (sums(keyed) if keyed.size else 0)
+            found[item] = rows, None if role(item) or _settings(item, "field") else boxes
     return found
 
 
@@ -96,22 +99,34 @@ def _settings(item: Object, kind: str) -> Any:
     return settings if settings and settings.type != "NONE" else None
 
 
-def _physics(item: Object, frames: Sequence[int]) -> list[Any]:
-    """The physics settings that are neither generated nor at their defaults, and their keys."""
+@cache
+def _defaults(settings_type: str) -> dict[str, Any]:
+    properties = getattr(bpy.types, settings_type).bl_rna.properties
+    return {
+        each.identifier: each.default for each in properties if each.type not in ("POINTER", "COLLECTION")
+    }
+
+
+def _physics(item: Object) -> list[Any]:
+    """The physics settings that are not keyed, not generated and not at their defaults."""
     generated, ignored = json.loads(item.get(mounts.GENERATED, "{}")), animated_paths(item)
     if role(item) or is_baked(item):
         ignored.add("rigid_body.kinematic")
+    if role(item) == Role.BODY:
+        ignored.add("rigid_body.collision_collections")
     found: list[Any] = []
     for kind in PHYSICS:
         settings = _settings(item, kind)
-        for each in settings.bl_rna.properties if settings else ():
-            name = each.identifier
-            if each.type in ("POINTER", "COLLECTION") or f"{kind}.{name}" in ignored:
-                continue
-            value = json.loads(json.dumps(plain(getattr(settings, name))))
-            is_layers = name == "collision_collections" and role(item) == Role.BODY
-            if value != generated.get(name, each.default) and not is_layers:
+        for name, default in _defaults(settings.bl_rna.identifier).items() if settings else ():
+            value = getattr(settings, name)
+            value = value if isinstance(value, str | int | float) else list(value)
+            if value != generated.get(name, default) and f"{kind}.{name}" not in ignored:
                 found.append((name, value))
+    return found
+
+
+def _keyed_physics(item: Object, frames: range) -> Array:
+    """(frames, curves)"""
     curves = [] if is_baked(item) else active_fcurves(item)
     keyed = (curve for curve in curves if curve.data_path.startswith(PHYSICS) and not curve.mute)
-    return found + [np.array([curve.evaluate(frame) for frame in frames]) for curve in keyed]
+    return np.array([[curve.evaluate(frame) for frame in frames] for curve in keyed]).T

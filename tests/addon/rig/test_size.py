@@ -1,15 +1,11 @@
-import json
-
 import bpy
 import numpy as np
 import pytest
 
 from deadweight import api
 from deadweight.addon import data
-from deadweight.addon.blender.generated import Role
 from deadweight.addon.blender.meshes import world_points
 from deadweight.addon.mannequin import add_mannequin
-from deadweight.addon.rig import mounts
 from deadweight.addon.rig.floor import add_floor
 from deadweight.addon.rig.hitboxes import tag_automatically
 from deadweight.addon.rig.ragdoll import generate_ragdoll, is_current, remove_ragdoll
@@ -92,15 +88,10 @@ def test_a_mass_that_the_artist_gave_stays(scene, guard):
     assert mass(scene) == pytest.approx(60)
 
 
-def test_a_posed_scale_changes_the_mass_except_in_a_ragdoll_from_the_first_release(scene, guard):
+def test_a_posed_scale_changes_the_mass(scene, guard):
     plain = mass(scene)
     guard.pose.bones[0].scale = (2, 2, 2)
     assert mass(scene) == pytest.approx(8 * plain, rel=0.01)
-    for body in mounts.ragdoll_objects(guard, Role.BODY):
-        notes = json.loads(body[mounts.GENERATED])
-        del notes[mounts.MASS_FOLLOWS_SIZE]
-        body[mounts.GENERATED] = json.dumps(notes)
-    assert mass(scene) == plain
 
 
 def test_a_fall_at_no_size_still_gives_finite_poses(scene, guard):
