@@ -14,7 +14,7 @@ ROOT = Path(deadweight.__file__).parent
 LAYERS = {
     "core": "errors digest names pictures damaged_files math model anatomy scenario rules report reference "
     "dynamics body world performance posing finishing control saved takes shot clips ragdoll_files batch",
-    "addon": "blender animation data io mannequin effects physics workers rig pipeline playback takes "
+    "addon": "blender animation data io mannequin effects physics workers rig reading playback takes "
     "bake export headless batch views editing api cli",
 }
 ORDER = [(top, part) for top, parts in LAYERS.items() for part in parts.split()]

@@ -144,7 +144,3 @@ def has_keyed_scale(item: Object | None) -> bool:
     return item is not None and (
         not animated_paths(item).isdisjoint(("scale", "delta_scale")) or has_keyed_scale(item.parent)
     )
-
-
-def scales(matrices: Array) -> Array:
-    return np.linalg.norm(matrices[..., :3, :3], axis=-2)

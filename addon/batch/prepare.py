@@ -108,7 +108,7 @@ def prepare_set(
                     "the first frame. To choose another, set clip_set.action or clip_set.frame."
                 )
         with dry_run(scene, scenario) as dispatcher:
-            if not dispatcher.colliders.obstacles:
+            if not dispatcher.scene_context.add_set().obstacles:
                 raise InputError(
                     f"{character.name} has nothing to stand on. Add a floor, or make the ground a rigid body."
                 )

@@ -11,8 +11,8 @@ from ...core.math.transforms import moved, yaw_of
 from ...core.math.vectors import Array, as_tuple
 from ...core.model import ClipKind, Hit
 from ...core.rules.damage import blow_of
-from ..pipeline.event_dispatch import EventDispatcher
-from ..pipeline.pushes import chest_of, push_on_body
+from ...core.shot.event_dispatch import EventDispatcher
+from ...core.shot.pushes import chest_of, push_on_body
 from .messages import Review
 
 

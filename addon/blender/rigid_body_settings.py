@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 from bpy.types import RigidBodyConstraint, RigidBodyObject
 
-from ...core.dynamics.articulation import Settings
+from ...core.dynamics.articulation import Settings, only_layer
 from ...core.math.vectors import Array
 
 BODY_SETTINGS = (
@@ -21,7 +21,6 @@ BODY_SETTINGS = (
     "collision_collections",
 )
 DEACTIVATION = ("use_deactivation", "deactivate_linear_velocity", "deactivate_angular_velocity")
-LAYERS = 20
 # The types of force field that move rigid bodies, each with its name among the world's field weights.
 FIELD_WEIGHTS = {
     "FORCE": "force",
@@ -60,10 +59,6 @@ def plain_settings(holder: Any) -> Settings:
         if each.type in ("BOOLEAN", "INT", "FLOAT", "ENUM")
         and not (each.is_readonly or each.identifier in common)
     )
-
-
-def only_layer(layer: int) -> tuple[bool, ...]:
-    return tuple(index == layer for index in range(1, LAYERS + 1))
 
 
 @cache

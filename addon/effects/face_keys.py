@@ -1,31 +1,21 @@
 """Plays a dying face's shape keys from an NLA track of their own, which leaves the artist's actions alone."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import bpy
 import numpy as np
 from bpy.types import Object, Scene
-from numpy.typing import NDArray
 
 from ...core.digest import digest
 from ...core.finishing.face import JAW_VALUE, LID_VALUE, face_shape_keys
-from ...core.math.vectors import Array
+from ...core.shot.finishing import DyingFace
 from ..animation.keys import Interpolation, write_curve
 from ..blender.compat import active_fcurves, assign_action, assigned_slot, new_action, played_fcurves
 
 TRACK = "Deadweight Face"
 KEYED = "deadweight_face"  # on our action: a hash of its curves
 BEFORE = "deadweight_face_before"  # on our action: the values of the shape keys that nothing else animates
-
-
-@dataclass(frozen=True, eq=False)
-class DyingFace:
-    frames: NDArray[np.int_]
-    slack: Array  # from 0 to 1 on each of the frames
-    jaw: float
-    eyelids: float
 
 
 def _shape_keys(scene: Scene) -> Iterator[tuple[Object, Any]]:

@@ -10,10 +10,10 @@ from ...core.dynamics.articulation import MotionState
 from ...core.errors import InputError
 from ...core.math.transforms import to_quaternions
 from ...core.rules import OwnerState
+from ...core.shot.event_dispatch import EventDispatcher
 from ...core.shot.records import PropBody
 from ..blender.clock import first_frame, last_frame
 from ..io.outputs import write_whole
-from ..pipeline.event_dispatch import EventDispatcher
 from ..playback.plan import planned
 from ..playback.session import working
 

@@ -14,7 +14,7 @@ from ...core.control.presets import launch
 from ...core.control.servo import ASSIST_FRAMES, MOTOR_FRAMES, motor_commands
 from ...core.control.settling import held_command
 from ...core.control.signals import TICK, Command, FallState, Observation
-from ...core.dynamics.articulation import MotionState, RigidBody
+from ...core.dynamics.articulation import MotionState, RigidBody, only_layer
 from ...core.dynamics.impulse import LOCKED, pushed
 from ...core.dynamics.job import Change, SimInput, on_frame
 from ...core.dynamics.resampling import resampled
@@ -23,7 +23,7 @@ from ...core.dynamics.terrain import Terrain
 from ...core.math.transforms import blend, compose, smoothstep, translation
 from ...core.math.vectors import Array, length
 from ...core.rules.strength import STANDING_STRENGTH
-from ..blender.rigid_body_settings import limit_settings, only_layer
+from ..blender.rigid_body_settings import limit_settings
 from .world import World
 
 MOTOR = (

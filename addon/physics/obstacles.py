@@ -12,8 +12,8 @@ from ...core.dynamics.job import Change, on_frame
 from ...core.dynamics.terrain import Terrain
 from ...core.math.transforms import CORNERS, inverted, moved, rigid, translation
 from ...core.math.vectors import Array, length
+from ...core.shot.surfaces import ObstacleShape, can_collide
 from .overlaps import NO_LIMITS
-from .terrain import ObstacleShape, can_collide
 from .world import World
 
 FLOOR_DEPTH = 4.0  # m

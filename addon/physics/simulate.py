@@ -14,13 +14,14 @@ from ...core.dynamics.resampling import resampled
 from ...core.dynamics.terrain import Terrain
 from ...core.math.transforms import CORNERS
 from ...core.math.vectors import Array, length, unit
+from ...core.shot.surfaces import ObstacleShape
 from ..blender.progress import checkpoint
+from ..blender.surfaces import BlenderSurface
 from .articulation import SimArticulation
 from .links import SimLink, wake_held
 from .obstacles import SimObstacle
 from .overlaps import Overlaps
 from .props import SimFields, SimSwitches, within_locks
-from .terrain import ObstacleShape
 from .world import World, private_world
 
 ITERATIONS = 20
@@ -67,7 +68,8 @@ class _Run:
         self._step, self._steps = 0, math.ceil(self.times[-1] / self.step_seconds - 1e-6)
         self.is_over = not self._steps
         self._obstacles = [
-            SimObstacle(ObstacleShape(each), self._per_step(each.track)) for each in job.obstacles
+            SimObstacle(ObstacleShape(each, BlenderSurface), self._per_step(each.track))
+            for each in job.obstacles
         ]
         self.members = [SimArticulation(each, self.step_seconds, self._terrain) for each in job.inputs]
         holders: list[SimArticulation | SimObstacle] = [*self.members, *self._obstacles]

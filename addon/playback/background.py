@@ -9,13 +9,13 @@ from bpy.types import Scene
 
 from ...core.saved.cache import ResultCache, SavedResult
 from ...core.shot.records import SceneRecords
+from ...core.shot.solve import Solution, solve
 from ..blender.progress import checkpoint, watched
 from ..effects.kick import kicks_off
-from ..pipeline.reader import reading
-from ..pipeline.solve import Solution, solve
+from ..reading.reader import reading
 from ..workers.pool import POLL_SECONDS, Call, workers
 from ..workers.serve import Stopped, ask, report
-from .fall_cache import UsedFalls, cached_solver, file_falls, used_falls
+from .fall_cache import BlenderSolver, UsedFalls, file_falls, used_falls
 
 NEXT_QUESTION = 0.03  # s for which the scene is kept ready for reading, since questions come in bursts
 
@@ -123,7 +123,7 @@ background = Background()
 
 def solve_in_worker(records: SceneRecords, known: list[SavedResult]) -> tuple[Solution | None, UsedFalls]:
     """After a cancel there is no solution, but the falls that were finished are returned."""
-    solver, solution, reported = cached_solver(ResultCache(known)), None, 0
+    solver, solution, reported = BlenderSolver(ResultCache(known)), None, 0
 
     def report_progress() -> None:
         nonlocal reported

@@ -25,7 +25,9 @@ def catch_up(scene: Scene) -> bool:
     _tend(scene, 0.0)
     if state.plan:
         workers.start()
-    if state.given_up == edit_mark(scene) or not needs_refresh(scene):
+    if state.given_up == edit_mark(scene) or (background.is_busy and state.is_outdated):
+        return background.is_busy
+    if not needs_refresh(scene):
         return background.is_busy
     if not (background.is_busy or _is_finished(scene)) and _may_take_long(scene) and _start(scene):
         _tend(scene, QUICK)

@@ -6,7 +6,9 @@ from functools import partial
 from bpy.types import Scene
 
 from ...core.saved.cache import CachedSolver, ResultCache, SavedResult, pack_results, unpack_results
+from ...core.shot.surfaces import Surface
 from .. import data, physics
+from ..blender.surfaces import BlenderSurface
 from ..physics import simulate as simulate_job
 from ..workers.pool import workers
 
@@ -17,10 +19,14 @@ UsedFalls = list[SavedResult | int]
 """What a worker has used. A fall that it was sent is given by its place among those."""
 
 
-def cached_solver(cache: ResultCache) -> CachedSolver:
-    """Return a solver for one pass over a shot."""
-    together = partial(workers.map, here=physics.simulate, there=lambda job: (simulate_job, job))
-    return CachedSolver(cache, together)
+class BlenderSolver(CachedSolver):
+    """The solver for one pass over a shot: Blender's rigid body world, behind a cache."""
+
+    surfaces: type[Surface] = BlenderSurface
+
+    def __init__(self, cache: ResultCache) -> None:
+        together = partial(workers.map, here=physics.simulate, there=lambda job: (simulate_job, job))
+        super().__init__(cache, together)
 
 
 def used_falls(solver: CachedSolver, known: list[SavedResult]) -> UsedFalls:
@@ -43,10 +49,10 @@ class FileFalls:
             self._cache.add(result)
         self._to_save.setdefault(scene.session_uid, []).extend(found)
 
-    def solver(self, scene: Scene) -> CachedSolver:
+    def solver(self, scene: Scene) -> BlenderSolver:
         """Return a solver that knows the falls saved with the scene."""
         self._unpack(scene)
-        return cached_solver(self._cache)
+        return BlenderSolver(self._cache)
 
     def likely(self, scene: Scene) -> list[SavedResult]:
         """The falls to send to a worker, because it may need them again."""

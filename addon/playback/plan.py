@@ -10,19 +10,19 @@ from ...core.model import Scenario
 from ...core.posing.pose_track import PoseTrack
 from ...core.rules import History
 from ...core.saved.cache import SavedResult
+from ...core.shot.event_dispatch import EventDispatcher
+from ...core.shot.fall_paths import FallPath
 from ...core.shot.records import SceneRecords
+from ...core.shot.solve import Solution, solve
+from ...core.shot.takes import DirectedFall
 from .. import data
 from ..blender.generated import is_baked
 from ..effects.kick import kicks_off
-from ..pipeline.apply_effects import apply_effects
-from ..pipeline.environment import environment_warnings
-from ..pipeline.event_dispatch import EventDispatcher
-from ..pipeline.fall_paths import FallPath
-from ..pipeline.reader import BlenderReader, reading
-from ..pipeline.recorded.reading import store
-from ..pipeline.solve import Solution, solve
-from ..pipeline.takes import DirectedFall
+from ..reading.environment import environment_warnings
+from ..reading.reader import BlenderReader, reading
+from ..reading.recordings import store
 from ..rig.floor import floor_warnings
+from .apply_effects import apply_effects
 from .background import background
 from .fall_cache import file_falls
 from .migration import migrate

@@ -16,8 +16,8 @@ from .. import data, effects
 from ..animation.proxy import detach, show
 from ..blender import undo
 from ..blender.generated import has_built, is_baked, proxy_of, role
-from ..pipeline.environment import unkeyed_values
-from ..pipeline.reader import reading
+from ..reading.environment import unkeyed_values
+from ..reading.reader import reading
 from .background import BackgroundSolve, background
 from .edits import Inventory, pending_may_matter, take_inventory
 from .fall_cache import file_falls

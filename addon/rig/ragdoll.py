@@ -10,7 +10,7 @@ from bpy.types import Collection, Object, Scene
 
 from ...core.anatomy import BodyPlan, RagdollPlan, Skeleton, plan_ragdoll
 from ...core.digest import digest
-from ...core.dynamics.articulation import Settings
+from ...core.dynamics.articulation import RAGDOLL_BODY, Settings
 from ...core.dynamics.hull_skinning import skin_hulls
 from ...core.errors import InputError
 from ...core.model import Character, Shape
@@ -35,14 +35,6 @@ from .survey import survey
 
 JOINTED_BONE = "deadweight_jointed_bone"  # on a joint: the bone that it moves, in case its body is deleted
 
-BODY: Settings = (
-    ("friction", 0.85),
-    ("restitution", 0.0),
-    ("use_margin", True),
-    ("collision_margin", 0.004),
-    ("linear_damping", 0.02),
-    ("angular_damping", 0.3),
-)
 JOINT: Settings = (
     ("type", "GENERIC_SPRING"),
     ("spring_type", "SPRING2"),
@@ -263,7 +255,7 @@ class _Builder:
             mount(item, self._armature, planned.bone, planned.frame, self._skeleton.scale)
             generated.note_fit(but_mesh=keeps_mesh)
         own = (("mass", planned.mass), ("collision_shape", BLENDER_SHAPES[planned.shape]))
-        generated.update(item.rigid_body, BODY + own)
+        generated.update(item.rigid_body, RAGDOLL_BODY + own)
         generated.store()
         # Appending a character adds its bodies to the artist's rigid body world. There they must follow their
         # bones and collide with nothing.

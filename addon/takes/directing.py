@@ -10,11 +10,11 @@ from ...core.model import Event, LockFall
 from ...core.model.takes import LAST_TAKE, ChooseTake
 from ...core.rules import RagdollStopped, log
 from ...core.saved.skeleton import RecordedSkeleton
+from ...core.shot.takes import DirectedFall
 from ...core.takes.recording import Recording
 from .. import data
 from ..blender.clock import current_frame
 from ..blender.generated import is_baked
-from ..pipeline.takes import DirectedFall
 from ..playback import Plan, refresh
 from ..playback.plan import dry_run
 from ..playback.session import working

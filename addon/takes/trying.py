@@ -7,22 +7,23 @@ import numpy as np
 from bpy.types import Scene
 
 from ...core.dynamics.articulation import Articulation
-from ...core.dynamics.job import Solver, on_frame
+from ...core.dynamics.job import on_frame
 from ...core.errors import InputError
 from ...core.math.vectors import Array, length
 from ...core.model import Scenario
 from ...core.model.takes import LAST_TAKE
 from ...core.saved.cache import ResultCache, SavedResult
 from ...core.shot.records import SceneRecords
+from ...core.shot.scene_context import ReadMore
+from ...core.shot.solve import solve
+from ...core.shot.surfaces import ShotSolver
+from ...core.shot.takes import DirectedFall
 from ...core.shot.units import scaled_world
 from ..effects.kick import kicks_off
-from ..pipeline.reader import reading
-from ..pipeline.scene_context import ReadMore
-from ..pipeline.solve import solve
-from ..pipeline.takes import DirectedFall
 from ..playback import Plan
-from ..playback.fall_cache import UsedFalls, cached_solver, file_falls, used_falls
+from ..playback.fall_cache import BlenderSolver, UsedFalls, file_falls, used_falls
 from ..playback.session import working
+from ..reading.reader import reading
 from ..workers.pool import workers
 from .directing import end_of, take_events
 
@@ -130,7 +131,7 @@ class _Task:
     number: int
     last: int
 
-    def preview(self, solver: Solver, read_more: ReadMore) -> TakePreview:
+    def preview(self, solver: ShotSolver, read_more: ReadMore) -> TakePreview:
         first, last = self.fall.first, self.last
         timeline = solve(self.records, solver, read_more)[1].timeline(self.fall.name)
         assert timeline is not None
@@ -145,6 +146,6 @@ class _Task:
 
 def _preview_in_worker(task: _Task, known: list[SavedResult]) -> tuple[TakePreview, UsedFalls]:
     """A take that needs more than the present fall did fails here, and is then solved by the caller."""
-    solver = cached_solver(ResultCache(known))
+    solver = BlenderSolver(ResultCache(known))
     with workers.not_sharing():
         return task.preview(solver, task.records.answers.__getitem__), used_falls(solver, known)

@@ -3,9 +3,9 @@
 from bpy.types import Object, Scene
 
 from ...core.rules import log
+from ...core.shot.fall_paths import FallPath
 from .. import data
 from ..blender.clock import current_frame
-from ..pipeline.fall_paths import FallPath
 from ..playback import session
 from .events import active_event, frame_of, stored_events
 

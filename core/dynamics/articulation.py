@@ -21,6 +21,19 @@ from ..math.transforms import (
 from ..math.vectors import Array, length
 
 Settings = tuple[tuple[str, object], ...]  # Blender's own property names, with their values
+LAYERS = 20
+RAGDOLL_BODY: Settings = (
+    ("friction", 0.85),
+    ("restitution", 0.0),
+    ("use_margin", True),
+    ("collision_margin", 0.004),
+    ("linear_damping", 0.02),
+    ("angular_damping", 0.3),
+)
+
+
+def only_layer(layer: int) -> tuple[bool, ...]:
+    return tuple(index == layer for index in range(1, LAYERS + 1))
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,7 @@ _COFACTOR_TERMS = (
     (_NEXT[:, None], _LAST),
     (_LAST[:, None], _NEXT),
 )
+SAME_SIZE = 1e-4  # as a share of the size
 
 
 def transposed(matrices: Array) -> Array:
@@ -190,3 +191,12 @@ def swing(start: Array, end: Array, half_turn_axis: Array) -> Array:
     if angle > 2.5:
         return swing(-start, end, half_turn_axis) @ rotation(half_turn_axis, math.pi)
     return rotation(cross(start, end), angle)
+
+
+def scales(matrices: Array) -> Array:
+    return np.linalg.norm(matrices[..., :3, :3], axis=-2)
+
+
+def is_resized(matrices: Array) -> bool:
+    sizes = scales(matrices)
+    return bool((np.ptp(sizes, axis=0) > SAME_SIZE * sizes.max(0)).any())

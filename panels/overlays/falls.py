@@ -4,10 +4,10 @@ from bpy.types import Context
 from mathutils import Vector
 
 from ...addon.blender.clock import current_frame
-from ...addon.pipeline.fall_paths import FallPath
 from ...addon.views import ghosts, selection
 from ...addon.views.falls import shown_fall
 from ...addon.views.viewport import is_playing, view_settings
+from ...core.shot.fall_paths import FallPath
 from . import pen
 
 RING = 0.12  # of the distance from the pelvis to the head

@@ -6,11 +6,11 @@ import bpy
 import numpy as np
 
 from deadweight import api
-from deadweight.addon.pipeline.solve import solve
-from deadweight.addon.playback.fall_cache import cached_solver
+from deadweight.addon.playback.fall_cache import BlenderSolver
 from deadweight.addon.playback.plan import dry_run, read_shot
 from deadweight.addon.playback.session import session, working
 from deadweight.core.saved.cache import ResultCache
+from deadweight.core.shot.solve import solve
 
 KILL = {"type": "kill", "target": "C0", "direction": [0, 1, 0], "impulse": 60}
 BULLET = {"type": "shot", "position": [0, -3, 1.3], "amount": 1000, "impulse": 60}
@@ -39,7 +39,7 @@ def solved_alone(records):
     """From a copy of the records, with no scene left to read, and no saved falls."""
     copy = pickle.loads(pickle.dumps(records))
     bpy.data.batch_remove(list(bpy.data.objects))
-    solution = solve(copy, cached_solver(ResultCache()), copy.answers.__getitem__)[0]
+    solution = solve(copy, BlenderSolver(ResultCache()), copy.answers.__getitem__)[0]
     return pickle.loads(pickle.dumps(solution))
 
 

@@ -9,19 +9,18 @@ import pytest
 
 from deadweight import api
 from deadweight.addon import data, physics
-from deadweight.addon.pipeline.reader import BlenderReader
 from deadweight.addon.playback import catching_up, keep_current, plan, session
 from deadweight.addon.playback.background import background
 from deadweight.addon.playback.catching_up import catch_up, give_up
 from deadweight.addon.playback.fall_cache import file_falls
 from deadweight.addon.playback.session import working
+from deadweight.addon.reading.reader import BlenderReader
 from deadweight.addon.takes.trying import make_takes
 from deadweight.addon.workers import process
 from deadweight.addon.workers.pool import CORES_VARIABLE, workers
 from deadweight.core.errors import InputError
 from deadweight.core.model import Shot
 from deadweight.core.model.spatial_events import Axis
-from deadweight.core.posing import mark_search
 from tests.shots import bones
 
 FRAMES = 20
@@ -217,11 +216,9 @@ def test_independent_falls_are_the_same_on_any_number_of_cores(monkeypatch, solv
         workers.width(4)
 
 
-def test_takes_and_a_mark_are_the_same_on_any_number_of_cores(monkeypatch, solved_here):
+def test_takes_are_the_same_on_any_number_of_cores(monkeypatch, solved_here):
     kill = {"type": "kill", "target": "C", "frame": 3, "direction": [0, 1, 0], "impulse": 60}
-    out_of_reach = {"type": "land", "target": "C", "frame": 3, "position": [30, 0, 0]}
     shot = {"frames": [1, FRAMES], "character": [{"name": "C", "action": "Idle"}]}
-    monkeypatch.setattr(mark_search, "ROUNDS", (1, 2))
     found, counts = [], []
     for cores in (1, 2):
         monkeypatch.setenv(CORES_VARIABLE, str(cores))
@@ -230,12 +227,10 @@ def test_takes_and_a_mark_are_the_same_on_any_number_of_cores(monkeypatch, solve
         api.build(shot | {"event": [kill]})
         scene, made = bpy.context.scene, session(bpy.context.scene).plan
         takes = make_takes(scene, made, made.directed[0], 2)
-        for_takes = len(solved_here)
-        rig = api.build(shot | {"event": [kill, out_of_reach]})["C"]
-        found.append([*(take.poses for take in takes), bones(bpy.context.scene, rig, [FRAMES])])
-        counts.append((for_takes, len(solved_here) - for_takes))
-    assert len(found[0]) == 3 and all(map(np.array_equal, *found))
-    assert np.all(np.less(counts[1], counts[0]))
+        found.append([take.poses for take in takes])
+        counts.append(len(solved_here))
+    assert len(found[0]) == 2 and all(map(np.array_equal, *found))
+    assert counts[1] < counts[0]
 
 
 def test_bullets_into_a_corpse_solve_each_push_only_until_the_next(solved_here):

@@ -1,1 +1,0 @@
-"""Turns the rules' history into motion, and answers the rules' questions about the scene."""

@@ -1,0 +1,1 @@
+"""Reads a scene into the plain records of `core/shot`."""

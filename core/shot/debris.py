@@ -1,0 +1,69 @@
+"""Places the objects that a death spawns, and scatters those that are rigid bodies."""
+
+import random
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..dynamics.actor import Actor, ActorKind
+from ..dynamics.articulation import Articulation, MotionState
+from ..math.transforms import inverted, rigid, translation
+from ..math.vectors import UP, Array, length, unit
+from ..rules import Blow
+from ..rules.cues import ObjectSpawned
+from .records import PropBody, SceneReader, ShotObject
+from .scene_context import SceneContext
+
+SCATTER = 2.0  # m/s at most, away from the middle
+TUMBLE = 5.0  # rad/s at most, about each axis
+FASTEST = 12.0  # m/s: the most that a blow gives to a light object, which catches only part of it
+
+
+@dataclass(frozen=True, eq=False)
+class Spawn:
+    event: ObjectSpawned
+    template: ShotObject
+    move: Array  # moves the template and its children to where the copy appears
+    pieces: tuple[PropBody, ...]  # each names the part of the template that it is a copy of
+
+
+def spawn(
+    scene_context: SceneContext,
+    event: ObjectSpawned,
+    template: ShotObject,
+    owner: MotionState,
+    blow: Blow,
+    *,
+    grounded: bool,
+) -> Spawn:
+    """Put the template's origin at the owner's pose. If that is `grounded`, loose pieces start above it."""
+    first = scene_context.frames[0]
+    move = owner.poses[0] @ translation(-scene_context.animated(template, first)[:3, 3])
+    parts = tuple(item for item in scene_context.family(template) if item.is_dynamic)
+    if not parts:
+        return Spawn(event, template, move, ())
+    scene_context.add_set()
+    read = scene_context.read(SceneReader.bodies, parts, first)
+    bodies, matrices = tuple(body for body, _ in read), np.array([matrix for _, matrix in read])
+    if grounded:
+        lowest = Articulation(bodies).lowest(rigid(move @ matrices))
+        move = translation(UP * max(owner.poses[0, 2, 3] - lowest, 0.0)) @ move
+    poses = rigid(move @ matrices)
+    articulation = Articulation(bodies, assembled=poses)
+    chance = random.Random(
+        f"{scene_context.scenario.seed}/debris/{event.target}/{event.frame}/{template.name}"
+    )
+    draws = np.array([[chance.random() for _ in range(4)] for _ in parts])
+    arms = poses[:, :3, 3] - articulation.centre(poses)
+    thrown = np.array(blow.impulse) / articulation.masses.sum()
+    thrown /= max(float(length(thrown)) / FASTEST, 1.0)
+    carried = owner.linear + np.cross(owner.angular, poses[:, :3, 3] - owner.poses[0, :3, 3])
+    outwards = (unit(arms) + UP / 2) * SCATTER * (0.4 + 0.6 * draws[:, :1])
+    changes = scene_context.read(SceneReader.keyed_settings, parts)
+    actor = Actor(template.name, ActorKind.PROP, articulation, event.frame, poses[None], changes=changes)
+    scene_context.scheduler.add(
+        actor, MotionState(poses, carried + thrown + outwards, TUMBLE * (2 * draws[:, 1:] - 1))
+    )
+    offsets = inverted(poses) @ move @ matrices
+    pieces = tuple(PropBody(item, actor, index, offsets[index]) for index, item in enumerate(parts))
+    return Spawn(event, template, move, pieces)

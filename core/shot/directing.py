@@ -1,0 +1,248 @@
+"""Gathers what the settings and the events ask of each fall, and says what could not be met."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ..dynamics.actor import Actor
+from ..dynamics.impulse import Push
+from ..dynamics.layout import read_layout
+from ..errors import InputError, suggest
+from ..math.vectors import Array, length
+from ..model import Character, Event
+from ..model.behavior import Behavior
+from ..model.marks import Face, Land
+from ..model.muscles import Aim
+from ..model.performance import AUTO, Perform, ReachFor
+from ..model.ragdoll import Preset
+from ..performance.choice import Direction, find, offered_performances
+from ..performance.layers import Reach
+from ..performance.marks import REACHED_ANGLE, REACHED_FACE, FallMark, MarkGauge
+from ..performance.record import Posture
+from ..posing.timeline import PoseTimeline
+from ..rules import FallCause, RagdollStarted
+from ..rules.directions import FallDirections
+from ..scenario import resolve_hitbox
+from .scene_context import SceneContext
+
+FACES = {Face.ANY: 0, Face.UP: 1, Face.DOWN: -1}
+NEIGHBOURHOOD = 5.0  # m
+RECENT = 3.0  # s
+ON_TIME = 2  # frames
+BREATH = 0.4  # s between landing and going on on the ground
+
+
+@dataclass(eq=False)
+class Brief:
+    """The events that direct one fall."""
+
+    mark: FallMark = field(default_factory=FallMark)
+    ground_frame: int | None = None
+    name: str = ""  # of the performance that an event has chosen
+    sequels: list[tuple[int, str]] = field(default_factory=list)  # the performances that follow, by frame
+    reaches: list[ReachFor] = field(default_factory=list)
+    actor: Actor | None = None
+    first: int = 0
+    until: int | None = None  # the frame on which it goes on from where it landed
+
+
+class Directing:
+    def __init__(self, scene_context: SceneContext) -> None:
+        self._context, self._scheduler = scene_context, scene_context.scheduler
+        self._directions = FallDirections(scene_context.scenario)
+        self._briefs: list[Brief] = []
+        self._performed: list[tuple[Actor, Array]] = []
+
+    def _frame(self, event: Event) -> int:
+        return self._context.clock.frame_at(self._context.clock.time_of(event))
+
+    def claim(self, fall: RagdollStarted, character: Character) -> Brief:
+        """Of several `land` events, the last to set a field decides it."""
+        brief, position, head_towards, face = Brief(first=fall.frame), None, None, 0
+        for event in self._directions.claim(Land, fall, character):
+            face = FACES[event.face] or face
+            position = position if event.position is None else np.array(event.position)
+            head_towards = head_towards if event.head_towards is None else np.array(event.head_towards)
+            brief.ground_frame = brief.ground_frame if event.ground_frame is None else event.ground_frame
+            if event.marker:
+                matrix = self._context.animated(self._context.object(event.marker), fall.frame)
+                position, head_towards = matrix[:3, 3], matrix[:3, 3] + matrix[:3, 1]
+        brief.mark, brief.reaches = (
+            FallMark(position, face, head_towards),
+            self._directions.claim(ReachFor, fall, character),
+        )
+        is_death = fall.cause is not FallCause.KNOCKDOWN
+        named = [(fall.frame, character.performance.name)] * (character.performance.enabled and is_death)
+        for frame, name in named + [
+            (self._frame(e), e.name) for e in self._directions.claim(Perform, fall, character)
+        ]:
+            if frame > fall.frame or self._is_on_ground(name, character):
+                brief.sequels.append((max(frame, fall.frame + 1), name))
+                brief.name = brief.name or AUTO * (frame <= fall.frame)
+            else:
+                brief.name = name
+        self._briefs.append(brief)
+        return brief
+
+    def _is_on_ground(self, name: str, character: Character) -> bool:
+        """Raises `InputError` for a name that is not known."""
+        performance = find(name, Direction())
+        if name not in (known := offered_performances()):
+            raise InputError(
+                f"{character.name} is to perform {name!r}, which is not known. {suggest(name, known)}"
+            )
+        return performance is not None and performance.traits.stance is Posture.LYING
+
+    def direction(
+        self, timeline: PoseTimeline, brief: Brief, frame: int, character: Character, hit: Push | None
+    ) -> Direction:
+        """For the fall from this frame on, which may be in the middle of it."""
+        ragdoll, behavior, name = character.ragdoll, character.behavior, brief.name
+        seed, passed = f"{self._context.scenario.seed}/{character.name}", self._seconds(brief.first, frame)
+        if character.muscles.aim in (Aim.ANIMATION, Aim.ACTION):  # That is the whole performance.
+            return Direction(hit=hit, behavior=Behavior(), seed=seed)
+        if behavior.dying_time is not None:
+            behavior = replace(behavior, dying_time=max(behavior.dying_time - passed, 0.0))
+        lands = None if brief.ground_frame is None else self._seconds(frame, brief.ground_frame)
+        collapses = ragdoll.preset is not Preset.NATURAL and name in ("", AUTO)
+        is_thrown = collapses and ragdoll.preset is Preset.BLOWN_BACK
+        place = timeline.binding.poses(timeline.bones(frame))[0, :3, 3]
+        return Direction(
+            hit=hit,
+            name=name or AUTO * bool(brief.reaches),
+            behavior=behavior,
+            collapses=collapses,
+            balance=ragdoll.balance * min(ragdoll.tone, 1.0) * (not is_thrown),
+            mark=replace(brief.mark, lands=lands),
+            reaches=tuple(filter(None, (self._reach(timeline, each, frame) for each in brief.reaches))),
+            neighbours=self._neighbours(character.name, frame, place),
+            is_under_way=frame > brief.first,
+            seed=seed,
+        )
+
+    def _seconds(self, start: int, end: int) -> float:
+        return float(self._scheduler.ages(range(start, max(end, start) + 1))[-1])
+
+    def _reach(self, timeline: PoseTimeline, event: ReachFor, frame: int) -> Reach | None:
+        binding, start = timeline.binding, self._frame(event)
+        names = [binding.bone_names[bone] for bone in binding.body_bones]
+        bone = resolve_hitbox(event.hitbox, dict(zip(names, binding.hitboxes, strict=True)))
+        if bone is None:
+            raise InputError(
+                f"{timeline.name} has no part {event.hitbox!r} to reach with. {suggest(event.hitbox, names)}"
+            )
+        frames = range(frame, start + math.ceil(event.duration * self._scheduler.fps) + 2)
+        if len(frames) < 2:
+            return None
+        points = self._context.animated_on(self._context.object(event.object), frames)[:, :3, 3]
+        begins = self._seconds(frame, start)
+        return Reach(names.index(bone), begins, begins + event.duration, self._scheduler.ages(frames), points)
+
+    def _neighbours(self, name: str, frame: int, place: Array) -> tuple[tuple[str, float], ...]:
+        found = []
+        for actor, there in self._performed:
+            acting, age = actor.release and actor.release.acting, self._scheduler.age(actor, frame)
+            if (
+                acting
+                and actor.name != name
+                and age < acting.lands + RECENT
+                and length(there - place) < NEIGHBOURHOOD
+            ):
+                found.append((acting.name, acting.lands - age))
+        return tuple(found)
+
+    def watch(self, actor: Actor, brief: Brief) -> None:
+        """A fall that goes on as another actor, as after its kept frames, is judged by that one."""
+        brief.actor = actor
+        self._performed.append((actor, actor.track[0, 0, :3, 3]))
+
+    def go_on(
+        self, timeline: PoseTimeline, brief: Brief, frame: int, name: str, character: Character
+    ) -> int | None:
+        """Begin a performance that follows.
+
+        One on the ground waits for the landing: then return that frame.
+        """
+        actor = timeline.fallen(frame)
+        if actor is None or actor.release is None or actor.gone is not None:
+            return None
+        is_on_ground = self._is_on_ground(name, character)
+        self._scheduler.settle()
+        if is_on_ground and actor.articulation.joints:
+            layout = read_layout(actor.articulation, actor.release.rest_angles)
+            landing = actor.first + MarkGauge(actor.articulation, layout, FallMark()).landing(actor.track)
+            if (ready := landing + round(BREATH * self._scheduler.fps)) > frame:
+                return ready
+            brief.until = brief.until or frame
+        rest = replace(brief, name=name, mark=FallMark() if is_on_ground else brief.mark)
+        rest.ground_frame = None if is_on_ground else brief.ground_frame
+        direction = self.direction(timeline, rest, frame, character, None)
+        behavior = Behavior() if is_on_ground else direction.behavior
+        if not timeline.perform(frame, replace(direction, behavior=behavior, balance=1.0)):
+            self._context.warn(
+                f"{timeline.name} cannot go on with {name!r} on frame {frame}, because it is no humanoid or "
+                "its "
+                "pose is like none in that performance. Move the event, or choose another."
+            )
+        return None
+
+    def warnings(self) -> list[str]:
+        """Call this once all motion is settled."""
+        found = [self._miss(brief, brief.actor) for brief in self._briefs if brief.actor]
+        for kind, what in ((Land, "mark"), (Perform, "performance"), (ReachFor, "reach")):
+            found += [
+                f"{event.target} has a {what} but does not fall after it. Add a kill, or remove the {what}."
+                for event in self._directions.unclaimed(kind)
+                if self._context.live(event.target)
+            ]
+        return [each for each in found if each]
+
+    def _miss(self, brief: Brief, actor: Actor) -> str:
+        """It is judged where it first comes to rest, and not where it is dragged to later."""
+        mark, last_frame = brief.mark, self._context.frames[-1]
+        if (
+            actor.release is None
+            or not actor.articulation.joints
+            or (mark.is_open and brief.ground_frame is None)
+        ):
+            return ""
+        end = min(each for each in (last_frame, actor.gone, brief.until) if each is not None)
+        track = actor.track[: max(end - actor.first, 0) + 1]
+        rests = np.flatnonzero((track[2:] == track[1:-1]).all((1, 2, 3)))
+        track = track[: rests[0] + 2] if len(rests) else track
+        gauge = MarkGauge(
+            actor.articulation, read_layout(actor.articulation, actor.release.rest_angles), mark
+        )
+        miss, landing, faults = (
+            gauge.miss(track, np.zeros(len(track))),
+            actor.first + gauge.landing(track),
+            [],
+        )
+        if miss.distance > gauge.tolerance:
+            faults.append(f"ends {miss.distance:.2f} m from its mark")
+        if abs(miss.turn) > REACHED_ANGLE:
+            faults.append(f"has its head {abs(math.degrees(miss.turn)):.0f}° from the mark's direction")
+        if miss.face < REACHED_FACE:
+            faults.append(f"is not face {'up' if mark.face > 0 else 'down'}")
+        fix = "That is the nearest fall found. Move the mark nearer, allow more steps, or soften the hit."
+        if brief.ground_frame is not None and abs(landing - brief.ground_frame) > ON_TIME:
+            fix = (
+                fix
+                if faults
+                else "That is the nearest that keeps its weight. Move the beat, or choose another death."
+            )
+            faults.append(f"lands on frame {landing} and not on {brief.ground_frame}")
+        if actor.gone is None and actor.first + len(track) > last_frame:
+            fix = "It is still moving when the shot ends, so lengthen the shot."
+        elif not (actor.release.acting and actor.release.acting.lets_go):
+            fix = (
+                "It takes no steps in this fall, so it can only lean that way. Steps need a humanoid on its "
+                "feet, "
+                "with muscle tone, and a hit that does not throw it."
+            )
+        return (
+            f"In the fall from frame {brief.first}, {actor.name} {', and '.join(faults)}. {fix}"
+            if faults
+            else ""
+        )

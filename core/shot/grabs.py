@@ -1,0 +1,192 @@
+"""Acts out grabs, and the artist's own rigid body constraints on a ragdoll's bodies."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..dynamics.actor import Actor, ActorLink
+from ..dynamics.job import Link, on_frame
+from ..dynamics.links import plan_draw
+from ..math.transforms import inverted, moved, rigid, translation
+from ..math.vectors import Array, length
+from ..posing.timeline import PoseTimeline
+from ..rules import Logged, cues, log
+from .holders import Holder, HolderMotion
+from .object_motion import ObjectMotion
+from .records import SceneReader, ShotObject
+from .scene_context import SceneContext
+
+PIN = (("type", "POINT"), ("disable_collisions", True))
+SLIPPED = 0.25  # m between a held part and its holder, above which the artist is told
+_LEAVING = (log.Respawned, log.ActiveChanged)
+
+
+@dataclass(eq=False)
+class _Hold:
+    """One part of a ragdoll, and what holds it."""
+
+    actor: Actor
+    holder: Holder
+    offset: Array  # the link's frame in the holder
+    current: ActorLink
+    source: str | ShotObject  # the part as a grab names it, or the artist's constraint
+
+
+class GrabMotion:
+    def __init__(self, scene_context: SceneContext, object_motion: ObjectMotion) -> None:
+        self._context, self._objects, self._scheduler = scene_context, object_motion, scene_context.scheduler
+        self._holds: list[_Hold] = []
+        self._spans: list[tuple[_Hold, ActorLink, int]] = []  # links that have ended, with their last frames
+
+    def follow(self, event: Logged) -> None:
+        """Call this after the event has been acted out in every other way."""
+        name, frame = event.target, event.frame
+        if isinstance(event, log.Changed):
+            return
+        for hold in list(self._holds):
+            is_holder = name in hold.holder.owners
+            has_left = (
+                is_holder and isinstance(event, _LEAVING)
+            ) or hold.holder.item in self._objects.removed
+            if has_left or hold.actor.gone is not None:
+                self._end(hold, frame)
+            elif is_holder:
+                self._follow_holder(hold, frame)
+        if not isinstance(event, cues.Grabbed | cues.Released | log.RagdollStarted):
+            return
+        timeline = self._context.live(name)
+        actor = timeline.fallen(frame) if timeline else None
+        if timeline is None or actor is None or actor.gone is not None:
+            return
+        if isinstance(event, log.RagdollStarted):
+            self._tie(timeline, actor, frame)
+            return
+        body = _body_on(timeline, event.body)
+        for hold in list(self._holds):
+            if hold.actor is actor and hold.current.link.body == body and isinstance(hold.source, str):
+                self._end(hold, frame)
+        if isinstance(event, cues.Grabbed):
+            self._grab(timeline, actor, body, event)
+
+    def hand_over(self, old: Actor, new: Actor, frame: int) -> None:
+        """Keep the holds of a fall that goes on as another actor, as it does after its kept frames."""
+        for hold in self._holds:
+            if hold.actor is old:
+                hold.actor = new
+                self._apply(new, frame)
+            elif new.name in hold.holder.owners:
+                self._follow_holder(hold, frame)
+
+    def _grab(self, timeline: PoseTimeline, actor: Actor, body: int, event: cues.Grabbed) -> None:
+        context, frame, item = self._context, event.frame, self._context.object(event.object)
+        holder = Holder(context, self._objects, item, event.bone or "")
+        self._scheduler.push(actor, frame, None)
+        motion, state = holder.motion(frame), self._scheduler.starting_state(actor, frame)
+        if motion.actor is actor and motion.body == body:
+            context.warn(
+                f"The grab on frame {frame} holds {event.hitbox} of {actor.name} to itself, so it is "
+                "skipped. Choose another holder."
+            )
+            return
+        in_body = translation(_grip_point(timeline, actor, body))
+        start = moved(state.poses[body], in_body[:3, 3])
+        velocity = state.linear[body] + np.cross(state.angular[body], start - state.poses[body, :3, 3])
+        offset = translation(_near_side(motion, start) if item.has_body else np.zeros(3))
+        draw = plan_draw(start, velocity, (motion.track[0] @ offset)[:3, 3], event.blend, context.clock.fps)
+        link = Link(body, in_body, PIN, motion.track, draw=draw)
+        self._begin(_Hold(actor, holder, offset, ActorLink(frame, link), event.hitbox), motion, frame)
+
+    def _tie(self, timeline: PoseTimeline, actor: Actor, frame: int) -> None:
+        """Apply the artist's constraints on a body that has just fallen, as their ends stand now."""
+        context, armature = self._context, self._context.objects[timeline.name]
+        for constraint in context.read(SceneReader.body_constraints):
+            item, own = constraint.item, constraint.ends_on(armature)
+            if not own or any(hold.source == item for hold in self._holds):
+                continue
+            is_first, body = own[0] is constraint.ends[0], _body_on(timeline, own[0].item.parent_bone)
+            holder = Holder(context, self._objects, constraint.ends[is_first].item)
+            motion, pivot = holder.motion(frame), rigid(self._objects.matrix(item, frame))
+            settings, changes = constraint.settings, constraint.changes
+            in_body = inverted(actor.poses(frame)[body]) @ pivot
+            link = Link(body, in_body, settings, motion.track, changes=changes, is_first=is_first)
+            offset = inverted(motion.track[0]) @ pivot
+            self._begin(_Hold(actor, holder, offset, ActorLink(frame, link), item), motion, frame)
+
+    def _begin(self, hold: _Hold, motion: HolderMotion, frame: int) -> None:
+        hold.current = self._placed(hold, motion, frame)
+        self._holds.append(hold)
+        self._apply(hold.actor, frame)
+
+    def _placed(self, hold: _Hold, motion: HolderMotion, frame: int) -> ActorLink:
+        """The hold's link from this frame on, with its other end on the holder."""
+        track, actor = motion.track @ hold.offset, motion.actor
+        in_holder = inverted(actor.poses(frame)[motion.body]) @ track[0] if actor and actor.moves else None
+        link = replace(
+            hold.current.from_frame(frame), track=track, holder_body=motion.body, in_holder=in_holder
+        )
+        return ActorLink(frame, link, actor)
+
+    def _follow_holder(self, hold: _Hold, frame: int) -> None:
+        """The holder may have flinched, fallen or got up, which changes its way from here on."""
+        before, motion = hold.current, hold.holder.motion(frame)
+        if before.holder is motion.actor and motion.actor and motion.actor.moves:
+            return
+        after, rows = self._placed(hold, motion, frame), np.arange(self._context.frames.stop - frame)
+        old, new = on_frame(before.link.track, rows + frame - before.first), on_frame(after.link.track, rows)
+        if before.holder is not after.holder or not np.allclose(old, new, atol=1e-6):
+            self._spans.append((hold, before, frame))
+            hold.current = after
+            self._apply(hold.actor, frame)
+
+    def _end(self, hold: _Hold, frame: int) -> None:
+        self._holds.remove(hold)
+        self._spans.append((hold, hold.current, frame))
+        self._apply(hold.actor, frame)
+
+    def _apply(self, actor: Actor, frame: int) -> None:
+        if actor.gone is None:
+            self._scheduler.push(actor, frame, None)
+            for each in actor.links:
+                if each.holder and each.holder.moves and each.holder.gone is None:
+                    self._scheduler.push(each.holder, frame, None)
+        actor.hold_changed_on = frame
+        actor.links = tuple(hold.current for hold in self._holds if hold.actor is actor)
+
+    def warnings(self) -> Iterator[str]:
+        """Call this once all motion is settled."""
+        last = self._context.frames[-1]
+        for hold, placed, end in [*self._spans, *((hold, hold.current, last) for hold in self._holds)]:
+            link = placed.link
+            if link.draw is None or link.in_holder is not None:
+                continue
+            for frame in range(placed.first + len(link.draw.shares) - 1, end):
+                part = hold.actor.poses(frame)[link.body] @ link.in_body
+                if length((part - on_frame(link.track, frame - placed.first))[:3, 3]) > SLIPPED:
+                    yield (
+                        f"From frame {frame}, {hold.source} of {hold.actor.name} cannot keep up with "
+                        f"{hold.holder.item.name!r}, because the set or another grab holds the body back. "
+                        "Move the holder, or release the grab sooner."
+                    )
+                    break
+
+
+def _body_on(timeline: PoseTimeline, bone: str) -> int:
+    binding = timeline.binding
+    return max(binding.carriers[binding.bone_names.index(bone)], 0)
+
+
+def _grip_point(timeline: PoseTimeline, actor: Actor, body: int) -> Array:
+    """In the body: the wrist or ankle at the end of a limb, and otherwise its centre."""
+    limb = timeline.layout(timeline.bones(actor.first)).limb_of(body) if actor.articulation.joints else None
+    if limb is None or body != limb.bodies[-1]:
+        return np.zeros(3)
+    return actor.articulation.joints[body - 1].in_child[:3, 3] if len(limb.bodies) > 2 else limb.tip
+
+
+def _near_side(motion: HolderMotion, point: Array) -> Array:
+    """In a solid holder: the point of its bounding box that is nearest to the given one."""
+    if motion.actor is None:
+        return np.zeros(3)
+    corners = motion.actor.articulation.bodies[motion.body].points
+    return np.clip(moved(inverted(motion.track[0]), point), corners.min(0), corners.max(0))

@@ -1,0 +1,161 @@
+"""Solves a shot: runs the rules, works out all motion, and gives the result as a plain record."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .. import rules
+from ..math.vectors import Array
+from ..model import Scenario
+from ..posing.pose_track import PoseTrack
+from ..rules import History, cues
+from ..saved.recorded import Finding
+from .event_dispatch import EventDispatcher
+from .fall_paths import FallPath, fall_paths
+from .finishing import DyingFace, dying_faces, finish
+from .hit_geometry import HitGeometry
+from .queries import ShotQueries
+from .recorded.playing import Recordings
+from .records import SceneRecords, ShotObject
+from .scene_context import ReadMore, SceneContext
+from .surfaces import ShotSolver
+from .takes import DirectedFall
+from .unfollowed import unfollowed_warnings
+from .units import in_metres, logged_in_units, scaled_world
+
+
+@dataclass(frozen=True, eq=False)
+class PlacedEffects:
+    """Where the effects that a history logs are to be shown."""
+
+    popups: list[tuple[cues.Popup, Array]]  # each with the corners of a box around its owner
+    hits: list[tuple[cues.HitEffect, Array]]  # each with its position
+    # each with the transform from its original to the copy, and the pose tracks of its loose pieces
+    debris: list[tuple[cues.ObjectSpawned, Array, dict[ShotObject, PoseTrack]]]
+    templates: dict[str, Array]  # the world matrices of the originals
+    faces: dict[ShotObject, DyingFace]
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    history: History
+    pose_tracks: dict[ShotObject, PoseTrack]  # for every object that is not simply animated throughout
+    effects: PlacedEffects
+    falls: tuple[FallPath, ...]
+    directed: tuple[DirectedFall, ...]  # the takes and locks of the characters that are not baked
+    warnings: tuple[str, ...]
+    recordings: list[Finding]
+
+
+def solve(records: SceneRecords, solver: ShotSolver, read_more: ReadMore) -> tuple[Solution, EventDispatcher]:
+    """Raises `InputError`. The dispatcher has every body's motion, in metres, for those who need more.
+
+    The solution is in the scene's units.
+    """
+    scenario, unit = records.scenario, records.unit
+    if unit == 1:
+        return _solve(records, solver, read_more)
+    solution, dispatcher = _solve(replace(records, scenario=in_metres(scenario, unit)), solver, read_more)
+    return _in_units(solution, scenario, unit), dispatcher
+
+
+def _in_units(solution: Solution, scenario: Scenario, unit: float) -> Solution:
+    def tracks(given: dict[ShotObject, PoseTrack]) -> dict[ShotObject, PoseTrack]:
+        return {
+            item: replace(each, matrices=scaled_world(each.matrices, 1 / unit))
+            for item, each in given.items()
+        }
+
+    placed, into_metres = solution.effects, scaled_world(np.eye(4), unit)
+    effects = replace(
+        placed,
+        popups=[(event, bounds / unit) for event, bounds in placed.popups],
+        hits=[(event, position / unit) for event, position in placed.hits],
+        debris=[
+            (event, scaled_world(move @ into_metres, 1 / unit), tracks(pieces))
+            for event, move, pieces in placed.debris
+        ],
+        templates={name: scaled_world(matrix, 1 / unit) for name, matrix in placed.templates.items()},
+    )
+    events = [logged_in_units(event, unit) for event in solution.history.events]
+    return replace(
+        solution,
+        history=replace(solution.history, scenario=scenario, events=events),
+        pose_tracks=tracks(solution.pose_tracks),
+        effects=effects,
+        falls=tuple(
+            replace(each, pelvis=each.pelvis / unit, head=each.head / unit, figure=each.figure / unit)
+            for each in solution.falls
+        ),
+    )
+
+
+def _solve(
+    records: SceneRecords, solver: ShotSolver, read_more: ReadMore
+) -> tuple[Solution, EventDispatcher]:
+    recordings, is_open = Recordings(records), True
+    while is_open:
+        scenario = recordings.next_pass()
+        context = SceneContext(replace(records, scenario=scenario), solver, read_more, recordings.animation)
+        dispatcher = EventDispatcher(context, recordings)
+        history = rules.simulate(scenario, ShotQueries(dispatcher))
+        dispatcher.follow(history)
+        recordings.props.advance(context, math.inf)
+        dispatcher.takes.finish(history)
+        plain = dispatcher.pose_tracks()
+        is_open = recordings.review(context, history)
+    history, directed = replace(history, scenario=records.scenario), dispatcher.takes.falls
+    unfinished = {item: each for item, each in plain.items() if recordings.needs_finishing(item)}
+    pose_tracks = recordings.tracks(context, directed, plain, finish(context, history, unfinished))
+    recordings.hide_locks(context, directed)
+    effects = _place_effects(dispatcher, history, pose_tracks)
+    falls = tuple(fall_paths(context, history, pose_tracks))
+    warnings = (
+        *recordings.notices(pose_tracks),
+        *history.warnings,
+        *context.warnings,
+        *dict.fromkeys(unfollowed_warnings(context)),
+    )
+    return Solution(
+        history, pose_tracks, effects, falls, tuple(directed), warnings, recordings.findings()
+    ), dispatcher
+
+
+def _place_effects(
+    dispatcher: EventDispatcher, history: History, pose_tracks: dict[ShotObject, PoseTrack]
+) -> PlacedEffects:
+    context, geometry, frames = (
+        dispatcher.scene_context,
+        dispatcher.hit_geometry,
+        dispatcher.scene_context.frames,
+    )
+    popups = [event for event in history.events if isinstance(event, cues.Popup)]
+    hits = [event for event in history.events if isinstance(event, cues.HitEffect)]
+    copied = [event.object for event in hits] + [spawn.event.object for spawn in dispatcher.spawns]
+    return PlacedEffects(
+        popups=[(event, geometry.bounds(event.target, event.frame)) for event in popups],
+        hits=[(event, _hit_position(geometry, event)) for event in hits],
+        debris=[
+            (spawn.event, spawn.move, {piece.item: piece.pose_track(frames[-1]) for piece in spawn.pieces})
+            for spawn in dispatcher.spawns
+        ],
+        templates={name: context.animated(context.object(name), frames[0]) for name in copied},
+        faces=dying_faces(context, history, pose_tracks),
+    )
+
+
+def _hit_position(hit_geometry: HitGeometry, event: cues.HitEffect) -> Array:
+    """Return the hit's position, or else the point where a ray in its direction enters the hitbox."""
+    if event.position is not None:
+        return np.array(event.position)
+    shapes = hit_geometry.hitboxes(event.target, event.frame)
+    shapes = [shape for shape in shapes if shape.body == event.body] or shapes
+    middle = shapes[0].middle if len(shapes) == 1 else hit_geometry.centre(event.target, event.frame)
+    direction, back = (
+        np.array(event.direction or (0, 0, 0), float),
+        max((s.radius for s in shapes), default=0),
+    )
+    met = (shape.distance_along(middle - direction * back, direction, back) for shape in shapes)
+    distance = min((each for each in met if each is not None), default=back) if event.direction else back
+    return middle + direction * (distance - back)
