@@ -8,7 +8,7 @@ from ..math.transforms import compose, from_rotation_vectors, to_angles, transpo
 from ..math.vectors import Array, length, unit
 
 STRAIGHTEST = 0.993  # of a limb's length. Nearer to straight, a knee would snap
-MOST_BEND = np.radians(152)
+MOST_BEND = np.radians(157)
 REVERSED = -0.3  # rad: a knee that is bent further backwards than this is built that way
 
 

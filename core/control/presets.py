@@ -22,6 +22,7 @@ DROP_FADE = 0.3  # s, after a hit to the head
 SHORTEST = 1.35  # s before any body may come to rest, so that a balanced one has time to topple
 # The muscles that were about to stop a faster limb are gone, and it would jerk the trunk.
 SWING_SPEED = 3.0  # m/s
+AT_THE_WOUND = 0.4
 TOPPLING_SPEED = 0.3  # m/s: a hit that gives the body less leaves it some of the preset's lean
 
 
@@ -144,6 +145,10 @@ def launch(context: FallContext, read_terrain: Callable[[], Terrain] = Terrain) 
     )
     state = project_velocities(articulation, MotionState(poses, linear, state.angular + spin))
     state = clamp_velocities(articulation, state, SWING_SPEED, np.inf)
+    if push and (acting := context.release.acting) and acting.is_whole and acting.name and not is_carried:
+        # One who acts being thrown takes the blow with the whole body, or he would turn somersaults.
+        state = replace(state, linear=state.linear + (1 - AT_THE_WOUND) * push.impulse / context.mass)
+        push = replace(push, impulse=AT_THE_WOUND * push.impulse)
     return pushed(articulation, state, push) if push else state
 
 

@@ -111,9 +111,8 @@ def grounded(performance: Performance, terrain: Terrain, *, rejoins: bool = Fals
         # A foot or hand on its way clears the ground, and a stair's edge too.
         gaps = _gaps(performance, terrain, ceilings, [figure.limbs[limb].end], offsets)[0][:, 0]
         lifts = np.maximum(CLEARANCE - gaps, 0) * (gaps > -HIGHEST_STEP * figure.leg)
-        grips[limb][:, 2] += (
-            np.maximum(covering(lifts, 0.06 * pace) * ~performance.planted[:, limb], lifts) * ends
-        )
+        lifts = np.maximum(lifts - (1 - ends) * max(lifts[0], lifts[-1] * rejoins), 0)
+        grips[limb][:, 2] += np.maximum(covering(lifts, 0.06 * pace) * ends * ~performance.planted[:, limb], lifts)
     performance = with_feet_at(performance, {leg: grips[leg] for leg in LEGS}, ends)
     performance, misfit = _resting(performance, terrain, levels, grips, ends)
     return Grounded(performance, levels, min(cut, misfit))
@@ -236,12 +235,18 @@ def _resting(
     misfits = (np.minimum(gaps, heights) < low) & (np.abs(gaps - heights) > UNEVEN * figure.leg) & is_upper
     misfit = float(performance.times[misfits.any(1).argmax()]) if misfits.any() else np.inf
     start, rise = performance, np.zeros(len(ends))
-    for _ in range(3):
+    is_keyed = smoothstep((performance.lets_go + 0.2 - performance.times) / 0.15)  # Physics does the rest.
+    for attempt in range(4):
         needed = CLEARANCE - gaps.min(1)
-        needed = np.where(needed > 0, needed, np.maximum(needed, -MOST_DROP * figure.leg) * start.resting)
-        if np.abs(needed * ends).max() < 1e-3:
+        # A knee that can bend no further presses its foot into the ground.
+        pressed = -_gaps(performance, terrain, ceilings, [limbs[leg].end for leg in LEGS])[0].min(1)
+        needed = np.where(pressed > 2 * CLEARANCE, np.maximum(needed, np.minimum(1.5 * pressed, low)), needed)
+        # Where it has had to be lifted, it is not lowered again.
+        sinks = start.resting * smoothed(1.0 * (rise < CLEARANCE), 0.04 * pace) * (attempt < 2)
+        needed = np.where(needed > 0, needed, np.maximum(needed, -MOST_DROP * figure.leg) * sinks)
+        if np.abs(needed * ends * is_keyed).max() < 1e-3:
             break
-        rise = rise + np.maximum(smoothed(needed, 0.04 * pace), needed) * ends
+        rise = rise + np.maximum(smoothed(needed, 0.04 * pace), needed) * ends * is_keyed
         # A foot that is not planted comes up with the hips, but does not go down with them.
         lifted = {leg: ankles[leg] + UP * np.maximum(rise, 0)[:, None] * (1 - is_held[leg]) for leg in LEGS}
         performance = replace(start, hips=start.hips + UP * rise[:, None]).with_tips(lifted)
