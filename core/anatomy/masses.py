@@ -27,6 +27,7 @@ _PERSON_MASS = 76.0  # kg
 _PERSON_STATURE = 1.5  # m from that person's ankles, through the hips, to the joint of the head
 # Bulk beyond a person's adds mass only with this exponent, because most of it is clothes, kit and hair.
 _BUILD = 0.15
+_HUGE_HEAD = 0.2  # of the volume. Such a figure is a cartoon of a person, and weighs about what one does.
 _WHOLE = 0.7  # A mesh that covers this share of the body's volume is a whole body or a whole suit.
 
 
@@ -45,9 +46,11 @@ def undressed(volumes: list[Volume], sizes: Array) -> Array:
 
 def share_mass(segments: list[Segment], volumes: Array, upright: bool, total: float | None) -> Array:
     shares, found = volumes / volumes.sum(), DENSITY * float(volumes.sum())
-    if upright and _is_human(segments, shares):
+    head = float(shares[[segment.stem == "head" for segment in segments]].sum())
+    if upright and (_is_human(segments, shares) or head >= _HUGE_HEAD):
         usual = _usual_mass(segments) or found
         found = min(found, usual * (found / usual) ** _BUILD)
+    if upright and _is_human(segments, shares):
         shares = _human_shares(segments, shares)
     shares = np.maximum(shares, min(_LEAST_SHARE, 0.25 / len(shares)))
     joints = [(index, segment.parent) for index, segment in enumerate(segments) if segment.parent >= 0]
@@ -73,7 +76,7 @@ def _is_human(segments: list[Segment], shares: Array) -> bool:
     def share(*stems: str) -> float:
         return float(shares[[segment.stem in stems for segment in segments]].sum())
 
-    return 0 < share("head") < 0.2 and share("thigh", "shin") > 0.12 and share("upper_arm") > 0
+    return 0 < share("head") < _HUGE_HEAD and share("thigh", "shin") > 0.12 and share("upper_arm") > 0
 
 
 def _human_shares(segments: list[Segment], by_volume: Array) -> Array:

@@ -48,7 +48,7 @@ class Slump:
             return command, state
         if command.is_acted:
             is_propped = context.release.acting and context.release.acting.is_propped
-            return self._stay(seen, command, 1.0) if is_propped else command, state
+            return replace(self._stay(seen, command, 1.0), grips={0: 2.0}) if is_propped else command, state
         if state.leaned_at == NEVER and self._legs and (wall := self._wall_behind(seen)) is not None:
             height = self._hips(seen)[2] - seen.lowest
             if height > 0.45 * context.layout.leg_length:

@@ -112,7 +112,9 @@ def grounded(performance: Performance, terrain: Terrain, *, rejoins: bool = Fals
         gaps = _gaps(performance, terrain, ceilings, [figure.limbs[limb].end], offsets)[0][:, 0]
         lifts = np.maximum(CLEARANCE - gaps, 0) * (gaps > -HIGHEST_STEP * figure.leg)
         lifts = np.maximum(lifts - (1 - ends) * max(lifts[0], lifts[-1] * rejoins), 0)
-        grips[limb][:, 2] += np.maximum(covering(lifts, 0.06 * pace) * ends * ~performance.planted[:, limb], lifts)
+        grips[limb][:, 2] += np.maximum(
+            covering(lifts, 0.06 * pace) * ends * ~performance.planted[:, limb], lifts
+        )
     performance = with_feet_at(performance, {leg: grips[leg] for leg in LEGS}, ends)
     performance, misfit = _resting(performance, terrain, levels, grips, ends)
     return Grounded(performance, levels, min(cut, misfit))

@@ -68,7 +68,7 @@ class MarkGauge:
         rows = [limb.joints[0] for limb in self._layout.limbs if limb.kind is kind]
         if not (rows and self._layout.is_humanoid):
             return poses[..., otherwise, :3, 3]
-        return np.asarray(self._articulation.joint_frames(poses)[0][..., rows, :3, 3].mean(-2))
+        return np.asarray(self._articulation.joint_frames(poses)[0][..., :3, 3][..., rows, :].mean(-2))
 
     def landing(self, track: Array) -> int:
         """The row on which the trunk lands: where the shoulders first come near their last height."""

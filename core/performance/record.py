@@ -155,7 +155,7 @@ class Performance:
             return values[rows] + weights * (values[following] - values[rows])
 
         def now(time: float) -> float:
-            return float(np.interp(time, times, np.arange(len(times)) / rate))
+            return round(float(np.interp(time, times, np.arange(len(times)) / rate)), 6)
 
         return replace(
             self,
