@@ -26,7 +26,7 @@ class DEADWEIGHT_OT_hold_back_key(BaseOperator):
 
     def run(self, context: Context) -> None:
         raise InputError(
-            f"No key was set. {context.pose_object.name} is falling on this frame, so a pose does not show.\n"
+            f"No key was set. {context.pose_object.name} is falling here, so a pose does not show. \n"
             "To change the fall, bake it and key the bake. To key the animation, first untick the hit."
         )
 

@@ -3,12 +3,12 @@
 import bpy
 import numpy as np
 
-from deadweight.addon import data, playback
+from deadweight.addon import playback
 from deadweight.addon.mannequin import add_mannequin
 from deadweight.addon.rig.floor import add_floor
 from tests import shots
 
-DEATH, END = 4, 16
+DEATH, END = 4, 64
 FRAMES = (2, 8, END)
 HIT = {"hitbox": "chest", "direction": (0, 1, 0), "impulse": 60}
 ops = bpy.ops.deadweight
@@ -38,10 +38,6 @@ def bare():
 def set_up(guard, **hit):
     select(guard)
     ops.set_up()
-    # The shot is too short for anything but a passive fall.
-    behavior = data.owner_data(guard).behavior
-    behavior.stagger.enabled = behavior.clutch.enabled = behavior.brace.enabled = False
-    data.owner_data(guard).finishing.enabled = False
     shots.kill(bpy.context.scene, guard, DEATH, **HIT | hit)
 
 

@@ -161,10 +161,10 @@ def test_baking_again_takes_off_a_fall_whose_hit_was_deleted(guard):
 
 @pytest.mark.parametrize(
     ("kind", "more", "name"),
-    [(Knockdown, {}, "Guard Knockdown"), (Damage, {"amount": 1}, "Guard Hit Reaction")],
+    [(Knockdown, {}, "Guard Knockdown"), (Damage, {"amount": 1, "impulse": 10}, "Guard Hit Reaction")],
 )
 def test_a_bake_is_named_after_what_happens(guard, kind, more, name):
-    data.write_events(bpy.context.scene, [kind(target="Guard", frame=shot.DEATH, **shot.HIT, **more)])
+    data.write_events(bpy.context.scene, [kind(target="Guard", frame=shot.DEATH, **shot.HIT | more)])
     assert api.bake(bpy.context.scene)["Guard"].name == name
 
 

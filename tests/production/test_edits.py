@@ -245,11 +245,13 @@ def test_fourteen_duplicates_are_characters_of_their_own(guard, saved, linked, w
 
 @pytest.mark.parametrize(("frame", "mode"), [(80, "OBJECT"), (10, "POSE"), (1, "EDIT")])
 def test_the_frame_and_mode_of_generating_do_not_matter(saved, frame, mode):
+    settings = data.read_owner(shot.reopen(saved.path).objects["Guard"])
     guard, scene = shot.bare(), bpy.context.scene
     scene.frame_set(frame)
     shot.select(guard)
     bpy.ops.object.mode_set(mode=mode)
     tag_automatically(guard)
+    data.write_owner(guard, settings)
     generate_ragdoll(scene, guard)
     shots.kill(scene, guard, shot.DEATH, **shot.HIT)
     assert (guard.mode, scene.frame_current) == (mode, frame)

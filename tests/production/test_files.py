@@ -237,7 +237,7 @@ def test_characters_that_share_an_action_and_an_armature_fall_and_bake_apart(gua
 @pytest.mark.parametrize("baked", [False, True])
 def test_the_artists_world_keeps_its_bodies_settings_and_baked_cache(scene, baked):
     scene.frame_end = shot.END
-    crate = shots.box(scene, "Crate", (9, 0, 5), (1, 1, 1), mass=5)
+    crate = shots.box(scene, "Crate", (9, 0, 50), (1, 1, 1), mass=5)  # too high to reach the floor
     world = scene.rigidbody_world
     world.substeps_per_frame, world.solver_iterations, world.point_cache.frame_end = 7, 13, shot.END
 
@@ -253,7 +253,7 @@ def test_the_artists_world_keeps_its_bodies_settings_and_baked_cache(scene, bake
     if baked:
         bpy.ops.ptcache.bake_all()
     before = state()
-    assert before[0][-1] < 4
+    assert before[0][-1] < 49
     shot.set_up(deadweight.api.add_mannequin(scene, "Guard"))
     assert shot.has_fallen()
     for step in (ops.generate_ragdoll, ops.bake, ops.unbake, ops.remove_set_up):

@@ -119,6 +119,7 @@ def step():
 
 
 def random_edits(seed, count="24"):
+    bpy.context.scene.frame_end = 10
     draw = random.Random(int(seed))
     steps, at = [step()], 0
     for _ in range(int(count)):
@@ -142,6 +143,7 @@ def random_edits(seed, count="24"):
 
 
 def each_edit():
+    bpy.context.scene.frame_end = 10
     before = step()
     for edit in dict.fromkeys(EDITS):
         print(edit.__name__, flush=True)
