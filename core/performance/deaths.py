@@ -17,6 +17,7 @@ from .grounding import grounded, lying_on_slope
 from .marks import Miss
 from .performer import Performer
 from .record import RATE, Performance, Posture, Timing
+from .relaxing import relaxed
 from .steps import (
     SLOWING,
     STAGGER_SPEED,
@@ -74,6 +75,9 @@ class Death:
         performance = self._layered(performance)
         found = grounded(performance, performer.terrain)
         performance, cut = found.performance, found.cut
+        if traits.stance is Posture.LYING:
+            coarse = performance.sampled(performance.times[::2], RATE / 2)
+            performance = relaxed(coarse, performer.terrain, np.zeros((0, 4)))
         for reach in direction.reaches:
             performance = layers.with_reach(performance, reach)
         if direction.collapses:  # as the hips begin to drop

@@ -131,8 +131,7 @@ def rise(
     before = figure.read(performer.state.after(-seconds / SPANS))
     coarse.hips[[0, -1]] = before[0], 2 * coarse.hips[-2] - coarse.hips[-3]
     coarse.turns[[0, -1]] = before[1], between(coarse.turns[-3], coarse.turns[-2], 2.0)
-    around = coarse.hips.min(0) - 2 * figure.leg - (0, 0, np.inf), coarse.hips.max(0) + 2 * figure.leg
-    coarse = relaxed(replace(coarse), terrain.within(*around), walls)
+    coarse = relaxed(replace(coarse), terrain, walls)
     return coarse.sampled(coarse.times[1:-1]), placement
 
 

@@ -81,7 +81,9 @@ def with_feet_at(performance: Performance, grips: dict[int, Array], ends: Array)
 
 def free_ends(performance: Performance, *, rejoins: bool) -> Array:
     """0 on the samples that must stay exactly as they are, and 1 away from them."""
-    times = np.minimum(performance.times, performance.duration - performance.times if rejoins else np.inf)
+    times = np.minimum(
+        performance.times, (performance.duration - performance.times) / 2 if rejoins else np.inf
+    )
     return smoothstep(times / (0.15 * performance.figure.pace))
 
 
@@ -92,8 +94,7 @@ def grounded(performance: Performance, terrain: Terrain, *, rejoins: bool = Fals
     """
     figure, count, level = performance.figure, len(performance.hips), performance.level
     ends, pace = free_ends(performance, rejoins=rejoins), performance.rate * figure.pace
-    around = performance.hips.min(0) - 2 * figure.leg, performance.hips.max(0) + 2 * figure.leg
-    terrain = terrain.within(around[0] - (0, 0, np.inf), around[1])
+    terrain = around(performance, terrain)
     performance = _with_feet_landing(performance, terrain)
     plants, levels, cut = _find_plants(performance, terrain, level, rejoins=rejoins)
     performance = replace(performance, hips=performance.hips + UP * (levels - level)[:, None])
@@ -118,6 +119,12 @@ def grounded(performance: Performance, terrain: Terrain, *, rejoins: bool = Fals
     performance = with_feet_at(performance, {leg: grips[leg] for leg in LEGS}, ends)
     performance, misfit = _resting(performance, terrain, levels, grips, ends)
     return Grounded(performance, levels, min(cut, misfit))
+
+
+def around(performance: Performance, terrain: Terrain) -> Terrain:
+    """The part of the set that can matter to it."""
+    reach = 2 * performance.figure.leg
+    return terrain.within(performance.hips.min(0) - (reach, reach, np.inf), performance.hips.max(0) + reach)
 
 
 def lying_on_slope(performance: Performance, terrain: Terrain) -> Performance:

@@ -23,6 +23,7 @@ from ..math.transforms import (
     turned_about_z,
 )
 from ..math.vectors import LEVEL, UP, Array, length, unit
+from .grounding import around
 from .record import Performance
 
 DAMPINGS = np.geomspace(8, 200, 12)  # of each round
@@ -43,7 +44,7 @@ def relaxed(performance: Performance, terrain: Terrain, walls: Array) -> Perform
 
     Each wall is its normal and its distance from the origin.
     """
-    fit = _Fit(performance, terrain, walls)
+    fit = _Fit(performance, around(performance, terrain), walls)
     for damping in DAMPINGS:
         performance = fit.improved(performance, damping)
     return performance
