@@ -170,12 +170,14 @@ def divided(
     run: Episode,
     animated: Array,
     cues: Collection[int],
-    rises: Collection[int],
+    breaks: Collection[int],
+    interruptions: Collection[int],
     is_down: Callable[[int], bool],
 ) -> Iterator[Episode]:
-    """Divide a character's run of poses at each cue that finds it quiet, and wherever it rises.
+    """Divide a character's run of poses at each cue that finds it quiet, and at each of the `breaks`.
 
-    `animated` has its own animation on the same frames, and NaN for bones that it no longer has.
+    `animated` has its own animation on the same frames, and NaN for bones that it no longer has. A part that
+    ends at one of the `interruptions` keeps that frame too, as the character would go on without it.
     """
     known = ~np.isnan(animated[0, :, 0, 0])
     poses, animated = run.poses[:, known], animated[:, known]
@@ -189,7 +191,7 @@ def divided(
         return bool(_same(placements[row - 1] @ animated[rows], poses[rows], SAME_POSE).all())
 
     inside = sorted({frame - run.first for frame in cues if run.first < frame <= run.last})
-    starts = [0, *(row for row in inside if run.first + row in rises or is_quiet(row))]
+    starts = [0, *(row for row in inside if run.first + row in breaks or is_quiet(row))]
     for start, stop in zip(starts, [*starts[1:], len(poses)], strict=True):
         first, is_last = run.first + start, stop == len(poses)
         end = run.end if is_last else run.first + stop
@@ -207,6 +209,8 @@ def divided(
             count = int(np.flatnonzero(~follows).max(initial=-1)) + 2
             is_unmoved = np.allclose(placement, np.eye(4), atol=SAME_POSE)
             yield replace(part, poses=part.poses[:count], placement=np.eye(4) if is_unmoved else placement)
+        elif end in interruptions and not is_last:
+            yield replace(part, poses=run.poses[start : stop + 1], placement=None, is_moving=True)
         else:
             yield without_rest(replace(part, placement=None))
 

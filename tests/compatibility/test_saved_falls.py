@@ -170,9 +170,22 @@ def test_an_edit_gives_a_new_fall_with_a_notice_and_undoing_it_brings_the_old_on
     EDITS[edit](scene, 1)
     assert len(notices()) == 1
     assert off_by(approved) > 10 * shots.MM
+    armature = bpy.data.objects["A"]
+    assert shots.bones(scene, armature, [70])[0, shots.part(armature, "head"), 2, 3] < 0.9
     EDITS[edit](scene, -1)
     assert notices() == []
     assert off_by(approved) < shots.MM
+
+
+def test_an_old_flinch_outlasts_the_death_that_interrupted_it(scene, old_file):
+    path, approved = old_file("acted")
+    scene, armature = opened(path), bpy.data.objects["A"]
+    events = data.scene_data(scene).events
+    events[1].enabled = False
+    assert off_by(approved, frames=slice(6)) < shots.MM
+    foot = shots.bones(scene, armature, range(6, 50))[:, shots.part(armature, "foot.L"), :3, 3]
+    assert np.ptp(foot[20:], axis=0).max() > 0.3
+    assert np.linalg.norm(np.diff(foot, axis=0), axis=1).max() < 0.25
 
 
 def test_the_notice_is_gone_once_the_new_fall_has_been_saved(scene, old_file, tmp_path):

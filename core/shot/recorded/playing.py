@@ -122,8 +122,7 @@ class Recordings:
             for first, _ in played.falls():
                 fallen = takewhile(timeline.fallen, range(first, context.frames.stop))
                 poses |= {frame: unfinished[frame] for frame in fallen}
-            sources = ((frame, *played.source(frame)) for frame in context.frames)
-            own = [f for f, episode, moved in sources if episode or (moved is not None and f not in poses)]
+            own = [frame for frame in context.frames if _is_recorded(played, frame, frame in poses)]
             poses |= zip(own, played.animation(context.own_animation(name), own), strict=True)
             for fall in (each for each in directed if each.name == name and each.lock not in self._locks):
                 poses |= _under_lock(played, fall, context, poses) if fall.lock else {}
@@ -182,6 +181,14 @@ def _as_lock(motion: RecordedMotion, episodes: tuple[Episode, ...], first: int) 
     assert motion.skeleton
     bones = poses_on(episodes, range(first - 1, max(episodes[-1].last, first) + 1))
     return Recording.of(motion.skeleton, bones[0], bones[1:]).as_text()
+
+
+def _is_recorded(played: Playing, frame: int, is_solved: bool) -> bool:
+    """Once an episode is over, its way back into the animation yields to whatever has been solved."""
+    episode, placement = played.source(frame)
+    if episode and (episode.placement is None or frame < episode.end):
+        return True
+    return not is_solved and (episode is not None or placement is not None)
 
 
 def _by_frame(track: PoseTrack | None) -> dict[int, Array]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...body.blending import eased_from
 from ...math.transforms import moved, translation
-from ...math.vectors import LEVEL, Array
+from ...math.vectors import LEVEL, Array, length
 from ...rules import History, log
 from ...saved.recorded import Episode, Inputs, box_corners, differing, divided, without_rest
 from ...saved.skeleton import SkeletonFit
@@ -18,7 +18,8 @@ from ..scene_context import SceneContext
 from .inputs import RISES, InputReader, motion_cues, status_on
 from .state import Playing
 
-FADE = 0.5  # s in which a movement that the end of the old shot cut off goes over into the animation
+FADE = 0.5  # s in which a movement that was cut off goes over into the animation
+FADES_BACK = 0.2  # m. A body that is further from its animation takes that along.
 NEIGHBOUR = "neighbour"
 BAKE_FITS = 0.02  # m, which leaves room for a bake with reduced keys
 
@@ -76,21 +77,24 @@ def _divided(played: Playing, context: SceneContext, history: History) -> Iterat
     def animated(frames: range) -> Array:
         return fit.as_recorded(own(frames))
 
+    def is_up(frame: int) -> bool:
+        return history.state(name, history.clock.time_at(frame)).alive and not is_down(frame)
+
+    frames, placement = [each.frame for each in events], np.eye(4)
+    interruptions = {each for each in frames if each in falls or is_up(each - 1)} - rises
     for run in played.kept:
         bones = animated(range(run.first, run.last + 1))
-        if run.inputs and events and not _leads_in(run, bones, events[0].frame, fit):
+        if run.inputs and events and not _leads_in(run, bones, frames[0], fit):
             yield replace(run, inputs={"animation": np.zeros(0)})  # It was moved while it was baked.
             continue
-        for each in divided(run, bones, [event.frame for event in events], rises, is_down):
+        for each in divided(run, bones, frames, {*rises, *falls}, interruptions, is_down):
             begun = [frame for frame in falls if frame in each.frames]
-            begins_down = is_down(each.first) and each.first not in begun
-            each = replace(each, falls=begun, begins_down=begins_down, inputs={})
-            is_alive = history.state(name, history.clock.time_at(each.last)).alive
-            if each.is_moving and each.end == run.end and is_alive and not is_down(each.last):
-                steps = round(FADE * history.clock.fps)
-                yield _faded(each, animated(range(each.last, each.last + steps + 2)), fit)
-            else:
-                yield each
+            each = replace(each, falls=begun, begins_down=is_down(each.first) and not begun, inputs={})
+            if each.is_moving and (each.last == each.end or is_up(each.last)):
+                fade = range(each.last, each.last + round(FADE * history.clock.fps) + 2)
+                each = _faded(each, animated(fade), placement, fit)
+            placement = placement if each.placement is None else each.placement
+            yield each
 
 
 def _spread(playing: Sequence[Playing]) -> None:
@@ -144,10 +148,11 @@ def _leads_in(run: Episode, animated: Array, frame: int, fit: SkeletonFit) -> bo
     return not np.abs(run.poses[row, pelvis] - animated[row, pelvis]).max() > BAKE_FITS
 
 
-def _faded(episode: Episode, animated: Array, fit: SkeletonFit) -> Episode:
+def _faded(episode: Episode, animated: Array, placement: Array, fit: SkeletonFit) -> Episode:
     """Continue an episode from its last pose into the animation, which is given from that frame on."""
     pelvis, last = fit.columns[fit.binding.body_bones[0]], episode.poses[-1]
-    placement = translation((last - animated[0])[pelvis, :3, 3] * LEVEL)
+    gap = (last - placement @ animated[0])[pelvis, :3, 3] * LEVEL
+    placement = translation(gap) @ placement if length(gap) > FADES_BACK else placement
     start, track = fit.poses(last[None]), fit.poses(placement @ animated)
     bones = eased_from(fit.binding.tree, start, track, len(track) - 1)[1:]
     added = fit.as_recorded(bones)
