@@ -40,32 +40,48 @@ class Reach:
 
 
 def varied(performance: Performance, chance: random.Random) -> Performance:
-    """Another actor's rendering: each phase has another length, and the limbs end elsewhere."""
+    """Another actor's rendering: each phase has another length, and the limbs are flung elsewhere."""
     if performance.traits.is_captured:
         return performance
     spreads = {Timing.HOLD: 0.38, Timing.MOVE: 0.13, Timing.FALL: 0.0}
     factors = [math.exp(chance.uniform(-1, 1) * spreads[each.timing]) for each in performance.phases]
     performance = performance.retimed(performance.lengths * factors)
     figure, times = performance.figure, performance.times
-    early, late = smoothstep(times / 0.3), smoothstep((times - performance.lets_go) / 0.5)
+    if performance.traits.purpose != "death" or performance.traits.leans_on:
+        return performance
+    early, late = smoothstep(times / 0.3), smoothstep((times - performance.lets_go) / 0.45)
+    falling = smoothstep((times - performance.lands + 0.7) / 0.7)
 
-    def turn(body: int, axis: Array, at_first: float, at_last: float) -> Performance:
-        first, last = (math.radians(chance.uniform(-each, each)) for each in (at_first, at_last))
-        angles = early * (1 - late) * first + late * last
-        return performance.with_turn(
-            body, turned(performance.turns[:, figure.parents[body]], axis) * angles[:, None]
-        )
+    def turned_by(body: int, axis: Array, degrees: Array) -> Performance:
+        axes = turned(performance.turns[:, figure.parents[body]], axis)
+        return performance.with_turn(body, axes * np.radians(degrees)[:, None])
 
-    performance = turn(figure.chest, UP, 7, 4)
-    performance = turn(figure.head, UP, 12, 15)
+    def draw(most: float) -> float:
+        return chance.uniform(-most, most)
+
+    performance = turned_by(figure.chest, UP, early * (1 - late) * draw(8))
+    performance = turned_by(figure.head, UP, early * draw(14))
+    # The limbs swing about the vertical of the body as it ends, so that they still end on the ground.
+    lies_flat = abs(performance.turns[-1, figure.chest, 2, 1]) > 0.7
+    vertical, sweep = FORWARD if lies_flat else LEFT, draw(15)
     for limb, chain in figure.limbs.items():
-        is_arm = limb in ARMS
-        performance = turn(chain.upper, FORWARD, 7 * is_arm, 28 if is_arm else 8)
-        performance = turn(chain.upper, LEFT, 12 * is_arm, 6)
+        if limb in ARMS:
+            is_free = 1 - smoothed(1.0 * performance.planted[:, limb], 8)
+            hanging = performance.turns[-1, figure.chest].T @ performance.turns[-1, chain.upper] @ -UP
+            out = math.degrees(math.atan2(chain.side * hanging[0], -hanging[2]))
+            swing = (float(np.clip(out + draw(42), 12, 165)) - out) * chain.side if lies_flat else draw(32)
+            performance = turned_by(chain.upper, vertical, falling * is_free * swing)
+            for axis in (FORWARD, LEFT):
+                performance = turned_by(chain.upper, axis, early * (1 - falling) * is_free * draw(13))
+        else:
+            performance = turned_by(chain.upper, vertical, late * (sweep + draw(8)))
         upper, lower = (performance.turns[:, body] for body in (chain.upper, chain.lower))
         bends = np.arccos(np.clip((upper[..., 2] * lower[..., 2]).sum(-1), -1, 1))
-        change = np.minimum(bends, 2.1 - bends).clip(0) * chance.uniform(-0.6, 0.6)
-        change *= np.maximum(late, 0.5 * early * is_arm)
+        change = (
+            np.minimum(bends, 1.9 - bends).clip(0)
+            * draw(0.7)
+            * np.maximum(late, 0.5 * early * (limb in ARMS))
+        )
         performance = performance.with_turn(chain.lower, turned(upper, chain.hinge) * change[:, None])
     return performance
 
