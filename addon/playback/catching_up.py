@@ -1,5 +1,6 @@
 """Brings a window's scene up to date a step at a time, while the old falls stay on screen."""
 
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -20,17 +21,19 @@ def catch_up(scene: Scene) -> bool:
     """Do what can be done now. Return True while a worker is solving, and call this again then."""
     if is_working():
         return False
-    state = session(scene)
+    state, began = session(scene), time.monotonic()
     background.cancel_unless(scene, edit_mark(scene))
     _tend(scene, 0.0)
     if state.plan:
         workers.start()
-    if state.given_up == edit_mark(scene) or (background.is_busy and state.is_outdated):
-        return background.is_busy
-    if not needs_refresh(scene):
+    if (
+        state.given_up == edit_mark(scene)
+        or (background.is_busy and state.is_outdated)
+        or not needs_refresh(scene)
+    ):
         return background.is_busy
     if not (background.is_busy or _is_finished(scene)) and _may_take_long(scene) and _start(scene):
-        _tend(scene, QUICK)
+        _tend(scene, began + QUICK - time.monotonic())
     if background.is_busy:
         state.is_outdated = True
         return True
