@@ -139,7 +139,7 @@ def sample_bones(scene: Scene, armature: Object, frames: Iterable[float], reads:
         return _bones_on(scratch, scene, _without_proxies(scratch, [armature])[0], frames, reads)
 
 
-def sample_clip(scene: Scene, armature: Object, action: Action, reads: Reads = None) -> Array:
+def sample_clip(scene: Scene, armature: Object, action: Action, reads: Reads = None, step: int = 1) -> Array:
     """The bones on each frame of another action, played on a copy of the armature from its rest pose."""
     first, last = action.frame_range[:]
     with scratch_scene() as scratch:
@@ -148,7 +148,7 @@ def sample_clip(scene: Scene, armature: Object, action: Action, reads: Reads = N
         double.animation_data.use_nla = False
         for bone in double.pose.bones:
             bone.matrix_basis = Matrix.Identity(4)
-        return _bones_on(scratch, scene, double, np.arange(first, last + 0.5).tolist(), reads)
+        return _bones_on(scratch, scene, double, np.arange(first, last + 0.5, step).tolist(), reads)
 
 
 def may_move(item: Object) -> bool:

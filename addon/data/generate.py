@@ -16,7 +16,6 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import bpy
 
 from ...core.model.declare import Form, Kind, Record, Refers, Setting, Unit, declared, title
-from ...core.performance.choice import offered_performances
 from ...core.rules.processors import processor_names
 from ..blender.compat import RELATIVE_PATH_OPTIONS
 from .changes import touch
@@ -59,8 +58,6 @@ class Group:
         """What to offer for a setting that names something of an owner's."""
         if refers is Refers.PROCESSOR:
             return processor_names()
-        if refers is Refers.PERFORMANCE:
-            return offered_performances()
         return self.id_data.deadweight.offered_names(self, refers)
 
 

@@ -8,6 +8,7 @@ from bpy.types import Object, PoseBone, Scene
 
 from ...core.model import EVENT_TYPES, HEALTH, Attribute, Auto, Character, Hitbox, OwnerEvent, Scenario
 from ...core.model.declare import OWNER_TABLES, Refers, declared, summary, title
+from ...core.performance.choice import offered_performances
 from .changes import stop_watching_reloads, watch_reloads
 from .convert import read_fields, write_fields
 from .generate import Generator, Group, collection, common, edited, enum_number, props, stored_settings
@@ -62,6 +63,9 @@ class OwnerData(Group):
     def offered_names(self, _asker: Group, refers: Refers) -> Iterable[str]:
         if refers is Refers.HITBOX:
             return [hitbox_data(bone).part or bone.name for bone in hitbox_bones(cast(Object, self.id_data))]
+        if refers is Refers.PERFORMANCE:
+            auto, *built_in = offered_performances()
+            return [auto, *(clip.name for clip in self.performance.clips), *built_in]
         return getattr(self, OWNER_TABLES[refers]).keys()
 
 

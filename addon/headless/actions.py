@@ -72,6 +72,12 @@ def _stashed(owner: Any) -> dict[str, NlaStrip]:
     return {track.name: track.strips[0] for track in tracks if track.mute and len(track.strips) == 1}
 
 
+def take_names(item: Object) -> dict[Action, str]:
+    """What an imported file calls the object's actions, where that is known."""
+    strips = _stashed(item).items()
+    return {strip.action: track for track, strip in strips if strip.action and not track.startswith("[")}
+
+
 def _slot(strip: NlaStrip | None) -> str:
     slot = getattr(strip, "action_slot", None)
     return slot.identifier if slot else ""
@@ -91,12 +97,11 @@ def _named(name: str, actions: Sequence[Action], stashed: dict[str, NlaStrip]) -
 def _find(armature: Object, name: str, actions: Sequence[Action], stashed: dict[str, NlaStrip]) -> Action:
     named = _named(name, actions, stashed)
     if not named:
-        clips = {strip.action: track for track, strip in stashed.items() if not track.startswith("[")}
-        known = [clips.get(action, action.name) for action in actions]
+        known = [take_names(armature).get(action, action.name) for action in actions]
         fix = suggest(name, known) if known else "It has no actions; leave the key out."
         raise InputError(f"there is no action {name!r}. {fix}")
     for action in named:
-        if _moves_bones(action, armature):
+        if moves_bones(action, armature):
             return action
     if any(curve.data_path.startswith("pose.bones") for curve in compat.fcurves(named[0])):
         raise InputError(f"{name!r} moves no bone of {armature.name!r}. Name an action made for this rig.")
@@ -107,9 +112,10 @@ def unnumbered(name: str) -> str:
     return re.sub(r"\.\d{3,}$", "", name)
 
 
-def _moves_bones(action: Action, armature: Object) -> bool:
+def moves_bones(action: Action, armature: Object) -> int:
+    """How many of its curves do."""
     paths = {bone.path_from_id() for bone in (armature.pose.bones if armature.pose else ())}
-    return any(curve.data_path.rpartition(".")[0] in paths for curve in compat.fcurves(action))
+    return sum(curve.data_path.rpartition(".")[0] in paths for curve in compat.fcurves(action))
 
 
 def _loop(curve: FCurve, first: float, last: float, action: str) -> None:

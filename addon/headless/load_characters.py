@@ -12,17 +12,19 @@ from mathutils import Euler, Matrix
 
 from ...core.damaged_files import find_damage
 from ...core.errors import InputError, suggest
-from ...core.model import Character, Owner, Prop, Scenario
+from ...core.model import Character, Owner, PerformanceSettings, Prop, Scenario
 from ...core.model.declare import Record, Refers
 from ...core.model.objects import SceneObject
 from ...core.model.references import renamed
 from ...core.names import matching_name, normalized
 from ...core.scenario.where import at_item, at_key, refuse
+from .. import data
 from ..blender.clock import frame_rate
 from ..blender.meshes import deforming_armature
 from ..io.blend_files import Contents, import_file
 from ..mannequin import add_mannequins
 from .actions import find_action, play_action, retime, unnumbered
+from .clip_files import with_library
 from .objects import add_object, make_rigid, shape_mesh
 
 CRATE_MASS = 20.0
@@ -88,7 +90,18 @@ class CharacterLoader:
                 actions = self._contents[owner].actions + self._scene_actions
                 return find_action(self._owners[owner], name, actions).name
 
+        if isinstance(record, Character):
+            record = replace(record, performance=self._with_clips(record, where))
         return renamed(renamed(record, Refers.OBJECT, object_name), Refers.ACTION, action_name)
+
+    def _with_clips(self, character: Character, where: str) -> PerformanceSettings:
+        item = self._owners[character.name]
+        stored = data.read_owner(item) if data.is_owner(item) else None
+        clips = stored.performance.clips if isinstance(stored, Character) else ()
+        with blaming(where, "performance"):
+            settings, found = with_library(character.performance, clips)
+        self.warnings += [note for note in found.notes if note not in self.warnings]
+        return settings
 
     def resolved_scenario(self, scenario: Scenario) -> Scenario:
         """Apply `resolved` to the scenario's events and scene-wide settings."""

@@ -20,6 +20,7 @@ from ..playback import session
 from ..playback.session import is_stale
 from ..rig.ragdoll import has_ragdoll
 from ..rig.reading import read_binding
+from . import own_clips
 from .events import first_frame
 from .falls import shown_fall
 from .readings import number
@@ -40,6 +41,8 @@ def value_in_use(scene: Scene, group: Any, setting: Setting) -> Any:
         return _overridden(scene, group, override[1], name)
     if (path, name) == ("deadweight.ragdoll", "mass"):
         return body_mass(scene, group.id_data)
+    if path.startswith("deadweight.performance.clips[") and (clip := own_clips.understood(group)):
+        return round(own_clips.moments(clip)[name], 2)
     return group.max if name == "value" and path.startswith("deadweight.attributes[") else None
 
 

@@ -1,12 +1,88 @@
 """Which death a character acts, and the events that direct the acting."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from pathlib import Path, PureWindowsPath
+from typing import Any, ClassVar
 
-from .declare import REQUIRED, Record, Refers, Unit, setting
+from ..names import matching_name
+from .declare import REQUIRED, Choice, Record, Refers, Unit, setting
 from .marks import FallDirection
 
 AUTO = "auto"
+_AS_FOUND = AUTO, "As it is found in the motion"
+
+
+class ClipUse(Choice):
+    AUTO = _AS_FOUND
+    DEATH = "death", "It is chosen for the deaths that it suits"
+    GROUND = "ground", "It goes on from a fall, like a crawl, where it is named"
+    GET_UP = "get_up", "It is chosen for a body that lies as it begins"
+    REACTION = "reaction", "It is chosen for a survivor's stagger"
+    OTHER = "other", "It plays only where it is named"
+
+
+class ClipStance(Choice):
+    AUTO = _AS_FOUND
+    STANDING = "standing"
+    WALKING = "walking"
+    RUNNING = "running"
+    CROUCHING = "crouching"
+
+
+class ClipSide(Choice):
+    AUTO = _AS_FOUND
+    FRONT = "front"
+    BACK = "back"
+    LEFT = "left"
+    RIGHT = "right"
+
+
+class ClipWound(Choice):
+    AUTO = _AS_FOUND
+    ANY = "any", "It suits every wound"
+    HEAD = "head"
+    CHEST = "chest"
+    BELLY = "belly"
+    ARM = "arm", "The left arm. Its mirror serves for the right"
+    LEG = "leg", "The left leg. Its mirror serves for the right"
+
+
+def _moment(description: str, label: str = "") -> Any:
+    words = f"{description}, from the clip's start. When not set, it is found in the motion"
+    return setting(None, words, label=label, typical=1.0, min=0, soft_max=10, unit=Unit.SECONDS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class OwnClip(Record):
+    """One of the artist's own clips, and corrections of what is found in it."""
+
+    name: str = setting(REQUIRED, "The name by which a death or an event chooses it")
+    use: ClipUse = setting(ClipUse.AUTO, "What it is chosen for")
+    stance: ClipStance = setting(ClipStance.AUTO, "How the body is as it begins")
+    shot_from: ClipSide = setting(ClipSide.AUTO, "The side that the hit comes from")
+    wound: ClipWound = setting(ClipWound.AUTO, "The wound that it suits")
+    falls: float | None = _moment("When the legs give way. Steps to a mark go before this", "Falls At")
+    lands: float | None = _moment("When the trunk lands", "Lands At")
+    lets_go: float | None = _moment("When physics takes over on open, level ground", "Lets Go At")
+    plants: bool = setting(
+        True, "Keep hands and feet in place while they are still on the ground", label="Plant Contacts"
+    )
+    file: str = setting("", "The file that it was read from, which is not needed again", encoded=True)
+    take: str = setting("", "Its action or take in that file", encoded=True)
+    motion: str = setting(
+        "",
+        "The motion, as it was read. Without it, this corrects the library's clip of this name",
+        encoded=True,
+    )
+
+
+def find_clip(clips: Sequence[OwnClip], name: str) -> OwnClip | None:
+    """By its own name, else by its take's, else by its file's."""
+    by_name = {PureWindowsPath(clip.file).stem: clip for clip in reversed(clips)}
+    by_name |= {part: clip for clip in reversed(clips) for part in (clip.take, *clip.take.split("|")[1:2])}
+    by_name |= {clip.name: clip for clip in clips}
+    return by_name.get(matching_name(name, by_name)) if name not in ("", AUTO) else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +98,14 @@ class PerformanceSettings(Record):
         label="Death",
         refers=Refers.PERFORMANCE,
     )
+    library: tuple[Path, ...] = setting(
+        (), "Your own clips: FBX, glTF, BVH or blend files, or folders of them", stored=False
+    )
+    built_in: bool = setting(
+        True, "Choose among the built-in deaths too, and not among your clips alone", label="Built-in Deaths"
+    )
+    clips: tuple[OwnClip, ...] = setting((), "The clips that have been read, and corrections", key="clip")
+    notes: str = setting("", "What was left out when clips were last added, and why", encoded=True)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -23,6 +23,7 @@ from .record import Performance, Posture, Timing, spans
 from .steps import TURN_PER_STEP, farthest, room
 
 VARIETY = 0.45  # how much a worse fit may cost and still be drawn now and then
+OWN = 1.5  # by which one of the artist's clips may fit worse than a built-in, and still be chosen
 UNLIKE = 2.2  # a pose that costs more than this is not in the performance
 WALL_REACH = 1.5  # of a leg's length: a wall that is this near is fallen against
 HEADINGS = np.radians(np.arange(-180, 180, 10))
@@ -151,6 +152,7 @@ class _Judge:
             return cost, Chosen(performance, entry, 0.0)
         rest = performance.since(entry) if entry else performance
         cost += self._wound_cost(performance, is_mirrored=is_mirrored) + self._behavior_cost(rest)
+        cost -= OWN * traits.is_captured
         cost += 4.0 * any(name == performance.name for name, _ in direction.neighbours)
         if (wanted := direction.mark.lands or direction.behavior.dying_time) is not None:
             stretch = abs(math.log(max(wanted, 0.1) / max(rest.lands * performer.figure.pace, 0.1)))

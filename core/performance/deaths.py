@@ -11,6 +11,7 @@ from ..dynamics.layout import FORWARD
 from ..math.transforms import turned_about_z, yaw_of
 from ..math.vectors import LEVEL, UP, Array, length, unit
 from . import layers
+from .captured import landing_on, with_feet_turned_as, with_hands_on_body
 from .choice import Chosen, Direction, choose, own_steps, standing_time
 from .compiling import compiled
 from .grounding import grounded, lying_on_slope
@@ -36,6 +37,7 @@ EASING = 0.4  # s in which a body leaves its own pose
 CLUTCHING_TIME = 0.9  # s on its feet, at the least
 MISPLACED = 0.3  # of a leg's length, by which the feet may stand otherwise than the performance has them
 TOGETHER = 0.3  # s: neighbours land further apart than this
+HUMAN_PACES = 0.12  # A clip keeps its own timing on a body whose pace is this near to the usual.
 STRETCH = {Timing.HOLD: 1.0, Timing.MOVE: 0.25, Timing.FALL: 0.0}
 
 
@@ -75,6 +77,8 @@ class Death:
         performance = self._layered(performance)
         found = grounded(performance, performer.terrain)
         performance, cut = found.performance, found.cut
+        if traits.is_captured and traits.purpose == "death":
+            performance = landing_on(performance, performer.terrain)
         if traits.stance is Posture.LYING:
             coarse = performance.sampled(performance.times[::2], RATE / 2)
             performance = relaxed(coarse, performer.terrain, np.zeros((0, 4)))
@@ -93,10 +97,12 @@ class Death:
         performer, choice = self.performer, self.choice
         performance = choice.performance.since(choice.entry) if choice.entry else choice.performance
         performance = layers.varied(performance, self.direction.chance("variety"))
-        performance = performance.on(performer.figure, performer.now.turns[0])
-        if performance.traits.stance in (
-            Posture.WALKING,
-            Posture.RUNNING,
+        source, performance = performance, performance.on(performer.figure, performer.now.turns[0])
+        if performance.traits.is_captured:
+            performance = with_hands_on_body(performance, source)
+        moving = (Posture.WALKING, Posture.RUNNING)
+        if performance.traits.stance in moving and (
+            performer.stance in moving or not performance.traits.is_captured
         ):  # It goes as far as its speed takes it.
             own = (
                 float(length((performance.hips[1] - performance.hips[0]) * LEVEL))
@@ -143,7 +149,8 @@ class Death:
         performer, direction, pace = self.performer, self.direction, self.performer.figure.pace
         steps, behavior = self._steps(performance, miss), direction.behavior
         stretches = np.array([STRETCH[each.timing] for each in performance.phases])
-        lengths = performance.lengths * (pace if not performance.traits.is_captured else round(pace, 1))
+        is_as_made = performance.traits.is_captured and abs(pace - 1) < HUMAN_PACES
+        lengths = performance.lengths * (1.0 if is_as_made else pace)
         is_timed = behavior.dying_time is not None and direction.mark.lands is None
         beat = performance.is_down_at if is_timed else performance.lands
         starts = np.cumsum(performance.lengths) - performance.lengths
@@ -214,6 +221,8 @@ class Death:
         pivot = (performance.hips[performance.row(route.seconds)] - performance.hips[0]) * LEVEL
         route = replace(route, travel=route.travel + turned_about_z(route.turn) @ pivot - pivot)
         start = performer.pose(RATE)  # The route takes up its level velocity.
+        if performance.traits.is_captured and not route.steps and performer.stance is Posture.STANDING:
+            performance = with_feet_turned_as(performance, start.turns[0])
         steady = start.hips[0] + np.array(
             [0 * UP, own_velocity / RATE + (start.hips[1] - start.hips[0]) * UP]
         )

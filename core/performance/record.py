@@ -77,6 +77,7 @@ class Performance:
     phases: tuple[Phase, ...] = ()
     cues: Mapping[str, float] = field(default_factory=dict)  # s: when `physics` takes over, and `drop`
     traits: Traits = Traits()
+    curls: Array | None = None  # (samples, 2, fingers): rad over each finger's joints, where a clip has them
     rate: float = RATE
     level: float = 0.0  # the height of the ground that it begins on
 
@@ -124,6 +125,8 @@ class Performance:
     @cached_property
     def lands(self) -> float:
         """When the trunk lands. If it never does, when the hips are lowest."""
+        if "lands" in self.cues:
+            return self.cues["lands"]
         is_down = self.shoulders[:, 2] - self.level < GROUND * self.figure.pace**2
         if not is_down.any():
             is_down = self.hips[:, 2] < self.hips[:, 2].min() + 0.03 * self.figure.leg
@@ -165,6 +168,7 @@ class Performance:
             resting=mixed(self.resting),
             touches=mixed(self.touches),
             strengths=mixed(self.strengths),
+            curls=None if self.curls is None else mixed(self.curls),
             phases=tuple(replace(each, end=now(each.end)) for each in self.phases if each.end > times[0]),
             cues={name: now(time) for name, time in self.cues.items()},
             rate=rate,
@@ -198,6 +202,7 @@ class Performance:
             turns=self.turns[:, order] * flip * flip[:, None],
             planted=self.planted[:, [1, 0, 3, 2]],
             touches=self.touches[:, ::-1],
+            curls=None if self.curls is None else self.curls[:, ::-1],
             traits=replace(self.traits, shot_from=tuple(sides.get(s, s) for s in self.traits.shot_from)),
         )
 

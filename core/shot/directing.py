@@ -14,7 +14,7 @@ from ..model import Character, Event
 from ..model.behavior import Behavior
 from ..model.marks import Face, Land
 from ..model.muscles import Aim
-from ..model.performance import AUTO, Perform, ReachFor
+from ..model.performance import AUTO, Perform, ReachFor, find_clip
 from ..model.ragdoll import Preset
 from ..performance.choice import Direction, find, offered_performances
 from ..performance.layers import Reach
@@ -23,6 +23,7 @@ from ..performance.record import Posture
 from ..posing.timeline import PoseTimeline
 from ..rules import FallCause, RagdollStarted
 from ..rules.directions import FallDirections
+from ..saved.own_clips import library_of, performance_of
 from ..scenario import resolve_hitbox
 from .scene_context import SceneContext
 
@@ -87,8 +88,13 @@ class Directing:
 
     def _is_on_ground(self, name: str, character: Character) -> bool:
         """Raises `InputError` for a name that is not known."""
+        settings = character.performance
+        if clip := find_clip(settings.clips, name):
+            if (performance := performance_of(clip)) is None:
+                raise InputError(f"{character.name}'s clip {name!r} is damaged. Add its file again.")
+            return performance.traits.stance is Posture.LYING
         performance = find(name, Direction())
-        if name not in (known := offered_performances()):
+        if name not in (known := [*offered_performances(), *(each.name for each in settings.clips)]):
             raise InputError(
                 f"{character.name} is to perform {name!r}, which is not known. {suggest(name, known)}"
             )
@@ -108,9 +114,12 @@ class Directing:
         collapses = ragdoll.preset is not Preset.NATURAL and name in ("", AUTO)
         is_thrown = collapses and ragdoll.preset is Preset.BLOWN_BACK
         place = timeline.binding.poses(timeline.bones(frame))[0, :3, 3]
+        clip = find_clip(character.performance.clips, name)
         return Direction(
             hit=hit,
-            name=name or AUTO * bool(brief.reaches),
+            name=clip.name if clip else name or AUTO * bool(brief.reaches),
+            library=library_of(character.performance) if name else (),
+            uses_built_in=character.performance.built_in,
             behavior=behavior,
             collapses=collapses,
             balance=ragdoll.balance * min(ragdoll.tone, 1.0) * (not is_thrown),

@@ -1,0 +1,25 @@
+"""Adds the artist's own clips to a character."""
+
+from bpy.types import Object
+
+from ...core.errors import InputError
+from ...core.model import Character
+from .. import data
+from ..data.convert import write_fields
+from ..headless.clip_files import FoundClips, merged
+
+
+def add_clips(armature: Object, found: FoundClips) -> str:
+    """Turn performances on too, and return what to tell the artist. Raises `InputError` for no clip."""
+    if not found.clips:
+        raise InputError(" ".join(found.notes))
+    character = data.read_owner(armature)
+    assert isinstance(character, Character)
+    clips = merged(character.performance.clips, found.clips)
+    data.prepare_write(armature)
+    stored = data.owner_data(armature).performance
+    write_fields(stored, {"enabled": True, "clips": clips})
+    stored.clips_index = min(len(character.performance.clips), len(clips) - 1)
+    stored.notes = "\n".join(found.notes)
+    count = len(found.clips)
+    return f"Read {count} clip{'s' * (count != 1)}{'. See the notes under Your Clips' * bool(found.notes)}"

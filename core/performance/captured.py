@@ -1,0 +1,286 @@
+"""Makes performances of the artist's own clips. It finds their floor, contacts, phases and what they suit."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ..body.figure import ARMS, LEGS, STANDARD, Figure
+from ..body.retargeting import Capture
+from ..dynamics.layout import FORWARD, LEFT
+from ..dynamics.terrain import Terrain
+from ..errors import InputError
+from ..math.curves import smoothed
+from ..math.transforms import (
+    smoothstep,
+    to_rotation_vectors,
+    transposed,
+    turned,
+    yaw_of,
+)
+from ..math.vectors import LEVEL, UP, Array, Mask, length, unit
+from ..model.performance import AUTO, ClipUse, OwnClip
+from .performer import RUNNING, WALKING
+from .record import MUSCLES, RATE, Performance, Phase, Posture, Timing, Traits, spans
+
+# Lengths are in metres on the standard figure, and times in seconds.
+STILL = 0.015  # A body is still while no joint has moved further.
+JUMP = 0.1  # by which the joints move in one frame, on average, where a rest pose ends
+LONGEST_FLIGHT = 0.9
+TOUCHING, SLIPPING = 0.06, 0.06  # A hand or foot is planted while it is so low, until it has slid so far.
+PLANTED_SPEED = 0.35
+LOW = 0.68  # The shoulders are below this in one who lies or crawls.
+CRAWL = 1.0  # One who goes further than this, after two seconds on the ground, is not dying there.
+HIT_TIME = 0.12
+SINKING = 0.7  # m/s of the hips or the shoulders in a fall
+SLACKENING = 0.7  # after the clip's end
+NEAR_BODY = 0.1  # A wrist that is nearer to the trunk or the head belongs to a hand that touches it.
+PURPOSES = {ClipUse.GET_UP: "get up"}
+WOUNDS = {"head": ("head",), "chest": ("chest", "belly"), "belly": ("belly", "chest")}
+SIDES = {"front": FORWARD, "back": -FORWARD, "left": LEFT, "right": -LEFT}
+
+
+def cleaned(capture: Capture) -> Performance:
+    """Trimmed, and on level ground at 0. Raises `InputError` if nothing moves in it."""
+    rows = _moving_rows(STANDARD.joints(capture.hips, capture.turns), capture.rate)
+    clip = Performance.of("", STANDARD, capture.hips[rows], capture.turns[rows], capture.rate)
+    wrists = clip.shoulders[:, None] + capture.wrists[rows]
+    clip = _with_wrists(clip, {arm: (wrists[:, arm], _on_body(clip, arm, wrists[:, arm])[0]) for arm in ARMS})
+    hips = clip.hips - clip.hips[0] * LEVEL - UP * _floor(clip)[:, None]
+    return replace(clip, hips=hips, curls=None if capture.curls is None else capture.curls[rows])
+
+
+def _moving_rows(joints: Array, rate: float) -> slice:
+    """Without a leading rest pose, and with no more than a moment of stillness at either end."""
+
+    def still_for(track: Array) -> int:
+        has_moved = length(track - track[0]).max(1) > STILL
+        return int(has_moved.argmax()) if has_moved.any() else len(track)
+
+    first, steps = still_for(joints), length(np.diff(joints, axis=0)).mean(1)
+    is_cut = first < len(steps) and steps[first - 1] > max(JUMP, 4 * steps[first])
+    first *= is_cut
+    if (waits := still_for(joints[first:])) == len(joints) - first or len(joints) - first < 4:
+        raise InputError("has no animation: it holds one pose. Export it again with its motion.")
+    margin = round(0.2 * rate)
+    return slice(first + max(waits - margin, 0), len(joints) - max(still_for(joints[::-1]) - margin, 0))
+
+
+def _floor(clip: Performance) -> Array:
+    """Its height on each frame. It follows a crash mat or a drifting capture, but not a leap."""
+    lows = clip.figure.hulls(clip.joints, clip.turns)[..., 2].min(-1)
+    for chain in (clip.figure.limbs[arm] for arm in ARMS):  # They are the least like the actor's.
+        lows[:, [chain.upper, chain.lower, chain.end]] += 0.12
+    reach = max(round(LONGEST_FLIGHT * clip.rate), 1)
+    padded = np.pad(lows.min(1), (0, reach), "edge")
+    lowest = np.pad(sliding_window_view(padded, reach + 1).min(1), (reach, 0), "edge")
+    return smoothed(sliding_window_view(lowest, reach + 1).max(1), 0.1 * clip.rate)
+
+
+def understood(motion: Performance, clip: OwnClip) -> Performance:
+    """A `cleaned` motion with what is found in it, and with the artist's corrections."""
+    found = motion.sampled(np.arange(max(round(motion.duration * RATE), 4) + 1) / RATE, RATE)
+    use = _use(found, clip.name) if clip.use is ClipUse.AUTO else clip.use
+    if use is ClipUse.GROUND:  # It goes on from a fall, so the actor's own way down is left out.
+        found = found.since(found.times[_is_down(found).argmax()])
+        found = replace(found, hips=found.hips - found.hips[0] * LEVEL)
+    facing = found.turns[-1 if use is ClipUse.GET_UP else 0]
+    found = found.moved(-yaw_of(facing[0] + facing[STANDARD.chest]), 0 * UP, 0 * UP)
+    stance = Posture.LYING if use in (ClipUse.GROUND, ClipUse.GET_UP) else _stance(found)
+    traits = Traits(
+        title=clip.name,
+        purpose=PURPOSES.get(use, use.value),
+        stance=stance if clip.stance == AUTO else Posture(clip.stance.value),
+        wounds=_wounds(found, clip),
+        shot_from=(_shot_from(found, clip.name) if clip.shot_from == AUTO else clip.shot_from.value,),
+        is_captured=True,
+    )
+    found = replace(found, name=clip.name, traits=traits)
+    if clip.lands is not None:
+        found = replace(found, cues={"lands": min(clip.lands, found.duration)})
+    found = replace(found, resting=_resting(found), phases=_phases(found, clip.falls))
+    if clip.plants:
+        found = replace(found, planted=_planted(found))
+    return found if use in (ClipUse.GET_UP, ClipUse.REACTION) else _ending(found, clip.lets_go)
+
+
+def _is_down(clip: Performance) -> Mask:
+    return np.asarray((clip.shoulders[:, 2] < LOW) | (clip.hips[:, 2] < 0.25))
+
+
+def _use(clip: Performance, name: str) -> ClipUse:
+    """A punch or a wave moves a body as a hit does, so only its name can tell that a clip is a reaction."""
+    is_down = _is_down(clip)
+    if is_down[0]:
+        return ClipUse.GET_UP if clip.hips[-1, 2] > 0.55 and not is_down[-1] else ClipUse.GROUND
+    if is_down[-1] and length(clip.hips[-1] - clip.hips[clip.row(clip.times[is_down.argmax()] + 2)]) > CRAWL:
+        return ClipUse.GROUND
+    if is_down[-1] or (clip.hips[-1, 2] < 0.6 and re.search("death|dying|die", name.lower())):
+        return ClipUse.DEATH
+    is_reaction = re.search("(?<![a-z])hit|react|stumbl|stagger|impact|flinch", name.lower())
+    return ClipUse.REACTION if is_reaction and not is_down.any() else ClipUse.OTHER
+
+
+def _stance(clip: Performance) -> Posture:
+    """A hit throws the hips too, but does not have them going forwards from the first moment."""
+    speed = min((clip.hips[clip.row(time)] - clip.hips[0]) @ FORWARD / time for time in (2 / RATE, 0.25))
+    if _is_down(clip)[0]:
+        return Posture.LYING
+    if clip.hips[0, 2] < 0.7 * STANDARD.hips_height:
+        return Posture.CROUCHING
+    return Posture.RUNNING if speed > RUNNING else Posture.WALKING if speed > WALKING else Posture.STANDING
+
+
+def _shot_from(clip: Performance, name: str) -> str:
+    """Against the way that the shoulders first go, and the way that they go furthest."""
+    if named := re.search(r"from[\W_]*(?:the[\W_]*)?(front|back|left|right)", name.lower()):
+        return named[1]
+    ways = (clip.shoulders - clip.shoulders[0]) * LEVEL
+    far = length(ways)
+    push = unit(ways[(far >= min(0.1, far.max())).argmax()]) + 1.1 * unit(ways[far.argmax()])
+    return min(SIDES, key=lambda side: float(SIDES[side] @ push))
+
+
+def _wounds(clip: Performance, settings: OwnClip) -> tuple[str, ...]:
+    """The part that its name tells, or that a hand goes to and stays on while it is up. Else it suits all."""
+    if settings.wound != AUTO:
+        return () if settings.wound == "any" else (settings.wound.value,)
+    if named := re.search("head|chest|belly", settings.name.lower()):
+        return WOUNDS[named[0]]
+    seconds = np.zeros(4)
+    for arm in ARMS:
+        shares, weights, _ = _on_body(clip, arm, STANDARD.tip(arm, clip.joints, clip.turns))
+        seconds += (shares * ~_is_down(clip) * (shares[0] < 0.5)) @ weights / RATE
+    held = {"belly": seconds[:2].sum(), "chest": seconds[2], "head": seconds[3]}
+    return WOUNDS[max(held, key=held.__getitem__)] if max(held.values()) > 0.5 else ()
+
+
+def _resting(clip: Performance) -> Array:
+    bodies = [*STANDARD.trunk, *(STANDARD.limbs[leg].upper for leg in LEGS)]
+    lowest = STANDARD.hulls(clip.joints, clip.turns)[..., 2][:, bodies].min((1, 2))
+    has_landed = (clip.times > clip.lands + 0.1) & (clip.traits.purpose == "death")
+    return smoothed(np.maximum(smoothstep((0.1 - lowest) / 0.06), has_landed), 0.05 * RATE)
+
+
+def _planted(clip: Performance) -> Mask:
+    planted = np.zeros_like(clip.planted)
+    for limb in STANDARD.limbs:
+        grip = clip.grip(limb)
+        speeds = length(np.gradient(smoothed(grip * LEVEL, 2), axis=0)) * RATE
+        is_still = (speeds < PLANTED_SPEED) & (grip[:, 2] < TOUCHING)
+        if clip.traits.purpose == "death":  # Limbs that lie on the ground bear nothing.
+            is_still[clip.row(clip.lands) :] = False
+        for start, stop in spans(is_still):
+            while stop - start > 0.08 * RATE or start == 0:
+                has_slid = length((grip[start:stop] - grip[start]) * LEVEL) > SLIPPING
+                end = start + int(has_slid.argmax()) if has_slid.any() else stop
+                planted[start:end, limb], start = True, end + round(0.15 * RATE)
+    return planted
+
+
+def _phases(clip: Performance, falls: float | None) -> tuple[Phase, ...]:
+    """The hit, the time on its feet, and then by turns what falls and what does not."""
+    heights = np.column_stack([clip.hips[:, 2], clip.shoulders[:, 2]])
+    if clip.traits.stance is Posture.LYING:
+        return (Phase("on the ground", clip.duration),)
+    is_up = heights[:, 0] > max(0.85 * heights[0, 0], min(0.74 * STANDARD.hips_height, heights[0, 0] - 0.02))
+    is_sinking = -np.gradient(smoothed(heights, 3), axis=0).min(1) * RATE > SINKING
+    drops = int(is_up.argmin()) if not is_up.all() else len(is_up) - 1
+    drops = next((start for start, stop in spans(is_sinking) if start <= drops <= stop), drops)
+    hit = min(HIT_TIME, clip.duration / 3)
+    held = float(np.clip(clip.times[drops] if falls is None else falls, 1.6 * hit, clip.duration))
+    phases = [Phase("hit", hit), Phase("on its feet", held, Timing.HOLD)]
+    for start, stop in (clip.times[[start, stop - 1]].tolist() for start, stop in spans(is_sinking)):
+        if stop > max(start, phases[-1].end) + 0.1 and start < clip.lands:
+            if start > phases[-1].end + 0.15:
+                phases.append(Phase("sinking", start))
+            phases.append(Phase("falling", stop, Timing.FALL))
+    return (*phases, Phase("settling", clip.duration)) if phases[-1].end < clip.duration else tuple(phases)
+
+
+def _ending(clip: Performance, lets_go: float | None) -> Performance:
+    """It is played to its last movement. Then physics lays it on the ground, while the muscles fade."""
+    speeds = length(np.diff(clip.joints, axis=0)).max(1) * RATE
+    rests = float(clip.times[np.flatnonzero(speeds > 0.25).max(initial=0) + 1])
+    lets_go = min(max(rests, clip.phases[:2][-1].end) if lets_go is None else lets_go, clip.duration)
+    cues, end = {**clip.cues, "physics": lets_go, "drop": max(clip.lands - 0.3, 0.1)}, clip.duration
+    longer = clip.sampled(np.arange(len(clip.hips) + round(SLACKENING * RATE)) / RATE)
+    fading = 1 - smoothstep((longer.times - end) / SLACKENING)
+    strengths = (1 - 0.4 * smoothstep((longer.times - clip.lands) / 0.2 + 1.0)) * fading
+    if clip.traits.purpose != "death":
+        strengths = fading
+    return replace(
+        longer,
+        strengths=np.outer(strengths, np.ones(len(MUSCLES))),
+        phases=(*clip.phases, Phase("still", longer.duration, Timing.FALL)),
+        cues=cues,
+    )
+
+
+def landing_on(performance: Performance, terrain: Terrain) -> Performance:
+    """A clip's landing suits only level ground. On any other it lets go in its last descent."""
+    figure = performance.figure
+    points = performance.joints[performance.row(performance.lands) :: 8, [*figure.trunk, figure.head]]
+    heights = terrain.under(points * LEVEL + UP * (points[..., 2].max() + 0.3 * figure.leg)).heights
+    if heights.min() > heights.max() - 0.03 * figure.leg:
+        return performance
+    lets_go = min(performance.lets_go, max(performance.is_down_at - 0.15 * figure.pace, 0.0))
+    return replace(performance, cues={**performance.cues, "physics": lets_go})
+
+
+def with_feet_turned_as(performance: Performance, turns: Array) -> Performance:
+    """A foot that begins planted stays as it stands, and does not swivel into the actor's stance."""
+    upright = performance.row(next((p.end for p in performance.phases if p.timing is Timing.HOLD), 0.0))
+    for leg in LEGS:
+        chain, stop = performance.figure.limbs[leg], int(performance.planted[:, leg].argmin())
+        if stop and chain.end != chain.lower:
+            offset = to_rotation_vectors(turns[chain.end] @ performance.turns[0, chain.end].T)
+            shares = 1 - smoothstep((performance.times - min(stop, upright) / RATE) / 0.3)
+            performance = performance.with_turn(chain.end, offset * shares[:, None])
+    return performance
+
+
+def with_hands_on_body(performance: Performance, source: Performance) -> Performance:
+    """A hand that is at the trunk or the head in the source is so on this build too, however fat or thin."""
+    figure, wrists = performance.figure, {}
+    bodies = [figure.trunk[0], figure.trunk[len(figure.trunk) // 2], figure.chest, figure.head]
+    low, high = _boxes(figure, bodies)
+    for arm in (arm for arm in ARMS if arm in figure.limbs):
+        shares, weights, places = _on_body(source, arm, STANDARD.tip(arm, source.joints, source.turns))
+        own_low, own_high = _boxes(STANDARD, [0, 1, 2, 3])
+        inside = np.clip(places, own_low, own_high)
+        places = (
+            low
+            + (inside - own_low) / (own_high - own_low) * (high - low)
+            + (places - inside) * (figure.reach(arm) / STANDARD.reach(arm))
+        )
+        points = performance.joints[:, bodies] + turned(performance.turns[:, bodies], places)
+        wrists[arm] = (points * weights[..., None]).sum(1), shares
+    return _with_wrists(performance, wrists)
+
+
+def _boxes(figure: Figure, bodies: list[int]) -> tuple[Array, Array]:
+    return figure.points[bodies].min(1), figure.points[bodies].max(1)
+
+
+def _on_body(clip: Performance, arm: int, wrist: Array) -> tuple[Array, Array, Array]:
+    """How far a hand touches its own body; and for each of the trunk's and the head's, its share and place.
+
+    An arm that only hangs beside the body, or lies beside it, is too straight to count.
+    """
+    chain = STANDARD.limbs[arm]
+    places = turned(transposed(clip.turns[:, :4]), wrist[:, None] - clip.joints[:, :4])
+    gaps = length(places - np.clip(places, *_boxes(STANDARD, [0, 1, 2, 3])))
+    weights = np.exp((gaps.min(1, keepdims=True) - gaps) / 0.03)
+    straightness = (clip.turns[:, chain.upper, :, 2] * clip.turns[:, chain.lower, :, 2]).sum(1)
+    shares = smoothstep(2 - gaps.min(1) / (0.8 * NEAR_BODY)) * smoothstep((0.7 - straightness) / 0.5)
+    return smoothed(shares, 0.06 * clip.rate), weights / weights.sum(1, keepdims=True), places
+
+
+def _with_wrists(clip: Performance, wrists: dict[int, tuple[Array, Array]]) -> Performance:
+    """Each is given as a place, and the share of the way to it."""
+    for arm, (place, shares) in wrists.items():
+        if shares.any():
+            clip = clip.with_tips({arm: place}, share=shares)
+    return clip
