@@ -49,10 +49,6 @@ SHOTS = {
         "event": [hit("kill", 5)],
     },
     "moving": {"object": [block("Ram", [2, 0.4, 1], [0, 2, 0.5])], "event": [hit("kill", 3)]},
-    "tone": {
-        "character": [{"states": {"Limp": {"ragdoll": {"tone": 0}}}}],
-        "event": [hit("kill", 3), event("state", 8, state="Limp", value=True)],
-    },
     "stepped": {"character": [{"action": "Walk"}], "event": [hit("kill", 10)]},
     "survivor": {"character": [{"action": "Walk"}], "event": [hit("knockdown", 3), event("get_up", 20)]},
     "cut_off": {

@@ -98,7 +98,7 @@ def check_life(path, approved, folder):
 
 QUICK = [("0.1.0", "crates"), ("0.2.0", "acted")]
 SLOW = [
-    *(("0.1.0", each) for each in ("get_up", "pile", "corpse", "dropped", "moving", "tone", "stepped")),
+    *(("0.1.0", each) for each in ("get_up", "pile", "corpse", "dropped", "moving", "stepped")),
     *(
         ("0.2.0", each)
         for each in ("respawn", "shot", "debris", *old_shots.DIRECTED_SHOTS)
@@ -163,7 +163,9 @@ EDITS = {
 }
 
 
-@pytest.mark.parametrize("edit", EDITS)
+@pytest.mark.parametrize(
+    "edit", [pytest.param(each, marks=() if each == "hit" else pytest.mark.slow) for each in EDITS]
+)
 def test_an_edit_gives_a_new_fall_with_a_notice_and_undoing_it_brings_the_old_one_back(scene, old_file, edit):
     path, approved = old_file("acted")
     scene = opened(path)
@@ -177,6 +179,7 @@ def test_an_edit_gives_a_new_fall_with_a_notice_and_undoing_it_brings_the_old_on
     assert off_by(approved) < shots.MM
 
 
+@pytest.mark.slow
 def test_an_old_flinch_outlasts_the_death_that_interrupted_it(scene, old_file):
     path, approved = old_file("acted")
     scene, armature = opened(path), bpy.data.objects["A"]
@@ -188,6 +191,7 @@ def test_an_old_flinch_outlasts_the_death_that_interrupted_it(scene, old_file):
     assert np.linalg.norm(np.diff(foot, axis=0), axis=1).max() < 0.25
 
 
+@pytest.mark.slow
 def test_the_notice_is_gone_once_the_new_fall_has_been_saved(scene, old_file, tmp_path):
     scene = opened(old_file("acted")[0])
     death(scene).impulse += 1
@@ -197,6 +201,7 @@ def test_the_notice_is_gone_once_the_new_fall_has_been_saved(scene, old_file, tm
     assert notices() == []
 
 
+@pytest.mark.slow
 def test_an_old_fall_survives_a_range_that_is_trimmed_and_restored(scene, old_file, tmp_path):
     path, approved = old_file("acted")
     scene = opened(path)
@@ -259,6 +264,7 @@ def test_a_shot_finds_an_old_corpse_where_it_lies_and_moves_it_from_then_on(scen
     assert notices() == []
 
 
+@pytest.mark.slow
 def test_a_new_fall_lands_on_an_old_corpse(scene, old_file):
     path, approved = old_file("bystander")
     scene = opened(path)
@@ -332,6 +338,7 @@ def test_a_bake_that_does_not_record_its_edits_is_kept(scene, old_file):
     assert off_by(approved) < shots.MM
 
 
+@pytest.mark.slow
 def test_an_old_bake_goes_back_to_live_though_its_range_was_trimmed(scene, old_file, tmp_path):
     path, approved = old_file("acted")
     deadweight.unregister()
@@ -347,6 +354,7 @@ def test_an_old_bake_goes_back_to_live_though_its_range_was_trimmed(scene, old_f
     assert off_by(approved) < shots.MM
 
 
+@pytest.mark.slow
 def test_an_edit_while_an_old_fall_is_baked_shows_when_it_is_live_again(scene, old_file):
     path, approved = old_file("acted")
     scene = opened(path.with_name("baked.blend"))

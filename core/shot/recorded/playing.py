@@ -74,9 +74,7 @@ class Recordings:
         if played is None or played.motion.skeleton is None:
             return own
         played.fit = played.fit or played.motion.skeleton.fit(binding)
-        if not played.fit.is_same_skeleton:
-            played.edited = {each.first: {"ragdoll"} for each in played.motion.episodes}
-        return partial(played.animation, own) if played.kept else own
+        return partial(played.animation, own) if played.kept and played.fit.is_same_skeleton else own
 
     def plays(self, event: Logged) -> bool:
         """Whether an event that moves a character is in its recording, and so must not be acted out."""

@@ -39,8 +39,8 @@ def review(playing: Sequence[Playing], context: SceneContext, history: History, 
 def _check(played: Playing, context: SceneContext, history: History, reader: InputReader) -> bool:
     motion, timeline = played.motion, context.timeline(played.name) if played.name else None
     if played.name and not (timeline and played.fit and played.fit.is_same_skeleton):
-        played.edited = {each.first: {"ragdoll"} for each in motion.episodes}
-        return False
+        kept, played.edited = played.kept, {each.first: {"ragdoll"} for each in motion.episodes}
+        return bool(kept)
 
     def read(episode: Episode) -> Inputs:
         if played.fit:

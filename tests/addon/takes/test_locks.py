@@ -99,6 +99,22 @@ def test_a_locked_fall_outlasts_an_edit_of_the_rig(scene, edit):
     assert "lock" not in warnings(scene)
 
 
+def test_a_locked_fall_outlasts_applying_the_transform_and_reparenting_a_hand(scene):
+    item = build(KILL, last=24, character=[{"name": "C", "scale": 0.8, "rotation": [0, 0, 40]}])["C"]
+    scene = bpy.context.scene
+    api.lock_fall(scene, item)
+    approved = rig_edits.skin(scene, item, [8, 24])
+    scene.frame_set(1)
+    for each in scene.objects:
+        each.select_set(item in (each, each.parent) and "deadweight_role" not in each)
+    bpy.ops.object.transform_apply()
+    with rig_edits.edit_bones(item) as edited:
+        edited["hand.R"].use_connect, edited["hand.R"].parent = False, edited["chest"]
+        edited["pelvis"].name = "hips"
+    assert item.scale[:] == (1, 1, 1)
+    assert np.abs(rig_edits.skin(scene, item, [8, 24]) - approved).max() < MM
+
+
 def test_a_locked_fall_goes_with_its_character_into_another_file(scene, tmp_path):
     item = build(KILL, last=24, character=[{"name": "C", "action": "Idle"}])["C"]
     api.lock_fall(bpy.context.scene, item)
