@@ -224,6 +224,9 @@ class Performance:
             for body, place in zip(bodies, np.linspace(0, len(sources) - 1, len(bodies)), strict=True):
                 first, second = (self.turns[:, sources[int(each)]] for each in (place, np.ceil(place)))
                 known[body] = between(first, second, place % 1) if place % 1 else first
+        # Where the thighs hang on the spine, as a Biped's do, a bend below them would swing the hips.
+        base = figure.parents[figure.limbs[LEGS[0]].upper]
+        known |= {body: known[0] for body in figure.trunk[:-1] if body <= base}
         for limb in own.limbs.keys() & figure.limbs.keys():
             for part in ("end", "lower", "upper"):
                 known[getattr(figure.limbs[limb], part)] = self.turns[:, getattr(own.limbs[limb], part)]
