@@ -12,8 +12,8 @@ import deadweight
 ROOT = Path(deadweight.__file__).parent
 # Each part may import only those before it.
 LAYERS = {
-    "core": "errors digest names pictures damaged_files math model anatomy scenario rules report reference "
-    "dynamics body world performance posing finishing control saved takes shot clips ragdoll_files batch",
+    "core": "errors digest names damaged_files math model anatomy scenario rules report reference "
+    "dynamics body performance posing finishing control saved takes shot clips ragdoll_files batch",
     "addon": "blender animation data io mannequin effects physics workers rig reading playback takes "
     "bake export headless batch views editing api cli",
 }

@@ -125,8 +125,10 @@ def test_every_event_type_has_properties_with_tooltips(scene, guard):
     event = scene.deadweight.events[0]
     for name in EVENT_TYPES:
         event.type = name
+        # A group's own `name` comes after the one that it inherits, and is the one that Blender shows.
+        properties = {each.identifier: each for each in event.details.bl_rna.properties}
         for setting in event.details.settings:
-            stored = event.details.bl_rna.properties[setting.name]
+            stored = properties[setting.name]
             assert stored.description == setting.description
             assert not stored.is_animatable
 
