@@ -186,6 +186,7 @@ class BlenderReader(SceneReader):
         return ActionSamples(
             scaled_world(sample_clip(self._scene, self.find(armature), found, self.reads), self._unit),
             found.use_cyclic,
+            found.frame_range[0],
         )
 
     def matrices(self, item: ShotObject, frames: tuple[int, ...]) -> Array:

@@ -18,7 +18,7 @@ from .fall_context import LEG_JOINTS, FallContext
 from .helping import LowerLimbs, Straighten, Tipping
 from .presets import MuscleTone
 from .settling import Settling
-from .signals import NEVER, TICK, Command, FallState, Observation
+from .signals import NEVER, QUICK, TICK, Command, FallState, Observation
 from .slump import Slump
 from .writhe import Writhing
 
@@ -91,12 +91,12 @@ class Carry(_Performing):
         )
 
     def _kicks_wall(self, seen: Observation) -> bool:
-        """A foot that is carried would go straight through. The riser of a stair ends just above."""
+        """A carried foot or knee would go straight through. The riser of a stair ends just above."""
         context = self._context
         if seen.terrain.ground_height < np.inf:
             return False
         (poses,) = self._acting.at(seen.age + TICK)
-        for body in (leg.bodies[-1] for leg in context.layout.legs):
+        for body in (body for leg in context.layout.legs for body in leg.bodies[1:]):
             start, points = seen.poses[body, :3, 3], moved(poses[body], context.articulation.points[body])
             way = (points[(points @ (poses[body, :3, 3] - start)).argmax()] - start) * LEVEL
             reach = float(length(way))
@@ -152,13 +152,33 @@ class SettleIntoPose:
         return command.lasting(left + 0.35 * context.pace), state
 
 
+class PassThroughPoses:
+    """The muscles take a body that is no longer carried through the artist's key poses."""
+
+    @staticmethod
+    def applies(context: FallContext) -> bool:
+        return bool(context.release.key_poses)
+
+    def __init__(self, context: FallContext) -> None:
+        self._context = context
+
+    def update(self, seen: Observation, state: FallState, command: Command) -> tuple[Command, FallState]:
+        context, poses = self._context, self._context.release.key_poses
+        for pose in poses:
+            share = float(smoothstep(np.interp(seen.age + 1 / QUICK, pose.ages, (0.0, 1.0, 1.0, 0.0))))
+            command = command.driving(
+                range(len(pose.angles)), pose.angles, FIRM * context.tones, share, QUICK
+            )
+        return command.lasting(poses[-1].ages[-1] - seen.age), state
+
+
 STAGES: tuple[type[Stage], ...] = (
     # What holds the body up.
     Carry,
     # The passive fall, which shows wherever no performance does.
     *(MuscleTone, Slump, Straighten, LowerLimbs, Tipping, KeelOver, CurlLegs),
     # The performance, and the layers that are played through muscles.
-    *(Follow, Bracing, Writhing, SettleIntoPose),
+    *(Follow, Bracing, Writhing, SettleIntoPose, PassThroughPoses),
     # Coming to rest.
     Settling,
 )

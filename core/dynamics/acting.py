@@ -71,6 +71,14 @@ class EndPose:
 
 
 @dataclass(frozen=True, eq=False)
+class MusclePose:
+    """Joint angles that the muscles come to, hold and leave, at these seconds after the release."""
+
+    angles: Array
+    ages: tuple[float, float, float, float]
+
+
+@dataclass(frozen=True, eq=False)
 class Release:
     """As it was when the character left its animation."""
 
@@ -89,3 +97,4 @@ class Release:
     strengths: StrengthKeys | None = None
     acting: Acting | None = None
     end_pose: EndPose | None = None
+    key_poses: tuple[MusclePose, ...] = ()  # those that come after it has let go

@@ -37,7 +37,7 @@ from .marks import Face, FallDirection, Land
 from .muscles import Aim, MuscleGroup, Muscles, SetStrength
 from .objects import ObjectShape, SceneObject
 from .owners import Character, Owner, Prop
-from .performance import Perform, PerformanceSettings, ReachFor
+from .performance import PassThroughPose, Perform, PerformanceSettings, ReachFor
 from .ragdoll import Hitbox, Ragdoll, Shape
 from .respawn import Respawn, RespawnPlace
 from .scenario import DEFAULT_FPS, DEFAULT_FRAMES, SCENARIO_VERSION, Scenario, SceneSettings
@@ -99,6 +99,7 @@ __all__ = [
     "OnEmpty",
     "Owner",
     "OwnerEvent",
+    "PassThroughPose",
     "Perform",
     "PerformanceSettings",
     "Pickup",

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import ClassVar
 
 from .declare import Choice, Refers, Unit, Vector, setting
 from .events import OwnerEvent
+
+BEATS = ("knees", "ground", "still")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,11 +41,21 @@ class Land(FallDirection):
     head_towards: Vector | None = setting(
         None, "A point in world space towards which the head lies from the pelvis", unit=Unit.METRES
     )
+    knees_frame: int | None = setting(None, "The frame on which the knees reach the ground", typical=40)
     ground_frame: int | None = setting(
         None, "The frame on which the trunk lands. Holds stretch to fit, and a free fall does not", typical=60
     )
+    still_frame: int | None = setting(None, "The frame on which the last movement ends", typical=100)
+
+    @property
+    def beats(self) -> dict[str, int]:
+        """The frames that it asks for."""
+        return {name: frame for name in BEATS if (frame := getattr(self, f"{name}_frame")) is not None}
 
     def faults(self) -> Iterator[tuple[str, str]]:
         yield from super().faults()
         if self.position and self.head_towards and self.position[:2] == self.head_towards[:2]:
             yield "head_towards", "is at the position, so it gives no direction. Move it a metre or so away."
+        for (earlier, first), (later, second) in pairwise(self.beats.items()):
+            if second <= first:
+                yield f"{later}_frame", f"must come after {earlier}_frame, which is {first}."

@@ -130,3 +130,15 @@ class ReachFor(FallDirection):
     )
     object: str = setting(REQUIRED, "The object that it is on from this frame", refers=Refers.OBJECT)
     duration: float = setting(0.6, "How long it stays there", min=0, max=30, soft_max=5, unit=Unit.SECONDS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PassThroughPose(FallDirection):
+    """A falling character passes through a pose on this frame. It ends in a last one after its landing."""
+
+    type: ClassVar[str] = "pose"
+
+    action: str = setting(REQUIRED, "The action that has the pose", refers=Refers.ACTION)
+    action_frame: int | None = setting(
+        None, "The pose's frame in that action. When not set, it is the first", typical=1
+    )

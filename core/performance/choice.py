@@ -3,7 +3,7 @@
 import math
 import random
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import numpy as np
@@ -17,15 +17,18 @@ from ..model.behavior import Behavior
 from ..model.performance import AUTO
 from . import key_poses
 from .layers import Reach
-from .marks import FallMark
+from .marks import FallMark, first_kneeling
+from .passing import KeyPose
 from .performer import Performer
 from .record import Performance, Posture, Timing, spans
 from .steps import TURN_PER_STEP, farthest, room
 
-VARIETY = 0.45  # how much a worse fit may cost and still be drawn now and then
+VARIETY = 0.3  # how much a worse fit may cost and still be drawn now and then
 OWN = 1.5  # by which one of the artist's clips may fit worse than a built-in, and still be chosen
 UNLIKE = 2.2  # a pose that costs more than this is not in the performance
 WALL_REACH = 1.5  # of a leg's length: a wall that is this near is fallen against
+# The least and the most of its own length that a phase takes well.
+RETIMING = {Timing.HOLD: (0.2, 100.0), Timing.MOVE: (0.7, 1.3), Timing.FALL: (1.0, 1.0)}
 HEADINGS = np.radians(np.arange(-180, 180, 10))
 
 
@@ -42,6 +45,7 @@ class Direction:
     balance: float = 1.0  # the share of its usual time for which it stays up
     mark: FallMark = FallMark()
     reaches: tuple[Reach, ...] = ()
+    poses: tuple[KeyPose, ...] = ()
     neighbours: tuple[tuple[str, float], ...] = ()  # what those nearby perform, and when they land
     is_under_way: bool = False  # it goes on from the middle of a fall
     seed: str = ""
@@ -93,6 +97,15 @@ def standing_time(performance: Performance) -> float:
         > 0.72 * performance.figure.hips_height
     )
     return hold.end if hold and is_up and hold.end <= performance.lets_go else 0.0
+
+
+def kneeling_time(performance: Performance) -> float | None:
+    """When a knee reaches the ground, if that is well before the trunk does."""
+    figure, up = performance.figure, slice(0, performance.row(performance.lands) + 1)
+    knees = performance.joints[up, [figure.limbs[leg].lower for leg in LEGS], 2].min(1)
+    heights = (np.array([knees, performance.shoulders[up, 2]]) - performance.level) / figure.leg
+    row = first_kneeling(*heights)
+    return None if row is None else float(performance.times[row])
 
 
 def lying_way(performance: Performance, row: int = -1) -> Array:
@@ -154,11 +167,7 @@ class _Judge:
         cost += self._wound_cost(performance, is_mirrored=is_mirrored) + self._behavior_cost(rest)
         cost -= OWN * traits.is_captured
         cost += 4.0 * any(name == performance.name for name, _ in direction.neighbours)
-        if (wanted := direction.mark.lands or direction.behavior.dying_time) is not None:
-            stretch = abs(math.log(max(wanted, 0.1) / max(rest.lands * performer.figure.pace, 0.1)))
-            cost += stretch * (
-                1.5 if any(p.timing is Timing.HOLD and p.end < rest.lands for p in rest.phases) else 9
-            )
+        cost += self._beat_cost(rest)
         facing = turned_about_z(performer.yaw - (yaw_of(rest.turns[0, 0]) if entry else 0.0))
         if traits.leans_on and not self._is_named:
             cost += self._support_cost(rest, facing)
@@ -228,9 +237,8 @@ class _Judge:
         )
         costs = (length(ups - own[..., 2]) ** 2).sum(1) + 60 * (heights[:-1] - height) ** 2 + 0.5 * sinking**2
         best = int((costs + 0.25 * performance.times[first:stop]).argmin())
-        return float(performance.times[first + best]), 2 * float(costs[best]) if costs[
-            best
-        ] < UNLIKE else math.inf
+        cost = 2 * float(costs[best]) if costs[best] < UNLIKE else math.inf
+        return float(performance.times[first + best]), cost
 
     def _suited(self, performance: Performance) -> Array:
         """Of the directions that it suits being shot from, the nearest to that of the hit."""
@@ -239,12 +247,14 @@ class _Judge:
 
     def _wound_cost(self, performance: Performance, *, is_mirrored: bool) -> float:
         traits, wounds = performance.traits, performance.traits.wounds
-        cost = 0.3 * wounds.index(self._wound) if self._wound in wounds else 3.0 if wounds else 0.3
+        cost = 0.6 * wounds.index(self._wound) if self._wound in wounds else 3.0 if wounds else 0.3
         if self._limb is not None and self._wound in wounds:
             cost += 3.0 * (self._limb % 2 != is_mirrored)
         if self._push.any():
-            cost += 3.0 * (1 + float(self._suited(performance) @ self._push))
-        cost += 3 * max(traits.force[0] - self._force, 0) + 3 * max(self._force - traits.force[1], 0)
+            suited = self._suited(performance)
+            cost += 3.0 * (1 + float(suited @ self._push))
+            cost += 0.6 * any(suited @ self._performer.direction(each) < 0.9 for each in traits.shot_from[:1])
+        cost += 5 * max(traits.force[0] - self._force, self._force - traits.force[1], 0)
         used = performance.touches.max((0, 2))
         cost += sum(0.8 * used[arm] for arm in ARMS if arm in self._busy)
         return cost * (0.3 if self._direction.is_under_way else 1)
@@ -259,12 +269,30 @@ class _Judge:
         cost = 3.0 * (
             behavior.brace.enabled and falls_forwards and not traits.braces and self._wound != "leg"
         )
-        cost += 2.0 * max(
-            performance.lands - standing_time(performance) - 1.0, 0.0
-        )  # The steps have had their time.
+        # The steps have had their time.
+        cost += 2.0 * max(performance.lands - standing_time(performance) - 1.0, 0.0)
         return cost + 9.0 * (
             own_steps(performance) > 0 or not (standing_time(performance) or direction.is_under_way)
         )
+
+    def _beat_cost(self, performance: Performance) -> float:
+        """A beat that the performance can be retimed to costs nothing, so moving it keeps the choice."""
+        mark, pace, cost = self._direction.mark, self._performer.figure.pace, 0.0
+        if mark.lands is None and (dying := self._direction.behavior.dying_time) is not None:
+            cost = 1.5 * abs(math.log(max(dying, 0.1) / max(performance.lands * pace, 0.1)))
+            mark = replace(mark, lands=dying)
+        kneels = None if mark.kneels is None else kneeling_time(performance)
+        cost += 12.0 * (mark.kneels is not None and kneels is None)
+        ends = np.array([0.0, *(each.end for each in performance.phases)])
+        least, most = np.array([RETIMING[each.timing] for each in performance.phases]).T
+        own_start = start = 0.0
+        for own, wanted in ((kneels, mark.kneels), (performance.lands, mark.lands)):
+            if own is not None and wanted is not None:
+                lengths, seconds = np.diff(ends.clip(own_start, own)) * pace, max(wanted - start, 0.05)
+                nearest = float(np.clip(seconds, lengths @ least, lengths @ most))
+                cost += 9 * abs(math.log(seconds / max(nearest, 0.05)))
+                own_start, start = own, wanted
+        return cost
 
     def _support_cost(self, performance: Performance, facing: Array) -> float:
         performer, leg = self._performer, self._performer.figure.leg

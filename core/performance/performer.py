@@ -94,6 +94,10 @@ class Performer:
     def is_upright(self) -> bool:
         return self.stance in (Posture.STANDING, Posture.WALKING, Posture.RUNNING)
 
+    def force(self, hit: Push | None) -> float:
+        """The m/s that a hit adds, as they would be for a person."""
+        return float(length(hit.impulse) / self.articulation.masses.sum()) / self.figure.pace if hit else 0.0
+
     def own(self, vector: Array) -> Array:
         """A vector of the world, as it is for a performer who faces -Y."""
         return turned_about_z(-self.yaw) @ vector

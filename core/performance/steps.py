@@ -2,7 +2,7 @@
 
 import math
 import random
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -43,6 +43,7 @@ class Route:
     lurch: float = 1.0  # 0 is a sober walk
     closes: bool = True  # the feet end as the performance has them, and not one ahead of the other
     first_leg: int | None = None  # Without one, the stance decides which foot leads.
+    detour: Array = field(default_factory=lambda: np.zeros(3))  # by which the way bows at its middle
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,11 @@ def room(terrain: Terrain, hips: Array, way: Array, reach: float, leg: float) ->
     return free, normal
 
 
+def way_round(travel: Array, detour: Array, shares: Array) -> Array:
+    """Points along a route."""
+    return np.outer(shares, travel) + np.outer(4 * shares * (1 - shares), detour)
+
+
 def with_steps(performance: Performance, route: Route, chance: random.Random) -> Performance:
     """The route begins on the first sample."""
     figure, times, pace = performance.figure, performance.times, performance.figure.pace
@@ -99,7 +105,7 @@ def with_steps(performance: Performance, route: Route, chance: random.Random) ->
     rates = 0.5 + 0.6 * route.lurch * landings + onset * np.exp(-times / (SLOWING * pace))
     progress = np.cumsum(np.append(0.0, (rates * (1 - smoothstep((late - 0.62) / 0.38)))[:-1]))
     progress /= max(progress[-1], 1e-9)
-    path = progress[:, None] * route.travel
+    path = way_round(route.travel, route.detour, progress)
     lingering = times * np.exp(-times / (0.2 * pace)) * (1 - late**2) ** 2
     path += (route.velocity - path[1] * performance.rate) * lingering[:, None]
     yaws = route.turn * smoothstep(0.5 * (progress + late))

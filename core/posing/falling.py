@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..dynamics.acting import Acting, Release
+from ..body.figure import HUMAN_LEG
+from ..dynamics.acting import Acting, MusclePose, Release
 from ..dynamics.actor import Actor
 from ..dynamics.articulation import Articulation, MotionState
 from ..dynamics.impulse import Push
@@ -21,12 +22,14 @@ from ..performance.choice import Direction
 from ..performance.deaths import Death, clutch_alone
 from ..performance.flinch import plan_flinch, with_upper_flinch
 from ..performance.marks import MarkGauge, Miss
+from ..performance.passing import KeyPose, windows
 from ..performance.performer import Performer
 
 SHAPING = ("preset", "tone", "fade", "tipping", "straighten", "balance")
 TRIES = 4  # falls that are simulated to reach a mark, at the most
 GOOD_ENOUGH = 0.62  # of the error at which a mark counts as reached
 JERK = 1.0  # m/s: a hit that adds less than this only jerks a body that is dying on its feet
+PASSIVE_FALL = 0.7  # s after which a body that does not act is down
 KEPT_UP = 0.2  # s by which such a hit puts off its fall
 
 # What makes one take differ from another, besides its seed.
@@ -66,6 +69,7 @@ def perform(scheduler: Scheduler, actor: Actor, frame: int, direction: Direction
             return True
         if direction.behavior.clutch.enabled and not direction.is_under_way:
             _assign(actor, articulation, clutch_alone(performer, direction), age)
+    _key_poses(actor, direction.poses, scheduler.age(actor, frame))
     if mark.position is not None and actor.release:
         actor.release = replace(actor.release, leans=unit((mark.position - state.poses[0, :3, 3]) * LEVEL))
     return False
@@ -79,6 +83,28 @@ def _assign(actor: Actor, articulation: Articulation, acting: Acting, age: float
     actor.articulation = articulation.widen_limits(acting.poses)
 
 
+def _key_poses(actor: Actor, keys: tuple[KeyPose, ...], age: float) -> None:
+    """Leave to the muscles those poses that its performance has not reached as it lets go."""
+    release, poses = actor.release, []
+    if not (keys and release and actor.articulation.joints):
+        return
+    actor.articulation = actor.articulation.widen_limits(np.array([each.poses for each in keys]))
+    acting = release.acting if release.acting and release.acting.name else None
+    pace = (
+        math.sqrt(read_layout(actor.articulation, release.rest_angles).leg_length / HUMAN_LEG)
+        if acting
+        else 1
+    )
+    for key, (before, after) in zip(keys, windows(keys, pace), strict=True):
+        reached = left = age + key.time
+        if key is keys[-1] and reached > (acting.lands - 0.1 if acting else age + PASSIVE_FALL):
+            left = max(reached, acting.ages[-1] if acting else 0.0) + after
+        if not acting or reached > acting.lets_go:
+            ages = reached - before, reached - 0.3 * before, left + 0.1 * after, left + after
+            poses.append(MusclePose(actor.articulation.angles(key.poses), ages))
+    actor.release = replace(release, key_poses=tuple(poses))
+
+
 def _aim(scheduler: Scheduler, actor: Actor, frame: int, death: Death, age: float) -> None:
     """Only the landing is left to physics, so a mark is mostly met at once.
 
@@ -88,17 +114,20 @@ def _aim(scheduler: Scheduler, actor: Actor, frame: int, death: Death, age: floa
     gauge, tried = MarkGauge(articulation, death.performer.layout, mark), list[tuple[float, Acting]]()
     for _ in range(TRIES):
         _assign(actor, articulation, acting := death.compiled(aim), age)
+        _key_poses(actor, death.direction.poses, age)
         if mark.is_open:
             return
-        frames = math.ceil((acting.ages[-1] + 3) / scheduler.seconds(frame))
+        frames = math.ceil((max(acting.ages[-1], mark.stills or 0.0) + 3) / scheduler.seconds(frame))
         job = scheduler.job_alone(actor, frames, mark.position)
         track = scheduler.solver.simulate([job])[0].tracks[0]
         miss = gauge.miss(track, job.environment.times(len(track)))
         tried.append((gauge.error(miss), acting))
         if tried[-1][0] < GOOD_ENOUGH or (len(tried) > 1 and abs(tried[-1][0] - tried[-2][0]) < 0.02):
             break
-        aim = Miss(aim.offset + 0.9 * miss.offset, aim.turn + 0.9 * miss.turn, late=aim.late + miss.late)
+        late, lingers = aim.late + miss.late, aim.lingers + miss.lingers
+        aim = Miss(aim.offset + 0.9 * miss.offset, aim.turn + 0.9 * miss.turn, late=late, lingers=lingers)
     _assign(actor, articulation, min(tried, key=lambda each: each[0])[1], age)
+    _key_poses(actor, death.direction.poses, age)
 
 
 def is_carried(scheduler: Scheduler, actor: Actor, frame: int, margin: float = 0.15) -> bool:

@@ -12,13 +12,14 @@ from ..errors import InputError, suggest
 from ..math.vectors import Array, length
 from ..model import Character, Event
 from ..model.behavior import Behavior
-from ..model.marks import Face, Land
+from ..model.marks import BEATS, Face, FallDirection, Land
 from ..model.muscles import Aim
-from ..model.performance import AUTO, Perform, ReachFor, find_clip
+from ..model.performance import AUTO, PassThroughPose, Perform, ReachFor, find_clip
 from ..model.ragdoll import Preset
 from ..performance.choice import Direction, find, offered_performances
 from ..performance.layers import Reach
 from ..performance.marks import REACHED_ANGLE, REACHED_FACE, FallMark, MarkGauge
+from ..performance.passing import KeyPose
 from ..performance.record import Posture
 from ..posing.timeline import PoseTimeline
 from ..rules import FallCause, RagdollStarted
@@ -28,6 +29,13 @@ from ..scenario import resolve_hitbox
 from .scene_context import SceneContext
 
 FACES = {Face.ANY: 0, Face.UP: 1, Face.DOWN: -1}
+KINDS: dict[type[FallDirection], str] = {
+    Land: "mark",
+    Perform: "performance",
+    ReachFor: "reach",
+    PassThroughPose: "pose",
+}
+BEAT_WORDS = {"knees": "kneels", "ground": "lands", "still": "is still"}
 NEIGHBOURHOOD = 5.0  # m
 RECENT = 3.0  # s
 ON_TIME = 2  # frames
@@ -39,10 +47,11 @@ class Brief:
     """The events that direct one fall."""
 
     mark: FallMark = field(default_factory=FallMark)
-    ground_frame: int | None = None
+    beats: dict[str, int] = field(default_factory=dict)  # the frames that are asked for
     name: str = ""  # of the performance that an event has chosen
     sequels: list[tuple[int, str]] = field(default_factory=list)  # the performances that follow, by frame
     reaches: list[ReachFor] = field(default_factory=list)
+    poses: list[PassThroughPose] = field(default_factory=list)
     actor: Actor | None = None
     first: int = 0
     until: int | None = None  # the frame on which it goes on from where it landed
@@ -65,14 +74,13 @@ class Directing:
             face = FACES[event.face] or face
             position = position if event.position is None else np.array(event.position)
             head_towards = head_towards if event.head_towards is None else np.array(event.head_towards)
-            brief.ground_frame = brief.ground_frame if event.ground_frame is None else event.ground_frame
+            brief.beats |= event.beats
             if event.marker:
                 matrix = self._context.animated(self._context.object(event.marker), fall.frame)
                 position, head_towards = matrix[:3, 3], matrix[:3, 3] + matrix[:3, 1]
-        brief.mark, brief.reaches = (
-            FallMark(position, face, head_towards),
-            self._directions.claim(ReachFor, fall, character),
-        )
+        brief.mark = FallMark(position, face, head_towards)
+        brief.reaches = self._directions.claim(ReachFor, fall, character)
+        brief.poses = self._directions.claim(PassThroughPose, fall, character)
         is_death = fall.cause is not FallCause.KNOCKDOWN
         named = [(fall.frame, character.performance.name)] * (character.performance.enabled and is_death)
         for frame, name in named + [
@@ -110,7 +118,13 @@ class Directing:
             return Direction(hit=hit, behavior=Behavior(), seed=seed)
         if behavior.dying_time is not None:
             behavior = replace(behavior, dying_time=max(behavior.dying_time - passed, 0.0))
-        lands = None if brief.ground_frame is None else self._seconds(frame, brief.ground_frame)
+        beats = {
+            name: self._seconds(frame, each)
+            for name, each in brief.beats.items()
+            if each > frame or not passed
+        }
+        kneels, lands, stills = map(beats.get, BEATS)
+        poses = {self._frame(each): each for each in brief.poses if self._frame(each) > frame}
         collapses = ragdoll.preset is not Preset.NATURAL and name in ("", AUTO)
         is_thrown = collapses and ragdoll.preset is Preset.BLOWN_BACK
         place = timeline.binding.poses(timeline.bones(frame))[0, :3, 3]
@@ -123,7 +137,8 @@ class Directing:
             behavior=behavior,
             collapses=collapses,
             balance=ragdoll.balance * min(ragdoll.tone, 1.0) * (not is_thrown),
-            mark=replace(brief.mark, lands=lands),
+            mark=replace(brief.mark, kneels=kneels, lands=lands, stills=stills),
+            poses=tuple(self._pose(timeline, each, frame) for each in poses.values()),
             reaches=tuple(filter(None, (self._reach(timeline, each, frame) for each in brief.reaches))),
             neighbours=self._neighbours(character.name, frame, place),
             is_under_way=frame > brief.first,
@@ -147,6 +162,12 @@ class Directing:
         points = self._context.animated_on(self._context.object(event.object), frames)[:, :3, 3]
         begins = self._seconds(frame, start)
         return Reach(names.index(bone), begins, begins + event.duration, self._scheduler.ages(frames), points)
+
+    def _pose(self, timeline: PoseTimeline, event: PassThroughPose, frame: int) -> KeyPose:
+        action = self._context.action(timeline.name, event.action)
+        row = 0 if event.action_frame is None else round(event.action_frame - action.first)
+        bones = action.bones[min(max(row, 0), len(action.bones) - 1)]
+        return KeyPose(self._seconds(frame, self._frame(event)), timeline.binding.poses(bones))
 
     def _neighbours(self, name: str, frame: int, place: Array) -> tuple[tuple[str, float], ...]:
         found = []
@@ -185,21 +206,20 @@ class Directing:
                 return ready
             brief.until = brief.until or frame
         rest = replace(brief, name=name, mark=FallMark() if is_on_ground else brief.mark)
-        rest.ground_frame = None if is_on_ground else brief.ground_frame
+        rest.beats = {k: v for k, v in brief.beats.items() if k == "still" or not is_on_ground}
         direction = self.direction(timeline, rest, frame, character, None)
         behavior = Behavior() if is_on_ground else direction.behavior
         if not timeline.perform(frame, replace(direction, behavior=behavior, balance=1.0)):
             self._context.warn(
                 f"{timeline.name} cannot go on with {name!r} on frame {frame}, because it is no humanoid or "
-                "its "
-                "pose is like none in that performance. Move the event, or choose another."
+                "its pose is like none in that performance. Move the event, or choose another."
             )
         return None
 
     def warnings(self) -> list[str]:
         """Call this once all motion is settled."""
         found = [self._miss(brief, brief.actor) for brief in self._briefs if brief.actor]
-        for kind, what in ((Land, "mark"), (Perform, "performance"), (ReachFor, "reach")):
+        for kind, what in KINDS.items():
             found += [
                 f"{event.target} has a {what} but does not fall after it. Add a kill, or remove the {what}."
                 for event in self._directions.unclaimed(kind)
@@ -207,51 +227,56 @@ class Directing:
             ]
         return [each for each in found if each]
 
+    def _judged(self, brief: Brief, actor: Actor) -> tuple[MarkGauge, Array, dict[str, int]] | None:
+        """A fall is judged where it first comes to rest, and not where it is dragged to later."""
+        if actor.release is None or not actor.articulation.joints:
+            return None
+        end = min(each for each in (self._context.frames[-1], actor.gone) if each is not None)
+        whole = actor.track[: max(end - actor.first, 0) + 1]
+        layout = read_layout(actor.articulation, actor.release.rest_angles)
+        gauge = MarkGauge(actor.articulation, layout, brief.mark)
+        track = _until_rest(whole[: brief.until - actor.first + 1] if brief.until else whole)
+        rows = gauge.beats(track) | ({"still": gauge.stilling(whole)} if brief.until else {})
+        return gauge, track, {name: actor.first + row for name, row in rows.items()}
+
+    def beats(self, brief: Brief) -> dict[str, int]:
+        """The frames on which the fall's beats have come. Call this once all motion is settled."""
+        judged = self._judged(brief, brief.actor) if brief.actor else None
+        return judged[2] if judged else {}
+
     def _miss(self, brief: Brief, actor: Actor) -> str:
-        """It is judged where it first comes to rest, and not where it is dragged to later."""
-        mark, last_frame = brief.mark, self._context.frames[-1]
-        if (
-            actor.release is None
-            or not actor.articulation.joints
-            or (mark.is_open and brief.ground_frame is None)
-        ):
+        judged = None if brief.mark.is_open and not brief.beats else self._judged(brief, actor)
+        if judged is None or actor.release is None:
             return ""
-        end = min(each for each in (last_frame, actor.gone, brief.until) if each is not None)
-        track = actor.track[: max(end - actor.first, 0) + 1]
-        rests = np.flatnonzero((track[2:] == track[1:-1]).all((1, 2, 3)))
-        track = track[: rests[0] + 2] if len(rests) else track
-        gauge = MarkGauge(
-            actor.articulation, read_layout(actor.articulation, actor.release.rest_angles), mark
-        )
-        miss, landing, faults = (
-            gauge.miss(track, np.zeros(len(track))),
-            actor.first + gauge.landing(track),
-            [],
-        )
+        gauge, track, beats = judged
+        miss, faults = gauge.miss(track, np.zeros(len(track))), []
         if miss.distance > gauge.tolerance:
             faults.append(f"ends {miss.distance:.2f} m from its mark")
         if abs(miss.turn) > REACHED_ANGLE:
             faults.append(f"has its head {abs(math.degrees(miss.turn)):.0f}° from the mark's direction")
         if miss.face < REACHED_FACE:
-            faults.append(f"is not face {'up' if mark.face > 0 else 'down'}")
+            faults.append(f"is not face {'up' if brief.mark.face > 0 else 'down'}")
         fix = "That is the nearest fall found. Move the mark nearer, allow more steps, or soften the hit."
-        if brief.ground_frame is not None and abs(landing - brief.ground_frame) > ON_TIME:
-            fix = (
-                fix
-                if faults
-                else "That is the nearest that keeps its weight. Move the beat, or choose another death."
-            )
-            faults.append(f"lands on frame {landing} and not on {brief.ground_frame}")
-        if actor.gone is None and actor.first + len(track) > last_frame:
+        if not faults:
+            fix = "That is the nearest that keeps its weight. Move the beat, or choose another death."
+        for name, wanted in brief.beats.items():
+            if wanted <= actor.first > brief.first:  # That beat is in the kept frames.
+                continue
+            if name not in beats:
+                faults.append("does not kneel")
+            elif abs(beats[name] - wanted) > ON_TIME * (2 if name == "still" else 1):
+                faults.append(f"{BEAT_WORDS[name]} on frame {beats[name]} and not on {wanted}")
+        if actor.gone is None and actor.first + len(track) > self._context.frames[-1]:
             fix = "It is still moving when the shot ends, so lengthen the shot."
         elif not (actor.release.acting and actor.release.acting.lets_go):
             fix = (
                 "It takes no steps in this fall, so it can only lean that way. Steps need a humanoid on its "
-                "feet, "
-                "with muscle tone, and a hit that does not throw it."
+                "feet, with muscle tone, and a hit that does not throw it."
             )
-        return (
-            f"In the fall from frame {brief.first}, {actor.name} {', and '.join(faults)}. {fix}"
-            if faults
-            else ""
-        )
+        what = ", and ".join(faults)
+        return f"In the fall from frame {brief.first}, {actor.name} {what}. {fix}" if faults else ""
+
+
+def _until_rest(track: Array) -> Array:
+    rests = np.flatnonzero((track[2:] == track[1:-1]).all((1, 2, 3)))
+    return track[: rests[0] + 2] if len(rests) else track

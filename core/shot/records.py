@@ -83,6 +83,7 @@ class SceneBodies:
 class ActionSamples:
     bones: Array  # (frames, bones, 4, 4)
     is_cyclic: bool
+    first: float  # the action's own frame of the first sample
 
 
 @dataclass(frozen=True, eq=False)

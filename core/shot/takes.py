@@ -21,6 +21,7 @@ from ..math.transforms import inverted, moved
 from ..math.vectors import Array, length
 from ..model import Character, ChooseTake, Event, LockFall
 from ..performance.choice import Direction
+from ..performance.marks import FallMark, MarkGauge
 from ..posing.falling import is_carried, nudges, take_seed, with_wound
 from ..posing.timeline import PoseTimeline
 from ..rules import FallCause, History, RagdollStarted
@@ -49,6 +50,7 @@ class DirectedFall:
     kept_until: int | None = None  # set where the lock leaves the rest to physics
     take: int = 0  # the one that it ends with
     misfits: list[str] = field(default_factory=list)  # how its lock no longer fits the shot
+    beats: dict[str, int] = field(default_factory=dict)  # the frames of its hit, knees, ground and still
 
     @property
     def is_locked(self) -> bool:
@@ -267,6 +269,7 @@ class Takes:
     def finish(self, history: History) -> None:
         """Do all that is still due, and warn of what does not fit."""
         self.advance(history, math.inf)
+        self._note_beats()
         warn = self._scene_context.warn
         for fall in self._locked.values():
             if fall.start is None or fall.start.frame != fall.first:
@@ -284,6 +287,21 @@ class Takes:
                     f"{event.target} has a take on frame {self._frame(event)} but does not fall then or "
                     "later. Add a kill or a knockdown, or remove the event."
                 )
+
+    def _note_beats(self) -> None:
+        self._scheduler.settle()
+        for fall in self.falls:
+            timeline, brief = self._timeline(fall.name), self._briefs.get(fall)
+            recorded = timeline.fallen(fall.first) if fall.lock else None
+            if recorded and recorded.articulation.joints:
+                layout = timeline.layout(timeline.bones(fall.first))
+                rows = MarkGauge(recorded.articulation, layout, FallMark()).beats(recorded.track)
+                last = math.inf if fall.kept_until is None else fall.kept_until
+                fall.beats = {name: fall.first + row for name, row in rows.items() if fall.first + row < last}
+            if brief and not fall.is_locked:
+                knees = {"knees": fall.beats["knees"]} if "knees" in fall.beats else {}
+                fall.beats = self._directing.beats(brief) | knees
+            fall.beats = {"hit": fall.first, **fall.beats}
 
 
 def _character(status: Status) -> Character:
