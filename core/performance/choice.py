@@ -125,6 +125,16 @@ def choose(performer: Performer, direction: Direction) -> Chosen | None:
     return best
 
 
+def costs(performer: Performer, direction: Direction) -> dict[str, float]:
+    """How badly each death that is possible at all suits, on its better side."""
+    judge, found = _Judge(performer, direction), dict[str, float]()
+    for performance, is_mirrored in _candidates(performer, direction):
+        cost = judge.weigh(performance, is_mirrored=is_mirrored)[0]
+        if cost < found.get(performance.name, math.inf):
+            found[performance.name] = cost
+    return found
+
+
 def _candidates(performer: Performer, direction: Direction) -> Iterator[tuple[Performance, bool]]:
     named = find(direction.name, direction)
     found = [named] if named else [each for each in direction.library if each.traits.purpose == "death"]
