@@ -20,6 +20,7 @@ from ...core.errors import InputError
 from ...core.math.vectors import Array, as_tuple
 from ...core.model import Character, ChooseTake, ClipKind, Event, GetUp, LockFall
 from ...core.performance import flinch
+from ...core.saved.own_clips import longest_clip
 from ...core.shot.units import scaled_world
 from .. import data
 from ..blender.clock import first_frame, frame_rate, last_frame
@@ -127,8 +128,7 @@ class _Shot:
         if kind is ClipKind.HIT_REACTION:
             seconds = flinch.DURATION + 2 / self._fps
         elif kind is ClipKind.STAGGER:
-            height = float(np.ptp(self._keyer.figure.rest[:, :3, 3], axis=0).max())
-            seconds = LONGEST_STAGGER * math.sqrt(max(height, 1))
+            seconds = max(LONGEST_STAGGER, longest_clip(character.performance, "reaction")) * self._slowness
         end = task.frame + round(seconds * self._fps)
         if ClipKind.GET_UP in task.kinds:
             events.append(GetUp(target=task.hit.target, frame=end))
@@ -149,12 +149,18 @@ class _Shot:
         take = [ChooseTake(target=name, frame=task.frame, number=task.take)] if task.take else []
         return [*kept(range(place)), task.hit, *take, *kept(range(place, len(self._events)))]
 
+    @property
+    def _slowness(self) -> float:
+        """The root of its height, with which the time of its movements grows."""
+        return math.sqrt(max(float(np.ptp(self._keyer.figure.rest[:, :3, 3], axis=0).max()), 1))
+
     def _rising_time(self, character: Character) -> float:
         ragdoll = character.ragdoll
         actions = [
             bpy.data.actions[name] for name in (ragdoll.get_up_face_up, ragdoll.get_up_face_down) if name
         ]
-        return max([ragdoll.get_up_time, *(np.ptp(each.frame_range[:]) / self._fps for each in actions)])
+        own = longest_clip(character.performance, "get up") * self._slowness
+        return max([ragdoll.get_up_time, own, *(np.ptp(each.frame_range[:]) / self._fps for each in actions)])
 
     def _cut(
         self, solved: SolvedShot, task: Task, kind: ClipKind, acting: float

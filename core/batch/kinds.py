@@ -10,6 +10,7 @@ from ..performance import flinch
 from ..performance.get_up import HALF_TURN_TIME, SETTLING_TIME
 from ..performance.reactions import longest_stumble
 from ..rules import FallCause, History, Logged, StopCause, cues, log
+from ..saved.own_clips import longest_clip
 
 ActionLength = Callable[[str], float]
 """Gives the length in seconds of the action with this name."""
@@ -102,12 +103,14 @@ def _kind_begun(event: Logged, settings: Character, playing: ClipKind | None) ->
 
 def _seconds(kind: ClipKind, settings: Character, action_length: ActionLength | None) -> float:
     if kind is ClipKind.STAGGER:
-        return longest_stumble(1.0)
+        return max(longest_stumble(1.0), longest_clip(settings.performance, "reaction"))
     if kind is not ClipKind.GET_UP:
         return flinch.DURATION
     ragdoll = settings.ragdoll
     turn = (SETTLING_TIME + HALF_TURN_TIME) * (ragdoll.get_up_facing is Facing.AS_BEFORE)
+    own = longest_clip(settings.performance, "get up")
+    rising = max(ragdoll.get_up_time, own + turn * bool(own))
     return max(
-        action_length(action) + turn if action and action_length else ragdoll.get_up_time
+        action_length(action) + turn if action and action_length else rising
         for action in (ragdoll.get_up_face_up, ragdoll.get_up_face_down)
     )

@@ -30,11 +30,12 @@ JUMP = 0.1  # by which the joints move in one frame, on average, where a rest po
 LONGEST_FLIGHT = 0.9
 TOUCHING, SLIPPING = 0.06, 0.06  # A hand or foot is planted while it is so low, until it has slid so far.
 PLANTED_SPEED = 0.35
-LOW = 0.68  # The shoulders are below this in one who lies or crawls.
 CRAWL = 1.0  # One who goes further than this, after two seconds on the ground, is not dying there.
+CRAWLING = 4.0  # Nor is one who stays on hands and knees for longer.
 HIT_TIME = 0.12
 SINKING = 0.7  # m/s of the hips or the shoulders in a fall
 SLACKENING = 0.7  # after the clip's end
+REJOINING = 0.4  # after a survivor's clip, by when the animation has taken over
 NEAR_BODY = 0.1  # A wrist that is nearer to the trunk or the head belongs to a hand that touches it.
 PURPOSES = {ClipUse.GET_UP: "get up"}
 WOUNDS = {"head": ("head",), "chest": ("chest", "belly"), "belly": ("belly", "chest")}
@@ -72,6 +73,10 @@ def _floor(clip: Performance) -> Array:
     lows = clip.figure.hulls(clip.joints, clip.turns)[..., 2].min(-1)
     for chain in (clip.figure.limbs[arm] for arm in ARMS):  # They are the least like the actor's.
         lows[:, [chain.upper, chain.lower, chain.end]] += 0.12
+    # Nor does a foot that points into the ground hold up one who kneels or lies: the actor's toes bent.
+    is_low = smoothstep((0.65 - clip.hips[:, 2] + lows.min(1)) / 0.15)
+    for foot in (clip.figure.limbs[leg].end for leg in LEGS):
+        lows[:, foot] += 0.12 * is_low * smoothstep((0.8 - clip.turns[:, foot, 2, 2]) / 0.4)
     reach = max(round(LONGEST_FLIGHT * clip.rate), 1)
     padded = np.pad(lows.min(1), (0, reach), "edge")
     lowest = np.pad(sliding_window_view(padded, reach + 1).min(1), (reach, 0), "edge")
@@ -85,6 +90,9 @@ def understood(motion: Performance, clip: OwnClip) -> Performance:
     if use is ClipUse.GROUND:  # It goes on from a fall, so the actor's own way down is left out.
         found = found.since(found.times[_is_down(found).argmax()])
         found = replace(found, hips=found.hips - found.hips[0] * LEVEL)
+    if use is ClipUse.GET_UP:  # Nor does it wait on its feet.
+        is_up = found.hips[:, 2] > 0.95 * found.hips[-1, 2]
+        found = found.sampled(found.times[: found.row(found.times[is_up.argmax()] + REJOINING) + 1])
     facing = found.turns[-1 if use is ClipUse.GET_UP else 0]
     found = found.moved(-yaw_of(facing[0] + facing[STANDARD.chest]), 0 * UP, 0 * UP)
     stance = Posture.LYING if use in (ClipUse.GROUND, ClipUse.GET_UP) else _stance(found)
@@ -97,26 +105,36 @@ def understood(motion: Performance, clip: OwnClip) -> Performance:
         is_captured=True,
     )
     found = replace(found, name=clip.name, traits=traits)
-    if clip.lands is not None:
-        found = replace(found, cues={"lands": min(clip.lands, found.duration)})
+    found = replace(
+        found, cues={"lands": found.lands if clip.lands is None else min(clip.lands, found.duration)}
+    )
     found = replace(found, resting=_resting(found), phases=_phases(found, clip.falls))
     if clip.plants:
         found = replace(found, planted=_planted(found))
-    return found if use in (ClipUse.GET_UP, ClipUse.REACTION) else _ending(found, clip.lets_go)
+    if use is ClipUse.GET_UP:
+        return _with_closing_step(_stopping(found))
+    return _stopping(found) if use is ClipUse.REACTION else _ending(found, clip.lets_go)
 
 
 def _is_down(clip: Performance) -> Mask:
-    return np.asarray((clip.shoulders[:, 2] < LOW) | (clip.hips[:, 2] < 0.25))
+    """It lies, sits on the ground, or is on hands and knees. One who crouches is not down."""
+    hips, shoulders = clip.hips[:, 2], clip.shoulders[:, 2]
+    knees = clip.joints[..., 2][:, [STANDARD.limbs[leg].lower for leg in LEGS]].min(1)
+    return np.asarray((shoulders < 0.45) | (hips < 0.22) | ((shoulders < hips + 0.22) & (knees < 0.2)))
 
 
 def _use(clip: Performance, name: str) -> ClipUse:
     """A punch or a wave moves a body as a hit does, so only its name can tell that a clip is a reaction."""
     is_down = _is_down(clip)
+    if clip.hips[-1, 2] < 0.6 and re.search("death|dying|(?<![a-z])dies?(?![a-z])", name.lower()):
+        return ClipUse.DEATH
     if is_down[0]:
         return ClipUse.GET_UP if clip.hips[-1, 2] > 0.55 and not is_down[-1] else ClipUse.GROUND
-    if is_down[-1] and length(clip.hips[-1] - clip.hips[clip.row(clip.times[is_down.argmax()] + 2)]) > CRAWL:
+    later = clip.hips[clip.row(clip.times[is_down.argmax()] + 2) :]
+    on_all_fours = (is_down & (clip.hips[:, 2] > 0.35)).sum() / RATE
+    if on_all_fours > CRAWLING or (is_down[-1] and length(later - later[0]).max() > CRAWL):
         return ClipUse.GROUND
-    if is_down[-1] or (clip.hips[-1, 2] < 0.6 and re.search("death|dying|die", name.lower())):
+    if is_down[-1]:
         return ClipUse.DEATH
     is_reaction = re.search("(?<![a-z])hit|react|stumbl|stagger|impact|flinch", name.lower())
     return ClipUse.REACTION if is_reaction and not is_down.any() else ClipUse.OTHER
@@ -160,7 +178,7 @@ def _resting(clip: Performance) -> Array:
     bodies = [*STANDARD.trunk, *(STANDARD.limbs[leg].upper for leg in LEGS)]
     lowest = STANDARD.hulls(clip.joints, clip.turns)[..., 2][:, bodies].min((1, 2))
     has_landed = (clip.times > clip.lands + 0.1) & (clip.traits.purpose == "death")
-    return smoothed(np.maximum(smoothstep((0.1 - lowest) / 0.06), has_landed), 0.05 * RATE)
+    return smoothed(np.maximum(smoothstep((0.14 - lowest) / 0.07), has_landed), 0.05 * RATE)
 
 
 def _planted(clip: Performance) -> Mask:
@@ -199,6 +217,24 @@ def _phases(clip: Performance, falls: float | None) -> tuple[Phase, ...]:
     return (*phases, Phase("settling", clip.duration)) if phases[-1].end < clip.duration else tuple(phases)
 
 
+def _stopping(clip: Performance) -> Performance:
+    """It may end in any pose and at any speed, so it slows down and leaves time to rejoin the animation."""
+    slowing = min(REJOINING, 0.3 * clip.duration)
+    times = np.arange(len(clip.hips) + round(REJOINING * RATE)) / RATE
+    late = np.clip(times - clip.duration + slowing, 0, 2 * slowing)
+    return clip.sampled(np.minimum(times, clip.duration - slowing) + late - late**2 / (4 * slowing))
+
+
+def _with_closing_step(clip: Performance) -> Performance:
+    """The foot that came down last is lifted again, so that it can go to where the animation has it."""
+    leg = max(LEGS, key=lambda each: np.flatnonzero(~clip.planted[:, each]).max(initial=0))
+    shares = np.clip((clip.times - clip.duration + 1.7 * REJOINING) / (1.3 * REJOINING), 0, 1)
+    planted = clip.planted.copy()
+    planted[shares > 0, 2:], planted[shares > 0, leg] = True, shares[shares > 0] == 1
+    ankle = STANDARD.tip(leg, clip.joints, clip.turns) + UP * 0.06 * np.sin(np.pi * shares)[:, None] ** 2
+    return replace(clip, planted=planted).with_tips({leg: ankle})
+
+
 def _ending(clip: Performance, lets_go: float | None) -> Performance:
     """It is played to its last movement. Then physics lays it on the ground, while the muscles fade."""
     speeds = length(np.diff(clip.joints, axis=0)).max(1) * RATE
@@ -219,11 +255,17 @@ def _ending(clip: Performance, lets_go: float | None) -> Performance:
 
 
 def landing_on(performance: Performance, terrain: Terrain) -> Performance:
-    """A clip's landing suits only level ground. On any other it lets go in its last descent."""
-    figure = performance.figure
-    points = performance.joints[performance.row(performance.lands) :: 8, [*figure.trunk, figure.head]]
+    """A clip's landing suits only level ground, and a build that can lie as the actor does.
+
+    On stairs, or with a head that would prop the body up, it lets go in its last descent.
+    """
+    figure, bodies = performance.figure, [*performance.figure.trunk, performance.figure.head]
+    lying = slice(performance.row(performance.lands), None, 8)
+    points = performance.joints[lying, bodies]
     heights = terrain.under(points * LEVEL + UP * (points[..., 2].max() + 0.3 * figure.leg)).heights
-    if heights.min() > heights.max() - 0.03 * figure.leg:
+    lows = figure.hulls(performance.joints[-1], performance.turns[-1])[bodies, :, 2].min(1)
+    is_propped = lows[:-1].min() - lows[-1] > 0.2 * figure.leg
+    if heights.min() > heights.max() - 0.03 * figure.leg and not is_propped:
         return performance
     lets_go = min(performance.lets_go, max(performance.is_down_at - 0.15 * figure.pace, 0.0))
     return replace(performance, cues={**performance.cues, "physics": lets_go})

@@ -66,10 +66,10 @@ class Death:
         else:
             performance = router.routed(performance, steps, miss)
         performance = self._layered(performance)
-        found = grounded(performance, performer.terrain)
-        performance, cut = found.performance, found.cut
         if traits.is_captured and traits.purpose == "death":
             performance = landing_on(performance, performer.terrain)
+        found = grounded(performance, performer.terrain)
+        performance, cut = found.performance, found.cut
         if traits.stance is Posture.LYING:
             coarse = performance.sampled(performance.times[::2], RATE / 2)
             performance = relaxed(coarse, performer.terrain, np.zeros((0, 4)))

@@ -1,7 +1,7 @@
 """Getting up: a performance that begins as the body lies, and ends in the character's animation."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,7 +24,8 @@ from ..math.transforms import (
 )
 from ..math.vectors import LEVEL, UP, Array, length, unit
 from . import layers
-from .choice import built_ins
+from .captured import REJOINING
+from .choice import OWN, built_ins
 from .grounding import free_ends, grounded, lying_on_slope
 from .performer import Performer
 from .reactions import footing
@@ -54,14 +55,14 @@ class Opening:
     misfit: float
 
 
-def opening(performer: Performer, lead: int | None = None) -> Opening:
-    """`lead` is the leg that he should rise on, if that matters."""
+def opening(performer: Performer, lead: int | None = None, library: Sequence[Performance] = ()) -> Opening:
+    """`lead` is the leg that he should rise on, if that matters. The `library` has the artist's clips."""
     pose, found = performer.now.on(STANDARD).turns[0], []
     weights = np.zeros(len(pose))
     weights[[chain.upper for chain in STANDARD.limbs.values()]] = 0.03, 0.03, 0.15, 0.15
     weights[[0, STANDARD.chest]] = 1.0
     is_thrown = length(performer.velocity) > 1.5 * performer.figure.pace
-    for keyed in (each for each in built_ins() if each.traits.purpose == "get up"):
+    for keyed in (each for each in (*library, *built_ins()) if each.traits.purpose == "get up"):
         for performance, leg in zip((keyed, keyed.mirrored()), LEGS, strict=True):
             for entry in (0.0, *(phase.end for phase in performance.phases[: 0 if is_thrown else -4])):
                 turns = pose @ performance.turns[performance.row(entry)].swapaxes(1, 2)
@@ -70,7 +71,7 @@ def opening(performer: Performer, lead: int | None = None) -> Opening:
                 found.append(
                     Opening(performance, entry, yaw, misfit + 0.15 * entry + 0.5 * (lead not in (None, leg)))
                 )
-    return min(found, key=lambda each: each.misfit)
+    return min(found, key=lambda each: each.misfit - OWN * each.performance.traits.is_captured)
 
 
 def standing_leg(animation: Performance) -> int | None:
@@ -119,7 +120,9 @@ def rise(
     performance, placement = _meeting(performance, animation, terrain)
     ending = animation.sampled(animation.duration - np.array([1, 0]) / RATE, RATE)
     performance = performance.eased_into(
-        moved(placement, ending.hips), placement[:3, :3] @ ending.turns, 0.5 * pace
+        moved(placement, ending.hips),
+        placement[:3, :3] @ ending.turns,
+        (0.5 + REJOINING * performance.traits.is_captured) * pace,
     )
     if (leg := standing_leg(animation)) is not None:
         performance.planted[performance.row(performance.duration - 0.4 * pace) :, leg ^ 1] = False
@@ -127,8 +130,9 @@ def rise(
     found = grounded(performance, terrain, rejoins=True)
     placement[2, 3] += found.performance.hips[-1, 2] - performance.hips[-1, 2]
     # The same samples at any length, with one more at each end for the speed there.
-    coarse = found.performance.sampled(np.linspace(-1, SPANS + 1, SPANS + 3) / SPANS * performance.duration)
-    before = figure.read(performer.state.after(-seconds / SPANS))
+    spans = round(seconds * RATE / 2) if performance.traits.is_captured else SPANS
+    coarse = found.performance.sampled(np.linspace(-1, spans + 1, spans + 3) / spans * performance.duration)
+    before = figure.read(performer.state.after(-seconds / spans))
     coarse.hips[[0, -1]] = before[0], 2 * coarse.hips[-2] - coarse.hips[-3]
     coarse.turns[[0, -1]] = before[1], between(coarse.turns[-3], coarse.turns[-2], 2.0)
     coarse = relaxed(replace(coarse), terrain, walls)

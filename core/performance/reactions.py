@@ -2,15 +2,17 @@
 
 import math
 import random
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ..body.figure import LEGS
 from ..dynamics.terrain import Terrain
-from ..math.transforms import smoothstep
+from ..math.transforms import smoothstep, yaw_of
 from ..math.vectors import LEVEL, UP, Array, length, unit
 from . import layers
+from .captured import REJOINING, with_hands_on_body
 from .grounding import free_ends, grounded, offsets_between, with_feet_at
 from .key_poses import built_in
 from .performer import Performer
@@ -95,6 +97,44 @@ def stumble(
             if math.isinf((found := grounded(stepped, terrain, rejoins=True)).cut):
                 return found.performance
     return None
+
+
+def suited_clip(
+    performer: Performer, library: Sequence[Performance], kick: Array, seed: str
+) -> Performance | None:
+    """One of the artist's reactions, or its mirror, to a hit from about that side."""
+    suited = [
+        side
+        for clip in library
+        if clip.traits.purpose == "reaction" and clip.traits.stance is performer.stance
+        for side in (clip, clip.mirrored())
+        if performer.direction(side.traits.shot_from[0]) @ unit(kick) < -0.5
+    ]
+    return random.Random(f"{seed}/clip").choice(suited) if suited else None
+
+
+def react(performer: Performer, animation: Performance, clip: Performance) -> Performance | None:
+    """The clip, ending in the animation's pose. None where the set leaves no room for it."""
+    figure, terrain, pace = performer.figure, performer.terrain, performer.figure.pace
+    times = animation.times[: animation.row(clip.duration * pace) + 1]
+    source = clip.sampled(times / pace, animation.rate)
+    played = with_hands_on_body(source.on(figure, performer.now.turns[0]), source)
+    played = played.moved(performer.yaw, 0 * UP, performer.hips * LEVEL + UP * performer.level)
+    base, start = _on_level(animation.sampled(times), terrain, performer), performer.pose(animation.rate)
+    travel = (played.hips[-1] - base.hips[-1]) * LEVEL
+    base = base.moved(0.0, 0 * UP, travel * (length(travel) > 2 * SHORTEST * figure.leg))
+    needed = float(length(travel)) + WALL_GAP * figure.leg
+    free = room(terrain, performer.hips, unit(travel), needed, figure.leg)[0] if travel.any() else needed
+    if free < needed or footing(base, -1, terrain, np.zeros((1, 3)))[1][0] > UNEVEN * figure.leg:
+        return None
+    turn = yaw_of(base.turns[-1, 0] @ played.turns[-1, 0].T)
+    played = played.moved(turn * smoothstep(times / times[-1]), played.hips, 0 * played.hips)
+    played = played.eased_from(start.hips, start.turns, 0.3 * pace)
+    played = played.eased_into(
+        base.hips[-2:], base.turns[-2:], min(2 * REJOINING, 0.8 * clip.duration) * pace
+    )
+    found = grounded(played, terrain, rejoins=True)
+    return found.performance if math.isinf(found.cut) else None
 
 
 def _both_feet_down(animation: Performance, seconds: float) -> int:

@@ -61,8 +61,10 @@ class Survivor:
         placement: Array | None,
         terrain: Terrain,
         fps: float,
+        library: Sequence[Performance] = (),
     ) -> None:
-        """`placement` is what moved the animation until now."""
+        """`placement` is what moved the animation until now. The `library` has the artist's own clips."""
+        self._library = library
         self._binding, self._frame, self._bones, self._fps = binding, frame, bones, fps
         self._animation, self._placement, self._terrain = animation, placement, terrain
         self._home = np.eye(4) if placement is None else placement
@@ -109,9 +111,12 @@ class Survivor:
         if self._performer is None:
             return None
         chance, pace = random.Random(seed), self._performer.figure.pace
-        animated = self._animated(0, self._frames(reactions.longest_stumble(pace)) + 1, self._home)
+        clip = reactions.suited_clip(self._performer, self._library, kick, seed)
+        seconds = max(reactions.longest_stumble(pace), clip.duration * pace if clip else 0.0)
+        animated = self._animated(0, self._frames(seconds) + 1, self._home)
         animation = self._as_performance(animated)
-        steps = reactions.stumble(self._performer, animation, kick, chance)
+        steps = reactions.react(self._performer, animation, clip) if clip else None
+        steps = steps or reactions.stumble(self._performer, animation, kick, chance)
         if steps is None:
             return None
         end = len(steps.hips) - 1
@@ -123,7 +128,7 @@ class Survivor:
         )
         bones = self._joined(self._worn(steps, self._from_here(shifted, 0.3 * pace * self._fps)), shifted)
         placement, pause = translation(shift) @ self._home, self._frames(reactions.RECOVERY * pace)
-        if not returns:
+        if not returns or np.abs(shift).max() < SAME_LEVEL:
             return KeyedPiece(bones, placement)
         soon = self._as_performance(self._animated(end + pause, self._frames(1.0), self._home))
         animated = self._animated(
@@ -142,15 +147,22 @@ class Survivor:
         ]
 
     def get_up(self, seconds: float, *, turns_back: bool) -> KeyedPiece:
-        """With `turns_back` it goes on in the direction that it had before the fall."""
+        """With `turns_back` it goes on in the direction that it had before the fall.
+
+        One of the artist's clips takes its own time, and not the `seconds`.
+        """
         count, performer = self._frames(seconds), self._performer
         if performer is None:
             return self._creature_rise(count, turns_back=turns_back)
         animation = self._as_performance(self._animated(0, count + 1, self._home))
-        chosen, turning = get_up.opening(performer, get_up.standing_leg(animation)), 0
+        chosen, turning = get_up.opening(performer, get_up.standing_leg(animation), self._library), 0
+        if chosen.performance.traits.is_captured:
+            count = self._frames(chosen.performance.duration * performer.figure.pace)
+            animation = self._as_performance(self._animated(0, count + 1, self._home))
         turn = yaw_of(animation.turns[-1, 0] @ turned_about_z(-chosen.yaw))
         if turns_back and abs(turn) > FREE_TURN:
             turning = min(self._frames(get_up.turning_time(turn)), count // 3)
+            count += turning * chosen.performance.traits.is_captured
         animated = self._animated(0, count - turning + 1, self._home)
         rising, placement = get_up.rise(
             performer, chosen, (count - turning) / self._fps, self._as_performance(animated)

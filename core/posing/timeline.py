@@ -20,6 +20,7 @@ from ..math.vectors import UP, Array
 from ..model.ragdoll import Facing, Quality, Ragdoll, Recovery
 from ..performance.choice import Direction
 from ..performance.flinch import DURATION, Flinch, flinched, plan_flinch
+from ..performance.record import Performance
 from . import falling
 from .keyed import Animation, KeyedPiece, Survivor, alignment
 from .pose_track import PoseTrack
@@ -65,6 +66,7 @@ class PoseTimeline:
     scheduler: Scheduler
     first_frame: int
     terrain: Callable[[int, Array], Terrain]  # the set on a frame, around a point
+    library: Callable[[], Sequence[Performance]] = tuple  # the artist's own clips
     _phases: list[_Playing | _Falling] = field(default_factory=list)
     # Each flinch is worked out only if it shows, which that of a killing hit never does.
     _flinches: list[tuple[int, Callable[[], Flinch]]] = field(default_factory=list)
@@ -290,7 +292,15 @@ class PoseTimeline:
     def _survivor(self, frame: int, bones: Array, state: MotionState) -> Survivor:
         terrain, fps = self.terrain(frame, state.poses[0, :3, 3]), self.scheduler.fps
         return Survivor(
-            self.binding, frame, bones, state, self.animation, self.placement(frame), terrain, fps
+            self.binding,
+            frame,
+            bones,
+            state,
+            self.animation,
+            self.placement(frame),
+            terrain,
+            fps,
+            self.library(),
         )
 
     def jump(self, frame: int, placement: Array | None = None) -> None:

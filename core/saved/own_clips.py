@@ -40,3 +40,10 @@ def performance_of(clip: OwnClip) -> Performance | None:
 
 def library_of(settings: PerformanceSettings) -> tuple[Performance, ...]:
     return tuple(filter(None, map(performance_of, settings.clips)))
+
+
+def longest_clip(settings: PerformanceSettings, purpose: str) -> float:
+    """The seconds, on a person, of the longest of the artist's clips for that purpose. 0 if there is none."""
+    return max(
+        (each.duration for each in library_of(settings) if each.traits.purpose == purpose), default=0.0
+    )

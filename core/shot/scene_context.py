@@ -20,6 +20,7 @@ from ..posing.limp_limbs import LimpLimbs
 from ..posing.timeline import PoseTimeline
 from ..rules import Clock
 from ..rules.strength import Strengths, strengths_on
+from ..saved.own_clips import library_of
 from .ground import Ground
 from .records import (
     ActionSamples,
@@ -128,8 +129,9 @@ class SceneContext:
                 binding, self.scheduler.ragdoll_changes[name] = self.read(SceneReader.ragdoll, name)
                 animation = self._with_recording(name, binding, self._with_limp_limbs(name, binding))
                 terrain = partial(self._terrain, name, binding.bodies[0])
+                library = partial(library_of, self.characters[name].performance)
                 self.timelines[name] = PoseTimeline(
-                    name, binding, animation, self.scheduler, self.clock.first_frame, terrain
+                    name, binding, animation, self.scheduler, self.clock.first_frame, terrain, library
                 )
         return self.timelines[name]
 
