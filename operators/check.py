@@ -12,7 +12,7 @@ from .command import BaseOperator, active_armature, active_scene, counted, needs
 
 def _needs_character(context: Context) -> str:
     if session(active_scene(context)).error:
-        return "Fix the error in the Character panel first"
+        return "Fix the error under Messages first"
     return needs_editable(selection.character(context), "Select a character that is set up")
 
 

@@ -1,4 +1,4 @@
-"""Baking and exporting."""
+"""Baking, and its settings."""
 
 from typing import Any
 
@@ -29,8 +29,9 @@ def draw_back_to_live(row: UILayout, *, only_selected: bool) -> None:
 
 
 class DEADWEIGHT_PT_bake(SidebarPanel):
-    bl_label = "Bake and Export"
+    bl_label = "Baking"
     bl_order = 6
+    page = "DIRECT"
     bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, context: Context, layout: UILayout) -> None:
@@ -53,9 +54,18 @@ class DEADWEIGHT_PT_bake(SidebarPanel):
         if names := [action.name for action in baked if action]:
             more = f" and {len(names) - MOST_NAMES} more" if len(names) > MOST_NAMES else ""
             hint(layout, f"Playing {', '.join(names[:MOST_NAMES])}{more}.")
+
+
+class DEADWEIGHT_PT_control_rigs(SidebarPanel):
+    bl_label = "Control Rigs"
+    bl_parent_id = "DEADWEIGHT_PT_bake"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def fill(self, context: Context, layout: UILayout) -> None:
         column = layout.column(align=True)
-        column.operator("deadweight.export_scenario", icon="EXPORT")
-        column.operator("deadweight.import_scenario", icon="IMPORT")
+        for text, nla in (("Bake to Deform Bones", False), ("Bake to NLA Strip", True)):
+            button: Any = column.operator("deadweight.bake_to", text=text, icon="NLA" if nla else "BONE_DATA")
+            button.deform_only, button.nla = not nla, nla
 
 
-CLASSES = (DEADWEIGHT_PT_bake,)
+CLASSES = (DEADWEIGHT_PT_bake, DEADWEIGHT_PT_control_rigs)

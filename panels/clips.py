@@ -1,4 +1,4 @@
-"""Bakes for control rigs, clips for games, and batches of variations."""
+"""Scenario files, clips for games, and batches of variations."""
 
 from typing import Any
 
@@ -20,22 +20,23 @@ def _draw_settings(layout: UILayout, scene: Scene, name: str) -> None:
         draw_group(layout, getattr(data.scene_data(scene), name))
 
 
-class _BakePanel(SidebarPanel):
-    bl_parent_id = "DEADWEIGHT_PT_bake"
-    bl_options = {"DEFAULT_CLOSED"}
-
-
-class DEADWEIGHT_PT_control_rigs(_BakePanel):
-    bl_label = "Control Rigs"
+class DEADWEIGHT_PT_export(SidebarPanel):
+    bl_label = "Export"
+    bl_order = 8
+    page = "GAME"
 
     def fill(self, context: Context, layout: UILayout) -> None:
         column = layout.column(align=True)
-        for text, nla in (("Bake to Deform Bones", False), ("Bake to NLA Strip", True)):
-            button: Any = column.operator("deadweight.bake_to", text=text, icon="NLA" if nla else "BONE_DATA")
-            button.deform_only, button.nla = not nla, nla
+        column.operator("deadweight.export_scenario", icon="EXPORT")
+        column.operator("deadweight.import_scenario", icon="IMPORT")
 
 
-class DEADWEIGHT_PT_clips(_BakePanel):
+class _ExportPanel(SidebarPanel):
+    bl_parent_id = "DEADWEIGHT_PT_export"
+    bl_options = {"DEFAULT_CLOSED"}
+
+
+class DEADWEIGHT_PT_clips(_ExportPanel):
     bl_label = "Clips"
 
     def fill(self, context: Any, layout: UILayout) -> None:
@@ -43,7 +44,7 @@ class DEADWEIGHT_PT_clips(_BakePanel):
         _draw_settings(layout, context.scene, "export")
 
 
-class DEADWEIGHT_PT_clip_set(_BakePanel):
+class DEADWEIGHT_PT_clip_set(_ExportPanel):
     bl_label = "Clip Set"
 
     def fill(self, context: Any, layout: UILayout) -> None:
@@ -54,7 +55,7 @@ class DEADWEIGHT_PT_clip_set(_BakePanel):
             draw_group(layout, settings, settings_of(settings, but=["action"]))
 
 
-class DEADWEIGHT_PT_variations(_BakePanel):
+class DEADWEIGHT_PT_variations(_ExportPanel):
     bl_label = "Variations"
 
     def fill(self, context: Any, layout: UILayout) -> None:
@@ -62,4 +63,4 @@ class DEADWEIGHT_PT_variations(_BakePanel):
         _draw_settings(layout, context.scene, "vary")
 
 
-CLASSES = (DEADWEIGHT_PT_control_rigs, DEADWEIGHT_PT_clips, DEADWEIGHT_PT_clip_set, DEADWEIGHT_PT_variations)
+CLASSES = (DEADWEIGHT_PT_export, DEADWEIGHT_PT_clips, DEADWEIGHT_PT_clip_set, DEADWEIGHT_PT_variations)

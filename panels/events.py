@@ -63,7 +63,8 @@ class DEADWEIGHT_MT_add_event(Menu):
 
 class DEADWEIGHT_PT_events(SidebarPanel):
     bl_label = "Events"
-    bl_order = 2
+    bl_order = 3
+    page = "DIRECT"
     bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, context: Context, layout: UILayout) -> None:
@@ -110,7 +111,7 @@ class DEADWEIGHT_PT_log(SidebarPanel):
         entries = story(state.plan.history) if state.plan else ()
         if not entries:
             empty = "Nothing happens yet. Each hit will be explained here."
-            hint(layout, "Fix the error in the Character panel first." if state.error else empty)
+            hint(layout, "Fix the error under Messages first." if state.error else empty)
             return
         # Show the entries near the current frame, including every entry on that frame.
         now, after = (

@@ -1,4 +1,4 @@
-"""The panel that directs a fall: its style and force, the behaviors, the mark, grabs and takes."""
+"""The panel that directs a fall, in the order of the work. No row of it comes or goes."""
 
 from typing import Any
 
@@ -7,57 +7,64 @@ from bpy.types import Context, Object, Scene, UILayout
 from ..addon import data
 from ..addon.blender.generated import is_baked
 from ..addon.views import selection
+from ..addon.views.deaths import chosen_death
 from ..addon.views.falls import driving_hit, events_on
-from ..addon.views.landing_marks import miss_warnings, shown_mark
+from ..addon.views.landing_marks import shown_mark
+from ..addon.views.status import playing
 from ..core.model.declare import Kind
-from .fields import draw_field, draw_setting, labelled, settings_of
-from .sidebar import SidebarPanel
-from .solving import draw_solving
+from .bake import draw_back_to_live, draw_bake_buttons
+from .sidebar import SidebarPanel, big_row
 from .takes import draw_takes
-from .text import paragraph
+from .text import hint
+
+THUMBNAIL = 3.2  # rows
 
 
 class DEADWEIGHT_PT_fall(SidebarPanel):
     bl_label = "Fall"
-    bl_order = 1
+    bl_order = 2
+    page = "DIRECT"
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return selection.character(context) is not None
+        return super().poll(context) and any(map(data.is_owner, context.scene.objects))
 
     def fill(self, context: Context, layout: UILayout) -> None:
-        scene, character = context.scene, selection.character(context)
-        if scene is None or character is None:
-            return
-        draw_solving(layout, scene)
-        settings = layout.column()
-        settings.active = not is_baked(character)
-        _draw_style(settings, scene, character)
-        _draw_behaviors(settings, data.owner_data(character).behavior)
-        _draw_mark(layout, scene, character)
-        draw_takes(layout, context, character)
-        _draw_grabs(layout, scene, character)
+        scene, character, item = context.scene, selection.character(context), selection.owner(context)
+        assert scene is not None
+        if character is None:
+            hint(layout, "Click a character in the list to direct its fall.")
+        else:
+            overridden = layout.column()
+            overridden.active = playing(scene, character) == "Live"
+            _draw_death(overridden, scene, character)
+            _draw_behaviors(overridden, data.owner_data(character).behavior)
+            overridden.separator(factor=0.5)
+            _draw_mark(overridden, scene, character)
+            _draw_grabs(layout, scene, character)
+            draw_takes(layout, context, character)
+        if any(map(is_baked, [item] if item else scene.objects)):
+            draw_back_to_live(big_row(layout), only_selected=item is not None)
+        else:
+            draw_bake_buttons(big_row(layout))
 
 
-def _draw_style(layout: UILayout, scene: Scene, character: Object) -> None:
-    stored, column = data.owner_data(character), layout.column()
-    row = labelled(column, "Death")
-    row.prop(stored.performance, "enabled", text="")
-    row = row.row()
-    row.active = stored.performance.enabled
-    row.prop(stored.performance, "name", text="")
-    draw_field(column, stored.ragdoll, "preset", label="Style")
+def _draw_death(layout: UILayout, scene: Scene, character: Object) -> None:
+    stored, row = data.owner_data(character), layout.split(factor=0.34)
+    row.template_icon_view(scene, "deadweight_death", show_labels=True, scale=THUMBNAIL, scale_popup=4.2)
+    column, chosen = row.column(align=True), chosen_death(character)
+    column.label(text=chosen[1] if chosen else stored.performance.name, translate=False)
+    style = column.split(factor=0.3, align=True)
+    style.label(text="Style")
+    style.prop(stored.ragdoll, "preset", text="")
     if hit := driving_hit(scene, character):
-        draw_field(column, hit.details, "impulse", label="Force (N·s)")
+        column.prop(hit.details, "impulse", text="Force")
     else:
-        row = labelled(column, "Force (N·s)")
-        row.active = False
-        row.label(text="No hit yet")
-    draw_setting(column, stored.behavior, settings_of(stored.behavior, ["dying_time"])[0])
+        column.label(text="No hit yet")
 
 
 def _draw_behaviors(layout: UILayout, behavior: data.Group) -> None:
-    """Draw the switch of each behavior. Their other settings are under Ragdoll > Behavior."""
+    """Draw the switch of each behavior. Their other settings are under Rig > Ragdoll > Behavior."""
     grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
     for part in (getattr(behavior, each.name) for each in behavior.settings if each.kind is Kind.RECORD):
         for switch in (each for each in part.settings if each.switch):
@@ -68,20 +75,23 @@ def _draw_mark(layout: UILayout, scene: Scene, character: Object) -> None:
     found = shown_mark(scene, character)
     row = layout.row(align=True)
     row.operator("deadweight.place_mark", text="Move Mark" if found else "Place Mark", icon="TRACKER")
-    if found is None:
-        return
-    row.operator("deadweight.remove_mark", text="", icon="X")
-    labelled(layout, "Face").prop(found[1].details, "face", expand=True)
-    for warning in miss_warnings(scene, character):
-        paragraph(layout, warning, "ERROR")
+    details, faces = row.row(align=True), layout.row(align=True)
+    details.enabled = faces.enabled = found is not None
+    details.operator("deadweight.remove_mark", text="", icon="X")
+    faces.label(text="Face")
+    if found:
+        faces.prop(found[1].details, "face", expand=True)
+    else:
+        faces.label(text="Any")
 
 
 def _draw_grabs(layout: UILayout, scene: Scene, character: Object) -> None:
     row = layout.row(align=True)
     row.operator("deadweight.add_grab", icon="VIEW_PAN")
-    if events_on(scene, character, "grab"):
-        release: Any = row.operator("deadweight.add_event", text="Release")
-        release.type = "release"
+    row = row.row(align=True)
+    row.enabled = bool(events_on(scene, character, "grab"))
+    release: Any = row.operator("deadweight.add_event", text="Release")
+    release.type = "release"
 
 
 CLASSES = (DEADWEIGHT_PT_fall,)

@@ -16,6 +16,16 @@ LABEL_SHARE = 0.4  # of the width, in Blender's split layout
 CHECK_BOX = 22  # px, as are these:
 PADDING = 8
 NUMBER = 64
+# What a setting that is left out means, where no number stands in for it and nothing is worked out instead.
+UNSET = {
+    "Never": ("ragdoll_after", "revive_after", "deactivate_after"),
+    "Unchanged": ("layer",),
+    "Once": ("interval",),
+    "Until it ends": ("duration", "until"),
+    "From the style": ("fade",),
+    "Every frame": ("tolerance",),
+    "None": ("direction", "source"),
+}
 
 
 def settings_of(group: Any, only: Collection[str] | None = None, but: Collection[str] = ()) -> list[Setting]:
@@ -66,7 +76,7 @@ def draw_setting(layout: UILayout, group: Any, setting: Setting) -> None:
         return
     scene: Any = bpy.context.scene
     value = value_in_use(scene, group, setting)
-    words = "Not set" if value is None else in_words(value, setting)
+    words = _meaning_of_unset(group, setting) if value is None else in_words(value, setting)
     left, right = _sides(layout, setting.label, text_width(words) + 2 * PADDING, has_check_box=True)
     switch, shown = left.row(), right.row(align=True)
     switch.alignment, shown.active = "LEFT", False
@@ -77,6 +87,12 @@ def draw_setting(layout: UILayout, group: Any, setting: Setting) -> None:
     )
     for button in buttons:
         button.path, button.in_scene = group.path_from_id(setting.name), isinstance(group.id_data, Scene)
+
+
+def _meaning_of_unset(group: Any, setting: Setting) -> str:
+    if group.path_from_id() == "deadweight.vary":
+        return "Not varied"
+    return next((words for words, names in UNSET.items() if setting.name in names), "Automatic")
 
 
 def _draw_speed(layout: UILayout, attribute: Any, setting: Setting) -> None:

@@ -7,8 +7,12 @@ from bpy.types import Context, Menu, Object, Panel, PoseBone, UILayout, UIList
 from ..addon import data
 from ..addon.editing.bodies import bodies_of, joint_of
 from ..addon.editing.sharing import preset_folder
+from ..addon.rig.check import Fault
+from ..addon.rig.figure import is_humanoid, open_doubts, summary
+from ..addon.rig.ragdoll import has_ragdoll
 from ..addon.views import selection
 from ..addon.views.viewport import view_settings
+from ..core.anatomy import BodyKind
 from .fields import draw_field, draw_group, fold, settings_of
 from .sidebar import SidebarPanel
 from .text import hint, paragraph
@@ -56,14 +60,16 @@ class DEADWEIGHT_MT_presets(Menu):
 
 class DEADWEIGHT_PT_hitboxes(SidebarPanel):
     bl_label = "Hitboxes"
-    bl_order = 4
-    bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 2
+    page = "RIG"
 
     def fill(self, context: Context, layout: UILayout) -> None:
         armature = selection.armature(context)
         if armature is None:
             hint(layout, "Select a rigged character, or its mesh.")
             return
+        if has_ragdoll(armature):
+            _draw_reading(layout, armature)
         row = layout.row(align=True)
         row.operator("deadweight.tag_automatically", icon="VIEWZOOM")
         row.menu("DEADWEIGHT_MT_presets", text="", icon="PRESET")
@@ -108,6 +114,23 @@ class DEADWEIGHT_PT_mapping(SidebarPanel):
         hint(layout, "To move a part, make the right bone active and choose its part above.")
 
 
+def _draw_reading(layout: UILayout, armature: Object) -> None:
+    """Show what the rig was read as, with a button for each way that it can be wrong."""
+    column, is_person = layout.column(align=True), is_humanoid(armature)
+    column.label(text=summary(armature), translate=False)
+    row = column.row(align=True)
+    for text, kind, is_on in (
+        ("Humanoid", BodyKind.HUMANOID, is_person),
+        ("Animal", BodyKind.ANIMAL, not is_person),
+    ):
+        button: Any = row.operator("deadweight.tag_automatically", text=text, depress=is_on)
+        button.kind = kind.value
+    row.operator("deadweight.swap_sides", text="", icon="ARROW_LEFTRIGHT")
+    if open_doubts(armature):
+        button = column.operator("deadweight.mend_ragdoll", text="Accept Parts")
+        button.kind = Fault.DOUBTFUL_PART.value
+
+
 def _draw_bone(layout: UILayout, armature: Object, bone: PoseBone) -> None:
     if not data.is_hitbox(bone):
         column = layout.column(align=True)
@@ -118,18 +141,19 @@ def _draw_bone(layout: UILayout, armature: Object, bone: PoseBone) -> None:
     layout.operator_menu_enum("deadweight.assign_part", "part", text=f"Part: {hitbox.part or 'none'}")
     draw_group(layout, hitbox, settings_of(hitbox, but=["part"]))
     body, joint = bodies_of(armature).get(bone.name), joint_of(armature, bone.name)
-    if body and body.rigid_body and (inside := fold(layout, "deadweight_body", "Body")):
-        for name in ("mass", "friction"):
-            draw_field(inside, body.rigid_body, name)
-    if joint and (inside := fold(layout, "deadweight_joint", "Joint Limits")):
+    if joint:
+        layout.label(text="Joint Limits")
         limits = joint.rigid_body_constraint
         for axis, label in JOINT_AXES.items():
-            column = inside.column(align=True)
+            column = layout.column(align=True)
             column.prop(limits, f"use_limit_ang_{axis}", text=label)
             row = column.row(align=True)
             row.active = getattr(limits, f"use_limit_ang_{axis}")
             row.prop(limits, f"limit_ang_{axis}_lower", text="")
             row.prop(limits, f"limit_ang_{axis}_upper", text="")
+    if body and body.rigid_body and (inside := fold(layout, "deadweight_body", "Body")):
+        for name in ("mass", "friction"):
+            draw_field(inside, body.rigid_body, name)
 
 
 class DEADWEIGHT_PT_bone(Panel):

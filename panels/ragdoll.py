@@ -7,7 +7,7 @@ from bpy.types import Context, Object, UILayout
 from ..addon import data
 from ..addon.rig.mounts import bodies_are_shown
 from ..addon.rig.ragdoll import has_ragdoll
-from .fields import draw_group
+from .fields import draw_group, settings_of
 from .sidebar import OwnerPanel
 from .text import hint
 
@@ -15,6 +15,7 @@ from .text import hint
 class DEADWEIGHT_PT_ragdoll(OwnerPanel):
     bl_label = "Ragdoll"
     bl_order = 3
+    page = "RIG"
 
     def fill_for(self, context: Context, layout: UILayout, owner: Object) -> None:
         if owner.type != "ARMATURE":
@@ -41,7 +42,9 @@ class DEADWEIGHT_PT_behavior(OwnerPanel):
 
     def fill_for(self, context: Context, layout: UILayout, owner: Object) -> None:
         if owner.type == "ARMATURE":
-            draw_group(layout, data.owner_data(owner).behavior)
+            stored = data.owner_data(owner)
+            draw_group(layout, stored.performance, settings_of(stored.performance, ["enabled", "name"]))
+            draw_group(layout, stored.behavior)
         else:
             hint(layout, "Only characters have behaviors.")
 

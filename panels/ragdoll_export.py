@@ -11,7 +11,7 @@ from .sidebar import SidebarPanel
 
 class DEADWEIGHT_PT_ragdoll_export(SidebarPanel):
     bl_label = "Game Ragdolls"
-    bl_parent_id = "DEADWEIGHT_PT_bake"
+    bl_parent_id = "DEADWEIGHT_PT_export"
     bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, context: Any, layout: UILayout) -> None:

@@ -8,10 +8,10 @@ from bpy.types import Context, Object, SpaceView3D, UILayout
 
 from ..addon.blender.clock import current_frame
 from ..addon.playback import session
-from ..addon.takes.directing import end_of, fall_at, name_of
+from ..addon.takes.directing import end_of
+from ..addon.views.status import directed_fall
 from .overlays import ghosts
 from .overlays.pen import blended
-from .text import paragraph
 
 _handles: list[Any] = []
 
@@ -21,7 +21,7 @@ def draw_takes(layout: UILayout, context: Context, character_object: Object) -> 
     scene = context.scene
     assert scene is not None
     plan, frame = session(scene).plan, current_frame(scene)
-    fall = fall_at(plan, name_of(scene, character_object), frame) if plan else None
+    fall = directed_fall(scene, character_object)
     is_locked = fall is not None and fall.is_locked
     column = layout.column(align=True)
     column.enabled = fall is not None
@@ -45,8 +45,6 @@ def draw_takes(layout: UILayout, context: Context, character_object: Object) -> 
     keeping.operator("deadweight.keep_up_to_frame", text=text, icon="PINNED", depress=until is not None)
     if until is not None:
         row.operator("deadweight.unlock_fall", text="", icon="X")
-    if fall and fall.misfits:  # The Character panel gives the details.
-        paragraph(layout, "The lock no longer fits the shot.", "ERROR", alert=True)
 
 
 def _draw_over_viewport(layer: Callable[[Context], None]) -> None:

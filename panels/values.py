@@ -14,7 +14,7 @@ from .text import hint
 
 class DEADWEIGHT_PT_values(SidebarPanel):
     bl_label = "Values and Snapshot"
-    bl_parent_id = "DEADWEIGHT_PT_bake"
+    bl_parent_id = "DEADWEIGHT_PT_export"
     bl_options = {"DEFAULT_CLOSED"}
     bl_order = 9
 

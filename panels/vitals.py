@@ -18,9 +18,9 @@ def _others(stored: Any, *, named: bool) -> list[Setting]:
 
 
 class DEADWEIGHT_PT_rules(SidebarPanel):
-    bl_label = "Game Rules"
+    bl_label = "Rules"
     bl_order = 7
-    bl_options = {"DEFAULT_CLOSED"}
+    page = "GAME"
 
     def fill(self, context: Context, layout: UILayout) -> None:
         """Its subpanels hold everything."""

@@ -10,10 +10,10 @@ from .. import data
 from ..blender.generated import role
 from ..data.scenes import holding_bone
 from ..views.markers import is_marker
-from ..views.selection import subject_of
+from ..views.selection import select_alone, subject_of
 from .bodies import bodies_of, posed_matrix
 from .events import new_event
-from .markers import add_marker, select_alone
+from .markers import add_marker
 from .shooting import along_ray, hitbox_name
 
 EMPTY_SIZE = 0.1  # m

@@ -14,9 +14,9 @@ from ..playback import keep_current
 from ..views.falls import shown_fall
 from ..views.landing_marks import shown_mark
 from ..views.markers import is_marker
-from ..views.selection import subject_of
+from ..views.selection import select_alone, subject_of
 from .events import event_at, new_event
-from .markers import add_marker, removing_markers, select_alone
+from .markers import add_marker, removing_markers
 
 # The right half of a lying person, in metres from the pelvis, from the neck round to between the legs.
 _HALF_BODY = (

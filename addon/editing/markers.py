@@ -5,12 +5,13 @@ from contextlib import contextmanager
 from typing import Any
 
 import bpy
-from bpy.types import Object, Scene, ViewLayer
+from bpy.types import Object, Scene
 from mathutils import Vector
 
 from ..blender.artist_data import dependents
 from ..views.events import stored_events
 from ..views.markers import MARKER, is_marker, objects_of
+from ..views.selection import select_alone
 
 
 def add_marker(scene: Scene, name: str, shape: Any, location: Vector) -> Object:
@@ -20,18 +21,6 @@ def add_marker(scene: Scene, name: str, shape: Any, location: Vector) -> Object:
     marker.location, marker.hide_render, marker.show_in_front = location, True, True
     scene.collection.objects.link(marker)
     return marker
-
-
-def select_alone(view_layer: ViewLayer, marker: Object) -> None:
-    """Make the marker ready for G and R. In Pose Mode the selection stays, so that the mode does."""
-    active = view_layer.objects.active
-    view_layer.update()
-    if (active and active.mode != "OBJECT") or marker.name not in view_layer.objects:
-        return
-    for item in list(view_layer.objects.selected):
-        item.select_set(False, view_layer=view_layer)
-    marker.select_set(True, view_layer=view_layer)
-    view_layer.objects.active = marker
 
 
 def _markers_in_use(scenes: Any) -> dict[Object, Object | None]:

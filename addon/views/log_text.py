@@ -11,7 +11,7 @@ from .readings import number
 
 _REFUSALS = {
     log.Reason.ZERO: "the amount is 0",
-    log.Reason.NO_HEALTH: "it has neither health nor shield. Choose one under Game Rules > Health",
+    log.Reason.NO_HEALTH: "it has neither health nor shield. Choose one under Game > Rules > Health",
     log.Reason.DEAD: "it is already dead",
     log.Reason.INVINCIBLE: "it is invincible",
     log.Reason.SPAWN_GRACE: "its spawn grace has not ended",

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bpy.types import Context, Object, PoseBone
+from bpy.types import Context, Object, PoseBone, ViewLayer
 
 from .. import data
 from ..blender.compat import is_bone_selected
@@ -86,6 +86,18 @@ def is_visible(item: Object, viewport: Any = None) -> bool:
     return item.visible_get(viewport=viewport) or any(
         child.visible_get(viewport=viewport) for child in item.children if not role(child)
     )
+
+
+def select_alone(view_layer: ViewLayer, item: Object) -> None:
+    """Select only this object. In Pose Mode the selection stays, so that the mode does."""
+    active = view_layer.objects.active
+    view_layer.update()
+    if (active and active.mode != "OBJECT") or item.name not in view_layer.objects:
+        return
+    for other in list(view_layer.objects.selected):
+        other.select_set(False, view_layer=view_layer)
+    item.select_set(True, view_layer=view_layer)
+    view_layer.objects.active = item
 
 
 def selected_bones(item: Object) -> list[str]:

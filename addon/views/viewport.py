@@ -1,4 +1,4 @@
-"""Stores the chosen overlays and weapon. They belong to the window manager, not to the scene."""
+"""Stores the chosen page, overlays and weapon. They belong to the window manager, not to the scene."""
 
 from typing import Any
 
@@ -37,7 +37,31 @@ def _set_bone_index(_self: Any, index: int) -> None:
         redraw()
 
 
+def _get_owner_index(_self: Any) -> int:
+    item = selection.owner(bpy.context)
+    return bpy.context.scene.objects.find(item.name) if item else -1
+
+
+def _set_owner_index(_self: Any, index: int) -> None:
+    context: Any = bpy.context
+    if 0 <= index < len(context.scene.objects):
+        selection.select_alone(context.view_layer, context.scene.objects[index])
+        redraw()
+
+
 class ViewSettings(PropertyGroup):
+    page: props.EnumProperty(
+        name="Page",
+        description="The part of the work that the tab shows",
+        items=[
+            ("DIRECT", "Direct", "Shoot, choose and time the death, and bake"),
+            ("RIG", "Rig", "Hitboxes and the ragdoll"),
+            ("GAME", "Game", "The game's rules, and clips for an engine"),
+        ],
+    )
+    owner_index: props.IntProperty(
+        name="Character", description="Click to select it", get=_get_owner_index, set=_set_owner_index
+    )
     weapon: props.EnumProperty(
         name="Weapon", description="How hard a click hits", items=weapon_items(), default=DEFAULT_WEAPON
     )

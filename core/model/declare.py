@@ -257,9 +257,18 @@ def _describe(field: dataclasses.Field[Any], hint: Any) -> Setting:
     )
 
 
+_ANIMATORS_WORDS = {
+    "draws": "Tries",
+    "hull": "Fit to Skin",
+    "impulse": "Force",
+    "preset": "Style",
+    "tone": "Muscle Strength",
+}
+
+
 def title(name: str) -> str:
     """The label for a field, choice or event type that declares none."""
-    return name.replace("_", " ").title()
+    return _ANIMATORS_WORDS.get(name) or name.replace("_", " ").title()
 
 
 def summary(record_type: type) -> str:

@@ -38,7 +38,7 @@ class Bones(Choice):
 class Export(Record):
     """The files that a batch or an export writes."""
 
-    preset: Engine = setting(Engine.NONE, "The engine that the clips are meant for")
+    preset: Engine = setting(Engine.NONE, "The engine that the clips are meant for", label="Engine")
     format: Format | None = setting(None, "The kind of file. When not set, the preset decides")
     root_motion: RootMotion | None = setting(
         None, "How the body's movement across the ground is stored. When not set, the preset decides"

@@ -38,7 +38,10 @@ class Page:
         assert holder.bl_rna.properties[name].description, f"{name} has no tooltip"
         self.fields.add((type(holder), name))
 
-    prop_decorator = prop
+    prop_decorator = template_icon_view = prop
+
+    def popover(self, _name, text="", **_):
+        self.label(text)
 
     def prop_search(self, holder, name, source, collection, **_):
         assert hasattr(source, collection)

@@ -96,7 +96,7 @@ def test_other_unset_fields_show_what_stands_in_for_them(scene, character, draw)
     assert unset["deadweight.states[0].ragdoll.preset"] == "Stiff"
     assert unset["deadweight.export.format"].upper() == "FBX"
     assert unset["deadweight.events[0].time"] == "0.5 s"
-    assert unset["deadweight.behavior.dying_time"] == "Not set"
+    assert unset["deadweight.behavior.dying_time"] == "Automatic"
     with pytest.raises(RuntimeError, match="no optional setting"):
         ops.set_value(path="deadweight.ragdoll.tone")
 

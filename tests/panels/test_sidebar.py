@@ -64,20 +64,20 @@ def test_drawing_stores_nothing_on_what_is_not_set_up(scene, draw):
 
 def test_the_first_panel_leads_from_step_to_step(scene, character, draw):
     scene.frame_set(5)
-    assert "press Shoot and click the body" in draw("character").text
+    assert "Shoot a body" in draw("status").text
     ops.add_event(type="damage")
     scene.frame_set(4)
-    assert "Health  100 / 100 Alive Press Space" in draw("character").text
+    assert "Health  100 / 100  Alive" in draw("character").text
     scene.frame_set(5)
-    assert "Health  0 / 100 Dead" in draw("character").text
+    assert "Health  0 / 100  Dead" in draw("character").text
     ops.bake()
-    assert "unbake" in draw("character").buttons
+    assert "unbake" in draw("fall").buttons and "Baked" in draw("character").lines
 
 
 def test_a_faulty_setting_shows_its_cause(scene, character, draw):
     data.owner_data(character).health.shield = "Helth"
     scene.frame_set(2)
-    assert "Did you mean 'Health'?" in draw("character").text
+    assert "Cannot solve" in draw("status").text and "Did you mean 'Health'?" in draw("messages").text
 
 
 def test_the_log_explains_each_hit(scene, character, draw):

@@ -40,6 +40,20 @@ def first_screen():
     hand.screenshot("stopped")
 
 
+def picking_a_death():
+    yield from hand.until(is_current, "the fall")
+    before, (x, y) = head_on(80), (yield from hand.find_button("toggle_shoot_tool"))
+    yield from hand.click((x, y - 90))
+    hand.screenshot("deaths")
+    yield from hand.click((x - 300, y - 250))
+    yield from hand.until(is_current, "the chosen death")
+    assert rig().deadweight.performance.name != "auto" and (head_on(80) - before).length > 0.02
+    hand.screenshot("death_picked")
+    yield from hand.key("ctrl+z")
+    yield from hand.until(is_current, "the undo")
+    assert rig().deadweight.performance.name == "auto" and len(events()) == 1
+
+
 def placing_a_mark():
     yield from hand.until(is_current, "the fall")
     scene().frame_set(DEATH)

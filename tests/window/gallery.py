@@ -61,7 +61,7 @@ def shoot_sidebar(name):
 def script():
     hand.area().spaces.active.shading.type = "WIREFRAME"
     main = ("character", "hitboxes", "rules", "attributes", "health", "ragdoll", "events", "log", "scene")
-    yield from show_only(*main, "bake", "mapping", "check")
+    yield from show_only(*main, "bake", "status", "mapping", "check")
     yield from hand.open_sidebar()
     yield from shoot_sidebar("empty")
     with hand.within():
@@ -75,9 +75,9 @@ def script():
         guard.scale.z = 1.2
         bpy.ops.deadweight.check_ragdoll()
     for name, panels in {
-        "character": ("character", "fall", "overlays", "hitboxes", "mapping"),
-        "ragdoll": ("ragdoll", "behavior", "muscles", "finishing", "check", "bake", "values"),
-        "clips": ("bake", "control_rigs", "clips", "clip_set", "variations"),
+        "character": ("status", "character", "fall", "overlays", "hitboxes", "mapping"),
+        "ragdoll": ("ragdoll", "behavior", "muscles", "finishing", "check", "export", "values"),
+        "clips": ("bake", "control_rigs", "export", "clips", "clip_set", "variations"),
         "events": ("events", "log"),
     }.items():
         yield from show_only(*panels)

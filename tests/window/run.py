@@ -13,7 +13,7 @@ from launcher import Launcher
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 SCREENS = {
-    "walkthrough": (1200, 900),
+    "walkthrough": (1400, 900),
     "gallery": (1000, 1700),
     "pictures": (1280, 900),
     "solving": (1000, 700),

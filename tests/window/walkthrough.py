@@ -373,7 +373,7 @@ def a_clip_set():
     settings, folder = scene().deadweight.clip_set, Path("set").absolute()
     settings.kind.add().value, settings.direction.add().value = "stagger", "left"
     folder.mkdir()
-    yield from gallery.show_only("bake", "clip_set")
+    yield from gallery.show_only("export", "clip_set")
     sidebar = hand.region(name="UI")
     yield from hand.click((sidebar.x + hand.FIRST_COLUMN, sidebar.y + sidebar.height - 15))  # opens the panel
     button = yield from hand.find_button("clip_set")
@@ -390,7 +390,7 @@ def a_game_ragdoll():
     """This follows the clip set, which has opened the panel above."""
     folder = Path("ragdolls").absolute()
     folder.mkdir()
-    yield from gallery.show_only("bake", "ragdoll_export")
+    yield from gallery.show_only("export", "ragdoll_export")
     button = yield from hand.find_button("export_ragdolls")
     hand.screenshot("game_ragdoll")
     yield from hand.click(button)
@@ -413,6 +413,7 @@ def script():
         deleting_a_pin,
         keying_a_fall,
         directing.first_screen,
+        directing.picking_a_death,
         directing.placing_a_mark,
         directing.picking_a_take,
         directing.adding_a_grab,
