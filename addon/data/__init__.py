@@ -33,6 +33,7 @@ from .overrides import keep_on_override
 from .scenes import (
     add_event,
     drop_packed_locks,
+    droppable,
     follow_renamed_bones,
     notices,
     read_event,
@@ -54,6 +55,7 @@ __all__ = [
     "adopt_locks",
     "clear_owner",
     "drop_packed_locks",
+    "droppable",
     "edit_count",
     "follow_renamed_bones",
     "has_data",

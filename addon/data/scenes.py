@@ -21,6 +21,7 @@ from ...core.model import (
     ReleaseGrab,
     Scenario,
 )
+from ...core.model.grabs import Drop
 from ...core.names import matching_name
 from ...core.scenario import check_scenario, resolve_hitbox
 from ..blender import undo
@@ -131,7 +132,7 @@ def remove_event(scene: Scene, index: int) -> None:
 
 def _lacks_holder(data: EventData) -> bool:
     """An object that the artist deletes stays in the file for as long as an event points at it."""
-    return data.type in (Grab.type, ReachFor.type) and (
+    return data.type in (Drop.type, Grab.type, ReachFor.type) and (
         data.details.object is None or not data.details.object.users_collection
     )
 
@@ -147,6 +148,15 @@ def enabled_events(scene: Scene) -> list[Any]:
         if _is_readable(scene)
         else []
     )
+
+
+def droppable(armature: Object, character: Character) -> tuple[str, ...]:
+    """The names of the objects that the character lets go of, at death or at an event."""
+    events = (
+        each for scene in armature.users_scene for each in enabled_events(scene) if each.type == Drop.type
+    )
+    named = (each.details.object.name for each in events if each.target == armature and each.details.object)
+    return tuple(dict.fromkeys([*character.ragdoll.drop, *named]))
 
 
 def _aimed(event: Event, records: Mapping[str, Owner], objects: Mapping[str, Object]) -> Event:

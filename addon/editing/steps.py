@@ -71,7 +71,7 @@ def bake_in_steps(
 
 def _with_held_objects(owners: Collection[Object]) -> set[Object]:
     found = {each for item in owners for each in (item, *item.children_recursive)}
-    for record in map(data.read_owner, owners):
-        if isinstance(record, Character):
-            found.update(bpy.data.objects[name] for name in record.ragdoll.drop if name)
+    for item in owners:
+        if isinstance(record := data.read_owner(item), Character):
+            found.update(bpy.data.objects[name] for name in data.droppable(item, record) if name)
     return found

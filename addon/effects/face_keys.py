@@ -9,6 +9,7 @@ from bpy.types import Object, Scene
 
 from ...core.digest import digest
 from ...core.finishing.face import JAW_VALUE, LID_VALUE, face_shape_keys
+from ...core.finishing.wince import wince_shape_keys
 from ...core.shot.finishing import DyingFace
 from ..animation.keys import Interpolation, write_curve
 from ..blender.compat import active_fcurves, assign_action, assigned_slot, new_action, played_fcurves
@@ -16,6 +17,8 @@ from ..blender.compat import active_fcurves, assign_action, assigned_slot, new_a
 TRACK = "Deadweight Face"
 KEYED = "deadweight_face"  # on our action: a hash of its curves
 BEFORE = "deadweight_face_before"  # on our action: the values of the shape keys that nothing else animates
+
+Targets = dict[str, tuple[float | None, float]]  # by shape key: its value in death, if any, and in a wince
 
 
 def _shape_keys(scene: Scene) -> Iterator[tuple[Object, Any]]:
@@ -67,11 +70,12 @@ def update(scene: Scene, faces: Mapping[Object, DyingFace], kept: Collection[Obj
         drivers = keys.animation_data.drivers if keys.animation_data else ()
         taken = {curve.data_path for curve in (*active_fcurves(keys), *drivers) if not curve.mute}
         for name in [each for each in targets if _path(keys, each) in taken]:
+            if targets.pop(name)[0] is None:  # The rest of the face winces without it.
+                continue
             warnings.append(
                 f"The shape key {name!r} of {keys.user.name!r} has its own keys or a driver, so it does not "
                 "move in death. Push its action down to the NLA, or animate the death on it yourself."
             )
-            del targets[name]
         if face and targets:
             _write(keys, face, targets)
         else:
@@ -83,18 +87,21 @@ def _path(keys: Any, name: str) -> str:
     return str(keys.key_blocks[name].path_from_id("value"))
 
 
-def _targets(keys: Any, face: DyingFace) -> dict[str, float]:
-    jaw, lids = face_shape_keys(keys.key_blocks.keys()[1:] if keys.use_relative else ())
-    values = dict.fromkeys(jaw, JAW_VALUE * face.jaw) | dict.fromkeys(lids, LID_VALUE * face.eyelids)
-    return {name: value for name, value in values.items() if value}
+def _targets(keys: Any, face: DyingFace) -> Targets:
+    names = keys.key_blocks.keys()[1:] if keys.use_relative else ()
+    jaw, lids = face_shape_keys(names if face.slack.any() else ())
+    slack = dict.fromkeys(jaw, JAW_VALUE * face.jaw) | dict.fromkeys(lids, LID_VALUE * face.eyelids)
+    wince = wince_shape_keys(names if face.pain.any() else ())
+    found = {name: (slack.get(name) or None, wince.get(name, 0.0)) for name in slack | wince}
+    return {name: values for name, values in found.items() if any(values)}
 
 
-def _write(keys: Any, face: DyingFace, targets: Mapping[str, float]) -> None:
-    # The face changes only near a death or a revival, so most frames need no key.
-    changes = np.diff(face.slack, prepend=-1, append=-1) != 0
+def _write(keys: Any, face: DyingFace, targets: Targets) -> None:
+    # The face changes only near a hit or a revival, so most frames need no key.
+    changes = np.diff([face.slack, face.pain], prepend=-1, append=-1).any(0)
     needed = changes[1:] | changes[:-1]
-    frames, slack = face.frames[needed].astype(float), face.slack[needed]
-    fingerprint = digest([frames, slack, repr(targets)])
+    frames, slack, pain = face.frames[needed].astype(float), face.slack[needed], face.pain[needed]
+    fingerprint = digest([frames, slack, pain, repr(targets)])
     track = _our_track(keys)
     if track and track.strips[0].action[KEYED] == fingerprint:
         return
@@ -109,11 +116,11 @@ def _write(keys: Any, face: DyingFace, targets: Mapping[str, float]) -> None:
     how = np.where(
         np.append(slack[1:] < slack[:-1] - 0.5, False), Interpolation.CONSTANT, Interpolation.LINEAR
     )
-    for name, target in targets.items():
+    for name, (target, wince) in targets.items():
         # The NLA adds to a shape key's default, so a value that is set but not keyed must be in the curve.
         start = before.get(name, 0.0)
         default = keys.key_blocks[name].bl_rna.properties["value"].default if name in before else 0.0
-        values = start + (target - start) * slack - default
+        values = start + ((target or start) - start) * slack + max(wince - start, 0) * pain - default
         write_curve(action, _path(keys, name), 0, frames, values, interpolation=how)
     action[KEYED], action[BEFORE] = fingerprint, before
     track = animation.nla_tracks.new()

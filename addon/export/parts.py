@@ -49,7 +49,7 @@ def _is_hidden(item: Object) -> bool:
 
 def _dropped(armature: Object, meshes: Iterable[Object]) -> list[Object]:
     owner = data.read_owner(armature) if data.is_owner(armature) else None
-    names = owner.ragdoll.drop if isinstance(owner, Character) else ()
+    names = data.droppable(armature, owner) if isinstance(owner, Character) else ()
     return [item for item in meshes if item.name in names]
 
 

@@ -65,6 +65,18 @@ class Overlaps:
         self._pairs = self._pairs[~apart]
 
 
+def clear_of(member: SimArticulation, dropped: Sequence[SimArticulation]) -> list[int]:
+    """The bodies of a character that are neither an arm nor inside something that it has let go."""
+    assert member.player
+    arms = {body for arm in member.player.context.layout.arms for body in arm.bodies}
+    hulls = moved(member.poses[:, None], member.articulation.points)
+    is_clear = np.ones(len(hulls), bool)
+    for each in dropped:
+        points = moved(each.poses[0], _thinned(each.articulation.bodies[0]))
+        is_clear &= overlap(hulls, np.tile(points, (len(hulls), 1, 1)), APART) <= APART
+    return [body for body in np.flatnonzero(is_clear).tolist() if body not in arms]
+
+
 def _bulky_hands(member: SimArticulation) -> list[int]:
     """The hull around all that such a hand holds is mostly air. The body would come to rest on top of it."""
     if member.player is None:

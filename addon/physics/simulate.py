@@ -1,6 +1,7 @@
 """Solves one job in a private rigid body world, from its start until everything rests."""
 
 import math
+from copy import copy
 from functools import cached_property, partial
 
 import numpy as np
@@ -8,8 +9,9 @@ import numpy as np
 from ...core.control.fall_context import FallContext
 from ...core.control.settling import FAST
 from ...core.control.signals import TICK
+from ...core.dynamics.articulation import Articulation
 from ...core.dynamics.contact import boxes, envelope, swept_boxes, touching
-from ...core.dynamics.job import SUBSTEP_RATE, SimJob, SimResult, on_frame
+from ...core.dynamics.job import SUBSTEP_RATE, Obstacle, SimJob, SimResult, on_frame
 from ...core.dynamics.resampling import resampled
 from ...core.dynamics.terrain import Terrain
 from ...core.math.transforms import CORNERS
@@ -20,7 +22,7 @@ from ..blender.surfaces import BlenderSurface
 from .articulation import SimArticulation
 from .links import SimLink, wake_held
 from .obstacles import SimObstacle
-from .overlaps import Overlaps
+from .overlaps import Overlaps, clear_of
 from .props import SimFields, SimSwitches, within_locks
 from .world import World, private_world
 
@@ -38,12 +40,7 @@ SPLITS = (1, 2, 5, 10)  # steps in a tick. Each divides its substeps, so the spl
 def simulate(job: SimJob) -> SimResult:
     run = _Run(job)
     run.play_keys()
-    while not run.is_over:
-        with private_world(run.origin(), run.gravity(), run.step_seconds, *_solver(job)) as world:
-            run.fill(world)
-            run.start()
-            while run.tick():
-                checkpoint()
+    run.play_physics()
     tracks, memories = zip(*(member.result(run.times) for member in run.members), strict=True)
     return SimResult(list(tracks), list(memories))
 
@@ -112,14 +109,17 @@ class _Run:
 
     def play_keys(self) -> None:
         """Skip the world for as long as every body plays a performance that nothing comes near."""
-        awake = [member for member in self.members if not member.input.asleep]
+        awake = [member for member in self.members if not (member.input.asleep or member.input.is_dropped)]
+        dropped = [member for member in self.members if member.input.is_dropped]
         keys = {member: member.keys_ahead(self._steps, self._split) for member in awake}
         count = min(map(len, keys.values()), default=0)
         if not count or self._links or self._switches:
             return
         steps = np.arange(1, count + 1)
         paths = [boxes(member.articulation, poses[:count]) for member, poses in keys.items()]
-        others = [boxes(each.articulation, each.poses) for each in self.members if each not in keys]
+        others = [
+            boxes(each.articulation, each.poses) for each in self.members if each not in [*keys, *dropped]
+        ]
         moving = (each for each in self._obstacles if len(each.track) > 1)
         others += [swept_boxes(each.obstacle.articulation, on_frame(each.track, steps)) for each in moving]
         is_near = np.zeros(count, bool)
@@ -127,12 +127,40 @@ class _Run:
             for other in paths[:index] + others:
                 is_near |= touching(path, other, 3 * WAKING_GAP).any((1, 2))
         count = max(int(is_near.argmax()) // self._split - 1, 0) * self._split if is_near.any() else count
+        if count and dropped:
+            self._drop_beside(dropped, keys, count)
         for member in self.members if count else ():
             if member in keys:
                 member.play_keys(keys[member][:count])
             else:
-                member.track += [member.poses] * count
+                member.track += [member.poses] * (count + 1 - len(member.track))
         self._step, self.is_over = count, count >= self._steps
+
+    def _drop_beside(
+        self, dropped: list[SimArticulation], keys: dict[SimArticulation, Array], steps: int
+    ) -> None:
+        """Simulate what has been dropped by itself. It bounces off the performers, and cannot move them."""
+        part = copy(self)
+        part.members, part._steps, part._obstacles = dropped, steps, list(self._obstacles)
+        part._fields = SimFields(self._job.environment.fields, dropped)
+        for member, poses in keys.items():
+            if solid := clear_of(member, dropped):
+                track = np.concatenate([member.poses[None], poses[:steps]])[:, solid]
+                shape = Articulation(tuple(member.articulation.bodies[body] for body in solid))
+                part._obstacles.append(
+                    SimObstacle(ObstacleShape(Obstacle(shape, track), BlenderSurface), track)
+                )
+        part.play_physics()
+
+    def play_physics(self) -> None:
+        while not self.is_over:
+            with private_world(
+                self.origin(), self.gravity(), self.step_seconds, *_solver(self._job)
+            ) as world:
+                self.fill(world)
+                self.start()
+                while self.tick():
+                    checkpoint()
 
     def fill(self, world: World) -> None:
         self._world, self._gravity, self._changed_until = world, self.gravity(), -1
@@ -323,10 +351,12 @@ class _Run:
             return member.is_held
         assert member.player is not None
         trunk = boxes(member.articulation, member.poses)[member.player.context.layout.trunk]
-        # A dropped weapon holds nobody up.
+        # A light prop or a dropped weapon holds nobody up.
         least = 0.03 * member.player.context.mass
         others = (
-            each for each in self.members if each is not member and each.articulation.masses.sum() > least
+            each
+            for each in self.members
+            if each is not member and each.articulation.masses.sum() > least and not each.input.is_dropped
         )
         return any(touching(trunk, boxes(each.articulation, each.poses)).any() for each in others)
 

@@ -95,11 +95,15 @@ class _EffectWriter:
             members.update(skins)
         if name := self._names.get(item):
             state = self._history.state(name, self._clock.time_at(first))
-            for held in (
-                state.settings.ragdoll.drop
+            loose = (
+                [*state.settings.ragdoll.drop]
                 if isinstance(state.settings, Character) and not state.alive
-                else ()
-            ):
+                else []
+            )
+            drops = (each for each in self._history.events if isinstance(each, cues.Dropped))
+            for held in loose + [
+                each.object for each in drops if each.target == name and each.frame <= first
+            ]:
                 members.difference_update(self._reader.members(bpy.data.objects[held]))
         for member in members:
             if member.type != "ARMATURE" and (

@@ -55,7 +55,7 @@ def stored_figure(armature: Object) -> str:
 def _fingerprint(armature: Object, meshes: list[Object]) -> str:
     character = data.read_owner(armature)
     assert isinstance(character, Character)
-    return skin_fingerprint(armature, meshes, character.ragdoll.drop)
+    return skin_fingerprint(armature, meshes, data.droppable(armature, character))
 
 
 def edited_skins(owners: Iterable[Object]) -> set[Object]:

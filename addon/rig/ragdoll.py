@@ -73,7 +73,15 @@ def _signature(armature: Object, character: Character) -> str:
     lists = sorted(character.finishing.loose_bones), sorted(character.finishing.firm_bones)
     corrections = [repr(lists)] if any(lists) else []
     return digest(
-        [rest, tree, hitboxes, size, character.ragdoll.mass, list(character.ragdoll.drop), *corrections]
+        [
+            rest,
+            tree,
+            hitboxes,
+            size,
+            character.ragdoll.mass,
+            list(data.droppable(armature, character)),
+            *corrections,
+        ]
     )
 
 
@@ -101,7 +109,7 @@ def generate_ragdoll(scene: Scene, armature: Object, *, reset: bool = False) -> 
     for item in ragdoll_objects(armature, Role.BODY):
         if item.mode == "EDIT":
             raise InputError(f"{item.name!r} is in Edit Mode. Leave it first.")
-    skeleton = survey(armature, ignore=character.ragdoll.drop)
+    skeleton = survey(armature, ignore=data.droppable(armature, character))
     hitboxes = tuple((name, hitbox.part, hitbox.shape) for name, hitbox in character.hitboxes.items())
     plan = _plan(skeleton, hitboxes, character.ragdoll.mass, character.finishing)
     signature = _signature(armature, character)

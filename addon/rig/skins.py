@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import LayerCollection, Object
 
 from ...core.digest import digest
-from ...core.finishing.face import face_shape_keys
+from ...core.finishing.wince import wince_shape_keys
 from ...core.math.vectors import diameter
 from ..blender.clock import first_frame
 from ..blender.compat import played_fcurves
@@ -155,11 +155,11 @@ def _still_shape_keys(mesh: Any) -> list[Any]:
         return []
     drivers = keys.animation_data.drivers if keys.animation_data else ()
     animated = {each.data_path for each in (*played_fcurves(keys), *drivers)}
-    jaw, lids = face_shape_keys(keys.key_blocks.keys())  # A death may key these.
+    facial = wince_shape_keys(keys.key_blocks.keys())  # A death may key these.
     found = []
     for block in keys.key_blocks[1:]:
         if block.value and not (
-            block.mute or block.name in jaw + lids or block.path_from_id("value") in animated
+            block.mute or block.name in facial or block.path_from_id("value") in animated
         ):
             points = np.empty(3 * len(block.data), np.float32)
             block.data.foreach_get("co", points)

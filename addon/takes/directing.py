@@ -1,6 +1,7 @@
 """Finds the fall that a command means, and stores its take and its lock as events."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -10,6 +11,7 @@ from ...core.model import Event, LockFall
 from ...core.model.takes import LAST_TAKE, ChooseTake
 from ...core.rules import RagdollStopped, log
 from ...core.saved.skeleton import RecordedSkeleton
+from ...core.shot.beats import beats_on
 from ...core.shot.takes import DirectedFall
 from ...core.takes.recording import Recording
 from .. import data
@@ -141,5 +143,9 @@ def _lock_of(scene: Scene, plan: Plan, fall: DirectedFall, until: int | None) ->
         if until is None and actor.last > plan.history.clock.last_frame > first:
             until = plan.history.clock.last_frame
         before = timeline.bones(first - 1)
+        drops = dispatcher.drops.opened.get((fall.name, first), first)
+        beats = drops - first, beats_on(timeline, dispatcher.takes.falls, last).expires - first
     recording = Recording.of(RecordedSkeleton.of(timeline.binding), before, np.array(bones))
-    return LockFall(target=fall.name, frame=first, until=until, motion=recording.as_text())
+    return LockFall(
+        target=fall.name, frame=first, until=until, motion=replace(recording, beats=beats).as_text()
+    )

@@ -126,6 +126,8 @@ def _told(event: Logged, changes: list[log.Changed]) -> str:
             return f"An explosion reaches {number(event.radius)} m."
         case cues.Grabbed():
             return f"Is held by {event.object} at {event.hitbox}."
+        case cues.Dropped():
+            return f"Drops {event.object}."
         case cues.Released():
             return f"Is let go at {event.hitbox}."
         case cues.Pushed():

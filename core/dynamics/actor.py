@@ -72,6 +72,7 @@ class Actor:
     safe: bool = True
     gone: int | None = None
     disturbed: bool = False  # a prop that something of ours has moved
+    is_dropped: bool = False  # a prop that a character has let go
     changes: tuple[Change, ...] = ()  # keyed settings, with the scene's frame numbers
     shape_on: Callable[[int], Articulation] | None = None  # for shapes that change within `articulation`
     memory: Array = field(default_factory=lambda: np.zeros((1, 0)))  # from the frame of its last `start`

@@ -149,6 +149,7 @@ class SimInput:
     links: tuple[Link, ...] = ()
     hold_changed: bool = False  # it has just been grabbed or let go, so it must settle again
     prop: SceneProp | None = None
+    is_dropped: bool = False  # a prop that a character has let go, which does not disturb a performance
 
 
 @dataclass(frozen=True, eq=False)

@@ -381,4 +381,5 @@ class Scheduler:
             name=actor.name,
             hold_changed=actor.hold_changed_on == frame,
             prop=prop,
+            is_dropped=actor.is_dropped,
         )

@@ -16,42 +16,47 @@ ROUNDS = 6
 LEAD = 6  # frames before the first touch, over which the smoothing may reach
 
 
-def relax_fingers(run: PoseRun, digits: Sequence[Digit], weights: Array, curls: Array) -> None:
-    """Blend each digit towards its relaxed pose, scaled by `curls`. Both arrays are (frames, digits)."""
+def relax_fingers(run: PoseRun, digits: Sequence[Digit], weights: Array, shapes: Array) -> None:
+    """Blend each digit towards its shape, as `hands` lists them. Both arrays begin with (frames, digits)."""
     # During a fall a hand is rigid, so most frames can take the result of the one before.
     hosts, ends = [digit.host for digit in digits], [digit.bones[-1] for digit in digits]
     grips = (run.tips(ends) - run.heads(hosts))[..., None, :] @ run.matrices[:, hosts, :3, :3]
     grips /= run.rig.size * run.scale**2
-    changes = np.abs(
-        np.diff(np.concatenate([grips[:, :, 0], weights[..., None], curls[..., None]], -1), axis=0)
-    )
+    changes = np.abs(np.diff(np.concatenate([grips[:, :, 0], weights[..., None], shapes], -1), axis=0))
     rows = np.append(True, changes.max((1, 2)) > 1e-5)
     with run.on_rows(rows) as part:
-        bones, turns, which = _relaxing_turns(part, digits, curls[rows])
+        bones, turns, which = _relaxing_turns(part, digits, shapes[rows])
         part.turn(bones, turns * weights[rows][:, which, None])
 
 
 def relax_toes(run: PoseRun, toes: Sequence[Digit], weights: Array, clearance: Clearance) -> None:
     """Curl the toes as far as the ground lets them. The foot's shape already holds them out of it."""
-    bones, turns, _ = _relaxing_turns(run, toes, np.ones((len(weights), len(toes))))
+    bones, turns, _ = _relaxing_turns(run, toes, np.ones((len(weights), len(toes), JOINTS + 1)))
     pivots = run.heads(bones)
     run.turn(bones, clearance.held_back(bones, turns * weights[:, None, None], pivots), pivots)
 
 
 def _relaxing_turns(
-    run: PoseRun, digits: Sequence[Digit], curls: Array
+    run: PoseRun, digits: Sequence[Digit], shapes: Array
 ) -> tuple[list[int], Array, list[int]]:
     """Return the digits' bones, the turn that relaxes each, and the digit that each belongs to."""
     bones = [bone for digit in digits for bone in digit.bones]
     which = [k for k, digit in enumerate(digits) for _ in digit.bones]
-    relaxed = np.concatenate([np.outer(digit.relaxed[: len(digit.bones)], digit.hinge) for digit in digits])
+    joints = []
+    for digit, shape in zip(digits, shapes.swapaxes(0, 1), strict=True):
+        angles = (digit.relaxed + (shape[:, :JOINTS] - 1) * digit.curl)[:, : len(digit.bones)]
+        joints.append(from_rotation_vectors(angles[..., None] * digit.hinge))
+        swing = digit.swings[0] + shape[:, JOINTS:] * (digit.swings[1] - digit.swings[0])
+        joints[-1][:, 0] = from_rotation_vectors(swing) @ joints[-1][:, 0]
     parents = run.rotations([run.rig.parents[bone] for bone in bones])
-    wanted = parents @ from_rotation_vectors(relaxed * curls[:, which, None])
+    wanted = parents @ np.concatenate(joints, 1)
     # numpy multiplies by a copy several times more quickly than by a transposed view.
     return bones, to_rotation_vectors(wanted @ transposed(run.rotations(bones)).copy()), which
 
 
-def give_way(run: PoseRun, digits: Sequence[Digit], weights: Array, clearance: Clearance) -> None:
+def give_way(
+    run: PoseRun, digits: Sequence[Digit], weights: Array, shapes: Array, clearance: Clearance
+) -> None:
     """Bend each digit as little as will lift it out of the ground, within what its joints allow."""
     rig, scale = run.rig, run.scale
     padded = np.array([(digit.bones + digit.bones[-1:] * JOINTS)[:JOINTS] for digit in digits])
@@ -63,8 +68,8 @@ def give_way(run: PoseRun, digits: Sequence[Digit], weights: Array, clearance: C
         return
     chosen, rows = touching.any(0), slice(max(int(touching.any(1).argmax()) - LEAD, 0), None)
     digits, padded = [digits[k] for k in np.flatnonzero(chosen)], padded[chosen]
-    tips, normals, offsets, touching, weights = (
-        each[rows, chosen] for each in (tips, normals, offsets, touching, weights)
+    tips, normals, offsets, touching, weights, shapes = (
+        each[rows, chosen] for each in (tips, normals, offsets, touching, weights, shapes)
     )
     part, bones = run.view(rows), padded.ravel().tolist()
     # Each digit has four axes: sideways at its first joint, and then each joint's hinge.
@@ -77,7 +82,11 @@ def give_way(run: PoseRun, digits: Sequence[Digit], weights: Array, clearance: C
     upper = np.array([[digit.sideways, *[FORWARDS] * JOINTS] for digit in digits]) * exists
     which, angles = touching.nonzero()[1], np.zeros((*touching.shape, JOINTS + 1))
     given = (each[touching] for each in (tips, heads, axes, normals, offsets))
-    angles[touching] = _lifting_angles(*given, lower=lower[which], upper=upper[which])
+    lower = lower[which]  # A joint that is straighter already has less left to give.
+    lower[:, 1:] += (1 - shapes[touching][:, :JOINTS]) * (np.array([d.curl for d in digits]) * exists[:, 1:])[
+        which
+    ]
+    angles[touching] = _lifting_angles(*given, lower=lower, upper=upper[which])
     angles = smoothed(angles, clearance.times[rows]) * weights[..., None]
     turns = hinges[:, :, None] * angles[..., 1:, None]
     rotations = from_rotation_vectors(turns)

@@ -3,17 +3,19 @@
 import math
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..math.vectors import Array, cross, norm, reject, unit
+from ..math.vectors import Array, angle_between, cross, norm, reject, unit
 from .rig import FinishingRig
 
 JOINTS = 3  # the most that a digit has
 FINGER = np.radians([24.0, 36.0, 18.0])  # the bend of each joint in a relaxed hand
 CASCADE = (0.75, 1.3)  # The index finger curls least, and the little finger most.
 THUMB = np.radians([8.0, 12.0, 14.0])  # these two are added to the rest pose
+FAN = math.radians(9)  # by which the outer fingers of a spread hand point away from the middle ones
+THUMB_ANGLES = np.radians([30.0, 52.0])  # from the fingers, in a relaxed hand and in a spread one
 TOE = np.radians([10.0, 6.0, 4.0])
 _NO_DIGIT = r"slot|socket|attach|weapon|prop\b|twist|roll|\b(?:ik|fix|end|nub|leaf)\b"
 
@@ -26,6 +28,9 @@ class Digit:
     relaxed: Array  # for each joint, the turn from the rest pose
     backwards: Array  # for each joint, how far the ground can bend it back from there
     sideways: float  # how far the ground can push it aside
+    curl: Array = field(default_factory=lambda: np.zeros(JOINTS))  # each joint's relaxed bend, from straight
+    swings: Array = field(default_factory=lambda: np.zeros((2, 3)))  # at its root, when relaxed and spread
+    palm: Array = field(default_factory=lambda: np.zeros(3))  # the way that its hand faces, at rest
 
 
 def find_fingers(rig: FinishingRig, loose: Collection[int]) -> Iterator[Digit]:
@@ -80,16 +85,34 @@ def _hand(rig: FinishingRig, host: int, lines: list[list[int]], handedness: int)
     thumbward = unit(thumbward)
     palm = handedness * cross(along, thumbward)
     fingers.sort(key=lambda line: -float(rig.heads[line[0]] @ thumbward))
-    for line, curl in zip(fingers, np.linspace(*CASCADE, len(fingers)), strict=True):
+    ways = rig.tips[[line[-1] for line in fingers]] - rig.heads[[line[0] for line in fingers]]
+    splays, aside = np.arcsin(unit(ways) @ thumbward), cross(along, thumbward)
+    splays, fans = splays - splays.mean(), np.linspace(FAN, -FAN, len(fingers)) * (len(fingers) > 1)
+    for line, curl, splay, fan in zip(
+        fingers, np.linspace(*CASCADE, len(fingers)), splays, fans, strict=True
+    ):
         directions = unit(rig.tips[line] - rig.heads[line])
         hinge = unit(cross(directions[0] + 0.2 * along, palm))
         bent = np.zeros(JOINTS)
         for joint, (before, after) in enumerate(zip([along, *directions], directions, strict=False)):
             bent[joint] = math.atan2(cross(before, after) @ hinge, before @ after)
-        yield Digit(host, line, hinge, curl * FINGER - bent, curl * FINGER + np.radians([35, 3, 10]), 0.3)
+        bend, swings = curl * FINGER, np.outer(np.clip([0.1 * fan - splay, fan - splay], -0.3, 0.3), aside)
+        yield Digit(host, line, hinge, bend - bent, bend + np.radians([35, 3, 10]), 0.3, bend, swings, palm)
     thumb = thumb[:JOINTS]
     hinge = unit(cross(rig.tips[thumb[-1]] - rig.heads[thumb[0]], 0.4 * palm - thumbward))
-    yield Digit(host, thumb, hinge, THUMB, THUMB + 0.3, 0.9)
+    way = unit(rig.tips[thumb[-1]] - rig.heads[thumb[0]])
+    closing = np.clip(angle_between(way, along) - THUMB_ANGLES, 0, 0.5)
+    yield Digit(
+        host,
+        thumb,
+        hinge,
+        THUMB,
+        THUMB + 0.3,
+        0.9,
+        THUMB / 2,
+        np.outer(closing, unit(cross(way, along))),
+        palm,
+    )
 
 
 def _thumb(rig: FinishingRig, wrist: Array, lines: list[list[int]]) -> list[int]:

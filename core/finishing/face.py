@@ -38,6 +38,7 @@ _LID_KEYS = (
 
 @dataclass(frozen=True)
 class FaceBones:
+    bones: list[int]  # all that grow from the head
     jaw: list[int]
     lids: list[tuple[int, int]]  # each upper lid, with the bone about whose head it turns
     jaw_warp: Warp | None = None  # These two take the place of the bones on a film rig.
@@ -51,7 +52,7 @@ def find_face(rig: FinishingRig) -> FaceBones:
         net = FaceNet(rig, heads[0], bones)
         jaw, lids = net.jaw(), net.lids()
         named = _named_bones(rig, bones)
-        return FaceBones([] if jaw else named.jaw, [] if lids else named.lids, jaw, lids)
+        return FaceBones(bones, [] if jaw else named.jaw, [] if lids else named.lids, jaw, lids)
     return _named_bones(rig, bones)
 
 
@@ -65,7 +66,7 @@ def _named_bones(rig: FinishingRig, bones: list[int]) -> FaceBones:
     ]
     lids = [bone for bone in lids if set(rig.above(bone)[1:]).isdisjoint(lids)]
     eyes = [bone for bone in bones if re.search(r"\beye(?:ball)?\b(?! (?:blink|lid|brow|lash))", words[bone])]
-    return FaceBones(jaws[:1], [(lid, _pivot(rig, lid, eyes)) for lid in lids])
+    return FaceBones(bones, jaws[:1], [(lid, _pivot(rig, lid, eyes)) for lid in lids])
 
 
 def _pivot(rig: FinishingRig, lid: int, eyes: list[int]) -> int:
@@ -88,14 +89,19 @@ def slacken(run: PoseRun, face: FaceBones, jaw: Array, lids: Array, clearance: C
         angles = (JAW_ANGLE - opened) * jaw[:, None]
         turns, hinge = turned(parents, rig.left) * angles[..., None], run.heads(face.jaw)
         run.turn(face.jaw, clearance.held_back(face.jaw, turns, hinge), hinge)
-    if face.lids and lids.any():
+    turn_lids(run, face, LID_ANGLE * lids)
+
+
+def turn_lids(run: PoseRun, face: FaceBones, angles: Array) -> None:
+    rig = run.rig
+    if face.lids and angles.any():
         bones, pivots = (list(each) for each in zip(*face.lids, strict=True))
         # An animal's eyes look sideways, so each lid closes about an axis of its own.
         axes = np.array([cross(rig.up, rig.tips[lid] - rig.heads[pivot]) for lid, pivot in face.lids])
         axes = np.array([axis / norm(axis) if norm(axis) > 1e-4 * rig.size else rig.left for axis in axes])
         axes = np.where(axes @ rig.left[:, None] > 0.7, rig.left, axes)
         turns = turned(run.rotations([rig.parents[bone] for bone in bones]), axes)
-        run.turn(bones, turns * LID_ANGLE * lids[:, None, None], run.heads(pivots))
+        run.turn(bones, turns * angles[:, None, None], run.heads(pivots))
 
 
 def face_shape_keys(names: Iterable[str]) -> tuple[list[str], list[str]]:

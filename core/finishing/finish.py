@@ -1,6 +1,6 @@
 """Finishes one fall: the frames from its release until the character has eased back into its animation."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,10 +13,11 @@ from ..model.finishing import Finishing
 from .bends import share_bends
 from .chains import loose_bones, swing_chains
 from .clearance import Clearance
-from .curling import give_way, relax_fingers, relax_toes
+from .curling import relax_toes
 from .digits import find_fingers, find_toes
 from .face import find_face, slacken
 from .figure import FinishingFigure
+from .hands import pose_fingers
 from .lifting import lift_chains
 from .rig import FinishingRig, PoseRun
 from .shoulders import find_collarbones, shrug
@@ -26,6 +27,8 @@ RELAXING = 0.7  # s that the fingers and toes take
 LETTING_GO = 0.15  # s in which a hand opens to drop something
 AT_ONCE = 0.1  # s, for the parts that start from the animated pose by themselves
 FACE = 1.4  # s that the face takes, beyond the time that the character spends dying
+EXPIRING = 0.8  # s that the face and the hands take to go slack as a performance ends
+BREATH = 1.1  # s from one wave of pain to the next
 AFTERMATH = 1.2  # s after the body's last movement, by when all parts are still
 
 
@@ -36,6 +39,7 @@ class FallTiming:
     times: Array  # s since the release
     fallen: Mask
     dead: Mask
+    acts: Mask  # a performance is still under way
     dying_time: float
     rising_time: float  # s for which the chains go on swinging once the character begins to get up
 
@@ -49,7 +53,13 @@ class FallTiming:
 
     def face(self) -> Array:
         """How slack the face is. It changes least at first, while the character is still dying."""
-        return self.ramp(self.fallen & self.dead, FACE + self.dying_time) ** (2 if self.dying_time else 1)
+        seconds = (EXPIRING if self.acts.any() else FACE) + self.dying_time
+        return self.ramp(self.fallen & self.dead & ~self.acts, seconds) ** (2 if self.dying_time else 1)
+
+    def agony(self) -> Array:
+        """The pain that lasts between a fatal hit and the slack face. It comes in waves."""
+        waves = 0.55 + 0.2 * np.cos(2 * np.pi * (self.times - 0.2) / BREATH)
+        return np.asarray(self.ramp(self.fallen & self.dead, AT_ONCE) * waves * self.dead)
 
     def swinging(self) -> Array:
         """How loose the chains are. They start in the animated pose, so they need no easing in."""
@@ -57,7 +67,13 @@ class FallTiming:
         return np.where(np.logical_and.accumulate(is_on), 1.0, self.ramp(is_on, AT_ONCE))
 
     def first(self, count: int) -> "FallTiming":
-        return replace(self, times=self.times[:count], fallen=self.fallen[:count], dead=self.dead[:count])
+        return replace(
+            self,
+            times=self.times[:count],
+            fallen=self.fallen[:count],
+            dead=self.dead[:count],
+            acts=self.acts[:count],
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +82,7 @@ class FinishingInputs:
     figure: str  # a `FinishingFigure` as text
     binding: RagdollBinding
     connected: tuple[bool, ...]  # per bone
-    gripping: tuple[int, ...]  # the bodies that hold something and keep it
-    dropping: tuple[int, ...]  # the bodies that let something go at death
+    holding: Mapping[int, float]  # by body: until how many seconds after the release it holds something
     bones: Array  # (frames, bones, 4, 4)
     timing: FallTiming
     gravity: Array  # per frame
@@ -76,7 +91,7 @@ class FinishingInputs:
 
     def key(self) -> tuple[object, ...]:
         """All that decides the result, for finding a saved one."""
-        hands = self.gripping, self.dropping, self.held
+        hands = sorted(self.holding.items()), self.held
         poses = self.bones[[0, -1]], self.bones[:, list(self.binding.body_bones), :3]
         shapes = [body.points for body in self.binding.bodies]
         world = self.timing, self.gravity, [each.triangles for each in dict.fromkeys(self.terrains)]
@@ -87,7 +102,7 @@ def frames_in_motion(bones: Array, timing: FallTiming) -> int:
     """How many frames need finishing. On the others, the last result holds."""
     changes = (bones[1:] != bones[:-1]).any((1, 2, 3)) | (timing.fallen[1:] != timing.fallen[:-1])
     moved_until = timing.times[1:][changes].max(initial=0)
-    died = timing.times[1:][timing.dead[1:] != timing.dead[:-1]].max(initial=0)
+    died = timing.times[1:][np.diff(timing.dead & ~timing.acts)].max(initial=0)
     end = max(
         moved_until + AFTERMATH + timing.rising_time * (not timing.fallen[-1]),
         died + FACE + timing.dying_time,
@@ -130,12 +145,20 @@ def apply_finishing(bones: Array, result: Sequence[Array]) -> None:
 def _finish_firm_parts(rig: FinishingRig, given: FinishingInputs, loose: Collection[int]) -> PoseRun:
     """Move all but the chains. The run ends on the last frame on which any of that can change."""
     settings, timing = given.settings, given.timing
-    released = timing.fallen & timing.dead
+    carriers, times = given.binding.carriers, timing.times
+    fingers = [
+        each for each in find_fingers(rig, loose) if given.holding.get(carriers[each.host], 0) < times[-1]
+    ]
+    hands = {carriers[each.host] for each in fingers}
+    opens = {hand: timing.fallen & (times >= given.holding[hand]) for hand in hands & given.holding.keys()}
     ramps = [timing.ramp(timing.fallen, AT_ONCE), timing.ramp(timing.fallen, RELAXING), timing.face()]
-    ramps += [timing.ramp(released, seconds) for seconds in (LETTING_GO, 2 * RELAXING)]
-    changes = np.diff(ramps).any(0) | (given.bones[1:] != given.bones[:-1]).any((1, 2, 3))
+    ramps += [timing.ramp(timing.acts, AT_ONCE)]
+    # A hand that drops something opens wide at once, and then sinks into its curl.
+    taken = {hand: timing.ramp(is_on, LETTING_GO) for hand, is_on in opens.items()}
+    wide = {hand: 1 - timing.ramp(is_on, RELAXING) for hand, is_on in opens.items()}
+    changes = np.diff([*ramps, *wide.values()]).any(0) | (given.bones[1:] != given.bones[:-1]).any((1, 2, 3))
     count = min(int(np.flatnonzero(changes).max(initial=0)) + 3, len(given.bones))
-    following, relaxing, slack, opening, closing = (ramp[:count] for ramp in ramps)
+    following, relaxing, slack, alive = (ramp[:count] for ramp in ramps)
     run = PoseRun(rig, given.bones[:count])
     clearance = Clearance(run, given.terrains, timing.times[:count])
     if settings.bends:
@@ -144,13 +167,10 @@ def _finish_firm_parts(rig: FinishingRig, given: FinishingInputs, loose: Collect
         shrug(run, collarbones, settings.shoulders * following, clearance)
     if settings.toes and (toes := list(find_toes(rig, loose))):
         relax_toes(run, toes, settings.toes * relaxing, clearance)
-    carriers = given.binding.carriers
-    fingers = [each for each in find_fingers(rig, loose) if carriers[each.host] not in given.gripping]
     if settings.fingers and fingers:
-        # A hand that drops something opens wide at once, and then sinks into its curl.
-        drops = [carriers[finger.host] in given.dropping for finger in fingers]
-        weights = settings.fingers * np.where(drops, opening[:, None], relaxing[:, None])
-        relax_fingers(run, fingers, weights, np.where(drops, 0.2 + 0.8 * closing[:, None], 1.0))
-        give_way(run, fingers, np.minimum(4 * weights, 1), clearance)
+        free = timing.ramp(timing.fallen, 2 * LETTING_GO) if timing.acts.any() else ramps[1]
+        weights = np.stack([taken.get(carriers[each.host], free) for each in fingers], 1)[:count]
+        opened = np.stack([wide.get(carriers[each.host], 0 * free) for each in fingers], 1)[:count]
+        pose_fingers(run, fingers, settings.fingers * weights, alive, opened, clearance)
     slacken(run, find_face(rig), settings.jaw * slack, settings.eyelids * slack, clearance)
     return run

@@ -18,10 +18,13 @@ class Finishing(Record):
     shorthand: ClassVar[str] = "enabled"
 
     enabled: bool = setting(True, "Move the small parts during a fall", label="Finishing", switch=True)
-    fingers: float = _amount("How far the fingers relax. A hand keeps its grip on what is not dropped")
+    fingers: float = _amount(
+        "How far the fingers grip, spread and relax. A hand keeps its grip on what is not dropped"
+    )
     toes: float = _amount("How far the toes relax")
     shoulders: float = _amount("How far the collarbones follow the arms")
     bends: float = _amount("How much of a joint's bend the spine, neck and twist bones beside it share")
+    wince: float = _amount("How far the face winces at a hit, and while the character is dying")
     jaw: float = _amount("How far the jaw slackens in death")
     eyelids: float = _amount("How far the eyelids droop in death")
     chains: float = _amount("How loosely hair, ears, tails, capes and skirts swing")

@@ -1,4 +1,4 @@
-"""Events that hold a part of a fallen body to an object or to another character."""
+"""Events that hold a part of a fallen body to an object or to another character, and that let go."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -39,3 +39,12 @@ class ReleaseGrab(OwnerEvent):
     hitbox: str = setting(
         "", "The body part or bone that is let go. When empty, every part is", refers=Refers.HITBOX
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Drop(OwnerEvent):
+    """Makes a character let go of an object, which leaves with the hand's speed and spin."""
+
+    type: ClassVar[str] = "drop"
+
+    object: str = setting(REQUIRED, "The held object", refers=Refers.OBJECT)

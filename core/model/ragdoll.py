@@ -102,7 +102,7 @@ class Ragdoll(Record):
         1.0, "Scales how far a hit that does not kill moves the body. 0 turns it off", min=0, soft_max=4
     )
     drop: tuple[str, ...] = setting(
-        (), "Held objects that fall by themselves at death", refers=Refers.OBJECT, advanced=True
+        (), "Held objects that leave the hand in death", refers=Refers.OBJECT, advanced=True
     )
     recovery: Recovery = setting(Recovery.IN_PLACE, "How a knockdown or a revive ends", advanced=True)
     get_up_time: float = setting(

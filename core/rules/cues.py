@@ -146,6 +146,15 @@ class Grabbed(Logged):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Dropped(Logged):
+    """A `drop` event lets go of a held object."""
+
+    type: ClassVar[str] = "drop"
+
+    object: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Released(Logged):
     """A held part is let go, by a `release` event or because the character gets up or respawns."""
 

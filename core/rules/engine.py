@@ -17,6 +17,7 @@ from ..model import (
     StopActivity,
     events,
 )
+from ..model.grabs import Drop
 from ..model.marks import FallDirection
 from ..scenario import check_scenario
 from . import damage, spatial_events
@@ -106,6 +107,8 @@ def _apply(event: events.OwnerEvent, agent: Agent) -> None:
             agent.grabs.grab(event)
         case ReleaseGrab():
             agent.grabs.release(event)
+        case Drop():
+            agent.grabs.drop(event)
         case SetStrength():
             # A character's strengths are worked out before any event happens.
             if not isinstance(agent.settings, Character):

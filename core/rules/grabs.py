@@ -1,9 +1,9 @@
 """Keeps track of which parts of a character are held. Getting up or respawning ends a grab."""
 
 from ..model import Character
-from ..model.grabs import Grab, ReleaseGrab
+from ..model.grabs import Drop, Grab, ReleaseGrab
 from ..scenario import resolve_hitbox
-from .cues import Grabbed, Released
+from .cues import Dropped, Grabbed, Released
 from .ledger import Ledger
 
 
@@ -35,6 +35,13 @@ class Grabs:
                 f"{event.hitbox or 'any part'} of {ledger.name} then. Add a grab before it, or remove it."
             )
         self._let_go(bodies)
+
+    def drop(self, event: Drop) -> None:
+        ledger = self._ledger
+        if isinstance(ledger.settings, Character):
+            ledger.log(Dropped, object=event.object)
+        else:
+            ledger.agenda.warn(f"{ledger.name} is a prop, so it holds nothing. Remove the drop event.")
 
     def on_fall(self) -> None:
         for event in self._grabs.values():

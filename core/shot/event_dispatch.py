@@ -1,5 +1,7 @@
 """Hands each logged event to whoever acts it out."""
 
+import math
+
 import numpy as np
 
 from ..dynamics.articulation import MotionState
@@ -12,6 +14,7 @@ from ..rules.history import Status
 from . import debris, loose_bodies, stances
 from .action_playback import ActionPlayback
 from .character_motion import CharacterMotion
+from .drops import Drops
 from .grabs import GrabMotion
 from .hit_geometry import HitGeometry
 from .muscles import MuscleMotion
@@ -50,6 +53,7 @@ class EventDispatcher:
         self._grabs = GrabMotion(scene_context, self.object_motion)
         self.takes = self._bodies.takes
         self.takes.on_hand_over.append(self._grabs.hand_over)
+        self.drops = Drops(scene_context, self.object_motion, self.takes)
         self._muscles = MuscleMotion(scene_context)
         self.takes.on_hand_over.append(lambda _old, new, _frame: self._muscles.direct(new))
         self.takes.on_backdate.append(self._muscles.direct)
@@ -72,7 +76,7 @@ class EventDispatcher:
         events, self._followed = history.events[self._followed :], len(history.events)
         for event in events:
             self._recordings.props.advance(self.scene_context, event.frame)
-            self.takes.advance(history, event.frame)
+            self.advance(history, event.frame)
             if isinstance(event, cues.ShotFired | cues.Exploded):
                 loose_bodies.push_loose_bodies(
                     self.hit_geometry, self.object_motion, self._loose(event.frame), self.present, event
@@ -85,6 +89,16 @@ class EventDispatcher:
                 self._hold_recorded_props(event.frame)
                 self._muscles.follow(event, status)
                 self._grabs.follow(event)
+
+    def advance(self, history: History, frame: int) -> None:
+        """Do all that is due before the events of this frame."""
+        self.drops.advance(history, frame)
+        self.takes.advance(history, frame)
+
+    def finish(self, history: History) -> None:
+        """Do all that is still due after the last event."""
+        self.drops.advance(history, math.inf)
+        self.takes.finish(history)
 
     @property
     def present(self) -> list[str]:
@@ -144,12 +158,7 @@ class EventDispatcher:
 
     def _act_on_character(self, event: Logged, status: Status, settings: Character) -> None:
         name, frame, bodies, clips = event.target, event.frame, self._bodies, self._clips
-        if isinstance(event, log.Died):
-            held = [self.scene_context.object(each) for each in settings.ragdoll.drop if each]
-            if held:
-                self.object_motion.drop(name, held, frame, settings.ragdoll.layer)
-        elif isinstance(event, log.Respawned):
-            self.object_motion.pick_up(name, frame)
+        self.drops.follow(event, settings)
         pushes = isinstance(event, log.Damaged | log.KnockedDown | cues.Pushed) and any(event.impulse)
         if not (pushes or isinstance(event, (*_RESHAPING, cues.Staggered))):
             return

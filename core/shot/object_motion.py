@@ -162,6 +162,7 @@ class ObjectMotion:
         context, articulation = self._scene_context, Articulation((body,), assembled=state.poses)
         changes = context.read(SceneReader.keyed_settings, (item,))
         actor = Actor(item.name, ActorKind.PROP, articulation, frame, state.poses[None], changes=changes)
+        actor.is_dropped = item in self.dropped
         self._scheduler.add(actor, state)
         self._pieces.setdefault(item, []).append(PropBody(item, actor, 0, offset))
 
@@ -199,7 +200,9 @@ class ObjectMotion:
         if timeline is None or not held:
             return
         scene_context.add_set()
-        binding, state = timeline.binding, timeline.state(frame)
+        binding, fallen = timeline.binding, timeline.fallen(frame)
+        is_new = fallen and fallen.moves and fallen.first == frame  # Its fall need not be solved yet.
+        state = self._scheduler.starting_state(fallen, frame) if fallen and is_new else timeline.state(frame)
         animated = binding.poses(scene_context.own_animation(name)([frame])[0])
         for item, (body, matrix) in zip(
             held, scene_context.read(SceneReader.hulls, tuple(held), frame), strict=True
@@ -210,8 +213,8 @@ class ObjectMotion:
             centre = (body.points.min(0) + body.points.max(0)) / 2
             pose = rigid(matrix) @ translation(centre)
             hand = int(length(animated[:, :3, 3] - matrix[:3, 3]).argmin())
-            if item.parent_bone in binding.bone_names:
-                hand = binding.carriers[binding.bone_names.index(item.parent_bone)]
+            if (bone := carriers_of(item).get(scene_context.objects[name])) in binding.bone_names:
+                hand = binding.carriers[binding.bone_names.index(bone)]
             start = (state.poses[hand] @ inverted(animated[hand]) @ pose)[None]
             mass = float(np.clip(PROP_DENSITY * 8 * body.half_size.prod(), *PROP_MASSES))
             settings = (*RAGDOLL_BODY, ("collision_collections", only_layer(layer)))
@@ -263,6 +266,14 @@ class ObjectMotion:
         frames = np.arange(piece.actor.first, max(min((f for f in later if f >= left), default=0), left) + 1)
         poses = np.array([piece.actor.poses(min(frame, left))[piece.body] for frame in frames])
         return PoseTrack(frames, (poses @ piece.offset)[:, None], open_ended=True)
+
+
+def carriers_of(item: ShotObject) -> dict[ShotObject, str]:
+    """Each object that carries this one, directly or through others, with the bone that does so."""
+    found = dict[ShotObject, str]()
+    while item.carrier and item.carrier not in found:
+        found[item.carrier], item = item.carrier_bone, item.carrier
+    return found
 
 
 def _with(articulation: Articulation, index: int, body: RigidBody) -> tuple[RigidBody, ...]:

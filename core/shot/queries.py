@@ -31,7 +31,7 @@ class ShotQueries:
     def _frame(self, moment: Moment) -> int:
         self._dispatcher.follow(moment.history)
         frame = self._scene_context.clock.frame_at(moment.time)
-        self._dispatcher.takes.advance(moment.history, frame)
+        self._dispatcher.advance(moment.history, frame)
         return frame
 
     def locate(self, object_name: str, moment: Moment) -> Placement:

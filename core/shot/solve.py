@@ -13,7 +13,7 @@ from ..rules import History, cues
 from ..saved.recorded import Finding
 from .event_dispatch import EventDispatcher
 from .fall_paths import FallPath, fall_paths
-from .finishing import DyingFace, dying_faces, finish
+from .finishing import DyingFace, Finisher
 from .hit_geometry import HitGeometry
 from .queries import ShotQueries
 from .recorded.playing import Recordings
@@ -102,14 +102,20 @@ def _solve(
         history = rules.simulate(scenario, ShotQueries(dispatcher))
         dispatcher.follow(history)
         recordings.props.advance(context, math.inf)
-        dispatcher.takes.finish(history)
+        dispatcher.finish(history)
         plain = dispatcher.pose_tracks()
         is_open = recordings.review(context, history)
     history, directed = replace(history, scenario=records.scenario), dispatcher.takes.falls
-    unfinished = {item: each for item, each in plain.items() if recordings.needs_finishing(item)}
-    pose_tracks = recordings.tracks(context, directed, plain, finish(context, history, unfinished))
+    finisher = Finisher(context, history, plain, directed, recordings.covers)
+    unfinished = (
+        each for each in scenario.characters if recordings.needs_finishing(context.objects[each.name])
+    )
+    finished = {
+        context.objects[each.name]: track for each in unfinished if (track := finisher.finished(each))
+    }
+    pose_tracks = recordings.tracks(context, directed, plain, finished)
     recordings.hide_locks(context, directed)
-    effects = _place_effects(dispatcher, history, pose_tracks)
+    effects = _place_effects(dispatcher, history, finisher.faces)
     falls = tuple(fall_paths(context, history, pose_tracks))
     warnings = (
         *recordings.notices(pose_tracks),
@@ -123,7 +129,7 @@ def _solve(
 
 
 def _place_effects(
-    dispatcher: EventDispatcher, history: History, pose_tracks: dict[ShotObject, PoseTrack]
+    dispatcher: EventDispatcher, history: History, faces: dict[ShotObject, DyingFace]
 ) -> PlacedEffects:
     context, geometry, frames = (
         dispatcher.scene_context,
@@ -141,7 +147,7 @@ def _place_effects(
             for spawn in dispatcher.spawns
         ],
         templates={name: context.animated(context.object(name), frames[0]) for name in copied},
-        faces=dying_faces(context, history, pose_tracks),
+        faces=faces,
     )
 
 

@@ -76,7 +76,7 @@ def test_every_type_of_event_is_added_ready_to_play(scene, character):
         ops.add_item(path=f"deadweight.{table}")
     scene.frame_current = 7
     kinds = [
-        kind for kind in EVENT_TYPES if kind not in ("grab", "reach")
+        kind for kind in EVENT_TYPES if kind not in ("drop", "grab", "reach")
     ]  # skipped until they have an object
     for kind in kinds:
         ops.add_event(type=kind)

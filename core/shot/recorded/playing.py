@@ -99,6 +99,9 @@ class Recordings:
         reader = InputReader(context, history, self._own_locks)
         return review(self._played, context, history, reader) or self.props.free_bystanders(context, reader)
 
+    def covers(self, name: str, frame: int) -> bool:
+        return name in self._characters and self._characters[name].covers(frame)
+
     def needs_finishing(self, item: ShotObject) -> bool:
         played = next((each for each in self._characters.values() if each.stored.item == item), None)
         return played is None or not played.kept or bool(played.edited) or played.name in self._live
