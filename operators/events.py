@@ -10,6 +10,7 @@ from ..addon.blender.clock import output_frame
 from ..addon.data.convert import read_fields, write_fields
 from ..addon.editing.event_handles import Handle, Mover, retime
 from ..addon.editing.events import event_at, new_event
+from ..addon.playback import keep_current
 from ..addon.views import selection
 from ..core.model import EVENT_TYPES
 from ..core.model.declare import summary, title
@@ -110,6 +111,8 @@ class DEADWEIGHT_OT_retime_event(BaseOperator):
         return needs_any_owner(context)
 
     def run(self, context: Context) -> None:
+        if not self.options.is_invoke:
+            keep_current(active_scene(context))
         retime(active_scene(context), self.index, self.frame)
 
 

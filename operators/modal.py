@@ -148,7 +148,7 @@ class DragCommand(BaseOperator):
             catch_up_soon(context.scene)
             redraw()
             return {"CANCELLED"}
-        if event.type == "LEFTMOUSE" and event.value == "RELEASE":
+        if (event.type, event.value) in (("LEFTMOUSE", "RELEASE"), ("RET", "PRESS")):
             with self._ending:
                 self.drop(context)
             return self.finish(context)

@@ -94,8 +94,7 @@ class DEADWEIGHT_OT_delete_pin(BaseOperator):
 CLASSES = (DEADWEIGHT_OT_drag_event, DEADWEIGHT_OT_delete_pin)
 # In a low Timeline the pins reach onto the ruler, the markers and the scroll bar, which have keymaps of their
 # own. What misses the pins is passed on to Blender.
-_KEYMAPS = {"Dopesheet": "DOPESHEET_EDITOR", "Time Scrub": "EMPTY", "Markers": "EMPTY", "View2D": "EMPTY"}
-_BOUND = {"LEFTMOUSE": "deadweight.drag_event"} | dict.fromkeys(
-    ("DEL", "X", "BACK_SPACE"), "deadweight.delete_pin"
-)
-KEYS: list[Any] = [(*keymap, name, key, {}) for keymap in _KEYMAPS.items() for key, name in _BOUND.items()]
+KEYMAPS = {"Dopesheet": "DOPESHEET_EDITOR", "Time Scrub": "EMPTY", "Markers": "EMPTY", "View2D": "EMPTY"}
+DELETE_KEYS = ("DEL", "X", "BACK_SPACE")
+_BOUND = {"LEFTMOUSE": "deadweight.drag_event"} | dict.fromkeys(DELETE_KEYS, "deadweight.delete_pin")
+KEYS: list[Any] = [(*keymap, name, key, {}) for keymap in KEYMAPS.items() for key, name in _BOUND.items()]

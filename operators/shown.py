@@ -9,7 +9,11 @@ import bpy
 from bpy.types import Scene
 
 from ..addon import data
+from ..addon.editing.beats import move_beats
+from ..addon.editing.event_handles import retime
 from ..addon.views import deaths, selection
+from ..addon.views.beats import TimedFall, shown_timed_fall
+from ..addon.views.events import active_event, frame_of
 from .command import props
 
 
@@ -32,7 +36,44 @@ def _set_death(_scene: Scene, number: int) -> None:
             stored.name = name
 
 
+def _beat_field(name: str, description: str) -> Any:
+    def shown(scene: Scene) -> TimedFall | None:
+        character = selection.character(bpy.context)
+        return shown_timed_fall(scene, character) if character else None
+
+    def get(scene: Scene) -> int:
+        fall = shown(scene)
+        return fall.beats[name].frame if fall and name in fall.beats else 0
+
+    def move(scene: Scene, frame: int) -> None:
+        if (fall := shown(scene)) and name in fall.beats:
+            move_beats(scene, [fall.beats[name]], frame - fall.beats[name].frame)
+
+    return props.IntProperty(name=name.title(), description=description, get=get, set=move, options=set())
+
+
+def _get_event_frame(scene: Scene) -> int:
+    event = active_event(scene)
+    return frame_of(scene, event) if event else 0
+
+
+def _set_event_frame(scene: Scene, frame: int) -> None:
+    if active_event(scene):
+        retime(scene, data.scene_data(scene).events_index, frame)
+
+
 _FIELDS = {
+    "deadweight_hit": _beat_field("hit", "The frame of the hit. The whole fall moves with it"),
+    "deadweight_knees": _beat_field("knees", "The frame on which the knees touch the ground"),
+    "deadweight_ground": _beat_field("ground", "The frame on which the trunk lands"),
+    "deadweight_still": _beat_field("still", "The frame on which the body lies still"),
+    "deadweight_event_frame": props.IntProperty(
+        name="Frame",
+        description="The frame of the hit. It stays on its spot of the body, and its fall moves with it",
+        get=_get_event_frame,
+        set=_set_event_frame,
+        options=set(),
+    ),
     "deadweight_death": props.EnumProperty(
         name="Death",
         description="The death that the active character acts",

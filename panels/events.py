@@ -8,7 +8,7 @@ from bpy.types import Context, Menu, Scene, UILayout, UIList
 from ..addon import data
 from ..addon.blender.clock import current_frame
 from ..addon.playback import session
-from ..addon.views.event_groups import grouped_events
+from ..addon.views.event_groups import grouped_events, is_hit
 from ..addon.views.events import active_event, frame_of, stored_events
 from ..addon.views.log_text import story
 from ..core.model.declare import title
@@ -91,7 +91,7 @@ def _draw_event(layout: UILayout, scene: Scene, event: data.EventData) -> None:
     draw_field(column, event, "type")
     if event.has_target:
         draw_field(column, event, "target")
-    row = draw_field(column, event, "frame")
+    row = draw_field(column, *((scene, "deadweight_event_frame") if is_hit(event.type) else (event, "frame")))
     row.active = not event.use_time
     now: Any = row.operator("deadweight.retime_event", text="", icon="TIME")
     now.index, now.frame = data.scene_data(scene).events_index, current_frame(scene)

@@ -6,7 +6,9 @@ from bpy.types import Context, Object, Scene, UILayout
 
 from ..addon import data
 from ..addon.blender.generated import is_baked
+from ..addon.playback import session
 from ..addon.views import selection
+from ..addon.views.beats import BEATS, HIT, shown_timed_fall
 from ..addon.views.deaths import chosen_death
 from ..addon.views.falls import driving_hit, events_on
 from ..addon.views.landing_marks import shown_mark
@@ -41,6 +43,7 @@ class DEADWEIGHT_PT_fall(SidebarPanel):
             _draw_behaviors(overridden, data.owner_data(character).behavior)
             overridden.separator(factor=0.5)
             _draw_mark(overridden, scene, character)
+            _draw_beats(layout, scene, character)
             _draw_grabs(layout, scene, character)
             draw_takes(layout, context, character)
         if any(map(is_baked, [item] if item else scene.objects)):
@@ -83,6 +86,24 @@ def _draw_mark(layout: UILayout, scene: Scene, character: Object) -> None:
         faces.prop(found[1].details, "face", expand=True)
     else:
         faces.label(text="Any")
+
+
+def _draw_beats(layout: UILayout, scene: Scene, character: Object) -> None:
+    fall = shown_timed_fall(scene, character)
+    row = layout.grid_flow(columns=len(BEATS), even_columns=True, align=True)
+    for name in BEATS:
+        column, beat = row.column(align=True), fall.beats.get(name) if fall else None
+        has_event = bool(beat and beat.event is not None)
+        column.enabled = has_event if name == HIT else bool(fall and fall.is_free)
+        column.alert = bool(beat and beat.is_missed and column.enabled and not session(scene).is_outdated)
+        is_keyed = has_event and name != HIT
+        operator = "deadweight.clear_beat" if is_keyed else "deadweight.key_beat"
+        button: Any = column.operator(operator, text=name.title(), depress=is_keyed)
+        button.beat = name
+        if beat:
+            column.prop(scene, f"deadweight_{name}", text="")
+        else:
+            column.label(text="None")
 
 
 def _draw_grabs(layout: UILayout, scene: Scene, character: Object) -> None:

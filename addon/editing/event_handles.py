@@ -13,6 +13,7 @@ from .. import data
 from ..animation.proxy import proxies_off
 from ..animation.sampling import sample_bones, sample_objects
 from ..rig.hit_anchors import struck_bone
+from ..views.beats import FIELDS, HIT, timed_falls
 from ..views.events import first_frame, frame_of, stored_events
 from .bodies import PosedHitboxes, bodies_of, posed_matrix
 from .events import event_at
@@ -131,7 +132,7 @@ class Mover:
 
 
 def retime(scene: Scene, index: int, frame: int) -> None:
-    """Move an event to another frame. A hit stays on the same spot of its moving target."""
+    """Move an event to another frame. A hit stays on its spot of the body, and takes its falls along."""
     event = event_at(scene, index)
     frames = [frame_of(scene, event), max(frame, first_frame(scene))]
     if _is(event, Hit) and event.target and event.details.use_position and frames[0] != frames[1]:
@@ -143,4 +144,14 @@ def retime(scene: Scene, index: int, frame: int) -> None:
                 poses = sample_objects(scene, [item], frames)[:, 0]
         before, after = (Matrix(pose.tolist()) for pose in poses)
         event.details.position = after @ before.inverted_safe() @ Vector(event.details.position)
+    caused = (f for falls in timed_falls(scene).values() for f in falls if f.beats[HIT].event == index)
+    for other in [each for fall in caused for each in fall.directions]:
+        _shift(scene, event_at(scene, other), frames[1] - frames[0])
     event.frame = frames[1]
+
+
+def _shift(scene: Scene, event: data.EventData, step: int) -> None:
+    event.frame = max(frame_of(scene, event) + step, first_frame(scene))
+    for name in (*FIELDS.values(), "until"):
+        if getattr(event.details, f"use_{name}", False):
+            setattr(event.details, name, getattr(event.details, name) + step)

@@ -9,8 +9,8 @@ from mathutils import Vector
 
 from ...core.errors import InputError
 from .. import data
-from ..blender.clock import frame_rate
 from ..playback import keep_current
+from ..views.beats import keyed_beats
 from ..views.falls import shown_fall
 from ..views.landing_marks import shown_mark
 from ..views.markers import is_marker
@@ -26,7 +26,6 @@ _HALF_BODY = (
 _CROTCH = (0.0, -0.13)
 _HEAD_CENTRE, _HEAD_RADIUS = 0.69, 0.11  # m
 PELVIS_TO_HEAD = 0.72  # m on that figure, to the middle of the head
-PIN_DELAY = 0.5  # s into the fall, so that the mark's pin in the Timeline does not cover the hit's
 NEAR = 0.5  # of the distance from the pelvis to the head
 MOST_SURFACES = 64  # that a ray passes through on its way to the ground
 
@@ -52,7 +51,7 @@ def place_mark(scene: Scene, view_layer: ViewLayer, character: Object, location:
         raise InputError(f"{character.name} does not fall yet. Shoot it or knock it down first.")
     event = event_at(scene, existing[0]) if existing else new_event(scene, "land", character)
     if not existing:
-        event.frame = min(fall.first + round(PIN_DELAY * frame_rate(scene)), (fall.first + fall.last) // 2)
+        event.frame = fall.first
     trunk = Vector(fall.head[0] - fall.pelvis[0]).length or PELVIS_TO_HEAD
     marker = event.details.marker
     if not is_marker(marker) or marker.library or marker.parent or marker.animation_data:
@@ -73,7 +72,11 @@ def remove_mark(scene: Scene, character: Object) -> None:
     if existing is None:
         raise InputError(f"This fall of {character.name} has no mark.")
     with removing_markers(scene):
-        data.remove_event(scene, existing[0])
+        if keyed_beats(existing[1]):
+            land = event_at(scene, existing[0]).details
+            land.marker, land.use_position, land.use_head_towards, land.face = None, False, False, "any"
+        else:
+            data.remove_event(scene, existing[0])
 
 
 def figure_outline() -> list[tuple[float, float]]:

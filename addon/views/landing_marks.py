@@ -4,8 +4,15 @@ from bpy.types import Object, Scene
 
 from .. import data
 from ..playback import session
+from .beats import keyed_beats
 from .events import frame_of
 from .falls import events_on, fall_on, shown_fall
+
+
+def is_mark(event: data.EventData) -> bool:
+    """Whether a `land` event says where or how the body lies, and not only when."""
+    land = event.details
+    return bool(land.marker or land.use_position or land.use_head_towards or land.face != "any")
 
 
 def shown_mark(scene: Scene, item: Object) -> tuple[int, data.EventData] | None:
@@ -13,7 +20,7 @@ def shown_mark(scene: Scene, item: Object) -> tuple[int, data.EventData] | None:
     fall = shown_fall(scene, item)
     marks = sorted(events_on(scene, item, "land").items(), key=lambda each: frame_of(scene, each[1]))
     own = [each for each in marks if fall_on(scene, item, frame_of(scene, each[1])) is fall]
-    return next(reversed(own), None)
+    return next((each for each in reversed(own) if is_mark(each[1]) or not keyed_beats(each[1])), None)
 
 
 def miss_warnings(scene: Scene, item: Object) -> list[str]:

@@ -11,6 +11,7 @@ from ..blender.generated import is_baked
 from ..playback import session
 from ..rig.ragdoll import has_ragdoll
 from ..takes.directing import fall_at
+from .beats import shown_timed_fall
 from .events import stored_events
 from .landing_marks import miss_warnings, shown_mark
 from .log_text import story
@@ -64,6 +65,9 @@ def _trouble(scene: Scene, item: Object | None) -> StatusLine | None:
         return StatusLine("Lock does not fit", "Unlock", "deadweight.unlock_fall", is_trouble=True)
     if item and miss_warnings(scene, item) and shown_mark(scene, item):
         return StatusLine("Mark is missed", "Move", "deadweight.place_mark", is_trouble=True)
+    timed = shown_timed_fall(scene, item) if item else None
+    if timed and timed.is_free and any(beat.is_missed for beat in timed.beats.values()):
+        return StatusLine("Beat is missed", "Accept", "deadweight.accept_beats", is_trouble=True)
     count = len(messages(scene))
     return StatusLine(f"{count} warning{'s' * (count > 1)}", "Read", is_trouble=True) if count else None
 

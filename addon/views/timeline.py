@@ -1,7 +1,7 @@
-"""Lays out what is drawn in the Timeline. Both drawing and dragging use this layout."""
+"""Lays out what is drawn in the Timeline and the Dope Sheet. Both drawing and dragging use this layout."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
@@ -12,6 +12,8 @@ from bpy.types import Context, Scene
 from ...core.rules import History
 from .. import data
 from ..blender.compat import fcurves
+from . import selection
+from .beats import HIT, Beat, timed_falls
 from .event_groups import is_hit
 from .events import active_event, frame_of, stored_events
 from .viewport import view_settings
@@ -22,6 +24,7 @@ MARKER_ROW = 30
 RULER = 24
 HANDLE = 20  # half the width of the playhead's
 LEAST_HEIGHT = 20
+BEAT_ROW = 18
 GRAPH_HEIGHT = 110
 MOST_SAMPLES = 600
 
@@ -30,9 +33,11 @@ MOST_SAMPLES = 600
 class _Click:
     pin: tuple[int, int, int] | None = None  # the scene, the event's index, and how many events there were
     keys: int = 0  # how many stayed selected, in actions that the Timeline did not show
+    beats: set[Beat] = field(default_factory=set)
+    step: int = 0  # the frames by which those are being dragged
 
 
-_click = _Click()
+clicked = _Click()
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,13 @@ class Pin:
     index: int
     x: float
     y: float
+
+
+@dataclass(frozen=True)
+class BeatRow:
+    name: str
+    y: float
+    beats: tuple[Beat, ...]
 
 
 def is_shown(context: Context) -> bool:
@@ -71,8 +83,14 @@ def band(context: Context) -> tuple[float, float]:
     scale, height = context.preferences.system.ui_scale, context.region.height
     if is_cramped(context):
         return SCROLL_BAR * scale, max(height - 2 * scale, SCROLL_BAR * scale)
-    low = (MARKER_ROW if context.scene.timeline_markers else SCROLL_BAR) * scale
+    low = _above_markers(context) + len(beat_rows(context)) * BEAT_ROW * scale
     return low, min(height - (RULER + 4) * scale, low + GRAPH_HEIGHT * scale)
+
+
+def _above_markers(context: Context) -> float:
+    return (
+        MARKER_ROW if context.scene.timeline_markers else SCROLL_BAR
+    ) * context.preferences.system.ui_scale
 
 
 def _under_ruler(context: Context) -> float:
@@ -101,6 +119,8 @@ def pins(context: Context) -> list[Pin]:
     stacked: Counter[int] = Counter()
     found = []
     for index, event in sorted(enumerate(stored_events(scene)), key=lambda each: is_hit(each[1].type)):
+        if event.type == "land":  # Its own frame times nothing, and its beats have a row.
+            continue
         frame = frame_of(scene, event)
         y = min(low + radius * (1 + 2 * stacked[frame]), max(high, low + radius / 2))
         found.append(Pin(index, x_of(context, frame), y))
@@ -115,12 +135,64 @@ def pin_at(context: Context, x: float, y: float) -> Pin | None:
 
 
 def select_pin(scene: Scene, index: int | None) -> None:
-    _click.pin = None if index is None else (scene.session_uid, index, len(stored_events(scene)))
-    _click.keys = _selected_keys() if _click.pin else 0
+    clicked.pin = None if index is None else (scene.session_uid, index, len(stored_events(scene)))
+    if clicked.pin:
+        clicked.keys, clicked.beats = _selected_keys(), set()
+
+
+def shows_beats(context: Context) -> bool:
+    is_main = context.region is not None and context.region.type == "WINDOW"
+    mode = getattr(context.space_data, "mode", "")
+    return is_main and mode in ("TIMELINE", "DOPESHEET", "ACTION") and view_settings(context).show_timeline
+
+
+def beat_rows(context: Context) -> list[BeatRow]:
+    """The rows from the bottom up. Where not all fit, the active character's is among them.
+
+    The lowest Timeline has only that row, among the pins. A pin stands for its hit.
+    """
+    scene, scale = context.scene, context.preferences.system.ui_scale
+    if scene is None or not shows_beats(context):
+        return []
+    active, objects = selection.character(context), scene.objects
+    beats: dict[Any, list[Beat]] = {
+        objects[name]: [beat for fall in falls for beat in fall.beats.values()]
+        for name, falls in timed_falls(scene).items()
+        if data.is_owner(objects.get(name))
+    }
+    if is_cramped(context):
+        y = max(_under_ruler(context) - PIN_RADIUS * scale, (SCROLL_BAR + PIN_RADIUS / 2) * scale)
+        return [BeatRow("", y, tuple(each for each in beats.get(active, ()) if each.name != HIT))]
+    low, height = _above_markers(context), BEAT_ROW * scale
+    count = max(int(0.6 * (_under_ruler(context) - low) / height), 1)
+    shown = sorted(beats, key=lambda item: item != active)[:count]
+    return [
+        BeatRow(data.owner_data(item).name, low + (place + 0.5) * height, tuple(beats[item]))
+        for place, item in enumerate(sorted(shown, key=lambda item: data.owner_data(item).name, reverse=True))
+    ]
+
+
+def beat_at(context: Context, x: float, y: float) -> Beat | None:
+    reach = (PIN_RADIUS + 2) * context.preferences.system.ui_scale
+    rows = (row for row in beat_rows(context) if abs(row.y - y) <= reach)
+    gaps = {beat: abs(x_of(context, beat.frame) - x) for row in rows for beat in row.beats}
+    return min((beat for beat in gaps if gaps[beat] <= reach), key=gaps.__getitem__, default=None)
+
+
+def select_beats(beats: set[Beat]) -> None:
+    clicked.beats = beats
+    if beats:
+        clicked.keys, clicked.pin = _selected_keys(), None
+
+
+def selected_beats(context: Context) -> set[Beat]:
+    """Those that are in view, as they are now."""
+    rows = beat_rows(context) if clicked.beats else []
+    return {beat for row in rows for beat in row.beats if beat in clicked.beats}
 
 
 def has_selected_keys_since() -> bool:
-    return _selected_keys() > _click.keys
+    return _selected_keys() > clicked.keys
 
 
 def _selected_keys() -> int:
@@ -137,7 +209,7 @@ def selected_pin(scene: Scene) -> int | None:
     if active_event(scene) is None:
         return None
     index = data.scene_data(scene).events_index
-    return index if _click.pin == (scene.session_uid, index, len(stored_events(scene))) else None
+    return index if clicked.pin == (scene.session_uid, index, len(stored_events(scene))) else None
 
 
 @lru_cache(maxsize=4)

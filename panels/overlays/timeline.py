@@ -18,7 +18,7 @@ from . import pen
 LINES = {
     "damage": (pen.HIT, ""),
     "rejected": (pen.GREY, ""),
-    "death": (pen.DEATH, "Death"),
+    "death": (pen.DEATH, ""),
     "respawn": (pen.LIFE, "Respawn"),
     "revive": (pen.LIFE, "Revive"),
 }

@@ -414,6 +414,7 @@ def script():
         keying_a_fall,
         directing.first_screen,
         directing.picking_a_death,
+        directing.moving_beats,
         directing.placing_a_mark,
         directing.picking_a_take,
         directing.adding_a_grab,
