@@ -8,7 +8,8 @@ import numpy as np
 from ..body.figure import ARMS, LEGS
 from ..dynamics.acting import Acting
 from ..dynamics.layout import FORWARD
-from ..math.vectors import LEVEL, UP, length
+from ..math.vectors import LEVEL, UP, length, unit
+from ..model.performance import AUTO
 from . import layers
 from .captured import landing_on, with_hands_on_body
 from .choice import Chosen, Direction, choose, standing_time
@@ -20,7 +21,10 @@ from .performer import Performer
 from .record import RATE, Performance, Posture
 from .relaxing import relaxed
 from .routes import EASING, THROWN, Router
+from .steps import room
 from .timing import CLUTCHING_TIME, timed, with_last_breath
+
+HARD = 1.8  # m/s that a hit adds: from this on, it can carry a body over what is in its way
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +46,9 @@ class Death:
             )
             if not is_wanted or force > THROWN or not (performer.is_upright or direction.is_under_way):
                 return None
+        is_free = direction.mark.is_open and direction.name in ("", AUTO) and not direction.poses
+        if is_free and not is_asked and _is_thrown_over(performer, direction):
+            return None
         choice = choose(performer, direction)
         if (
             choice and direction.poses and not direction.mark.face
@@ -119,6 +126,16 @@ class Death:
         if not performance.traits.is_captured:
             performance = layers.with_overlap(performance, direction.chance("overlap"))
         return layers.with_touches(performance, performer.wound(direction.hit))
+
+
+def _is_thrown_over(performer: Performer, direction: Direction) -> bool:
+    """Whether a hard hit drives the hips straight into a railing or a table, which acting would stop at."""
+    if direction.hit is None or performer.force(direction.hit) < HARD or not performer.is_upright:
+        return False
+    terrain, hips, leg = performer.terrain, performer.hips, performer.figure.leg
+    way, reach = unit(direction.hit.impulse * LEVEL), 0.6 * leg
+    is_blocked = room(terrain, hips, way, reach, leg)[0] < reach
+    return is_blocked and not terrain.cast(hips + UP * 0.5 * leg, way, 1.2 * reach)
 
 
 def clutch_alone(performer: Performer, direction: Direction) -> Acting:

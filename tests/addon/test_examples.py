@@ -1,5 +1,6 @@
 """The manual's scenarios do what their comments say, in the file that plays without the add-on."""
 
+import tomllib
 from pathlib import Path
 
 import bpy
@@ -71,6 +72,13 @@ def test_down_the_stairs(run):
 def test_over_a_railing(run):
     run("railing")
     assert max(position("Guard", frame, "pelvis")[2] for frame in range(14, 24)) > 0.95
+    assert position("Guard", 110, "chest")[2] < -2.1
+
+
+def test_over_a_railing_with_a_performance_too():
+    shot = tomllib.loads((EXAMPLES / "railing.toml").read_text(encoding="utf-8"))
+    shot["character"][0]["performance"] = "auto"
+    api.build(shot)
     assert position("Guard", 110, "chest")[2] < -2.1
 
 
