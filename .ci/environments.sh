@@ -84,7 +84,7 @@ prepare_machine() {
     (
         install_system_packages
         install_validator
-        [[ " ${steps[*]} " != *" tests-4.5 "* ]] || install_godot "$work/godot"
+        [[ " ${steps[*]} " != *" slow-4.5 "* ]] || install_godot "$work/godot"
     ) &
     pending+=($!)
     for version in "${versions[@]}"; do

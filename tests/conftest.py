@@ -33,17 +33,23 @@ deadweight = import_checkout()
 
 
 def pytest_addoption(parser):
-    help = "run only the first case of each odd (1) or each even (2) test"
-    parser.addoption("--sample", type=int, choices=(1, 2), help=help)
+    parser.addoption("--all", action="store_true", help="run the slow tests too")
 
 
-@pytest.hookimpl(trylast=True)
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    if half := config.getoption("sample"):
-        firsts = {}
-        for item in items:
-            firsts.setdefault(item.nodeid.partition("[")[0], item)
-        items[:] = list(firsts.values())[half - 1 :: 2]
+    """Marks more tests as slow, and leaves the slow ones out unless any tests were asked for."""
+    seen = set()
+    for item in items:
+        test = item.nodeid.partition("[")[0]
+        is_further_case = test in seen and not item.path.is_relative_to(ROOT / "tests" / "core")
+        if is_further_case or "godot_program" in item.fixturenames:
+            item.add_marker("slow")
+        seen.add(test)
+    is_asked = config.args_source is config.ArgsSource.ARGS or config.option.keyword or config.option.markexpr
+    if not (is_asked or config.option.all):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
 
 
 def pytest_sessionstart():

@@ -27,6 +27,7 @@ def run(tmp_path):
     deadweight.register()
 
 
+@pytest.mark.slow
 def test_the_firefight(run):
     events = run("firefight")
     assert [each["target"] for each in events("shot")] == ["", "Raider", "Raider", "Backup", "Raider"]
@@ -55,6 +56,7 @@ def test_the_explosion(run):
     assert np.ptp([position(name, 132) for name in pieces], axis=0).max() > 1
 
 
+@pytest.mark.slow
 def test_the_stamina_duel(run):
     events = run("stamina_duel")
     (broken,) = (each for each in events("damage") if each["results"] == ["stance_broken"])
@@ -63,6 +65,7 @@ def test_the_stamina_duel(run):
     assert heights[1] < 0.8 < 1.3 < min(heights[0], heights[2])
 
 
+@pytest.mark.slow
 def test_down_the_stairs(run):
     run("stairs")
     assert position("Guard", 26, "pelvis")[2] > 0.3
@@ -88,6 +91,7 @@ def test_slumped_at_a_desk(run):
     assert position("Guard", 130, "foot.L")[2] < 0.25
 
 
+@pytest.mark.slow
 def test_dragged_away(run):
     run("drag")
     assert position("Guard", 130, "pelvis")[1] < -3

@@ -24,6 +24,7 @@ def test_exporting_writes_a_clip_and_needs_a_folder(fallen, tmp_path):
     assert (tmp_path / "Mannequin_Death.glb").read_bytes().startswith(b"glTF")
 
 
+@pytest.mark.slow
 def test_a_batch_from_the_panel_writes_its_clips_and_leaves_the_scene(scene, fallen, tmp_path):
     data.scene_data(scene).vary.count = 1
     before = sorted(scene.objects.keys()), fallen.animation_data.action
@@ -33,6 +34,7 @@ def test_a_batch_from_the_panel_writes_its_clips_and_leaves_the_scene(scene, fal
     assert (sorted(scene.objects.keys()), fallen.animation_data.action) == before
 
 
+@pytest.mark.slow
 def test_a_clip_set_is_made_of_the_selected_character_in_its_pose(scene, character, tmp_path):
     shots.character(scene, "Bystander", location=(5, 0, 0), floor=False)
     settings = data.scene_data(scene).clip_set

@@ -41,6 +41,7 @@ def test_reduced_keys_stay_within_the_tolerance_and_a_resting_body_stays_still(s
     assert counts[2] < counts[1] < counts[0] and counts[2] < 0.35 * counts[0]
 
 
+@pytest.mark.slow
 def test_the_scenario_sets_the_tolerance_of_strips_cuts_and_props(scene, tmp_path):
     events = event("kill", 5, "C", **HIT), event("respawn", 50, "C")
     armature = build(*events, last=FRAMES[-1], bake={"tolerance": 0.01})["C"]

@@ -73,6 +73,7 @@ def test_killed_workers_and_an_interruption_change_no_byte(alone, tmp_path, monk
     assert contents(tmp_path) == alone
 
 
+@pytest.mark.slow
 def test_falls_that_are_exported_again_in_another_way_give_the_bytes_of_a_fresh_batch(
     finished, copy_of, own_process, tmp_path
 ):
@@ -110,6 +111,7 @@ def test_workers_need_none_of_the_shots_libraries(scene, tmp_path, monkeypatch, 
     assert clip["flags"] == [] and clip["end_position"][2] < 0.4 < clip["start_position"][2]
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(alone, tmp_path, child_environment, monkeypatch):
     distributed = pytest.importorskip("distributed")
     monkeypatch.setenv("PYTHONPATH", child_environment["PYTHONPATH"])
@@ -137,6 +139,7 @@ def test_an_unknown_part_is_bad_input_and_leaves_nothing(tmp_path, capsys, own_p
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_a_batch_locks_its_folder_and_names_the_clips_left_from_an_earlier_one(
     finished, copy_of, own_process
 ):

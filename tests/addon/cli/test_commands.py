@@ -64,6 +64,7 @@ def test_run_without_blender_says_what_to_install(tmp_path, child_environment):
     assert not out.exists()
 
 
+@pytest.mark.slow
 def test_run_replaces_an_edited_output_only_by_force(tmp_path, child_environment, capsys):
     out = tmp_path / "out"
     arguments = ["run", saved(tmp_path), "--out", str(out)]

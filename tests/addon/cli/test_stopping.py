@@ -70,6 +70,7 @@ def test_ctrl_c_inside_our_frame_handler_reaches_a_script(monkeypatch):
             time.sleep(0.01)
 
 
+@pytest.mark.slow
 def test_a_signal_while_blender_starts_up_stops_the_command_without_a_crash(tmp_path, child_environment):
     program = (
         "import signal, sys\n"

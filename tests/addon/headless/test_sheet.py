@@ -57,6 +57,7 @@ def test_the_sheet_holds_the_whole_fall_and_leaves_the_file_as_it_was(scene, tmp
     assert (both.max(axis=0) < (TILE_HEIGHT - 1, TILE_WIDTH - 1)).all()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can lack OpenGL")
 def test_the_sheet_is_drawn_where_there_is_no_opengl_driver(scene, tmp_path, child_environment):
     code = """if True:

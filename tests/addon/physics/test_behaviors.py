@@ -35,6 +35,7 @@ def test_a_stagger_goes_down_stairs_on_their_treads():
     assert (treads - drops).min() > -0.02 and (treads - drops).max() < 0.16
 
 
+@pytest.mark.slow
 def test_a_stagger_stops_at_a_wall_and_goes_over_a_ledge():
     death = die(ACTED, object=[block("Wall", [4, 0.2, 3], [0, 0.9, 1.5])])
     assert death.track[..., 1, 3].max() < 0.8

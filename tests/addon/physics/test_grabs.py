@@ -124,6 +124,7 @@ def test_the_part_stays_with_a_holder_who_staggers_and_falls(scene, falls_on):
     assert gaps(path(scene, guard, "hand.L", frames), holding).max() < 2 * HELD
 
 
+@pytest.mark.slow
 def test_a_body_that_a_wall_holds_back_stays_there_and_says_so(scene):
     guard = dying(scene, 80)
     shots.box(scene, "Wall", (0, 2.5, 1), (8, 0.4, 2))
@@ -183,6 +184,7 @@ def test_a_constraint_of_the_artists_holds_until_it_is_keyed_off(scene):
     assert free > 0.3
 
 
+@pytest.mark.slow
 def test_a_constraint_to_a_light_prop_drags_the_prop_along(scene):
     guard = dying(scene, 50)
     ankle = path(scene, guard, "foot.L", [1])[0]

@@ -185,6 +185,7 @@ def test_stepped_animation_gives_its_mean_velocity(scene, hold, death):
     assert later - start == pytest.approx(0.4, abs=0.03)
 
 
+@pytest.mark.slow
 def test_the_floor_catches_a_body_however_far_it_is_thrown(scene):
     scene.frame_end = 48
     guard = shots.character(scene, location=(0, 0, 2), walking=False)

@@ -58,6 +58,7 @@ def test_a_death_clip_hands_over_to_the_ragdoll_without_a_jump():
     assert position("C", 40, "head")[2] < 0.5
 
 
+@pytest.mark.slow
 def test_a_revive_rises_from_a_death_clip():
     with_clips(event("kill", 2, "C"), event("revive", 15, "C"), last=60)
     heights = [position("C", frame, "head")[2] for frame in (15, 16, 60)]

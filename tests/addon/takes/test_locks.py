@@ -68,6 +68,7 @@ def test_no_edit_changes_a_locked_fall_and_it_is_saved_and_baked(scene, tmp_path
     assert apart(bones(scene, item, FRAMES), approved) > 0.1
 
 
+@pytest.mark.slow
 def test_a_locked_fall_says_when_it_no_longer_fits(scene):
     scene, item = guard()
     approved = bones(scene, item, FRAMES[4:])
@@ -183,6 +184,7 @@ def test_a_scenario_varies_a_fall_from_a_frame_on(scene, behavior):
     assert np.abs(varied - plain).max() > 0.1
 
 
+@pytest.mark.slow
 def test_a_scenario_locks_a_fall_as_it_is_built(scene):
     plain = bones(*guard(), FRAMES)
     scene, item = guard(event("lock_fall", 1, "C"))
@@ -208,6 +210,7 @@ def test_a_locked_knockdown_gets_up_and_a_shot_that_ended_too_soon_goes_on(scene
     assert joints(scene, item, [LAST])[..., 2].max() < 0.5
 
 
+@pytest.mark.slow
 def test_a_grab_still_holds_after_the_kept_frames(scene):
     scene, item = guard()
     scene.frame_end = 48

@@ -71,6 +71,7 @@ def test_a_scenario_gives_the_same_take_as_python_on_every_run(scene):
         )
 
 
+@pytest.mark.slow
 def test_a_take_directs_only_its_own_fall(scene):
     events = [event("knockdown", 2, "C", duration=0.8), event("kill", 45, "C")]
     falls = []

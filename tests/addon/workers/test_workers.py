@@ -176,6 +176,7 @@ def test_after_a_cancel_the_fall_stays_outdated_until_it_is_saved(tmp_path):
     assert np.array_equal(on_show(scene, rigs), in_place(scene, rigs))
 
 
+@pytest.mark.slow
 def test_a_worker_that_dies_is_replaced(solved_here):
     scene, _ = build()
     edit(scene, 120)
@@ -188,6 +189,7 @@ def test_a_worker_that_dies_is_replaced(solved_here):
     assert not solved_here and not session(scene).is_outdated
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", [["no-such-program"], [sys.executable, "-c", ""]])
 def test_where_no_worker_can_run_it_solves_in_place(command, monkeypatch, solved_here):
     background.close()
@@ -216,6 +218,7 @@ def test_independent_falls_are_the_same_on_any_number_of_cores(monkeypatch, solv
         workers.width(4)
 
 
+@pytest.mark.slow
 def test_takes_are_the_same_on_any_number_of_cores(monkeypatch, solved_here):
     kill = {"type": "kill", "target": "C", "frame": 3, "direction": [0, 1, 0], "impulse": 60}
     shot = {"frames": [1, FRAMES], "character": [{"name": "C", "action": "Idle"}]}
@@ -233,6 +236,7 @@ def test_takes_are_the_same_on_any_number_of_cores(monkeypatch, solved_here):
     assert counts[1] < counts[0]
 
 
+@pytest.mark.slow
 def test_bullets_into_a_corpse_solve_each_push_only_until_the_next(solved_here):
     kill = {"type": "kill", "target": "C", "frame": 2, "direction": [0, 1, 0], "impulse": 90}
     shot = {"type": "shot", "position": [0, 0.9, 3], "direction": [0, 0, -1], "amount": 1, "impulse": 8}
