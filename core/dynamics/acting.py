@@ -34,6 +34,7 @@ class Acting:
     name: str = ""
     lands: float = 0.0
     drops: float = 0.0  # when what the hands hold leaves them
+    curls: Array | None = None  # (ages, 2, fingers): rad over each finger's joints, where a clip has them
 
     def at(self, *ages: float) -> Array:
         return resampled(self.poses, self.ages, np.array(ages))
@@ -47,8 +48,11 @@ class Acting:
             self, ages=later(self.ages), lets_go=lets_go, keyed_until=keyed_until, lands=lands, drops=drops
         )
 
+    def row(self, age: float) -> int:
+        return min(int(np.searchsorted(self.ages, age)), len(self.ages) - 1)
+
     def strength(self, age: float) -> Array:
-        return np.asarray(self.strengths[min(int(np.searchsorted(self.ages, age)), len(self.ages) - 1)])
+        return np.asarray(self.strengths[self.row(age)])
 
 
 @dataclass(frozen=True, eq=False)

@@ -88,10 +88,11 @@ class FinishingInputs:
     gravity: Array  # per frame
     terrains: Sequence[Terrain]  # per frame
     held: tuple[int, ...] = ()  # the bodies that a grab or a constraint holds, which must stay exactly there
+    curls: Array | None = None  # (frames, 2, fingers): as a clip has them, for as long as it is acted
 
     def key(self) -> tuple[object, ...]:
         """All that decides the result, for finding a saved one."""
-        hands = sorted(self.holding.items()), self.held
+        hands = sorted(self.holding.items()), self.held, self.curls
         poses = self.bones[[0, -1]], self.bones[:, list(self.binding.body_bones), :3]
         shapes = [body.points for body in self.binding.bodies]
         world = self.timing, self.gravity, [each.triangles for each in dict.fromkeys(self.terrains)]
@@ -171,6 +172,7 @@ def _finish_firm_parts(rig: FinishingRig, given: FinishingInputs, loose: Collect
         free = timing.ramp(timing.fallen, 2 * LETTING_GO) if timing.acts.any() else ramps[1]
         weights = np.stack([taken.get(carriers[each.host], free) for each in fingers], 1)[:count]
         opened = np.stack([wide.get(carriers[each.host], 0 * free) for each in fingers], 1)[:count]
-        pose_fingers(run, fingers, settings.fingers * weights, alive, opened, clearance)
+        curls = None if given.curls is None else given.curls[:count]
+        pose_fingers(run, fingers, settings.fingers * weights, alive, opened, clearance, curls)
     slacken(run, find_face(rig), settings.jaw * slack, settings.eyelids * slack, clearance)
     return run

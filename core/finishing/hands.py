@@ -23,9 +23,18 @@ NEAR_GROUND = 0.06, 0.14
 
 
 def pose_fingers(
-    run: PoseRun, fingers: Sequence[Digit], weights: Array, alive: Array, opened: Array, clearance: Clearance
+    run: PoseRun,
+    fingers: Sequence[Digit],
+    weights: Array,
+    alive: Array,
+    opened: Array,
+    clearance: Clearance,
+    curls: Array | None = None,
 ) -> None:
-    """`weights` and `opened` are (frames, fingers). `alive` is 1 while the body still acts."""
+    """`weights` and `opened` are (frames, fingers). `alive` is 1 while the body still acts.
+
+    While it does, the fingers follow a clip's `curls`, (frames, 2, fingers), if there are any.
+    """
     hosts = list(dict.fromkeys(each.host for each in fingers))
     hands = [[each for each in fingers if each.host == host] for host in hosts]
     palms = np.stack([run.heads([each.bones[0] for each in hand]).mean(1) for hand in hands], 1)
@@ -39,9 +48,21 @@ def pose_fingers(
     down, on_body = (smoothed(each, clearance.times)[:, columns, None] for each in (down, on_body))
     shapes = RELAXED + on_body * (GRIPPING - RELAXED)
     shapes += down * (LYING + alive[:, None, None] * (SPREAD - LYING) - shapes)
+    if curls is not None:
+        acted = np.hstack(
+            [_acted(hand, curls[:, int(run.rig.parts[hand[0].host][1] == "R")]) for hand in hands]
+        )
+        shapes[..., :-1] += alive[:, None, None] * (acted[..., None] - shapes[..., :-1])
     shapes += opened[..., None] * (OPEN - shapes)
     relax_fingers(run, fingers, weights, shapes)
     give_way(run, fingers, np.minimum(4 * weights, 1), shapes, clearance)
+
+
+def _acted(hand: Sequence[Digit], curls: Array) -> Array:
+    """Each digit's bend, as a multiple of its relaxed one. The thumb, which is last, follows the others."""
+    columns = np.rint(np.linspace(0, curls.shape[1] - 1, len(hand) - 1)).astype(int)
+    bends = curls[:, columns] / [each.curl.sum() for each in hand[:-1]]
+    return np.column_stack([bends, bends.mean(1)])
 
 
 def _near(distances: Array, limits: tuple[float, float]) -> Array:

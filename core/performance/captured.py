@@ -11,7 +11,7 @@ from ..body.retargeting import Capture
 from ..dynamics.layout import FORWARD, LEFT
 from ..dynamics.terrain import Terrain
 from ..errors import InputError
-from ..math.curves import smoothed
+from ..math.curves import covering, smoothed
 from ..math.transforms import (
     smoothstep,
     to_rotation_vectors,
@@ -37,6 +37,7 @@ SINKING = 0.7  # m/s of the hips or the shoulders in a fall
 SLACKENING = 0.7  # after the clip's end
 REJOINING = 0.4  # after a survivor's clip, by when the animation has taken over
 NEAR_BODY = 0.1  # A wrist that is nearer to the trunk or the head belongs to a hand that touches it.
+MOST_BEND = 0.35  # rad by which a joint is bent further, to keep the head out of the ground
 PURPOSES = {ClipUse.GET_UP: "get up"}
 WOUNDS = {"head": ("head",), "chest": ("chest", "belly"), "belly": ("belly", "chest")}
 SIDES = {"front": FORWARD, "back": -FORWARD, "left": LEFT, "right": -LEFT}
@@ -255,20 +256,27 @@ def _ending(clip: Performance, lets_go: float | None) -> Performance:
 
 
 def landing_on(performance: Performance, terrain: Terrain) -> Performance:
-    """A clip's landing suits only level ground, and a build that can lie as the actor does.
-
-    On stairs, or with a head that would prop the body up, it lets go in its last descent.
-    """
-    figure, bodies = performance.figure, [*performance.figure.trunk, performance.figure.head]
-    lying = slice(performance.row(performance.lands), None, 8)
-    points = performance.joints[lying, bodies]
+    """A clip's landing suits only level ground. On any other it lets go in its last descent."""
+    figure, performance = performance.figure, _with_head_clear(performance)
+    points = performance.joints[performance.row(performance.lands) :: 8, [*figure.trunk, figure.head]]
     heights = terrain.under(points * LEVEL + UP * (points[..., 2].max() + 0.3 * figure.leg)).heights
-    lows = figure.hulls(performance.joints[-1], performance.turns[-1])[bodies, :, 2].min(1)
-    is_propped = lows[:-1].min() - lows[-1] > 0.2 * figure.leg
-    if heights.min() > heights.max() - 0.03 * figure.leg and not is_propped:
+    if heights.min() > heights.max() - 0.03 * figure.leg:
         return performance
-    lets_go = min(performance.lets_go, max(performance.is_down_at - 0.15 * figure.pace, 0.0))
+    lets_go = min(performance.lets_go, max(performance.lands - 0.12 * figure.pace, 0.0))
     return replace(performance, cues={**performance.cues, "physics": lets_go})
+
+
+def _with_head_clear(performance: Performance) -> Performance:
+    """A large head would hold the whole body in the air. The spine and the neck bend instead."""
+    figure = performance.figure
+    for body in (each for each in dict.fromkeys((figure.head, *figure.trunk[:0:-1])) if each):
+        hulls = figure.hulls(performance.joints, performance.turns)
+        ground = np.minimum(hulls[:, 0, :, 2].min(1), performance.level) - 0.02 * figure.leg
+        depths = np.maximum(ground - hulls[:, figure.head, :, 2].min(1), 0)
+        lever = (hulls[:, figure.head].mean(1) - performance.joints[:, body]) * LEVEL
+        angles = covering(np.minimum(depths / np.maximum(length(lever), 1e-6), MOST_BEND), 0.08 * RATE)
+        performance = performance.with_turn(body, unit(np.cross(lever, UP)) * angles[:, None])
+    return performance
 
 
 def with_feet_turned_as(performance: Performance, turns: Array) -> Performance:

@@ -17,6 +17,7 @@ SCREENS = {
     "gallery": (1000, 1700),
     "pictures": (1280, 900),
     "solving": (1000, 700),
+    "own_clips": (1000, 1700),
 }
 FAULT = re.compile(r"Traceback|^Error|^Python|rna_\w+:|\w+Warning:|blender\.crash", re.MULTILINE)
 FINISHED = "The script reached its end."
