@@ -1,4 +1,4 @@
-"""Fields of the Direct page that stand for something of the active character.
+"""Fields of the sidebar that stand for something of the active character.
 
 They store nothing. They belong to the scene because Blender makes no undo step for the window manager's.
 """
@@ -14,6 +14,8 @@ from ..addon.editing.event_handles import retime
 from ..addon.views import deaths, selection
 from ..addon.views.beats import TimedFall, shown_timed_fall
 from ..addon.views.events import active_event, frame_of
+from ..core.model.declare import Setting, declared
+from ..core.model.muscles import Muscles
 from .command import props
 
 
@@ -52,6 +54,23 @@ def _beat_field(name: str, description: str) -> Any:
     return props.IntProperty(name=name.title(), description=description, get=get, set=move, options=set())
 
 
+def _strength_field(setting: Setting) -> Any:
+    """Unlike the character's own property, it cannot be keyed into the character's action."""
+
+    def get(_scene: Scene) -> float:
+        character = selection.character(bpy.context)
+        return getattr(data.owner_data(character).muscles, setting.name) if character else 1.0
+
+    def put(_scene: Scene, value: float) -> None:
+        if character := selection.character(bpy.context):
+            setattr(data.owner_data(character).muscles, setting.name, value)
+
+    limits = {"min": setting.min, "max": setting.max, "soft_max": setting.soft_max, "subtype": "FACTOR"}
+    return props.FloatProperty(
+        name=setting.label, description=setting.description, get=get, set=put, options=set(), **limits
+    )
+
+
 def _get_event_frame(scene: Scene) -> int:
     event = active_event(scene)
     return frame_of(scene, event) if event else 0
@@ -63,6 +82,11 @@ def _set_event_frame(scene: Scene, frame: int) -> None:
 
 
 _FIELDS = {
+    **{
+        f"deadweight_{each.name}_strength": _strength_field(each)
+        for each in declared(Muscles)
+        if each.keyable
+    },
     "deadweight_hit": _beat_field("hit", "The frame of the hit. The whole fall moves with it"),
     "deadweight_knees": _beat_field("knees", "The frame on which the knees touch the ground"),
     "deadweight_ground": _beat_field("ground", "The frame on which the trunk lands"),

@@ -2,18 +2,19 @@
 
 from typing import Any
 
-from bpy.types import Context, Object, Scene, UILayout
+from bpy.types import Context, Menu, Object, Scene, UILayout
 
 from ..addon import data
 from ..addon.blender.generated import is_baked
 from ..addon.playback import session
 from ..addon.views import selection
 from ..addon.views.beats import BEATS, HIT, shown_timed_fall
-from ..addon.views.deaths import chosen_death
+from ..addon.views.deaths import NO_ACTING, chosen_death, offered_deaths
 from ..addon.views.falls import driving_hit, events_on
 from ..addon.views.landing_marks import shown_mark
 from ..addon.views.status import playing
 from ..core.model.declare import Kind
+from ..core.model.performance import AUTO
 from .bake import draw_back_to_live, draw_bake_buttons
 from .sidebar import SidebarPanel, big_row
 from .takes import draw_takes
@@ -44,6 +45,7 @@ class DEADWEIGHT_PT_fall(SidebarPanel):
             overridden.separator(factor=0.5)
             _draw_mark(overridden, scene, character)
             _draw_beats(layout, scene, character)
+            _draw_acting(layout, scene, character)
             _draw_grabs(layout, scene, character)
             draw_takes(layout, context, character)
         if any(map(is_baked, [item] if item else scene.objects)):
@@ -106,6 +108,33 @@ def _draw_beats(layout: UILayout, scene: Scene, character: Object) -> None:
             column.label(text="None")
 
 
+def _draw_acting(layout: UILayout, scene: Scene, character: Object) -> None:
+    row, fall = layout.row(align=True), shown_timed_fall(scene, character)
+    if selection.stand_in_of(scene, character):
+        row.operator("deadweight.key_pose", icon="KEY_HLT", depress=True)
+        row.operator("deadweight.cancel_pose", text="", icon="X")
+        return
+    row.enabled = bool(fall and fall.is_free)
+    row.operator("deadweight.begin_pose", icon="POSE_HLT")
+    row.operator("deadweight.add_reach")
+    row.menu("DEADWEIGHT_MT_perform_next")
+
+
+class DEADWEIGHT_MT_perform_next(Menu):
+    """Go on with another performance from this frame, such as a crawl"""
+
+    bl_label = "Then"
+
+    def draw(self, context: Any) -> None:
+        character, flow = selection.character(context), self.layout.column_flow(columns=3)
+        for name, label, _, icon, _ in offered_deaths(character) if character else ():
+            if name not in (AUTO, NO_ACTING):
+                button: Any = flow.operator(
+                    "deadweight.perform_next", text=label, icon_value=icon, translate=False
+                )
+                button.name = name
+
+
 def _draw_grabs(layout: UILayout, scene: Scene, character: Object) -> None:
     row = layout.row(align=True)
     row.operator("deadweight.add_grab", icon="VIEW_PAN")
@@ -115,4 +144,7 @@ def _draw_grabs(layout: UILayout, scene: Scene, character: Object) -> None:
     release.type = "release"
 
 
-CLASSES = (DEADWEIGHT_PT_fall,)
+CLASSES = (
+    DEADWEIGHT_MT_perform_next,
+    DEADWEIGHT_PT_fall,
+)

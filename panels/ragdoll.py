@@ -5,9 +5,12 @@ from typing import Any
 from bpy.types import Context, Object, UILayout
 
 from ..addon import data
+from ..addon.animation.keyed_muscles import PATH, holder_drivers
+from ..addon.animation.sampling import animated_paths
 from ..addon.rig.mounts import bodies_are_shown
 from ..addon.rig.ragdoll import has_ragdoll
-from .fields import draw_group, settings_of
+from ..core.model.declare import Setting
+from .fields import draw_field, draw_group, labelled, settings_of
 from .sidebar import OwnerPanel
 from .text import hint
 
@@ -55,10 +58,26 @@ class DEADWEIGHT_PT_muscles(OwnerPanel):
 
     def fill_for(self, context: Context, layout: UILayout, owner: Object) -> None:
         if owner.type == "ARMATURE":
-            layout.use_property_decorate = True
-            draw_group(layout, data.owner_data(owner).muscles)
+            muscles, column = data.owner_data(owner).muscles, layout.column()
+            for setting in (each for each in muscles.settings if each.keyable):
+                _draw_strength(context, column, owner, setting)
+            draw_group(layout, muscles, [each for each in muscles.settings if not each.keyable])
         else:
             hint(layout, "Only characters have muscles.")
+
+
+def _draw_strength(context: Context, layout: UILayout, character: Object, setting: Setting) -> None:
+    if curve := holder_drivers(character).get(setting.name):
+        row, target = labelled(layout, setting.label), curve.driver.variables[0].targets[0]
+        row.prop(target.id, target.data_path, text="", slider=True)
+        row.prop_decorator(target.id, target.data_path)
+    elif PATH + setting.name in animated_paths(character):  # by a script, or by an earlier release
+        draw_field(layout, data.owner_data(character).muscles, setting.name)
+    else:
+        row = labelled(layout, setting.label)
+        row.prop(context.scene, f"deadweight_{setting.name}_strength", text="")
+        button: Any = row.operator("deadweight.key_muscle", text="", icon="DECORATE", emboss=False)
+        button.muscles = setting.name
 
 
 CLASSES = (DEADWEIGHT_PT_ragdoll, DEADWEIGHT_PT_behavior, DEADWEIGHT_PT_muscles)

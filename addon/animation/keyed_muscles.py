@@ -8,6 +8,16 @@ from ...core.model.muscles import MuscleGroup
 from .sampling import Reads, animated_paths, evaluations
 
 PATH = "deadweight.muscles."
+HOLDER = "muscle_keys"  # the variable of a driver that reads a strength from the empty that has its keys
+
+
+def holder_drivers(armature: Object) -> dict[str, Any]:
+    """Those drivers, by the name of the strength."""
+    return {
+        curve.data_path.removeprefix(PATH): curve
+        for curve in (armature.animation_data.drivers if armature.animation_data else ())
+        if [each.name for each in curve.driver.variables if each.targets[0].id] == [HOLDER]
+    }
 
 
 def read_keyed_strengths(

@@ -82,7 +82,7 @@ def world_bones(armature: Object) -> Array:
     return np.array(armature.matrix_world) @ matrices(armature.pose.bones, "matrix")
 
 
-def _sources(item: Object) -> list[tuple[Any, str]]:
+def pointers_of(item: Object) -> list[tuple[Any, str]]:
     """Return the pointers to other objects that move this one, as (holder, property name)."""
     stacks = [item.constraints, *(bone.constraints for bone in (item.pose.bones if item.pose else ()))]
     constraints = [each for stack in stacks for each in stack if not is_ours(each)]
@@ -103,7 +103,7 @@ def _without_proxies(scratch: Scratch, objects: Sequence[Object]) -> list[Object
     pending = list(objects)
     while pending:
         if (item := pending.pop()) not in sources:
-            sources[item] = {getattr(*pointer) for pointer in _sources(item)}
+            sources[item] = {getattr(*pointer) for pointer in pointers_of(item)}
             pending += sources[item]
     held = set(filter(proxy_of, sources))
     while more := {item for item in sources if sources[item] & held} - held:
@@ -112,13 +112,13 @@ def _without_proxies(scratch: Scratch, objects: Sequence[Object]) -> list[Object
     doubles = {item: scratch.own(item.copy()) for item in held if not item.rigid_body}
     for double in doubles.values():
         remove_proxy_constraints(double)
-        for holder, name in _sources(double):
+        for holder, name in pointers_of(double):
             if source := doubles.get(getattr(holder, name)):
-                _repoint(holder, name, source)
+                repoint(holder, name, source)
     return [doubles.get(item, item) for item in objects]
 
 
-def _repoint(holder: Any, name: str, source: Object) -> None:
+def repoint(holder: Any, name: str, source: Object) -> None:
     # Setting a parent resets the parent type, the parent bone and the inverse matrix.
     kept = ("parent_type", "parent_bone", "matrix_parent_inverse") if name == "parent" else ()
     values = {key: copy(getattr(holder, key)) for key in kept}

@@ -153,3 +153,8 @@ def is_bone_selected(armature: Object, name: str) -> bool:
     """Return whether the bone is selected. Selection moved from bones to pose bones in 5.0."""
     posed: Any = armature.pose.bones[name]
     return bool(posed.select if hasattr(posed, "select") else posed.bone.select)
+
+
+def select_bone(armature: Object, name: str, *, selected: bool) -> None:
+    posed: Any = armature.pose.bones[name]
+    (posed if hasattr(posed, "select") else posed.bone).select = selected

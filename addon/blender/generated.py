@@ -22,6 +22,7 @@ class Role(StrEnum):
     JOINT = "joint"
     FLOOR = "floor"
     PROXY = "puppet"
+    STAND_IN = "stand_in"  # the copy of a character, or of its skin, that is posed in its place
 
 
 class Built(PropertyGroup):

@@ -1,4 +1,4 @@
-"""Turns clicks in the viewport into a grab: the part that is held, and what holds it."""
+"""Turns clicks in the viewport into a grab or a reach: a part of the body, and what it is to be on."""
 
 from dataclasses import dataclass
 
@@ -18,6 +18,11 @@ from .shooting import along_ray, hitbox_name
 
 EMPTY_SIZE = 0.1  # m
 EMPTY_REACH = 0.15  # m: a ray that passes this near an empty picks it
+REACHES_WITH = {
+    **dict.fromkeys(("upper_arm", "forearm", "hand"), "hand"),
+    **dict.fromkeys(("thigh", "shin", "foot"), "foot"),
+    "head": "head",
+}
 
 
 @dataclass(frozen=True)
@@ -73,6 +78,32 @@ def _empty_on_ray(scene: Scene, origin: Vector, direction: Vector) -> Object | N
     }
     nearest = min(distances, key=distances.__getitem__, default=None)
     return nearest if nearest and distances[nearest] < EMPTY_REACH else None
+
+
+def add_reach(
+    scene: Scene,
+    view_layer: ViewLayer,
+    character: Object,
+    part: str,
+    item: Object | None,
+    point: Vector | None,
+) -> Object:
+    """Add a reach on the current frame. For a point, it goes to a new empty there, which follows `item`."""
+    bone = data.hitbox_bone(character, part, data.read_hitboxes(character))
+    name, dot, side = data.hitbox_data(character.pose.bones[bone]).part.partition(".")
+    if name not in REACHES_WITH:
+        raise InputError(f"The {part} cannot reach. Choose an arm, a leg or the head.")
+    if point is not None:
+        surface, item = item, add_marker(scene, f"{character.name} Reach", None, point)
+        item.empty_display_type, item.empty_display_size = "SPHERE", EMPTY_SIZE / 2
+        if surface and surface.type != "ARMATURE":
+            item.parent, item.matrix_parent_inverse = surface, surface.matrix_world.inverted_safe()
+        select_alone(view_layer, item)
+    if item is None or item == character:
+        raise InputError("Say what it reaches for: another object, or a location.")
+    reach = new_event(scene, "reach", character).details
+    reach.hitbox, reach.object = REACHES_WITH[name] + dot + side, item
+    return item
 
 
 def add_grab(

@@ -10,6 +10,7 @@ from ...core.model import Owner, PerformanceSettings
 from ...core.model.behavior import USUAL_BEHAVIOR
 from ...core.model.finishing import Finishing
 from .. import data
+from ..animation.keyed_muscles import holder_drivers
 from ..blender.generated import is_baked, role
 from ..data.convert import write_fields
 from ..data.versions import is_newer
@@ -19,6 +20,7 @@ from ..rig.mounts import show_bodies
 from ..rig.ragdoll import generate_ragdoll, has_ragdoll, remove_ragdoll
 from ..rig.survey import surveyed
 from ..views.events import stored_events
+from ..views.selection import stand_in_of
 from .mapping import write_hitboxes
 from .markers import removing_markers
 from .steps import Steps
@@ -94,6 +96,10 @@ def remove_set_up(scene: Scene, item: Object) -> None:
     """Take away the ragdoll, the settings and the events aimed at this character or prop."""
     if is_baked(item):
         raise InputError(f"{item.name!r} plays a bake. Press Back to Live first.")
+    if stand_in_of(scene, item):
+        raise InputError(f"{item.name!r} is being posed. Key or cancel the pose first.")
+    for curve in holder_drivers(item).values():
+        item.animation_data.drivers.remove(curve)
     remove_ragdoll(item)
     data.clear_owner(item)
     with removing_markers(scene):

@@ -6,6 +6,7 @@ from bpy.types import Object, Scene
 
 from ...core.model import Character
 from .. import data
+from ..animation import pose_actions
 from ..animation.bake_edits import bake_record, is_edited, played_bakes
 from ..animation.proxy import detach
 from ..animation.proxy_constraints import our_drivers, resolved
@@ -37,6 +38,7 @@ def repair_scene(scene: Scene) -> None:
     _leave_world(scene)
     repair_floors(scene)
     data.follow_renamed_bones(scene)
+    pose_actions.follow_renamed_bones(scene)
     reskinned = edited_skins(data.owners(scene).values())
     for name, armature in data.owners(scene).items():
         if has_ragdoll(armature) and not armature.library:

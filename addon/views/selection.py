@@ -1,8 +1,8 @@
 """Finds the character or prop that the artist's selection refers to."""
 
-from typing import Any
+from typing import Any, cast
 
-from bpy.types import Context, Object, PoseBone, ViewLayer
+from bpy.types import Context, Object, PoseBone, Scene, ViewLayer
 
 from .. import data
 from ..blender.compat import is_bone_selected
@@ -10,12 +10,16 @@ from ..blender.generated import Role, role
 from ..blender.meshes import deforming_armature
 from .markers import directed_by, is_marker
 
+STANDS_FOR = "deadweight_stands_for"  # on the copies of a character and its skins that are posed in its place
+
 
 def subject_of(item: Object | None) -> Object | None:
     """Return the character, prop or armature that an object belongs to, or else the object itself.
 
     The marker of a mark or a grab belongs to the character that it directs.
     """
+    if item is not None and item.get(STANDS_FOR):
+        return cast(Object, item[STANDS_FOR])
     if item is None or data.is_owner(item) or item.type == "ARMATURE":
         return item
     if is_marker(item):
@@ -31,6 +35,11 @@ def subject_of(item: Object | None) -> Object | None:
     # Importers often put a character under an empty, and select that.
     below = [each for each in item.children_recursive if each.type == "ARMATURE"] if not item.data else []
     return below[0] if len(below) == 1 else item
+
+
+def stand_in_of(scene: Scene, character: Object | None) -> Object | None:
+    found = (item for item in scene.objects if item.type == "ARMATURE" and item.get(STANDS_FOR) == character)
+    return next(found, None) if character else None
 
 
 def subject(context: Context) -> Object | None:

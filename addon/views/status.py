@@ -15,6 +15,7 @@ from .beats import shown_timed_fall
 from .events import stored_events
 from .landing_marks import miss_warnings, shown_mark
 from .log_text import story
+from .selection import stand_in_of
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ def status_line(scene: Scene, item: Object | None) -> StatusLine:
         return StatusLine("Fall is outdated", "Solve", "deadweight.solve", is_trouble=True)
     if state.is_outdated:
         return StatusLine("Solving…", "Cancel", "deadweight.cancel_solving")
+    if stand_in_of(scene, item):
+        return StatusLine("Rotate the bones", "Key", "deadweight.key_pose")
     return _trouble(scene, item) or _next_step(scene, item)
 
 

@@ -40,9 +40,9 @@ def draw(context: Any) -> None:
 
 
 def draw_posing_notice(context: Any) -> None:
-    """Gizmos and menus can still set a key that `hold_back_key` would have stopped."""
+    """Gizmos and menus can still set a key that `pose_fall` would have stopped."""
     if context.mode == "POSE" and hides_posing(context.scene, context.pose_object):
-        words = f"{context.pose_object.name} is falling, so a pose does not show. Bake the fall to key it."
+        words = f"{context.pose_object.name} is falling. Press R or the Pose button to pose it here."
         pen.text(words, context.region.width / 2, 24 * ui_scale(), pen.HIT, anchor=0.5)
 
 

@@ -24,7 +24,7 @@ class Page:
     def column(self, **_):
         return self
 
-    row = split = box = grid_flow = separator = column
+    column_flow = row = split = box = grid_flow = separator = column
 
     def panel(self, _name, **_):
         return self, self

@@ -16,7 +16,7 @@ MAIN = ("character", "hitboxes", "attributes", "health", "ragdoll", "events")
 
 def controls_needed(group):
     """Also puts an item in each empty list, so that its settings can be drawn, and turns on each option."""
-    for setting in (each for each in group.settings if not each.encoded):
+    for setting in (each for each in group.settings if not (each.encoded or each.keyable)):
         if setting.optional:
             setattr(group, data.toggle_name(setting), True)
         value = getattr(group, setting.name)

@@ -4,7 +4,7 @@ import bpy
 import hand
 from hand import part
 from mathutils import Vector
-from shot import DEATH, centre, events, head_on, is_current, rig, scene
+from shot import DEATH, body, centre, events, head_on, is_current, rig, scene
 
 
 def fall():
@@ -179,3 +179,42 @@ def adding_a_grab():
     yield from hand.key("ctrl+z")
     yield from hand.until(is_current, "the undo")
     assert len(events()) == 1 and not markers()
+
+
+def posing_and_reaching():
+    """Each step is undone and redone."""
+
+    def undo_and_redo(kinds):
+        yield from hand.until(is_current, "the edit")
+        for keys, wanted in (("ctrl+z", kinds[:-1]), ("ctrl+shift+z", kinds)):
+            yield from hand.key(keys)
+            yield from hand.until(is_current, keys)
+            assert [event.type for event in events()] == wanted
+
+    yield from hand.until(is_current, "the fall")
+    scene().frame_set(DEATH + 12)
+    yield from hand.look(centre("chest"), 4, turn=0.1, tilt=1.3)
+    yield from hand.click((yield from hand.find_button("add_reach", across=135)))
+    yield from hand.click(hand.in_view(centre("hand.L")))
+    yield from hand.click(hand.in_view(centre("hand.L") + Vector((0.2, 0, 0.25))))
+    yield from undo_and_redo(["damage", "reach"])
+    scene().frame_set(DEATH + 12)
+    assert (centre("hand.L") - markers()[0].matrix_world.translation).length < 0.2
+    hand.screenshot("reach")
+    scene().frame_set(78)
+    yield from hand.look(centre("chest"), 4, turn=0.6, tilt=0.7)
+    yield from hand.press("begin_pose")
+    stand_in = hand.window().view_layer.objects.active
+    arm = stand_in.pose.bones[body("upper_arm.R").parent_bone]
+    yield from hand.click(hand.in_view(stand_in.matrix_world @ arm.center))
+    yield from hand.key("r", "z", "6", "0", "Return")
+    hand.screenshot("posing")
+    yield from hand.press("key_pose")
+    yield from undo_and_redo(["damage", "reach", "pose"])
+    hand.screenshot("posed")
+    assert rig().mode == "OBJECT" and rig().visible_get()
+    with part("addon.editing.markers").removing_markers(scene()):
+        for index in (2, 1):
+            part("addon.data").remove_event(scene(), index)
+    bpy.ops.ed.undo_push(message="Remove Direction")
+    yield from hand.until(is_current, "the plain fall")

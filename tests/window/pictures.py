@@ -42,8 +42,7 @@ def script():
 
     guard.data.bones.active = guard.data.bones[bones["thigh.L"]]
     yield from show_only("hitboxes", sections_open=False)
-    sidebar, settings = hand.region(name="UI"), bpy.context.window_manager.deadweight
-    yield from hand.click((sidebar.x + 80, sidebar.y + sidebar.height - 15))
+    settings = bpy.context.window_manager.deadweight
     settings.show_bars = settings.show_events = settings.show_falls = False
     yield from hand.look(spot + Vector((0.2, 0.4, -0.05)), 3, turn=1.1)
     hand.screenshot("hitboxes", hand.region())

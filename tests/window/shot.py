@@ -12,7 +12,7 @@ def scene():
 
 def rig():
     """Looked up anew each time, as undo replaces Blender's data."""
-    return next(item for item in scene().objects if item.type == "ARMATURE")
+    return next(item for item in scene().objects if item.type == "ARMATURE" and "Stand-In" not in item.name)
 
 
 def events():

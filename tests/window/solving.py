@@ -34,7 +34,7 @@ def script():
     yield from hand.until(lambda: scene.frame_current == frame + 1, "the next frame")
     assert state.is_outdated and state.plan is old, "changing the frame waited for the fall"
     hand.screenshot("solving")
-    yield from hand.press("cancel_solving", across=hand.LAST_ICON + 8)
+    yield from hand.press("cancel_solving", across=hand.LAST_ICON)
     yield from hand.until(lambda: not solving.is_busy, "the worker to stop")
     assert state.is_outdated and state.given_up
     hand.screenshot("cancelled")

@@ -201,11 +201,22 @@ def keying_a_fall():
     scene().frame_set(DEATH + 9)
     yield from hand.until(is_current, "the fall")
     yield from hand.point_at(hand.in_view((-1.5, 0, 1)))
-    for settings.use_keyframe_insert_auto, last in ((False, ["i"]), (True, [])):
-        yield from hand.key("r", "4", "0", "Return", *last) if last else hand.key("r")
+    yield from hand.key("i")
+    assert len(events()) == 1 and [key.co[:] for key in source_keys()] == before
+    yield from hand.key("Escape")
+    for settings.use_keyframe_insert_auto in (False, True):
+        sizes = sizes_of_file()
+        yield from hand.key("r", "5", "Return")
+        stand_in = hand.window().view_layer.objects.active
+        assert stand_in != rig() and stand_in.mode == "POSE"
         hand.screenshot("keying")
-        assert hand.is_idle() and [key.co[:] for key in source_keys()] == before
-        yield from hand.key("Escape")
+        yield from hand.key("i")
+        yield from hand.until(is_current, "the fall through the pose")
+        assert (events()[-1].type, events()[-1].frame, rig().mode) == ("pose", DEATH + 9, "POSE")
+        assert [key.co[:] for key in source_keys()] == before and sizes_of_file()[1:] == sizes[1:]
+    assert len(events()) == 2, "a second pose on a frame replaces the first"
+    part("addon.data").remove_event(scene(), 1)
+    bpy.ops.ed.undo_push(message="Remove Pose")
     settings.use_keyframe_insert_auto = False
     scene().frame_set(3)
     yield from hand.key("r", "4", "0", "Return", "i")
@@ -374,8 +385,6 @@ def a_clip_set():
     settings.kind.add().value, settings.direction.add().value = "stagger", "left"
     folder.mkdir()
     yield from gallery.show_only("export", "clip_set")
-    sidebar = hand.region(name="UI")
-    yield from hand.click((sidebar.x + hand.FIRST_COLUMN, sidebar.y + sidebar.height - 15))  # opens the panel
     button = yield from hand.find_button("clip_set")
     hand.screenshot("clip_set")
     yield from hand.click(button)
@@ -387,7 +396,6 @@ def a_clip_set():
 
 
 def a_game_ragdoll():
-    """This follows the clip set, which has opened the panel above."""
     folder = Path("ragdolls").absolute()
     folder.mkdir()
     yield from gallery.show_only("export", "ragdoll_export")
@@ -418,6 +426,7 @@ def script():
         directing.placing_a_mark,
         directing.picking_a_take,
         directing.adding_a_grab,
+        directing.posing_and_reaching,
         resizing,
         checking,
         rendering,
