@@ -7,7 +7,7 @@ import json
 
 from bpy.types import Object, Scene
 
-from ...core.model import EVENT_TYPES, ReachFor
+from ...core.model import EVENT_TYPES
 from ...core.model.declare import Form, Refers
 from ...core.model.events import Damage, GetUp, Kill, Knockdown, Revive
 from ...core.model.marks import FallDirection
@@ -16,7 +16,7 @@ from ...core.scenario.write import dump_record
 from ..blender import undo
 from .groups import scene_data
 from .objects import owners
-from .scenes import CARRIED, add_event, enabled_events, read_event
+from .scenes import CARRIED, add_event, enabled_events, is_incomplete, read_event
 
 _KINDS = (FallDirection, Damage, Kill, Knockdown, GetUp, Revive)
 
@@ -30,7 +30,7 @@ def pack_locks(scene: Scene) -> None:
     directed = {each.target for each in stored if issubclass(EVENT_TYPES[each.type], FallDirection)}
     for name, item in _own(scene).items() if directed else ():
         if item in directed:
-            own = [each for each in stored if each.target == item]
+            own = [each for each in stored if each.target == item and not is_incomplete(each)]
             text = json.dumps([dump_record(read_event(each, {item: name})) for each in own])
             # These pointers make Blender append the marks, poses and objects too, whatever it renames.
             item[CARRIED] = {"events": text} | {
@@ -54,8 +54,6 @@ def adopt_locks(scene: Scene) -> None:
             table.pop("attacker", None)
             own = {key.split(".")[1]: b for key, b in blocks.items() if key.startswith(f"{number}.") and b}
             table |= {key: block.name for key, block in own.items()}
-            if issubclass(EVENT_TYPES[table["type"]], ReachFor) and "object" not in own:
-                continue
             event = add_event(scene, parse_event(table | {"target": name}))
             # Undoing the append frees the character, and may leave the scene as it is.
             event.target, event.enabled = None, False

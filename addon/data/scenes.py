@@ -43,7 +43,7 @@ def read_scene(scene: Scene) -> Scenario:
     events = (
         _aimed(read_event(data, names), records, objects)
         for data in enabled_events(scene)
-        if (not data.has_target or data.target in names) and not _lacks_holder(data)
+        if (not data.has_target or data.target in names) and not is_incomplete(data)
     )
     scenario = Scenario(
         fps=scene.render.fps / from_stored(scene.render.fps_base),
@@ -67,7 +67,11 @@ def notices(scene: Scene) -> list[str]:
     targets = set(owners(scene).values())
     for data in enabled_events(scene):
         when = f"at {data.time:g} s" if data.use_time else f"on frame {data.frame}"
-        if _lacks_holder(data):
+        if data.type == "pose" and is_incomplete(data):
+            found.append(
+                f"The pose event {when} is skipped, because it has no action. Choose one, or remove it."
+            )
+        elif is_incomplete(data):
             found.append(
                 f"The {data.type} event {when} is skipped, because no object of this scene holds the part. "
                 f"Choose one under {'Held By' if data.type == Grab.type else 'Object'}, or remove the event."
@@ -130,8 +134,10 @@ def remove_event(scene: Scene, index: int) -> None:
     touch()
 
 
-def _lacks_holder(data: EventData) -> bool:
+def is_incomplete(data: EventData) -> bool:
     """An object that the artist deletes stays in the file for as long as an event points at it."""
+    if data.type == "pose":
+        return data.details.action is None
     return data.type in (Drop.type, Grab.type, ReachFor.type) and (
         data.details.object is None or not data.details.object.users_collection
     )

@@ -75,9 +75,8 @@ def test_every_type_of_event_is_added_ready_to_play(scene, character):
     for table in ("modifiers", "activities", "states"):
         ops.add_item(path=f"deadweight.{table}")
     scene.frame_current = 7
-    kinds = [
-        kind for kind in EVENT_TYPES if kind not in ("drop", "grab", "reach")
-    ]  # skipped until they have an object
+    # These are skipped until they have an object or an action.
+    kinds = [kind for kind in EVENT_TYPES if kind not in ("drop", "grab", "pose", "reach")]
     for kind in kinds:
         ops.add_event(type=kind)
     assert [(event.type, event.frame) for event in data.read_scene(scene).events] == [

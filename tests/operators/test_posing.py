@@ -107,3 +107,18 @@ def test_a_muscles_keys_act_and_stay_out_of_the_action(scene, character, happene
     bpy.context.view_layer.update()
     assert 5 < happened("ragdoll_start")[0].frame < 15
     assert fingerprint(character.animation_data.action) == before
+
+
+def test_a_pose_and_a_reach_come_along_with_an_appended_character(scene, falling, tmp_path):
+    ops.add_event(type="pose")
+    assert any("has no action" in warning for warning in refresh(scene).warnings)
+    ops.add_reach(hitbox="hand.L", location=(0.4, -0.3, 0.8))
+    scene.frame_set(40)
+    ops.begin_pose()
+    ops.key_pose()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"), copy=True)
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.context.scene.frame_end = 60
+    bpy.ops.wm.append(directory=str(tmp_path / "shot.blend" / "Object"), filename="Mannequin")
+    events = refresh(bpy.context.scene).scenario.events
+    assert [(event.type, event.frame) for event in events] == [("kill", 3), ("reach", 25), ("pose", 40)]
