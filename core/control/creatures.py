@@ -25,6 +25,10 @@ TUCK = np.radians(35)  # by which the legs that give way swing in under the bell
 TIMES = (0.1, 0.35, 0.7)  # s
 TRAILS = np.radians([-35, 75, 75])  # of the thigh, in the direction that the knee bends
 KNEES = np.radians([120, 100, 20])
+BUCKLING = 0.65  # s for which a four-legged body goes down at the front, before it keels over
+BUCKLED = np.radians([-25, 125])  # the trail and the knee of a front leg then
+STAND = 5.0  # the strength of the hind legs then
+LAG = 0.12  # s by which the second front leg follows the first
 SLACK_TRAIL = np.radians(35)
 SLACK_KNEE = np.radians(40)
 
@@ -43,7 +47,7 @@ def _gives_way(context: FallContext) -> bool:
 
 
 class KeelOver:
-    """One side gives way while the other pushes, so that it rolls on to its flank."""
+    """The front legs buckle. Then one side gives way while the other pushes it on to its flank."""
 
     @staticmethod
     def applies(context: FallContext) -> bool:
@@ -55,6 +59,8 @@ class KeelOver:
     def __init__(self, context: FallContext) -> None:
         self._context, layout = context, context.layout
         self._legs = [leg for leg in layout.legs if leg.has_hinge]
+        hind = max(float(layout.rest[leg.bodies[0], 1, 3]) for leg in self._legs)
+        self._front = [leg for leg in self._legs if layout.rest[leg.bodies[0], 1, 3] < hind - leg.length / 2]
         self._frames = context.articulation.joint_frames(layout.rest)[0][:, :3, :3]  # in standing axes
 
     def update(self, seen: Observation, state: FallState, command: Command) -> tuple[Command, FallState]:
@@ -66,8 +72,10 @@ class KeelOver:
         left, back, up = seen.orientation(0)[2]
         roll = float(np.arctan2(-side * left, up))
         is_down = abs(roll) > ON_ITS_SIDE or back > ON_ITS_NOSE
+        time -= BUCKLING * bool(self._front)
         if state.keeled_at == NEVER and not is_down and time < PATIENCE and not seen.is_held_up:
-            command, down_at = self._topple(command, side, max(roll, 0.0), time), NEVER
+            toppled = self._topple(command, side, max(roll, 0.0), max(time, 0.0))
+            command, down_at = toppled if time >= 0 else self._buckle(command, side, time + BUCKLING), NEVER
         else:
             down_at = min(state.keeled_at, time)
             command = self._relax(command, roll, (time - down_at) / RELAXING)
@@ -97,6 +105,20 @@ class KeelOver:
         angles[0, 2] += hanging * max(trail, 0.0) / TRAILS[-1]
         angles[1, 2] = knee
         return self._context.limited(angles, joints)
+
+    def _buckle(self, command: Command, side: float, time: float) -> Command:
+        """The back and the hind legs stay firm, while the front legs fold one after the other."""
+        context, layout = self._context, self._context.layout
+        back = [*layout.spine, *layout.neck]
+        command = command.driving(back, context.start_angles[back], HOLD * context.tones[back], 1.0, 4.0)
+        for leg in self._legs:
+            joints = leg.joints[:3]
+            if leg in self._front and time >= LAG * (leg.side != side):
+                angles, strength, gain = self._leg_angles(leg, 0.0, *BUCKLED), HOLD, 8.0
+            else:
+                angles, strength, gain = layout.rest_angles[joints], STAND, 7.0
+            command = command.driving(joints, angles, strength * context.tones[joints], 1.0, gain)
+        return command
 
     def _topple(self, command: Command, side: float, roll: float, time: float) -> Command:
         context, layout = self._context, self._context.layout

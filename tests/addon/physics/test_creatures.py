@@ -57,3 +57,10 @@ def test_a_tail_that_runs_from_its_tip_to_the_body_bends_and_holds_together(scen
     assert dead[tail[0], :3, 1] @ dead[tail[-1], :3, 1] < 0.99
     ends = dead[tail[:-1], :3, 3] + 0.12 * dead[tail[:-1], :3, 1]
     assert length(ends - dead[tail[1:], :3, 3]).max() < 0.005
+
+
+def test_the_front_legs_buckle_while_the_hind_legs_still_stand(scene):
+    armature, alive, kneeling = first_and_last_pose(scene, conventions.DOG, last=14)
+    ends = [part(armature, name) for name in ("front_thigh.L", "front_thigh.R", "thigh.L", "thigh.R")]
+    front, hind = (kneeling[ends, 2, 3] / alive[ends, 2, 3]).reshape(2, 2).mean(1)
+    assert front < 0.75 and hind > front + 0.15
