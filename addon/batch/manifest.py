@@ -30,6 +30,7 @@ def describe_hit(variation: Variation) -> dict[str, Any]:
         "steps": variation.behavior.steps if "stagger" in variation.behavior.names else None,
         "dying_time": variation.behavior.dying_time,
         "take": variation.take,
+        "speed": variation.speed,
     }
 
 
@@ -37,6 +38,7 @@ def describe_motion(variation: Variation, result: ClipResult, space: ClipSpace) 
     pelvis, fps = space.motion.bones[:, space.keyer.figure.pelvis, :3, 3], space.motion.fps
     last, direction, review = len(pelvis) - 1, variation.hit.direction, result.review
     return {
+        "performance": review.performance,
         "frames": [result.first_frame, result.first_frame + last],
         "length": round((len(space.keyer.steps(space.motion)) - 1) / (space.keyer.fps or fps), 6),
         "start_position": _rounded(pelvis[0]),

@@ -16,7 +16,7 @@ from ...core.batch.timing import ClipMoment
 from ...core.batch.variation import DrawnBehavior
 from ...core.clips.keyer import Keyer
 from ...core.math.vectors import Array
-from ...core.model import EVENT_TYPES, Hit
+from ...core.model import EVENT_TYPES, Hit, Vector
 
 _ARRAYS = ("bones", "lead", "tiles", "film")
 
@@ -47,6 +47,7 @@ class StartPose:
 
     action: str  # It is empty for the character's own animation.
     frame: int
+    velocity: Vector = (0.0, 0.0, 0.0)  # m/s at which the pose is carried along, for a running death
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ class Task:
     replaces: tuple[int, ...] = ()
     start_pose: StartPose | None = None  # Only a clip set has one.
     take: int = 0
+    performance: str = ""  # in place of the character's own
     kinds: tuple[str, ...] = ()  # of the clips to make
     labels: tuple[str, ...] = ()  # for the pictures of each
 
@@ -94,6 +96,7 @@ class Review:
     measures: dict[str, float]
     moments: list[ClipMoment]
     turn: float | None = None  # degrees about Z from the start pose, for a clip that ends standing
+    performance: str | None = None
 
 
 @dataclass(frozen=True, eq=False)

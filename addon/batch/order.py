@@ -7,7 +7,7 @@ from pathlib import Path
 from ...core.batch.variation import Variation
 from ...core.clips.library import Model
 from ...core.model import ClipKind
-from .messages import Task
+from .messages import StartPose, Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +16,7 @@ class OrderEntry:
 
     labels: Mapping[ClipKind, str]  # the end of each clip's name
     draw: Callable[[int], Variation]  # gives the hit for each attempt, counted from 1
+    start_pose: StartPose | None = None  # in a set
 
     @property
     def label(self) -> str:
@@ -47,6 +48,8 @@ class Order:
             preset=drawn.preset,
             behavior=drawn.behavior,
             take=drawn.take,
+            performance=drawn.performance,
+            start_pose=entry.start_pose,
             kinds=tuple(entry.labels),
             labels=tuple(entry.labels.values()),
         )

@@ -12,18 +12,28 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ... import __version__
+from ...core.batch.casting import cast
 from ...core.batch.directions import facing
-from ...core.batch.grid import Subject, draw_cell, lay_out, wanted_parts
+from ...core.batch.grid import Cell, Subject, draw_cell, lay_out, wanted_parts
 from ...core.batch.quality import body_size, gait_size
 from ...core.batch.variation import Variation, draw, find_original
 from ...core.clips.library import Model
 from ...core.digest import digest
+from ...core.dynamics.articulation import MotionState
 from ...core.errors import InputError, suggest
-from ...core.math.vectors import Array
+from ...core.math.vectors import Array, as_tuple
 from ...core.model import Character, ClipKind, ClipSet, Export, Kill, Scenario, Vary, Vector
+from ...core.model.performance import AUTO
 from ...core.names import matching_name
+from ...core.performance.choice import costs
+from ...core.performance.performer import Performer
+from ...core.posing.falling import with_wound
 from ...core.posing.timeline import PoseTimeline
 from ...core.rules import Clock
+from ...core.rules.damage import blow_of
+from ...core.shot.directing import Brief, Directing
+from ...core.shot.pushes import push_on_body
+from ...core.shot.scene_context import SceneContext
 from ...core.shot.units import scaled_world
 from .. import data
 from ..blender.generated import is_baked
@@ -41,7 +51,7 @@ from ..rig.ragdoll import has_ragdoll
 from .fingerprint import scene_fingerprint
 from .messages import Task, pack_shot
 from .order import Order, OrderEntry
-from .start_pose import choose_start_pose, idle_action, sample_start_pose
+from .start_pose import IDLE, RUN, choose_start_pose, plainest_action, sample_start_pose
 
 
 def versions() -> str:
@@ -101,7 +111,7 @@ def prepare_set(
         bones = _check_character(armature, "clip_set", wanted_parts(settings))
         warnings = []
         if character.name in unposed and not settings.action and settings.frame is None:
-            settings = replace(settings, action=idle_action(armature))
+            settings = replace(settings, action=plainest_action(armature, IDLE))
             if not settings.action:
                 warnings.append(
                     f"{character.name} has no idle action, so the clips start from the pose that it has on "
@@ -117,35 +127,78 @@ def prepare_set(
             with blaming("clip_set"):
                 start = choose_start_pose(scene, armature, settings)
             pose = scaled_world(sample_start_pose(scene, armature, start), unit_length(scene))
+            subject = _subject(timeline, character, armature, pose, bones, Clock.of(scenario).first_frame)
+            cells, notes = lay_out(settings, subject)
+            cells = _cast(dispatcher.scene_context, timeline, pose, subject, cells, settings.strength)
+            run = start
+            if any(cell.is_running for cell in cells) and (action := plainest_action(armature, RUN)):
+                run = choose_start_pose(scene, armature, ClipSet(action=action))
+            poses = pose, sample_start_pose(scene, armature, run)
         model = read_model(scene, armature, replace(export, trim=True))
-    articulation, poses = timeline.binding.articulation(pose), timeline.binding.poses(pose)
-    layout = timeline.layout(pose)
-    subject = Subject(
-        character=character,
-        frame=Clock.of(scenario).first_frame,
-        facing=_facing(timeline, armature, pose),
-        mass=float(articulation.masses.sum()),
-        size=gait_size(layout, body_size(articulation, poses)),
-        is_humanoid=layout.is_humanoid,
-        bones=bones,
-    )
-    cells, notes = lay_out(settings, subject)
-    entries = [
-        OrderEntry(
-            {kind: cell.label(kind) for kind in cell.clips},
-            partial(draw_cell, cell, subject, settings.strength, scenario.seed),
-        )
-        for cell in cells
-    ]
+    entries = []
+    for cell in cells:
+        drawn = partial(draw_cell, cell, subject, settings.strength, scenario.seed)
+        running = replace(run, velocity=as_tuple(np.multiply(subject.facing, drawn(1).speed)))
+        labels = {kind: cell.label(kind) for kind in cell.clips}
+        entries.append(OrderEntry(labels, drawn, running if cell.is_running else start))
     order = _order(scene, scenario, model, entries, settings.draws, sheet=sheet, movie=movie)
     return replace(
         order,
         # The scene need not use the action that has the start pose, so its fingerprint may not cover that.
-        fingerprint=digest([order.fingerprint, pose]),
+        fingerprint=digest([order.fingerprint, *poses]),
         common=replace(order.common, start_pose=start),
         inputs=_source_files(export),
         warnings=(*order.warnings, *warnings, *notes),
     )
+
+
+def _subject(
+    timeline: PoseTimeline,
+    character: Character,
+    armature: Object,
+    pose: Array,
+    bones: dict[str, str],
+    frame: int,
+) -> Subject:
+    articulation, layout = timeline.binding.articulation(pose), timeline.layout(pose)
+    return Subject(
+        character=character,
+        frame=frame,
+        facing=_facing(timeline, armature, pose),
+        mass=float(articulation.masses.sum()),
+        size=gait_size(layout, body_size(articulation, timeline.binding.poses(pose))),
+        is_humanoid=layout.is_humanoid,
+        bones=bones,
+    )
+
+
+def _cast(
+    context: SceneContext,
+    timeline: PoseTimeline,
+    pose: Array,
+    subject: Subject,
+    cells: list[Cell],
+    strength: float,
+) -> list[Cell]:
+    """The cells, with a performance for each death."""
+    binding, character, frame = timeline.binding, subject.character, subject.frame
+    articulation, still = binding.articulation(pose), MotionState.still(binding.poses(pose))
+
+    def suited(cell: Cell) -> dict[str, float]:
+        if cell.kind is not ClipKind.DEATH or not subject.is_cast:
+            return {}
+        drawn = draw_cell(cell, subject, strength, 0, 1)
+        hit = push_on_body(binding, pose, blow_of(drawn.hit, character), even_without_impulse=True)
+        hit = hit and with_wound(articulation, still.poses, hit)
+        state = replace(still, linear=still.linear + np.multiply(subject.facing, drawn.speed))
+        terrain = timeline.terrain(frame, still.poses[0, :3, 3])
+        direction = Directing(context).direction(
+            timeline, Brief(name=AUTO, first=frame), frame, character, hit
+        )
+        return costs(Performer(articulation, timeline.layout(pose), state, terrain), direction)
+
+    names = cast(list(map(suited, cells)))
+    return [replace(cell, performances=each) for cell, each in zip(cells, names, strict=True)]
 
 
 def _order(
@@ -185,7 +238,10 @@ def _pointless(vary: Vary, variations: Sequence[Variation]) -> tuple[str, ...]:
     """Warn of settings that change nothing."""
     warnings = []
     is_aimed = vary.direction or vary.heading or vary.elevation or vary.hitbox
-    if vary.count > 1 and len({(each.hit, each.preset, each.behavior) for each in variations}) == 1:
+    if (
+        vary.count > 1
+        and len({(each.hit, each.preset, each.behavior, each.take) for each in variations}) == 1
+    ):
         warnings.append("Nothing is varied, so all clips are the same. Give vary a range or some choices.")
     elif is_aimed and not any(each.hit.impulse for each in variations):
         warnings.append("The hit has no impulse, so its part and direction change nothing. Give it one.")

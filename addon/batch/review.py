@@ -40,14 +40,19 @@ class Reviewer:
         track, rests = actor.track[: down + 1 - actor.first], actor.last <= down
         found = measure(actor.articulation, track, self._fps, self._floor(), rests=rests)
         flags = found.flags(acting)
-        landing = contacts.landing(min(max(hit.step, 0), len(bones) - 1))
-        # Feet that drop after the body has landed take no steps.
-        steps = [each for each in contacts.footfalls() if landing is None or each.step < landing.step]
+        start = min(max(hit.step, 0), len(bones) - 1)
+        landing = contacts.landing(start)
+        # The feet of a body that is half way down take no steps.
+        steps = [
+            each for each in contacts.footfalls() if not landing or each.step < contacts.dropped(start, 0.5)
+        ]
         moments = [hit, *steps, *([landing] if landing else [])]
         if Flag.RESTLESS not in flags:
             moments.append(contacts.rest(self._fps))
         moments = sorted((each for each in moments if 0 <= each.step < len(bones)), key=lambda e: e.step)
-        return Review(self._face(down), list(flags), _rounded(found), moments)
+        acted = actor.release and actor.release.acting
+        performance = acted.name if acted and acted.name else None
+        return Review(self._face(down), list(flags), _rounded(found), moments, performance=performance)
 
     def standing(self, kind: ClipKind, first: int, bones: Array) -> Review:
         """Review a clip that should end in the pose in which the character was hit."""

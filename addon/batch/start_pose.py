@@ -4,7 +4,7 @@ import re
 
 import bpy
 from bpy.types import Object, Scene
-from mathutils import Matrix
+from mathutils import Matrix, Vector
 
 from ...core.errors import InputError
 from ...core.math.vectors import Array
@@ -12,9 +12,10 @@ from ...core.model import Character, ClipSet, Kill
 from ...core.model.ragdoll import Recovery
 from .. import data
 from ..animation.sampling import sample_bones, sample_clip
-from ..blender.clock import first_frame
-from ..blender.compat import assign_action, slot_for
+from ..blender.clock import first_frame, frame_rate
+from ..blender.compat import active_fcurves, assign_action, slot_for
 from ..blender.generated import role
+from ..blender.units import unit_length
 from ..data.convert import write_fields
 from ..headless.actions import find_action
 from ..playback.plan import planned
@@ -24,11 +25,15 @@ from .messages import StartPose
 
 # These settings could refuse a set's hit, or make something else follow it.
 _RULES = ("attributes", "health", "respawn", "feedback", "modifiers", "activities", "states")
+IDLE = r"(?i)idle"
+RUN = (
+    r"(?i)^(?!.*(?:back|left|right|straf|stop|start|turn|jump|slid|enter|exit)).*(?<![a-z])(?:run|jog|sprint)"
+)
 
 
-def idle_action(armature: Object) -> str:
-    """Return the name of the armature's plainest action that is called idle, or else an empty string."""
-    names = [action.name for action in bpy.data.actions if re.search(r"(?i)idle", action.name)]
+def plainest_action(armature: Object, pattern: str) -> str:
+    """Return the armature's action with the shortest name that matches, or else an empty string."""
+    names = [action.name for action in bpy.data.actions if re.search(pattern, action.name)]
     for name in sorted(names, key=lambda name: (len(name), name)):
         try:
             return find_action(armature, name, [bpy.data.actions[name]]).name
@@ -80,6 +85,22 @@ def hold_start_pose(scene: Scene, name: str, start: StartPose) -> None:
         data.write_events(scene, [])
         if floor := find_floor(scene):
             floor.pop(AUTOMATIC, None)
+        if any(start.velocity):
+            _carry(scene, armature, Vector(start.velocity) / unit_length(scene) / frame_rate(scene))
+
+
+def _carry(scene: Scene, armature: Object, step: Vector) -> None:
+    """Move the armature this far in the world on every frame. On the shot's first it is where it was."""
+    if armature.parent:
+        step = (armature.parent.matrix_world @ armature.matrix_parent_inverse).to_3x3().inverted_safe() @ step
+    first, place = first_frame(scene), armature.delta_location.copy()
+    for frames in (1, 0):
+        armature.delta_location = place + step * frames
+        armature.keyframe_insert("delta_location", frame=first + frames)
+    for curve in active_fcurves(armature):
+        curve.extrapolation = "LINEAR"
+        for key in curve.keyframe_points:
+            key.interpolation = "LINEAR"
 
 
 def _remove_rules(scene: Scene) -> None:
@@ -88,6 +109,8 @@ def _remove_rules(scene: Scene) -> None:
     plain = Character(name="")
     for item in data.owners(scene).values():
         write_fields(data.owner_data(item), {key: getattr(plain, key) for key in _RULES})
+        # A game moves its character by the clip, so a stagger ends where its steps took it.
+        write_fields(data.owner_data(item).behavior.stagger, {"finds_way_back": False})
         write_fields(data.owner_data(item).ragdoll, {"start_delay": 0.0, "recovery": Recovery.IN_PLACE})
 
 

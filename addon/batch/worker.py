@@ -19,6 +19,7 @@ from ...core.clips.motion import Motion, frames_until_rest
 from ...core.errors import InputError
 from ...core.math.vectors import Array, as_tuple
 from ...core.model import Character, ChooseTake, ClipKind, Event, GetUp, LockFall
+from ...core.model.performance import Perform
 from ...core.performance import flinch
 from ...core.saved.own_clips import longest_clip
 from ...core.shot.units import scaled_world
@@ -57,7 +58,7 @@ def perform(packed_task: str, shot: Path) -> bytes:
             f"a worker has {versions()}, and this machine has {task.versions}. Their falls would "
             "differ. Use only machines with the same system and the same versions."
         )
-    if not _open_shots or _open_shots[0].name != task.shot:
+    if not _open_shots or _open_shots[0].key != (task.shot, task.start_pose):
         _open_shots.clear()
         _open_shots.append(_Shot(task, shot))
     return pack_results(_open_shots[0].perform(task))
@@ -65,7 +66,7 @@ def perform(packed_task: str, shot: Path) -> bytes:
 
 class _Shot:
     def __init__(self, task: Task, path: Path) -> None:
-        self.name = task.shot
+        self.key = task.shot, task.start_pose
         blend, self._keyer = unpack_shot(path)
         self._scene = open_scene(blend)
         if self._scene.name != task.scene:
@@ -147,7 +148,8 @@ class _Shot:
             return [each for each in events if not (isinstance(each, unwanted) and each.target == name)]
 
         take = [ChooseTake(target=name, frame=task.frame, number=task.take)] if task.take else []
-        return [*kept(range(place)), task.hit, *take, *kept(range(place, len(self._events)))]
+        cast = [Perform(target=name, frame=task.frame, name=task.performance)] if task.performance else []
+        return [*kept(range(place)), task.hit, *take, *cast, *kept(range(place, len(self._events)))]
 
     @property
     def _slowness(self) -> float:

@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 
 from ..errors import InputError
 from ..model import Character, ClipKind, ClipSet, Damage, Hit, HitSide, Kill, Knockdown, StaggerNow, Vector
+from ..model.performance import AUTO
+from ..model.ragdoll import Preset
 from ..model.vary import BehaviorName
 from .directions import aimed, hit_direction
 from .variation import DIGITS, DrawnBehavior, Variation
@@ -15,7 +17,10 @@ from .variation import DIGITS, DrawnBehavior, Variation
 MAIN_PART = "chest"
 USUAL_PARTS = ("head", MAIN_PART, "thigh.L", "thigh.R")
 HEAD_SHARE = 0.5  # A full hit on the head would flip the whole body over.
-PLAIN_EVERY = 3  # Behaviors can fail on an odd body in every take, so each third attempt has none.
+# Acting can fail on an odd body in every take, so each third attempt has the spare performance, or none.
+PLAIN_EVERY = 3
+RUNNING_SIDES = (HitSide.FRONT, HitSide.BACK)
+RUNNING_SPEED = 4.0  # m/s for a person
 REDRAW_TURN = 10.0  # degrees to either side
 REDRAW_CHANGE = 0.2  # of the impulse
 
@@ -35,6 +40,12 @@ class Subject:
     is_humanoid: bool
     bones: Mapping[str, str]  # the hitbox bone that each wanted part resolves to
 
+    @property
+    def is_cast(self) -> bool:
+        """Whether the set chooses the performance of each death."""
+        performance, is_natural = self.character.performance, self.character.ragdoll.preset is Preset.NATURAL
+        return self.is_humanoid and performance.enabled and performance.name == AUTO and is_natural
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -45,10 +56,12 @@ class Cell:
     part: str
     part_label: str
     clips: tuple[ClipKind, ...]  # the clips that are written
+    is_running: bool = False
+    performances: tuple[str, ...] = ()  # for a death: the one that it is given, and then a spare
 
     def label(self, kind: ClipKind) -> str:
         """The end of a clip's name, such as `Death_Front_Chest`."""
-        return f"{kind.label}_{self.side.value.title()}_{self.part_label}"
+        return f"{kind.label}{'Running' * self.is_running}_{self.side.value.title()}_{self.part_label}"
 
 
 def wanted_parts(settings: ClipSet) -> tuple[str, ...]:
@@ -74,6 +87,9 @@ def lay_out(settings: ClipSet, subject: Subject) -> tuple[list[Cell], list[str]]
             for part in parts
             if clips and (is_by_part or part == MAIN_PART)
         ]
+        if cause is ClipKind.DEATH and clips and subject.is_cast and not settings.hitbox:
+            sides = (side for side in RUNNING_SIDES if side in (settings.direction or HitSide))
+            cells += [Cell(cause, side, MAIN_PART, labels[MAIN_PART], clips, True) for side in sides]
     return cells, notes + left_out
 
 
@@ -101,10 +117,20 @@ def draw_cell(cell: Cell, subject: Subject, strength: float, seed: int, attempt:
     if not cell.kind.is_fall:
         # Without this, the rules would turn a hard hit reaction into a stagger.
         behavior = replace(behavior, names=(str(BehaviorName.STAGGER),) * (cell.kind is ClipKind.STAGGER))
-    elif attempt % PLAIN_EVERY == 0:
+    elif attempt % PLAIN_EVERY == 0 and not cell.performances:
         behavior = replace(behavior, names=(), dying_time=None)
     take = (attempt - 1) * cell.kind.is_fall
-    return Variation(hit, subject.frame, heading, character.ragdoll.preset, behavior, cell.side, take)
+    return Variation(
+        hit,
+        subject.frame,
+        heading,
+        character.ragdoll.preset,
+        behavior,
+        cell.side,
+        take,
+        performance=cell.performances[-(attempt % PLAIN_EVERY == 0)] if cell.performances else "",
+        speed=round(RUNNING_SPEED * math.sqrt(subject.size), DIGITS) * cell.is_running,
+    )
 
 
 def _plain_hit(kind: ClipKind, target: str) -> Hit:

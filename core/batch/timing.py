@@ -19,6 +19,7 @@ LIFTED = 0.02  # a foot has left the ground
 PLANTED = 0.008  # it is down again
 HOVER = 0.05  # the most by which a planted foot's collision shape may be off the ground
 TOUCHING = 0.02
+LANDED = 0.92  # the share of its drop by which a body has landed, whatever it lies on
 PROPPED = 0.3  # a trunk that lies on its own limbs is no higher than this
 
 
@@ -77,15 +78,22 @@ class GroundContacts:
                 is_lifted = gap > LIFTED or (is_lifted and gap >= PLANTED)
         return sorted(found, key=lambda moment: moment.step)
 
-    def landing(self, first: int) -> ClipMoment | None:
-        """When the trunk or the head first reaches the ground, from the step `first` on."""
-        # A robe or a low belly is near the ground all along, so only the lower half of the fall counts.
+    def dropped(self, first: int, share: float) -> int:
+        """The step, from `first` on, by which the centre of mass has gone this share of its way down."""
         heights = self._articulation.centre(self._track[first:])[:, 2]
-        first += int((heights <= (heights[0] + heights.min()) / 2).argmax())
-        bodies = list(dict.fromkeys([*self._layout.trunk, self._layout.head]))
+        return first + int((heights <= heights[0] + share * (heights.min() - heights[0])).argmax())
+
+    def landing(self, first: int) -> ClipMoment | None:
+        """When the trunk, a shoulder or the head first reaches the ground, from the step `first` on."""
+        # A robe or a low belly is near the ground all along, so only the lower half of the fall counts.
+        first, down = self.dropped(first, 0.5), self.dropped(first, LANDED)
+        trunk = list(dict.fromkeys([*self._layout.trunk, self._layout.head]))
+        bodies = trunk + [arm.bodies[0] for arm in self._layout.arms]
         points, gaps = (np.array(each)[:, first:] for each in zip(*map(self._lowest, bodies), strict=True))
         if gaps.min() > PROPPED:
             return None
+        # An elbow may prop the body up, so an arm counts only once it is down, as when it lies on that arm.
+        gaps[len(trunk) :, : down - first] = np.inf
         step = int((gaps.min(axis=0) < max(gaps.min(), 0) + TOUCHING).argmax())
         row = int(gaps[:, step].argmin())
         part = self._parts[bodies[row]]

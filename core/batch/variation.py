@@ -8,8 +8,10 @@ from dataclasses import dataclass, field, fields, replace
 from ..errors import InputError, suggest
 from ..model import Character, Hit, HitSide, Kill, Knockdown, Scenario
 from ..model.behavior import Behavior
+from ..model.clip_set import MOST_DRAWS
 from ..model.declare import Range, Vector
 from ..model.ragdoll import Preset
+from ..model.takes import LAST_TAKE
 from ..model.vary import BehaviorName, Vary
 from ..names import matching_name
 from ..rules import Died, History, KnockedDown
@@ -28,6 +30,7 @@ class Original:
     replaces: tuple[int, ...]
     preset: Preset
     behavior: Behavior
+    performs: bool = False
     facing: Mapping[int, Vector] = field(default_factory=dict)
     """Which way the character faces on each frame that the hit can be on. Only `vary.direction` needs it."""
 
@@ -64,6 +67,8 @@ class Variation:
     behavior: DrawnBehavior
     side: HitSide | None = None
     take: int = 0  # Each further draw is another take, so it differs even where nothing is varied.
+    performance: str = ""  # When it is empty, the character has its own.
+    speed: float = 0.0  # m/s at which the character of a set runs forwards
 
 
 def falls(history: History, name: str = "") -> list[Died | KnockedDown]:
@@ -88,7 +93,12 @@ def find_original(scenario: Scenario, history: History, target: str) -> Original
         chosen: Character = characters[target] if target else scenario.characters[0]
         frame = max(clock.start_frame, clock.first_frame)
         return Original(
-            Kill(target=chosen.name, frame=frame), frame, (), chosen.ragdoll.preset, chosen.behavior
+            Kill(target=chosen.name, frame=frame),
+            frame,
+            (),
+            chosen.ragdoll.preset,
+            chosen.behavior,
+            chosen.performance.enabled,
         )
     found = sorted(falls(history, target), key=lambda event: not isinstance(event, Died))
     if not found:
@@ -109,7 +119,8 @@ def find_original(scenario: Scenario, history: History, target: str) -> Original
         shared |= {"hitbox": fall.body or "", "direction": fall.impulse if strength else fall.direction}
     hit = Kill(**shared) if isinstance(fall, Died) else Knockdown(**shared)
     chosen = characters[fall.target]
-    return Original(hit, fall.frame, replaces, chosen.ragdoll.preset, chosen.behavior)
+    performs = chosen.performance.enabled and isinstance(fall, Died)
+    return Original(hit, fall.frame, replaces, chosen.ragdoll.preset, chosen.behavior, performs)
 
 
 def draw(original: Original, vary: Vary, seed: int, number: int, attempt: int = 1) -> Variation:
@@ -159,4 +170,6 @@ def draw(original: Original, vary: Vary, seed: int, number: int, attempt: int = 
         steps=whole_between("steps", vary.steps) if vary.steps else own.stagger.steps,
         dying_time=between("dying_time", vary.dying_time) if vary.dying_time else own.dying_time,
     )
-    return Variation(hit, frame, heading, preset, behavior, side, attempt - 1)
+    # With one take for all, like hits would choose the same performance and act it alike.
+    take = ((number - 1) * MOST_DRAWS * original.performs + attempt - 1) % (LAST_TAKE + 1)
+    return Variation(hit, frame, heading, preset, behavior, side, take)

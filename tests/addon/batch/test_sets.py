@@ -121,6 +121,22 @@ def test_a_flagged_clip_is_drawn_again_until_it_passes_or_the_limit_is_reached(
     assert len(own_process.tasks) == passed["draws"]
 
 
+def test_the_deaths_of_a_set_differ_and_some_begin_at_a_run(own_process, tmp_path):
+    shot = {"character": [{"name": "C", "performance": {}}], "export": SHOT["export"]}
+    grid = {"kind": ["death"], "direction": ["front"], "draws": 1}
+    head, chest, thigh, _, running = api.clip_set(shot, tmp_path, grid=grid, sheet=False).report["clips"]
+    assert len({clip["performance"] for clip in (head, chest, thigh, running)} - {None}) == 4
+    assert (running["name"], running["performance"]) == ("C_DeathRunning_Front_Chest", "runner")
+    assert running["parameters"]["speed"] > 3 and chest["parameters"]["speed"] == 0
+    assert running["start_position"] == pytest.approx(chest["start_position"], abs=1e-3)
+    assert running["in_clip"]["end_position"][2] > 1.5
+    for clip in (head, chest, thigh, running):
+        times = {event["type"]: event["time"] for event in clip["events"]}
+        assert (
+            clip["flags"] == [] and times.get("footfall", 0) < times["ground_contact"] < times["rest"] - 0.5
+        )
+
+
 @pytest.mark.slow
 def test_a_creatures_file_is_enough(shared, own_process, tmp_path):
     grid = {"kind": ["hit_reaction", "stagger"], "direction": ["left"], "hitbox": ["chest"]}
