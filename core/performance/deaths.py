@@ -8,6 +8,7 @@ import numpy as np
 from ..body.figure import ARMS, LEGS
 from ..dynamics.acting import Acting
 from ..dynamics.layout import FORWARD
+from ..math.transforms import smoothstep
 from ..math.vectors import LEVEL, UP, length, unit
 from ..model.performance import AUTO
 from . import layers
@@ -184,8 +185,11 @@ def _laid(performer: Performer, performance: Performance) -> Performance:
     origin = performance.hips[0] * LEVEL
     performance = performance.moved(yaw, origin, performer.hips * LEVEL - origin + UP * performer.level)
     roll = 0.5 - 0.5 * float(performance.turns[0, 0] @ FORWARD @ (start.turns[0, 0] @ FORWARD))
-    lead = np.zeros(round(0.9 * roll * figure.pace * RATE))
+    lead = np.zeros(round(1.6 * roll * figure.pace * RATE))
     performance = performance.sampled(np.append(lead, performance.times))
     seconds = len(lead) / RATE + EASING * figure.pace
     performance.planted[: performance.row(seconds)] = False
-    return performance.eased_from(start.hips, start.turns, seconds)
+    # The legs straighten first, or it would have to climb over its own knees.
+    legs = [body for leg in LEGS for body in figure.families[figure.limbs[leg].upper]]
+    eased = performance.eased_from(start.hips, start.turns, seconds)
+    return layers.with_pose(eased, performance.turns, legs, smoothstep(performance.times / (0.5 * seconds)))

@@ -63,7 +63,8 @@ def opening(performer: Performer, lead: int | None = None, library: Sequence[Per
     weights[[0, STANDARD.chest]] = 1.0
     is_thrown = length(performer.velocity) > 1.5 * performer.figure.pace
     for keyed in (each for each in (*library, *built_ins()) if each.traits.purpose == "get up"):
-        for performance, leg in zip((keyed, keyed.mirrored()), LEGS, strict=True):
+        for performance in (keyed, keyed.mirrored()):
+            leg = _rising_leg(performance)
             for entry in (0.0, *(phase.end for phase in performance.phases[: 0 if is_thrown else -4])):
                 turns = pose @ performance.turns[performance.row(entry)].swapaxes(1, 2)
                 yaw = yaw_of((turns * weights[:, None, None]).sum(0))
@@ -72,6 +73,11 @@ def opening(performer: Performer, lead: int | None = None, library: Sequence[Per
                     Opening(performance, entry, yaw, misfit + 0.15 * entry + 0.5 * (lead not in (None, leg)))
                 )
     return min(found, key=lambda each: each.misfit - OWN * each.performance.traits.is_captured)
+
+
+def _rising_leg(performance: Performance) -> int:
+    """The one that is the first to be planted for good."""
+    return min(LEGS, key=lambda each: np.flatnonzero(~performance.planted[:, each]).max(initial=0))
 
 
 def standing_leg(animation: Performance) -> int | None:
@@ -166,7 +172,7 @@ def _clear_of(walls: Array, performance: Performance) -> Performance:
 
 def _meeting(performance: Performance, animation: Performance, terrain: Terrain) -> tuple[Performance, Array]:
     """The animation is put on the foot that he rises on, and both go to the nearest even ground."""
-    leg = min(LEGS, key=lambda each: np.flatnonzero(~performance.planted[:, each]).max(initial=0))
+    leg = _rising_leg(performance)
     turn = turned_about_z(yaw_of(performance.turns[-1, 0]) - yaw_of(animation.turns[-1, 0]))
     sole = min(
         animation.grip(each)[len(animation.hips) // 2 :, 2].min() for each in LEGS

@@ -17,6 +17,7 @@ from .record import Performance, spans
 HIGHEST_STEP = 0.45
 UNEVEN = 0.13  # Ground that differs by more from that under the feet is left to physics.
 AIRBORNE = 0.05
+FOLDED = 0.42  # from the hip to the ankle of a leg that is well bent
 MOST_DROP = 0.25  # by which the hips are lowered so that a foot can be reached
 CLEARANCE = 0.004  # m: the collision margin
 SHIFTS = np.array([0.0, 0.3, -0.3, 0.6, -0.6])  # of a foot's length, in the search for a tread
@@ -72,11 +73,20 @@ def with_feet_at(performance: Performance, grips: dict[int, Array], ends: Array)
     for leg, ankle in targets.items():
         hip = performance.joints[:, figure.limbs[leg].upper]
         own = length(figure.tip(leg, performance.joints, performance.turns) - hip)
+        targets[leg] = ankle = _beside_hip(performance, leg, ankle, np.minimum(own, FOLDED * figure.leg))
         reach, span = np.maximum(own, STRAIGHTEST * figure.reach(leg)), hip - ankle
         drop = span[:, 2] - np.sqrt(np.maximum(reach**2 - length(span * LEVEL) ** 2, 0))
         drops = np.maximum(drops, drop * np.minimum(3 * smoothed(1.0 * performance.planted[:, leg], 3), 1))
     drops = covering(np.minimum(drops, MOST_DROP * figure.leg), 0.1 * rate) * ends
     return replace(performance, hips=performance.hips - UP * drops[:, None]).with_tips(targets)
+
+
+def _beside_hip(performance: Performance, leg: int, ankle: Array, nearest: Array) -> Array:
+    """A free foot that the ground presses up under the hip slips aside, since the knee can bend no more."""
+    span = ankle - performance.joints[:, performance.figure.limbs[leg].upper]
+    short = np.sqrt(np.maximum(nearest**2 - span[:, 2] ** 2, 0)) - length(span * LEVEL)
+    short = np.maximum(short, 0) * (1 - smoothed(1.0 * performance.planted[:, leg], 3))
+    return ankle + unit(smoothed(span * LEVEL, 3)) * (short * ~performance.planted[:, leg])[:, None]
 
 
 def free_ends(performance: Performance, *, rejoins: bool) -> Array:
@@ -117,6 +127,8 @@ def grounded(performance: Performance, terrain: Terrain, *, rejoins: bool = Fals
             covering(lifts, 0.06 * pace) * ends * ~performance.planted[:, limb], lifts
         )
     performance = with_feet_at(performance, {leg: grips[leg] for leg in LEGS}, ends)
+    for leg in LEGS:
+        performance = _with_knee_clear(performance, terrain, ceilings, leg, ends)
     performance, misfit = _resting(performance, terrain, levels, grips, ends)
     return Grounded(performance, levels, min(cut, misfit))
 
@@ -224,6 +236,26 @@ def _gaps(
         return lowest - terrain.triangles[0, 0, 2], lowest
     heights = terrain.under(points * LEVEL + UP * ceilings[:, None, None, None]).heights
     return (points[..., 2] - heights).min(-1), lowest
+
+
+def _with_knee_clear(
+    performance: Performance, terrain: Terrain, ceilings: Array, leg: int, ends: Array
+) -> Performance:
+    """As the hips go down beside a foot, the knee slides forwards. Else it bears them, as in kneeling."""
+    figure, chain, joints = performance.figure, performance.figure.limbs[leg], performance.joints
+    hip, knee = joints[:, chain.upper], joints[:, chain.lower]
+    axis = unit(figure.tip(leg, joints, performance.turns) - hip)
+    spoke = knee - hip - axis * ((knee - hip) * axis).sum(1, keepdims=True)
+    down, rising = -spoke[:, 2], np.cross(axis, spoke)[:, 2]  # for each radian about the axis
+    depths = np.maximum(-_gaps(performance, terrain, ceilings, [chain.upper, chain.lower])[0].min(1), 0)
+    forwards = (np.cross(UP, axis) * turned(performance.turns[:, 0], FORWARD) * LEVEL).sum(1)
+    wanted = np.arccos(np.clip((down - depths) / np.maximum(np.hypot(down, rising), 1e-6), -0.3, 1))
+    angles = np.maximum(wanted - np.arctan2(rising * np.sign(forwards), down), 0) * np.sign(forwards)
+    angles *= smoothstep((np.abs(forwards) - 0.12) / 0.25)
+    angles = smoothed(angles * (depths > 0), 0.04 * performance.rate) * ends
+    turns, bodies = performance.turns.copy(), [chain.upper, chain.lower]
+    turns[:, bodies] = from_rotation_vectors(axis * angles[:, None])[:, None] @ turns[:, bodies]
+    return replace(performance, turns=turns)
 
 
 def _resting(
