@@ -247,3 +247,23 @@ def test_the_buttons_add_a_folder_and_an_action_and_leave_nothing_else(scene, fo
     assert limb_error(built_in("arch"), performance_of(data.read_owner(guard).performance.clips[-1])) < 5
     with pytest.raises(RuntimeError, match="no file or folder"):
         bpy.ops.deadweight.add_own_clips(directory=str(folder), files=[{"name": "gone.bvh"}])
+
+
+def test_the_fingers_curl_as_in_the_clip(scene, folder, clips):
+    scene.frame_end, scene.render.fps = 30, 24
+    with quiet():
+        bpy.ops.import_anim.bvh(filepath=str(folder / "pose.bvh"), global_scale=0.01)
+    guard = bpy.context.object
+    guard.animation_data_clear()
+    for bone in (each for each in guard.pose.bones if each.name[-1].isdigit()):
+        bone.matrix_basis.identity()
+    bpy.ops.deadweight.set_up()
+    write_fields(data.owner_data(guard).performance, {"clips": [clips["back"]], "name": "back"})
+    kill(scene, guard, HIT)
+    scene.frame_set(HIT + 12)
+
+    def bend(side):
+        first, second = (guard.pose.bones[f"mixamorig7:{side}HandIndex{joint}"].y_axis for joint in (1, 2))
+        return first.angle(second)
+
+    assert bend("Left") > 1.2 and bend("Right") < 0.2
