@@ -224,7 +224,10 @@ class _Reader:
 
 def _ignored_names(struct: Any) -> set[str]:
     kinds = ["", *(kind.__name__ for kind in type(struct).__mro__)]
-    return {name for kind in kinds for name in _IGNORED.get(kind, "").split()}
+    names = {name for kind in kinds for name in _IGNORED.get(kind, "").split()}
+    if isinstance(struct, Scene):  # The panels' fields store nothing, and follow the selection.
+        names |= {name for name in dir(struct) if name.startswith("deadweight_")}
+    return names
 
 
 def _animated_channels(block: Any) -> set[tuple[int, str, int]]:
