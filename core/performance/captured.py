@@ -79,8 +79,7 @@ def _floor(clip: Performance) -> Array:
     for foot in (clip.figure.limbs[leg].end for leg in LEGS):
         lows[:, foot] += 0.12 * is_low * smoothstep((0.8 - clip.turns[:, foot, 2, 2]) / 0.4)
     reach = max(round(LONGEST_FLIGHT * clip.rate), 1)
-    padded = np.pad(lows.min(1), (0, reach), "edge")
-    lowest = np.pad(sliding_window_view(padded, reach + 1).min(1), (reach, 0), "edge")
+    lowest = sliding_window_view(np.pad(lows.min(1), reach, "edge"), reach + 1).min(1)
     return smoothed(sliding_window_view(lowest, reach + 1).max(1), 0.1 * clip.rate)
 
 
