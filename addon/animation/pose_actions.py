@@ -3,11 +3,10 @@
 import json
 
 import numpy as np
-from bpy.types import Action, Object, Scene
+from bpy.types import Action, Object
 from bpy.utils import escape_identifier
 
 from ...core.math.vectors import Array
-from .. import data
 from ..blender.compat import fcurves, new_action
 from .channels import local_matrices, write_transforms
 from .keys import write_curve
@@ -29,21 +28,19 @@ def pose_action(armature: Object, pose: Array, holder: Object) -> Action:
     return action
 
 
-def follow_renamed_bones(scene: Scene) -> None:
+def follow_renamed_bones(action: Action, armature: Object) -> None:
     """Blender renames a bone only in the actions that its armature plays."""
-    for event in data.scene_data(scene).events if data.has_data(scene) else ():
-        action, armature = (event.details.action, event.target) if event.type == "pose" else (None, None)
-        if not (action and armature and armature.pose and BONES in action) or action.library:
-            continue
-        before, now = json.loads(action[BONES]), armature.pose.bones.keys()
-        if before == now:
-            continue
-        pairs = zip(before, now, strict=True) if len(before) == len(now) else ()
-        renamed = [(_path(old), _path(new)) for old, new in pairs if old not in now and new not in before]
-        for curve in fcurves(action):
-            for old, new in renamed:
-                curve.data_path = curve.data_path.replace(old, new)
-        action[BONES] = json.dumps(now)
+    if BONES not in action or action.library or not armature.pose:
+        return
+    before, now = json.loads(action[BONES]), armature.pose.bones.keys()
+    if before == now:
+        return
+    pairs = zip(before, now, strict=True) if len(before) == len(now) else ()
+    renamed = [(_path(old), _path(new)) for old, new in pairs if old not in now and new not in before]
+    for curve in fcurves(action):
+        for old, new in renamed:
+            curve.data_path = curve.data_path.replace(old, new)
+    action[BONES] = json.dumps(now)
 
 
 def _path(bone: str) -> str:

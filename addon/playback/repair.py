@@ -38,7 +38,9 @@ def repair_scene(scene: Scene) -> None:
     _leave_world(scene)
     repair_floors(scene)
     data.follow_renamed_bones(scene)
-    pose_actions.follow_renamed_bones(scene)
+    for event in data.scene_data(scene).events if data.has_data(scene) else ():
+        if event.type == "pose" and event.details.action and event.target:
+            pose_actions.follow_renamed_bones(event.details.action, event.target)
     reskinned = edited_skins(data.owners(scene).values())
     for name, armature in data.owners(scene).items():
         if has_ragdoll(armature) and not armature.library:

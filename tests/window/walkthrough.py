@@ -224,6 +224,7 @@ def keying_a_fall():
     yield from hand.key("ctrl+z", "ctrl+z")
     with hand.within():
         bpy.ops.object.mode_set(mode="OBJECT")
+        bpy.ops.ed.undo_push(message="Object Mode")
     yield from hand.until(is_current, "the fall")
 
 
