@@ -270,18 +270,15 @@ class BlenderReader(SceneReader):
     def finishing(self, name: str) -> FinishingFacts:
         armature, character = self.owners[name], self._characters[name]
         figure = stored_figure(armature) or _describe_now(armature, character)
-        worn, gripping, dropping = FinishingFigure.from_text(figure).worn, set(), set()
-        for each in self._attached:
-            if each.name in worn or not (bone := holding_bone(each, armature)):
-                continue
-            if not set(character.ragdoll.drop).isdisjoint(_lineage(each)):
-                dropping.add(bone)
-            elif each.type == "MESH" and not each.hide_render:
-                gripping.add(bone)
-        connected = tuple(bone.bone.use_connect for bone in armature.pose.bones)
-        return FinishingFacts(
-            figure, connected, frozenset(gripping), frozenset(dropping), may_sever(armature)
+        worn = FinishingFigure.from_text(figure).worn
+        held = (
+            each
+            for each in self._attached
+            if each.type == "MESH" and not (each.hide_render or each.name in worn)
         )
+        holding = frozenset(bone for each in held if (bone := holding_bone(each, armature)))
+        connected = tuple(bone.bone.use_connect for bone in armature.pose.bones)
+        return FinishingFacts(figure, connected, holding, may_sever(armature))
 
     def set_pieces(self, frames: range) -> list[SetPiece]:
         found = read_set(self._scene, frames, self.reads).items()
@@ -327,9 +324,3 @@ def _describe_now(armature: Object, character: Character) -> str:
     parts = {name: hitbox.part for name, hitbox in character.hitboxes.items()}
     store_figure(armature, skeleton, plan_ragdoll(skeleton, parts))
     return stored_figure(armature)
-
-
-def _lineage(item: Object | None) -> Iterator[str]:
-    while item:
-        yield item.name
-        item = item.parent

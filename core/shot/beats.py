@@ -9,6 +9,7 @@ from ..posing.timeline import PoseTimeline
 from ..takes.recording import read_recording
 from .takes import DirectedFall
 
+EARLIEST_DROP = 0.12  # s. Sooner than this the hit has not yet moved the hand.
 LIFELESS = 0.5  # of a firm muscle's strength
 
 
@@ -29,7 +30,11 @@ def beats_on(timeline: PoseTimeline, falls: Sequence[DirectedFall], frame: int) 
         ages = timeline.scheduler.environment(actor.first).times(
             frame - actor.first + int(60 * timeline.scheduler.fps)
         )
-        return Beats(*(actor.first + np.searchsorted(ages, [acting.drops - 1e-6, expires - 1e-6])).tolist())
+        return Beats(
+            *(
+                actor.first + np.searchsorted(ages, [max(acting.drops, EARLIEST_DROP) - 1e-6, expires - 1e-6])
+            ).tolist()
+        )
     locks = (each.lock for each in falls if (each.name, each.first) == (timeline.name, actor.first))
     recording = next((read_recording(each.motion) for each in locks if each), None)
     return Beats(*(actor.first + each for each in (recording.beats if recording else (0, 0))))

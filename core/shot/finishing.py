@@ -202,7 +202,7 @@ class Finisher:
         facts = context.read(SceneReader.finishing, character.name)
         _check_corrections(context, character, timeline, FinishingFigure.from_text(facts.figure))
         carriers = dict(zip(binding.bone_names, binding.carriers, strict=True))
-        holding = {carriers[bone]: np.inf for bone in facts.gripping | facts.dropping if bone in carriers}
+        holding = {carriers[bone]: np.inf for bone in facts.holding if bone in carriers}
         for hand, loose in self._drops(character.name):
             holding[hand] = float(timing.times[np.isin(frames, loose)].min(initial=holding.get(hand, np.inf)))
         return FinishingInputs(

@@ -109,8 +109,7 @@ class BodyConstraint:
 class FinishingFacts:
     figure: str  # a `FinishingFigure` as text
     connected: tuple[bool, ...]  # for each bone
-    gripping: frozenset[str]  # the bones that hold something and keep it
-    dropping: frozenset[str]
+    holding: frozenset[str]  # the bones that hold something
     may_sever: bool  # whether the animation could scale a bone to nothing
 
 

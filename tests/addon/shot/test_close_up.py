@@ -9,6 +9,7 @@ from deadweight.addon import data
 from deadweight.addon.data.convert import write_fields
 from deadweight.core.finishing.wince import wince_shape_keys
 from deadweight.core.model import Damage
+from deadweight.core.model.grabs import Drop
 from deadweight.core.model.performance import PerformanceSettings
 from tests import shots
 from tests.addon.shot.test_finishing import face_values, turn
@@ -44,6 +45,16 @@ def test_the_face_lives_while_he_kneels_and_also_when_the_fall_is_locked(scene, 
     assert 0.2 < min(live[1:-1]) < max(live[1:-1]) - 0.2 and max(live[1:-1]) < 0.65
     api.lock_fall(scene, guard)
     assert [eyes(scene, frame) for frame in frames] == live
+
+
+def test_a_living_hand_opens_to_drop_something(scene, guard):
+    scene.frame_end = 30
+    bpy.ops.mesh.primitive_cube_add(size=0.05)
+    knife = bpy.context.object
+    knife.parent, knife.parent_type, knife.parent_bone = guard, "BONE", "hand.R"
+    data.add_event(scene, Drop(target="Guard", frame=6, object=knife.name))
+    poses = shots.bones(scene, guard, [2, 9, 30])
+    assert turn(guard, poses, "middle_R.1") < 0.1 < 3 < turn(guard, poses[:2], "middle_R.1")
 
 
 @pytest.mark.parametrize(

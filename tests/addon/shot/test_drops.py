@@ -6,6 +6,7 @@ import pytest
 
 from deadweight import api
 from deadweight.addon import playback
+from deadweight.core.performance.key_poses import built_in
 from tests import shots
 
 SWORD = {"name": "Sword", "size": [0.04, 0.7, 0.04], "parent": "C", "bone": "hand.R"}
@@ -41,7 +42,7 @@ def test_a_weapon_is_held_until_the_cue_and_does_not_change_the_death():
     armed = build(KNEELS, KILL, last=50)
     assert shots.apart(shots.bones(bpy.context.scene, armed, frames), plain) < shots.MM
     poses, last_held = flight(armed)
-    assert 8 < last_held < 30
+    assert 2 < last_held - 2 == pytest.approx(24 * built_in("kneel").cues["drop"], abs=3)
     assert -0.01 < poses[-1, 2, 3] < 0.1
     assert np.linalg.norm(np.diff(poses[:, :3, 3], axis=0), axis=1).max() * 24 < 6
 
