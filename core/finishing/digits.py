@@ -96,6 +96,8 @@ def _hand(rig: FinishingRig, host: int, lines: list[list[int]], handedness: int)
         bent = np.zeros(JOINTS)
         for joint, (before, after) in enumerate(zip([along, *directions], directions, strict=False)):
             bent[joint] = math.atan2(cross(before, after) @ hinge, before @ after)
+        # The last tip is a guess from the skin. A finger bends no more there than at the joint before.
+        bent[2] = np.clip(bent[2], -abs(bent[1]), abs(bent[1]))
         bend, swings = curl * FINGER, np.outer(np.clip([0.1 * fan - splay, fan - splay], -0.3, 0.3), aside)
         yield Digit(host, line, hinge, bend - bent, bend + np.radians([35, 3, 10]), 0.3, bend, swings, palm)
     thumb = thumb[:JOINTS]

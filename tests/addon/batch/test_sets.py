@@ -10,6 +10,7 @@ import pytest
 from deadweight import api
 from deadweight.addon.cli import main
 from deadweight.core.batch import quality
+from deadweight.core.performance.key_poses import built_in
 from tests import shots
 
 SHOT = {
@@ -126,7 +127,8 @@ def test_the_deaths_of_a_set_differ_and_some_begin_at_a_run(own_process, tmp_pat
     grid = {"kind": ["death"], "direction": ["front"], "draws": 1}
     head, chest, thigh, _, running = api.clip_set(shot, tmp_path, grid=grid, sheet=False).report["clips"]
     assert len({clip["performance"] for clip in (head, chest, thigh, running)} - {None}) == 4
-    assert (running["name"], running["performance"]) == ("C_DeathRunning_Front_Chest", "runner")
+    assert running["name"] == "C_DeathRunning_Front_Chest"
+    assert built_in(running["performance"]).traits.stance == "running"
     assert running["parameters"]["speed"] > 3 and chest["parameters"]["speed"] == 0
     assert running["start_position"] == pytest.approx(chest["start_position"], abs=1e-3)
     assert running["in_clip"]["end_position"][2] > 1.5
