@@ -117,9 +117,9 @@ def in_own_space(scene: Scene, item: Object, pose_track: PoseTrack) -> Array:
     """Return `matrix_basis` values for an armature, or world matrices for other objects."""
     if item.type != "ARMATURE":
         return pose_track.matrices
-    return local_matrices(
-        item, inverted(sample_objects(scene, [item], pose_track.frames.tolist())) @ pose_track.matrices
-    )
+    if (origins := pose_track.origins) is None:
+        origins = sample_objects(scene, [item], pose_track.frames.tolist())
+    return local_matrices(item, inverted(origins) @ pose_track.matrices)
 
 
 def show(scene: Scene, item: Object, pose_track: PoseTrack) -> None:

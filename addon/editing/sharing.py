@@ -68,6 +68,7 @@ def save_preset(armature: Object, path: Path) -> None:
         ragdoll=ragdoll,
         performance=own.performance,
         behavior=own.behavior,
+        impacts=replace(own.impacts, ignore=()),
         finishing=own.finishing,
     )
     write_scenario(Scenario(characters=(preset,)), path)
@@ -96,6 +97,8 @@ def load_preset(scene: Scene, view_layer: ViewLayer, armature: Object, path: Pat
         write_fields(
             data.owner_data(armature), {"performance": preset.performance, "behavior": preset.behavior}
         )
+        if preset.impacts.enabled:
+            write_fields(data.owner_data(armature), {"impacts": replace(preset.impacts, ignore=())})
         # A preset from before finishing existed says nothing about it.
         if preset.finishing != Character(name=preset.name).finishing:
             write_fields(data.owner_data(armature), {"finishing": _for_bones_of(armature, preset.finishing)})

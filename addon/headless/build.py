@@ -17,6 +17,7 @@ from ..rig.ragdoll import generate_ragdoll, has_ragdoll, is_current
 from ..rig.survey import surveyed
 from ..takes import fill_empty_locks
 from .load_characters import blaming, listed_owners
+from .objects import mount
 from .scene_setup import OpenedScene, open_scenario_scene
 
 
@@ -62,6 +63,10 @@ def _set_up(scenario: Scenario, location: OpenedScene, *, keeps_skins: bool) -> 
             # Another release may fit other hulls, which would change a saved fall.
             if owner in scenario.characters and not (keeps_skins and _has_current_ragdoll(item)):
                 generate_ragdoll(location.scene, item)
+    for where, owner in listed_owners(scenario):
+        if isinstance(owner, Character) and owner.parent:
+            with blaming(where):
+                mount(location.objects[owner.name], location.cast.find_object(owner.parent), owner.bone)
 
 
 def _has_current_ragdoll(item: Object) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 import bmesh
 import bpy
+import numpy as np
 from bpy.types import Mesh, Object, Scene
 from mathutils import Euler, Matrix, Vector
 
@@ -14,12 +15,15 @@ from ...core.errors import InputError
 from ...core.model import ObjectShape, SceneObject
 from ...core.names import matching_name
 from .. import data
-from ..blender.compat import new_material
+from ..animation.keys import Interpolation, write_curve
+from ..blender.clock import first_frame, frame_rate, last_frame
+from ..blender.compat import new_action, new_material
 from ..blender.scratch import scratch_world
 from ..io.blend_files import import_file
 from ..rig.floor import join_world
 
 FRICTION = 0.7
+THROWING_FRAMES = 3
 CRACK = 0.97  # Each piece of a box is scaled by this much, so that the pieces do not touch at first.
 
 
@@ -55,7 +59,7 @@ def make_rigid(scene: Scene | None, items: Sequence[Object], mass: float) -> Non
                 scratch.scene.rigidbody_world.collection.objects.link(item)
             body: Any = item.rigid_body
             body.type, body.mass = "ACTIVE" if mass else "PASSIVE", mass / len(meshes) or 1.0
-            body.kinematic = not mass and (item.parent is not None or item.animation_data is not None)
+            body.kinematic = not mass and (item.parent is not None or any(i.animation_data for i in items))
             if is_new:
                 body.friction, body.collision_shape = FRICTION, "CONVEX_HULL" if mass else "MESH"
                 body.use_margin, body.collision_margin = True, 0.001
@@ -81,16 +85,52 @@ def add_object(scene: Scene, spec: SceneObject, parent: Object | None, *, is_tem
         bpy.context.view_layer.update()
         item.matrix_parent_inverse = item.matrix_world.inverted_safe()
     item.matrix_basis = Matrix.LocRotScale(origin, turn, None)
+    if any(spec.velocity):
+        _key_motion(scene, item, Vector(spec.velocity))
     if spec.mass is not None:
         make_rigid(None if is_template else scene, members, spec.mass)
         for member in members if not spec.file else ():
             if member.rigid_body:
                 member.rigid_body.collision_shape = "BOX" if spec.shape is ObjectShape.BOX else "CONVEX_HULL"
+    for member in members if spec.mass and any(spec.velocity) else ():
+        _throw(scene, member)
     for member in members if is_template else ():
         member.hide_render = member.hide_viewport = True
     if item.type == "CAMERA" and scene.camera is None:
         scene.camera = item
     return item
+
+
+def _key_motion(scene: Scene, item: Object, velocity: Vector) -> None:
+    frames = np.array([first_frame(scene), last_frame(scene) + 2])
+    places = np.array(item.location) + np.outer(frames - frames[0], velocity[:]) / frame_rate(scene)
+    action = new_action(item.name, item)
+    for axis in range(3):
+        write_curve(action, "location", axis, frames, places[:, axis])
+
+
+def _throw(scene: Scene, item: Object) -> None:
+    """Blender cannot set a velocity, but a body keeps that of its keys when Animated goes off."""
+    if item.rigid_body:
+        action = (item.animation_data and item.animation_data.action) or new_action(item.name, item)
+        frames = [first_frame(scene), first_frame(scene) + THROWING_FRAMES]
+        write_curve(action, "rigid_body.kinematic", 0, frames, [1, 0], interpolation=Interpolation.CONSTANT)
+
+
+def mount(rider: Object, parent: Object, bone: str) -> None:
+    """Parent a character to what it rides, and leave it where it is."""
+    ancestor: Object | None = parent
+    while ancestor:
+        if ancestor == rider:
+            raise InputError(f"parent: {parent.name!r} is carried by this character. Name another.")
+        ancestor = ancestor.parent
+    bpy.context.view_layer.update()
+    place, bone = rider.matrix_world.copy(), _bone(parent, bone) if bone else ""
+    rider.parent, rider.parent_type, rider.parent_bone = parent, "BONE" if bone else "OBJECT", bone
+    bpy.context.view_layer.update()
+    rider.matrix_parent_inverse = (
+        rider.matrix_parent_inverse @ rider.matrix_basis @ rider.matrix_world.inverted_safe() @ place
+    ) @ rider.matrix_basis.inverted_safe()
 
 
 def _bone(parent: Object, name: str) -> str:

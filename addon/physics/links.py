@@ -5,6 +5,7 @@ the two bodies are joined directly, so that each pulls on the other.
 """
 
 from collections.abc import Callable, Sequence
+from itertools import product
 
 import numpy as np
 from bpy.types import RigidBodyConstraint
@@ -16,6 +17,7 @@ from ...core.math.transforms import inverted, translation
 from ...core.math.vectors import Array, length
 from .articulation import ANCHOR, SimArticulation
 from .obstacles import SimObstacle
+from .overlaps import NO_LIMITS
 from .world import World
 
 LEASH = 0.04  # m by which a grab's anchor may get ahead of a part that is stuck, so that it tears no joint
@@ -83,6 +85,11 @@ class SimLink:
         if self.partner:
             self._constraints.append(world.add_constraint(self._anchor, self._body, frame, settings))
             world.loosen(self._constraints[1])
+            # A joint that pulls two bodies into each other, against their collision, lifts both into the air.
+            pairs = product(_around(member, link.body), _around(self.partner, link.holder_body))
+            for one, other in pairs if link.draw else ():
+                if one != other:
+                    world.add_constraint(one, other, frame, NO_LIMITS)
         if self._obstacle and self._settings.get("disable_collisions", True):
             self._obstacle.let_through(link.holder_body, self._body)
 
@@ -118,6 +125,12 @@ class SimLink:
             is_drawn = step >= len(self._shares) or not self.link.draw
             for constraint, is_used in zip(self._constraints, (not is_drawn, is_drawn), strict=True):
                 self._world.change_constraint(constraint, (("enabled", is_used and self.is_on),))
+
+
+def _around(member: SimArticulation, body: int) -> list[int]:
+    """The world's indices of a body and of those that are jointed to it."""
+    pairs = [(joint.parent, joint.child) for joint in member.articulation.joints]
+    return [member.indices[each] for each in sorted({body}.union(*(p for p in pairs if body in p)))]
 
 
 def wake_held(links: Sequence[SimLink], step: int, steps: int) -> None:

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from ...core.dynamics.articulation import RigidBody
-from ...core.dynamics.contact import CONTACT_GAP, boxes, speeds, touching
+from ...core.dynamics.articulation import Articulation, RigidBody
+from ...core.dynamics.contact import CONTACT_GAP, boxes, overlap, speeds, touching
 from ...core.dynamics.job import Change, on_frame
 from ...core.dynamics.terrain import Terrain
 from ...core.math.transforms import CORNERS, inverted, moved, rigid, translation
@@ -20,6 +21,7 @@ FLOOR_DEPTH = 4.0  # m
 FLOOR_MARGIN = 6.0  # m: when a body is this near the slab's edge, a new slab is placed under it
 PADDED = ("MESH", "CONE")  # shapes whose margin lies outside them, and cannot be switched off
 THIN_MARGIN = 0.001  # m
+WEDGED = 0.06  # m: a body that is deeper than this between two others is shot out
 EVERYWHERE = np.array([[[-np.inf] * 3, [np.inf] * 3]])
 
 
@@ -72,6 +74,18 @@ class SimObstacle:
         """Keep one of its bodies from colliding with another body of the world."""
         for index in self._copies(body):
             self._world.add_constraint(index, other, self.track[0, 0], NO_LIMITS)
+
+    def let_out(self, articulation: Articulation, poses: Array, indices: Sequence[int]) -> None:
+        """Let those bodies pass that start deep inside a character, as a rider's legs do in his horse."""
+        own, placed = self.obstacle.articulation, on_frame(self.track, self._step)
+        solid = [can_collide(articulation.bodies[0], each) for each in own.bodies]
+        if len(solid) == 1:
+            return
+        inner, outer = np.nonzero(touching(boxes(articulation, poses), boxes(own, placed)) & solid)
+        hulls = moved(poses[inner, None], articulation.points[inner])
+        depths = overlap(hulls, moved(placed[outer, None], own.points[outer]), WEDGED)
+        for body, part in product(np.unique(inner[depths > WEDGED]), np.flatnonzero(solid)):
+            self.let_through(part, indices[body])
 
     def change(self, change: Change) -> None:
         for index in self._copies(change.index):

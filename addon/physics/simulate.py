@@ -176,6 +176,9 @@ class _Run:
         ours = [index for member in self.members if not member.input.prop for index in member.indices]
         for obstacle in self._obstacles:
             obstacle.enter(world, self._step, origin, FLOOR_REACH + farthest + fastest, props, ours)
+            for member in self.members:
+                if member.player:
+                    obstacle.let_out(member.articulation, member.poses, member.indices)
         for switches in self._switches.values():
             switches.enter(world)
         self._fields.enter(world)

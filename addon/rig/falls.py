@@ -17,7 +17,7 @@ from ...core.math.vectors import Array, length, unit
 from ...core.model import MuscleGroup, Scenario, Vector
 from ...core.rules.landings import find_landings
 from ...core.rules.log import Respawned
-from ...core.rules.scene_queries import Contact, Landing, Moment, Placement, Ray
+from ...core.rules.scene_queries import Contact, Impact, Landing, Moment, Placement, Ray
 from ...core.shot.units import in_metres, scaled_world
 from .. import data
 from ..animation.channels import rest_matrices
@@ -87,7 +87,7 @@ class _Boxes:
 
 
 class _AnimatedStage:
-    """Answers the rules' questions from the characters' animation alone. It ignores props and cover."""
+    """Answers the rules' questions from the characters' animation alone. It ignores all other objects."""
 
     def __init__(self, scene: Scene, scenario: Scenario, owners: dict[str, Object]) -> None:
         self._scene, self._scenario, self._owners = scene, scenario, owners
@@ -177,6 +177,15 @@ class _AnimatedStage:
 
     def keyed_strengths(self, name: str, frames: range) -> dict[MuscleGroup, list[float]]:
         return read_keyed_strengths(self._scene, self._owners[name], frames, None)
+
+    def impacts(self, moment: Moment) -> list[Impact]:
+        return []
+
+    def is_unseated(self, name: str, moment: Moment) -> bool:
+        return False
+
+    def is_tumbling(self, name: str, moment: Moment) -> bool:
+        return False
 
     def landings(self, name: str) -> list[Landing]:
         if name not in self._boxes:

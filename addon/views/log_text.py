@@ -108,6 +108,8 @@ def _told(event: Logged, changes: list[log.Changed]) -> str:
             return f"Dies, killed by {event.attacker}." if event.attacker else "Dies."
         case log.KnockedDown():
             return "Is knocked down."
+        case cues.Impacted():
+            return f"Is struck by {event.attacker} on {event.hitbox}, at {number(event.speed)} m/s."
         case cues.Staggered():
             return "Staggers."
         case log.RagdollStopped(cause=log.StopCause.GET_UP):

@@ -8,7 +8,7 @@ import numpy as np
 from ..math.transforms import inverted, smoothstep
 from ..math.vectors import Array, length
 from .articulation import Articulation, Settings
-from .job import Draw
+from .job import Draw, on_frame
 
 BROKEN = 0.05  # m, or a turn that moves a point at ARM so far
 ARM = 0.25  # m
@@ -16,6 +16,17 @@ DRAWING_SPEED = 1.5  # m/s, where the artist gives no time
 FASTEST_DRAW = 8.0  # m/s; a faster one would tear the joints apart
 SHORTEST_DRAW = 0.25  # s
 COASTING = 0.15  # s for which a part that is grabbed in flight keeps some of its own velocity
+STRONGEST = 120.0  # m/s²: a grab bears about twelve times the body's weight
+GIVE = 0.08  # s over which an arm evens out a jerk
+
+
+def breaking_row(holder: Array, fps: float) -> int | None:
+    """The row of a holder's positions whose jerk is too much for a grab, if there is one."""
+    span, rows = max(round(GIVE * fps), 1), np.arange(len(holder))
+    early, middle = on_frame(holder, rows - 2 * span), on_frame(holder, rows - span)
+    is_torn = length(holder - 2 * middle + early) * (fps / span) ** 2 > STRONGEST
+    is_torn[: 2 * span] = False  # The part is still being drawn to it.
+    return int(is_torn.argmax()) if is_torn.any() else None
 
 
 def plan_draw(start: Array, velocity: Array, holder: Array, seconds: float | None, fps: float) -> Draw:

@@ -28,6 +28,13 @@ class Grab(OwnerEvent):
         soft_max=5,
         unit=Unit.SECONDS,
     )
+    slide: float = setting(
+        0.0,
+        "How fast the hold slips down an animated holder, until it is near the ground",
+        min=0,
+        soft_max=2,
+        unit=Unit.METRES_PER_SECOND,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

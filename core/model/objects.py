@@ -41,6 +41,11 @@ class SceneObject(Record):
         min=0,
         unit=Unit.KILOGRAMS,
     )
+    velocity: Vector = setting(
+        (0.0, 0.0, 0.0),
+        "It is keyed to move so from the first frame. With a mass above 0, it is thrown so",
+        unit=Unit.METRES_PER_SECOND,
+    )
     pieces: int = setting(1, "Cuts a box into this many along each edge, as debris", min=1, max=5)
     color: Vector = setting((0.5, 0.5, 0.5), "The red, green and blue of a box or ball", min=0, max=1)
 

@@ -12,6 +12,7 @@ from .declare import REQUIRED, Record, Refers, Unit, Vector, setting
 from .effects import Feedback
 from .finishing import Finishing
 from .health import Health
+from .impacts import Impacts
 from .muscles import Muscles
 from .overrides import changes
 from .performance import PerformanceSettings
@@ -87,17 +88,30 @@ class Character(Owner):
         None, "The frame on which the action begins. When not set, its own first frame", stored=False
     )
     action_speed: float = setting(1.0, "How fast the action plays", positive=True, stored=False)
+    parent: str = setting(
+        "",
+        "The mount or vehicle that it rides, as placed on the first frame",
+        refers=Refers.OBJECT,
+        stored=False,
+    )
+    bone: str = setting("", "The body part or bone of the parent that carries it", stored=False)
     hitboxes: Mapping[str, Hitbox] = setting(
         {}, "By body part or bone name: a multiplier, or a table of settings", stored=False
     )
     ragdoll: Ragdoll = setting(Ragdoll(), "How the body falls")
     performance: PerformanceSettings = setting(PerformanceSettings(enabled=False), "The death that it acts")
     behavior: Behavior = setting(Behavior(), "What it does between the hit and lying still")
+    impacts: Impacts = setting(Impacts(enabled=False), "What moving things and other bodies do to it")
     muscles: Muscles = setting(Muscles(), "How strong its muscles are, and what they aim at")
     finishing: Finishing = setting(Finishing(enabled=False), "What the hands, face and hair do in a fall")
 
     def _under(self, state: State) -> Self:
         return replace(super()._under(state), ragdoll=replace(self.ragdoll, **changes(state.ragdoll)))
+
+    def faults(self) -> Iterator[tuple[str, str]]:
+        yield from super().faults()
+        if self.bone and not self.parent:
+            yield "bone", "needs a parent. Name the character that has the bone."
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,16 +7,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..body.figure import LEGS
-from ..dynamics.terrain import Terrain
-from ..math.transforms import smoothstep, yaw_of
+from ..body.figure import ARMS, HUMAN_LEG, LEGS
+from ..dynamics.terrain import RayHit, Terrain
+from ..math.transforms import smoothstep, turned_about_z, yaw_of
 from ..math.vectors import LEVEL, UP, Array, length, unit
 from . import layers
 from .captured import REJOINING, with_hands_on_body
 from .grounding import free_ends, grounded, offsets_between, with_feet_at
 from .key_poses import built_in
 from .performer import Performer
-from .record import Performance, spans
+from .record import Performance, Posture, spans
 from .steps import WALL_GAP, Route, room, stepping_time, steps_needed, with_steps
 
 MOST_STEPS = 5
@@ -30,6 +30,11 @@ RECOVERY = 0.8  # s between a stumble and the way back
 CATCHING_UP = 0.3  # m/s by which a walker returns to its path
 LONGEST_RETURN = 6.0  # s
 SOBER = 1.35  # times as long as a step of a stagger
+STRIDE = 1.4  # times as far
+VEERS = np.radians([0, 20, -20, 40, -40, 60, -60])
+ELBOW_ROOM = 0.5  # of a leg's length, from the hips to another character
+LEANING = 1.0  # s against a wall
+MOST_LEAN = 0.4  # rad
 
 
 def longest_stumble(pace: float) -> float:
@@ -60,6 +65,44 @@ def footing(performance: Performance, row: int, terrain: Terrain, shifts: Array)
     return ground.heights[:, :2].mean(1), np.where(is_lost, np.inf, heights.max(1) - heights[:, :2].min(1))
 
 
+def _carry(speed: float) -> float:
+    """How far a stumble goes at this speed, in legs."""
+    return 0.15 + 0.6 * min(speed, FASTEST)
+
+
+def avoiding(kick: Array, others: Array, leg: float) -> Array:
+    """The kick, turned or weakened so that its steps keep clear of these points, given from the hips."""
+    points = others[np.abs(others[:, 2]) < 1.3 * leg] * LEVEL
+    wanted, clear = 1.3 * leg * _carry(float(length(kick)) / math.sqrt(leg / HUMAN_LEG)), ELBOW_ROOM * leg
+    points = points[length(points) > 0.7 * clear]  # Whoever touches him already has pushed him.
+    ways = turned_about_z(VEERS) @ unit(kick)
+    along = ways @ points.T
+    across = length(points) ** 2 - along**2
+    meets = along - np.sqrt(np.maximum(clear**2 - across, 0))
+    free = np.where((along > 0) & (across < clear**2), meets, wanted).min(1, initial=wanted) / wanted
+    best = int((free - 0.4 * np.abs(VEERS)).argmax())
+    return kick if not best and free[0] == 1 else ways[best] * length(kick) * max(free[best], 0.0) ** 2
+
+
+def _leaning(steps: Performance, wall: RayHit, arrives: float, *, is_facing: bool) -> Performance:
+    """With the hands against the wall, or else the back or a shoulder."""
+    figure, times, row, normal = steps.figure, steps.times, steps.row(arrives), unit(wall.normal * LEVEL)
+    if not is_facing:
+        upper = figure.hulls(steps.joints, steps.turns)[:, figure.families[figure.chest]]
+        heights = upper[..., 2] - steps.joints[:, figure.trunk[:2][-1], None, None, 2]
+        angles = (upper - wall.point) @ normal / np.maximum(heights, 0.01 * figure.leg)
+        angle = np.clip(angles.min((1, 2)), 0, MOST_LEAN)
+        share = smoothstep((times - arrives) / (0.3 * figure.pace) + 1.0)
+        share *= smoothstep((times[-1] - times) / (0.5 * figure.pace))
+        return steps.with_turn(figure.trunk[:2][-1], np.cross(normal, UP) * (angle * share)[:, None])
+    for chain in (figure.limbs[arm] for arm in ARMS if arm in figure.limbs):
+        shoulder = steps.joints[row, chain.upper]
+        point = shoulder - normal * ((shoulder - wall.point) @ normal - 0.13 * figure.leg)
+        span = arrives - 0.15 * figure.pace, steps.duration - 0.45 * figure.pace
+        steps = layers.with_reach(steps, layers.Reach(chain.end, *span, times[:1], point[None]))
+    return steps
+
+
 def stumble(
     performer: Performer, animation: Performance, kick: Array, chance: random.Random
 ) -> Performance | None:
@@ -72,14 +115,24 @@ def stumble(
         return None
     pace, speed = figure.pace, min(float(length(kick)) / figure.pace, FASTEST)
     velocity = performer.velocity * LEVEL
-    wanted = heading * figure.leg * (0.15 + 0.6 * speed) * chance.uniform(0.9, 1.1)
+    wanted = heading * figure.leg * _carry(speed) * chance.uniform(0.9, 1.1)
     wanted += (0.15 * velocity + 0.6 * heading * max(float(velocity @ heading), 0.0)) * pace
     steps = min(steps_needed(figure, float(length(wanted)), 0.0, closes=True), MOST_STEPS)
-    end = _both_feet_down(animation, QUICKNESS * stepping_time(steps, pace, float(length(velocity + kick))))
-    base = _on_level(animation.sampled(animation.times[: end + 1]), terrain, performer)
-    own, way = (base.hips[-1] - base.hips[0]) * LEVEL, unit(wanted)
-    gap = (WALL_GAP + 0.3 * max(float(performer.direction("front") @ way), 0)) * figure.leg
+    way, seconds = unit(wanted), QUICKNESS * stepping_time(steps, pace, float(length(velocity + kick)))
+    ahead = float(performer.direction("front") @ way)
+    gap = (WALL_GAP + 0.3 * max(ahead, 0)) * figure.leg
     free = room(terrain, performer.hips, way, 1.3 * float(length(wanted)) + gap, figure.leg)[0] - gap
+    is_stopped = free < length(wanted) and performer.stance is Posture.STANDING
+    wall = terrain.cast(performer.hips + UP * 0.5 * figure.leg, way, free + 1.2 * gap) if is_stopped else None
+    if wall := (None if wall and wall.moving else wall):
+        steps = min(steps, steps_needed(figure, max(free, 0.0), 0.0, closes=True))
+        seconds = QUICKNESS * stepping_time(steps, pace, float(length(kick)))
+    end = _both_feet_down(animation, seconds + LEANING * pace * bool(wall))
+    base = _on_level(animation.sampled(animation.times[: end + 1]), terrain, performer)
+    own, seconds = (
+        (base.hips[-1] - base.hips[0]) * LEVEL,
+        min(seconds, base.duration) if wall else base.duration,
+    )
     distances = np.minimum(np.array(DISTANCES) * length(wanted), free)
     unevenness = footing(base, end, terrain, distances[:, None] * way - own)[1] / figure.leg
     start, base = performer.pose(base.rate), _balancing(base, min(0.45 + 0.4 * speed, 1.0), chance)
@@ -92,10 +145,11 @@ def stumble(
             push = kick * min(float(distances[index] / length(wanted)), 1.0)
             added = velocity + push - (base.hips[1] - base.hips[0]) * LEVEL * base.rate
             count = min(steps, steps_needed(figure, float(distances[index]), 0.0, closes=True) + 1)
-            route = Route(way * distances[index] - own, 0.0, count, base.duration, added, lurch=0.6)
+            route = Route(way * distances[index] - own, 0.0, count, seconds, added, lurch=0.6)
             stepped = layers.with_overlap(with_steps(eased, route, chance), chance, rejoins=True)
             if math.isinf((found := grounded(stepped, terrain, rejoins=True)).cut):
-                return found.performance
+                done = found.performance
+                return _leaning(done, wall, 0.7 * seconds, is_facing=ahead > 0.6) if wall else done
     return None
 
 
@@ -180,7 +234,7 @@ def returning_time(animation: Performance, shift: Array) -> float:
     figure, distance = animation.figure, float(length(shift))
     if is_walking(animation):
         return min(distance / CATCHING_UP / figure.pace + 0.5, LONGEST_RETURN) * figure.pace
-    return SOBER * stepping_time(steps_needed(figure, distance, 0.0, closes=True), figure.pace)
+    return SOBER * stepping_time(steps_needed(figure, distance / STRIDE, 0.0, closes=True), figure.pace)
 
 
 def way_back(animation: Performance, shift: Array, terrain: Terrain, chance: random.Random) -> Performance:
@@ -218,6 +272,6 @@ def turn_on_the_spot(
 def _sober_steps(
     base: Performance, travel: Array, turn: float, terrain: Terrain, chance: random.Random
 ) -> Performance:
-    steps = steps_needed(base.figure, float(length(travel)), turn, closes=True)
+    steps = steps_needed(base.figure, float(length(travel)) / STRIDE, turn, closes=True)
     route = Route(travel, turn, steps, base.duration, 0 * UP, lurch=0.0)
     return grounded(with_steps(base, route, chance), terrain, rejoins=True).performance

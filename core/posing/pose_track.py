@@ -14,6 +14,7 @@ class PoseTrack:
     matrices: Array  # (frames, n, 4, 4) in the world: an armature's bones, or the object alone
     cuts: tuple[int, ...] = ()  # frames that are jumped to, with no movement in between
     open_ended: bool = False  # the last pose holds beyond the last frame
+    origins: Array | None = None  # (frames, 1, 4, 4): where an armature is shown, if its mount moves it
 
     def switches(self) -> tuple[list[int], list[float]]:
         """The frames on which the pose track goes on (1) or off (0), beginning with off."""

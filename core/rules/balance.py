@@ -17,13 +17,13 @@ class Balance:
         self._ledger, self._life = ledger, life
         self._staggered_by: Blow | None = None
 
-    def take(self, blow: Blow, *, is_near_blast: bool) -> None:
-        """React to the push of a hit whose damage has been dealt."""
+    def take(self, blow: Blow, *, is_near_blast: bool = False, is_impact: bool = False) -> None:
+        """React to the push of a hit whose damage has been dealt. An impact upsets even without stagger."""
         ledger, character = self._ledger, self._ledger.settings
         if not (isinstance(character, Character) and ledger.status.alive and any(blow.impulse)):
             return
         limits = character.behavior.stagger
-        if not limits.enabled:
+        if not (limits.enabled or is_impact):
             return
         speed = math.hypot(*blow.impulse) / self._mass(character)
         if speed > limits.knockdown_speed or (is_near_blast and speed > limits.stumble_speed):

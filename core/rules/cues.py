@@ -41,6 +41,17 @@ class Pushed(Blow, Logged):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Impacted(Blow, Logged):
+    """A moving object or another character, the `attacker`, strikes the owner at `speed`, in m/s."""
+
+    type: ClassVar[str] = "impact"
+
+    speed: float
+    presses: bool
+    """Whether it is heavy enough to go on pushing the body."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Staggered(Blow, Logged):
     """The owner staggers from a hard hit, a `stagger` event or an emptied attribute."""
 
@@ -143,6 +154,7 @@ class Grabbed(Logged):
     object: str
     bone: str | None
     blend: float | None
+    slide: float
 
 
 @dataclass(frozen=True, kw_only=True)

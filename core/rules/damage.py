@@ -48,13 +48,19 @@ def blow_of(hit: Hit, owner: Owner) -> Blow:
 def strike(
     agent: Agent, attack: Attack, *, passes_invincibility: bool = False, is_near_blast: bool = False
 ) -> None:
+    if processed := hurt(agent, attack, passes_invincibility=passes_invincibility):
+        agent.agenda.afterwards(lambda: agent.balance.take(processed.blow, is_near_blast=is_near_blast))
+
+
+def hurt(agent: Agent, attack: Attack, *, passes_invincibility: bool = False) -> Attack | None:
+    """Deal the damage alone. Return the attack as it was accepted, if it was."""
     processed = _processed(agent, attack)
     reason = _refusal(agent, processed, passes_invincibility) if processed else Reason.CANCELLED
     if processed and not reason:
         _apply(agent, processed)
-        agent.agenda.afterwards(lambda: agent.balance.take(processed.blow, is_near_blast=is_near_blast))
-    else:
-        agent.log(Rejected, reason=reason)
+        return processed
+    agent.log(Rejected, reason=reason)
+    return None
 
 
 def _processed(agent: Agent, attack: Attack) -> Attack | None:

@@ -27,6 +27,7 @@ from .clock import TOLERANCE, Clock
 from .damage import attack_of, blow_of
 from .gauge import Gauge
 from .history import History
+from .impacts import ImpactWatch
 from .log import Reason, Rejected
 from .processors import Attack
 from .scene_queries import SceneQueries
@@ -47,6 +48,7 @@ def simulate(scenario: Scenario, queries: SceneQueries | None = None) -> History
         spatial_events.schedule_landings(agent)
         schedule_limpness(agent)
     spatial_events.Pickups(agenda, agents).start()
+    ImpactWatch(agenda, agents).start()
     # Round the times, so that an event given by frame and one given by time count as simultaneous and keep
     # their written order.
     for event in sorted(scenario.events, key=lambda event: round(clock.time_of(event), 9)):

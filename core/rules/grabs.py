@@ -62,6 +62,7 @@ class Grabs:
             object=event.object,
             bone=event.bone or None,
             blend=event.blend,
+            slide=event.slide,
         )
 
     def _let_go(self, bodies: list[str]) -> None:

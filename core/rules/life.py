@@ -105,6 +105,13 @@ class Life:
             self._start_ragdoll(FallCause.KNOCKDOWN, blow)
             effects.kick_camera(ledger, None)
 
+    def stay_down(self, seconds: float) -> None:
+        """Make a knockdown last for at least so much longer."""
+        if self._down_until < (until := self._agenda.now + seconds):
+            self._cancel_pending()
+            self._down_until = until
+            self._pending.append(self._agenda.at(until, self.get_up))
+
     def get_up(self) -> None:
         if self._ledger.status.alive:
             self._cancel_pending()

@@ -61,6 +61,24 @@ class Landing:
     height: float
 
 
+@dataclass(frozen=True, kw_only=True)
+class Impact:
+    """Something strikes a character on its way from this frame to the next."""
+
+    target: str
+    attacker: str
+    body: str
+    position: Vector
+    direction: Vector
+    speed: float
+    """How fast the two close, in m/s."""
+    impulse: float
+    energy: float
+    """What it adds to earlier touches of the same collision, in J for each kilogram of the character."""
+    presses: bool
+    """Whether the thing is solid and heavy enough to go on pushing the body."""
+
+
 class SceneQueries(Protocol):
     def locate(self, object_name: str, moment: Moment) -> Placement:
         """Where an object is. Raises `InputError` if there is none of that name."""
@@ -90,6 +108,15 @@ class SceneQueries(Protocol):
 
     def mass(self, name: str, moment: Moment) -> float | None:
         """Return what a character's ragdoll weighs in kilograms, or None if it has none."""
+
+    def impacts(self, moment: Moment) -> Iterable[Impact]:
+        """Return what strikes the living who have impacts on. This is asked once on each frame."""
+
+    def is_unseated(self, name: str, moment: Moment) -> bool:
+        """Whether the character's mount has gone down under it."""
+
+    def is_tumbling(self, name: str, moment: Moment) -> bool:
+        """Whether a fallen body still moves too fast to get up."""
 
     def landings(self, name: str) -> Iterable[Landing]:
         """Return the falls in an owner's own animation. This is asked once, before any event happens."""

@@ -57,7 +57,7 @@ def shoot(shot: Shot, agenda: Agenda, agents: Mapping[str, Agent]) -> None:
     if contact.target:
         blow = Blow(position=contact.position, direction=direction, impulse=impulse, attacker=attacker)
         agent = agents[contact.target]
-        _strike(agent, damage.attack_of(shot, _on_body(blow, agent, contact.body)))
+        _strike(agent, damage.attack_of(shot, on_body(blow, agent, contact.body)))
 
 
 def explode(explosion: Explosion, agenda: Agenda, agents: Mapping[str, Agent]) -> None:
@@ -84,7 +84,7 @@ def explode(explosion: Explosion, agenda: Agenda, agents: Mapping[str, Agent]) -
         blow = Blow(
             position=contact.position, direction=direction, impulse=impulse, attacker=attacker, blast=True
         )
-        attack = damage.attack_of(explosion, _on_body(blow, agents[name], contact.body))
+        attack = damage.attack_of(explosion, on_body(blow, agents[name], contact.body))
         extra = {attribute: amount * share for attribute, amount in attack.extra.items()}
         attack = replace(attack, amount=attack.amount * share, extra=extra, area=True)
         _strike(agents[name], attack, is_near_blast=share > 1 - NEAR_BLAST)
@@ -104,7 +104,7 @@ def find_hitbox(blow: Blow, agent: Agent) -> Blow:
         only=agent.name,
     )
     contact = agenda.queries.trace(ray, agenda.moment)
-    return _on_body(blow, agent, contact.body) if contact else blow
+    return on_body(blow, agent, contact.body) if contact else blow
 
 
 def schedule_landings(agent: Agent) -> None:
@@ -185,7 +185,7 @@ def _nearest(contacts: Iterable[Contact], centre: Vector) -> dict[str, Contact]:
     return found
 
 
-def _on_body(blow: Blow, agent: Agent, body: str | None) -> Blow:
+def on_body(blow: Blow, agent: Agent, body: str | None) -> Blow:
     owner = agent.settings
     if not isinstance(owner, Character) or body is None or body not in owner.hitboxes:
         return blow

@@ -1,20 +1,26 @@
 """Acts out what happens to characters' bodies: falls, flinches, layers and coming back."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..dynamics.actor import Actor, ActorKind
 from ..dynamics.articulation import Articulation
 from ..dynamics.binding import SAME_VOLUME
 from ..dynamics.impulse import Push
-from ..math.vectors import LEVEL, UP, length, unit
+from ..dynamics.layout import Layout
+from ..math.vectors import LEVEL, UP, Array, length, unit
 from ..model import Character, RespawnPlace
+from ..performance.reactions import avoiding
 from ..posing.timeline import PoseTimeline
-from ..rules import Blow, FallCause, Logged, RagdollStarted
+from ..rules import Blow, FallCause, History, Logged, RagdollStarted
+from ..rules.cues import Grabbed, Impacted
 from ..rules.history import Status
 from ..rules.log import Respawned
 from . import stances
 from .collision_layers import as_ragdoll, bring_in, move_to_layer, on_layer
 from .directing import Directing
+from .object_motion import carriers_of
 from .pushes import absurd_impulse, chest_of, push_on_body
 from .scene_context import SceneContext
 from .takes import Takes
@@ -22,6 +28,8 @@ from .takes import Takes
 LEAST_STAGGER = 1.5  # m/s: the impulse per kilogram of a stagger without steps, at the least
 USUAL_KICK = 1.1  # m/s that set off the steps of a stagger with no impulse
 LEAST_KICK = 0.4  # m/s
+RECOIL = 1.0  # m/s
+SLIPPERY = ("friction", 0.1)
 
 
 class CharacterMotion:
@@ -30,6 +38,9 @@ class CharacterMotion:
     def __init__(self, scene_context: SceneContext) -> None:
         self._scene_context, self._scheduler = scene_context, scene_context.scheduler
         self._walkers: dict[str, Actor] = {}
+        self._absent: set[str] = set()
+        self._solid: set[str] = set()  # the living whom a body has met, until they fall
+        self._pressed: dict[str, int] = {}  # the last frame on which something heavy struck each
         self.directing = Directing(scene_context)
         self.takes = Takes(scene_context, self.directing, self.stop_walking)
 
@@ -46,11 +57,17 @@ class CharacterMotion:
                 f"{event.target} has nothing to land on. Add a floor, or make the ground a rigid body."
             )
         self.stop_walking(event.target, event.frame)
+        self._solid.discard(event.target)
         with as_ragdoll(scene_context, timeline, status):
             bones = timeline.bones(event.frame)
             hit = push_on_body(timeline.binding, bones, event, even_without_impulse=True)
             self._check_impulse(timeline, event.frame, event)
             direction = self.directing.direction(timeline, brief, event.frame, character, hit)
+            if hit and self._pressed.get(event.target) == event.frame:
+                # Physics gives the push, as the two meet. He only recoils, and has no time to act.
+                most = RECOIL * timeline.binding.articulation(bones).masses.sum()
+                hit = replace(hit, impulse=unit(hit.impulse) * min(float(length(hit.impulse)), most))
+                direction = replace(direction, hit=hit, balance=0.0)
             survives = event.cause is FallCause.KNOCKDOWN
             actor = timeline.fall(
                 event.frame, character.ragdoll, direction, survives=survives, take=directed.take
@@ -58,6 +75,8 @@ class CharacterMotion:
         self.directing.watch(actor, brief)
 
     def _check_impulse(self, timeline: PoseTimeline, frame: int, blow: Blow) -> None:
+        if self._pressed.get(timeline.name) == frame:
+            return
         fallen = timeline.fallen(frame)
         articulation = fallen.articulation if fallen else timeline.binding.articulation(timeline.bones(frame))
         if warning := absurd_impulse(timeline.name, float(articulation.masses.sum()), blow):
@@ -65,7 +84,7 @@ class CharacterMotion:
 
     def hit(self, timeline: PoseTimeline, frame: int, blow: Blow, flinch: float) -> None:
         fallen = timeline.fallen(frame)
-        if fallen and fallen.gone is not None:
+        if fallen and (fallen.gone is not None or self._pressed.get(timeline.name) == frame):
             return
         shaped = fallen.articulation if fallen and fallen.release else None
         if push := push_on_body(timeline.binding, timeline.bones(frame), blow, articulation=shaped):
@@ -84,15 +103,49 @@ class CharacterMotion:
         speed, level = strength / mass or USUAL_KICK, direction * LEVEL
         share = float(length(level))
         kick = unit(level if share > 0.1 else backwards) * max(speed * share, LEAST_KICK)
+        if len(others := self._others(timeline, frame)):
+            kick = avoiding(kick, others, timeline.layout(bones).leg_length)
         hit = push_on_body(binding, bones, blow) or Push(chest, direction * speed * mass)
         seed = f"{self._scene_context.scenario.seed}/{timeline.name}/{frame}"
         self._check_impulse(timeline, frame, blow)
-        flinch, returns = (
-            _character(status).ragdoll.flinch,
-            _character(status).behavior.stagger.finds_way_back,
-        )
-        if timeline.stagger(frame, kick, hit, shove, flinch, seed, returns=returns):
+        flinch = _character(status).ragdoll.flinch
+        is_displaced = self._pressed.get(timeline.name) == frame  # What struck him has taken his place.
+        returns = _character(status).behavior.stagger.finds_way_back and not is_displaced
+        was_walking = timeline.name in self._walkers
+        self.stop_walking(timeline.name, frame)  # It would be in its own way.
+        if timeline.stagger(frame, kick, hit, shove, flinch, seed, returns=returns) or was_walking:
             self.walk(timeline.name, frame, status)
+
+    def _others(self, timeline: PoseTimeline, frame: int) -> Array:
+        """The heavy parts of those who stand or lie near it, from its own pelvis."""
+        context, found = self._scene_context, [np.zeros((0, 3))]
+        hips = timeline.binding.poses(timeline.bones(frame))[0, :3, 3]
+        for name in context.characters:
+            if name != timeline.name and name not in self._absent and (other := context.timeline(name)):
+                masses = np.array([body.mass for body in other.binding.bodies])
+                found.append(other.binding.poses(other.bones(frame))[masses >= masses.mean(), :3, 3] - hips)
+        return np.concatenate(found)
+
+    def meet(self, event: Logged, history: History) -> None:
+        """Keep bodies from passing through the living whom they strike, who tackle them or who hold them."""
+        context, names = self._scene_context, list[str | None]()
+        if isinstance(event, Impacted):
+            if event.presses:
+                self._pressed[event.target] = event.frame
+                names = [event.target, event.attacker]
+            elif event.attacker not in context.characters:
+                names = [event.target]
+        elif isinstance(event, Grabbed):
+            holder = context.object(event.object)
+            names = [context.names.get(each) for each in (holder, *carriers_of(holder))]
+        elif isinstance(event, RagdollStarted):
+            names = [context.names.get(each) for each in carriers_of(context.objects[event.target])]
+        for name in names:
+            if name in context.characters and name not in self._solid:
+                status = history.tracks[name].status.at(event.time)
+                if not status.ragdoll:
+                    self._solid.add(name)
+                    self.walk(name, event.frame, status)
 
     def get_up(self, timeline: PoseTimeline, event: Logged, status: Status) -> None:
         ragdoll = _character(status).ragdoll
@@ -116,6 +169,7 @@ class CharacterMotion:
 
     def set_present(self, timeline: PoseTimeline, frame: int, present: bool) -> None:
         """A hidden body is in nobody's way."""
+        (self._absent.discard if present else self._absent.add)(timeline.name)
         if fallen := timeline.fallen(frame):
             if present:
                 fallen.gone = None
@@ -135,6 +189,8 @@ class CharacterMotion:
         self.stop_walking(name, frame)
         ragdoll, scene_context = _character(status).ragdoll, self._scene_context
         layer = ragdoll.layer if status.ragdoll else ragdoll.animated_layer
+        is_yielding = not layer and name in self._solid
+        layer = ragdoll.layer if is_yielding else layer
         timeline = scene_context.timeline(name) if layer and status.active else None
         if timeline is None or timeline.fallen(frame):
             return
@@ -142,15 +198,20 @@ class CharacterMotion:
         timeline.animation(frames)
         bones = np.array([timeline.bones(each) for each in frames])
         binding = timeline.binding
+        track = binding.poses(bones)
+        spared = _yielding(timeline.layout(bones[0]), track) if is_yielding and binding.joints else set()
 
         def shape_on(later: int) -> Articulation:
             bodies = binding.articulation(bones[np.clip(later - frame, 0, len(bones) - 1)]).bodies
-            return Articulation(on_layer(bodies, status.layer or layer))
+            if is_yielding:
+                bodies = tuple(replace(each, settings=(*each.settings, SLIPPERY)) for each in bodies)
+            solid, through = on_layer(bodies, status.layer or layer), on_layer(bodies, 0)
+            return Articulation(tuple((through if i in spared else solid)[i] for i in range(len(bodies))))
 
         volumes = np.array([binding.volume_scale(each) for each in bones])
         resizes = bool(np.ptp(volumes) > SAME_VOLUME)
         largest = shape_on(frame + int(volumes.argmax()) * resizes)
-        self._walkers[name] = Actor(name, ActorKind.OBSTACLE, largest, frame, binding.poses(bones))
+        self._walkers[name] = Actor(name, ActorKind.OBSTACLE, largest, frame, track)
         self._walkers[name].shape_on = shape_on if resizes else None
         scene_context.add_set()
         bring_in(self._scheduler, self._walkers[name], frame)
@@ -158,6 +219,15 @@ class CharacterMotion:
     def stop_walking(self, name: str, frame: int) -> None:
         if walker := self._walkers.pop(name, None):
             self._scheduler.remove(walker, frame)
+
+
+def _yielding(layout: Layout, track: Array) -> set[int]:
+    """The arms, and the lower legs that step. Keys are infinitely strong, so these would fling a body."""
+    found = {body for arm in layout.arms for body in arm.bodies}
+    for leg in layout.legs:
+        if np.ptp(leg.tip_position(track), axis=0).max() > 0.25 * leg.length:
+            found.update(leg.bodies[layout.is_humanoid :])
+    return found
 
 
 def _character(status: Status) -> Character:

@@ -17,11 +17,13 @@ from .character_motion import CharacterMotion
 from .drops import Drops
 from .grabs import GrabMotion
 from .hit_geometry import HitGeometry
+from .impacts import ImpactFinder
 from .muscles import MuscleMotion
 from .object_motion import ObjectMotion
 from .pushes import absurd_impulse
 from .recorded.playing import Recordings
 from .records import PropBody, ShotObject
+from .riders import Riders
 from .scene_context import SceneContext
 
 _RESHAPING = (
@@ -47,6 +49,8 @@ class EventDispatcher:
         self.scheduler = scene_context.scheduler
         self.object_motion = ObjectMotion(scene_context)
         self.hit_geometry = HitGeometry(scene_context, self.object_motion)
+        self.riders = Riders(scene_context, self.object_motion)
+        self.impacts = ImpactFinder(scene_context, self.object_motion, self.riders)
         self.spawns: list[debris.Spawn] = []
         self.inactive: set[str] = set()
         self._bodies, self._clips = CharacterMotion(scene_context), ActionPlayback(scene_context)
@@ -85,6 +89,8 @@ class EventDispatcher:
                 status = history.tracks[event.target].status.at(event.time)
                 if isinstance(event, cues.Grabbed):
                     self.takes.wake(history, event.target, event.frame)
+                self.riders.follow(event)
+                self._bodies.meet(event, history)
                 self._act(event, status)
                 self._hold_recorded_props(event.frame)
                 self._muscles.follow(event, status)

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..dynamics.actor import Actor, ActorLink
-from ..dynamics.job import Link, on_frame
-from ..dynamics.links import plan_draw
+from ..dynamics.articulation import RigidBody
+from ..dynamics.job import Change, Link, on_frame, without_still_end
+from ..dynamics.links import breaking_row, plan_draw
 from ..math.transforms import inverted, moved, rigid, translation
-from ..math.vectors import Array, length
+from ..math.vectors import UP, Array, length, unit
 from ..posing.timeline import PoseTimeline
 from ..rules import Logged, cues, log
 from .holders import Holder, HolderMotion
@@ -18,6 +19,9 @@ from .records import SceneReader, ShotObject
 from .scene_context import SceneContext
 
 PIN = (("type", "POINT"), ("disable_collisions", True))
+BROKEN = (("enabled", False),)
+LOWEST_HOLD = 0.25  # m above the ground, where a hold stops sliding
+PALM = 0.06  # m
 SLIPPED = 0.25  # m between a held part and its holder, above which the artist is told
 _LEAVING = (log.Respawned, log.ActiveChanged)
 
@@ -31,6 +35,7 @@ class _Hold:
     offset: Array  # the link's frame in the holder
     current: ActorLink
     source: str | ShotObject  # the part as a grab names it, or the artist's constraint
+    slipped: Array | None = None  # m down the holder, on each of the shot's frames
 
 
 class GrabMotion:
@@ -90,12 +95,22 @@ class GrabMotion:
             )
             return
         in_body = translation(_grip_point(timeline, actor, body))
+        if motion.actor and motion.actor.release and not in_body[:3, 3].any():
+            towards = moved(inverted(state.poses[body]), motion.track[0, :3, 3])
+            in_body = translation(_on_skin(actor.articulation.bodies[body], towards))
         start = moved(state.poses[body], in_body[:3, 3])
         velocity = state.linear[body] + np.cross(state.angular[body], start - state.poses[body, :3, 3])
         offset = translation(_near_side(motion, start) if item.has_body else np.zeros(3))
+        if standing := holder.standing_part(frame):
+            offset = translation(moved(inverted(motion.track[0]), _beside(*standing, start)))
         draw = plan_draw(start, velocity, (motion.track[0] @ offset)[:3, 3], event.blend, context.clock.fps)
         link = Link(body, in_body, PIN, motion.track, draw=draw)
-        self._begin(_Hold(actor, holder, offset, ActorLink(frame, link), event.hitbox), motion, frame)
+        hold = _Hold(actor, holder, offset, ActorLink(frame, link), event.hitbox)
+        if event.slide:
+            seconds = (np.array(context.frames) - frame - len(draw.shares)) / context.clock.fps
+            height = (motion.track[0] @ offset)[2, 3] - actor.articulation.lowest(state.poses)
+            hold.slipped = np.clip(event.slide * seconds, 0, max(height - LOWEST_HOLD, 0))
+        self._begin(hold, motion, frame)
 
     def _tie(self, timeline: PoseTimeline, actor: Actor, frame: int) -> None:
         """Apply the artist's constraints on a body that has just fallen, as their ends stand now."""
@@ -122,9 +137,15 @@ class GrabMotion:
         """The hold's link from this frame on, with its other end on the holder."""
         track, actor = motion.track @ hold.offset, motion.actor
         in_holder = inverted(actor.poses(frame)[motion.body]) @ track[0] if actor and actor.moves else None
+        if hold.slipped is not None and in_holder is None:
+            slipped = hold.slipped[frame - self._context.frames.start :, None]
+            track = without_still_end(translation(-UP * slipped) @ on_frame(track, np.arange(len(slipped))))
         link = replace(
             hold.current.from_frame(frame), track=track, holder_body=motion.body, in_holder=in_holder
         )
+        if link.draw and not any(each.frame <= frame for each in link.changes):
+            row = breaking_row(track[:, :3, 3], self._context.clock.fps)
+            link = replace(link, changes=() if row is None else (Change(frame + row, 0, BROKEN),))
         return ActorLink(frame, link, actor)
 
     def _follow_holder(self, hold: _Hold, frame: int) -> None:
@@ -160,6 +181,12 @@ class GrabMotion:
             link = placed.link
             if link.draw is None or link.in_holder is not None:
                 continue
+            if link.changes and link.changes[0].frame <= end:
+                end = link.changes[0].frame
+                yield (
+                    f"On frame {end}, {hold.holder.item.name!r} jerks harder than a grip can bear, so "
+                    f"{hold.source} of {hold.actor.name} slips from it. Ease the holder's motion there."
+                )
             for frame in range(placed.first + len(link.draw.shares) - 1, end):
                 part = hold.actor.poses(frame)[link.body] @ link.in_body
                 if length((part - on_frame(link.track, frame - placed.first))[:3, 3]) > SLIPPED:
@@ -182,6 +209,17 @@ def _grip_point(timeline: PoseTimeline, actor: Actor, body: int) -> Array:
     if limb is None or body != limb.bodies[-1]:
         return np.zeros(3)
     return actor.articulation.joints[body - 1].in_child[:3, 3] if len(limb.bodies) > 2 else limb.tip
+
+
+def _on_skin(body: RigidBody, towards: Array) -> Array:
+    """In the body: about where its surface is, in that direction from its centre."""
+    return towards / max(float(length(towards / body.half_size)), 1.0)
+
+
+def _beside(body: RigidBody, pose: Array, point: Array) -> Array:
+    """In the world: where a wrist is whose hand holds that body, coming from the point."""
+    towards = moved(inverted(pose), point)
+    return moved(pose, _on_skin(body, towards) + PALM * unit(towards))
 
 
 def _near_side(motion: HolderMotion, point: Array) -> Array:

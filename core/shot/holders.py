@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..dynamics.actor import Actor
+from ..dynamics.articulation import RigidBody
 from ..dynamics.job import without_still_end
 from ..math.transforms import inverted, rigid
 from ..math.vectors import Array
@@ -65,6 +66,18 @@ class Holder:
         track = without_still_end(rigid(carriage @ self._own_track(frames)))
         obstacles = (context.add_set().obstacles.get(item) for item, _ in self._chain)
         return HolderMotion(track, next(filter(None, obstacles), None))
+
+    def standing_part(self, frame: int) -> tuple[RigidBody, Array] | None:
+        """The body and its pose, if the holder is the trunk, head or leg of a character on its feet."""
+        name = self._context.names.get(self.item)
+        timeline = self._context.timeline(name) if name else None
+        if timeline is None or timeline.fallen(frame) or self._bone not in timeline.binding.bone_names:
+            return None
+        binding, bones = timeline.binding, timeline.bones(frame)
+        body = binding.carriers[binding.bone_names.index(self._bone)]
+        if body < 0 or not binding.joints or any(body in arm.bodies for arm in timeline.layout(bones).arms):
+            return None
+        return binding.articulation(bones).bodies[body], binding.poses(bones)[body]
 
     def _on_bone(self, timeline: PoseTimeline, bone: int, frames: range) -> HolderMotion:
         fallen, body = timeline.fallen(frames[0]), timeline.binding.carriers[bone]

@@ -10,7 +10,7 @@ from ..math.transforms import moved
 from ..math.vectors import UP, Array, as_tuple, unit
 from ..model import MuscleGroup, Vector
 from ..rules.landings import find_landings
-from ..rules.scene_queries import Contact, Landing, Moment, Placement, Ray
+from ..rules.scene_queries import Contact, Impact, Landing, Moment, Placement, Ray
 from .event_dispatch import EventDispatcher
 from .hit_geometry import is_in_view
 from .records import SceneReader, ShotObject
@@ -119,6 +119,16 @@ class ShotQueries:
         passed = frames.start - self._scene_context.frames.start
         keyed = self._scene_context.records.keyed_strengths[name]
         return {group: values[passed:][: len(frames)] for group, values in keyed.items()}
+
+    def impacts(self, moment: Moment) -> list[Impact]:
+        return self._dispatcher.impacts.find(moment.history, self._frame(moment), self._dispatcher.present)
+
+    def is_unseated(self, name: str, moment: Moment) -> bool:
+        riders = self._dispatcher.riders
+        return name in riders.mounts and riders.is_unseated(name, self._frame(moment))
+
+    def is_tumbling(self, name: str, moment: Moment) -> bool:
+        return self._dispatcher.impacts.is_tumbling(name, self._frame(moment))
 
     def landings(self, name: str) -> list[Landing]:
         clock, frames = self._scene_context.clock, self._scene_context.frames

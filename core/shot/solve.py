@@ -63,7 +63,11 @@ def solve(records: SceneRecords, solver: ShotSolver, read_more: ReadMore) -> tup
 def _in_units(solution: Solution, scenario: Scenario, unit: float) -> Solution:
     def tracks(given: dict[ShotObject, PoseTrack]) -> dict[ShotObject, PoseTrack]:
         return {
-            item: replace(each, matrices=scaled_world(each.matrices, 1 / unit))
+            item: replace(
+                each,
+                matrices=scaled_world(each.matrices, 1 / unit),
+                origins=None if each.origins is None else scaled_world(each.origins, 1 / unit),
+            )
             for item, each in given.items()
         }
 
@@ -114,6 +118,7 @@ def _solve(
         context.objects[each.name]: track for each in unfinished if (track := finisher.finished(each))
     }
     pose_tracks = recordings.tracks(context, directed, plain, finished)
+    pose_tracks = dispatcher.riders.placed(pose_tracks)
     recordings.hide_locks(context, directed)
     effects = _place_effects(dispatcher, history, finisher.faces)
     falls = tuple(fall_paths(context, history, pose_tracks))

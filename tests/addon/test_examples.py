@@ -102,3 +102,22 @@ def test_on_to_a_mark(run):
     run("mark")
     assert position("Guard", 110, "pelvis")[:2] == pytest.approx((0.4, 1.8), abs=0.2)
     assert position("Guard", 110, "head")[1] > 2.1
+
+
+def test_hit_by_a_car(run):
+    events = run("car")
+    assert [each["attacker"] for each in events("knockdown")] == ["Car"]
+    assert position("Guard", 40, "pelvis")[0] > 4
+
+
+def test_a_tackle(run):
+    events = run("tackle")
+    assert [each["attacker"] for each in events("knockdown")] == ["Runner"]
+    assert position("Guard", 60, "chest")[2] < 0.4
+
+
+def test_a_row_of_five(run):
+    events = run("row")
+    fallen = [each["target"] for each in events("knockdown")]
+    assert fallen == ["First", "Second", "Third", "Fourth", "Fifth"]
+    assert max(position(name, 60, "pelvis")[2] for name in fallen) < 0.6

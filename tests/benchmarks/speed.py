@@ -175,6 +175,29 @@ def bystanders(options, watch):
     yield handler_share(options, watch, "The handler, 20 animated armatures that are not set up", 1)
 
 
+def walkers(options, watch):
+    """Two files of ten pass each other at arm's length."""
+
+    def work(impacts):
+        places = [([0, 2 * row, 0], 0) for row in range(10)] + [
+            ([0.9, -2 * row - 2, 0], 180) for row in range(10)
+        ]
+        cast = [
+            {"name": f"C{index}", "location": place, "rotation": [0, 0, turn], "impacts": impacts}
+            for index, (place, turn) in enumerate(places)
+        ]
+        with tempfile.TemporaryDirectory() as folder:
+            results = []
+            scenario = {"fps": 24, "frames": [1, FRAMES], "character": cast}
+            taken = watch(lambda: results.append(api.run(scenario, folder)), ours=impacts)
+        assert not results[0].report["events"]
+        return taken
+
+    on, off = best(options.repeats, partial(work, True), partial(work, False))
+    title, ratio = "Running a shot of 20 walkers who pass each other, with impacts", on / off
+    yield Row(title, "without impacts", "at most 1.5×", f"{ratio:.2f}×", seconds(on, off), ratio <= 1.5)
+
+
 def setup(options, watch):
     if not options.rig.is_file():
         print(f"setup: skipped, as there is no {options.rig}. Name a glb with --rig.", file=sys.stderr)
@@ -258,6 +281,7 @@ ROWS = {
     "stock": stock_way,
     "living": living,
     "bystanders": bystanders,
+    "walkers": walkers,
     "setup": setup,
     "crowd": crowd,
     "batch": batch,

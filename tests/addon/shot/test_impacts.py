@@ -1,0 +1,218 @@
+"""Moving things and other bodies strike the living, riders stay with their mounts, and holds give way."""
+
+import bpy
+import numpy as np
+import pytest
+from mathutils import Matrix, Vector
+
+from deadweight import api
+from deadweight.addon import playback
+from tests.staging import IDLE, build, event, key, logged, position
+
+MAN = IDLE | {"impacts": True, "ragdoll": {"mass": 75}}
+OTHER = {"name": "Other", "action": "Idle"}
+
+
+def thing(speed, size=(2, 1.8, 0.7), height=0.6, **more):
+    """It reaches whoever stands at the origin after a fifth of a second or so."""
+    place = [-size[0] / 2 - 0.25 - 0.2 * speed, 0, height]
+    return {"name": "Thing", "size": size, "location": place, "mass": 0, "velocity": [speed, 0, 0]} | more
+
+
+def path(name, frames, bone="pelvis"):
+    return np.array([position(name, frame, bone) for frame in frames])
+
+
+def fastest(track):
+    return 24 * np.linalg.norm(np.diff(track, axis=0), axis=1).max()
+
+
+def kinds():
+    return {each.type for each in logged("impact", "stagger", "knockdown", "death")}
+
+
+@pytest.mark.parametrize(
+    ("speed", "outcome"),
+    [
+        (0.5, set()),
+        (1.5, {"impact", "stagger"}),
+        (3, {"impact", "knockdown"}),
+        (8, {"impact", "knockdown"}),
+        (20, {"impact", "death"}),
+    ],
+)
+def test_a_car_upsets_by_its_speed(speed, outcome):
+    build(character=[MAN], object=[thing(speed)], last=14)
+    assert kinds() - ({"stagger"} - outcome) == outcome
+    if outcome:
+        hit = logged("impact")[0]
+        assert (hit.attacker, hit.speed) == ("Thing", pytest.approx(speed, rel=0.15))
+        assert 4 <= hit.frame <= 9
+        assert 0.3 * speed < fastest(path("C", range(1, 15))) < 1.3 * speed + 1
+
+
+def test_a_slow_car_that_goes_on_runs_him_down():
+    build(character=[MAN], object=[thing(1.6)], last=36)
+    assert logged("stagger")[0].frame < logged("knockdown")[0].frame
+
+
+def test_without_impacts_a_car_does_nothing():
+    build(object=[thing(8)])
+    assert not kinds()
+
+
+def test_one_who_cannot_be_hurt_is_still_thrown_and_stays_down_while_he_tumbles():
+    man = MAN | {"health": {"invincible": True}, "behavior": {"stagger": {"knockdown_time": 0.3}}}
+    build(character=[man], object=[thing(12)], last=20)
+    assert kinds() == {"impact", "knockdown"}
+    assert not logged("damage", "ragdoll_stop")
+
+
+def test_a_fast_thin_pole_does_not_tunnel_and_hits_the_part_in_its_way():
+    build(character=[MAN], object=[thing(100, (0.01, 2, 0.01), 1.68)], last=8)
+    (hit,) = logged("damage")
+    assert (hit.hitbox, hit.kind, hit.direction[0]) == ("head", "impact", pytest.approx(1, abs=0.01))
+
+
+def test_a_simulated_crate_strikes_with_its_own_mass_and_is_stopped():
+    build(character=[MAN], object=[thing(6, (0.4, 0.4, 0.4), 1.35, mass=15)], last=14)
+    assert kinds() == {"impact", "stagger"}
+    assert logged("impact")[-1].impulse[0] == pytest.approx(6 * 12.5, rel=0.3)
+    assert position("Thing", 14)[0] < position("C", 14, "chest")[0]
+
+
+def test_what_he_holds_stands_on_or_ignores_does_not_count():
+    held = {"name": "Club", "parent": "C", "bone": "hand.R", "size": [0.6, 0.1, 0.1], "mass": 0}
+    belt = {"name": "Belt", "size": [9, 9, 0.2], "location": [0, 0, -0.09], "mass": 0, "velocity": [3, 0, 0]}
+    man = MAN | {"action": "Walk", "action_speed": 2, "impacts": {"ignore": ["Thing"]}}
+    build(character=[man], object=[held, belt, thing(8, (2, 4, 0.7))])
+    assert not kinds()
+
+
+def test_a_jump_cut_strikes_nobody():
+    build(character=[MAN], object=[thing(0)])
+    key(bpy.data.objects["Thing"], "location", {5: -3, 6: 3}, index=0)
+    assert not kinds()
+
+
+def aim(rig, frame, **directions):
+    for name, direction in directions.items():
+        bone = rig.pose.bones[f"{name}.R"]
+        bone.matrix_basis.identity()
+        bpy.context.view_layer.update()
+        turn = bone.vector.rotation_difference(Vector(direction)).to_matrix().to_4x4()
+        bone.matrix = Matrix.Translation(bone.head) @ turn @ Matrix.Translation(-bone.head) @ bone.matrix
+        bone.keyframe_insert("rotation_quaternion", frame=frame)
+
+
+@pytest.mark.parametrize("is_armed", [False, True])
+def test_a_keyed_blow_lands_on_the_other_alone(is_armed):
+    club = {"name": "Club", "parent": "Other", "bone": "hand.R", "size": [0.6] * 3, "mass": 0}
+    cast = [MAN, OTHER | {"location": [0, 0.95 if is_armed else 0.72, 0], "impacts": True}]
+    cast[1]["ragdoll"] = {"drop": ["Club"] * is_armed}  # So it is no part of the hand's hull.
+    boxer = build(character=cast, object=[club] * is_armed)["Other"]
+    boxer.animation_data_clear()
+    aim(boxer, 6, upper_arm=(-0.7, 0.3, 0.1), forearm=(1, -0.3, 0.3))
+    aim(boxer, 9, upper_arm=(0.25, -1, 0.3), forearm=(0.3, -1, 0.3))
+    hits = logged("damage")
+    assert {(each.target, each.attacker) for each in hits} == {("C", "Other")}
+    assert 6 <= hits[0].frame <= 8
+    assert not logged("knockdown")
+
+
+def test_walkers_who_pass_each_other_are_not_upset():
+    walk = {"action": "Walk", "impacts": True}
+    passing = walk | {"name": "Other", "rotation": [0, 0, 180], "location": [0.7, -1.2, 0]}
+    build(character=[MAN | walk, passing], last=24)
+    assert not kinds()
+
+
+def test_a_bake_tells_the_same_story():
+    build(character=[MAN], object=[thing(20)])
+    before = [(each.frame, each.hitbox) for each in logged("impact", "death")]
+    api.bake(bpy.context.scene)
+    assert [(each.frame, each.hitbox) for each in logged("impact", "death")] == before != []
+
+
+def test_a_walker_trips_on_a_corpse_unhurt():
+    walker = MAN | {"action": "Walk", "loop": True, "location": [0.7, 2.2, 0]}
+    kill = event("kill", 1, "Other", hitbox="chest", direction=[1, 0, 0], impulse=80)
+    build(kill, character=[walker, OTHER], last=48)
+    assert [(each.target, each.attacker) for each in logged("stagger")] == [("C", "Other")]
+    assert [each.target for each in logged("damage")] == ["Other"]
+
+
+def test_steps_go_round_a_bystander():
+    push = event("stagger", 2, "C", direction=[0, 1, 0], impulse=120)
+    build(push, character=[IDLE, OTHER | {"location": [0.05, 0.9, 0]}], last=36)
+    track = path("C", range(2, 37, 2))
+    assert np.linalg.norm(track[:, :2] - (0.05, 0.9), axis=1).min() > 0.4
+    assert np.linalg.norm(track[-1] - track[0]) > 0.5
+
+
+@pytest.mark.parametrize(("way", "bone", "gap"), [(1, "head", 0.26), (-1, "hand.L", 0.22)])
+def test_a_survivor_leans_on_the_wall_that_stops_him(way, bone, gap):
+    wall = {"name": "Wall", "size": [2, 0.1, 2.2], "location": [0, way, 1.1], "mass": 0}
+    build(event("stagger", 5, "C", direction=[0, way, 0], impulse=110), object=[wall], last=36)
+    gaps = 0.95 - way * path("C", range(26, 33), bone)[:, 1]
+    assert 0 < gaps.min() < gaps.max() < gap
+
+
+def test_the_rules_alone_say_that_impacts_need_a_scene():
+    assert "Impacts need the scene" in api.simulate({"character": [MAN]})["warnings"][0]
+
+
+def test_a_rider_leaves_a_vehicle_with_its_speed():
+    cart = thing(6, (1, 1, 0.1), 0.05, location=[0, 0, 0.05])
+    rider = MAN | {"parent": "Thing", "location": [0, 0, 0.1]}
+    build(event("kill", 6, "C"), character=[rider], object=[cart], last=10)
+    assert kinds() == {"death"}
+    assert 24 * np.diff(path("C", [1, 2, 7, 8])[:, 0])[[0, 2]] == pytest.approx([6, 6], abs=0.7)
+
+
+@pytest.mark.parametrize("has_impacts", [False, True])
+def test_a_rider_goes_down_with_his_mount_live_and_baked(has_impacts):
+    rider = MAN | {"impacts": has_impacts, "parent": "Other", "bone": "chest", "location": [0, 0.4, 0.7]}
+    fall = event("kill", 2, "Other", hitbox="chest", direction=[1, 0, 0], impulse=100)
+    build(fall, event("kill", 20, "C"), character=[rider, OTHER], last=30)
+    assert [each.target for each in logged("knockdown")] == ["C"] * has_impacts
+    live = path("C", range(1, 31))
+    assert fastest(live) < 8
+    assert live[-1, 2] < 0.6
+    api.bake(bpy.context.scene)
+    assert path("C", range(1, 31)) == pytest.approx(live, abs=0.002)
+
+
+def test_a_rider_cannot_carry_his_own_mount():
+    with pytest.raises(api.InputError, match="carried by this character"):
+        build(character=[MAN | {"parent": "Other"}, OTHER | {"parent": "C"}])
+
+
+def test_a_grab_between_two_fallen_bodies_throws_neither():
+    kills = [event("kill", 1, name, direction=[0, 1, 0], impulse=80) for name in ("C", "Other")]
+    grab = event("grab", 30, "C", hitbox="pelvis", object="Other", bone="hand.R")
+    build(*kills, grab, character=[IDLE, OTHER | {"location": [1.2, 0, 0]}], last=66)
+    for name in ("C", "Other"):
+        track = path(name, range(30, 67))
+        assert fastest(track) < 3
+        assert track[:, 2].max() < 0.4
+    assert np.linalg.norm(position("C", 66, "pelvis") - position("Other", 66, "hand.R")) < 0.25
+
+
+def test_a_grab_breaks_before_it_throws_the_body():
+    grip = {"name": "Grip", "shape": "empty", "location": [0.3, 0, 1]}
+    build(
+        event("kill", 1, "C"), event("grab", 1, "C", hitbox="hand.L", object="Grip"), object=[grip], last=24
+    )
+    key(bpy.data.objects["Grip"], "location", {16: 0.3, 18: 6}, index=0)
+    assert "On frame 17, 'Grip' jerks harder" in " ".join(playback.refresh(bpy.context.scene).warnings)
+    assert fastest(path("C", range(15, 25))) < 3
+
+
+def test_a_dying_man_slides_down_a_living_one_and_not_through_him():
+    hold = event("grab", 2, "C", hitbox="hand.L", object="Other", bone="chest", blend=0.5, slide=0.8)
+    facing = OTHER | {"rotation": [0, 0, 180], "location": [0, -0.6, 0]}
+    build(event("kill", 2, "C", direction=[0, -1, 0], impulse=20), hold, character=[IDLE, facing], last=40)
+    heights = path("C", [16, 28, 40], "hand.L")[:, 2]
+    assert np.diff(heights) == pytest.approx([-0.4, -0.4], abs=0.08)
+    assert np.linalg.norm(path("C", range(2, 41), "chest")[:, :2] - (0, -0.6), axis=1).min() > 0.13
