@@ -1,0 +1,70 @@
+"""Every performance in the library is sound as data, before any body plays it."""
+
+import numpy as np
+import pytest
+
+from deadweight.core.body.figure import LEGS
+from deadweight.core.math.vectors import LEVEL, length
+from deadweight.core.performance import key_poses
+from deadweight.core.performance.choice import built_ins, kneeling_time, standing_time
+from deadweight.core.performance.record import Posture, Timing, spans
+
+DEATHS = [each for each in built_ins() if each.traits.purpose == "death"]
+STANDING = [each for each in DEATHS if each.traits.stance is Posture.STANDING]
+
+
+def every(performances):
+    return pytest.mark.parametrize("performance", performances, ids=lambda each: each.name)
+
+
+@every(DEATHS)
+def test_a_death_ends_limp_after_physics_has_taken_over(performance):
+    assert performance.lets_go < performance.duration
+    assert performance.strengths[-1].max() < 0.02
+    assert performance.traits.title
+
+
+@every(STANDING)
+def test_the_hips_never_drop_faster_than_gravity_could_take_them(performance):
+    # The hips may outrun the centre of mass a little, as the trunk lags.
+    heights = performance.hips[: performance.row(performance.lets_go) + 1, 2]
+    speeds = -np.diff(heights) * performance.rate
+    assert (speeds < 1.15 * np.sqrt(2 * 9.81 * (heights.max() - heights[1:])) + 0.05).all()
+
+
+@every(STANDING)
+def test_a_standing_death_can_wait_for_its_beat(performance):
+    assert any(each.timing is Timing.HOLD and each.end <= performance.lands for each in performance.phases)
+
+
+@every(built_ins())
+def test_a_planted_foot_stays_where_it_is(performance):
+    for leg in LEGS:
+        for start, stop in spans(performance.planted[:, leg]):
+            grip = performance.grip(leg)[start:stop] * LEVEL
+            assert length(grip - grip[0]).max() < 0.08
+
+
+def test_a_mirror_swaps_the_sides_and_a_second_one_swaps_them_back():
+    spin = key_poses.built_in("buckle_side")
+    mirror = spin.mirrored()
+    assert (spin.traits.shot_from, mirror.traits.shot_from) == (("right",), ("left",))
+    assert np.allclose(mirror.grip(LEGS[0]), spin.grip(LEGS[1]) * (-1, 1, 1), atol=1e-6)
+    assert np.allclose(mirror.mirrored().turns, spin.turns)
+
+
+def test_retiming_a_hold_delays_the_landing_and_leaves_its_place():
+    kneel = key_poses.built_in("kneel")
+    lengths = kneel.lengths.copy()
+    lengths[1] += 1.5
+    later = kneel.retimed(lengths)
+    assert later.lands == pytest.approx(kneel.lands + 1.5, abs=0.03)
+    assert kneeling_time(later) == pytest.approx(kneeling_time(kneel) + 1.5, abs=0.03)
+    assert standing_time(later) == pytest.approx(standing_time(kneel) + 1.5, abs=0.03)
+    assert np.allclose(later.hips[-1], kneel.hips[-1], atol=1e-3)
+
+
+@pytest.mark.parametrize(("keys", "named"), [({"elbow": 3}, "elbow"), ({"hand_l": "knee"}, "knee")])
+def test_a_mistake_in_a_data_file_is_named(keys, named):
+    with pytest.raises(ValueError, match=named):
+        key_poses.read_performance("new", {"phase": [{"name": "hit", "seconds": 0.2, **keys}]})
