@@ -24,6 +24,7 @@ from .steps import (
     room,
     stepping_time,
     steps_needed,
+    still_felt,
     way_round,
     with_steps,
 )
@@ -91,7 +92,8 @@ class Router:
         own_velocity = (performance.hips[1] - performance.hips[0]) * LEVEL * RATE
         velocity = performer.velocity * LEVEL - own_velocity
         if steps:
-            velocity += hit.impulse * LEVEL / performer.articulation.masses.sum() if hit else 0.0
+            kick = hit.impulse * LEVEL / performer.articulation.masses.sum() if hit else 0 * UP
+            velocity += still_felt(kick, velocity)
             route = self._stagger(performance, steps, velocity, aimed, self.choice.turn + miss.turn)
         else:
             route = self._on_the_spot(performance, velocity, aimed, self.choice.turn + miss.turn)

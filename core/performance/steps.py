@@ -21,6 +21,7 @@ TAIL = 0.1  # after the last one lands
 LONGEST_SWING = 0.33
 SLOWING = 0.6  # in which a runner loses most of the speed
 STAGGER_SPEED = 0.85  # m/s
+HURRIED = 0.6  # With more extra speed than this share of it, the first steps come sooner.
 # Lengths are shares of a leg's.
 USUAL_STRIDE, LONGEST_STRIDE = 0.5, 0.76
 LIFT = 0.085
@@ -56,6 +57,11 @@ class _Step:
 def stepping_time(steps: int, pace: float, speed: float = 0.0) -> float:
     """The faster a character is going, the quicker its steps."""
     return (REACTION + steps * STEP_TIME / (1 + 0.1 * max(speed / pace - 1, 0)) + TAIL) * pace
+
+
+def still_felt(kick: Array, velocity: Array) -> Array:
+    """One who is reeling that way already is kept going by another hit, but cannot step any faster."""
+    return kick * float(np.clip(1 - 1.5 * (velocity @ kick) / max(kick @ kick, 1e-9), 0.1, 1.0))
 
 
 def steps_needed(figure: Figure, distance: float, turn: float, *, closes: bool) -> int:
@@ -100,11 +106,19 @@ def with_steps(performance: Performance, route: Route, chance: random.Random) ->
 
     # The hips lurch: they are fastest as a foot lands, and slowest while they pass over it.
     late, way = np.minimum(times / route.seconds, 1.0), unit(route.travel)
-    landings = sum((pulse(step.end - 0.06 * pace, 0.15) for step in steps), 0 * times)
     onset = max(float(route.velocity @ way) / (STAGGER_SPEED * pace) - 0.5, -0.5 * (not route.lurch))
-    rates = 0.5 + 0.6 * route.lurch * landings + onset * np.exp(-times / (SLOWING * pace))
-    progress = np.cumsum(np.append(0.0, (rates * (1 - smoothstep((late - 0.62) / 0.38)))[:-1]))
-    progress /= max(progress[-1], 1e-9)
+
+    def covered(onset: float, lurches: Array) -> Array:
+        rates = 0.5 + lurches + onset * np.exp(-times / (SLOWING * pace))
+        shares = np.cumsum(np.append(0.0, (rates * (1 - smoothstep((late - 0.62) / 0.38)))[:-1]))
+        return np.asarray(shares / max(shares[-1], 1e-9))
+
+    if onset > HURRIED:  # The feet keep up with the hips.
+        usual, fast = (covered(each, 0 * times)[: end + 1] for each in (0.0, onset - HURRIED))
+        sooner = np.interp(usual, fast, times[: end + 1])
+        steps = [_Step(s.leg, *np.interp((s.start, s.end), times[: end + 1], sooner)) for s in steps]
+    landings = sum((pulse(step.end - 0.06 * pace, 0.15) for step in steps), 0 * times)
+    progress = covered(onset, 0.6 * route.lurch * landings)
     path = way_round(route.travel, route.detour, progress)
     lingering = times * np.exp(-times / (0.2 * pace)) * (1 - late**2) ** 2
     path += (route.velocity - path[1] * performance.rate) * lingering[:, None]
@@ -151,6 +165,9 @@ def _timed_steps(performance: Performance, route: Route, chance: random.Random) 
     leg = airborne[0] if airborne else route.first_leg or max(LEGS, key=urge)
     steps, now = list[_Step](), 0.0 if airborne else REACTION * pace
     slots = np.array([chance.uniform(0.85, 1.15) * (1 + 0.08 * n * route.lurch) for n in range(route.steps)])
+    if airborne and route.steps > 1:  # A foot that is already out in front comes down at once.
+        ahead = float((grips[leg] - grips[leg ^ 1]) @ way) / figure.leg
+        slots[0] *= 1 - 0.7 * float(smoothstep(2.0 * ahead + 0.5))
     for slot in slots / max(slots.sum(), 1e-9) * (route.seconds - TAIL * pace - now):
         swing = min(0.85 * slot, LONGEST_SWING * pace / (0.7 + 0.3 * route.lurch))
         is_prompt = not steps and bool(route.lurch)  # A hit does not wait.

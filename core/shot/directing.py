@@ -36,7 +36,8 @@ KINDS: dict[type[FallDirection], str] = {
     PassThroughPose: "pose",
 }
 BEAT_WORDS = {"knees": "kneels", "ground": "lands", "still": "is still"}
-NEIGHBOURHOOD = 5.0  # m
+NEIGHBOURHOOD = 10.0  # m
+MOST_NEIGHBOURS = 4
 RECENT = 3.0  # s
 ON_TIME = 2  # frames
 BREATH = 0.4  # s between landing and going on on the ground
@@ -171,16 +172,12 @@ class Directing:
 
     def _neighbours(self, name: str, frame: int, place: Array) -> tuple[tuple[str, float], ...]:
         found = []
-        for actor, there in self._performed:
+        for actor, there in sorted(self._performed, key=lambda each: float(length(each[1] - place))):
             acting, age = actor.release and actor.release.acting, self._scheduler.age(actor, frame)
-            if (
-                acting
-                and actor.name != name
-                and age < acting.lands + RECENT
-                and length(there - place) < NEIGHBOURHOOD
-            ):
+            is_near = actor.name != name and length(there - place) < NEIGHBOURHOOD
+            if acting and is_near and age < acting.lands + RECENT:
                 found.append((acting.name, acting.lands - age))
-        return tuple(found)
+        return tuple(found[:MOST_NEIGHBOURS])
 
     def watch(self, actor: Actor, brief: Brief) -> None:
         """A fall that goes on as another actor, as after its kept frames, is judged by that one."""

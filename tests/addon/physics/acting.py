@@ -22,8 +22,12 @@ class Death:
     rig: bpy.types.Object
     track: np.ndarray
 
+    def __post_init__(self):
+        """The rig goes when the next shot is built."""
+        self._rows = {bone.name: row for row, bone in enumerate(self.rig.pose.bones)}
+
     def __getitem__(self, name):
-        return self.track[:, part(self.rig, name), :3, 3]
+        return self.track[:, self._rows[name] if name in self._rows else part(self.rig, name), :3, 3]
 
     def seconds_until(self, name, height):
         assert self[name][-1, 2] < height

@@ -33,7 +33,8 @@ def test_the_knees_the_ground_and_the_stillness_come_on_their_frames():
     death = die(character={"performance": {}}, events=[beats], seconds=5.5)
     knees = np.minimum(death["shin.L"], death["shin.R"])[:, 2]
     assert HIT + (knees < 0.12).argmax() == pytest.approx(34, abs=2)
-    assert HIT + 24 * death.seconds_until("chest", 0.3) == pytest.approx(66, abs=2)
+    shoulders = (death["upper_arm.L"] + death["upper_arm.R"])[:, 2] / 2
+    assert HIT + (shoulders < 0.3).argmax() == pytest.approx(66, abs=2)
     to_go = length(death["head"] - death["head"][-1])
     assert to_go[108 - HIT :].max() < 0.012 < to_go[94 - HIT]
     found, warnings = planned_fall()
