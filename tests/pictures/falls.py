@@ -15,10 +15,11 @@ from deadweight import api
 from deadweight.addon.blender.scratch import scratch_scene
 from deadweight.addon.headless.sheet.studio import Studio
 from deadweight.core.model.ragdoll import Preset
+from deadweight.core.performance.choice import built_ins
+from deadweight.core.performance.key_poses import built_in
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 DEATH = 10
-WIDTH = 200
 
 
 def death(character, hitbox, direction, impulse):
@@ -39,6 +40,37 @@ def behavior(name, hit, seconds):
     return [(death({"behavior": {name: True}}, *hit), seconds, "")]
 
 
+def staged(name):
+    """A shot that suits a performance, and the seconds that it takes."""
+    own = built_in(name)
+    traits, seconds = own.traits, max(own.lands, 0.7 * own.lets_go, 0.7)
+    hitbox = {"belly": "spine", "arm": "upper_arm.L", "leg": "thigh.L"}.get(
+        wound := (*traits.wounds, "chest")[0], wound
+    )
+    way = {"front": [0, 1, 0], "back": [0, -1, 0], "right": [1, 0, 0], "left": [-1, 0, 0]}[
+        (*traits.shot_from, "back")[0]
+    ]
+    shot = death({"performance": {"name": name}, "finishing": {}}, hitbox, way, 75 * (traits.force[0] + 0.5))
+    return shot, seconds
+
+
+def performance(name, count):
+    shot, seconds = staged(name)
+    return shot, (*(round(seconds * n / (count - 1), 1) for n in range(1, count)), 5.0), f"{name}, "
+
+
+def gallery():
+    """Four moments of each death on open ground, two deaths to a row."""
+    names = [
+        each.name
+        for each in built_ins()
+        if each.traits.purpose == "death"
+        and each.traits.stance in ("standing", "airborne")
+        and not each.traits.leans_on
+    ]
+    return [performance(name, 4) for name in names]
+
+
 def recipe(name, seconds):
     return [(DOCS / "examples" / f"{name}.toml", seconds, "")]
 
@@ -47,9 +79,8 @@ def recipe(name, seconds):
 PICTURES = {
     "presets": [preset(each.value) for each in Preset],
     "stagger": behavior("stagger", ("chest", [0, 1, 0], 60), (0.1, 0.4, 0.8, 1.2, 1.6, 3.5)),
-    "clutch": behavior("clutch", ("spine", [0, 1, 0], 20), (0.1, 0.4, 0.8, 1.15, 1.4, 3.5)),
-    "brace": behavior("brace", ("chest", [0, -1, 0], 70), (0.1, 0.3, 0.45, 0.6, 0.9, 3.0)),
-    "writhe": behavior("writhe", ("spine", [0, 1, 0], 40), (0.3, 1.3, 1.8, 2.4, 3.0, 5.5)),
+    "gallery": gallery(),
+    "lineup": [performance(name, 6) for name in ("spin", "kneel", "topple", "double_over", "arch")],
     "stairs": recipe("stairs", (0.1, 0.5, 0.9, 1.3, 1.7, 4.5)),
     "railing": recipe("railing", (0.1, 0.3, 0.6, 0.9, 1.2, 4.0)),
     "desk": recipe("desk", (0.1, 0.3, 0.5, 0.9, 1.5, 5.0)),
@@ -64,9 +95,10 @@ def row(shot, times, title, folder):
     scene, tiles = bpy.context.scene, []
     with scratch_scene() as scratch:
         studio = Studio(scratch, scene, cast, frames)
+        scratch.scene.render.resolution_percentage = 50
         for frame, seconds in zip(frames, times, strict=True):
             tile = Image.open(studio.shoot(frame, folder)).convert("RGB")
-            tiles.append(tile.resize((WIDTH, WIDTH * tile.height // tile.width), Image.Resampling.LANCZOS))
+            tiles.append(tile)
             label = f"{seconds} s" if len(tiles) > 1 else f"{title}{seconds} s"
             ImageDraw.Draw(tiles[-1]).text((5, 3), label, "black", font_size=14)
     return tiles
@@ -75,6 +107,10 @@ def row(shot, times, title, folder):
 def draw(name):
     with tempfile.TemporaryDirectory() as folder:
         rows = [row(*each, Path(folder)) for each in PICTURES[name]]
+    if name == "gallery":
+        rows = [
+            [tile for each in rows[start : start + 2] for tile in each] for start in range(0, len(rows), 2)
+        ]
     width, height = rows[0][0].size
     sheet = Image.new("RGB", (width * len(rows[0]), height * len(rows)))
     for y, tiles in enumerate(rows):
