@@ -140,28 +140,24 @@ def is_carried(scheduler: Scheduler, actor: Actor, frame: int, margin: float = 0
     )
 
 
-def jerk(scheduler: Scheduler, actor: Actor, frame: int, push: Push, *, may_wait: bool) -> bool:
-    """Make a body that is dying on its feet flinch from a light hit, and stay up longer.
-
-    Return whether it did.
-    """
-    release, articulation = actor.release, actor.articulation
-    if (
-        not (release and release.acting and release.acting.name)
-        or length(push.impulse) > JERK * articulation.masses.sum()
-    ):
-        return False
-    if scheduler.age(actor, frame) > release.acting.lets_go:
+def is_jerked(scheduler: Scheduler, actor: Actor, frame: int) -> bool:
+    """Whether a light hit would only make it flinch, since it is still dying on its feet or its knees."""
+    acting = actor.release and actor.release.acting
+    if not (acting and acting.name) or actor.gone is not None or scheduler.age(actor, frame) > acting.lets_go:
         return False
     scheduler.settle(frame)
-    if not is_carried(scheduler, actor, frame):
+    return is_carried(scheduler, actor, frame)
+
+
+def jerk(scheduler: Scheduler, actor: Actor, frame: int, push: Push, *, may_wait: bool) -> bool:
+    """Make a dying body flinch from a light hit, and stay up longer. Return whether it did."""
+    release, articulation = actor.release, actor.articulation
+    if length(push.impulse) > JERK * articulation.masses.sum() or not is_jerked(scheduler, actor, frame):
         return False
+    assert release and release.acting
     scheduler.push(actor, frame, None)
-    acting, age, layout = (
-        release.acting,
-        scheduler.age(actor, frame),
-        read_layout(articulation, release.rest_angles),
-    )
+    acting, age = release.acting, scheduler.age(actor, frame)
+    layout = read_layout(articulation, release.rest_angles)
     sinking = (acting.at(age)[0] - acting.at(age + 0.3)[0])[0, 2, 3] / layout.leg_length
 
     wait = KEPT_UP * (may_wait and sinking < 0.15)

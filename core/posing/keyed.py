@@ -28,6 +28,7 @@ from ..math.vectors import LEVEL, UP, Array
 from ..performance import get_up, reactions
 from ..performance.performer import Performer
 from ..performance.record import Performance
+from ..performance.steps import still_felt
 
 Animation = Callable[[Sequence[int]], Array]
 """Gives the bones in the world, (frames, bones, 4, 4), on those frames."""
@@ -115,6 +116,9 @@ class Survivor:
         seconds = max(reactions.longest_stumble(pace), clip.duration * pace if clip else 0.0)
         animated = self._animated(0, self._frames(seconds) + 1, self._home)
         animation = self._as_performance(animated)
+        kick = still_felt(
+            kick, self._performer.velocity - (animation.hips[1] - animation.hips[0]) * animation.rate
+        )
         steps = reactions.react(self._performer, animation, clip) if clip else None
         steps = steps or reactions.stumble(self._performer, animation, kick, chance)
         if steps is None:

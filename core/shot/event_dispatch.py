@@ -166,7 +166,8 @@ class EventDispatcher:
         name, frame, bodies, clips = event.target, event.frame, self._bodies, self._clips
         self.drops.follow(event, settings)
         pushes = isinstance(event, log.Damaged | log.KnockedDown | cues.Pushed) and any(event.impulse)
-        if not (pushes or isinstance(event, (*_RESHAPING, cues.Staggered))):
+        is_refused = isinstance(event, log.Rejected) and status.ragdoll and not status.alive
+        if not (pushes or isinstance(event, (*_RESHAPING, cues.Staggered)) or is_refused):
             return
         timeline = self.scene_context.live(name)
         if timeline is None:
@@ -186,6 +187,8 @@ class EventDispatcher:
                 bodies.fall(timeline, event, status)
             case log.Damaged() | log.KnockedDown() | cues.Pushed():
                 bodies.hit(timeline, frame, event, settings.ragdoll.flinch)
+            case log.Rejected():
+                bodies.jerk(timeline, event, settings)
             case cues.Staggered():
                 bodies.stagger(timeline, frame, event, status)
             case log.RagdollStopped() if event.cause is not StopCause.RESPAWN and timeline.fallen(frame):

@@ -83,6 +83,8 @@ PICTURES = {
     "lineup": [performance(name, 6) for name in ("spin", "kneel", "topple", "double_over", "arch")],
     "stairs": recipe("stairs", (0.1, 0.5, 0.9, 1.3, 1.7, 4.5)),
     "railing": recipe("railing", (0.1, 0.3, 0.6, 0.9, 1.2, 4.0)),
+    "car": recipe("car", (0.0, 0.1, 0.2, 0.3, 0.4, 0.55)),
+    "row": recipe("row", (0.0, 0.2, 0.4, 0.6, 0.9, 2.0)),
     "desk": recipe("desk", (0.1, 0.3, 0.5, 0.9, 1.5, 5.0)),
     "drag": recipe("drag", (0.2, 0.8, 1.3, 2.0, 2.7, 3.5)),
     "mark": recipe("mark", (0.1, 0.5, 0.9, 1.3, 1.7, 4.0)),

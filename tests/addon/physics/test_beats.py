@@ -35,8 +35,8 @@ def test_the_knees_the_ground_and_the_stillness_come_on_their_frames():
     assert HIT + (knees < 0.12).argmax() == pytest.approx(34, abs=2)
     shoulders = (death["upper_arm.L"] + death["upper_arm.R"])[:, 2] / 2
     assert HIT + (shoulders < 0.3).argmax() == pytest.approx(66, abs=2)
-    to_go = length(death["head"] - death["head"][-1])
-    assert to_go[108 - HIT :].max() < 0.012 < to_go[94 - HIT]
+    head = death.track[:, part(death.rig, "head"), :3, :3]
+    assert degrees_between(head[108 - HIT], head[-1]) < 4 < 10 < degrees_between(head[92 - HIT], head[-1])
     found, warnings = planned_fall()
     assert found == pytest.approx(wanted | {"hit": HIT}, abs=4)
     assert warnings == []
