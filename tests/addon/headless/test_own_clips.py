@@ -267,3 +267,14 @@ def test_the_fingers_curl_as_in_the_clip(scene, folder, clips):
         return first.angle(second)
 
     assert bend("Left") > 1.2 and bend("Right") < 0.2
+
+
+def test_a_control_rigs_action_is_read_from_the_bones_that_it_drives(rigify):
+    torso = rigify.pose.bones["torso"]
+    for frame, drop in ((1, 0), (20, -0.3)):
+        torso.location.z = drop
+        torso.keyframe_insert("location", frame=frame)
+    (clip,) = clip_files.action_clip(bpy.context.scene, rigify.animation_data.action).clips
+    squat = performance_of(clip)
+    assert squat.hips[0, 2] - squat.hips[-1, 2] == pytest.approx(0.27, abs=0.05)
+    assert squat.planted[:, 2:].all()
