@@ -128,6 +128,7 @@ def test_an_old_fall_of_a_real_rig_survives_too(scene, old_file, shared, tmp_pat
     check_life(*old_file(shot, str(shared / "rigs" / rig), release=release), tmp_path)
 
 
+@pytest.mark.slow
 def test_an_old_fall_survives_edits_that_do_not_touch_it(scene, old_file):
     path, approved = old_file("bystander")
     scene = opened(path)
@@ -163,6 +164,7 @@ EDITS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "edit", [pytest.param(each, marks=() if each == "hit" else pytest.mark.slow) for each in EDITS]
 )
@@ -231,6 +233,7 @@ def test_an_old_fall_comes_along_with_its_scene(scene, old_file, link):
         assert off_by(approved) < shots.MM
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shot", ["acted", pytest.param("locked", marks=pytest.mark.slow)])
 def test_an_old_fall_that_is_locked_survives_an_edit_of_its_hit(scene, old_file, shot):
     path, approved = old_file(shot)
@@ -252,6 +255,7 @@ def test_an_edit_of_the_death_leaves_the_earlier_knockdown_alone(scene, old_file
     assert off_by(approved) > 10 * shots.MM
 
 
+@pytest.mark.slow
 def test_a_shot_finds_an_old_corpse_where_it_lies_and_moves_it_from_then_on(scene, old_file):
     path, approved = old_file("bystander")
     scene, frame = opened(path), old_shots.LAST_FRAME - 5
@@ -389,6 +393,7 @@ def test_the_recorded_file_plays_the_keys_that_it_was_saved_with(scene, release)
     assert np.abs(keys() - before).max() < shots.MM
 
 
+@pytest.mark.slow
 def test_a_fall_of_this_release_survives_a_newer_solver(scene, tmp_path, monkeypatch):
     scene.frame_end = old_shots.LAST_FRAME
     shots.kill(scene, shots.character(scene, "A"), 5, direction=(0, 1, 0), impulse=60)
@@ -403,6 +408,7 @@ def test_a_fall_of_this_release_survives_a_newer_solver(scene, tmp_path, monkeyp
     assert len(notices()) == 1
 
 
+@pytest.mark.slow
 def test_a_job_gives_the_same_result_in_another_process(scene, tmp_path, monkeypatch, child_environment):
     solved, simulate = [], physics.simulate
 

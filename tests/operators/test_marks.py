@@ -51,6 +51,7 @@ def test_placing_it_again_moves_it_even_after_it_was_deleted(scene, dying, selec
     assert marker.name in scene.objects and marker.location[:] == (0, 1, 0)
 
 
+@pytest.mark.slow
 def test_a_missed_mark_has_its_warning(scene, dying):
     data.owner_data(dying).ragdoll.preset = "limp"
     ops.place_mark(location=(30, 0, 0))

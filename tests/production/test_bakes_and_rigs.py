@@ -22,6 +22,7 @@ def other_in_the_shot():
     return other
 
 
+@pytest.mark.slow
 def test_back_to_live_leaves_the_others_polish_and_what_they_knocked_about(guard):
     scene, other = bpy.context.scene, other_in_the_shot()
     swords = {}
@@ -182,6 +183,7 @@ def between_frames(guard, mode, tolerance):
     return shots.apart(live, shots.bones(scene, guard, frames))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("mode", "tolerance"), [("ZXY", 0), ("AXIS_ANGLE", 0), ("ZXY", 0.005)])
 def test_a_bake_swings_no_wider_between_frames_than_one_with_quaternions(guard, mode, tolerance):
     assert between_frames(guard, mode, tolerance) < between_frames(guard, "QUATERNION", tolerance) + 0.012

@@ -94,6 +94,7 @@ def test_a_failed_bake_leaves_the_live_fall(guard, saved, monkeypatch):
     assert (bpy.data.actions.keys(), guard.animation_data.action.name) == (actions, "Walk")
 
 
+@pytest.mark.slow
 def test_enabling_and_disabling_fifty_times_leaks_nothing(guard, saved):
     def hooks():
         lists = {name: getattr(bpy.app.handlers, name) for name in dir(bpy.app.handlers)}

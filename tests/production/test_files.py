@@ -234,6 +234,7 @@ def test_characters_that_share_an_action_and_an_armature_fall_and_bake_apart(gua
     assert (twin.animation_data.action, shots.curves(walk)) == (walk, keys)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("baked", [False, True])
 def test_the_artists_world_keeps_its_bodies_settings_and_baked_cache(scene, baked):
     scene.frame_end = shot.END

@@ -54,6 +54,7 @@ def test_time_stretching_does_not_change_a_batchs_clips(scene, tmp_path):
     assert clips[0] == clips[1]
 
 
+@pytest.mark.slow
 def test_an_export_names_the_clips_that_an_earlier_one_left(scene, tmp_path):
     scene.frame_end = 8
     guard = shots.character(scene)

@@ -20,6 +20,7 @@ def guard():
     return bpy.data.objects["Guard"]
 
 
+@pytest.mark.slow
 def test_every_step_undoes_and_redoes(scene):
     steps = [
         lambda: shot.select(guard()),
@@ -55,6 +56,7 @@ def reloads_whole(move):
     return bpy.data.objects["Floor"].as_pointer() != before
 
 
+@pytest.mark.slow
 def test_edits_of_a_fall_keep_undo_quick_and_right(saved):
     shot.reopen(saved.path)
     shown = []

@@ -1,12 +1,14 @@
 from dataclasses import replace
 
 import bpy
+import pytest
 from hypothesis import given
 
 from deadweight.addon import data
 from tests.core.rules.strategies import scenarios, seeded
 
 
+@pytest.mark.slow
 def test_a_scenario_survives_the_trip_into_a_blend_file_and_back(scene, rig, tmp_path):
     for name in ("Crate", "Marker"):
         scene.collection.objects.link(bpy.data.objects.new(name, None))

@@ -163,6 +163,7 @@ def test_a_shape_key_that_the_artist_has_keyed_is_left_alone(scene, guard):
     assert keys.animation_data.action == action
 
 
+@pytest.mark.slow
 def test_a_survivor_keeps_its_face_and_eases_back_into_the_animation(scene, guard):
     scene.frame_end = 130
     data.remove_event(scene, 0)
