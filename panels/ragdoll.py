@@ -52,6 +52,17 @@ class DEADWEIGHT_PT_behavior(OwnerPanel):
             hint(layout, "Only characters have behaviors.")
 
 
+class DEADWEIGHT_PT_impacts(OwnerPanel):
+    bl_label = "Impacts"
+    bl_parent_id = "DEADWEIGHT_PT_ragdoll"
+
+    def fill_for(self, context: Context, layout: UILayout, owner: Object) -> None:
+        if owner.type == "ARMATURE":
+            draw_group(layout, data.owner_data(owner).impacts)
+        else:
+            hint(layout, "Only characters are hurt by impacts.")
+
+
 class DEADWEIGHT_PT_muscles(OwnerPanel):
     bl_label = "Muscles"
     bl_parent_id = "DEADWEIGHT_PT_ragdoll"
@@ -80,4 +91,4 @@ def _draw_strength(context: Context, layout: UILayout, character: Object, settin
         button.muscles = setting.name
 
 
-CLASSES = (DEADWEIGHT_PT_ragdoll, DEADWEIGHT_PT_behavior, DEADWEIGHT_PT_muscles)
+CLASSES = (DEADWEIGHT_PT_ragdoll, DEADWEIGHT_PT_behavior, DEADWEIGHT_PT_impacts, DEADWEIGHT_PT_muscles)

@@ -9,7 +9,17 @@ from ..core.model.declare import Form, Setting
 from .fields import draw_group, draw_list, settings_of
 from .sidebar import OwnerPanel, SidebarPanel
 
-ELSEWHERE = ("name", "attributes", "health", "ragdoll", "performance", "behavior", "muscles", "finishing")
+ELSEWHERE = (
+    "name",
+    "attributes",
+    "health",
+    "ragdoll",
+    "performance",
+    "behavior",
+    "muscles",
+    "impacts",
+    "finishing",
+)
 
 
 def _others(stored: Any, *, named: bool) -> list[Setting]:
