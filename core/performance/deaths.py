@@ -126,6 +126,9 @@ class Death:
             performance = _clutching(performer, direction, performance, until)
         if not performance.traits.is_captured:
             performance = layers.with_overlap(performance, direction.chance("overlap"))
+        if self.choice.entry:  # A hand that is on the body by then has yet to get there.
+            shares = smoothstep(performance.times / (EASING * performer.figure.pace))
+            performance = replace(performance, touches=performance.touches * shares[:, None, None])
         return layers.with_touches(performance, performer.wound(direction.hit))
 
 
