@@ -76,3 +76,12 @@ class SphereStage:
 
     def landings(self, name):
         return self.falls.get(name, [])
+
+    def impacts(self, moment):
+        return []
+
+    def is_unseated(self, name, moment):
+        return False
+
+    def is_tumbling(self, name, moment):
+        return False
