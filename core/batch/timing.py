@@ -65,14 +65,16 @@ class GroundContacts:
         return lowest, gaps
 
     def footfalls(self) -> list[ClipMoment]:
-        """Each time that a foot which was lifted comes down."""
+        """Each time that a foot which was lifted comes down. One that only rolls on to its toes does not."""
         found, scale = [], self._size / gait_size(self._layout, self._size)
         for leg in self._layout.legs:
             foot = leg.bodies[:3][-1]
             points, gaps = self._lowest(foot)
-            is_lifted = False
+            row = [joint.child for joint in self._articulation.joints].index(foot)
+            ankles = np.array([self._articulation.joint_frames(each)[1][row, 2, 3] for each in self._track])
+            drops, is_lifted = (np.maximum.accumulate(ankles) - ankles) * scale / self._size, False
             for step, gap in enumerate((gaps - np.clip(gaps.min(), 0, HOVER)) * scale):
-                if is_lifted and gap < PLANTED:
+                if is_lifted and gap < PLANTED and drops[step] > PLANTED:
                     place = as_tuple(np.append(self._track[step, foot, :2, 3], points[step, 2]))
                     found.append(ClipMoment(MomentType.FOOTFALL, step, self._parts[foot], place))
                 is_lifted = gap > LIFTED or (is_lifted and gap >= PLANTED)
