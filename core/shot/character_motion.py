@@ -32,6 +32,8 @@ LEAST_STAGGER = 1.5  # m/s: the impulse per kilogram of a stagger without steps,
 USUAL_KICK = 1.1  # m/s that set off the steps of a stagger with no impulse
 LEAST_KICK = 0.4  # m/s
 RECOIL = 1.0  # m/s
+SCOOP = 0.25  # of a car's impulse, which lifts one whose legs it takes, as the edge of a bonnet does
+HIGHEST_SCOOP = 2.5  # m/s
 SLIPPERY = ("friction", 0.1)
 
 
@@ -69,8 +71,13 @@ class CharacterMotion:
             direction = self.directing.direction(timeline, brief, event.frame, character, hit)
             if hit and self._pressed.get(event.target) == event.frame:
                 # Physics gives the push, as the two meet. He only recoils, and has no time to act.
-                most = RECOIL * timeline.binding.articulation(bones).masses.sum()
-                hit = replace(hit, impulse=unit(hit.impulse) * min(float(length(hit.impulse)), most))
+                shape, poses = timeline.binding.articulation(bones), timeline.binding.poses(bones)
+                mass, impulse = shape.masses.sum(), float(length(hit.impulse))
+                is_low = poses[hit.body, 2, 3] < shape.centre(poses)[2]
+                if is_low and event.attacker not in scene_context.characters:
+                    hit = Push(0, UP * min(SCOOP * impulse, HIGHEST_SCOOP * mass))
+                else:
+                    hit = replace(hit, impulse=unit(hit.impulse) * min(impulse, RECOIL * mass))
                 direction = replace(direction, hit=hit, balance=0.0)
             survives = event.cause is FallCause.KNOCKDOWN
             actor = timeline.fall(

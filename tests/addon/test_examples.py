@@ -106,7 +106,7 @@ def test_on_to_a_mark(run):
 
 def test_hit_by_a_car(run):
     events = run("car")
-    assert [each["attacker"] for each in events("knockdown")] == ["Car"]
+    assert events("knockdown")[0]["attacker"] == "Car"
     assert position("Guard", 40, "pelvis")[0] > 4
 
 

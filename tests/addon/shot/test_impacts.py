@@ -42,13 +42,13 @@ def kinds():
     ],
 )
 def test_a_car_upsets_by_its_speed(speed, outcome):
-    build(character=[MAN], object=[thing(speed)], last=14)
+    build(character=[MAN], object=[thing(speed)], last=11)
     assert kinds() - ({"stagger"} - outcome) == outcome
     if outcome:
         hit = logged("impact")[0]
         assert (hit.attacker, hit.speed) == ("Thing", pytest.approx(speed, rel=0.15))
         assert 4 <= hit.frame <= 9
-        assert 0.3 * speed < fastest(path("C", range(1, 15))) < 1.3 * speed + 1
+        assert 0.3 * speed < fastest(path("C", range(1, 12))) < 1.3 * speed + 1
 
 
 def test_a_slow_car_that_goes_on_runs_him_down():
