@@ -30,7 +30,7 @@ def pose_action(armature: Object, pose: Array, holder: Object) -> Action:
 
 def follow_renamed_bones(action: Action, armature: Object) -> None:
     """Blender renames a bone only in the actions that its armature plays."""
-    if BONES not in action or action.library or not armature.pose:
+    if action.get(BONES) is None or action.library or not armature.pose:
         return
     before, now = json.loads(action[BONES]), armature.pose.bones.keys()
     if before == now:
