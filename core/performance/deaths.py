@@ -125,6 +125,8 @@ class Death:
             until = min(performance.lets_go, performance.lands - 0.5 * performer.figure.pace)
             performance = _clutching(performer, direction, performance, until)
         if not performance.traits.is_captured:
+            if performance.traits.stance is Posture.STANDING and not performance.traits.leans_on:
+                performance = layers.with_struggle(performance, direction.chance("struggle"))
             performance = layers.with_overlap(performance, direction.chance("overlap"))
         if self.choice.entry:  # A hand that is on the body by then has yet to get there.
             shares = smoothstep(performance.times / (EASING * performer.figure.pace))

@@ -61,6 +61,10 @@ def varied(performance: Performance, chance: random.Random) -> Performance:
 
     performance = turned_by(figure.chest, UP, early * (1 - late) * draw(8))
     performance = turned_by(figure.head, UP, early * draw(14))
+    kicking = smoothstep((times - performance.lands + 0.1) / 0.2)
+    for leg in LEGS:  # Each leg kicks up less than it might.
+        bodies, calm = figure.families[figure.limbs[leg].upper], chance.uniform(0, 0.6)
+        performance = with_pose(performance, performance.turns[-1], bodies, calm * kicking)
     # The limbs swing about the vertical of the body as it ends, so that they still end on the ground.
     lies_flat = abs(performance.turns[-1, figure.chest, 2, 1]) > 0.7
     vertical, sweep = FORWARD if lies_flat else LEFT, draw(15)
@@ -117,6 +121,20 @@ def with_overlap(performance: Performance, chance: random.Random, *, rejoins: bo
     return performance
 
 
+def with_struggle(performance: Performance, chance: random.Random) -> Performance:
+    """For as long as it is up, the trunk sways and the arms grope, so that no hold is still."""
+    figure, times = performance.figure, performance.times / performance.figure.pace
+    share = smoothstep(times / 0.45) * smoothstep((performance.lands / figure.pace - 0.3 - times) / 0.4)
+    arms = [figure.limbs[arm].upper for arm in ARMS if arm in figure.limbs]
+    for body, degrees in ((figure.trunk[:2][-1], 7), (figure.head, 7), *((each, 12) for each in arms)):
+        rates, phases = np.array(
+            [[chance.uniform(2.5, 5.5), chance.uniform(0, math.tau)] for _ in range(3)]
+        ).T
+        waves = np.sin(times[:, None] * rates + phases) * math.radians(degrees) * share[:, None]
+        performance = performance.with_turn(body, waves) if body else performance
+    return performance
+
+
 def with_clutch(performance: Performance, arm: int, curl: float, until: float) -> Performance:
     """The trunk curls, a hand goes to the wound, and the head looks down at it."""
     figure, times = performance.figure, performance.times / performance.figure.pace
@@ -160,7 +178,7 @@ def with_touches(performance: Performance, wound: Wound | None) -> Performance:
             targets += place * (weights[:, column] / np.maximum(total, 1e-9))[:, None]
         chest, shoulder = performance.turns[:, figure.chest], performance.joints[:, chain.upper]
         targets = np.where(total[:, None] > 0, targets, shoulder + turned(chest, FORWARD))
-        pole = turned(chest, 0.6 * chain.side * LEFT - UP + 0.15 * FORWARD)
+        pole = turned(chest, 0.35 * chain.side * LEFT - UP + 0.15 * FORWARD)
         performance = performance.with_tips(
             {arm: targets}, {arm: pole}, smoothed(np.minimum(total, 1), 1) * (total > 0)
         )
