@@ -21,7 +21,7 @@ from .marks import FallMark, first_kneeling
 from .passing import KeyPose
 from .performer import Performer
 from .record import Performance, Posture, Timing, spans
-from .steps import TURN_PER_STEP, farthest, room
+from .steps import HASTE, TURN_PER_STEP, farthest, room, stepping_time, steps_needed
 
 VARIETY = 0.3  # how much a worse fit may cost and still be drawn now and then
 OWN = 1.5  # by which one of the artist's clips may fit worse than a built-in, and still be chosen
@@ -106,6 +106,12 @@ def kneeling_time(performance: Performance) -> float | None:
     heights = (np.array([knees, performance.shoulders[up, 2]]) - performance.level) / figure.leg
     row = first_kneeling(*heights)
     return None if row is None else float(performance.times[row])
+
+
+def _retimed_range(performance: Performance, start: float, end: float) -> Array:
+    """The least and the most seconds that a part of it takes well."""
+    ends = np.array([0.0, *(each.end for each in performance.phases)])
+    return np.asarray(np.diff(ends.clip(start, end)) @ [RETIMING[each.timing] for each in performance.phases])
 
 
 def lying_way(performance: Performance, row: int = -1) -> Array:
@@ -293,13 +299,11 @@ class _Judge:
             mark = replace(mark, lands=dying)
         kneels = None if mark.kneels is None else kneeling_time(performance)
         cost += 12.0 * (mark.kneels is not None and kneels is None)
-        ends = np.array([0.0, *(each.end for each in performance.phases)])
-        least, most = np.array([RETIMING[each.timing] for each in performance.phases]).T
         own_start = start = 0.0
         for own, wanted in ((kneels, mark.kneels), (performance.lands, mark.lands)):
             if own is not None and wanted is not None:
-                lengths, seconds = np.diff(ends.clip(own_start, own)) * pace, max(wanted - start, 0.05)
-                nearest = float(np.clip(seconds, lengths @ least, lengths @ most))
+                seconds = max(wanted - start, 0.05)
+                nearest = float(np.clip(seconds, *_retimed_range(performance, own_start, own) * pace))
                 cost += 9 * abs(math.log(seconds / max(nearest, 0.05)))
                 own_start, start = own, wanted
         return cost
@@ -337,6 +341,11 @@ class _Judge:
             distances = length(travels)
             costs += 0.5 * distances / figure.leg + 1.0 * np.maximum(-travels @ self._drive, 0) / figure.leg
             costs += 25 * np.maximum(distances - farthest(figure, steps, performer.speed), 0) / figure.leg
+            if mark.lands is not None:  # The steps and the fall after them must fit before the beat.
+                counts = [min(steps_needed(figure, each, 0.0, closes=False), steps) for each in distances]
+                stepping = HASTE * np.array([stepping_time(n, figure.pace) * bool(n) for n in counts])
+                falling = _retimed_range(performance, standing_time(performance), performance.lands)[0]
+                costs += 25 * np.maximum(stepping + falling * figure.pace - mark.lands, 0)
         return cost + float(costs.min()) + 0.7 * own_steps(performance), float(turns[costs.argmin()])
 
 

@@ -326,4 +326,12 @@ def _with_arm_clear(
             performance = performance.with_turn(
                 body, smoothed(swings, 0.05 * performance.rate) * ends[:, None]
             )
+    # One that hangs straight down has no way to swing, so its elbow gives.
+    depths = -_gaps(performance, terrain, ceilings, figure.families[chain.lower])[0].min(1)
+    depths = np.clip(depths - 2 * CLEARANCE, 0, 0.3 * figure.leg) * (1 - held[:, 0]) * ends
+    if depths.any():
+        wrist = figure.tip(arm, performance.joints, performance.turns)
+        performance = performance.with_tips(
+            {arm: wrist + UP * covering(depths, 0.05 * performance.rate)[:, None]}
+        )
     return performance

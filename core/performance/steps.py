@@ -19,6 +19,7 @@ STEP_TIME = 0.37
 REACTION = 0.09  # before the first foot leaves the ground
 TAIL = 0.1  # after the last one lands
 LONGEST_SWING = 0.33
+HASTE = 0.75  # the share of their usual time to which a beat can shorten steps
 SLOWING = 0.6  # in which a runner loses most of the speed
 STAGGER_SPEED = 0.85  # m/s
 HURRIED = 0.6  # With more extra speed than this share of it, the first steps come sooner.

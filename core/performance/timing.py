@@ -10,7 +10,7 @@ from .choice import Direction, kneeling_time, standing_time
 from .marks import Miss
 from .performer import Performer
 from .record import MUSCLES, Performance, Timing
-from .steps import stepping_time
+from .steps import HASTE, stepping_time
 
 CLUTCHING_TIME = 0.9  # s on its feet, at the least
 TOGETHER = 0.3  # s: neighbours land further apart than this
@@ -58,7 +58,7 @@ def timed(
         if abs(wanted - lengths @ before) > 1e-6:
             tried = lengths * FACTORS ** (stretches * (before > 0))
             if steps and stretches[hold]:
-                tried[:, hold] = np.maximum(tried[:, hold], 0.75 * stepping - tried[:, :hold].sum(1))
+                tried[:, hold] = np.maximum(tried[:, hold], HASTE * stepping - tried[:, :hold].sum(1))
             lengths = tried[np.abs(tried @ before - wanted).argmin()]
         stretches = stretches * (before == 0)
     if mark.stills is not None:  # Where there is time to spare, the last breath fills it.
