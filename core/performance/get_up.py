@@ -9,7 +9,7 @@ import numpy as np
 from ..anatomy import JointKind
 from ..body.figure import LEGS, STANDARD
 from ..dynamics.articulation import Articulation
-from ..dynamics.layout import leftward
+from ..dynamics.layout import FORWARD, leftward
 from ..dynamics.terrain import Terrain
 from ..math.curves import covering, through
 from ..math.transforms import (
@@ -55,8 +55,9 @@ class Opening:
     misfit: float
 
 
-def opening(performer: Performer, lead: int | None = None, library: Sequence[Performance] = ()) -> Opening:
-    """`lead` is the leg that he should rise on, if that matters. The `library` has the artist's clips."""
+def opening(performer: Performer, animation: Performance, library: Sequence[Performance] = ()) -> Opening:
+    """It suits the legs of the animation that follows. The `library` has the artist's clips."""
+    lead, ahead = standing_leg(animation), _leg_ahead(animation, -1)
     pose, found = performer.now.on(STANDARD).turns[0], []
     weights = np.zeros(len(pose))
     weights[[chain.upper for chain in STANDARD.limbs.values()]] = 0.03, 0.03, 0.15, 0.15
@@ -64,15 +65,23 @@ def opening(performer: Performer, lead: int | None = None, library: Sequence[Per
     is_thrown = length(performer.velocity) > 1.5 * performer.figure.pace
     for keyed in (each for each in (*library, *built_ins()) if each.traits.purpose == "get up"):
         for performance in (keyed, keyed.mirrored()):
-            leg = _rising_leg(performance)
+            if lead is None:
+                half_up = int((performance.hips[:, 2] > 0.7 * STANDARD.hips_height).argmax())
+                is_awkward = ahead not in (None, _leg_ahead(performance, half_up))
+            else:
+                is_awkward = lead != _rising_leg(performance)
             for entry in (0.0, *(phase.end for phase in performance.phases[: 0 if is_thrown else -4])):
                 turns = pose @ performance.turns[performance.row(entry)].swapaxes(1, 2)
                 yaw = yaw_of((turns * weights[:, None, None]).sum(0))
                 misfit = float(weights @ (3 - np.trace(turned_about_z(-yaw) @ turns, axis1=1, axis2=2)))
-                found.append(
-                    Opening(performance, entry, yaw, misfit + 0.15 * entry + 0.5 * (lead not in (None, leg)))
-                )
+                found.append(Opening(performance, entry, yaw, misfit + 0.15 * entry + 0.5 * is_awkward))
     return min(found, key=lambda each: each.misfit - OWN * each.performance.traits.is_captured)
+
+
+def _leg_ahead(performance: Performance, row: int) -> int | None:
+    """None where the feet are side by side."""
+    apart = (performance.grip(LEGS[0]) - performance.grip(LEGS[1]))[row] @ performance.turns[row, 0] @ FORWARD
+    return None if abs(apart) < 0.15 * performance.figure.leg else LEGS[int(apart < 0)]
 
 
 def _rising_leg(performance: Performance) -> int:
@@ -120,7 +129,7 @@ def rise(
     performance = performance.moved(
         0.0, origin, performer.velocity * LEVEL * (sliding - sliding**2 / (2 * stops))[:, None]
     )
-    performance.planted[: performance.row(max(0.8 * easing, stops))] = False
+    performance.planted[: performance.row(max(0.6 * easing, stops))] = False
     walls = _walls(performer, level)
     performance = _clear_of(walls, lying_on_slope(performance, terrain))
     performance, placement = _meeting(performance, animation, terrain)

@@ -159,7 +159,7 @@ class Survivor:
         if performer is None:
             return self._creature_rise(count, turns_back=turns_back)
         animation = self._as_performance(self._animated(0, count + 1, self._home))
-        chosen, turning = get_up.opening(performer, get_up.standing_leg(animation), self._library), 0
+        chosen, turning = get_up.opening(performer, animation, self._library), 0
         if chosen.performance.traits.is_captured:
             count = self._frames(chosen.performance.duration * performer.figure.pace)
             animation = self._as_performance(self._animated(0, count + 1, self._home))
