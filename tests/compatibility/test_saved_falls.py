@@ -1,11 +1,9 @@
 """A saved fall plays and bakes as it was approved, whichever solver made it, until an edit changes it."""
 
-import io
 import os
 import pickle
 import subprocess
 import sys
-import tarfile
 from functools import cache
 from pathlib import Path
 
@@ -47,8 +45,7 @@ def old_file(tmp_path_factory):
         except (OSError, subprocess.CalledProcessError):
             pytest.skip("needs the git history, from which the releases are unpacked")
         folder = tmp_path_factory.mktemp("release")
-        with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
-            tar.extractall(folder, filter="data")
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
         return folder
 
     @cache
