@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from .vectors import Array, Mask
 
 STIFFNESS = 1e-3  # how firmly a key keeps the values' own slope, where too few frames decide it
+BETWEEN = 0.3  # the weight of the points halfway between frames, which keep a curve from swinging wide
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,18 +56,20 @@ def fit_curves(
 
 def _fit(frames: Array, values: Array, rows: NDArray[np.int_], held: Mask) -> FittedCurves:
     """Choose the slopes at these keys by least squares. They are level within a hold."""
-    everywhere = np.arange(len(frames))
-    left = np.minimum(np.searchsorted(rows, everywhere, "right") - 1, len(rows) - 2)
+    count, shares = len(frames), np.repeat([1.0, BETWEEN], [len(frames), len(frames) - 1])[:, None]
+    times, wanted = (np.concatenate([each, (each[1:] + each[:-1]) / 2]) for each in (frames, values))
+    everywhere = np.arange(len(times))
+    left = np.minimum(np.searchsorted(frames[rows], times, "right") - 1, len(rows) - 2)
     span = np.diff(frames[rows])[left]
-    t = (frames - frames[rows[left]]) / span
+    t = (times - frames[rows[left]]) / span
     level = values[rows[left]] + np.diff(values[rows], axis=0)[left] * (t * t * (3 - 2 * t))[:, None]
-    weights = np.zeros((len(frames), len(rows)))
+    weights = np.zeros((len(times), len(rows)))
     weights[everywhere, left], weights[everywhere, left + 1] = span * t * (1 - t) ** 2, span * t * t * (t - 1)
     weights[:, held[rows]] = 0
     own = _gentler_slopes(frames, values)[rows] * ~held[rows, None]
-    normal = weights.T @ weights + STIFFNESS * np.eye(len(rows))
-    slopes = np.linalg.solve(normal, weights.T @ (values - level) + STIFFNESS * own)
-    return FittedCurves(rows, slopes, level + weights @ slopes)
+    normal = weights.T @ (shares * weights) + STIFFNESS * np.eye(len(rows))
+    slopes = np.linalg.solve(normal, weights.T @ (shares * (wanted - level)) + STIFFNESS * own)
+    return FittedCurves(rows, slopes, (level + weights @ slopes)[:count])
 
 
 def _gentler_slopes(frames: Array, values: Array) -> Array:
