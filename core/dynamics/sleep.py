@@ -33,7 +33,7 @@ class SleepTest:
         self._recent = deque([self._recent[-1]], maxlen=self._recent.maxlen)
 
     def follow(self, poses: Array, calm: float, *, is_busy: bool) -> None:
-        """`calm` is the settling controller's. While muscles are busy, nothing counts as still."""
+        """`calm` is that of the `Settling` stage. While muscles are busy, nothing counts as still."""
         self.speeds = speeds(self._articulation, self._recent[-1], poses, self._tick)
         self._recent.append(poses)
         self._calm_for = self._calm_for + self._tick if calm == 1 else 0.0

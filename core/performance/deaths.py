@@ -9,7 +9,7 @@ from ..body.figure import ARMS, LEGS
 from ..dynamics.acting import Acting
 from ..dynamics.layout import FORWARD
 from ..math.transforms import smoothstep
-from ..math.vectors import LEVEL, UP, length, unit
+from ..math.vectors import LEVEL, UP, Array, length, unit
 from ..model.performance import AUTO
 from . import layers
 from .captured import landing_on, with_hands_on_body
@@ -26,6 +26,7 @@ from .steps import room
 from .timing import CLUTCHING_TIME, timed, with_last_breath
 
 HARD = 1.8  # m/s that a hit adds: from this on, it can carry a body over what is in its way
+VAULT = 0.4  # of a leg's length
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +79,8 @@ class Death:
             performance = landing_on(performance, performer.terrain)
         found = grounded(performance, performer.terrain)
         performance, cut = found.performance, found.cut
+        if not traits.is_captured and traits.purpose == "death":
+            cut = min(cut, _vaults_at(performance, found.levels))
         if traits.stance is Posture.LYING:
             coarse = performance.sampled(performance.times[::2], RATE / 2)
             performance = relaxed(coarse, performer.terrain, np.zeros((0, 4)))
@@ -153,6 +156,16 @@ def clutch_alone(performer: Performer, direction: Direction) -> Acting:
         _clutching(performer, direction, held, seconds), performer.wound(direction.hit)
     )
     return replace(compiled(performer, direction, held, math.inf), is_whole=False)
+
+
+def _vaults_at(performance: Performance, levels: Array) -> float:
+    """When something stiff, such as a cape or a pack, would lever the falling hips up again."""
+    start, stop = performance.row(standing_time(performance)), performance.row(performance.lets_go + 0.1)
+    heights = (performance.hips[:, 2] - levels)[start : max(stop, start + 1)] / performance.figure.leg
+    rises = heights - np.minimum.accumulate(heights)
+    if rises.max() < VAULT:
+        return math.inf
+    return float(performance.times[start + np.flatnonzero(rises[: rises.argmax()] < 0.02)[-1]])
 
 
 def _clutching(
