@@ -8,7 +8,7 @@ import numpy as np
 from ..body.figure import ARMS, LEGS
 from ..dynamics.acting import Acting
 from ..dynamics.layout import FORWARD
-from ..math.transforms import smoothstep
+from ..math.transforms import smoothstep, turn_between
 from ..math.vectors import LEVEL, UP, Array, length, unit
 from ..model.performance import AUTO
 from . import layers
@@ -52,9 +52,8 @@ class Death:
         if is_free and not is_asked and _is_thrown_over(performer, direction):
             return None
         choice = choose(performer, direction)
-        if (
-            choice and direction.poses and not direction.mark.face
-        ):  # It must fall on the side of its end pose.
+        # It must fall on the side of its end pose.
+        if choice and direction.poses and not direction.mark.face:
             face = float((performer.figure.read(direction.poses[-1].poses[None])[1][0, 0] @ FORWARD)[2])
             if abs(face) > 0.8 and face * (choice.performance.turns[-1, 0] @ FORWARD)[2] < 0.3:
                 direction = replace(direction, mark=replace(direction.mark, face=round(face)))
@@ -199,7 +198,7 @@ def _laid(performer: Performer, performance: Performance) -> Performance:
     """Along the body as it lies. The further it has to roll over, the longer it takes to get into it."""
     start, figure = performer.pose(RATE), performer.figure
     ways = [(each.joints[0, figure.head] - each.hips[0]) * LEVEL for each in (performance, start)]
-    yaw = math.atan2(float(np.cross(*ways)[2]), float(ways[0] @ ways[1]))
+    yaw = turn_between(*ways)
     origin = performance.hips[0] * LEVEL
     performance = performance.moved(yaw, origin, performer.hips * LEVEL - origin + UP * performer.level)
     roll = 0.5 - 0.5 * float(performance.turns[0, 0] @ FORWARD @ (start.turns[0, 0] @ FORWARD))
