@@ -17,7 +17,7 @@ from ..core.model.declare import Kind
 from ..core.model.performance import AUTO
 from .bake import draw_back_to_live, draw_bake_buttons
 from .sidebar import SidebarPanel, big_row
-from .takes import draw_takes
+from .take_buttons import draw_takes
 from .text import hint
 
 THUMBNAIL = 3.2  # rows

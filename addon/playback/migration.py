@@ -17,11 +17,11 @@ from ... import __version__
 from ...core.math.vectors import Array
 from ...core.model import Event, LockFall
 from ...core.posing.pose_track import PoseTrack
+from ...core.saved.locked_motion import Recording, read_recording
 from ...core.saved.recorded import RecordedMotion, box_corners, read_motion
 from ...core.saved.skeleton import RecordedSkeleton
 from ...core.saved.storage import unpack_arrays
 from ...core.shot.units import scaled_world
-from ...core.takes.recording import Recording, read_recording
 from .. import data
 from ..animation.bake_edits import MARK, bake_record, is_edited, played_bakes
 from ..animation.channels import parent_indices, rest_matrices

@@ -10,11 +10,11 @@ from ...core.model import Scenario
 from ...core.posing.pose_track import PoseTrack
 from ...core.rules import History
 from ...core.saved.cache import SavedResult
+from ...core.shot.directed_falls import DirectedFall
 from ...core.shot.event_dispatch import EventDispatcher
 from ...core.shot.fall_paths import FallPath
 from ...core.shot.records import SceneRecords
 from ...core.shot.solve import Solution, solve
-from ...core.shot.takes import DirectedFall
 from .. import data
 from ..blender.generated import is_baked
 from ..effects.kick import kicks_off

@@ -11,13 +11,13 @@ from ...core.dynamics.job import on_frame
 from ...core.errors import InputError
 from ...core.math.vectors import Array, length
 from ...core.model import Scenario
-from ...core.model.takes import LAST_TAKE
+from ...core.model.take_events import LAST_TAKE
 from ...core.saved.cache import ResultCache, SavedResult
+from ...core.shot.directed_falls import DirectedFall
 from ...core.shot.records import SceneRecords
 from ...core.shot.scene_context import ReadMore
 from ...core.shot.solve import solve
 from ...core.shot.surfaces import ShotSolver
-from ...core.shot.takes import DirectedFall
 from ...core.shot.units import scaled_world
 from ..effects.kick import kicks_off
 from ..playback import Plan

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from bpy.types import Object, Scene
 
-from ...core.shot.takes import DirectedFall
+from ...core.shot.directed_falls import DirectedFall
 from .. import data
 from ..blender.clock import current_frame
 from ..blender.generated import is_baked

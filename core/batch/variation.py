@@ -11,7 +11,7 @@ from ..model.behavior import Behavior
 from ..model.clip_set import MOST_DRAWS
 from ..model.declare import Range, Vector
 from ..model.ragdoll import Preset
-from ..model.takes import LAST_TAKE
+from ..model.take_events import LAST_TAKE
 from ..model.vary import BehaviorName, Vary
 from ..names import matching_name
 from ..rules import Died, History, KnockedDown

@@ -43,7 +43,7 @@ from .respawn import Respawn, RespawnPlace
 from .scenario import DEFAULT_FPS, DEFAULT_FRAMES, SCENARIO_VERSION, Scenario, SceneSettings
 from .spatial_events import Axis, Explosion, Pickup, Placed, Shot, SpawnPoint, SpawnShape
 from .states import DEATH, AttributeOverride, HealthOverride, RagdollOverride, State
-from .takes import ChooseTake, LockFall
+from .take_events import ChooseTake, LockFall
 from .vary import Vary
 
 __all__ = [

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..posing.timeline import PoseTimeline
-from ..takes.recording import read_recording
-from .takes import DirectedFall
+from ..saved.locked_motion import read_recording
+from .directed_falls import DirectedFall
 
 EARLIEST_DROP = 0.12  # s. Sooner than this the hit has not yet moved the hand.
 LIFELESS = 0.5  # of a firm muscle's strength

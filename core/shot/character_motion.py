@@ -22,11 +22,11 @@ from ..rules.history import Status
 from ..rules.log import Respawned
 from . import stances
 from .collision_layers import as_ragdoll, bring_in, move_to_layer, on_layer
+from .directed_falls import Takes
 from .directing import Directing
 from .object_motion import carriers_of
 from .pushes import absurd_impulse, chest_of, push_on_body
 from .scene_context import SceneContext
-from .takes import Takes
 
 LEAST_STAGGER = 1.5  # m/s: the impulse per kilogram of a stagger without steps, at the least
 USUAL_KICK = 1.1  # m/s that set off the steps of a stagger with no impulse

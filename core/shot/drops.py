@@ -8,9 +8,9 @@ from ..model.grabs import Drop
 from ..model.performance import Perform
 from ..rules import History, Logged, cues, log
 from .beats import beats_on
+from .directed_falls import AFTER_EVENTS, Takes
 from .object_motion import ObjectMotion, carriers_of
 from .scene_context import SceneContext
-from .takes import AFTER_EVENTS, Takes
 
 
 class Drops:

@@ -33,10 +33,10 @@ from ..posing.pose_track import PoseTrack
 from ..posing.timeline import PoseTimeline
 from ..rules import History, cues, log
 from .beats import beats_on
+from .directed_falls import DirectedFall
 from .object_motion import carriers_of
 from .records import SceneReader, ShotObject
 from .scene_context import SceneContext
-from .takes import DirectedFall
 
 IsRecorded = Callable[[str, int], bool]
 """Whether a character plays what an earlier release saved on a frame."""

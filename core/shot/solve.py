@@ -11,6 +11,7 @@ from ..model import Scenario
 from ..posing.pose_track import PoseTrack
 from ..rules import History, cues
 from ..saved.recorded import Finding
+from .directed_falls import DirectedFall
 from .event_dispatch import EventDispatcher
 from .fall_paths import FallPath, fall_paths
 from .finishing import DyingFace, Finisher
@@ -20,7 +21,6 @@ from .recorded.playing import Recordings
 from .records import SceneRecords, ShotObject
 from .scene_context import ReadMore, SceneContext
 from .surfaces import ShotSolver
-from .takes import DirectedFall
 from .unfollowed import unfollowed_warnings
 from .units import in_metres, logged_in_units, scaled_world
 

@@ -18,11 +18,11 @@ from ...model import LockFall, Scenario
 from ...posing.keyed import Animation
 from ...posing.pose_track import PoseTrack
 from ...rules import Clock, History, Logged, cues, log
+from ...saved.locked_motion import Recording
 from ...saved.recorded import Episode, Finding, RecordedMotion, poses_on
-from ...takes.recording import Recording
+from ..directed_falls import DirectedFall
 from ..records import SceneRecords, ShotObject
 from ..scene_context import SceneContext
-from ..takes import DirectedFall
 from .inputs import RISES, InputReader
 from .props import RecordedProps
 from .review import NEIGHBOUR, review

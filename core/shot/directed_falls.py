@@ -27,7 +27,7 @@ from ..posing.timeline import PoseTimeline
 from ..rules import FallCause, History, RagdollStarted
 from ..rules.directions import FallDirections
 from ..rules.history import Status
-from ..takes.recording import read_recording
+from ..saved.locked_motion import read_recording
 from .collision_layers import as_ragdoll, bring_in
 from .directing import Brief, Directing
 from .pushes import push_on_body

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from ..dynamics.binding import RagdollBinding
 from ..math.transforms import inverted, rigid
 from ..math.vectors import Array
-from ..saved.skeleton import RecordedSkeleton
-from ..saved.storage import pack, unpack
+from .skeleton import RecordedSkeleton
+from .storage import pack, unpack
 
 TOGETHER = 1e-5  # Bones whose movements differ by less than this share one.
 
