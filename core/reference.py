@@ -27,8 +27,9 @@ from .scenario.write import dump_value
 _INTRODUCTION = """\
 # Reference
 
-Every key of a scenario, and every logged event. A panel shows the same settings, and [the rules](rules.md)
-say how they act together. `python -m deadweight.core.reference docs` writes this page and
+Every key of a scenario, and every logged event. A panel shows the same settings, and
+[the rules](hits.md#the-rules) say how they act together.
+`python -m deadweight.core.reference docs` writes this page and
 [the JSON Schema](scenario.schema.json) from the declarations in `core/model`."""
 
 _NOUNS = {

@@ -1,6 +1,6 @@
 """Describes a ragdoll as JSON, on the bones of the character's file.
 
-docs/ragdoll-export.md has the format.
+docs/games.md has the format.
 """
 
 import json

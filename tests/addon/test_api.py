@@ -85,7 +85,7 @@ def test_a_shot_with_nobody_in_it_is_refused():
 @pytest.mark.slow
 def test_the_examples_in_the_manual_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    manual = (Path(deadweight.__file__).parent / "docs" / "python.md").read_text(encoding="utf-8")
+    manual = (Path(deadweight.__file__).parent / "docs" / "scripting.md").read_text(encoding="utf-8")
     exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), {})
     assert (tmp_path / "out" / "baked.blend").exists()
     assert (tmp_path / "moon.png").exists()

@@ -1,6 +1,6 @@
 """How many seeded marks and beats are met: `python tests/benchmarks/marks.py [--count 50] [--behaviors]`.
 
-Prints the figures of docs/marks.md, which states the method.
+Prints the figures of docs/directing.md, which states the method.
 """
 
 import argparse

@@ -21,5 +21,5 @@ def test_a_python_with_a_bpy_is_told_to_install_it():
 
 
 def test_the_manual_lists_the_same_packages():
-    manual = (Path(deadweight.__file__).parent / "docs" / "command-line.md").read_text(encoding="utf-8")
+    manual = (Path(deadweight.__file__).parent / "docs" / "scripting.md").read_text(encoding="utf-8")
     assert set(DEBIAN_PACKAGES.values()) <= set(manual.split())
