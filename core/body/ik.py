@@ -5,7 +5,7 @@ import numpy as np
 from ..dynamics.articulation import Articulation
 from ..dynamics.layout import Limb
 from ..math.transforms import compose, from_rotation_vectors, to_angles, transposed, turned
-from ..math.vectors import Array, length, unit
+from ..math.vectors import Array, cross, length, unit
 
 STRAIGHTEST = 0.993  # of a limb's length. Nearer to straight, a knee would snap
 MOST_BEND = np.radians(157)
@@ -13,7 +13,7 @@ REVERSED = -0.3  # rad: a knee that is bent further backwards than this is built
 
 
 def _dot(first: Array, second: Array) -> Array:
-    return np.asarray((first * second).sum(-1))
+    return np.asarray(np.einsum("...i,...i", first, second))
 
 
 def two_bone(
@@ -26,7 +26,7 @@ def two_bone(
     """
     upper, lower = middle - root, end - middle
     aside = _dot(upper, hinge) * _dot(lower, hinge)
-    along, across = _dot(upper, lower) - aside, _dot(np.cross(upper, lower), hinge)
+    along, across = _dot(upper, lower) - aside, _dot(cross(upper, lower), hinge)
     longest = np.maximum(length(end - root), STRAIGHTEST * (length(upper) + length(lower)))
     distance = np.minimum(length(target - root), longest)
     cosine = distance**2 - _dot(upper, upper) - _dot(lower, lower) - 2 * aside
@@ -38,16 +38,16 @@ def two_bone(
     bend = from_rotation_vectors(hinge * np.where(now < REVERSED, -wanted - now, eased)[..., None])
     aim, way = unit(upper + turned(bend, lower)), unit(target - root)
     if pole is None:
-        axis = np.cross(aim, way)
+        axis = cross(aim, way)
         swing = from_rotation_vectors(unit(axis) * np.arctan2(length(axis), _dot(aim, way))[..., None])
     else:
-        swing = _frame(way, pole) @ transposed(_frame(aim, np.cross(aim, hinge)))
+        swing = _frame(way, pole) @ transposed(_frame(aim, cross(aim, hinge)))
     return swing, swing @ bend
 
 
 def _frame(aim: Array, pole: Array) -> Array:
     across = unit(pole - aim * _dot(pole, aim)[..., None])
-    return np.stack([aim, across, np.cross(aim, across)], axis=-1)
+    return np.stack([aim, across, cross(aim, across)], axis=-1)
 
 
 def with_limb_at(

@@ -31,10 +31,9 @@ def through(times: Array, keys: Array, at: Array, stops: Mask | None = None, sta
 
 
 def _filtered(track: Array, kernel: Array, before: int) -> Array:
-    columns = track.reshape(len(track), -1)
-    padded = np.pad(columns, ((before, len(kernel) - 1 - before), (0, 0)), "edge")
-    result = [np.convolve(column, kernel / kernel.sum(), "valid") for column in padded.T]
-    return np.array(result).T.reshape(track.shape)
+    rows = np.arange(-before, len(track) + len(kernel) - 1 - before)
+    padded, weights = track.reshape(len(track), -1).take(rows, 0, mode="clip"), kernel / kernel.sum()
+    return np.array([np.convolve(column, weights, "valid") for column in padded.T]).T.reshape(track.shape)
 
 
 def smoothed(track: Array, samples: float) -> Array:

@@ -8,6 +8,8 @@ from .vectors import TINY, Array, angle_between, cross, length, norm, reject, un
 
 CORNERS = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)], float)  # of a cube
 _NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
+_IDENTITY = np.eye(3)
+_CROSS = np.cross(_IDENTITY, _IDENTITY[:, None]).reshape(3, 9)
 _COFACTOR_TERMS = (
     (_NEXT[:, None], _NEXT),
     (_LAST[:, None], _LAST),
@@ -57,10 +59,18 @@ def inverted(matrices: Array) -> Array:
 
 def rigid(matrices: Array) -> Array:
     """The nearest transforms with no scale, shear or mirroring."""
-    left, _, right = np.linalg.svd(matrices[..., :3, :3])
-    rotations = left @ right
+    given = matrices[..., :3, :3]
     # Negating all three axes undoes a mirror and leaves angles about those axes as they were.
-    return compose(rotations * np.sign(np.linalg.det(rotations))[..., None, None], matrices[..., :3, 3])
+    sizes = np.cbrt(np.einsum("...i,...i", given[..., 0, :], cross(given[..., 1, :], given[..., 2, :])))
+    near = given / np.where(sizes == 0, 1, sizes)[..., None, None]
+    # Most are only rounded, which one step of Newton's method mends in a tenth of the time of an SVD.
+    errors = transposed(near).copy() @ near - _IDENTITY
+    rotations = near - near @ (0.5 * errors)
+    if (is_uneven := np.einsum("...ij,...ij", errors, errors) > 1e-9).any():
+        left, _, right = np.linalg.svd(given[is_uneven])
+        nearest = left @ right
+        rotations[is_uneven] = nearest * np.sign(np.linalg.det(nearest))[..., None, None]
+    return compose(rotations, matrices[..., :3, 3])
 
 
 def decompose(matrices: Array) -> tuple[Array, Array, Array]:
@@ -72,16 +82,13 @@ def decompose(matrices: Array) -> tuple[Array, Array, Array]:
 
 def cross_matrix(vectors: Array) -> Array:
     """The matrices that take b to `vector × b`."""
-    x, y, z = vectors[..., 0], vectors[..., 1], vectors[..., 2]
-    result = np.zeros((*vectors.shape, 3))
-    result[..., 0, 1], result[..., 0, 2], result[..., 1, 2] = -z, y, -x
-    return result - transposed(result)
+    return (vectors @ _CROSS).reshape(*vectors.shape, 3)
 
 
 def from_rotation_vectors(vectors: Array) -> Array:
-    angles = length(vectors)[..., None, None]
-    axes = cross_matrix(unit(vectors))
-    return np.eye(3) + np.sin(angles) * axes + (1 - np.cos(angles)) * (axes @ axes)
+    angles = np.maximum(length(vectors), TINY)[..., None, None]
+    axes = cross_matrix(vectors) / angles
+    return _IDENTITY + np.sin(angles) * axes + (1 - np.cos(angles)) * (axes @ axes)
 
 
 def to_quaternions(rotations: Array) -> Array:
@@ -149,7 +156,10 @@ def between(first: Array, second: Array, share: float | Array) -> Array:
 
 
 def turned_about_z(yaw: float | Array) -> Array:
-    return from_rotation_vectors(np.array([0.0, 0.0, 1.0]) * np.asarray(yaw)[..., None])
+    sines, cosines, result = np.sin(yaw), np.cos(yaw), np.zeros((*np.shape(yaw), 3, 3))
+    result[..., 0, 0] = result[..., 1, 1] = cosines
+    result[..., 1, 0], result[..., 0, 1], result[..., 2, 2] = sines, -sines, 1
+    return result
 
 
 def yaw_of(orientation: Array) -> float:

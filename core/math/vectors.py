@@ -12,11 +12,12 @@ Mask = NDArray[np.bool_]
 UP: Array = np.array([0.0, 0.0, 1.0])
 LEVEL: Array = np.array([1.0, 1.0, 0.0])  # multiplying by this drops a vector's height
 TINY = 1e-12
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 
 
 def length(vectors: Array) -> Array:
     """The length of each vector, for any leading dimensions."""
-    return np.sqrt(np.add.reduce(vectors * vectors, -1))
+    return np.sqrt(np.einsum("...i,...i", vectors, vectors))
 
 
 def norm(vector: Array) -> float:
@@ -38,9 +39,11 @@ def as_tuple(vector: Array | Sequence[float]) -> tuple[float, float, float]:
 
 
 def cross(a: Array, b: Array) -> Array:
-    # np.cross takes thirty times as long on a single pair.
-    (ax, ay, az), (bx, by, bz) = a.tolist(), b.tolist()
-    return np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
+    """np.cross takes thirty times as long on a single pair, and three times on a track."""
+    if a.ndim == b.ndim == 1:
+        (ax, ay, az), (bx, by, bz) = a.tolist(), b.tolist()
+        return np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
+    return a.take(_NEXT, -1) * b.take(_LAST, -1) - a.take(_LAST, -1) * b.take(_NEXT, -1)
 
 
 def reject(vector: Array, axis: Array) -> Array:

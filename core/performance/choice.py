@@ -4,7 +4,7 @@ import math
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from .layers import Reach
 from .marks import FallMark, first_kneeling
 from .passing import KeyPose
 from .performer import Performer
-from .record import Performance, Posture, Timing, spans
+from .record import Performance, Posture, Timing, Traits, spans
 from .steps import HASTE, TURN_PER_STEP, farthest, room, stepping_time, steps_needed
 
 VARIETY = 0.3  # how much a worse fit may cost and still be drawn now and then
@@ -68,19 +68,39 @@ class Chosen:
     wall: Array | None = None  # level, from the hips to the wall that it leans on
 
 
-@cache
-def built_ins() -> tuple[Performance, ...]:
-    return tuple(map(key_poses.built_in, key_poses.names()))
+@dataclass(frozen=True, eq=False)
+class _Candidate:
+    """One side of a performance. A built-in is made only if its traits leave it a chance."""
+
+    name: str
+    traits: Traits
+    is_mirrored: bool
+    own: Performance | None
+
+    @property
+    def performance(self) -> Performance:
+        found = self.own or key_poses.built_in(self.name)
+        return _mirrored(found) if self.is_mirrored else found
 
 
-@cache
-def _both_sides(performance: Performance) -> tuple[Performance, Performance]:
-    return performance, performance.mirrored()
+_mirrored = cache(Performance.mirrored)
+
+
+def _names(*purposes: str) -> list[str]:
+    return [
+        each for each in key_poses.names() if not purposes or key_poses.traits_of(each).purpose in purposes
+    ]
+
+
+def built_ins(*purposes: str) -> tuple[Performance, ...]:
+    """Those for these purposes, or else all."""
+    return tuple(map(key_poses.built_in, _names(*purposes)))
 
 
 def find(name: str, direction: Direction) -> Performance | None:
     """The artist's own performance comes before a built-in of the same name."""
-    return next((each for each in (*direction.library, *built_ins()) if each.name == name), None)
+    own = next((each for each in direction.library if each.name == name), None)
+    return own or (key_poses.built_in(name) if name in key_poses.names() else None)
 
 
 def own_steps(performance: Performance) -> int:
@@ -121,35 +141,41 @@ def lying_way(performance: Performance, row: int = -1) -> Array:
 
 def choose(performer: Performer, direction: Direction) -> Chosen | None:
     """None where nothing suits."""
-    judge, best, least = _Judge(performer, direction), None, math.inf
-    for performance, is_mirrored in _candidates(performer, direction):
-        chance = direction.chance(f"{performance.name}/{is_mirrored}")
-        cost, choice = judge.weigh(performance, is_mirrored=is_mirrored)
-        cost += VARIETY * math.log(-math.log(chance.uniform(1e-9, 1 - 1e-9)))
-        if cost < least:
-            best, least = choice, cost
+    judge, best, least, drawn = _Judge(performer, direction), None, math.inf, []
+    for candidate in _candidates(direction):
+        chance = direction.chance(f"{candidate.name}/{candidate.is_mirrored}")
+        luck = VARIETY * math.log(-math.log(chance.uniform(1e-9, 1 - 1e-9)))
+        drawn.append((judge.least_cost(candidate) + luck, candidate))
+    for cost, candidate in sorted(drawn, key=lambda each: each[0]):
+        if cost >= least:
+            break
+        further, choice = judge.further_cost(candidate.performance)
+        if cost + further < least:
+            best, least = choice, cost + further
     return best
 
 
 def costs(performer: Performer, direction: Direction) -> dict[str, float]:
     """How badly each death that is possible at all suits, on its better side."""
     judge, found = _Judge(performer, direction), dict[str, float]()
-    for performance, is_mirrored in _candidates(performer, direction):
-        cost = judge.weigh(performance, is_mirrored=is_mirrored)[0]
-        if cost < found.get(performance.name, math.inf):
-            found[performance.name] = cost
+    for candidate in _candidates(direction):
+        if (cost := judge.least_cost(candidate)) < found.get(candidate.name, math.inf):
+            cost += judge.further_cost(candidate.performance)[0]
+        if cost < found.get(candidate.name, math.inf):
+            found[candidate.name] = cost
     return found
 
 
-def _candidates(performer: Performer, direction: Direction) -> Iterator[tuple[Performance, bool]]:
+def _candidates(direction: Direction) -> Iterator[_Candidate]:
     named = find(direction.name, direction)
-    found = [named] if named else [each for each in direction.library if each.traits.purpose == "death"]
+    own = [named] if named else [each for each in direction.library if each.traits.purpose == "death"]
+    found = [_Candidate(each.name, each.traits, False, each) for each in own]
     if not named and (direction.uses_built_in or not found):
-        found += (each for each in built_ins() if each.traits.purpose == "death")
-    for performance in found:
-        # A clip that is asked for by name plays as it was made.
-        sides = _both_sides(performance)[: 1 if named and named.traits.is_captured else 2]
-        yield from zip(sides, (False, True), strict=False)
+        found += (_Candidate(name, key_poses.traits_of(name), False, None) for name in _names("death"))
+    for each in found:
+        yield each
+        if not (named and named.traits.is_captured):  # A clip that is asked for by name plays as it was made.
+            yield replace(each, traits=each.traits.mirrored(), is_mirrored=True)
 
 
 class _Judge:
@@ -163,8 +189,17 @@ class _Judge:
         self._drive = unit(self._push + performer.velocity * LEVEL * (performer.speed > 0.5))
         self._wound, self._limb = performer.wound_name(hit), performer.limb_of(hit.body) if hit else None
         self._busy, self._is_named = performer.busy_arms(hit), find(direction.name, direction) is not None
+        self._ways = {each: performer.direction(each) for each in ("front", "back", "left", "right")}
+        self._is_behavior = not direction.name or direction.collapses
+        self._weight = (
+            0.5 if direction.mark.is_placed and not self._is_named else 1.0
+        )  # beside the mark's cost
+        self._wound_weight = 0.3 if direction.is_under_way else 1.0
         self._rooms: dict[int, tuple[float, Array]] = {}
-        self._pose = performer.now.on(STANDARD)
+
+    @cached_property
+    def _pose(self) -> Performance:
+        return self._performer.now.on(STANDARD)
 
     def _room(self, way: Array) -> tuple[float, Array]:
         performer, sector = self._performer, round(turn_between(FORWARD, way) / math.tau * 16)
@@ -174,19 +209,28 @@ class _Judge:
             self._rooms[sector] = room(performer.terrain, hips, way, 4 * leg, leg)
         return self._rooms[sector]
 
-    def weigh(self, performance: Performance, *, is_mirrored: bool) -> tuple[float, Chosen]:
+    def least_cost(self, candidate: _Candidate) -> float:
+        """The part of its cost that its traits decide."""
+        direction, traits = self._direction, candidate.traits
+        if self._is_behavior and traits.stance in (Posture.WALKING, Posture.RUNNING, Posture.AIRBORNE):
+            return math.inf
+        cost = self._stance_cost(traits.stance) + self._wound_cost(candidate) - OWN * traits.is_captured
+        cost += 4.0 * any(name == candidate.name for name, _ in direction.neighbours)
+        if traits.leans_on and not self._is_named:
+            cost += self._support_cost(traits.leans_on)
+        return self._weight * cost
+
+    def further_cost(self, performance: Performance) -> tuple[float, Chosen]:
+        """The part that its motion decides, which is never negative."""
         performer, direction, traits = self._performer, self._direction, performance.traits
         entry, cost = self._entry(performance)
         if math.isinf(cost):
             return cost, Chosen(performance, entry, 0.0)
         rest = performance.since(entry) if entry else performance
-        cost += self._wound_cost(performance, is_mirrored=is_mirrored) + self._behavior_cost(rest)
-        cost -= OWN * traits.is_captured
-        cost += 4.0 * any(name == performance.name for name, _ in direction.neighbours)
-        cost += self._beat_cost(rest)
+        cost += self._busy_cost(performance) + self._behavior_cost(rest) + self._beat_cost(rest)
         facing = turned_about_z(performer.yaw - (yaw_of(rest.turns[0, 0]) if entry else 0.0))
         if traits.leans_on and not self._is_named:
-            cost += self._support_cost(rest, facing)
+            cost += self._missing_support_cost(rest, facing)
         if traits.leans_on == "wall":
             way = facing @ FORWARD * math.copysign(1, rest.hips[-1] @ FORWARD)
             distance, normal = self._room(unit(way + self._drive * (way @ self._drive > 0)))
@@ -197,11 +241,11 @@ class _Judge:
             )
         if direction.mark.is_placed:
             extra, turn = self._mark_cost(rest, facing)
-            return (cost if self._is_named else 0.5 * cost) + extra, Chosen(performance, entry, turn)
+            return self._weight * cost + extra, Chosen(performance, entry, turn)
         head = facing @ ((rest.joints[-1, STANDARD.head] - rest.hips[0]) * LEVEL) * self._scale
         turn = 0.0
         if performer.is_upright and not entry and not traits.is_captured:
-            askew = turn_between(self._suited(performance), -self._push) if self._push.any() else 0.0
+            askew = turn_between(self._suited(traits), -self._push) if self._push.any() else 0.0
             turn = 0.6 * float(np.clip(askew, -0.8, 0.8)) + direction.chance("turn").uniform(-0.25, 0.25)
         if not traits.leans_on:
             distance = float(length(head)) + 0.2 * performer.figure.leg
@@ -212,27 +256,31 @@ class _Judge:
             )
         return cost, Chosen(performance, entry, turn)
 
+    def _stance_cost(self, own: Posture) -> float:
+        stance, low = self._performer.stance, (Posture.LYING, Posture.SEATED)
+        if self._direction.is_under_way and own not in low:
+            return 0.0
+        if own is stance or (own is Posture.AIRBORNE and stance not in low):
+            return 0.0
+        if own is Posture.STANDING and stance is Posture.CROUCHING:
+            return 0.5
+        if own is Posture.STANDING and self._performer.is_upright:
+            return 0.7 if stance is Posture.WALKING else 2.5
+        is_possible = self._is_named and stance not in (*low, Posture.AIRBORNE) and own not in low
+        return 0.0 if is_possible else math.inf
+
     def _entry(self, performance: Performance) -> tuple[float, float]:
         """When in the performance it begins, and what that costs."""
         stance, own = self._performer.stance, performance.traits.stance
         if self._direction.is_under_way and own not in (Posture.LYING, Posture.SEATED):
             return self._nearest_pose(performance)
-        if own is stance or (
-            own is Posture.AIRBORNE and stance is not Posture.SEATED and stance is not Posture.LYING
-        ):
+        if own is not Posture.STANDING or own is stance:
             return 0.0, 0.0
-        if stance is Posture.CROUCHING and own is Posture.STANDING:
-            entry, cost = self._nearest_pose(performance)
-            return entry, cost + 0.5
-        if self._performer.is_upright and own is Posture.STANDING:  # Steps take up its speed.
-            return 0.0, (0.7 if stance is Posture.WALKING else 2.5) + 9 * (not standing_time(performance))
-        is_possible = self._is_named and stance in (
-            Posture.STANDING,
-            Posture.WALKING,
-            Posture.RUNNING,
-            Posture.CROUCHING,
-        )
-        return 0.0, 0.0 if is_possible and own not in (Posture.LYING, Posture.SEATED) else math.inf
+        if stance is Posture.CROUCHING:
+            return self._nearest_pose(performance)
+        return 0.0, 9.0 * (
+            self._performer.is_upright and not standing_time(performance)
+        )  # for steps to stop in
 
     def _nearest_pose(self, performance: Performance) -> tuple[float, float]:
         first, stop = performance.row(performance.phases[0].end), performance.row(performance.lets_go - 0.1)
@@ -256,31 +304,31 @@ class _Judge:
         cost = 2 * float(costs[best]) if costs[best] < UNLIKE else math.inf
         return float(performance.times[first + best]), cost
 
-    def _suited(self, performance: Performance) -> Array:
+    def _suited(self, traits: Traits) -> Array:
         """Of the directions that it suits being shot from, the nearest to that of the hit."""
-        ways = [self._performer.direction(each) for each in performance.traits.shot_from]
+        ways = [self._ways[each] for each in traits.shot_from]
         return min(ways, key=lambda way: float(way @ self._push), default=-self._push)
 
-    def _wound_cost(self, performance: Performance, *, is_mirrored: bool) -> float:
-        traits, wounds = performance.traits, performance.traits.wounds
+    def _wound_cost(self, candidate: _Candidate) -> float:
+        traits, wounds = candidate.traits, candidate.traits.wounds
         cost = 0.6 * wounds.index(self._wound) if self._wound in wounds else 3.0 if wounds else 0.3
         if self._limb is not None and self._wound in wounds:
-            cost += 3.0 * (self._limb % 2 != is_mirrored)
+            cost += 3.0 * (self._limb % 2 != candidate.is_mirrored)
         if self._push.any():
-            suited = self._suited(performance)
+            suited = self._suited(traits)
             cost += 3.0 * (1 + float(suited @ self._push))
-            cost += 0.6 * any(suited @ self._performer.direction(each) < 0.9 for each in traits.shot_from[:1])
+            cost += 0.6 * any(suited @ self._ways[each] < 0.9 for each in traits.shot_from[:1])
         cost += 5 * max(traits.force[0] - self._force, self._force - traits.force[1], 0)
-        used = performance.touches.max((0, 2))
-        cost += sum(0.8 * used[arm] for arm in ARMS if arm in self._busy)
-        return cost * (0.3 if self._direction.is_under_way else 1)
+        return self._wound_weight * cost
+
+    def _busy_cost(self, performance: Performance) -> float:
+        used = (float(performance.touches[:, arm].max()) for arm in ARMS if arm in self._busy)
+        return self._wound_weight * 0.8 * sum(used)
 
     def _behavior_cost(self, performance: Performance) -> float:
         direction, behavior, traits = self._direction, self._direction.behavior, performance.traits
-        if direction.name and not direction.collapses:
+        if not self._is_behavior:
             return 0.0
-        if traits.stance in (Posture.WALKING, Posture.RUNNING, Posture.AIRBORNE):
-            return math.inf
         falls_forwards = performance.turns[-1, 0, 2, 1] > -0.5
         cost = 3.0 * (
             behavior.brace.enabled and falls_forwards and not traits.braces and self._wound != "leg"
@@ -308,22 +356,22 @@ class _Judge:
                 own_start, start = own, wanted
         return cost
 
-    def _support_cost(self, performance: Performance, facing: Array) -> float:
+    def _support_cost(self, support: str) -> float:
+        """If the support is there."""
+        if support == "wall":
+            return math.inf if self._direction.mark.is_placed else -1.5
+        return -1.0 * (support == "desk")
+
+    def _missing_support_cost(self, performance: Performance, facing: Array) -> float:
         performer, leg = self._performer, self._performer.figure.leg
         if performance.traits.leans_on == "wall":
             way = facing @ FORWARD * math.copysign(1, performance.hips[-1] @ FORWARD)
             distance, normal = self._room(self._drive if self._drive.any() else way)
             high = performer.terrain.cast(performer.hips + UP * 0.5 * leg, -normal, distance + 0.1 * leg)
-            fits = (
-                distance < WALL_REACH * leg
-                and way @ normal < -0.6
-                and high
-                and not self._direction.mark.is_placed
-            )
-            return -1.5 if fits else math.inf
+            return 0.0 if distance < WALL_REACH * leg and way @ normal < -0.6 and high else math.inf
         ahead = np.asarray(performer.hips + (facing @ FORWARD + UP) * 0.6 * leg, float)
         has_desk = performer.terrain.under(ahead).heights > performer.hips[2]
-        return -1.0 * bool(has_desk) if performance.traits.leans_on == "desk" else 0.0
+        return float(performance.traits.leans_on == "desk" and not has_desk)
 
     def _mark_cost(self, performance: Performance, facing: Array) -> tuple[float, float]:
         """The cost of the best turn, and that turn."""
@@ -351,4 +399,4 @@ class _Judge:
 
 def offered_performances() -> list[str]:
     """The names that an artist can choose."""
-    return [AUTO, *(each.name for each in built_ins() if each.traits.purpose in ("death", "ground"))]
+    return [AUTO, *_names("death", "ground")]

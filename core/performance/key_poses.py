@@ -15,7 +15,7 @@ from ..dynamics.layout import FORWARD, LEFT
 from ..math.curves import sprung, through
 from ..math.transforms import basis, between, from_rotation_vectors, smoothstep, transposed, turned
 from ..math.transforms import turned_about_z as about_z
-from ..math.vectors import UP, Array, Mask, length, unit
+from ..math.vectors import UP, Array, Mask, cross, length, unit
 from .record import MUSCLES, RATE, SPOTS, Performance, Phase, Posture, Timing, Traits
 
 LIBRARY = Path(__file__).with_name("library")
@@ -45,18 +45,35 @@ def names() -> tuple[str, ...]:
     return tuple(sorted(path.stem for path in LIBRARY.glob("*.toml")))
 
 
+def _text(name: str) -> str:
+    return (LIBRARY / f"{name}.toml").read_text(encoding="utf-8")
+
+
+@cache
+def traits_of(name: str) -> Traits:
+    """From the lines above the file's first table. That takes a hundredth of the time of `built_in`."""
+    return _traits(tomllib.loads(_text(name).partition("\n[")[0]))
+
+
+def _traits(table: dict[str, Any]) -> Traits:
+    notes: dict[str, Any] = {
+        key: tuple(v) if isinstance(v, list) else v
+        for key, v in table.items()
+        if key not in ("start", "phase")
+    }
+    return replace(Traits(**notes), stance=Posture(notes.get("stance", "standing")))
+
+
 @cache
 def built_in(name: str) -> Performance:
-    return read_performance(name, tomllib.loads((LIBRARY / f"{name}.toml").read_text(encoding="utf-8")))
+    return read_performance(name, tomllib.loads(_text(name)))
 
 
 def read_performance(name: str, table: dict[str, Any]) -> Performance:
     """Raises `ValueError` for a key that is not known."""
-    notes: dict[str, Any] = {key: tuple(v) if isinstance(v, list) else v for key, v in table.items()}
-    start, phases = notes.pop("start", {}), notes.pop("phase")
+    start, phases, traits = table.get("start", {}), table["phase"], _traits(table)
     if unknown := {key for each in (start, *phases) for key in each} - STANDING.keys() - OTHER_KEYS:
         raise ValueError(f"The performance {name} has unknown keys: {', '.join(sorted(unknown))}.")
-    traits = replace(Traits(**notes), stance=Posture(notes.get("stance", "standing")))
     first = {key: v for key, v in STANDING.items() if key.replace("foot", "leg") not in start} | start
     keys = _Keys([first, *phases], is_moving=traits.stance in (Posture.WALKING, Posture.RUNNING))
     performance = Performance.of(name, STANDARD, keys.curve("hips") * AXES, _free_turns(keys))
@@ -92,10 +109,10 @@ class _Keys:
     def rows(self, *channels: str) -> list[int]:
         return [row for row, each in enumerate(self.poses) if any(name in each for name in channels)]
 
-    def curve(self, channel: str, width: int = 0) -> Array:
+    def curve(self, channel: str, width: int = 1) -> Array:
         rows = self.rows(channel)
-        values = [np.atleast_1d(self.poses[row][channel]) for row in rows]
-        keys = np.array([np.resize(each, width or len(each)) for each in values], float)
+        values = [self.poses[row][channel] for row in rows]
+        keys = np.array([each if isinstance(each, list) else [each] * width for each in values], float)
         stops = np.array([channel in ("hips", "pelvis") and "impact" in self.poses[row] for row in rows])
         return through(self.times[rows], keys, self.at, stops, start=float(self._is_moving))
 
@@ -180,7 +197,7 @@ def _reaching(
     chain, turns = STANDARD.limbs[limb], performance.turns
     aim = unit(targets - performance.joints[:, chain.upper])
     if limb in LEGS:  # The knee goes between the way of the hips and that of the foot, and a little outwards.
-        pole = np.cross(aim, turns[:, 0, :, 0] + end[..., 0]) + 0.15 * chain.side * turns[:, 0, :, 0]
+        pole = cross(aim, turns[:, 0, :, 0] + end[..., 0]) + 0.15 * chain.side * turns[:, 0, :, 0]
     else:
         pole = turned(turns[:, STANDARD.chest], 0.8 * chain.side * LEFT - 0.4 * FORWARD - 0.6 * UP)
     result = performance.with_tips({limb: targets}, {limb: pole}, share)

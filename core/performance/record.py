@@ -61,6 +61,10 @@ class Traits:
     braces: bool = False  # the hands break the fall
     is_captured: bool = False  # it has its own overlap and its own variety
 
+    def mirrored(self) -> Self:
+        sides = {"left": "right", "right": "left"}
+        return replace(self, shot_from=tuple(sides.get(each, each) for each in self.shot_from))
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Performance:
@@ -195,7 +199,6 @@ class Performance:
         for limb, chain in limbs.items():
             other = limbs[limb ^ 1]
             order[[chain.upper, chain.lower, chain.end]] = other.upper, other.lower, other.end
-        sides = {"left": "right", "right": "left"}
         return replace(
             self,
             hips=self.hips * flip,
@@ -203,7 +206,7 @@ class Performance:
             planted=self.planted[:, [1, 0, 3, 2]],
             touches=self.touches[:, ::-1],
             curls=None if self.curls is None else self.curls[:, ::-1],
-            traits=replace(self.traits, shot_from=tuple(sides.get(s, s) for s in self.traits.shot_from)),
+            traits=self.traits.mirrored(),
         )
 
     def moved(self, yaw: float | Array, pivot: Array, shift: Array) -> Self:
@@ -288,5 +291,6 @@ def _matrices(hips: Array, turns: Array) -> Array:
 
 def spans(mask: Mask) -> list[tuple[int, int]]:
     """The start and the stop of each run of true rows."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+    padded = np.concatenate(([False], mask, [False]))
+    edges = np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2)
     return [(start, stop) for start, stop in edges.tolist()]
