@@ -21,6 +21,11 @@ bpy.ops.wm.save_as_mainfile(filepath=sys.argv[1])
 os._exit(0)
 """
 
+if "PYTEST_XDIST_WORKER" in os.environ:
+    # The tests fill the cores already. BLAS threads and solving workers would only slow them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("DEADWEIGHT_CORES", "1")
+
 
 def import_checkout():
     spec = importlib.util.spec_from_file_location("deadweight", ROOT / "__init__.py")
