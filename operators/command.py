@@ -3,7 +3,7 @@
 from typing import Any
 
 import bpy
-from bpy.types import Context, Operator
+from bpy.types import Context, Event, Operator
 
 from ..addon import data
 from ..addon.blender import undo
@@ -122,6 +122,14 @@ def active_scene(context: Context) -> bpy.types.Scene:
 def active_view_layer(context: Context) -> bpy.types.ViewLayer:
     assert context.view_layer is not None
     return context.view_layer
+
+
+def bound_to(context: Context, event: Event, keymap: str) -> list[Any]:
+    """The items that this event sets off, in whichever key configuration the artist uses."""
+    items = context.window_manager.keyconfigs.user.keymaps[keymap].keymap_items
+    pressed = (each for each in items if each.active and (each.type, each.value) == (event.type, event.value))
+    held = event.shift, event.ctrl, event.alt
+    return [each for each in pressed if each.any or held == (each.shift, each.ctrl, each.alt)]
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

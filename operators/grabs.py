@@ -10,7 +10,7 @@ from ..addon.editing import grabs
 from ..addon.views import selection
 from ..core.errors import InputError, suggest
 from ..core.names import matching_name
-from .command import Status, active_scene, active_view_layer, needs_any_owner, props
+from .command import active_scene, active_view_layer, needs_any_owner, props
 from .picking import PickCommand
 
 
@@ -18,105 +18,91 @@ def _text(name: str, description: str, default: str = "") -> Any:
     return props.StringProperty(name=name, description=description, default=default, options={"SKIP_SAVE"})
 
 
-class DEADWEIGHT_OT_add_grab(PickCommand):
-    """From this frame on, hold a part of a fallen body. Click the part, and then what holds it"""
-
-    bl_idname = "deadweight.add_grab"
-    bl_label = "Add Grab"
-
-    target: _text("Character", "The armature that is held. When empty, the active character")
-    hitbox: _text("Part", "The body part or bone that is held", "hand.R")
-    holder: _text("Held By", "The object or armature that holds it. When empty, a new empty does")
-    bone: _text("Bone", "The body part or bone that holds it, if the holder is a character")
-    location: props.FloatVectorProperty(
-        name="Location",
-        description="Where a new empty goes, in world space. When not set, at the part",
-        subtype="XYZ",
-        unit="LENGTH",
-        options={"SKIP_SAVE"},
+def _location(description: str) -> Any:
+    return props.FloatVectorProperty(
+        name="Location", description=description, subtype="XYZ", unit="LENGTH", options={"SKIP_SAVE"}
     )
+
+
+class _PartCommand(PickCommand):
+    """Takes one click on a part of a body, and a second on what that is to be on."""
+
+    prompts: tuple[str, str]
+    _part: grabs.Picked | None = None
 
     @classmethod
     def obstacle(cls, context: Context) -> str:
         return needs_any_owner(context)
 
-    def invoke(self, context: Any, event: Any) -> Status:
-        self._held: grabs.Picked | None = None
-        return super().invoke(context, event)
-
     def prompt(self) -> str:
-        if self._held is None:
-            return "Click the part of the body that is held"
-        return f"Click what holds the {self._held.part}. Empty space, or Ctrl and a click, adds an empty"
+        return self.prompts[1].format(self._part.part) if self._part else self.prompts[0]
 
-    def pick(self, context: Context, event: Event, origin: Vector, direction: Vector) -> bool:
+    def pick(self: Any, context: Context, event: Event, origin: Vector, direction: Vector) -> bool:
         ray = active_scene(context), context.evaluated_depsgraph_get(), origin, direction
-        held = self._held
-        if held is None:
-            self._held = grabs.part_under(*ray)
+        if (part := self._part) is None:
+            self._part = grabs.part_under(*ray)
             return False
-        found = grabs.space_under(origin, direction, held) if event.ctrl else grabs.holder_under(*ray, held)
-        self.target, self.hitbox = held.object, held.part
-        self.holder, self.bone, self.location = found.object, found.part, found.position
+        found = grabs.space_under(origin, direction, part) if event.ctrl else grabs.holder_under(*ray, part)
+        self.target, self.hitbox, self.location = part.object, part.part, found.position
+        self.take(found)
         return True
+
+    def take(self, found: grabs.Picked) -> None:
+        raise NotImplementedError
+
+    def point(self: Any) -> Vector | None:
+        return Vector(self.location) if self.properties.is_property_set("location") else None
+
+
+class DEADWEIGHT_OT_add_grab(_PartCommand):
+    """From this frame on, hold a part of a fallen body. Click the part, and then what holds it"""
+
+    bl_idname = "deadweight.add_grab"
+    bl_label = "Add Grab"
+    prompts = (
+        "Click the part of the body that is held",
+        "Click what holds the {}. Empty space, or Ctrl and a click, adds an empty",
+    )
+
+    target: _text("Character", "The armature that is held. When empty, the active character")
+    hitbox: _text("Part", "The body part or bone that is held", "hand.R")
+    holder: _text("Held By", "The object or armature that holds it. When empty, a new empty does")
+    bone: _text("Bone", "The body part or bone that holds it, if the holder is a character")
+    location: _location("Where a new empty goes, in world space. When not set, at the part")
+
+    def take(self, found: grabs.Picked) -> None:
+        self.holder, self.bone = found.object, found.part
 
     def run(self, context: Context) -> str:
         scene = active_scene(context)
         character = _character(context, self.target)
-        place = Vector(self.location) if self.properties.is_property_set("location") else None
-        wanted = _named(scene, self.holder) if self.holder else place
+        wanted = _named(scene, self.holder) if self.holder else self.point()
         holder = grabs.add_grab(scene, active_view_layer(context), character, self.hitbox, wanted, self.bone)
         return (
             f"{holder.name} holds the {self.hitbox}{'' if self.holder else '. Animate it to move the body'}"
         )
 
 
-class DEADWEIGHT_OT_add_reach(PickCommand):
+class DEADWEIGHT_OT_add_reach(_PartCommand):
     """Put a hand, a foot or the head on something on this frame. Click the limb, and then the spot"""
 
     bl_idname = "deadweight.add_reach"
     bl_label = "Reach"
+    prompts = ("Click the arm, leg or head that reaches", "Click the spot that it reaches for")
 
     target: _text("Character", "The armature that reaches. When empty, the active character")
     hitbox: _text("Part", "The hand, the foot or the head", "hand.R")
     object: _text("Object", "What it reaches for. With a location, what that spot moves with")
-    location: props.FloatVectorProperty(
-        name="Location",
-        description="The spot that it reaches for, in world space",
-        subtype="XYZ",
-        unit="LENGTH",
-        options={"SKIP_SAVE"},
-    )
+    location: _location("The spot that it reaches for, in world space")
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_any_owner(context)
-
-    def invoke(self, context: Any, event: Any) -> Status:
-        self._limb: grabs.Picked | None = None
-        return super().invoke(context, event)
-
-    def prompt(self) -> str:
-        return (
-            "Click the spot that it reaches for" if self._limb else "Click the arm, leg or head that reaches"
-        )
-
-    def pick(self, context: Context, event: Event, origin: Vector, direction: Vector) -> bool:
-        ray = active_scene(context), context.evaluated_depsgraph_get(), origin, direction
-        if self._limb is None:
-            self._limb = grabs.part_under(*ray)
-            return False
-        found = grabs.holder_under(*ray, self._limb)
-        self.target, self.hitbox, self.object = self._limb.object, self._limb.part, found.object
-        self.location = found.position
-        return True
+    def take(self, found: grabs.Picked) -> None:
+        self.object = found.object
 
     def run(self, context: Context) -> str:
-        scene = active_scene(context)
-        point = Vector(self.location) if self.properties.is_property_set("location") else None
+        scene, view_layer = active_scene(context), active_view_layer(context)
         item = _named(scene, self.object) if self.object else None
         character = _character(context, self.target)
-        item = grabs.add_reach(scene, active_view_layer(context), character, self.hitbox, item, point)
+        item = grabs.add_reach(scene, view_layer, character, self.hitbox, item, self.point())
         return f"{character.name} reaches for {item.name}"
 
 

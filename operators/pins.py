@@ -6,11 +6,11 @@ import bpy
 from bpy.types import Context, Event
 
 from ..addon import data
+from ..addon.data.events import first_frame, frame_of, stored_events
 from ..addon.editing.event_handles import retime
 from ..addon.editing.events import event_at
 from ..addon.editing.markers import removing_markers
 from ..addon.views import timeline
-from ..addon.views.events import first_frame, frame_of, stored_events
 from ..core.errors import InputError
 from ..core.model.declare import title
 from .command import BaseOperator, Status, active_scene, needs_object_undo

@@ -6,7 +6,7 @@ None of it goes into the character's own action.
 from typing import Any, cast
 
 import bpy
-from bpy.types import Context, Event
+from bpy.types import Context
 
 from ..addon.editing import poses
 from ..addon.editing.events import new_event
@@ -24,6 +24,7 @@ from .command import (
     active_armature,
     active_scene,
     active_view_layer,
+    bound_to,
     needs_ragdoll,
     props,
 )
@@ -109,7 +110,8 @@ class DEADWEIGHT_OT_pose_fall(BaseOperator):
         raise InputError(f"No key was set, because {active_armature(context).name} is falling. {reason}.")
 
     def invoke(self, context: Any, event: Any) -> Status:
-        bound, operators = _bound_to(context, event), cast(Any, bpy.ops).deadweight
+        bound = [each.idname for each in bound_to(context, event, "Pose")]
+        operators = cast(Any, bpy.ops).deadweight
         is_keying, is_posing = (any(name.startswith(kind) for name in bound) for kind in (_KEYING, _POSING))
         if is_keying and operators.key_pose.poll():
             operators.key_pose("INVOKE_DEFAULT", True)
@@ -120,17 +122,6 @@ class DEADWEIGHT_OT_pose_fall(BaseOperator):
         if is_keying or (is_auto_keying and not _is_posing(context)):
             return self.execute(context)
         return {"PASS_THROUGH"}
-
-
-def _bound_to(context: Context, event: Event) -> list[str]:
-    """The operators that this key runs in Pose Mode, in whichever keymap the artist uses."""
-    items = context.window_manager.keyconfigs.user.keymaps["Pose"].keymap_items
-    held = event.shift, event.ctrl, event.alt
-    return [
-        item.idname
-        for item in items
-        if item.active and item.type == event.type and (item.any or held == (item.shift, item.ctrl, item.alt))
-    ]
 
 
 class DEADWEIGHT_OT_perform_next(BaseOperator):

@@ -9,11 +9,11 @@ import bpy
 from bpy.types import Scene
 
 from ..addon import data
+from ..addon.data.events import active_event, frame_of
 from ..addon.editing.beats import move_beats
 from ..addon.editing.event_handles import retime
 from ..addon.views import deaths, selection
 from ..addon.views.beats import TimedFall, shown_timed_fall
-from ..addon.views.events import active_event, frame_of
 from ..core.model.declare import Setting, declared
 from ..core.model.muscles import Muscles
 from .command import props
@@ -49,7 +49,7 @@ def _beat_field(name: str, description: str) -> Any:
 
     def move(scene: Scene, frame: int) -> None:
         if (fall := shown(scene)) and name in fall.beats:
-            move_beats(scene, [fall.beats[name]], frame - fall.beats[name].frame)
+            move_beats(scene, {fall.beats[name]: frame})
 
     return props.IntProperty(name=name.title(), description=description, get=get, set=move, options=set())
 

@@ -7,9 +7,9 @@ from bpy.types import Context, Menu, Scene, UILayout, UIList
 
 from ..addon import data
 from ..addon.blender.clock import current_frame
+from ..addon.data.events import active_event, frame_of, is_hit, stored_events
 from ..addon.playback import session
-from ..addon.views.event_groups import grouped_events, is_hit
-from ..addon.views.events import active_event, frame_of, stored_events
+from ..addon.views.event_groups import grouped_events
 from ..addon.views.log_text import story
 from ..core.model.declare import title
 from .fields import draw_field, draw_group, draw_setting, list_buttons, settings_of

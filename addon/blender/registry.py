@@ -12,7 +12,7 @@ import bpy
 class Registry:
     """A module lists its `CLASSES`, and may have `register` and `unregister` for anything else.
 
-    Each of its `KEYS` is a keymap's name and space type, an operator, a key, and the key's modifiers.
+    Each of its `KEYS` is a keymap's name and space type, an operator, a key, and the item's options.
     """
 
     def __init__(self, package: str) -> None:
@@ -29,9 +29,9 @@ class Registry:
                 undo.callback(bpy.utils.unregister_class, each)
             keys: Any = bpy.context.window_manager.keyconfigs.addon
             for module in modules:
-                for name, space, operator, key, modifiers in getattr(module, "KEYS", ()) if keys else ():
+                for name, space, operator, key, options in getattr(module, "KEYS", ()) if keys else ():
                     items = keys.keymaps.new(name, space_type=space).keymap_items
-                    undo.callback(items.remove, items.new(operator, key, "PRESS", **modifiers))
+                    undo.callback(items.remove, items.new(operator, key, **{"value": "PRESS"} | options))
                 if hasattr(module, "register"):
                     module.register()
                     undo.callback(module.unregister)

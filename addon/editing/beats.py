@@ -1,6 +1,7 @@
 """Keys, moves and deletes the beats of falls."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 from bpy.types import Object, Scene
 
@@ -8,8 +9,9 @@ from ...core.errors import InputError
 from .. import data
 from ..blender.clock import last_frame
 from ..blender.generated import is_baked
-from ..views.beats import BEATS, FIELDS, HIT, Beat, TimedFall, keyed_beats, shown_timed_fall, timed_falls
-from ..views.events import stored_events
+from ..data.events import first_frame, stored_events
+from ..playback.travelling import FIELDS
+from ..views.beats import BEATS, HIT, Beat, TimedFall, keyed_beats, shown_timed_fall, timed_falls
 from ..views.landing_marks import is_mark
 from .event_handles import retime
 from .events import event_at, new_event
@@ -22,18 +24,18 @@ def key_beat(scene: Scene, character: Object, name: str, frame: int) -> None:
     if fall is None:
         raise InputError(f"{character.name} does not fall yet. Shoot it or knock it down first.")
     if name == HIT:
-        move_beats(scene, [fall.beats[HIT]], frame - fall.beats[HIT].frame)
+        move_beats(scene, {fall.beats[HIT]: frame})
         return
     if not fall.is_free:
         fix = "Press Back to Live" if is_baked(character) else "Unlock the fall"
         raise InputError(f"The fall of {character.name} follows no beats. {fix} first.")
-    low, high = room_for(scene, fall, name)
+    low, high = _room_for(scene, fall, name)
     if not low <= frame <= high:
         raise InputError(f"The {name} beat cannot be on frame {frame}. Choose a frame from {low} to {high}.")
     _write(scene, fall, name, frame)
 
 
-def room_for(scene: Scene, fall: TimedFall, name: str) -> tuple[int, int]:
+def _room_for(scene: Scene, fall: TimedFall, name: str) -> tuple[int, int]:
     """The first and last frame that keep a beat in its fall, and in order among those that are keyed."""
     place = BEATS.index(name)
     fixed = {
@@ -44,17 +46,41 @@ def room_for(scene: Scene, fall: TimedFall, name: str) -> tuple[int, int]:
     return low, max(low, int(min([fall.end - 1, last_frame(scene), *later])))
 
 
-def move_beats(scene: Scene, beats: Collection[Beat], step: int) -> None:
-    """Move these by a number of frames, or as far as they have room. A hit takes its whole fall along."""
-    hits = {each.event: each for each in beats if each.name == HIT and each.event is not None}
-    # The leading beats go first, and make room for the others.
-    for beat in sorted(beats, key=lambda each: -step * each.frame):
+def with_room(scene: Scene, wanted: Mapping[Beat, int]) -> dict[Beat, int]:
+    """Where every beat would be if these were moved to their frames, or as far as they have room."""
+    found: dict[Beat, int] = {}
+    steps = {
+        beat.event: max(min(frame, max(last_frame(scene), beat.frame)), first_frame(scene)) - beat.frame
+        for beat, frame in wanted.items()
+        if beat.name == HIT and beat.event is not None
+    }
+    for fall in (each for falls in timed_falls(scene).values() for each in falls):
+        hit, *others = fall.beats.values()
+        step = steps.get(hit.event, 0) if hit.event is not None else 0
+        found |= {beat: beat.frame + step for beat in (hit, *others)}
+        moving = [each for each in others if fall.is_free and wanted.get(each, found[each]) != found[each]]
+        beats = {b.name: replace(b, frame=found[b]) for b in fall.beats.values() if b not in moving}
+        for later, beat in zip(reversed(range(len(moving))), moving, strict=True):
+            low, high = _room_for(scene, replace(fall, end=fall.end + step, beats=beats), beat.name)
+            found[beat] = max(min(wanted[beat], high, last_frame(scene) - later), low)
+            beats[beat.name] = replace(beat, frame=found[beat], event=-1)  # It will be keyed.
+    return found
+
+
+def move_beats(scene: Scene, wanted: Mapping[Beat, int]) -> None:
+    """Move these to their frames, or as far as they have room. A hit takes its whole fall along."""
+    frames = with_room(scene, wanted)
+    hits = {b.event: b for b, frame in frames.items() if b.name == HIT and frame != b.frame}
+    # The leading hits go first, so that no fall runs into the next on the way.
+    for index, hit in sorted(
+        hits.items(), key=lambda e: e[1].frame * (-1 if frames[e[1]] > e[1].frame else 1)
+    ):
+        assert index is not None
+        retime(scene, index, frames[hit])
+    for beat in (each for each in frames if each in wanted):
         fall = timed_falls(scene)[beat.object][beat.fall]
-        if beat.name != HIT and fall.is_free and fall.beats[HIT].event not in hits:
-            low, high = room_for(scene, fall, beat.name)
-            _write(scene, fall, beat.name, min(max(beat.frame + step, low), high))
-    for index, hit in sorted(hits.items(), key=lambda each: -step * each[1].frame):
-        retime(scene, index, min(hit.frame + step, last_frame(scene)))
+        if fall.beats[beat.name].frame != frames[beat]:
+            _write(scene, fall, beat.name, frames[beat])
 
 
 def _write(scene: Scene, fall: TimedFall, name: str, frame: int) -> None:

@@ -12,9 +12,10 @@ from ...core.model import EVENT_TYPES, Explosion, Hit, Shot
 from .. import data
 from ..animation.proxy import proxies_off
 from ..animation.sampling import sample_bones, sample_objects
+from ..data.events import first_frame, frame_of, stored_events
+from ..playback import session
+from ..playback.travelling import follow_hits, note_directions
 from ..rig.hit_anchors import struck_bone
-from ..views.beats import FIELDS, HIT, timed_falls
-from ..views.events import first_frame, frame_of, stored_events
 from .bodies import PosedHitboxes, bodies_of, posed_matrix
 from .events import event_at
 from .shooting import hitbox_name
@@ -144,14 +145,8 @@ def retime(scene: Scene, index: int, frame: int) -> None:
                 poses = sample_objects(scene, [item], frames)[:, 0]
         before, after = (Matrix(pose.tolist()) for pose in poses)
         event.details.position = after @ before.inverted_safe() @ Vector(event.details.position)
-    caused = (f for falls in timed_falls(scene).values() for f in falls if f.beats[HIT].event == index)
-    for other in [each for fall in caused for each in fall.directions]:
-        _shift(scene, event_at(scene, other), frames[1] - frames[0])
+    follow_hits(scene)
+    if plan := session(scene).plan:  # It may be older than the last edits.
+        note_directions(scene, plan.history)
     event.frame = frames[1]
-
-
-def _shift(scene: Scene, event: data.EventData, step: int) -> None:
-    event.frame = max(frame_of(scene, event) + step, first_frame(scene))
-    for name in (*FIELDS.values(), "until"):
-        if getattr(event.details, f"use_{name}", False):
-            setattr(event.details, name, getattr(event.details, name) + step)
+    follow_hits(scene)

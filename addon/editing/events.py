@@ -8,8 +8,8 @@ from ...core.model import EVENT_TYPES, Explosion, Hit, Shot
 from ...core.model.declare import OWNER_TABLES
 from .. import data
 from ..blender import clock
+from ..data.events import first_frame, stored_events
 from ..data.versions import prepare_write
-from ..views.events import first_frame, stored_events
 from ..views.weapons import DEFAULT_WEAPON, WEAPONS, scaled_for
 
 SHOT_DISTANCE = 2.0  # m

@@ -9,7 +9,7 @@ from bpy.types import Object, Scene
 from mathutils import Vector
 
 from ..blender.artist_data import dependents
-from ..views.events import stored_events
+from ..data.events import stored_events
 from ..views.markers import MARKER, is_marker, objects_of
 from ..views.selection import select_alone
 

@@ -19,10 +19,10 @@ from ..blender.clock import current_frame
 from ..blender.compat import select_bone
 from ..blender.generated import ROLE, Role, is_baked
 from ..blender.meshes import cages_of
+from ..data.events import frame_of
 from ..effects import hiding
 from ..rig.skins import skin_meshes
 from ..views.beats import HIT, shown_timed_fall
-from ..views.events import frame_of
 from ..views.falls import events_on
 from ..views.selection import STANDS_FOR, select_alone, selected_bones, stand_in_of
 from .bodies import bodies_of, joint_of

@@ -16,6 +16,7 @@ from .. import data
 from ..animation.proxy import proxies_off
 from ..blender.clock import output_range
 from ..data.convert import read_fields, write_fields
+from ..data.events import stored_events
 from ..data.versions import prepare_write
 from ..headless.load_characters import CharacterLoader, blaming, listed_owners
 from ..headless.scene_setup import set_clock
@@ -25,7 +26,6 @@ from ..playback.session import working
 from ..rig.floor import add_floor
 from ..rig.hit_anchors import follow_targets
 from ..rig.hitboxes import tag_automatically
-from ..views.events import stored_events
 from .markers import removing_markers
 from .setup import equip, has_ground, restored_on_failure
 from .sharing import write_scenario

@@ -13,13 +13,13 @@ from .. import data
 from ..animation.keyed_muscles import holder_drivers
 from ..blender.generated import is_baked, role
 from ..data.convert import write_fields
+from ..data.events import stored_events
 from ..data.versions import is_newer
 from ..rig.floor import add_floor, find_floor
 from ..rig.hitboxes import tag_automatically
 from ..rig.mounts import show_bodies
 from ..rig.ragdoll import generate_ragdoll, has_ragdoll, remove_ragdoll
 from ..rig.survey import surveyed
-from ..views.events import stored_events
 from ..views.selection import stand_in_of
 from .mapping import write_hitboxes
 from .markers import removing_markers

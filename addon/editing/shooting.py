@@ -12,8 +12,8 @@ from ...core.model import Vector as Triple
 from ...core.model.events import Knockdown
 from .. import data
 from ..blender.clock import current_frame
+from ..data.events import first_frame
 from ..rig.hit_anchors import follow_targets
-from ..views.events import first_frame
 from ..views.readings import reading
 from ..views.selection import is_visible, subject_of
 from ..views.weapons import Weapon, scaled_for

@@ -27,6 +27,7 @@ from .background import background
 from .fall_cache import file_falls
 from .migration import migrate
 from .repair import cautions, repair_scene
+from .travelling import note_directions
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,7 @@ def apply(
     """Write the effects to the scene. Return the plan, and the pose tracks with those of the debris."""
     file_falls.keep(scene, used, {name for name, item in reader.owners.items() if is_baked(item)})
     store(scene, solution.recordings)
+    note_directions(scene, solution.history)
     pose_tracks = {reader.find(item): track for item, track in solution.pose_tracks.items()}
     warnings = list(solution.warnings)
     # What a newer release has set up is not read, so its effects would be removed as unused.

@@ -19,6 +19,7 @@ from ..rig.floor import repair_floors
 from ..rig.hit_anchors import follow_targets
 from ..rig.mounts import show_bodies
 from ..rig.ragdoll import generate_ragdoll, has_ragdoll, is_current, remove_objects, remove_ragdoll
+from .travelling import follow_hits
 
 
 def repair_scene(scene: Scene) -> None:
@@ -50,6 +51,7 @@ def repair_scene(scene: Scene) -> None:
                 remove_ragdoll(armature)
             elif armature in reskinned or not is_current(armature, character):
                 _regenerate(scene, armature)
+    follow_hits(scene)
     follow_targets(scene)
     for item in filter(is_baked, with_built(scene.objects)):
         hold_source(item)

@@ -18,8 +18,8 @@ from ...core.model import EVENT_TYPES, Explosion, Hit, Shot
 from .. import data
 from ..animation.proxy import proxies_off
 from ..animation.sampling import sample_bones, sample_objects
-from ..blender.clock import first_frame, frame_rate
 from ..blender.generated import is_baked
+from ..data.events import frame_of
 
 ANCHOR = "anchor"  # a custom property of the event, with JSON
 UNMOVED = 1e-5  # Blender's versions differ in the last digits of a pose, which must not change a fall.
@@ -55,10 +55,6 @@ def _may_fell(event: data.EventData, item: Object) -> bool:
     return _is(event, Shot, Explosion) or (_is(event, Hit) and event.target == item)
 
 
-def _frame(scene: Scene, event: data.EventData) -> int:
-    return first_frame(scene) + round(event.time * frame_rate(scene)) if event.use_time else int(event.frame)
-
-
 def _places(
     scene: Scene, item: Object, hits: list[data.EventData], felling: list[data.EventData]
 ) -> Iterator[tuple[data.EventData, tuple[str, Array, Array]]]:
@@ -67,13 +63,13 @@ def _places(
     A first hit rides on its bone. A later one may strike a fallen body, which its animation no longer moves.
     So it rides on the whole character, as that stood at the first hit.
     """
-    first = min(_frame(scene, each) for each in (*hits, *felling))
+    first = min(frame_of(scene, each) for each in (*hits, *felling))
     whole = sample_objects(scene, [item], [first])[0, 0]
     bones = sample_bones(scene, item, [first])[0] if item.pose else None
     for hit in hits:
         bone = struck_bone(item, hit.details.hitbox)
         what, matrix = f"frame {first}", whole.copy()
-        if _frame(scene, hit) == first:
+        if frame_of(scene, hit) == first:
             what, matrix = (
                 f"bone {bone}",
                 bones[item.pose.bones.find(bone)] if bone and bones is not None else whole,

@@ -4,24 +4,21 @@ The plan may be older than the events, as while a beat is dragged or a fall is b
 says which event causes which fall, and the frames come from the events.
 """
 
-import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 from bpy.types import Object, Scene
 
-from ...core.model import EVENT_TYPES, marks
-from ...core.rules import History, log
+from ...core.rules import History
 from ...core.shot.directing import ON_TIME
 from .. import data
 from ..blender.clock import current_frame
+from ..data.events import stored_events
 from ..playback import Plan, session
-from .event_groups import is_hit
-from .events import frame_of, stored_events
+from ..playback.travelling import FIELDS, caused_falls
 
 HIT = "hit"
-FIELDS = {name: f"{name}_frame" for name in marks.BEATS}  # of a `land` event
 BEATS = (HIT, *FIELDS)
 
 
@@ -44,7 +41,6 @@ class Beat:
 class TimedFall:
     end: float  # the first frame on which it is over
     beats: dict[str, Beat]  # It always has the hit.
-    directions: tuple[int, ...]  # the indices of its marks, beats, takes, locks, poses and reaches
     is_free: bool  # neither locked nor baked
 
 
@@ -75,52 +71,17 @@ def keyed_beats(event: data.EventData) -> dict[str, int]:
 
 
 def _read(scene: Scene, plan: Plan) -> dict[str, list[TimedFall]]:
-    events, objects = stored_events(scene), {each.name: each.object for each in plan.scenario.owners}
-    frames = [frame_of(scene, each) for each in events]
-    alike: dict[tuple[str, str], list[int]] = defaultdict(list)
-    waiting: dict[str, list[int]] = defaultdict(list)
-    for index, event in ((index, each) for index, each in enumerate(events) if each.type):
-        target = event.target.name if event.has_target and event.target else ""
-        alike[event.type, target] += [index] * event.enabled
-        waiting[target] += [index] * issubclass(EVENT_TYPES[event.type], marks.FallDirection)
-    hits, clock = {}, plan.history.clock
-    for record in (each for each in plan.scenario.events if is_hit(each.type)):
-        target = objects.get(getattr(record, "target", ""), "")
-        if stored := alike[record.type, target]:
-            hits[target, clock.frame_at(clock.time_of(record))] = stored.pop(0)
+    events = stored_events(scene)
     directed = {(each.name, each.start.frame): each for each in plan.directed if each.start}
     found: dict[str, list[TimedFall]] = defaultdict(list)
-    for name, cause, first, end in _spans(plan.history):
-        item, solved = objects[name], directed.get((name, first))
-        hit, number = hits.get((item, cause), hits.get(("", cause))), len(found[item])
-        shift = 0 if hit is None else frames[hit] - cause
-        own = sorted((each for each in waiting[item] if frames[each] < end + shift), key=frames.__getitem__)
-        waiting[item] = [each for each in waiting[item] if each not in own]
-        reached = {beat: frame + shift for beat, frame in solved.beats.items()} if solved else {}
+    for fall in caused_falls(scene, plan.history):
+        item, number, solved = fall.object, len(found[fall.object]), directed.get((fall.name, fall.first))
+        reached = {beat: frame + fall.shift for beat, frame in solved.beats.items()} if solved else {}
         beats = {beat: Beat(item, number, beat, frame) for beat, frame in reached.items()}
-        beats[HIT] = Beat(item, number, HIT, cause + shift, hit)
-        for index in (each for each in own if events[each].enabled):
+        beats[HIT] = Beat(item, number, HIT, fall.cause + fall.shift, fall.hit)
+        for index in (each for each in fall.directions if events[each].enabled):
             for beat, frame in keyed_beats(events[index]).items():
                 beats[beat] = Beat(item, number, beat, frame, index, reached.get(beat))
         in_order = {beat: beats[beat] for beat in BEATS if beat in beats}
-        found[item].append(
-            TimedFall(end + shift, in_order, tuple(own), bool(solved and not solved.is_locked))
-        )
+        found[item].append(TimedFall(fall.end + fall.shift, in_order, bool(solved and not solved.is_locked)))
     return dict(found)
-
-
-def _spans(history: History) -> list[tuple[str, int, int, float]]:
-    """For each fall: who falls, and the frames of its cause, of its beginning and of its end."""
-    causes: dict[str, int] = {}
-    falling: dict[str, int] = {}
-    spans: list[tuple[str, int, int, float]] = []
-    for event in history.events:
-        if isinstance(event, log.Died | log.KnockedDown):
-            causes[event.target] = event.frame
-        if isinstance(event, log.RagdollStarted | log.RagdollStopped) and event.target in falling:
-            place = falling.pop(event.target)
-            spans[place] = (*spans[place][:3], event.frame)
-        if isinstance(event, log.RagdollStarted):
-            falling[event.target] = len(spans)
-            spans.append((event.target, causes.pop(event.target, event.frame), event.frame, math.inf))
-    return spans

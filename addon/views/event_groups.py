@@ -1,7 +1,8 @@
 """Sorts the types of event into the groups of the Add Event menu."""
 
-from ...core.model import EVENT_TYPES, Event, Harm, Hit
+from ...core.model import EVENT_TYPES, Event
 from ...core.model.declare import Refers, declared
+from ..data.events import is_hit
 
 HITS, DIRECTING, LIFE, ATTRIBUTES, STATES = GROUPS = (
     "Hits",
@@ -21,11 +22,6 @@ _BY_SUBJECT = {
     Refers.ACTIVITY: STATES,
     Refers.STATE: STATES,
 }
-
-
-def is_hit(kind: str) -> bool:
-    """Return whether this type of event damages or pushes."""
-    return issubclass(EVENT_TYPES.get(kind, object), Hit | Harm)
 
 
 def group_of(event: type[Event]) -> str:

@@ -6,8 +6,8 @@ from ...core.rules import log
 from ...core.shot.fall_paths import FallPath
 from .. import data
 from ..blender.clock import current_frame
+from ..data.events import active_event, frame_of, stored_events
 from ..playback import session
-from .events import active_event, frame_of, stored_events
 
 
 def falls_of(scene: Scene, item: Object) -> list[FallPath]:

@@ -16,12 +16,12 @@ from .. import data
 from ..blender import clock
 from ..blender.units import unit_around
 from ..data.convert import read_fields
+from ..data.events import first_frame
 from ..playback import session
 from ..playback.session import is_stale
 from ..rig.ragdoll import has_ragdoll
 from ..rig.reading import read_binding
 from . import own_clips
-from .events import first_frame
 from .falls import shown_fall
 from .readings import number
 

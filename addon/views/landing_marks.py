@@ -3,9 +3,9 @@
 from bpy.types import Object, Scene
 
 from .. import data
+from ..data.events import frame_of
 from ..playback import session
 from .beats import keyed_beats
-from .events import frame_of
 from .falls import events_on, fall_on, shown_fall
 
 

@@ -6,7 +6,7 @@ from bpy.types import Object, Scene
 
 from ...core.model.declare import Form, Refers
 from .. import data
-from .events import stored_events
+from ..data.events import stored_events
 
 MARKER = "deadweight_marker"  # the custom property of each such object
 

@@ -8,11 +8,11 @@ from ...core.shot.directed_falls import DirectedFall
 from .. import data
 from ..blender.clock import current_frame
 from ..blender.generated import is_baked
+from ..data.events import stored_events
 from ..playback import session
 from ..rig.ragdoll import has_ragdoll
 from ..takes.directing import fall_at
 from .beats import shown_timed_fall
-from .events import stored_events
 from .landing_marks import miss_warnings, shown_mark
 from .log_text import story
 from .selection import stand_in_of

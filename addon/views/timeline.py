@@ -9,13 +9,13 @@ import bpy
 import numpy as np
 from bpy.types import Context, Scene
 
+from ...core.math.vectors import Array
 from ...core.rules import History
 from .. import data
 from ..blender.compat import fcurves
+from ..data.events import active_event, frame_of, is_hit, stored_events
 from . import selection
 from .beats import HIT, Beat, timed_falls
-from .event_groups import is_hit
-from .events import active_event, frame_of, stored_events
 from .viewport import view_settings
 
 PIN_RADIUS = 6  # This and the following sizes are in pixels at a UI scale of 1.
@@ -34,7 +34,7 @@ class _Click:
     pin: tuple[int, int, int] | None = None  # the scene, the event's index, and how many events there were
     keys: int = 0  # how many stayed selected, in actions that the Timeline did not show
     beats: set[Beat] = field(default_factory=set)
-    step: int = 0  # the frames by which those are being dragged
+    moved: dict[Beat, int] = field(default_factory=dict)  # where each beat is while some are dragged
 
 
 clicked = _Click()
@@ -97,10 +97,14 @@ def _under_ruler(context: Context) -> float:
     return context.region.height - RULER * context.preferences.system.ui_scale
 
 
+def is_on_ruler(context: Context, y: float) -> bool:
+    return y >= _under_ruler(context)
+
+
 def is_on_playhead(context: Context, x: float, y: float) -> bool:
     """Whether this point is on the playhead's handle in the ruler, which may cover the head of a pin."""
     reach = HANDLE * context.preferences.system.ui_scale
-    return y >= _under_ruler(context) and abs(x - x_of(context, context.scene.frame_current)) <= reach
+    return is_on_ruler(context, y) and abs(x - x_of(context, context.scene.frame_current)) <= reach
 
 
 def pins(context: Context) -> list[Pin]:
@@ -137,7 +141,7 @@ def pin_at(context: Context, x: float, y: float) -> Pin | None:
 def select_pin(scene: Scene, index: int | None) -> None:
     clicked.pin = None if index is None else (scene.session_uid, index, len(stored_events(scene)))
     if clicked.pin:
-        clicked.keys, clicked.beats = _selected_keys(), set()
+        clicked.keys, clicked.beats = len(selected_keys()), set()
 
 
 def shows_beats(context: Context) -> bool:
@@ -149,7 +153,7 @@ def shows_beats(context: Context) -> bool:
 def beat_rows(context: Context) -> list[BeatRow]:
     """The rows from the bottom up. Where not all fit, the active character's is among them.
 
-    The lowest Timeline has only that row, among the pins. A pin stands for its hit.
+    The lowest Timeline has only that row, among the pins.
     """
     scene, scale = context.scene, context.preferences.system.ui_scale
     if scene is None or not shows_beats(context):
@@ -162,7 +166,7 @@ def beat_rows(context: Context) -> list[BeatRow]:
     }
     if is_cramped(context):
         y = max(_under_ruler(context) - PIN_RADIUS * scale, (SCROLL_BAR + PIN_RADIUS / 2) * scale)
-        return [BeatRow("", y, tuple(each for each in beats.get(active, ()) if each.name != HIT))]
+        return [BeatRow("", y, tuple(beats.get(active, ())))]
     low, height = _above_markers(context), BEAT_ROW * scale
     count = max(int(0.6 * (_under_ruler(context) - low) / height), 1)
     shown = sorted(beats, key=lambda item: item != active)[:count]
@@ -176,13 +180,28 @@ def beat_at(context: Context, x: float, y: float) -> Beat | None:
     reach = (PIN_RADIUS + 2) * context.preferences.system.ui_scale
     rows = (row for row in beat_rows(context) if abs(row.y - y) <= reach)
     gaps = {beat: abs(x_of(context, beat.frame) - x) for row in rows for beat in row.beats}
-    return min((beat for beat in gaps if gaps[beat] <= reach), key=gaps.__getitem__, default=None)
+    near = (beat for beat in gaps if gaps[beat] <= reach and not is_left_to_pin(context, beat))
+    return min(near, key=gaps.__getitem__, default=None)
+
+
+def is_left_to_pin(context: Context, beat: Beat) -> bool:
+    """In the lowest Timeline a hit's pin stands for it, until it is selected with other beats."""
+    return beat.name == HIT and is_cramped(context) and beat not in clicked.beats
+
+
+def beats_in(context: Context, corner: tuple[float, float], other: tuple[float, float]) -> set[Beat]:
+    """Those that a box touches."""
+    radius = PIN_RADIUS * context.preferences.system.ui_scale
+    (left, right), (low, high) = (sorted(each) for each in zip(corner, other, strict=True))
+    rows = (row for row in beat_rows(context) if low - radius <= row.y <= high + radius)
+    return {beat for row in rows for beat in row.beats if left <= x_of(context, beat.frame) <= right}
 
 
 def select_beats(beats: set[Beat]) -> None:
+    """Call this before any keys are selected along with them."""
     clicked.beats = beats
     if beats:
-        clicked.keys, clicked.pin = _selected_keys(), None
+        clicked.keys, clicked.pin = len(selected_keys()), None
 
 
 def selected_beats(context: Context) -> set[Beat]:
@@ -192,16 +211,19 @@ def selected_beats(context: Context) -> set[Beat]:
 
 
 def has_selected_keys_since() -> bool:
-    return _selected_keys() > clicked.keys
+    return len(selected_keys()) > clicked.keys
 
 
-def _selected_keys() -> int:
-    count = 0
-    for curve in (curve for action in bpy.data.actions for curve in fcurves(action)):
-        selected = np.zeros(len(curve.keyframe_points), bool)
-        curve.keyframe_points.foreach_get("select_control_point", selected)
-        count += int(selected.sum())
-    return count
+def selected_keys() -> Array:
+    """The frames of all selected keys, also in actions that no editor shows."""
+    found = [np.zeros(0)]
+    for keys in (curve.keyframe_points for action in bpy.data.actions for curve in fcurves(action)):
+        selected, points = np.zeros(len(keys), bool), np.zeros(2 * len(keys), np.float32)
+        keys.foreach_get("select_control_point", selected)
+        if selected.any():
+            keys.foreach_get("co", points)
+            found.append(points[::2][selected])
+    return np.concatenate(found)
 
 
 def selected_pin(scene: Scene) -> int | None:

@@ -301,7 +301,8 @@ class Takes:
             if brief and not fall.is_locked:
                 knees = {"knees": fall.beats["knees"]} if "knees" in fall.beats else {}
                 fall.beats = self._directing.beats(brief) | knees
-            fall.beats = {"hit": fall.first, **fall.beats}
+            end = self._scene_context.clock.last_frame  # One frame more is solved than is shown.
+            fall.beats = {"hit": fall.first} | {name: min(frame, end) for name, frame in fall.beats.items()}
 
 
 def _character(status: Status) -> Character:

@@ -20,8 +20,10 @@ def draw(context: Context) -> None:
         height, base = timeline.BEAT_ROW * scale, row.y - 4 * scale
         if is_named:
             pen.rectangle(0, row.y - height / 2, context.region.width, height, STRIPES[number % 2])
-        places = [timeline.x_of(context, b.frame + timeline.clicked.step * (b in chosen)) for b in row.beats]
+        places = [timeline.x_of(context, timeline.clicked.moved.get(b, b.frame)) for b in row.beats]
         for beat, x, following in zip(row.beats, places, [*places[1:], context.region.width], strict=False):
+            if timeline.is_left_to_pin(context, beat):
+                continue
             colour = SELECTED if beat in chosen else pen.DEATH if is_solved and beat.is_missed else pen.WHITE
             _draw_beat(beat, x, row.y, colour)
             if is_named and following - x > (text_width(beat.name) + 16) * scale:

@@ -7,10 +7,10 @@ from bpy.types import Context, Gizmo, GizmoGroup, Object
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Matrix, Vector
 
+from ...addon.data.events import stored_events
 from ...addon.editing.bodies import bodies_of, face_centre, posed_matrix
 from ...addon.editing.event_handles import Handle
 from ...addon.views import selection
-from ...addon.views.events import stored_events
 from ...addon.views.viewport import is_shooting, shows_bodies, view_settings
 from ..text import ui_scale
 from . import pen

@@ -5,10 +5,9 @@ import math
 from bpy.types import Context, Scene
 
 from ...addon import data
+from ...addon.data.events import is_hit, stored_events
 from ...addon.playback import session
 from ...addon.views import selection, timeline
-from ...addon.views.event_groups import is_hit
-from ...addon.views.events import stored_events
 from ...addon.views.log_text import story
 from ...addon.views.readings import reading, readings
 from ...core.rules import History

@@ -4,7 +4,7 @@ import pytest
 from deadweight.addon import data
 from deadweight.addon.editing.beats import delete_beats, move_beats
 from deadweight.addon.playback import refresh
-from deadweight.addon.views.beats import shown_timed_fall, timed_falls
+from deadweight.addon.views.beats import keyed_beats, shown_timed_fall, timed_falls
 from deadweight.addon.views.landing_marks import shown_mark
 from deadweight.addon.views.status import status_line
 from deadweight.core.model import Kill
@@ -38,7 +38,7 @@ def test_moving_the_ground_beat_keys_it_and_deleting_it_frees_it(scene, characte
 
 def test_keyed_beats_keep_their_order_and_a_missed_one_can_be_accepted(scene, character, beats):
     ops.key_beat(beat="ground", frame=8)
-    move_beats(scene, [beats()["knees"]], 50)
+    move_beats(scene, {beats()["knees"]: 70})
     assert beats()["knees"].frame == 7
     with pytest.raises(RuntimeError, match="from 9 to 90"):
         ops.key_beat(beat="still", frame=6)
@@ -59,6 +59,46 @@ def test_a_lock_a_take_and_the_beats_travel_with_their_hit_even_between_solves(s
     assert [event.frame for event in plan.scenario.events] == [12] * 4 and not plan.directed[0].misfits
     assert beats()["ground"].frame == 67
     assert plan.falls[0].first == 12 and plan.falls[0].pelvis[:60] == pytest.approx(before[:60], abs=2e-3)
+
+
+def test_several_beats_move_at_once_and_stop_in_order_at_the_end_of_the_shot(scene, beats):
+    before, events = {name: beat.frame for name, beat in beats().items()}, data.scene_data(scene).events
+    move_beats(scene, {beat: beat.frame + 4 for beat in beats().values()})
+    assert [event.frame for event in events] == [9], "hollow beats that go with their hit stay hollow"
+    assert beats()["ground"].frame == before["ground"] + 4
+    move_beats(scene, {beats()["hit"]: 3, beats()["knees"]: 30, beats()["ground"]: 55})
+    assert (events[0].frame, events[1].frame, keyed_beats(events[1])) == (3, 3, {"knees": 30, "ground": 55})
+    move_beats(scene, {beats()["knees"]: 200, beats()["ground"]: 300})
+    assert keyed_beats(events[1]) == {"knees": 89, "ground": 90}
+
+
+def test_no_beat_is_past_the_end_of_the_shot(scene, beats):
+    ops.lock_fall()
+    scene.frame_end = beats()["ground"].frame - 3
+    assert refresh(scene).directed[0].beats["still"] == scene.frame_end
+    ops.unlock_fall()
+    assert refresh(scene).directed[0].beats["still"] == scene.frame_end
+
+
+def test_a_script_that_moves_a_hit_moves_all_that_it_does_not_set_itself(scene, beats, tmp_path):
+    def frames():
+        events = refresh(bpy.context.scene).scenario.events
+        return [event.frame for event in events], events[1].beats
+
+    ops.key_beat(beat="knees", frame=30)
+    ops.key_beat(beat="ground", frame=60)
+    ops.keep_take(number=2)
+    ops.lock_fall()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
+    events = data.scene_data(bpy.context.scene).events
+    events[0].frame = 9
+    assert frames() == ([9] * 4, {"knees": 34, "ground": 64})
+    assert not refresh(bpy.context.scene).directed[0].misfits
+    for event in events:
+        event.frame += 3
+    events[1].land.ground_frame = 65
+    assert frames() == ([12] * 4, {"knees": 37, "ground": 65})
 
 
 def test_a_hit_takes_only_its_own_fall_along(scene, character):

@@ -16,7 +16,7 @@ def rig():
 
 
 def events():
-    return part("addon.views.events").stored_events(scene())
+    return part("addon.data.events").stored_events(scene())
 
 
 def body(name):

@@ -80,8 +80,12 @@ def test_a_locked_fall_says_when_it_no_longer_fits(scene):
     assert not warnings(scene)
     for frame in (2, 20):
         stored_kill(scene).frame = frame
+        assert "the events now" not in warnings(scene), "the lock travels with its hit"
+        data.scene_data(scene).events[-1].frame = 5
         assert f"begins on frame 5, but the events now make it fall on frame {frame}" in warnings(scene)
         assert apart(bones(scene, item, FRAMES[4:]), approved) < EXACT
+        stored_kill(scene).frame = 5
+        assert not warnings(scene), "a lock that does not fit waits for its hit"
     data.remove_event(scene, 0)
     assert "no event makes it fall" in warnings(scene)
     assert apart(bones(scene, item, FRAMES[4:]), approved) < EXACT
