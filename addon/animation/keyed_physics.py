@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from bpy.types import ID, Object, Scene
 
+from ...core.dynamics.actor import keyed_on
 from ...core.dynamics.articulation import Articulation, Settings
 from ...core.dynamics.job import Change
-from ...core.dynamics.keyed import keyed_on
 from ...core.math.vectors import Array
 from ..blender.compat import active_fcurves
 from ..blender.generated import role

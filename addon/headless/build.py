@@ -5,7 +5,7 @@ from bpy.types import Object, Scene
 from ...core.errors import InputError
 from ...core.model import Character, Hit, LockFall, Owner, Scenario
 from ...core.model.declare import declared
-from ...core.scenario.where import at_item, at_key, refuse
+from ...core.scenario.check import at_item, at_key, refuse
 from .. import data
 from ..blender.scratch import removing_together
 from ..data.convert import write_fields

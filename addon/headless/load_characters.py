@@ -13,11 +13,10 @@ from mathutils import Euler, Matrix
 from ...core.damaged_files import find_damage
 from ...core.errors import InputError, suggest
 from ...core.model import Character, Owner, PerformanceSettings, Prop, Scenario
-from ...core.model.declare import Record, Refers
+from ...core.model.declare import Record, Refers, renamed
 from ...core.model.objects import SceneObject
-from ...core.model.references import renamed
 from ...core.names import matching_name, normalized
-from ...core.scenario.where import at_item, at_key, refuse
+from ...core.scenario.check import at_item, at_key, refuse
 from .. import data
 from ..blender.clock import frame_rate
 from ..blender.meshes import deforming_armature

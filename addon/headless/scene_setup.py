@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from bpy.types import Object, Scene
 
 from ...core.model import DEFAULT_FPS, DEFAULT_FRAMES, Scenario
-from ...core.scenario.where import refuse
+from ...core.scenario.check import refuse
 from ..blender.clock import output_range, set_frame_rate
 from ..io.blend_files import open_distrustful_scene, open_scene
 from .load_characters import CharacterLoader, blaming, listed_owners

@@ -17,9 +17,9 @@ from ...core.control.signals import TICK, Command, FallState, Observation
 from ...core.dynamics.articulation import MotionState, RigidBody, only_layer
 from ...core.dynamics.impulse import LOCKED, pushed
 from ...core.dynamics.job import Change, SimInput, on_frame
-from ...core.dynamics.resampling import resampled
 from ...core.dynamics.sleep import SleepTest
 from ...core.dynamics.terrain import Terrain
+from ...core.math.curves import resampled
 from ...core.math.transforms import blend, compose, smoothstep, translation
 from ...core.math.vectors import Array, length
 from ...core.rules.strength import STANDING_STRENGTH

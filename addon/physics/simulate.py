@@ -12,8 +12,8 @@ from ...core.control.signals import TICK
 from ...core.dynamics.articulation import Articulation
 from ...core.dynamics.contact import boxes, envelope, swept_boxes, touching
 from ...core.dynamics.job import SUBSTEP_RATE, Obstacle, SimJob, SimResult, on_frame
-from ...core.dynamics.resampling import resampled
 from ...core.dynamics.terrain import Terrain
+from ...core.math.curves import resampled
 from ...core.math.transforms import CORNERS
 from ...core.math.vectors import Array, length, unit
 from ...core.shot.surfaces import ObstacleShape

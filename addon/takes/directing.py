@@ -8,12 +8,12 @@ from bpy.types import Object, Scene
 
 from ...core.errors import InputError
 from ...core.model import Event, LockFall
-from ...core.model.take_events import LAST_TAKE, ChooseTake
+from ...core.model.marks import LAST_TAKE, ChooseTake
 from ...core.rules import RagdollStopped, log
 from ...core.saved.locked_motion import Recording
 from ...core.saved.skeleton import RecordedSkeleton
-from ...core.shot.beats import beats_on
 from ...core.shot.directed_falls import DirectedFall
+from ...core.shot.drops import beats_on
 from .. import data
 from ..blender.clock import current_frame
 from ..blender.generated import is_baked

@@ -11,7 +11,7 @@ from ...core.dynamics.job import on_frame
 from ...core.errors import InputError
 from ...core.math.vectors import Array, length
 from ...core.model import Scenario
-from ...core.model.take_events import LAST_TAKE
+from ...core.model.marks import LAST_TAKE
 from ...core.saved.cache import ResultCache, SavedResult
 from ...core.shot.directed_falls import DirectedFall
 from ...core.shot.records import SceneRecords

@@ -10,8 +10,8 @@ from ..model import Character, Hit, HitSide, Kill, Knockdown, Scenario
 from ..model.behavior import Behavior
 from ..model.clip_set import MOST_DRAWS
 from ..model.declare import Range, Vector
+from ..model.marks import LAST_TAKE
 from ..model.ragdoll import Preset
-from ..model.take_events import LAST_TAKE
 from ..model.vary import BehaviorName, Vary
 from ..names import matching_name
 from ..rules import Died, History, KnockedDown

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from ..math.curves import resampled
 from ..math.vectors import Array
 from ..model.behavior import Behavior
 from ..model.ragdoll import Ragdoll
 from .articulation import MotionState
 from .impulse import Push
-from .resampling import resampled
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,6 +3,7 @@
 "Standing axes" are those of a character who stands upright and faces -Y: X is left, Y is back and Z is up.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
@@ -12,10 +13,18 @@ import numpy as np
 from ..anatomy import JointKind
 from ..math.transforms import moved, transposed
 from ..math.vectors import UP, Array, length, unit
+from ..model.muscles import MuscleGroup
 from .articulation import Articulation
+from .layout import LimbKind
 
 FORWARD: Array = np.array([0.0, -1.0, 0.0])
 LEFT: Array = np.array([1.0, 0.0, 0.0])
+_LIMBS = {
+    MuscleGroup.LEFT_ARM: (LimbKind.ARM, 1),
+    MuscleGroup.RIGHT_ARM: (LimbKind.ARM, -1),
+    MuscleGroup.LEFT_LEG: (LimbKind.LEG, 1),
+    MuscleGroup.RIGHT_LEG: (LimbKind.LEG, -1),
+}
 
 
 class LimbKind(Enum):
@@ -187,3 +196,20 @@ def _forward_hint(articulation: Articulation, poses: Array, pivots: Array, legs:
     knees = [pivots[leg[1]] if len(leg) > 1 else poses[leg[0] + 1, :3, 3] for leg in legs]
     swings = [np.cross(axes[leg[0]], knee - pivots[leg[0]]) for leg, knee in zip(legs, knees, strict=True)]
     return np.sum(swings, axis=0)
+
+
+def joints_of(layout: Layout, group: MuscleGroup) -> list[int]:
+    if group in _LIMBS:
+        return [
+            row for limb in layout.limbs if (limb.kind, limb.side) == _LIMBS[group] for row in limb.joints
+        ]
+    named = {MuscleGroup.TRUNK: layout.spine, MuscleGroup.NECK: layout.neck}
+    return named.get(group, list(range(len(layout.rest_angles))))
+
+
+def per_joint(layout: Layout, strengths: Mapping[MuscleGroup, Array], frames: int) -> Array:
+    """(frames, joints): the product of the strengths of the groups that each joint is in."""
+    values = np.ones((frames, len(layout.rest_angles)))
+    for group, curve in strengths.items():
+        values[:, joints_of(layout, group)] *= curve[:, None]
+    return values

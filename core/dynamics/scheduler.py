@@ -12,12 +12,11 @@ from itertools import combinations, compress
 import numpy as np
 
 from ..math.vectors import Array, Mask
-from .actor import Actor, ActorKind, ActorStart
+from .actor import Actor, ActorKind, ActorStart, changes_from, keyed_on
 from .articulation import MotionState
 from .contact import CONTACT_GAP, envelope, meet, speeds, swept_boxes, touching
 from .impulse import Push
 from .job import Change, Environment, SimInput, SimJob, Solver, on_frame
-from .keyed import changes_from, keyed_on
 from .links import without_broken_joints
 
 BESIDE = 0.3  # m

@@ -1,8 +1,11 @@
-"""Curves through keys, and filters along the first axis of a track."""
+"""Curves through keys, and filters and resampling along the first axis of a track."""
 
 import numpy as np
 
+from .transforms import blend
 from .vectors import Array, Mask
+
+SAME_TIME = 1e-6  # of a step
 
 
 def through(times: Array, keys: Array, at: Array, stops: Mask | None = None, start: float = 0.0) -> Array:
@@ -54,3 +57,15 @@ def sprung(track: Array, frequency: float, damping: float) -> Array:
     steps = np.arange(int(5 / (frequency * damping)) + 2) * frequency
     kernel = np.exp(-damping * steps) * np.sin(np.sqrt(1 - damping**2) * steps)
     return _filtered(track, kernel, len(kernel) - 1)
+
+
+def resampled(track: Array, times: Array, wanted: Array) -> Array:
+    """The poses at the wanted times, from a track that has poses at `times`. It stays at its last."""
+    places = np.interp(wanted, times[: len(track)], np.arange(min(len(track), len(times))))
+    rows = np.floor(places + SAME_TIME).astype(int)
+    result = track[rows]
+    between = np.flatnonzero(places - rows > SAME_TIME)
+    if len(between):
+        shares = (places - rows)[between, None, None]
+        result[between] = blend(track[rows[between]], track[rows[between] + 1], shares)
+    return result

@@ -12,12 +12,14 @@ from .events import (
     Fall,
     Fill,
     GetUp,
+    Harm,
     Heal,
     Hit,
     Kill,
     Knockdown,
     Modify,
     OwnerEvent,
+    Processor,
     Reset,
     RespawnNow,
     Revive,
@@ -31,19 +33,16 @@ from .events import (
 )
 from .export import Export
 from .grabs import Grab, ReleaseGrab
-from .harm import Harm, Processor
-from .health import DeathResponse, FallCurve, FallDamage, Health
-from .marks import Face, FallDirection, Land
+from .health import DeathResponse, FallCurve, FallDamage, Health, Respawn, RespawnPlace
+from .marks import ChooseTake, Face, FallDirection, Land, LockFall
 from .muscles import Aim, MuscleGroup, Muscles, SetStrength
 from .objects import ObjectShape, SceneObject
 from .owners import Character, Owner, Prop
 from .performance import PassThroughPose, Perform, PerformanceSettings, ReachFor
 from .ragdoll import Hitbox, Ragdoll, Shape
-from .respawn import Respawn, RespawnPlace
 from .scenario import DEFAULT_FPS, DEFAULT_FRAMES, SCENARIO_VERSION, Scenario, SceneSettings
 from .spatial_events import Axis, Explosion, Pickup, Placed, Shot, SpawnPoint, SpawnShape
 from .states import DEATH, AttributeOverride, HealthOverride, RagdollOverride, State
-from .take_events import ChooseTake, LockFall
 from .vary import Vary
 
 __all__ = [

@@ -10,11 +10,12 @@ enum or another record; or one of those as `X | None`, `tuple[X, ...]` or `Mappi
 import dataclasses
 import types
 import typing
-from collections.abc import Iterator, Mapping
-from dataclasses import MISSING, dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import MISSING, dataclass, replace
 from enum import Enum, StrEnum, auto
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
+
 
 Vector = tuple[float, float, float]
 Range = tuple[float, float]
@@ -22,6 +23,8 @@ FrameRange = tuple[int, int]
 
 LARGEST = 1e9
 """The largest number allowed. It fits Blender's integers, and products of such numbers stay finite."""
+Rename = Callable[[str, str], str]
+"""Given a key's path within the record and the name that it holds, returns the name to use."""
 
 
 class Choice(StrEnum):
@@ -105,6 +108,9 @@ class Record:
         fix).
         """
         return iter(())
+
+
+R = TypeVar("R", bound=Record)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -274,3 +280,27 @@ def title(name: str) -> str:
 def summary(record_type: type) -> str:
     """The first paragraph of a record's docstring, as a tooltip."""
     return " ".join((record_type.__doc__ or "").split("\n\n")[0].split()).rstrip(".")
+
+
+def renamed(record: R, refers: Refers, rename: Rename, path: str = "") -> R:
+    """A copy in which each stored name of that kind has been passed through `rename`."""
+
+    def convert(setting: Setting, value: Any, where: str) -> Any:
+        if setting.kind is Kind.RECORD:
+            return renamed(value, refers, rename, f"{where}.")
+        return rename(where, value) if value else value
+
+    changed: dict[str, Any] = {}
+    for setting in declared(type(record)):
+        value, where = getattr(record, setting.name), path + setting.key
+        if not (value and setting.stored and (setting.kind is Kind.RECORD or setting.refers is refers)):
+            continue
+        if setting.form is Form.SINGLE:
+            changed[setting.name] = convert(setting, value, where)
+        elif setting.form is Form.LIST:
+            changed[setting.name] = tuple(convert(setting, item, where) for item in value)
+        else:
+            changed[setting.name] = {
+                key: convert(setting, item, f"{where}.{key}") for key, item in value.items()
+            }
+    return replace(record, **changed) if changed else record

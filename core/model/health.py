@@ -1,4 +1,4 @@
-"""How an owner takes damage and dies."""
+"""How an owner takes damage, dies and respawns."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from .attributes import HEALTH
 from .declare import Choice, Record, Refers, Unit, setting
 from .effects import Aftermath, DeathClips
-from .harm import Processor
+from .events import Processor
 
 
 class DeathResponse(Choice):
@@ -71,3 +71,28 @@ class Health(Record):
             yield "shield", f"{self.shield!r} is already the health. Choose another attribute, or none."
         if self.death is DeathResponse.ANIMATION and not (self.clips.forward or self.clips.backward):
             yield "clips", "has no action for a death by animation. Give forward, backward or both."
+
+
+class RespawnPlace(Choice):
+    START = "start", "Where it was at the start of the shot"
+    IN_PLACE = "in_place", "Where the body lies"
+    SPAWN_POINT = "spawn_point", "A free spawn point of its group"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Respawn(Record):
+    """Respawning some time after each death. In a scenario, including this table turns it on."""
+
+    enabled: bool = setting(True, "Respawn after each death", label="Respawn", switch=True)
+    min_delay: float = setting(2.0, "The shortest wait", min=0, unit=Unit.SECONDS)
+    max_delay: float = setting(3.0, "The longest wait", min=0, unit=Unit.SECONDS)
+    place: RespawnPlace = setting(
+        RespawnPlace.START, "Where it respawns, both automatically and for a respawn event"
+    )
+    group: str = setting("", "The group of spawn points to choose from")
+    on_death: bool = setting(True, "Begin the wait at death", advanced=True)
+    on_deactivation: bool = setting(False, "Begin the wait on becoming inactive", advanced=True)
+
+    def faults(self) -> Iterator[tuple[str, str]]:
+        if self.min_delay > self.max_delay:
+            yield "min_delay", f"is above max_delay ({self.max_delay:g}). Lower it, or raise that."

@@ -11,14 +11,12 @@ from .behavior import Behavior
 from .declare import REQUIRED, Record, Refers, Unit, Vector, setting
 from .effects import Feedback
 from .finishing import Finishing
-from .health import Health
+from .health import Health, Respawn
 from .impacts import Impacts
 from .muscles import Muscles
-from .overrides import changes
 from .performance import PerformanceSettings
 from .ragdoll import Hitbox, Ragdoll
-from .respawn import Respawn
-from .states import State, overridden
+from .states import State, changes, overridden
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import suggest
-from .bake import BakeSettings
 from .clip_set import ClipSet
 from .declare import FrameRange, Record, Unit, setting
 from .effects import CameraKick
 from .events import Event
-from .export import Export
+from .export import BakeSettings, Export
+from .health import RespawnPlace
 from .objects import SceneObject
 from .owners import Character, Owner, Prop
-from .respawn import RespawnPlace
 from .spatial_events import Pickup, SpawnPoint
 from .vary import Vary
 

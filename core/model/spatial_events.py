@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from .declare import Choice, Record, Refers, Unit, Vector, setting
-from .events import Event
-from .harm import Harm
+from .events import Event, Harm
 
 
 class Axis(Choice):

@@ -7,8 +7,8 @@ from ..dynamics.acting import Acting
 from ..dynamics.articulation import Articulation
 from ..dynamics.contact import boxes
 from ..dynamics.layout import Layout
-from ..dynamics.resampling import resampled
 from ..dynamics.terrain import Terrain
+from ..math.curves import resampled
 from ..math.transforms import smoothstep
 from ..math.vectors import Array
 from .choice import Direction

@@ -12,8 +12,7 @@ import numpy as np
 from ..dynamics.acting import Acting, Release, StrengthKeys
 from ..dynamics.binding import RagdollBinding
 from ..dynamics.job import SimInput, SimJob, on_frame
-from ..dynamics.layout import read_layout
-from ..dynamics.muscle_groups import per_joint
+from ..dynamics.layout import per_joint, read_layout
 from ..dynamics.scheduler import Scheduler
 from ..math.transforms import blend, compose, from_angles, smoothstep, to_angles
 from ..math.vectors import Array

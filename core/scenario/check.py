@@ -6,11 +6,10 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from ..errors import suggest
+from ..errors import InputError, suggest
 from ..model import Event, Owner, OwnerEvent, Scenario
 from ..model.declare import OWNER_TABLES, Form, Kind, Record, Refers, Setting, declared
 from . import limits
-from .where import at_item, at_key, refuse
 
 _SIZES = {Kind.VECTOR: 3, Kind.RANGE: 2, Kind.FRAME_RANGE: 2}
 
@@ -160,3 +159,19 @@ def _check_event_frames(scenario: Scenario) -> None:
                 at_key(at_item("event", index, event.type), "frame"),
                 f"{event.frame} is before the rules begin, on frame {start}. Move it, or lower start_frame.",
             )
+
+
+def at_key(where: str, key: str) -> str:
+    shown = key if key.isidentifier() and len(key) < 80 else repr(key[:80])
+    return f"{where}.{shown}" if where else shown
+
+
+def at_item(where: str, index: int, name: object = "") -> str:
+    """Items count from 1, as a reader of the file or of a panel would."""
+    return f"{where}[{index + 1}]" + (
+        f" ({name[:80]})" if name and isinstance(name, str) and name.isprintable() else ""
+    )
+
+
+def refuse(where: str, problem: str) -> InputError:
+    return InputError(f"{where}: {problem}" if where else problem)

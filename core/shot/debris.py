@@ -1,6 +1,7 @@
-"""Places the objects that a death spawns, and scatters those that are rigid bodies."""
+"""Moves the dynamic bodies that have no health: the debris of a death, and what shots and blasts push."""
 
 import random
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,13 +11,16 @@ from ..dynamics.articulation import Articulation, MotionState
 from ..math.transforms import inverted, rigid, translation
 from ..math.vectors import UP, Array, length, unit
 from ..rules import Blow
-from ..rules.cues import ObjectSpawned
+from ..rules.cues import Exploded, ObjectSpawned, ShotFired
+from .hit_geometry import HitGeometry, is_in_view
+from .object_motion import ObjectMotion
 from .records import PropBody, SceneReader, ShotObject
 from .scene_context import SceneContext
 
 SCATTER = 2.0  # m/s at most, away from the middle
 TUMBLE = 5.0  # rad/s at most, about each axis
 FASTEST = 12.0  # m/s: the most that a blow gives to a light object, which catches only part of it
+TOUCHING = 0.005  # m
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,3 +71,37 @@ def spawn(
     offsets = inverted(poses) @ move @ matrices
     pieces = tuple(PropBody(item, actor, index, offsets[index]) for index, item in enumerate(parts))
     return Spawn(event, template, move, pieces)
+
+
+def push_loose_bodies(
+    hit_geometry: HitGeometry,
+    object_motion: ObjectMotion,
+    pieces: list[PropBody],
+    present: Iterable[str],
+    event: ShotFired | Exploded,
+) -> None:
+    if not pieces:
+        return
+    shapes = [hit_geometry.loose_body(piece, event.frame) for piece in pieces]
+    if isinstance(event, ShotFired):
+        if not event.target and any(event.impulse):
+            end = np.array(event.end)
+            for piece, shape in zip(pieces, shapes, strict=True):
+                if shape.nearest(end, TOUCHING) is not None:
+                    object_motion.push(piece, event.frame, Blow(position=event.end, impulse=event.impulse))
+                    break
+        return
+    centre = np.array(event.position)
+    cover = hit_geometry.cover(present, event.frame) if event.line_of_sight else []
+    for piece, shape in zip(pieces, shapes, strict=True) if event.strength else ():
+        point = shape.nearest(centre, event.radius)
+        if point is not None and is_in_view(centre, shape, point, cover):
+            strength = min(event.strength, FASTEST * piece.actor.articulation.bodies[piece.body].mass)
+            strength *= 1 - float(length(point - centre)) / event.radius
+            impulse = _away(shape.middle - centre) * strength
+            blow = Blow(position=tuple(point.tolist()), impulse=tuple(impulse.tolist()), blast=True)
+            object_motion.push(piece, event.frame, blow)
+
+
+def _away(offset: Array) -> Array:
+    return unit(offset) if offset.any() else UP

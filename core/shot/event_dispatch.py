@@ -11,9 +11,10 @@ from ..posing.pose_track import PoseTrack
 from ..posing.timeline import PoseTimeline
 from ..rules import Blow, History, Logged, StopCause, cues, log
 from ..rules.history import Status
-from . import debris, loose_bodies, stances
+from . import debris, stances
 from .action_playback import ActionPlayback
 from .character_motion import CharacterMotion
+from .debris import push_loose_bodies
 from .drops import Drops
 from .grabs import GrabMotion
 from .hit_geometry import HitGeometry
@@ -82,7 +83,7 @@ class EventDispatcher:
             self._recordings.props.advance(self.scene_context, event.frame)
             self.advance(history, event.frame)
             if isinstance(event, cues.ShotFired | cues.Exploded):
-                loose_bodies.push_loose_bodies(
+                push_loose_bodies(
                     self.hit_geometry, self.object_motion, self._loose(event.frame), self.present, event
                 )
             else:

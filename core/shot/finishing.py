@@ -32,8 +32,8 @@ from ..model import Character
 from ..posing.pose_track import PoseTrack
 from ..posing.timeline import PoseTimeline
 from ..rules import History, cues, log
-from .beats import beats_on
 from .directed_falls import DirectedFall
+from .drops import beats_on
 from .object_motion import carriers_of
 from .records import SceneReader, ShotObject
 from .scene_context import SceneContext

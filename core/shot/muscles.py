@@ -7,8 +7,7 @@ import numpy as np
 from ..dynamics.acting import EndPose, Release, StrengthKeys
 from ..dynamics.actor import Actor
 from ..dynamics.job import from_frame, without_still_end
-from ..dynamics.layout import read_layout
-from ..dynamics.muscle_groups import per_joint
+from ..dynamics.layout import per_joint, read_layout
 from ..math.vectors import Array
 from ..model import Character
 from ..model.behavior import Behavior

@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..dynamics.actor import Actor, ActorKind
+from ..dynamics.actor import Actor, ActorKind, without_parts
 from ..dynamics.articulation import RAGDOLL_BODY, Articulation, MotionState, RigidBody, only_layer
-from ..dynamics.keyed import without_parts
 from ..math.transforms import inverted, rigid, translation
 from ..math.vectors import Array, length
 from ..posing.pose_track import PoseTrack

@@ -21,7 +21,6 @@ from ..posing.timeline import PoseTimeline
 from ..rules import Clock
 from ..rules.strength import Strengths, strengths_on
 from ..saved.own_clips import library_of
-from .ground import Ground
 from .records import (
     ActionSamples,
     Arguments,
@@ -34,7 +33,7 @@ from .records import (
     around,
     frames_of,
 )
-from .surfaces import ShotSolver
+from .surfaces import Ground, ShotSolver
 
 BATCH = 48  # frames that are sampled at once, since setting up a sampling costs far more than one frame
 PER_FRAME = (SceneReader.bones.__name__, SceneReader.matrices.__name__)

@@ -1,4 +1,4 @@
-"""Shapes that rays, blasts and feet are tested against."""
+"""Shapes that rays, blasts and feet are tested against, and the set around a character as triangles."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -8,8 +8,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from ..dynamics.actor import Actor, ActorKind, keyed_on
 from ..dynamics.articulation import RigidBody
+from ..dynamics.contact import envelope, touching
 from ..dynamics.job import Obstacle, Solver
+from ..dynamics.scheduler import Scheduler
 from ..dynamics.terrain import Terrain
 from ..math.transforms import inverted, moved, transposed
 from ..math.vectors import UP, Array, Mask, length, unit
@@ -18,6 +21,7 @@ from .records import ShotObject
 THINNEST = 1e-3  # m: a flat hull is given this much body
 ENDLESS = 1e5  # m
 _SQUARE = np.array([[(-1, -1), (1, -1), (1, 1)], [(-1, -1), (1, 1), (-1, 1)]], float)
+REACH = 40  # times the radius of the pelvis, which for a person makes about 8 m
 
 
 class Surface(ABC):
@@ -157,3 +161,31 @@ class ObstacleShape:
             triangles = np.concatenate(list(map(moved, poses, self._triangles)))
             self._placed = poses, Terrain(triangles, np.full(len(triangles), moving))
         return self._placed[1]
+
+
+class Ground:
+    def __init__(self, scheduler: Scheduler, surfaces: type[Surface]) -> None:
+        self._scheduler, self._surfaces = scheduler, surfaces
+        self._shapes: dict[Actor, ObstacleShape] = {}
+
+    def around(self, pelvis: RigidBody, frame: int, point: Array, own: Actor | None = None) -> Terrain:
+        """The obstacles that this body collides with, and the props that have come to rest.
+
+        `own` is left out. It is the character's own fall, which is an obstacle while it is locked.
+        """
+        reach = REACH * float(length(pelvis.points).max())
+        box = point + np.array([[-reach], [reach]])
+        parts = []
+        for actor in self._scheduler.actors:
+            is_there = actor.first <= frame and (actor.gone is None or frame < actor.gone)
+            is_fixed = not actor.moves or (actor.kind is ActorKind.PROP and actor.first < frame >= actor.last)
+            if actor is own or not (is_there and is_fixed):
+                continue
+            if not can_collide(pelvis, keyed_on(actor.articulation, actor.changes, frame).bodies[0]):
+                continue
+            if actor.kind is ActorKind.FLOOR or touching(envelope(actor.swept(frame)[0]), box[None]).any():
+                if actor not in self._shapes or actor.shape_on:
+                    self._shapes[actor] = ObstacleShape(actor.obstacle(frame), self._surfaces)
+                moving = not np.allclose(actor.poses(frame), actor.poses(frame + 1), atol=1e-4)
+                parts.append(self._shapes[actor].terrain(actor.poses(frame), moving=moving).within(*box))
+        return Terrain.joined(parts)

@@ -1,15 +1,14 @@
 import numpy as np
 import pytest
 
-from deadweight.core.dynamics.actor import Actor, ActorKind
+from deadweight.core.dynamics.actor import Actor, ActorKind, changes_from, keyed_on, without_parts
 from deadweight.core.dynamics.articulation import Articulation, MotionState
 from deadweight.core.dynamics.impulse import Push, pushed
 from deadweight.core.dynamics.job import Change
-from deadweight.core.dynamics.keyed import changes_from, keyed_on, without_parts
-from deadweight.core.dynamics.resampling import resampled
 from deadweight.core.dynamics.scheduler import Scheduler
 from deadweight.core.dynamics.sleep import SleepTest
 from deadweight.core.dynamics.terrain import Terrain
+from deadweight.core.math.curves import resampled
 from tests.core.articulations import ENVIRONMENT, Sliding, at, chain, cube
 
 ANGLES = np.array([[0.3, -0.2, 0.1], [1.2, 0.0, 0.4]])
