@@ -31,6 +31,7 @@ def take_snapshots(scene: Scene, frames: list[int]) -> list[dict[str, Any]]:
     with working(scene), planned(scene) as solved:
         plan, dispatcher = solved.plan, solved.dispatcher
         history, found = plan.history, []
+        dispatcher.scene_context.add_set()
         for frame in frames:
             time = history.clock.time_at(frame)
             states = {owner.name: history.state(owner.name, time) for owner in plan.scenario.owners}
@@ -88,7 +89,6 @@ def _bodies(dispatcher: EventDispatcher, name: str, frame: int) -> dict[str, Any
 
 
 def _piece(dispatcher: EventDispatcher, piece: PropBody, frame: int) -> dict[str, Any]:
-    dispatcher.scheduler.settle()
     head = {"object": piece.item.name, "mass": piece.actor.articulation.bodies[piece.body].mass}
     return head | _motion(dispatcher.scheduler.state(piece.actor, frame), piece.body)
 

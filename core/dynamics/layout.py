@@ -15,21 +15,22 @@ from ..math.transforms import moved, transposed
 from ..math.vectors import UP, Array, length, unit
 from ..model.muscles import MuscleGroup
 from .articulation import Articulation
-from .layout import LimbKind
 
 FORWARD: Array = np.array([0.0, -1.0, 0.0])
 LEFT: Array = np.array([1.0, 0.0, 0.0])
+
+
+class LimbKind(Enum):
+    ARM = "arm"
+    LEG = "leg"
+
+
 _LIMBS = {
     MuscleGroup.LEFT_ARM: (LimbKind.ARM, 1),
     MuscleGroup.RIGHT_ARM: (LimbKind.ARM, -1),
     MuscleGroup.LEFT_LEG: (LimbKind.LEG, 1),
     MuscleGroup.RIGHT_LEG: (LimbKind.LEG, -1),
 }
-
-
-class LimbKind(Enum):
-    ARM = "arm"
-    LEG = "leg"
 
 
 @dataclass(frozen=True, eq=False)

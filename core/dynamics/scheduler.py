@@ -174,6 +174,10 @@ class Scheduler:
         if frame is None or (frame > self._frame and not self._is_previewed(frame)):
             self._solve_changes(None)
 
+    def is_settled(self, frame: int) -> bool:
+        """Whether the tracks hold as far as this frame. Reading a track never settles it."""
+        return not self._changed or frame <= (self._preview.last_frame if self._preview else self._frame)
+
     def _is_previewed(self, frame: int) -> bool:
         """Solve a lone corpse's push only as far as this frame, since the next bullet may hit it there.
 

@@ -16,7 +16,6 @@ from enum import Enum, StrEnum, auto
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
-
 Vector = tuple[float, float, float]
 Range = tuple[float, float]
 FrameRange = tuple[int, int]

@@ -145,7 +145,6 @@ def is_jerked(scheduler: Scheduler, actor: Actor, frame: int) -> bool:
     acting = actor.release and actor.release.acting
     if not (acting and acting.name) or actor.gone is not None or scheduler.age(actor, frame) > acting.lets_go:
         return False
-    scheduler.settle(frame)
     return is_carried(scheduler, actor, frame)
 
 

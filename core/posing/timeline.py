@@ -58,7 +58,10 @@ _UNTOUCHED = _Playing(first=-(2**31))
 
 @dataclass
 class PoseTimeline:
-    """Takes its cues in time order. A cue replaces whatever was to come after its frame."""
+    """Takes its cues in time order. A cue replaces whatever was to come after its frame.
+
+    Cues run physics where they need it. To read a fall's poses, `simulate` it first.
+    """
 
     name: str
     binding: RagdollBinding
@@ -99,6 +102,16 @@ class PoseTimeline:
         )
         return next(playing, _UNTOUCHED).placement
 
+    def simulate(self, frame: int) -> None:
+        """Run physics as far as this frame, if it has the character then."""
+        if self.fallen(frame):
+            self.scheduler.settle(frame)
+
+    def simulate_to_rest(self, frame: int) -> None:
+        """Run physics to its end, if the character has been falling since before this frame."""
+        if (fallen := self.fallen(frame)) and fallen.first < frame:
+            self.scheduler.settle()
+
     def bones(self, frame: int) -> Array:
         """Its pose on a frame, as far as the cues so far decide it."""
         return self._bones_in(self._phase(frame), [frame])[0]
@@ -112,6 +125,7 @@ class PoseTimeline:
         steps = np.array(frames) - phase.first
         if phase.recorded is not None:
             return on_frame(phase.recorded, steps)
+        assert self.scheduler.is_settled(max(frames)), "A fall is read before it is simulated"
         result, easing = self._simulated(phase, frames), self._frames(EASING) + 1
         if phase.old_course is not None and (is_eased := (steps >= 0) & (steps < easing)).any():
             start = self._simulated(phase, range(phase.first, phase.first + easing))
@@ -119,12 +133,10 @@ class PoseTimeline:
         return result
 
     def _simulated(self, phase: _Falling, frames: Sequence[int]) -> Array:
-        self.scheduler.settle(max(frames))
         # The frames of its rest, which are most of a long shot, are worked out once.
         moving, rows = np.unique(np.minimum(frames, phase.actor.last), return_inverse=True)
-        return self.binding.carried(phase.bones, on_frame(phase.actor.track, moving - phase.actor.first))[
-            rows
-        ]
+        poses = on_frame(phase.actor.track, moving - phase.actor.first)
+        return self.binding.carried(phase.bones, poses)[rows]
 
     def _unflinched(self, phase: _Playing, frames: Sequence[int]) -> Array:
         steps, keys = np.array(frames) - phase.first, phase.keys
@@ -147,19 +159,17 @@ class PoseTimeline:
         ]
         if not felt:
             return bones
-        ages, articulation = (
-            np.array([age for age, _ in felt]) / self.scheduler.fps,
-            self.binding.articulation(bones),
-        )
+        ages = np.array([age for age, _ in felt]) / self.scheduler.fps
+        articulation = self.binding.articulation(bones)
         flinches = [flinch() for _, flinch in felt]
         return self.binding.carried(
             bones, flinched(articulation, self.layout(bones), self.binding.poses(bones), flinches, ages)
         )
 
     def state(self, frame: int) -> MotionState:
-        """Every body's pose and velocity on a frame."""
+        """Every body's pose and velocity on a frame. Those of a fall need the next frame too."""
         if fallen := self.fallen(frame):
-            self.scheduler.settle(frame + 1)
+            assert not fallen.moves or self.scheduler.is_settled(frame + 1), "It is not simulated yet"
             return self.scheduler.state(fallen, frame)
         return self._state(partial(self._bones_in, self._phase(frame)), frame)
 
@@ -177,6 +187,7 @@ class PoseTimeline:
     ) -> Actor:
         """Make the character a ragdoll, which acts as directed."""
         self._end_flinches(frame)
+        self.simulate(frame + 1)
         state, bones, behavior = self.state(frame), self.bones(frame), direction.behavior
         articulation = self.binding.articulation(bones, skinned=True).widen_limits(state.poses)
         if behavior.stagger.speed_from_feet and articulation.joints and not direction.is_under_way:
@@ -196,15 +207,8 @@ class PoseTimeline:
         if is_acted and wound and articulation.joints and behavior.head_hit_drops and not survives:
             layout = self.layout(bones)
             release = replace(release, drops_at_once=wound.body == layout.head != layout.chest)
-        actor = Actor(
-            self.name,
-            ActorKind.RAGDOLL,
-            articulation,
-            frame,
-            state.poses[None],
-            release,
-            ragdoll.quality is Quality.SAFE,
-        )
+        is_safe = ragdoll.quality is Quality.SAFE
+        actor = Actor(self.name, ActorKind.RAGDOLL, articulation, frame, state.poses[None], release, is_safe)
         self._begin(_Falling(frame, actor, bones))
         self.scheduler.add(actor, state)
         is_chosen = bool(direction.name) and not direction.collapses
@@ -212,11 +216,8 @@ class PoseTimeline:
             is_acted and not survives and (is_chosen or not release.drops_at_once)
         ):
             is_acted = self.perform(frame, replace(direction, hit=wound, seed=seed))
-        if (
-            take
-            and actor.release
-            and not (is_acted and actor.release.acting and actor.release.acting.lets_go)
-        ):
+        acting = actor.release and actor.release.acting
+        if take and actor.release and not (is_acted and acting and acting.lets_go):
             actor.release = falling.with_lean(actor.release, articulation)
             self.scheduler.restart(actor, actor.release.state)
         return actor
@@ -247,6 +248,7 @@ class PoseTimeline:
     def hit(self, frame: int, push: Push, flinch: float) -> None:
         """Push the fallen body, or make the standing one flinch by that amount."""
         if fallen := self.fallen(frame):
+            self.simulate(frame)
             if not falling.jerk(self.scheduler, fallen, frame, push, may_wait=fallen not in self._on_beat):
                 self.scheduler.push(fallen, frame, push)
         elif flinch > 0:
@@ -291,17 +293,8 @@ class PoseTimeline:
 
     def _survivor(self, frame: int, bones: Array, state: MotionState) -> Survivor:
         terrain, fps = self.terrain(frame, state.poses[0, :3, 3]), self.scheduler.fps
-        return Survivor(
-            self.binding,
-            frame,
-            bones,
-            state,
-            self.animation,
-            self.placement(frame),
-            terrain,
-            fps,
-            self.library(),
-        )
+        animation, placement = self.animation, self.placement(frame)
+        return Survivor(self.binding, frame, bones, state, animation, placement, terrain, fps, self.library())
 
     def jump(self, frame: int, placement: Array | None = None) -> None:
         """Cut to the animation, moved as a whole by `placement`."""
@@ -310,12 +303,14 @@ class PoseTimeline:
             self._begin(_Playing(frame, placement))
 
     def placement_here(self, frame: int, start: Array | None = None) -> Array:
-        """What moves the animation, or a clip's `start`, to where the body is on this frame."""
+        """What moves the animation, or a clip's `start`, to where the body is on this frame.
+
+        A fall must be simulated to its end, where it shows the height of the ground.
+        """
         standing = self.binding.poses(self.animation([frame])[0] if start is None else start)
         here, earlier = self.binding.poses(self.bones(frame)), self.placement(frame)
         rise = 0.0 if earlier is None else float(earlier[2, 3])
         if (fallen := self.fallen(frame)) and fallen.first < frame:
-            self.scheduler.settle()
             stride = self.binding.poses(self.animation(range(frame, frame + self._frames(0.4))))
             ground = min(fallen.articulation.lowest(poses) for poses in stride)
             found = fallen.articulation.lowest(fallen.track[-1]) - ground
@@ -325,6 +320,7 @@ class PoseTimeline:
     def eased_in(self, frame: int, clip: Array) -> Array:
         """A clip's bones, moved to where the body is on this frame, and eased in from its motion."""
         phase = self._phase(frame)
+        self.simulate_to_rest(frame)
         lead = self._frames(EASING * (2 if isinstance(phase, _Falling) and phase.first < frame else 1))
         old = (
             self._unflinched(phase, [frame])
@@ -357,6 +353,7 @@ class PoseTimeline:
         if ragdoll.recovery is Recovery.SNAP_BACK:
             self.jump(frame, earlier)
         elif clip is None:
+            self.simulate(frame + 1)
             survivor = self._survivor(frame, self.bones(frame), self.state(frame))
             self._play_keys(frame, survivor.get_up(ragdoll.get_up_time, turns_back=turns_back))
         else:
@@ -375,7 +372,6 @@ class PoseTimeline:
 
     def pose_track(self, last_frame: int) -> PoseTrack | None:
         """The frames up to `last_frame` on which it is not simply animated; None if there are none."""
-        self.scheduler.settle()
         phases = [_UNTOUCHED, *self._phases]
         ends = [phase.first for phase in self._phases] + [last_frame + 1]
         jolts = {frame + step for frame, _ in self._flinches for step in range(self._frames(DURATION) + 1)}

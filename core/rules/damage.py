@@ -59,7 +59,7 @@ def hurt(agent: Agent, attack: Attack, *, passes_invincibility: bool = False) ->
     if processed and not reason:
         _apply(agent, processed)
         return processed
-    agent.log(Rejected, reason=reason)
+    agent.log(Rejected, reason=reason, **vars(attack.blow))
     return None
 
 

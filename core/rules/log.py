@@ -109,8 +109,8 @@ class Destination(Logged):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rejected(Logged):
-    """An event was refused, and changed nothing. `name` is the activity or modifier, if it was one."""
+class Rejected(Blow, Logged):
+    """An event was refused. A hit has its blow, and an activity or a modifier its `name`."""
 
     type: ClassVar[str] = "rejected"
 

@@ -193,8 +193,9 @@ def on_body(blow: Blow, agent: Agent, body: str | None) -> Blow:
 
 
 def _strike(agent: Agent, attack: Attack, *, is_near_blast: bool = False) -> None:
-    was_dead = not agent.status.alive
-    damage.strike(agent, attack, is_near_blast=is_near_blast)
-    if was_dead and attack.blow.impulse != ZERO:
+    if agent.status.alive or attack.blow.impulse == ZERO:
+        damage.strike(agent, attack, is_near_blast=is_near_blast)
+    else:  # The dead refuse only the damage, so the impulse is not part of the refusal.
+        damage.strike(agent, replace(attack, blow=replace(attack.blow, impulse=ZERO)))
         agent.log(cues.Pushed, **vars(attack.blow))
     agent.agenda.settle()

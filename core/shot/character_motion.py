@@ -10,16 +10,14 @@ from ..dynamics.binding import SAME_VOLUME
 from ..dynamics.impulse import Push
 from ..dynamics.layout import Layout
 from ..math.vectors import LEVEL, UP, Array, length, unit
-from ..model import Character, Damage, RespawnPlace
+from ..model import Character, RespawnPlace
 from ..performance.reactions import avoiding
 from ..posing.falling import JERK, is_jerked
 from ..posing.timeline import PoseTimeline
 from ..rules import Blow, FallCause, History, Logged, RagdollStarted
-from ..rules.clock import TOLERANCE
 from ..rules.cues import Grabbed, Impacted
-from ..rules.damage import blow_of
 from ..rules.history import Status
-from ..rules.log import Respawned
+from ..rules.log import Rejected, Respawned
 from . import stances
 from .collision_layers import as_ragdoll, bring_in, move_to_layer, on_layer
 from .directed_falls import Takes
@@ -46,7 +44,6 @@ class CharacterMotion:
         self._absent: set[str] = set()
         self._solid: set[str] = set()  # the living whom a body has met, until they fall
         self._pressed: dict[str, int] = {}  # the last frame on which something heavy struck each
-        self._jerks: list[Damage] = []
         self.directing = Directing(scene_context)
         self.takes = Takes(scene_context, self.directing, self.stop_walking)
 
@@ -102,21 +99,14 @@ class CharacterMotion:
             self._check_impulse(timeline, frame, blow)
             timeline.hit(frame, push, flinch)
 
-    def jerk(self, timeline: PoseTimeline, refusal: Logged, character: Character) -> None:
-        """A `damage` event on the dead has no force, but one who still acts its death flinches from it."""
-        context, frame, fallen = self._scene_context, refusal.frame, timeline.fallen(refusal.frame)
-        for event in context.scenario.events:
-            is_due = isinstance(event, Damage) and event.target == timeline.name and event not in self._jerks
-            if not (is_due and abs(context.clock.time_of(event) - refusal.time) < TOLERANCE):
-                continue
-            assert isinstance(event, Damage)
-            self._jerks.append(event)
-            if fallen and is_jerked(context.scheduler, fallen, frame):
-                bones, articulation = timeline.bones(frame), fallen.articulation
-                blow = blow_of(event, character)
-                if push := push_on_body(timeline.binding, bones, blow, articulation=articulation):
-                    share = min(0.99 * JERK * float(articulation.masses.sum() / length(push.impulse)), 1.0)
-                    timeline.hit(frame, replace(push, impulse=push.impulse * share), 0.0)
+    def jerk(self, timeline: PoseTimeline, refusal: Rejected) -> None:
+        """A refused hit has no force, but one who still acts its death flinches from it."""
+        frame, fallen = refusal.frame, timeline.fallen(refusal.frame)
+        if fallen and is_jerked(self._scheduler, fallen, frame):
+            bones, articulation = timeline.bones(frame), fallen.articulation
+            if push := push_on_body(timeline.binding, bones, refusal, articulation=articulation):
+                share = min(0.99 * JERK * float(articulation.masses.sum() / length(push.impulse)), 1.0)
+                timeline.hit(frame, replace(push, impulse=push.impulse * share), 0.0)
 
     def stagger(self, timeline: PoseTimeline, frame: int, blow: Blow, status: Status) -> None:
         """Without steps, the push is high on the chest, so that the whole trunk gives way."""
@@ -187,6 +177,7 @@ class CharacterMotion:
             wanted = stances.upright(np.array(event.position), np.radians(event.heading or 0.0))
             timeline.jump(frame, stances.placement_at(timeline, frame, wanted))
         elif event.place is RespawnPlace.IN_PLACE:
+            timeline.simulate_to_rest(frame)
             placement = timeline.placement_here(frame)
             timeline.jump(frame, None if np.allclose(placement, np.eye(4), atol=1e-6) else placement)
         else:

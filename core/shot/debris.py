@@ -80,8 +80,6 @@ def push_loose_bodies(
     present: Iterable[str],
     event: ShotFired | Exploded,
 ) -> None:
-    if not pieces:
-        return
     shapes = [hit_geometry.loose_body(piece, event.frame) for piece in pieces]
     if isinstance(event, ShotFired):
         if not event.target and any(event.impulse):

@@ -70,6 +70,7 @@ class EventDispatcher:
 
     def _hold_recorded_props(self, frame: int) -> None:
         if self._recordings.props.is_needed:
+            self.scene_context.add_set()
             self._recordings.props.hold(self.scene_context, self.object_motion.loose(frame), self.spawns)
 
     def timeline(self, name: str) -> PoseTimeline | None:
@@ -83,9 +84,10 @@ class EventDispatcher:
             self._recordings.props.advance(self.scene_context, event.frame)
             self.advance(history, event.frame)
             if isinstance(event, cues.ShotFired | cues.Exploded):
-                push_loose_bodies(
-                    self.hit_geometry, self.object_motion, self._loose(event.frame), self.present, event
-                )
+                self.scene_context.add_set()
+                if loose := self._loose(event.frame):
+                    self.scheduler.settle(event.frame)
+                    push_loose_bodies(self.hit_geometry, self.object_motion, loose, self.present, event)
             else:
                 status = history.tracks[event.target].status.at(event.time)
                 if isinstance(event, cues.Grabbed):
@@ -167,7 +169,7 @@ class EventDispatcher:
         name, frame, bodies, clips = event.target, event.frame, self._bodies, self._clips
         self.drops.follow(event, settings)
         pushes = isinstance(event, log.Damaged | log.KnockedDown | cues.Pushed) and any(event.impulse)
-        is_refused = isinstance(event, log.Rejected) and status.ragdoll and not status.alive
+        is_refused = isinstance(event, log.Rejected) and any(event.impulse) and not status.alive
         if not (pushes or isinstance(event, (*_RESHAPING, cues.Staggered)) or is_refused):
             return
         timeline = self.scene_context.live(name)
@@ -182,6 +184,7 @@ class EventDispatcher:
             if not status.ragdoll or isinstance(event, log.RagdollStopped | log.Respawned):
                 timeline.jump(frame)
             return
+        timeline.simulate(frame)
         match event:
             case log.RagdollStarted():
                 clips.forget(name)
@@ -189,8 +192,9 @@ class EventDispatcher:
             case log.Damaged() | log.KnockedDown() | cues.Pushed():
                 bodies.hit(timeline, frame, event, settings.ragdoll.flinch)
             case log.Rejected():
-                bodies.jerk(timeline, event, settings)
+                bodies.jerk(timeline, event)
             case cues.Staggered():
+                self.hit_geometry.simulate(frame, self.scene_context.characters)  # It steps around them.
                 bodies.stagger(timeline, frame, event, status)
             case log.RagdollStopped() if event.cause is not StopCause.RESPAWN and timeline.fallen(frame):
                 bodies.get_up(timeline, event, status)
@@ -231,6 +235,7 @@ class EventDispatcher:
                 first = self.scene_context.frames[0]
                 matrix = self.scene_context.animated(item, first)
                 if event.position is not None:
+                    self.hit_geometry.simulate(frame, [event.target])
                     foot = np.append(matrix[:2, 3], self.hit_geometry.bounds(event.target, first)[0, 2])
                     there = stances.upright(np.array(event.position), np.radians(event.heading or 0.0))
                     matrix = there @ translation(-foot) @ matrix
@@ -244,6 +249,7 @@ class EventDispatcher:
 
     def _spawn(self, event: cues.ObjectSpawned) -> None:
         name, frame = event.target, event.frame
+        self.hit_geometry.simulate(frame, [name])
         is_prop, now = name not in self.scene_context.characters, self.hit_geometry.stance(name, frame)[None]
         # A prop's debris goes on as it moved before the killing blow, and takes that blow itself.
         before = self.hit_geometry.stance(name, frame - 1)[None] if is_prop else now

@@ -150,6 +150,7 @@ class GrabMotion:
 
     def _follow_holder(self, hold: _Hold, frame: int) -> None:
         """The holder may have flinched, fallen or got up, which changes its way from here on."""
+        self._objects.simulate(frame, hold.holder.item)
         before, motion = hold.current, hold.holder.motion(frame)
         if before.holder is motion.actor and motion.actor and motion.actor.moves:
             return

@@ -1,4 +1,4 @@
-"""Everything that can be hit or can give cover, as it is posed on a frame."""
+"""Everything that can be hit or can give cover, as it is posed on a frame that has been simulated."""
 
 from collections.abc import Collection, Iterable
 
@@ -20,6 +20,15 @@ class HitGeometry:
         self._scene_context, self._object_motion = scene_context, object_motion
         self._surfaces: dict[tuple[ShotObject, int], Surface | None] = {}  # by frame
         self._hitboxes: dict[str, list[Surface]] = {}
+
+    def simulate(self, frame: int, owners: Iterable[str], *, cover: bool = False) -> None:
+        """Run the physics that these owners' shapes need on this frame, and with `cover` the colliders'."""
+        context = self._scene_context
+        items = [*context.read(SceneReader.cover)] if cover else []
+        for name in owners:
+            item = context.objects[name]
+            items += [item] if name in context.characters else context.family(item)
+        self._object_motion.simulate(frame, *items)
 
     def hitboxes(self, name: str, frame: int, region: Region | None = None) -> list[PlacedSurface]:
         """A character's hitboxes, or a prop's meshes. Those far from `region` may be left out."""

@@ -12,7 +12,7 @@ from ..posing.pose_track import PoseTrack
 from ..rules import Blow
 from .collision_layers import bring_in, move_to_layer, on_layer, wake
 from .pushes import push_on_rigid_body
-from .records import PropBody, SceneReader, ShotObject
+from .records import PropBody, SceneBodies, SceneReader, ShotObject
 from .scene_context import SceneContext
 
 PROP_DENSITY = 300.0  # kg per m³ of a dropped object's bounding box
@@ -21,6 +21,8 @@ PROP_MASSES = (0.3, 15.0)
 
 
 class ObjectMotion:
+    """Its commands run physics where they need it. To read where an object is, `simulate` it first."""
+
     def __init__(self, scene_context: SceneContext) -> None:
         self.removed: set[ShotObject] = set()
         self.dropped: dict[ShotObject, str] = {}  # each dropped object, with the name of its holder
@@ -32,16 +34,32 @@ class ObjectMotion:
         self._obstacles: dict[ShotObject, Actor] = {}
         self._own_bodies: dict[ShotObject, RigidBody] = {}
 
+    def simulate(self, frame: int, *items: ShotObject) -> None:
+        """Run physics as far as this frame, if it moves any of these objects or what carries them."""
+        context = self._scene_context
+        for item in (each for given in items for each in (given, *carriers_of(given))):
+            if item.has_body and not item.is_baked:
+                context.add_set()
+            if self.piece(item, frame):
+                self._scheduler.settle(frame)
+            elif timeline := context.timelines.get(context.names.get(item, "")):
+                timeline.simulate(frame)
+
+    @property
+    def _set(self) -> SceneBodies:
+        assert self._scene_context.colliders, "A rigid body is read before it is simulated"
+        return self._scene_context.colliders
+
     def piece(self, item: ShotObject, frame: int) -> PropBody | None:
         """Return the body that represents the object in physics on this frame, or that last did."""
         for piece in reversed(self._pieces.get(item, ())):
             if piece.actor.first <= frame:
                 return None if piece in self._picked_up and self._is_out(piece, frame) else piece
-        return self._scene_context.add_set().pieces.get(item) if item.has_body and not item.is_baked else None
+        return self._set.pieces.get(item) if item.has_body and not item.is_baked else None
 
     def loose(self, frame: int) -> list[PropBody]:
         """Return every object's body that physics moves on this frame."""
-        items = dict.fromkeys([*self._scene_context.add_set().pieces, *self._pieces])
+        items = dict.fromkeys([*self._set.pieces, *self._pieces])
         pieces = (self.piece(item, frame) for item in items)
         return [piece for piece in pieces if piece and not self._is_out(piece, frame)]
 
@@ -56,7 +74,7 @@ class ObjectMotion:
 
     def pose(self, piece: PropBody, frame: int) -> Array:
         frame = min(frame, self._left.get(piece, frame))
-        self._scheduler.settle(frame)
+        assert self._scheduler.is_settled(frame), "A rigid body is read before it is simulated"
         return piece.actor.poses(frame)[piece.body]
 
     def _carriage(self, item: ShotObject, frame: int) -> Array:
@@ -76,7 +94,7 @@ class ObjectMotion:
         return self.matrix(holder, frame) @ inverted(self._scene_context.animated(holder, frame))
 
     def state(self, item: ShotObject, frame: int) -> MotionState:
-        self._scheduler.settle(frame + 1)
+        """It needs the next frame too."""
         piece = self.piece(item, frame)
         if piece and not self._is_out(piece, frame):
             whole, row = self._scheduler.state(piece.actor, frame), [piece.body]
@@ -86,6 +104,7 @@ class ObjectMotion:
 
     def hit(self, item: ShotObject, frame: int, blow: Blow) -> None:
         """Push whichever of the object's dynamic bodies is nearest to the blow."""
+        self.simulate(frame, *self._scene_context.family(item))
         found = (self.piece(member, frame) for member in self._scene_context.family(item))
         pieces = [piece for piece in found if piece and not self._is_out(piece, frame)]
         if pieces:
@@ -101,6 +120,7 @@ class ObjectMotion:
 
     def take_out(self, item: ShotObject, frame: int) -> None:
         """Remove the object and its children from physics, from this frame on."""
+        self.simulate(frame, *self._scene_context.family(item))
         for member in self._scene_context.family(item):
             if member != item and member in self.dropped:
                 continue
@@ -138,6 +158,7 @@ class ObjectMotion:
         """Return an object to physics, at rest. With a matrix, it is moved there first."""
         if item in self.removed:
             return
+        self.simulate(frame, *self._scene_context.family(item))
         move = np.eye(4) if matrix is None else matrix @ inverted(self.matrix(item, frame))
         members = [member for member in self._scene_context.family(item) if member not in self.removed]
         wanted = {member: move @ self.matrix(member, frame) for member in members if member.has_body}
@@ -176,6 +197,7 @@ class ObjectMotion:
         self.take_out(item, frame)
 
     def set_layer(self, item: ShotObject, frame: int, layer: int | None) -> None:
+        self.simulate(frame, *self._scene_context.family(item))
         for member in self._scene_context.family(item):
             piece, obstacle = self.piece(member, frame), self._obstacle(member)
             actor = piece.actor if piece else obstacle
@@ -201,6 +223,7 @@ class ObjectMotion:
         scene_context.add_set()
         binding, fallen = timeline.binding, timeline.fallen(frame)
         is_new = fallen and fallen.moves and fallen.first == frame  # Its fall need not be solved yet.
+        timeline.simulate(frame if is_new else frame + 1)
         state = self._scheduler.starting_state(fallen, frame) if fallen and is_new else timeline.state(frame)
         animated = binding.poses(scene_context.own_animation(name)([frame])[0])
         for item, (body, matrix) in zip(

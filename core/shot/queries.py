@@ -28,21 +28,24 @@ class ShotQueries:
             dispatcher.hit_geometry,
         )
 
-    def _frame(self, moment: Moment) -> int:
+    def _frame(self, moment: Moment, *owners: str) -> int:
+        """Act out the history so far, and simulate these owners up to its frame."""
         self._dispatcher.follow(moment.history)
         frame = self._scene_context.clock.frame_at(moment.time)
         self._dispatcher.advance(moment.history, frame)
+        self._hit_geometry.simulate(frame, owners)
         return frame
 
     def locate(self, object_name: str, moment: Moment) -> Placement:
         item, frame = self._scene_context.object(object_name), self._frame(moment)
+        self._dispatcher.object_motion.simulate(frame, item)
         # An armature's own origin does not follow its bones.
         if (name := self._scene_context.names.get(item)) in self._scene_context.characters:
             return _placement(self._hit_geometry.stance(name or "", frame))
         return _placement(self._dispatcher.object_motion.matrix(item, frame))
 
     def locate_owner(self, name: str, moment: Moment) -> Placement:
-        return _placement(self._hit_geometry.stance(name, self._frame(moment)))
+        return _placement(self._hit_geometry.stance(name, self._frame(moment, name)))
 
     def trace(self, ray: Ray, moment: Moment) -> Contact | None:
         frame = self._frame(moment)
@@ -70,8 +73,10 @@ class ShotQueries:
         while holder:
             holders.add(holder)
             holder = holder.parent
+        self._hit_geometry.simulate(frame, (), cover=not ray.only)
         for name in [ray.only] if ray.only else self._dispatcher.present:
-            if name != ray.ignore and self._scene_context.objects[name] not in holders:
+            if name != ray.ignore and (item := self._scene_context.objects[name]) not in holders:
+                self._dispatcher.object_motion.simulate(frame, *self._scene_context.family(item))
                 yield from self._hit_geometry.hitboxes(name, frame, along)
                 if not moment.history.tracks[name].status.last.ragdoll:
                     yield from self._hit_geometry.riders(name, frame)
@@ -87,9 +92,11 @@ class ShotQueries:
         among: Collection[str] | None = None,
     ) -> list[Contact]:
         frame, origin, present = self._frame(moment), np.array(centre), self._dispatcher.present
+        wanted = [each for each in present if among is None or each in among]
+        self._hit_geometry.simulate(frame, present if line_of_sight else wanted, cover=line_of_sight)
         cover = self._hit_geometry.cover(present, frame) if line_of_sight else []
         found = []
-        for name in (each for each in present if among is None or each in among):
+        for name in wanted:
             for shape in self._hit_geometry.hitboxes(name, frame, Region(origin, radius)):
                 point = shape.nearest(origin, radius)
                 if point is not None and is_in_view(origin, shape, point, cover):
@@ -102,7 +109,8 @@ class ShotQueries:
         ]
 
     def ground(self, point: Vector, moment: Moment) -> Vector | None:
-        shapes, start = self._hit_geometry.colliders(self._frame(moment)), np.array(point) + UP * STEP
+        self._hit_geometry.simulate(frame := self._frame(moment), (), cover=True)
+        shapes, start = self._hit_geometry.colliders(frame), np.array(point) + UP * STEP
         buried = [shape for shape in shapes if shape.holds(start)]
         below = [] if buried else _tops(shapes, start)
         above = below or _tops(buried or shapes, start + UP * FAR)
@@ -128,7 +136,7 @@ class ShotQueries:
         return name in riders.mounts and riders.is_unseated(name, self._frame(moment))
 
     def is_tumbling(self, name: str, moment: Moment) -> bool:
-        return self._dispatcher.impacts.is_tumbling(name, self._frame(moment))
+        return self._dispatcher.impacts.is_tumbling(name, self._frame(moment, name))
 
     def landings(self, name: str) -> list[Landing]:
         clock, frames = self._scene_context.clock, self._scene_context.frames

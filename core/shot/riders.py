@@ -50,6 +50,7 @@ class Riders:
             context.animated_on(mount, frames)
             if context.names.get(mount, "") in context.characters:
                 context.own_animation(context.names[mount])(frames)
+        self._objects.simulate(max(frames), *self.mounts[name])  # Only physics tells how it is carried.
         shown = np.array([self._objects.matrix(item, frame) for frame in frames])
         carriages = shown @ inverted(context.animated_on(item, frames))
         carriages[[any(frame in span for span in self._on_foot.get(name, ())) for frame in frames]] = np.eye(

@@ -147,6 +147,8 @@ def _place_effects(
     )
     popups = [event for event in history.events if isinstance(event, cues.Popup)]
     hits = [event for event in history.events if isinstance(event, cues.HitEffect)]
+    owners = [each.target for each in popups] + [each.target for each in hits if each.position is None]
+    geometry.simulate(frames[-1], owners)
     copied = [event.object for event in hits] + [spawn.event.object for spawn in dispatcher.spawns]
     return PlacedEffects(
         popups=[(event, geometry.bounds(event.target, event.frame)) for event in popups],

@@ -148,6 +148,7 @@ class Strikers:
             context.animated_on(item, frames)  # Sampling all frames at once is much cheaper.
             context.own_animation(holder)(frames)
             ((body, _),) = context.read(SceneReader.hulls, (item,), context.frames[0])
+            self._objects.simulate(frames[-1], item)
             track = rigid(np.array([self._objects.matrix(item, each) for each in frames]))[:, None]
             shape = Articulation((body,))
             self._strikers[item] = Striker(

@@ -5,6 +5,7 @@ from dataclasses import replace
 from hypothesis import assume, given
 
 from deadweight.core.errors import InputError
+from deadweight.core.model import EVENT_TYPES
 from deadweight.core.report import build_report
 from deadweight.core.rules import simulate
 from deadweight.core.scenario import dump_scenario, parse_scenario
@@ -52,8 +53,9 @@ def test_values_stay_in_range_and_each_life_has_one_death(scenario):
     json.dumps(build_report(history), allow_nan=False)
 
 
+# Pickups and muscle strengths are looked at once a frame, so their times depend on the frame rate.
 @seeded(40)
-@given(scenarios(pickups=()))
+@given(scenarios(types=tuple(each for each in EVENT_TYPES if each != "strength"), pickups=()))
 def test_any_frame_rate_and_any_order_of_reading_agree(scenario):
     slow, fast = (run(replace(scenario, fps=fps, frames=(7, 7 + SECONDS * fps))) for fps in (5, 60))
     assert [replace(event, frame=0) for event in slow.events] == [
