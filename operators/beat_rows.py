@@ -81,10 +81,8 @@ class DEADWEIGHT_OT_select_beats(BaseOperator):
         if not _is_running(context, "ACTION_OT_select_box"):
             return {"CANCELLED", "PASS_THROUGH"}
         if self._corner is None and event.value == "PRESS" and event.type in ("LEFTMOUSE", "MIDDLEMOUSE"):
-            self._corner, self._mode = (
-                _mouse(event),
-                "SUB" if event.shift or event.type == "MIDDLEMOUSE" else "ADD",
-            )
+            self._corner = _mouse(event)
+            self._mode = "SUB" if event.shift or event.type == "MIDDLEMOUSE" else "ADD"
         elif self._corner and event.value == "RELEASE" and event.type.endswith("MOUSE"):
             inside, chosen = timeline.beats_in(context, self._corner, _mouse(event)), timeline.clicked.beats
             timeline.select_beats({"ADD": chosen | inside, "SUB": chosen - inside}.get(self._mode, inside))

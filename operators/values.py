@@ -51,10 +51,8 @@ class DEADWEIGHT_OT_write_snapshot(BaseOperator):
         return {"RUNNING_MODAL"}
 
     def run(self, context: Context) -> str:
-        scene, path = (
-            active_scene(context),
-            Path(bpy.path.abspath(bpy.path.ensure_ext(self.filepath, ".json"))),
-        )
+        scene = active_scene(context)
+        path = Path(bpy.path.abspath(bpy.path.ensure_ext(self.filepath, ".json")))
         if not self.filepath:
             raise InputError("No file is named. Choose one to write.")
         write_snapshot(take_snapshots(scene, [current_frame(scene)])[0], path)

@@ -5,6 +5,7 @@ from typing import Any
 from bpy.types import Object, Scene
 
 from ...core.model.muscles import MuscleGroup
+from ..blender.compat import drivers_of
 from .sampling import Reads, animated_paths, evaluations
 
 PATH = "deadweight.muscles."
@@ -15,7 +16,7 @@ def holder_drivers(armature: Object) -> dict[str, Any]:
     """Those drivers, by the name of the strength."""
     return {
         curve.data_path.removeprefix(PATH): curve
-        for curve in (armature.animation_data.drivers if armature.animation_data else ())
+        for curve in drivers_of(armature)
         if [each.name for each in curve.driver.variables if each.targets[0].id] == [HOLDER]
     }
 

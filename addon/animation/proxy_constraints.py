@@ -8,7 +8,7 @@ from typing import Any
 
 from bpy.types import Object
 
-from ..blender.compat import active_fcurves
+from ..blender.compat import active_fcurves, drivers_of
 from ..blender.generated import Role, role
 
 CONSTRAINT = "Deadweight"
@@ -20,7 +20,7 @@ SOLVERS = ("IK", "SPLINE_IK")  # these run after every other constraint, so they
 def our_drivers(item: Object) -> list[Any]:
     return [
         curve
-        for curve in (item.animation_data.drivers if item.animation_data else ())
+        for curve in drivers_of(item)
         if [variable.name for variable in curve.driver.variables] == [CONSTRAINT]
     ]
 

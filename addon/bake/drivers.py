@@ -7,32 +7,34 @@ driven values for the whole shot, and the drivers stay muted for as long as the 
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from bpy.types import FCurve, Object
+from bpy.types import Object
 
-
-def _drivers(item: Object) -> list[FCurve]:
-    return list(item.animation_data.drivers) if item.animation_data else []
+from ..blender.compat import drivers_of
 
 
 def driven_channels(item: Object, paths: Collection[str]) -> list[tuple[str, int]]:
     """The path and array index of each working driver on one of these properties."""
-    return [(c.data_path, c.array_index) for c in _drivers(item) if c.data_path in paths and not c.mute]
+    return [(c.data_path, c.array_index) for c in drivers_of(item) if c.data_path in paths and not c.mute]
 
 
-def mute(item: Object, channels: Collection[tuple[str, int]]) -> list[list[Any]]:
-    """Mute these drivers. Returns what `unmute` needs: each one's path, index and place among the muted."""
+def mute_drivers(item: Object, channels: Collection[tuple[str, int]]) -> list[list[Any]]:
+    """Mute these drivers, and return each one's path, index and place among the muted.
+
+    Blender evaluates drivers after actions, and a driver's mute switch cannot be keyed. So the bake holds the
+    driven values for the whole shot, and the drivers stay muted for as long as the object is baked.
+    """
     wanted = set(channels)
-    for curve in _drivers(item):
+    for curve in drivers_of(item):
         if (curve.data_path, curve.array_index) in wanted:
             curve.mute = True
-    muted = [(curve.data_path, curve.array_index) for curve in _drivers(item) if curve.mute]
+    muted = [(curve.data_path, curve.array_index) for curve in drivers_of(item) if curve.mute]
     return [[*channel, place] for place, channel in enumerate(muted) if channel in wanted]
 
 
-def unmute(item: Object, noted: Sequence[Sequence[Any]]) -> list[tuple[str, int]]:
+def unmute_drivers(item: Object, noted: Sequence[Sequence[Any]]) -> list[tuple[str, int]]:
     """Turn the drivers on again, and return their channels as they are now named."""
-    by_channel = {(curve.data_path, curve.array_index): curve for curve in _drivers(item)}
-    muted = [curve for curve in _drivers(item) if curve.mute]
+    by_channel = {(curve.data_path, curve.array_index): curve for curve in drivers_of(item)}
+    muted = [curve for curve in drivers_of(item) if curve.mute]
     channels = []
     for path, index, place in noted:
         curve = by_channel.get((path, index))

@@ -63,7 +63,7 @@ def _stand_in(
             "transforms": [[plain(getattr(holder, name)) for name in TRANSFORMS] for holder in movable(item)],
             "names": [holder.name for holder in movable(item)],
             "switches": list(switches),
-            "drivers": drivers.mute(item, driven),
+            "drivers": drivers.mute_drivers(item, driven),
         }
     )
     hold_source(item)
@@ -100,7 +100,7 @@ def restore(item: Object) -> Callable[[], None]:
         for name, value in before["blending"].items():
             setattr(animation, name, value)
     _switch_off(item, {*before["switches"], *_keyed_switches(baked)})
-    driven = drivers.unmute(item, before.get("drivers", ()))
+    driven = drivers.unmute_drivers(item, before.get("drivers", ()))
     record.source, record.baked, record.before_bake = None, None, ""
     item.update_tag(refresh={"OBJECT", "DATA", "TIME"})
     tidy(item)

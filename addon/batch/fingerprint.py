@@ -113,15 +113,9 @@ class _Reader:
         if kind.identifier not in self._properties:
             ignored = _ignored_names(struct)
             self._properties[kind.identifier] = [
-                _Property(
-                    each.identifier,
-                    each.type,
-                    each.subtype,
-                    each.is_runtime,
-                    getattr(each, "array_length", 0),
-                )
-                for each in kind.properties
-                if each.identifier not in ignored
+                _Property(it.identifier, it.type, it.subtype, it.is_runtime, getattr(it, "array_length", 0))
+                for it in kind.properties
+                if it.identifier not in ignored
             ]
         return self._properties[kind.identifier]
 
@@ -244,7 +238,7 @@ def _animated_channels(block: Any) -> set[tuple[int, str, int]]:
     blending = animation.action_blend_type, animation.action_extrapolation, animation.action_influence
     is_layered = any(not track.mute or track.is_solo for track in animation.nla_tracks)
     if animation.action and blending == ("REPLACE", "HOLD", 1) and not is_layered:
-        curves += [curve for curve in _played_curves(animation) if len(curve.keyframe_points)]
+        curves += [curve for curve in compat.active_fcurves(block) if len(curve.keyframe_points)]
     found = set()
     for curve in curves:
         if curve.mute or not curve.is_valid or (curve.group and curve.group.mute):
@@ -255,11 +249,3 @@ def _animated_channels(block: Any) -> set[tuple[int, str, int]]:
         with suppress(ValueError, AttributeError):
             found.add(((block.path_resolve(owner) if owner else block).as_pointer(), name, curve.array_index))
     return found
-
-
-def _played_curves(animation: Any) -> list[Any]:
-    if not hasattr(animation, "action_slot"):
-        return list(compat.fcurves(animation.action))
-    strips = [strip for layer in animation.action.layers for strip in layer.strips]
-    bags = [bag for strip in strips for bag in strip.channelbags if bag.slot == animation.action_slot]
-    return [curve for bag in bags for curve in bag.fcurves]

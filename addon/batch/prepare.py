@@ -12,11 +12,9 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ... import __version__
-from ...core.batch.casting import cast
-from ...core.batch.directions import facing
-from ...core.batch.grid import Cell, Subject, draw_cell, lay_out, wanted_parts
+from ...core.batch.grid import Cell, Subject, cast, draw_cell, lay_out, wanted_parts
 from ...core.batch.quality import body_size, gait_size
-from ...core.batch.variation import Variation, draw, find_original
+from ...core.batch.variation import Variation, draw, facing, find_original
 from ...core.clips.library import Model
 from ...core.digest import digest
 from ...core.dynamics.articulation import MotionState

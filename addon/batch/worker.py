@@ -116,15 +116,12 @@ class _Shot:
         """Write the task's events and settings to the scene. Returns the time that the behaviors add."""
         settings = data.owner_data(self._armature)
         settings.ragdoll.preset = task.preset
-        character = data.read_owner(self._armature)
-        assert isinstance(character, Character)
+        character = data.read_character(self._armature)
         behavior = task.behavior.applied_to(character.behavior)
         write_fields(settings, {"behavior": behavior})
-        acting, kind, events = (
-            acting_time(behavior, performs=character.performance.enabled),
-            ClipKind(task.kinds[0]),
-            self._events_with_hit(task),
-        )
+        acting = acting_time(behavior, performs=character.performance.enabled)
+        kind = ClipKind(task.kinds[0])
+        events = self._events_with_hit(task)
         seconds = longest_fall(replace(character, behavior=behavior))
         if kind is ClipKind.HIT_REACTION:
             seconds = flinch.DURATION + 2 / self._fps

@@ -48,6 +48,10 @@ def copy_action(action: Action, owner: Any) -> Action:
     return copy
 
 
+def drivers_of(owner: Any) -> list[FCurve]:
+    return list(owner.animation_data.drivers) if owner.animation_data else []
+
+
 def _channelbags(action: Action) -> Iterator[Any]:
     for layer in action.layers:
         strip: Any

@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 from typing import Any, TypeVar
 
 import bpy
-from bpy.types import ID, Collection
+from bpy.types import ID, Collection, Scene
 
 Kept = TypeVar("Kept", bound=ID)
 MOST_SPENT = 24
@@ -117,3 +117,13 @@ def scratch_world() -> Iterator[Scratch]:
     """Create a private scene with a rigid body world; see `physics_context`."""
     with closing(Scratch()) as scratch, physics_context(scratch):
         yield scratch
+
+
+def own_world(scene: Scene) -> Any:
+    """The rigid body world of one of the artist's scenes, which is given one if it has none."""
+    if not scene.rigidbody_world:
+        with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
+            bpy.ops.rigidbody.world_add()
+        cache = scene.rigidbody_world.point_cache
+        cache.frame_end, cache.frame_start = scene.frame_end, scene.frame_start
+    return scene.rigidbody_world

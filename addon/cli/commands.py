@@ -5,18 +5,20 @@ import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, TextIO
 
 from ...core.errors import InputError
 from ...core.model import ClipSet, Export, Vary
 from ...core.model.declare import Form, Kind, Record, declared
 from ...core.scenario import dump_scenario, load_scenario
 from .. import api
+from ..batch.order import Progress
 from ..headless.sources import MODEL_SUFFIXES
-from .bar import Bar
 
 VARY_FLAGS = ("direction", "draws")
 SET_FLAGS = tuple(each.key for each in declared(ClipSet))
+WIDTH = 30
+LOGGED_STEPS = 20
 
 
 def make_parser(shot: Path | None = None) -> ArgumentParser:
@@ -198,3 +200,27 @@ def _announce(result: api.Result) -> None:
         print(f"deadweight: warning: {warning}", file=sys.stderr)
     for path in result.files:
         print(f"Wrote {path}")
+
+
+class Bar:
+    """Redraws one line on a terminal. In a log it adds a line for every 5% of progress."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream, self._redraws = stream, stream.isatty()
+        self._step: int | None = None
+
+    def show(self, progress: Progress) -> None:
+        line = f"[{'#' * (WIDTH * progress.done // progress.total):-<{WIDTH}}] {progress}"
+        step = LOGGED_STEPS * progress.done // progress.total
+        if self._redraws:
+            print(f"\r{line:<{WIDTH + 40}}", end="", file=self._stream, flush=True)
+        elif step != self._step:
+            print(line, file=self._stream, flush=True)
+        self._step = step
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._redraws and self._step is not None:
+            print(file=self._stream)

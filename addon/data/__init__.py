@@ -4,7 +4,6 @@
 """
 
 from .appended_locks import adopt_locks, pack_locks
-from .changes import edit_count, revision, touch
 from .generate import Group, toggle_name
 from .groups import (
     EventData,
@@ -25,6 +24,7 @@ from .objects import (
     is_owner,
     make_owner,
     owners,
+    read_character,
     read_hitboxes,
     read_owner,
     write_owner,
@@ -42,7 +42,16 @@ from .scenes import (
     write_events,
     write_scene,
 )
-from .versions import FORMAT_VERSION, has_data, is_newer, prepare_write, stored_version
+from .versions import (
+    FORMAT_VERSION,
+    edit_count,
+    has_data,
+    is_newer,
+    prepare_write,
+    revision,
+    stored_version,
+    touch,
+)
 
 __all__ = [
     "FORMAT_VERSION",
@@ -72,6 +81,7 @@ __all__ = [
     "owners",
     "pack_locks",
     "prepare_write",
+    "read_character",
     "read_event",
     "read_hitboxes",
     "read_owner",

@@ -13,8 +13,8 @@ import bpy
 from ...core.errors import InputError, suggest
 from ...core.model.declare import OWNER_TABLES, Form, Kind, Record, Refers, Setting, Unit
 from ...core.names import matching_name
-from .changes import touch
 from .generate import POINTED, Group, stored_settings, toggle_name
+from .versions import touch
 
 _FLOAT_KINDS = (Kind.FLOAT, Kind.VECTOR, Kind.RANGE)
 _SINGLE = struct.Struct("f")  # Blender stores floats in 32 bits.

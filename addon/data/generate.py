@@ -18,8 +18,7 @@ import bpy
 from ...core.model.declare import Form, Kind, Record, Refers, Setting, Unit, declared, title
 from ...core.rules.processors import processor_names
 from ..blender.compat import RELATIVE_PATH_OPTIONS
-from .changes import touch
-from .versions import stamp
+from .versions import stamp, touch
 
 props: Any = bpy.props
 """The stubs say that these functions return nothing, as they expect them only in annotations."""

@@ -9,10 +9,9 @@ from bpy.types import Object, PoseBone, Scene
 from ...core.model import EVENT_TYPES, HEALTH, Attribute, Auto, Character, Hitbox, OwnerEvent, Scenario
 from ...core.model.declare import OWNER_TABLES, Refers, declared, summary, title
 from ...core.performance.choice import offered_performances
-from .changes import stop_watching_reloads, watch_reloads
 from .convert import read_fields, write_fields
 from .generate import Generator, Group, collection, common, edited, enum_number, props, stored_settings
-from .versions import has_data, stored_version
+from .versions import has_data, stop_watching_reloads, stored_version, watch_reloads
 
 
 class AttributeData(Group):

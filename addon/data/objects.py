@@ -10,11 +10,10 @@ from ...core.model import Character, Hitbox, Owner, Prop
 from ...core.model.declare import declared
 from ...core.names import matching_name
 from ...core.scenario import resolve_hitbox
-from .changes import touch
 from .convert import check_pointers, read_fields, write_fields
 from .generate import stored_settings
 from .groups import hitbox_bones, hitbox_data, owner_data
-from .versions import has_data, is_newer, prepare_write
+from .versions import has_data, is_newer, prepare_write, touch
 
 
 def is_owner(obj: Object | None) -> bool:
@@ -66,6 +65,12 @@ def read_owner(obj: Object, name: str = "") -> Owner:
     if record_type is Character:
         values["hitboxes"] = read_hitboxes(obj)
     return record_type(**values)
+
+
+def read_character(armature: Object, name: str = "") -> Character:
+    character = read_owner(armature, name)
+    assert isinstance(character, Character)
+    return character
 
 
 def write_owner(obj: Object, owner: Owner) -> None:

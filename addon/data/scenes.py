@@ -26,11 +26,10 @@ from ...core.names import matching_name
 from ...core.scenario import check_scenario, resolve_hitbox
 from ..blender import undo
 from ..blender.clock import first_frame, last_frame
-from .changes import touch
 from .convert import check_pointers, from_stored, read_fields, write_fields
 from .groups import EventData, hitbox_data, scene_data
 from .objects import hitbox_bone, is_owner, owners, read_hitboxes, read_owner
-from .versions import has_data, is_newer, newer_message, prepare_write
+from .versions import has_data, is_newer, newer_message, prepare_write, touch
 
 CARRIED = "deadweight_locked_events"  # see `appended_locks`
 

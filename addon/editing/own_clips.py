@@ -3,7 +3,6 @@
 from bpy.types import Object
 
 from ...core.errors import InputError
-from ...core.model import Character
 from .. import data
 from ..data.convert import write_fields
 from ..headless.clip_files import FoundClips, merged
@@ -13,8 +12,7 @@ def add_clips(armature: Object, found: FoundClips) -> str:
     """Turn performances on too, and return what to tell the artist. Raises `InputError` for no clip."""
     if not found.clips:
         raise InputError(" ".join(found.notes))
-    character = data.read_owner(armature)
-    assert isinstance(character, Character)
+    character = data.read_character(armature)
     clips = merged(character.performance.clips, found.clips)
     data.prepare_write(armature)
     stored = data.owner_data(armature).performance

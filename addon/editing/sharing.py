@@ -59,8 +59,7 @@ def write_scenario(scenario: Scenario, path: Path) -> None:
 
 def save_preset(armature: Object, path: Path) -> None:
     """Save a preset, which is a scenario with one character and only the settings of its falls."""
-    own = data.read_owner(armature)
-    assert isinstance(own, Character)
+    own = data.read_character(armature)
     ragdoll = replace(own.ragdoll, **_OF_ONE_FILE)
     preset = Character(
         name=own.name,

@@ -12,7 +12,14 @@ from ...core.finishing.face import JAW_VALUE, LID_VALUE, face_shape_keys
 from ...core.finishing.wince import wince_shape_keys
 from ...core.shot.finishing import DyingFace
 from ..animation.keys import Interpolation, write_curve
-from ..blender.compat import active_fcurves, assign_action, assigned_slot, new_action, played_fcurves
+from ..blender.compat import (
+    active_fcurves,
+    assign_action,
+    assigned_slot,
+    drivers_of,
+    new_action,
+    played_fcurves,
+)
 
 TRACK = "Deadweight Face"
 KEYED = "deadweight_face"  # on our action: a hash of its curves
@@ -67,8 +74,7 @@ def update(scene: Scene, faces: Mapping[Object, DyingFace], kept: Collection[Obj
                 "them dying. Make the mesh single-user."
             )
             targets = {}
-        drivers = keys.animation_data.drivers if keys.animation_data else ()
-        taken = {curve.data_path for curve in (*active_fcurves(keys), *drivers) if not curve.mute}
+        taken = {curve.data_path for curve in (*active_fcurves(keys), *drivers_of(keys)) if not curve.mute}
         for name in [each for each in targets if _path(keys, each) in taken]:
             if targets.pop(name)[0] is None:  # The rest of the face winces without it.
                 continue

@@ -11,6 +11,7 @@ from bpy.types import FCurve, Object
 
 from ..animation.keys import Interpolation, write_curve
 from ..animation.proxy_constraints import WEIGHT_PATH, our_drivers, reset_driven_values
+from ..animation.stash import add_track
 from ..blender.compat import active_fcurves, new_action
 from ..blender.generated import proxy_of
 from . import hiding
@@ -43,10 +44,7 @@ def add(item: Object) -> None:
         frames, values = zip(*(key.co[:] for key in curve.keyframe_points), strict=True)
         write_curve(action, path, 0, frames, values, interpolation=Interpolation.CONSTANT)
     bpy.data.objects.remove(keeper)
-    tracks = item.animation_data.nla_tracks
-    track = tracks.new(prev=tracks[-1] if tracks else None)
-    track.name = TRACK
-    strip: Any = track.strips.new(TRACK, int(action.frame_range[0]), action)
+    strip: Any = add_track(item, TRACK).strips.new(TRACK, int(action.frame_range[0]), action)
     strip.action_frame_end += 1
     strip.extrapolation = "HOLD"
 

@@ -20,7 +20,7 @@ from ...core.rules import History
 from .. import data, playback
 from ..blender.clock import first_frame, frame_rate, last_frame, output_frame
 from ..blender.generated import is_baked
-from ..io.outputs import write_files
+from ..io.outputs import free_stem, write_files
 from ..playback.session import working
 from .model import read_model
 from .parts import sample_motion
@@ -59,7 +59,7 @@ def export_clips(
     with working(scene):
         for item, name in names.items():
             if spans := _spans(scene, history if data.is_owner(item) else None, name, settings):
-                stems[item] = _free(file_stem(name), list(stems.values()))
+                stems[item] = free_stem(file_stem(name), list(stems.values()))
                 for title, span in zip(clip_names(stems[item], spans), spans, strict=True):
                     clips.append(
                         _Clip(item, name, span, sample_motion(scene, item, title, span.frames, trim=False))
@@ -97,13 +97,6 @@ def _chosen(scene: Scene, armatures: Sequence[Object] | None) -> Mapping[Object,
     if editing := [item.name for item in chosen if item.mode == "EDIT"]:
         raise InputError(f"{editing[0]!r} is in Edit Mode. Leave it, then export.")
     return {item: owners.get(item, item.name) for item in chosen}
-
-
-def _free(stem: str, taken: Sequence[str]) -> str:
-    """Return a file name stem that is not taken. Case is ignored, as it is on some file systems."""
-    folded = {each.casefold() for each in taken}
-    numbered = (f"{stem}{f'_{number}' if number > 1 else ''}" for number in range(1, len(taken) + 2))
-    return next(each for each in numbered if each.casefold() not in folded)
 
 
 def _all_spans(scene: Scene, history: History, name: str) -> list[ClipSpan]:

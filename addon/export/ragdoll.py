@@ -16,11 +16,10 @@ from ...core.errors import InputError
 from ...core.model import Character
 from ...core.model.export import Export, Format, Start
 from ...core.ragdoll_files.description import as_text, describe, left_out
-from ...core.ragdoll_files.godot_project import resource_path
-from ...core.ragdoll_files.godot_scene import SCRIPT, godot_scene
+from ...core.ragdoll_files.godot_scene import SCRIPT, godot_scene, resource_path
 from .. import data
 from ..blender.clock import frame_rate
-from ..io.outputs import write_files
+from ..io.outputs import free_stem, write_files
 from ..io.temporary import temporary_folder
 from ..playback.repair import repair_scene
 from ..playback.session import working
@@ -100,10 +99,10 @@ class _RagdollFiles:
     def __init__(self, scene: Scene, folder: Path) -> None:
         self.contents = {SCRIPT.name: SCRIPT.read_bytes()}
         self.warnings: list[str] = []
-        self._scene, self._folder, self._stems = scene, folder, set[str]()
+        self._scene, self._folder, self._stems = scene, folder, list[str]()
 
     def add(self, name: str, armature: Object, binding: RagdollBinding, models: Sequence[Path]) -> None:
-        stem = self._free_stem(name)
+        self._stems.append(stem := free_stem(file_stem(name), self._stems))
         for model in models:
             if fit := _fit(binding, model):
                 file_name, model_path = model.name, self._find(model, f"{stem}.ragdoll.tscn")
@@ -124,14 +123,6 @@ class _RagdollFiles:
         self.contents[f"{stem}.ragdoll.json"] = as_text(description).encode()
         self.contents[f"{stem}.ragdoll.tscn"] = godot_scene(description, fit, model_path).encode()
         self.warnings += left_out(name, binding)
-
-    def _free_stem(self, name: str) -> str:
-        """Case is ignored, as it is on some file systems."""
-        stem, number = file_stem(name), 1
-        while stem.casefold() in self._stems:
-            stem = f"{file_stem(name)}_{(number := number + 1)}"
-        self._stems.add(stem.casefold())
-        return stem
 
     def _find(self, model: Path, scene_name: str) -> str:
         found = resource_path(model, self._folder)

@@ -8,10 +8,9 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core.clips.fitting import SourceFit, fit_armature, pair_bones, unnumbered
+from ...core.clips.fitting import SourceFit, fit_armature, pair_bones, turn_and_scale, unnumbered
 from ...core.clips.hierarchy import Y_UP, Hierarchy, Node, NodeKind, overall_scale, scaling
 from ...core.clips.motion import RestSkeleton
-from ...core.clips.placement import turn_and_scale
 from ...core.clips.sources import read_source
 from ...core.errors import InputError
 from ...core.math.transforms import inverted, moved, translation

@@ -1,24 +1,28 @@
 """Opens scene files, and brings the contents of model files into a scene."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import Action, LayerCollection, Object, Scene
+from mathutils import Matrix
 
 from ...core.damaged_files import find_damage
 from ...core.errors import InputError
+from ...core.math.vectors import Array, length
 from ..blender.progress import uninterrupted
-from .bone_children import fix_bone_children
+from ..blender.scratch import own_world
 from .quiet import quiet
-from .source_record import record_source
+from .source_record import record_source, recorded_source
 from .temporary import temporary_folder
 
 _GLTF_HELPERS = "glTF_not_exported"
+SAME_PLACE = 1e-3  # of the error
 
 
 @dataclass(frozen=True)
@@ -147,14 +151,6 @@ def _import_gltf(scene: Scene, path: Path) -> None:
         bpy.data.collections.remove(helpers)
 
 
-def _import_fbx(scene: Scene, path: Path) -> None:
-    _call_importer(bpy.ops.import_scene.fbx, path)
-
-
-def _import_bvh(scene: Scene, path: Path) -> None:
-    _call_importer(bpy.ops.import_anim.bvh, path)
-
-
 def _append_blend(scene: Scene, path: Path) -> None:
     """Append the file's actions and the contents of one scene, preferring the first with an armature."""
     if Path(bpy.data.filepath).is_file() and path.samefile(bpy.data.filepath):
@@ -182,15 +178,11 @@ def _append_blend(scene: Scene, path: Path) -> None:
 
 def _join_worlds(source: Scene, scene: Scene) -> None:
     """Rigid bodies and constraints act only while they are in the collections of the scene's world."""
-    if not scene.rigidbody_world:
-        with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
-            bpy.ops.rigidbody.world_add()
-        cache = scene.rigidbody_world.point_cache
-        cache.frame_end, cache.frame_start = scene.frame_end, scene.frame_start
+    world = own_world(scene)
     for name, title in (("collection", "RigidBodyWorld"), ("constraints", "RigidBodyConstraints")):
         if members := getattr(source.rigidbody_world, name):
-            own = getattr(scene.rigidbody_world, name) or bpy.data.collections.new(title)
-            setattr(scene.rigidbody_world, name, own)
+            own = getattr(world, name) or bpy.data.collections.new(title)
+            setattr(world, name, own)
             for item in [item for item in members.all_objects if item.name not in own.all_objects]:
                 own.objects.link(item)
 
@@ -207,7 +199,37 @@ _IMPORTERS: dict[str, Callable[[Scene, Path], None]] = {
     ".glb": _import_gltf,
     ".gltf": _import_gltf,
     ".vrm": _import_gltf,
-    ".fbx": _import_fbx,
-    ".bvh": _import_bvh,
+    ".fbx": lambda _, path: _call_importer(bpy.ops.import_scene.fbx, path),
+    ".bvh": lambda _, path: _call_importer(bpy.ops.import_anim.bvh, path),
     ".blend": _append_blend,
 }
+
+
+def fix_bone_children(objects: Iterable[Object]) -> None:
+    """Blender's glTF importer misplaces objects on the bones of a scaled armature.
+
+    It moves such an object from its bone's tail back to the head by the bone's length. It then divides that
+    length by the armature's scale, so the object is off by the difference.
+    """
+    children: dict[Object, list[Object]] = {}
+    for item in objects:
+        if item.parent and item.parent_type == "BONE" and abs(max(item.parent.scale[:]) - 1) > SAME_PLACE:
+            children.setdefault(item.parent, []).append(item)
+    for armature, items in children.items():
+        if source := recorded_source(armature):
+            _fix(armature, items, np.array([np.zeros(3), *(node.local[:3, 3] for node in source.nodes)]))
+
+
+def _fix(armature: Object, items: list[Object], places: Array) -> None:
+    """`places` are where the file has its nodes, relative to their parents."""
+    tails = np.array([(0, armature.data.bones[item.parent_bone].length, 0) for item in items])
+    errors = tails * (max(armature.scale[:]) - 1)
+    imported = tails + [item.location[:] for item in items]
+
+    def count_in_place(points: Array) -> int:
+        return int((length(points[:, None] - places).min(axis=1) < SAME_PLACE * length(errors)).sum())
+
+    # A version of Blender without the fault has put them right already.
+    if count_in_place(imported + errors) > count_in_place(imported):
+        for item, error in zip(items, errors, strict=True):
+            item.matrix_parent_inverse = Matrix.Translation(error.tolist())

@@ -6,7 +6,7 @@ import json
 import os
 import re
 import secrets
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -213,3 +213,10 @@ def _read_ledger(folder: Path) -> dict[str, list[str]]:
 def _digest(path: Path) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def free_stem(stem: str, taken: Sequence[str]) -> str:
+    """Return a file name stem that is not taken. Case is ignored, as it is on some file systems."""
+    folded = {each.casefold() for each in taken}
+    numbered = (f"{stem}{f'_{number}' if number > 1 else ''}" for number in range(1, len(taken) + 2))
+    return next(each for each in numbered if each.casefold() not in folded)

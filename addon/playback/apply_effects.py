@@ -32,12 +32,10 @@ def apply_effects(
 
 class _EffectWriter:
     def __init__(self, scene: Scene, reader: BlenderReader, solution: Solution) -> None:
-        self._scene, self._reader, self._history, self._placed = (
-            scene,
-            reader,
-            solution.history,
-            solution.effects,
-        )
+        self._scene = scene
+        self._reader = reader
+        self._history = solution.history
+        self._placed = solution.effects
         self._owners, self._clock = reader.owners, solution.history.clock
         self._names = {item: name for name, item in reader.owners.items()}
         self._store = EffectObjects(scene)

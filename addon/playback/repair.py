@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from bpy.types import Object, Scene
 
-from ...core.model import Character
 from .. import data
 from ..animation import pose_actions
 from ..animation.bake_edits import bake_record, is_edited, played_bakes
@@ -45,8 +44,7 @@ def repair_scene(scene: Scene) -> None:
     reskinned = edited_skins(data.owners(scene).values())
     for name, armature in data.owners(scene).items():
         if has_ragdoll(armature) and not armature.library:
-            character = data.read_owner(armature, name)
-            assert isinstance(character, Character)
+            character = data.read_character(armature, name)
             if not character.hitboxes:
                 remove_ragdoll(armature)
             elif armature in reskinned or not is_current(armature, character):

@@ -10,7 +10,6 @@ from bpy.types import Object, Scene
 from ...core.dynamics.contact import overlap
 from ...core.math.transforms import moved, transposed
 from ...core.math.vectors import length
-from ...core.model import Character
 from .. import data
 from ..animation.sampling import sample_bones, sample_objects
 from ..blender.clock import first_frame
@@ -68,12 +67,6 @@ def fix(scene: Scene, armature: Object, kind: str) -> None:
     data.touch()
 
 
-def _character(armature: Object) -> Character:
-    character = data.read_owner(armature)
-    assert isinstance(character, Character)
-    return character
-
-
 def _is_uneven(scales: np.ndarray) -> bool:
     return bool(scales.max() > UNEVEN * scales.min())
 
@@ -86,7 +79,7 @@ def _check_scale(scene: Scene, armature: Object, falls: list[int]) -> Iterator[F
 
 
 def _check_bodies(scene: Scene, armature: Object, frames: list[int]) -> Iterator[Finding]:
-    if not has_ragdoll(armature) or not is_current(armature, _character(armature)):
+    if not has_ragdoll(armature) or not is_current(armature, data.read_character(armature)):
         yield Finding(Fault.NO_RAGDOLL, f"{armature.name} has no ragdoll that fits it.", "Generate Ragdoll")
         return
     yield from _check_ground(scene, armature, frames)
@@ -107,7 +100,7 @@ def _check_bodies(scene: Scene, armature: Object, frames: list[int]) -> Iterator
 
 def _check_ground(scene: Scene, armature: Object, frames: list[int]) -> Iterator[Finding]:
     """Report the first of these frames on which the character has no ground, or its feet are in the floor."""
-    character = _character(armature)
+    character = data.read_character(armature)
     binding, floor = read_binding(armature, character), find_floor(scene)
     grounds = [
         world_bounds(item)
@@ -138,7 +131,7 @@ def _unequal_pairs(armature: Object) -> list[tuple[Object, Object]]:
 
 def _overlapping_pairs(armature: Object) -> list[tuple[Object, Object]]:
     """Return the pairs of bodies that share no joint and overlap deeply in the rest pose."""
-    binding = read_binding(armature, _character(armature))
+    binding = read_binding(armature, data.read_character(armature))
     articulation = binding.articulation(binding.rest)
     joined = {(joint.parent, joint.child) for joint in articulation.joints}
     count = len(articulation.bodies)
@@ -157,10 +150,6 @@ def _generate(scene: Scene, armature: Object) -> None:
     if not data.hitbox_bones(armature):
         tag_automatically(armature)
     generate_ragdoll(scene, armature)
-
-
-def _floor(scene: Scene, _: Object) -> None:
-    add_floor(scene)
 
 
 def _even_out(_: Scene, armature: Object) -> None:
@@ -190,10 +179,10 @@ def _shrink(_: Scene, armature: Object) -> None:
             body.scale = body.scale * SHRINK
 
 
-_FIXES: dict[Fault, Callable[[Scene, Object], None]] = {
+_FIXES: dict[Fault, Callable[[Scene, Object], object]] = {
     Fault.NO_RAGDOLL: _generate,
-    Fault.NO_FLOOR: _floor,
-    Fault.IN_FLOOR: _floor,
+    Fault.NO_FLOOR: lambda scene, _: add_floor(scene),
+    Fault.IN_FLOOR: lambda scene, _: add_floor(scene),
     Fault.UNEVEN_SCALE: _even_out,
     Fault.MASS_RATIO: _weigh_down,
     Fault.OVERLAP: _shrink,

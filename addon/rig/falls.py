@@ -13,11 +13,12 @@ from bpy.types import Object, Scene
 from ...core import rules
 from ...core.errors import InputError
 from ...core.math.transforms import inverted, moved, turned
-from ...core.math.vectors import Array, length, unit
+from ...core.math.vectors import Array, as_tuple, length, unit
 from ...core.model import MuscleGroup, Scenario, Vector
 from ...core.rules.landings import find_landings
 from ...core.rules.log import Respawned
 from ...core.rules.scene_queries import Contact, Impact, Landing, Moment, Placement, Ray
+from ...core.shot.records import frames_of
 from ...core.shot.units import in_metres, scaled_world
 from .. import data
 from ..animation.channels import rest_matrices
@@ -73,10 +74,8 @@ class _Boxes:
     def distances_along(self, ray: Ray, frame: int) -> Array:
         """Return how far along the ray each box begins, or infinity if the ray misses it."""
         inward = inverted(self.poses(frame))
-        origin, direction = (
-            moved(inward, np.array(ray.origin)),
-            turned(inward[:, :3, :3], np.array(ray.direction)),
-        )
+        origin = moved(inward, np.array(ray.origin))
+        direction = turned(inward[:, :3, :3], np.array(ray.direction))
         crossings = (self._bounds - origin) / np.where(direction == 0, 1e-30, direction)
         enters, leaves = np.maximum(crossings.min(0).max(1), 0), crossings.max(0).min(1)
         return np.where(enters <= np.minimum(leaves, ray.length), enters, np.inf)
@@ -91,8 +90,7 @@ class _AnimatedStage:
 
     def __init__(self, scene: Scene, scenario: Scenario, owners: dict[str, Object]) -> None:
         self._scene, self._scenario, self._owners = scene, scenario, owners
-        self._clock = clock = rules.Clock.of(scenario)
-        self._frames = range(min(clock.first_frame, clock.start_frame), clock.last_frame + 2)
+        self._clock, self._frames = rules.Clock.of(scenario), frames_of(scenario)
         self._unit = unit_length(scene)
         self._places: dict[str, Array] = {}
 
@@ -125,7 +123,7 @@ class _AnimatedStage:
             if object_name not in self._places:
                 self._places[object_name] = sample_objects(self._scene, [item], self._frames)[:, 0]
             matrix = self._places[object_name][frame - self._frames.start]
-        return Placement(_vector(matrix[:3, 3] * self._unit), *map(_vector, unit(matrix[:3, :3].T)))
+        return Placement(as_tuple(matrix[:3, 3] * self._unit), *map(as_tuple, unit(matrix[:3, :3].T)))
 
     def locate_owner(self, name: str, moment: Moment) -> Placement:
         return self.locate(self._owners[name].name, moment)
@@ -143,7 +141,7 @@ class _AnimatedStage:
             return None
         distance, name, bone = min(hits)
         position = np.array(ray.origin) + np.array(ray.direction) * distance
-        return Contact(position=_vector(position), target=name, body=bone)
+        return Contact(position=as_tuple(position), target=name, body=bone)
 
     def _holds(self, name: str, object_name: str | None) -> bool:
         item = bpy.data.objects.get(object_name or "")
@@ -163,7 +161,7 @@ class _AnimatedStage:
         for name, boxes in self._standing(moment):
             points = boxes.nearest_points(origin, frame)
             for index in np.flatnonzero(length(points - origin) <= radius):
-                yield Contact(position=_vector(points[index]), target=name, body=boxes.names[index])
+                yield Contact(position=as_tuple(points[index]), target=name, body=boxes.names[index])
 
     def ground(self, point: Vector, moment: Moment) -> Vector | None:
         return None
@@ -194,8 +192,3 @@ class _AnimatedStage:
         boxes.animation(frames)
         heights = [float(boxes.poses(frame)[:, 2, 3].min()) for frame in frames]
         return [Landing(clock.time_at(frames[at]), drop) for at, drop in find_landings(heights, clock.fps)]
-
-
-def _vector(values: Array) -> Vector:
-    x, y, z = values.tolist()
-    return x, y, z

@@ -11,7 +11,6 @@ from ...core.anatomy.doubts import find_doubts
 from ...core.anatomy.reading import read_as_tagged
 from ...core.digest import digest
 from ...core.finishing.figure import describe_figure
-from ...core.model import Character
 from .. import data
 from ..blender.generated import Role, is_baked
 from . import mounts
@@ -53,9 +52,7 @@ def stored_figure(armature: Object) -> str:
 
 
 def _fingerprint(armature: Object, meshes: list[Object]) -> str:
-    character = data.read_owner(armature)
-    assert isinstance(character, Character)
-    return skin_fingerprint(armature, meshes, data.droppable(armature, character))
+    return skin_fingerprint(armature, meshes, data.droppable(armature, data.read_character(armature)))
 
 
 def edited_skins(owners: Iterable[Object]) -> set[Object]:

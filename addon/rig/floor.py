@@ -13,7 +13,7 @@ from ...core.math.transforms import CORNERS
 from .. import data
 from ..blender.generated import ROLE, Role, is_baked, role
 from ..blender.meshes import mesh_points, write_hull
-from ..blender.scratch import removing_together, scratch_world
+from ..blender.scratch import own_world, removing_together, scratch_world
 from ..blender.units import unit_length
 from .ground import height_for_falls, measure_shot
 from .rollback import nothing_new_on_failure
@@ -145,12 +145,7 @@ def _meet_artists_bodies(scene: Scene, floor: Object) -> None:
 
 def join_world(scene: Scene, items: Sequence[Object]) -> None:
     """Add rigid bodies to the scene's own world, which is made if there is none."""
-    world: Any = scene.rigidbody_world
-    if world is None:
-        with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
-            bpy.ops.rigidbody.world_add()
-        world = scene.rigidbody_world
-        world.point_cache.frame_end, world.point_cache.frame_start = scene.frame_end, scene.frame_start
+    world = own_world(scene)
     # Adding a body would not match a baked cache. Ragdolls collide with these bodies even if they are not in
     # the artist's world.
     if not world.point_cache.is_baked:

@@ -70,10 +70,8 @@ def _places(
         bone = struck_bone(item, hit.details.hitbox)
         what, matrix = f"frame {first}", whole.copy()
         if frame_of(scene, hit) == first:
-            what, matrix = (
-                f"bone {bone}",
-                bones[item.pose.bones.find(bone)] if bone and bones is not None else whole,
-            )
+            what = f"bone {bone}"
+            matrix = bones[item.pose.bones.find(bone)] if bone and bones is not None else whole
         elif bone and bones is not None:
             posed = item.pose.bones[bone]
             matrix[:3, 3] = bones[item.pose.bones.find([posed, *posed.parent_recursive][-1].name), :3, 3]

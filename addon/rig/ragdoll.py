@@ -20,7 +20,7 @@ from ..animation.proxy import detach
 from ..animation.sampling import matrices
 from ..blender.artist_data import RETIRED, dependents, keeping_orphans
 from ..blender.collision_shapes import BLENDER_SHAPES, shape_points
-from ..blender.compat import played_fcurves
+from ..blender.compat import drivers_of, played_fcurves
 from ..blender.generated import ROLE, Role, built, has_built, role, tidy
 from ..blender.meshes import write_hull
 from ..blender.rigid_body_settings import limit_settings
@@ -56,7 +56,7 @@ def _volume_scale(item: Object) -> float:
     for curve in played_fcurves(item):
         if curve.data_path in scales and not curve.mute:
             scales[curve.data_path][curve.array_index] = curve.evaluate(0)
-    for curve in item.animation_data.drivers if item.animation_data else ():
+    for curve in drivers_of(item):
         if curve.data_path in scales:
             scales[curve.data_path][curve.array_index] = 1.0
     above = item.matrix_parent_inverse.determinant() * _volume_scale(item.parent) if item.parent else 1.0
@@ -102,8 +102,7 @@ def generate_ragdoll(scene: Scene, armature: Object, *, reset: bool = False) -> 
     The artist's edits are kept unless `reset` is true.
     """
     check_armature(armature)
-    character = data.read_owner(armature)
-    assert isinstance(character, Character)
+    character = data.read_character(armature)
     if not character.hitboxes:
         raise InputError(f"{armature.name!r} has no hitboxes to make a ragdoll from. Tag some bones first.")
     for item in ragdoll_objects(armature, Role.BODY):

@@ -9,7 +9,7 @@ from ...core.dynamics.binding import SEVERED
 from ..animation.proxy_constraints import is_ours
 from ..animation.sampling import sample_bones
 from ..blender.clock import current_frame, first_frame, last_frame
-from ..blender.compat import played_fcurves
+from ..blender.compat import drivers_of, played_fcurves
 
 SAMPLES = 9  # frames, spread over the scene's range
 SAME_VOLUME = 1.01  # Volumes within this ratio of each other count as the same size.
@@ -26,12 +26,11 @@ def _varies(curve: FCurve) -> bool:
 
 def may_change_size(item: Object) -> bool:
     """Return whether keys, drivers or constraints could scale the object, its bones or its parents."""
-    drivers = item.animation_data.drivers if item.animation_data else ()
     on_bones = (each for bone in (item.pose.bones if item.pose else ()) for each in bone.constraints)
     from_outside = (each for each in on_bones if getattr(each, "target", None) != item)
     return (
         any(_is_scale(curve) and _varies(curve) for curve in played_fcurves(item))
-        or any(map(_is_scale, drivers))
+        or any(map(_is_scale, drivers_of(item)))
         or any(not is_ours(each) for each in (*item.constraints, *from_outside))
         or (item.parent is not None and may_change_size(item.parent))
     )
@@ -39,7 +38,7 @@ def may_change_size(item: Object) -> bool:
 
 def may_sever(armature: Object) -> bool:
     """Return whether keys or drivers could scale a bone to nothing."""
-    drivers = armature.animation_data.drivers if armature.animation_data else ()
+    drivers = drivers_of(armature)
     keys = (key for curve in played_fcurves(armature) if _is_scale(curve) for key in curve.keyframe_points)
     return any(map(_is_scale, drivers)) or any(abs(key.co.y) ** 3 < SEVERED for key in keys)
 

@@ -11,7 +11,7 @@ from ...core.digest import digest
 from ...core.finishing.wince import wince_shape_keys
 from ...core.math.vectors import diameter
 from ..blender.clock import first_frame
-from ..blender.compat import played_fcurves
+from ..blender.compat import drivers_of, played_fcurves
 from ..blender.generated import role
 from ..blender.meshes import cages_of, holding_bone, is_skinned, mesh_points
 from ..effects.hiding import is_hidden
@@ -135,8 +135,7 @@ def skin_fingerprint(armature: Object, meshes: Iterable[Object], ignore: Collect
 
 
 def _is_animated(item: Any) -> bool:
-    drivers = item.animation_data.drivers if item.animation_data else ()
-    return any(not each.data_path.startswith("hide_") for each in (*played_fcurves(item), *drivers))
+    return any(not each.data_path.startswith("hide_") for each in (*played_fcurves(item), *drivers_of(item)))
 
 
 def _placement(lineage: list[Any]) -> list[Any]:
@@ -153,8 +152,7 @@ def _still_shape_keys(mesh: Any) -> list[Any]:
     keys = mesh.shape_keys
     if not keys:
         return []
-    drivers = keys.animation_data.drivers if keys.animation_data else ()
-    animated = {each.data_path for each in (*played_fcurves(keys), *drivers)}
+    animated = {each.data_path for each in (*played_fcurves(keys), *drivers_of(keys))}
     facial = wince_shape_keys(keys.key_blocks.keys())  # A death may key these.
     found = []
     for block in keys.key_blocks[1:]:

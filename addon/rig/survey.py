@@ -8,11 +8,13 @@ from typing import Any
 import bmesh
 import bpy
 import numpy as np
+from mathutils.bvhtree import BVHTree
 
 from ...core.anatomy import Attachment, Skeleton, Skin
+from ...core.anatomy.skeleton import Indices
 from ...core.errors import InputError
 from ...core.math.transforms import moved
-from ...core.math.vectors import Array
+from ...core.math.vectors import Array, length
 from ...core.shot.units import scaled_world
 from ..animation.proxy import proxies_off
 from ..animation.sampling import evaluations, matrices
@@ -20,7 +22,6 @@ from ..blender.clock import current_frame
 from ..blender.meshes import holding_bone, mesh_points, mesh_triangles
 from ..blender.units import unit_around
 from ..io.source_record import HUMANOID_NAME
-from .cages import Weights, borrow_weights
 from .size import full_size_frame
 from .skins import RESHAPING_MODIFIERS, is_deformed, skin_meshes, skinned_cage
 
@@ -28,6 +29,7 @@ Posed = Callable[[bpy.types.Object], bpy.types.Object]  # gives an object as it 
 
 
 _ahead: dict[bpy.types.Object, Skeleton] = {}
+Weights = tuple[Indices, Indices, Array]  # a row per weight: vertex, bone, amount
 
 
 @contextmanager
@@ -276,3 +278,25 @@ class _SkinReader:
         blends[collapsed] = self.moves[strongest[collapsed], :3]
         blends[np.abs(np.linalg.det(blends[:, :, :3])) < 1e-9] = np.eye(4)[:3]
         return np.linalg.solve(blends[:, :, :3], (points - blends[:, :, 3])[:, :, None])[:, :, 0]
+
+
+def borrow_weights(points: Array, cage: Array, triangles: Indices, weights: Weights) -> Weights:
+    """Return, for each point, the cage's weights at the nearest spot on its surface."""
+    tree: Any = BVHTree.FromPolygons(cage.tolist(), triangles.tolist())
+    nearest = [tree.find_nearest(point) for point in points.tolist()]
+    corners = triangles[[found[2] or 0 for found in nearest]]
+    arms = cage[corners] - np.array([found[0] or (0, 0, 0) for found in nearest])[:, None]
+    areas = length(np.cross(np.roll(arms, 1, axis=1), np.roll(arms, 2, axis=1))) + 1e-18
+    shares = (areas / areas.sum(1, keepdims=True)).ravel()
+
+    # The rows are sorted by vertex, so each corner's weights are one run of them.
+    vertices, bones, amounts = weights
+    starts = np.searchsorted(vertices, corners.ravel())
+    counts = np.searchsorted(vertices, corners.ravel(), side="right") - starts
+    corner = np.repeat(np.arange(len(counts)), counts)
+    rows = starts[corner] + np.arange(len(corner)) - (np.cumsum(counts) - counts)[corner]
+    stride = int(bones.max()) + 1
+    keys, slots = np.unique(corner // 3 * stride + bones[rows], return_inverse=True)
+    sums = np.bincount(slots, amounts[rows] * shares[corner]).astype(float)
+    kept = sums > 1e-4
+    return keys[kept] // stride, keys[kept] % stride, sums[kept]

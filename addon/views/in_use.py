@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.dynamics.binding import RagdollBinding
-from ...core.model import Character, Export
+from ...core.model import Export
 from ...core.model.declare import Form, Kind, Setting, title
 from ...core.rules import History
 from ...core.shot.units import scaled_world
@@ -67,8 +67,7 @@ def body_mass(scene: Scene, armature: Object) -> float | None:
     known = _bindings.setdefault(plan.history, {})
     # The ragdoll matches the rig only while the plan is current.
     if armature.session_uid not in known and not is_stale(scene):
-        character = data.read_owner(armature)
-        assert isinstance(character, Character)
+        character = data.read_character(armature)
         known[armature.session_uid] = read_binding(armature, character)
     binding = known.get(armature.session_uid)
     if binding is None or binding.bone_names != tuple(armature.pose.bones.keys()):

@@ -66,10 +66,8 @@ def scaled_for(weapon: Weapon, scene: Scene, target: Object | None, frame: int) 
         target and isinstance(character, Character) and has_ragdoll(target) and is_current(target, character)
     ):
         return weapon
-    binding, bones = (
-        read_binding(target, character),
-        scaled_world(sample_bones(scene, target, [frame])[0], unit),
-    )
+    binding = read_binding(target, character)
+    bones = scaled_world(sample_bones(scene, target, [frame])[0], unit)
     at_rest = moved(binding.poses(binding.rest)[:, None], binding.articulation(binding.rest).points).reshape(
         -1, 3
     )

@@ -3,7 +3,8 @@
 import math
 import random
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ..errors import InputError
@@ -11,8 +12,7 @@ from ..model import Character, ClipKind, ClipSet, Damage, Hit, HitSide, Kill, Kn
 from ..model.performance import AUTO
 from ..model.ragdoll import Preset
 from ..model.vary import BehaviorName
-from .directions import aimed, hit_direction
-from .variation import DIGITS, DrawnBehavior, Variation
+from .variation import DIGITS, DrawnBehavior, Variation, aimed, hit_direction
 
 MAIN_PART = "chest"
 USUAL_PARTS = ("head", MAIN_PART, "thigh.L", "thigh.R")
@@ -26,6 +26,7 @@ REDRAW_CHANGE = 0.2  # of the impulse
 
 # The impulse for each kilogram of a person, in m/s.
 _SPEEDS = {ClipKind.DEATH: 1.2, ClipKind.HIT_REACTION: 1.4, ClipKind.STAGGER: 1.3, ClipKind.KNOCKDOWN: 1.9}
+REPEAT = 2.5  # the cost of each earlier use: just under that of a performance for another wound
 
 
 @dataclass(frozen=True)
@@ -186,3 +187,30 @@ def _labels(parts: list[str]) -> dict[str, str]:
         numbered = (f"{word}{number if number > 1 else ''}" for number in range(1, len(parts) + 1))
         labels[part] = next(each for each in numbered if each.casefold() not in taken)
     return labels
+
+
+def cast(costs: Sequence[Mapping[str, float]]) -> list[tuple[str, ...]]:
+    """`costs` says for each hit how badly each possible performance suits it.
+
+    Return for each hit its performance, and then a spare one in case that fails. The hit that would lose
+    most by missing its best performance chooses first.
+    """
+    uses, chosen = Counter[str](), dict[int, str]()
+
+    def ranked(hit: int) -> list[tuple[float, str]]:
+        return sorted((cost + REPEAT * uses[name], name) for name, cost in costs[hit].items())
+
+    def regret(hit: int) -> float:
+        best, *others = ranked(hit)
+        return others[0][0] - best[0] if others else 0.0
+
+    while waiting := [hit for hit, each in enumerate(costs) if each and hit not in chosen]:
+        hit = max(waiting, key=regret)
+        chosen[hit] = ranked(hit)[0][1]
+        uses[chosen[hit]] += 1
+    found: list[tuple[str, ...]] = []
+    for hit in range(len(costs)):
+        spare = [name for _, name in ranked(hit) if name != chosen[hit]][:1]
+        uses.update(spare)
+        found.append((chosen[hit], *spare) if hit in chosen else ())
+    return found

@@ -4,6 +4,7 @@ Importers change a skeleton's units and its bones' axes, and artists apply trans
 is recorded, so it is measured: the joints of the two skeletons are laid over each other in the bind pose.
 """
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -11,8 +12,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..math.transforms import compose, inverted, moved, rigid
-from ..math.vectors import Array, length
+from ..math.transforms import compose, inverted, moved, rigid, rotation, swing
+from ..math.vectors import UP, Array, length
 from ..model.export import Format
 from .hierarchy import Y_UP, Hierarchy, overall_scale, parents_first, scaling, split
 from .motion import RestSkeleton
@@ -140,3 +141,16 @@ def _overlays(ours: Array, theirs: Array) -> list[tuple[float, int, Array]]:
         (float(length(moved(each, ours) - theirs).max()) / size, rank, each)
         for rank, each in enumerate(candidates)
     ]
+
+
+def turn_and_scale(placement: Array, scale: float | None = None) -> Array:
+    """Return the part of a placement that a clip can do without and still fall on level ground.
+
+    That is its turn about Z, its scale, and any quarter turns that stood the character up.
+    """
+    turn = rigid(placement)[:3, :3]
+    axis = int(np.abs(turn[2]).argmax())
+    stand_up = swing(np.eye(3)[axis] * np.sign(turn[2, axis]), UP, np.eye(3)[0])
+    rest = turn @ stand_up.T
+    heading = math.atan2(rest[1, 0] - rest[0, 1], rest[0, 0] + rest[1, 1])
+    return compose(rotation(UP, heading) @ stand_up * (scale or overall_scale(placement) or 1.0), np.zeros(3))

@@ -128,10 +128,8 @@ class Slump:
             return command
         # The hips are turned against the trunk's lean, so that it stays over them and they stay at the wall.
         trunk = unit(seen.poses[layout.chest, :3, 3] - hips) @ facing
-        aside, recline = (
-            np.clip(trunk @ LEFT, -0.3, 0.3),
-            np.clip(2 * RECLINE + trunk @ FORWARD, 0.05, 0.6),
-        )
+        aside = np.clip(trunk @ LEFT, -0.3, 0.3)
+        recline = np.clip(2 * RECLINE + trunk @ FORWARD, 0.05, 0.6)
         easing = float(smoothstep(progress / 0.35))
         recline = float(-trunk @ FORWARD) * (1 - easing) + recline * easing
         turn = from_rotation_vectors(facing @ (FORWARD * aside - LEFT * recline))

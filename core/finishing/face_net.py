@@ -50,10 +50,8 @@ class FaceNet:
     def jaw(self) -> Warp | None:
         """None unless the names say where the lips are."""
         lips = self._named(r"\blips?\b")
-        upper, lower = (
-            lips & self._named(_UPPER),
-            self._named(rf"\b(?:lips?|teeth)\b.*{_LOWER}|{_LOWER}.*\b(?:lips?|teeth)\b"),
-        )
+        upper = lips & self._named(_UPPER)
+        lower = self._named(rf"\b(?:lips?|teeth)\b.*{_LOWER}|{_LOWER}.*\b(?:lips?|teeth)\b")
         if not (upper.any() and (lips & lower).any()):
             return None
         rim = self._ends[lips, 0]
@@ -81,11 +79,9 @@ class FaceNet:
     def lids(self) -> Warp | None:
         """None unless each eye has several bones that are named as its upper lid."""
         lids = self._named(LID)
-        upper, weights, centres = (
-            lids & self._named(_UPPER),
-            np.zeros(self._ends.shape[:2]),
-            np.zeros(self._ends.shape),
-        )
+        upper = lids & self._named(_UPPER)
+        weights = np.zeros(self._ends.shape[:2])
+        centres = np.zeros(self._ends.shape)
         for side in (self._ends[:, 0, 0] > 0, self._ends[:, 0, 0] < 0):
             if (upper & side).sum() < 2:
                 return None

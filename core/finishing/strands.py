@@ -217,10 +217,8 @@ def _seams_and_probes(strands: Strands, depth: int) -> tuple[Array, Array]:
     """Two matrices over the particles: one gives the span of each seam, and one the points that meet the
     body. Those are the particles, and the middles of the bones, the seams and the panels between them.
     """
-    particles, counts = (
-        np.eye(len(strands.counts) * depth).reshape(-1, depth, strands.radii.size),
-        strands.counts,
-    )
+    particles = np.eye(len(strands.counts) * depth).reshape(-1, depth, strands.radii.size)
+    counts = strands.counts
     lines = [line[:count] for line, count in zip(particles, counts, strict=True)]
     seams = [particles[0, :0]]
     for first, second in strands.seams:

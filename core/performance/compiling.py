@@ -21,12 +21,10 @@ FADING = 0.7  # s for which the muscles go on where physics takes over early
 
 def compiled(performer: Performer, direction: Direction, performance: Performance, cut: float) -> Acting:
     """`cut` is when physics must take over, if that is before the performance lets go."""
-    articulation, layout, figure, times = (
-        performer.articulation,
-        performer.layout,
-        performer.figure,
-        performance.times,
-    )
+    articulation = performer.articulation
+    layout = performer.layout
+    figure = performer.figure
+    times = performance.times
     poses, hit = figure.poses(performance.hips, performance.turns), direction.hit
     poses[0] = performer.state.poses
     if hit and hit.impulse.any() and performance.lets_go:
@@ -38,10 +36,8 @@ def compiled(performer: Performer, direction: Direction, performance: Performanc
         groups[limb.bodies] = 3 if limb in layout.legs else 2
     strengths = performance.strengths[:, groups]
     for arm in (arm for arm in ARMS if arm in figure.limbs):
-        bodies, touching = (
-            figure.families[figure.limbs[arm].upper],
-            performance.touches[:, arm].sum(1, keepdims=True),
-        )
+        bodies = figure.families[figure.limbs[arm].upper]
+        touching = performance.touches[:, arm].sum(1, keepdims=True)
         strengths[:, bodies] = np.maximum(strengths[:, bodies], touching * performance.strengths[:, :1])
     lets_go, is_whole = min(performance.lets_go, cut), cut >= performance.lets_go
     if not is_whole:

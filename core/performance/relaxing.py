@@ -81,10 +81,8 @@ class _Fit:
             self._weights[:, chain.end, 0] += PLANTED_POSE * self._held[:, limb] * (chain.end != chain.lower)
         self._weights[ENDS] = PINNED
         # Either end may be a little in the set already.
-        gaps, shares = (
-            np.minimum(self._gaps(figure.hulls(keyed.joints, keyed.turns))[0].min(-1), 0),
-            np.linspace(0.0, 1.0, count, dtype=float),
-        )
+        gaps = np.minimum(self._gaps(figure.hulls(keyed.joints, keyed.turns))[0].min(-1), 0)
+        shares = np.linspace(0.0, 1.0, count, dtype=float)
         self._allowed = (
             gaps[1] * smoothstep(1 - 4 * shares)[:, None] + gaps[-2] * smoothstep(5 * shares - 4)[:, None]
         )
@@ -185,10 +183,8 @@ class _Fit:
         """
         size, level = self._size, self._keyed.level
         ground = self._terrain.under(points + UP * HEADROOM * size)
-        heights, normals = (
-            np.where(ground.heights < level - DEEPEST * size, level, ground.heights),
-            ground.normals,
-        )
+        heights = np.where(ground.heights < level - DEEPEST * size, level, ground.heights)
+        normals = ground.normals
         gaps = (points[..., 2] - heights) * normals[..., 2]
         deep, ways = gaps < -0.02 * size, _WAYS_OUT * size
         beside = points[deep][:, None] + ways

@@ -25,10 +25,7 @@ class Recording:
     lead_in: Array  # (2, bones, 4, 4): the frame before the fall, and its first frame
     movements: Array  # (frames, groups, 4, 4): what takes a group of bones from the first frame to each
     groups: NDArray[np.int_]  # per bone
-    beats: tuple[int, ...] = (
-        0,
-        0,
-    )  # frames from its first until the hands let go, and until the acting is over
+    beats: tuple[int, ...] = (0, 0)  # frames until the hands let go, and until the acting is over
 
     @classmethod
     def of(cls, skeleton: RecordedSkeleton, before: Array, bones: Array) -> "Recording":
@@ -61,12 +58,7 @@ def read_recording(text: str) -> Recording | None:
 
     def build(found: dict[str, Any]) -> Recording:
         skeleton, movements = RecordedSkeleton(**found["skeleton"]), found["movements"].astype(float)
-        return Recording(
-            skeleton,
-            found["lead_in"],
-            movements,
-            found["groups"],
-            tuple(map(int, found.get("beats", (0, 0)))),
-        )
+        beats = tuple(map(int, found.get("beats", (0, 0))))
+        return Recording(skeleton, found["lead_in"], movements, found["groups"], beats)
 
     return unpack(text, build)

@@ -201,10 +201,8 @@ class Takes:
         if actor.release.acting and actor.release.acting.name:
             return
         # It is made as old as the recorded fall, so that its muscles are as far gone.
-        actor.first, actor.track = (
-            recorded.first,
-            on_frame(recorded.track, np.arange(frame - recorded.first + 1)),
-        )
+        actor.first = recorded.first
+        actor.track = on_frame(recorded.track, np.arange(frame - recorded.first + 1))
         ragdoll = (
             replace(actor.release.ragdoll, fade=0.0, tipping=0.0, straighten=0.0)
             if is_still

@@ -156,10 +156,8 @@ class Finisher:
             for actor, frame in dict(zip(actors, frames, strict=True)).items()
         }
         fallen = np.array([each is not None for each in actors])
-        acts, dead = (
-            fallen & (track.frames < [ends[each] for each in actors]),
-            _dead(self._history, character.name, track),
-        )
+        acts = fallen & (track.frames < [ends[each] for each in actors])
+        dead = _dead(self._history, character.name, track)
         stop, rising_time = 0, character.ragdoll.get_up_time
         for start in np.flatnonzero(fallen).tolist():
             if start < stop:

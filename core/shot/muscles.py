@@ -84,10 +84,8 @@ class MuscleMotion:
                 duration = POSE_TIME if muscles.duration is None else muscles.duration
                 release = replace(release, end_pose=EndPose(actor.articulation.angles(poses[-1]), duration))
             else:
-                timeline, layout = (
-                    self._context.timeline(actor.name),
-                    read_layout(actor.articulation, release.rest_angles),
-                )
+                timeline = self._context.timeline(actor.name)
+                layout = read_layout(actor.articulation, release.rest_angles)
                 assert timeline
                 ages = self._scheduler.ages(range(actor.first, actor.first + len(poses)))
                 terrain = timeline.terrain(actor.first, poses[0, 0, :3, 3])
@@ -135,8 +133,6 @@ class MuscleMotion:
             return track
         known |= {frame: timeline.bones(frame) for frame in missing}
         frames = sorted(known)
-        matrices, is_open = (
-            np.array([known[frame] for frame in frames]),
-            frames[-1] >= self._context.frames[-1],
-        )
+        matrices = np.array([known[frame] for frame in frames])
+        is_open = frames[-1] >= self._context.frames[-1]
         return PoseTrack(np.array(frames), matrices, track.cuts if track else (), is_open)

@@ -22,11 +22,9 @@ STEP = 0.05  # m: a point this little under a surface is on it
 
 class ShotQueries:
     def __init__(self, dispatcher: EventDispatcher) -> None:
-        self._dispatcher, self._scene_context, self._hit_geometry = (
-            dispatcher,
-            dispatcher.scene_context,
-            dispatcher.hit_geometry,
-        )
+        self._dispatcher = dispatcher
+        self._scene_context = dispatcher.scene_context
+        self._hit_geometry = dispatcher.hit_geometry
 
     def _frame(self, moment: Moment, *owners: str) -> int:
         """Act out the history so far, and simulate these owners up to its frame."""

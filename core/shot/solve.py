@@ -140,11 +140,9 @@ def _solve(
 def _place_effects(
     dispatcher: EventDispatcher, history: History, faces: dict[ShotObject, DyingFace]
 ) -> PlacedEffects:
-    context, geometry, frames = (
-        dispatcher.scene_context,
-        dispatcher.hit_geometry,
-        dispatcher.scene_context.frames,
-    )
+    context = dispatcher.scene_context
+    geometry = dispatcher.hit_geometry
+    frames = dispatcher.scene_context.frames
     popups = [event for event in history.events if isinstance(event, cues.Popup)]
     hits = [event for event in history.events if isinstance(event, cues.HitEffect)]
     owners = [each.target for each in popups] + [each.target for each in hits if each.position is None]
@@ -169,10 +167,8 @@ def _hit_position(hit_geometry: HitGeometry, event: cues.HitEffect) -> Array:
     shapes = hit_geometry.hitboxes(event.target, event.frame)
     shapes = [shape for shape in shapes if shape.body == event.body] or shapes
     middle = shapes[0].middle if len(shapes) == 1 else hit_geometry.centre(event.target, event.frame)
-    direction, back = (
-        np.array(event.direction or (0, 0, 0), float),
-        max((s.radius for s in shapes), default=0),
-    )
+    direction = np.array(event.direction or (0, 0, 0), float)
+    back = max((s.radius for s in shapes), default=0)
     met = (shape.distance_along(middle - direction * back, direction, back) for shape in shapes)
     distance = min((each for each in met if each is not None), default=back) if event.direction else back
     return middle + direction * (distance - back)

@@ -49,10 +49,8 @@ def draw_posing_notice(context: Any) -> None:
 def _draw_bars(reading: Reading, middle: float, y: float) -> None:
     scale, state = ui_scale(), reading.state
     captions = {name: reading.caption(name) for name in state.attributes}
-    width, height = (
-        max([WIDTH, *(text_width(each) + 10 for each in captions.values())]) * scale,
-        HEIGHT * scale,
-    )
+    width = max([WIDTH, *(text_width(each) + 10 for each in captions.values())]) * scale
+    height = HEIGHT * scale
     left = middle - width / 2
     for name, caption in reversed(captions.items()):
         pen.rectangle(left, y, width, height, pen.SHADE)

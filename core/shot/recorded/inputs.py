@@ -218,10 +218,8 @@ class InputReader:
 
     def _ragdoll(self, name: str, fit: SkeletonFit, frames: range) -> Array:
         """A row for each recorded bone: its hitbox, and the artist's edits of its body and joint."""
-        edits, hitboxes = (
-            self._context.read(SceneReader.ragdoll_edits, name, frames),
-            self._context.characters[name].hitboxes,
-        )
+        edits = self._context.read(SceneReader.ragdoll_edits, name, frames)
+        hitboxes = self._context.characters[name].hitboxes
         rows = np.full((fit.recorded_bones, 2), np.nan)
         for bone, column in zip(fit.binding.bone_names, fit.columns, strict=True):
             if column >= 0:

@@ -1,4 +1,4 @@
-from deadweight.core.batch.casting import cast
+from deadweight.core.batch.grid import cast
 
 
 def test_no_performance_comes_twice_while_another_suits():

@@ -7,12 +7,11 @@ import pytest
 
 from deadweight.core.clips.fbx_transform import channel_matrices, euler_angles, node_matrix
 from deadweight.core.clips.fbx_tree import FbxNode, read_tree, record, write_tree
-from deadweight.core.clips.fitting import fit_armature, pair_names
+from deadweight.core.clips.fitting import fit_armature, pair_names, turn_and_scale
 from deadweight.core.clips.hierarchy import Y_UP, Hierarchy, Node, NodeKind
 from deadweight.core.clips.layout import LayoutBuilder
 from deadweight.core.clips.library import file_stem
 from deadweight.core.clips.motion import RestSkeleton
-from deadweight.core.clips.placement import turn_and_scale
 from deadweight.core.clips.sources import read_source
 from deadweight.core.errors import InputError
 from deadweight.core.math.transforms import compose, from_angles, translation
