@@ -10,7 +10,7 @@ from ..dynamics.layout import FORWARD, LEFT
 from ..dynamics.terrain import WALKABLE, Terrain
 from ..math.curves import covering, smoothed
 from ..math.transforms import from_rotation_vectors, smoothstep, turned
-from ..math.vectors import LEVEL, UP, Array, length, sphere_directions, unit
+from ..math.vectors import LEVEL, UP, Array, Mask, length, sphere_directions, unit
 from .record import Performance, spans
 
 # Lengths are shares of a leg's.
@@ -19,6 +19,7 @@ UNEVEN = 0.13  # Ground that differs by more from that under the feet is left to
 AIRBORNE = 0.05
 FOLDED = 0.42  # from the hip to the ankle of a leg that is well bent
 MOST_DROP = 0.25  # by which the hips are lowered so that a foot can be reached
+KNEE_SPEED = 0.5  # a second: a knee that is faster on the ground slides or shuffles
 CLEARANCE = 0.004  # m: the collision margin
 SHIFTS = np.array([0.0, 0.3, -0.3, 0.6, -0.6])  # of a foot's length, in the search for a tread
 LANDING = 0.18  # s in which a foot that begins in the air comes down
@@ -104,7 +105,7 @@ def grounded(performance: Performance, terrain: Terrain, *, rejoins: bool = Fals
     """
     figure, count, level = performance.figure, len(performance.hips), performance.level
     ends, pace = free_ends(performance, rejoins=rejoins), performance.rate * figure.pace
-    terrain = around(performance, terrain)
+    terrain, still_knees = around(performance, terrain), _still_knees(performance)
     performance = _with_feet_landing(performance, terrain)
     plants, levels, cut = _find_plants(performance, terrain, level, rejoins=rejoins)
     performance = replace(performance, hips=performance.hips + UP * (levels - level)[:, None])
@@ -129,7 +130,10 @@ def grounded(performance: Performance, terrain: Terrain, *, rejoins: bool = Fals
     performance = with_feet_at(performance, {leg: grips[leg] for leg in LEGS}, ends)
     for leg in LEGS:
         performance = _with_knee_clear(performance, terrain, ceilings, leg, ends)
-    performance, misfit = _resting(performance, terrain, levels, grips, ends)
+    performance, misfit = _resting(performance, terrain, levels, ends)
+    performance = _with_knees_planted(performance, terrain, ceilings, still_knees, ends)
+    for arm in (arm for arm in ARMS if arm in figure.limbs):
+        performance = _with_arm_clear(performance, terrain, ceilings, arm, grips[arm], ends)
     return Grounded(performance, levels, min(cut, misfit))
 
 
@@ -259,7 +263,7 @@ def _with_knee_clear(
 
 
 def _resting(
-    performance: Performance, terrain: Terrain, levels: Array, grips: dict[int, Array], ends: Array
+    performance: Performance, terrain: Terrain, levels: Array, ends: Array
 ) -> tuple[Performance, float]:
     """Raises the hips until the body is clear of the ground, and lowers them while it rests on it."""
     figure, pace = performance.figure, performance.rate * performance.figure.pace
@@ -292,11 +296,50 @@ def _resting(
         lifted = {leg: ankles[leg] + UP * np.maximum(rise, 0)[:, None] * (1 - is_held[leg]) for leg in LEGS}
         performance = replace(start, hips=start.hips + UP * rise[:, None]).with_tips(lifted)
         gaps = _gaps(performance, terrain, ceilings, heavy)[0]
-    for arm in (arm for arm in ARMS if arm in limbs):
-        weights = smoothed(1.0 * performance.planted[:, arm], 0.1 * pace)[:, None]
-        weights = np.maximum(weights, performance.planted[:, arm, None])
-        performance = _with_arm_clear(performance, terrain, ceilings, arm, grips[arm], weights, ends)
     return performance, misfit
+
+
+def _still_knees(performance: Performance) -> Mask:
+    """(samples, 2): which knees hardly move, under hips that are still up. A slide plants nothing."""
+    figure, chains = performance.figure, [performance.figure.limbs[leg] for leg in LEGS]
+    knees = performance.joints[:, [chain.lower for chain in chains]]
+    speeds = length(np.gradient(smoothed(knees * LEVEL, 2), axis=0)) * performance.rate
+    is_under = performance.turns[:, [chain.upper for chain in chains], 2, 2] > 0.35
+    is_low = knees[..., 2] - performance.level < 0.3 * figure.leg
+    return np.asarray((speeds < KNEE_SPEED * figure.leg) & is_under & is_low & performance.planted.any())
+
+
+def _with_knees_planted(
+    performance: Performance, terrain: Terrain, ceilings: Array, still: Mask, ends: Array
+) -> Performance:
+    """A knee that is still on the ground stays where it came down. The hips and the foot give instead."""
+    if not still.any():
+        return performance
+    figure, joints, pace = performance.figure, performance.joints, performance.rate * performance.figure.pace
+    shifts, weights = np.zeros((2, len(ends), 3)), np.zeros((2, len(ends), 1))
+    for side, chain in enumerate(figure.limbs[leg] for leg in LEGS):
+        knee = joints[:, chain.lower] * LEVEL
+        gaps = _gaps(performance, terrain, ceilings, [chain.upper])[0][:, 0]
+        found = [(a, b) for a, b in spans(still[:, side] & (gaps < 2 * AIRBORNE * figure.leg)) if b - a > 3]
+        offsets = [knee[start] - knee[start:stop] for start, stop in found]
+        for (start, stop), offset in zip(found, offsets, strict=True):
+            shares = smoothstep(1 - (np.arange(len(ends)) - stop) / (0.4 * pace))[start:, None]
+            shifts[side, start:] += np.pad(offset, ((0, len(ends) - stop), (0, 0)), "edge") * shares
+            weights[side, start:stop] = 1
+        weights[side] = smoothed(weights[side], 0.1 * pace) + 1e-3
+    shifts *= ends[:, None] / np.maximum(length(shifts) / (MOST_DROP * figure.leg), 1)[..., None]
+    hips = performance.hips + (shifts * weights).sum(0) / weights.sum(0)
+    ankles, poles = {}, {}
+    for leg, shift in zip(LEGS, shifts, strict=True):
+        chain, ankle = figure.limbs[leg], figure.tip(leg, joints, performance.turns)
+        knee = joints[:, chain.lower] + shift
+        ankles[leg] = knee + unit(ankle - knee) * length(chain.tip)
+        hip = joints[:, chain.upper] + hips - performance.hips
+        # A straight leg has no plane of its own, so there the kneecap tells.
+        kneecap = np.cross(turned(performance.turns[:, chain.upper], chain.hinge), hip - knee)
+        poles[leg] = knee - (hip + ankles[leg]) / 2 + 0.02 * kneecap
+    shares = smoothstep(covering(length(shifts).max(0), 0.05 * pace) / 0.002)
+    return replace(performance, hips=hips).with_tips(ankles, poles, shares)
 
 
 def _with_arm_clear(
@@ -305,11 +348,12 @@ def _with_arm_clear(
     ceilings: Array,
     arm: int,
     grip: Array,
-    held: Array,
     ends: Array,
 ) -> Performance:
     """The hand is at its grip as far as it is held, and an arm that would be in the ground swings up."""
     figure, chain = performance.figure, performance.figure.limbs[arm]
+    planted = performance.planted[:, arm, None]
+    held = np.maximum(smoothed(1.0 * planted, 0.1 * performance.rate * figure.pace), planted)
     if held.any():
         wrist = figure.tip(arm, performance.joints, performance.turns)
         performance = performance.with_tips({arm: wrist + held * (grip - performance.grip(arm))})
