@@ -15,7 +15,7 @@ from ..dynamics.layout import FORWARD, LEFT
 from ..math.curves import sprung, through
 from ..math.transforms import basis, between, from_rotation_vectors, smoothstep, transposed, turned
 from ..math.transforms import turned_about_z as about_z
-from ..math.vectors import UP, Array, Mask, cross, length, unit
+from ..math.vectors import LEVEL, UP, Array, Mask, cross, length, unit
 from .record import MUSCLES, RATE, SPOTS, Performance, Phase, Posture, Timing, Traits
 
 LIBRARY = Path(__file__).with_name("library")
@@ -36,6 +36,7 @@ STANDING: dict[str, Any] = {
 }
 OTHER_KEYS = {"name", "seconds", "timing", "impact", "physics", "drop", "leg_l", "leg_r"}
 LASTING = ("foot_l", "foot_r", "hand_l", "hand_r", "rests")  # They change only in a phase that sets them.
+LEG_RADIUS = 0.06  # m: the height of a knee or an ankle that lies on the ground
 # The frequency in rad/s and the damping of the spring by which each part trails its keys.
 TRAILING = {"chest": (26, 0.6), "head": (17, 0.5), "arm": (21, 0.55), "elbow": (15, 0.5)}
 
@@ -180,10 +181,12 @@ def _with_contacts(performance: Performance, keys: _Keys, limb: int) -> Performa
         way = math.dist(keys.poses[first][channel][:2], keys.poses[second][channel][:2])
         progress = (keys.at - keys.times[first]) / (keys.times[second] - keys.times[first])
         if way:
-            arc = np.sin(np.pi * np.clip(progress, 0, 1) ** 0.85)
+            arc = np.abs(np.sin(np.pi * np.clip(progress, 0, 1) ** 0.85)) ** 1.5
             points[:, 2] += min(0.02 + 0.12 * way, 0.09) * arc * (tipped < 1)
             planted &= (progress <= 0) | (progress >= 1)
-    end = about_z(heading) @ _about(LEFT, tipped)
+    # A foot on its toes rolls over with the pelvis.
+    roll = -np.arcsin(performance.turns[:, 0, 2, 0]) * smoothstep(tipped / 1.2)
+    end = about_z(heading) @ _about(-FORWARD, roll) @ _about(LEFT, tipped)
     if limb in ARMS:
         end = end @ basis(FORWARD, -UP) @ basis(-UP, -chain.side * LEFT).T  # The palm is flat.
     targets = points - turned(end, chain.grip) * (1, 1, 0)
@@ -195,18 +198,55 @@ def _reaching(
     performance: Performance, limb: int, targets: Array, end: Array, share: Array, planted: Mask
 ) -> Performance:
     chain, turns = STANDARD.limbs[limb], performance.turns
-    aim = unit(targets - performance.joints[:, chain.upper])
-    if limb in LEGS:  # The knee goes between the way of the hips and that of the foot, and a little outwards.
-        pole = cross(aim, turns[:, 0, :, 0] + end[..., 0]) + 0.15 * chain.side * turns[:, 0, :, 0]
+    if limb in LEGS:
+        ankle, pole = _leg_goal(performance, limb, targets, end, share)
+        result = performance.with_tips({limb: ankle}, {limb: pole})
     else:
         pole = turned(turns[:, STANDARD.chest], 0.8 * chain.side * LEFT - 0.4 * FORWARD - 0.6 * UP)
-    result = performance.with_tips({limb: targets}, {limb: pole}, share)
+        result = performance.with_tips({limb: targets}, {limb: pole}, share)
     turns, all_planted = result.turns.copy(), result.planted.copy()
     loose = turns[:, chain.lower] @ transposed(performance.turns[:, chain.lower])
     turns[:, chain.end] = between(loose @ performance.turns[:, chain.end], end, smoothstep(share))
     gaps = length(targets - performance.joints[:, chain.upper]) - STANDARD.reach(limb)
     all_planted[:, limb] = planted & (gaps < 0.06)
     return replace(result, turns=turns, planted=all_planted)
+
+
+def _leg_goal(
+    performance: Performance, leg: int, placed: Array, foot: Array, share: Array
+) -> tuple[Array, Array]:
+    """Where the ankle is and the knee points, a share of the way from the free leg to the placed foot.
+
+    Blending the joints' angles instead would swing the leg through the ground.
+    """
+    chain, left = STANDARD.limbs[leg], performance.turns[:, 0, :, 0]
+    hip, free = performance.joints[:, [chain.upper, chain.end]].swapaxes(0, 1)
+    loose = cross(unit(free - hip), turned(performance.turns[:, chain.upper], chain.hinge))
+    # The knee goes between the way of the hips and that of the foot, and a little outwards.
+    steered = unit(cross(unit(placed - hip), left + foot[..., 0]) + 0.15 * chain.side * left)
+    free[:, 2] = np.maximum(free[:, 2], LEG_RADIUS)
+    placed = hip + unit(placed - hip) * np.minimum(length(placed - hip), STANDARD.leg)[:, None]
+    ankle, pole = free + share[:, None] * (placed - free), loose + share[:, None] * (steered - loose)
+    # Keeling over from the knees leaves them behind, on the side of the higher hip.
+    on_toes = share * (1 - foot[:, 2, 2].clip(0, 1))
+    behind = (left * np.sign(left[:, 2:]) + turned(performance.turns[:, 0], FORWARD)) * LEVEL
+    return ankle, _above_ground(hip, ankle, pole, behind, on_toes * smoothstep(np.abs(left[:, 2]) / 0.25))
+
+
+def _above_ground(hip: Array, ankle: Array, pole: Array, side: Array, is_sided: Array) -> Array:
+    """The pole of a knee that has swung out of the ground: the nearer way, or as far as `is_sided` to `side`.
+
+    A knee that is straight below the leg's axis stays there, since it is kneeling.
+    """
+    aim, half = unit(ankle - hip), length(ankle - hip) / 2
+    aside = unit(cross(aim, UP))
+    down, radius = cross(aim, aside), np.sqrt(np.maximum(STANDARD.leg**2 / 4 - half**2, 1e-6))
+    room = ((hip + ankle)[:, 2] / 2 - LEG_RADIUS) / np.maximum(-down[:, 2] * radius, 1e-6)
+    swing, least = np.arctan2((pole * aside).sum(1), (pole * down).sum(1)), np.arccos(np.clip(room, -0.5, 1))
+    way, is_near = np.sign((side * aside).sum(1)), smoothstep((least + 0.4 - np.abs(swing)) / 0.4)
+    swing += way * np.maximum(least - way * swing, 0) * is_sided * is_near
+    swing += np.sign(swing) * np.maximum(least - np.abs(swing), 0) * smoothstep((np.abs(swing) - 0.15) / 0.35)
+    return np.asarray(down * np.cos(swing)[:, None] + aside * np.sin(swing)[:, None])
 
 
 def _touches(keys: _Keys, side: str) -> Array:
