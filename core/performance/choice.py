@@ -134,6 +134,12 @@ def _retimed_range(performance: Performance, start: float, end: float) -> Array:
     return np.asarray(np.diff(ends.clip(start, end)) @ [RETIMING[each.timing] for each in performance.phases])
 
 
+def _stride(performance: Performance) -> float:
+    """By how much its left foot is ahead of the right one as it begins."""
+    left, right = (performance.joints[0, performance.figure.limbs[leg].end] for leg in LEGS)
+    return float((left - right) @ turned_about_z(yaw_of(performance.turns[0, 0])) @ FORWARD)
+
+
 def lying_way(performance: Performance, row: int = -1) -> Array:
     """The level direction from the hips to the head."""
     return unit((performance.joints[row, performance.figure.head] - performance.hips[row]) * LEVEL)
@@ -229,6 +235,8 @@ class _Judge:
         rest = performance.since(entry) if entry else performance
         cost += self._busy_cost(performance) + self._behavior_cost(rest) + self._beat_cost(rest)
         facing = turned_about_z(performer.yaw - (yaw_of(rest.turns[0, 0]) if entry else 0.0))
+        if performer.stance is Posture.STANDING:  # It had better not begin with the other foot ahead.
+            cost += float(np.clip(-12 * _stride(rest) * _stride(self._pose), 0, 1))
         if traits.leans_on and not self._is_named:
             cost += self._missing_support_cost(rest, facing)
         if traits.leans_on == "wall":
