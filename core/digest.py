@@ -1,9 +1,15 @@
-"""Computes fingerprints, which are used to recognise work that has already been done."""
+"""Recognises work that has already been done, by a fingerprint of its inputs."""
 
 import hashlib
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
 from dataclasses import fields, is_dataclass
+from typing import Any, Generic, TypeVar
 
 import numpy as np
+
+Result = TypeVar("Result")
+_memos: list[OrderedDict[Hashable, Any]] = []
 
 
 def digest(value: object) -> str:
@@ -25,3 +31,27 @@ def digest(value: object) -> str:
 
     add(value)
     return result.hexdigest()
+
+
+class Memo(Generic[Result]):
+    """Keeps the latest results of a pure function in memory, since each edit works the whole shot out again.
+
+    A key must stand for all of the inputs, and nobody may change a result.
+    """
+
+    def __init__(self, most: int) -> None:
+        self._most, self._results = most, OrderedDict[Hashable, Result]()
+        _memos.append(self._results)
+
+    def get(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        if key not in self._results:
+            self._results[key] = compute()
+            if len(self._results) > self._most:
+                self._results.popitem(last=False)
+        self._results.move_to_end(key)
+        return self._results[key]
+
+
+def clear_memos() -> None:
+    for results in _memos:
+        results.clear()

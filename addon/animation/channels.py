@@ -190,16 +190,21 @@ def write_transforms(
     transforms = without_still_end(transforms)
     frames = frames[: len(transforms)]
     as_quaternions = transform_channels([("", "QUATERNION", "")] * len(holders), transforms)
+    steps = _interpolations(frames, cuts)
     for (prefix, mode, group), channels in zip(holders, as_quaternions, strict=True):
         for name, values in channels.items():
             if name == "location" and np.abs(values).max() <= unmoved:
                 continue
-            times, path, keyed = frames, name, values
-            if name == "rotation_quaternion":
+            times, path, keyed, how = frames, name, values, steps
+            if name == "rotation_quaternion" and mode != "QUATERNION":
                 if turns is not None:
                     times, keyed = with_subframes(mode, frames, values, turns[: len(frames)])
+                    how = _interpolations(times, cuts)
                 path, keyed = _rotation_channel(mode, keyed)
-            how = np.where(np.isin(times // 1 + 1, cuts), Interpolation.CONSTANT, Interpolation.LINEAR)
             for index, keys in enumerate(_needed(keyed.astype(np.float32)).T):
                 points = times[keys], keyed[keys, index]
                 write_curve(action, prefix + path, index, *points, group=group, interpolation=how[keys])
+
+
+def _interpolations(frames: NDArray[Any], cuts: Sequence[int]) -> NDArray[Any]:
+    return np.where(np.isin(frames // 1 + 1, cuts), Interpolation.CONSTANT, Interpolation.LINEAR)

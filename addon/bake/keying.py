@@ -9,6 +9,7 @@ from bpy.types import Action, Object, Scene
 from mathutils import Euler, Matrix, Quaternion
 from numpy.typing import NDArray
 
+from ...core.dynamics.job import without_still_end
 from ...core.math.transforms import decompose, inverted, to_quaternions, without_flips
 from ...core.math.vectors import Array
 from ...core.posing.pose_track import PoseTrack
@@ -227,7 +228,7 @@ def plan_keys(
         if curve.data_path not in replaced and not curve.mute and not curve.is_empty
     ]
     # A scale of 1 gets no keys, so one that the bake replaces would stay as the playhead left it.
-    is_scaled = np.abs(decompose(transforms)[2] - 1).max(axis=(0, 2)) > UNSCALED
+    is_scaled = np.abs(decompose(without_still_end(transforms))[2] - 1).max(axis=(0, 2)) > UNSCALED
     for (prefix, _, _), holder, has_keys in zip(holders, keyed, is_scaled, strict=True):
         if not has_keys and (f"{prefix}scale" in animated or tuple(holder.scale) != (1, 1, 1)):
             others += [(f"{prefix}scale", axis, [1.0] * len(frames)) for axis in range(3)]

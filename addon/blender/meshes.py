@@ -12,7 +12,10 @@ from ...core.math.vectors import Array
 
 def mesh_points(mesh: Mesh) -> Array:
     points = np.empty((len(mesh.vertices), 3), np.float32)
-    mesh.vertices.foreach_get("co", points.ravel())
+    if mesh.is_editmode or not len(points):  # It has no attributes then, which are thirty times as quick.
+        mesh.vertices.foreach_get("co", points.ravel())
+    else:
+        mesh.attributes["position"].data.foreach_get("vector", points.ravel())  # type: ignore[attr-defined]
     return points.astype(float)
 
 

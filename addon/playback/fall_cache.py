@@ -5,6 +5,7 @@ from functools import partial
 
 from bpy.types import Scene
 
+from ...core.digest import clear_memos
 from ...core.saved.cache import CachedSolver, ResultCache, SavedResult, pack_results, unpack_results
 from ...core.shot.surfaces import Surface
 from .. import data, physics
@@ -41,6 +42,7 @@ class FileFalls:
 
     def forget(self) -> None:
         self._cache, self._to_save = ResultCache(), {}
+        clear_memos()
 
     def _unpack(self, scene: Scene) -> None:
         found = unpack_results(scene[SAVED]) if scene.get(SAVED) else []

@@ -57,12 +57,12 @@ class GroundContacts:
         """The body's lowest point on each frame, and its height above the ground at human size."""
         points = moved(self._track[:, body, None], self._articulation.points[body])
         lowest = points[np.arange(len(points)), points[..., 2].argmin(axis=1)]
-        gaps = np.zeros(len(points))
-        for step, (point, terrain) in enumerate(zip(lowest, self._terrains, strict=True)):
-            # The search starts at the body's centre, so that a table above it is not taken for the ground.
-            ground = terrain.under(np.append(point[:2], self._track[step, body, 2, 3])).heights
-            gaps[step] = (point[2] - ground) / self._size
-        return lowest, gaps
+        # The search starts at the body's centre, so that a table above it is not taken for the ground.
+        starts, ground = np.column_stack([lowest[:, :2], self._track[:, body, 2, 3]]), np.empty(len(lowest))
+        for terrain in set(self._terrains):
+            steps = [step for step, each in enumerate(self._terrains) if each is terrain]
+            ground[steps] = terrain.under(starts[steps]).heights
+        return lowest, (lowest[:, 2] - ground) / self._size
 
     def footfalls(self) -> list[ClipMoment]:
         """Each time that a foot which was lifted comes down. One that only rolls on to its toes does not."""
@@ -71,7 +71,7 @@ class GroundContacts:
             foot = leg.bodies[:3][-1]
             points, gaps = self._lowest(foot)
             row = [joint.child for joint in self._articulation.joints].index(foot)
-            ankles = np.array([self._articulation.joint_frames(each)[1][row, 2, 3] for each in self._track])
+            ankles = self._articulation.joint_frames(self._track)[1][:, row, 2, 3]
             drops, is_lifted = (np.maximum.accumulate(ankles) - ankles) * scale / self._size, False
             for step, gap in enumerate((gaps - np.clip(gaps.min(), 0, HOVER)) * scale):
                 if is_lifted and gap < PLANTED and drops[step] > PLANTED:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ..digest import Memo, digest
 from ..math.transforms import inverted, rigid, transposed
 from ..math.vectors import Array, Mask, spiral_directions
 from ..model.ragdoll import Hitbox
@@ -17,6 +18,8 @@ LEAST_MASS = 0.001  # kg: Blender allows no lighter rigid body.
 SEVERED = 1e-3  # A bone with less than this share of the pelvis's volume scale counts as scaled to nothing.
 STUMP = 0.5  # the radius of a severed body, as a share of that of the body in whose end it lies
 STUMP_MASS = 0.1  # and its mass, as a share of that body's
+
+_shaped = Memo[Articulation](1024)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,18 +89,15 @@ class RagdollBinding:
 
         With `skinned`, which takes longer, hulls also follow the bones inside them.
         """
-        # One hit asks for the same pose several times.
-        key = bones.tobytes(), bones.strides, skinned
-        if key not in self._latest:
-            self._latest.clear()
-            self._latest[key] = self._articulation(bones, skinned=skinned)
-        return self._latest[key]
+        key = self.key, digest(bones), skinned
+        return _shaped.get(key, lambda: self.shaped(bones, skinned=skinned))
 
     @cached_property
-    def _latest(self) -> dict[object, Articulation]:
-        return {}
+    def key(self) -> str:
+        return digest(self)
 
-    def _articulation(self, bones: Array, *, skinned: bool) -> Articulation:
+    def shaped(self, bones: Array, *, skinned: bool = False) -> Articulation:
+        """Like `articulation`, for a pose that is not asked for again."""
         placed = self._placed(bones)
         into_solids = inverted(self.poses(bones))
         stretches = (into_solids @ placed @ self.in_bones)[:, :3, :3]
@@ -149,7 +149,7 @@ class RagdollBinding:
 
     @cached_property
     def _rest_angles(self) -> Array:
-        return self._articulation(self.rest, skinned=False).angles(self.poses(self.rest))
+        return self.articulation(self.rest).angles(self.poses(self.rest))
 
     def carried(self, bones: Array, poses: Array) -> Array:
         """The bones, after their bodies have moved to `poses`, which may have leading dimensions."""

@@ -110,14 +110,17 @@ class Terrain:
 
     def under(self, points: Array) -> GroundHits:
         """The highest surface at or below each point. The points may have any leading dimensions."""
-        flat, kept = points.reshape(-1, 3), self._from_above[0]
-        heights, found = self._highest(flat, np.arange(len(kept)))
+        heights, found = self._highest(points.reshape(-1, 3), np.arange(len(self._from_above[0])))
+        normals, moving = self._ground
+        shape = points.shape[:-1]
+        return GroundHits(heights.reshape(shape), normals[found].reshape(*shape, 3), moving[found].reshape(shape))
+
+    @cached_property
+    def _ground(self) -> tuple[Array, Mask]:
+        """The normal of each triangle that is ground, and whether it moves. The last row is for no ground."""
+        kept = self._from_above[0]
         normals = unit(self.normals[kept] * np.sign(self.normals[kept, 2:]))
-        return GroundHits(
-            heights.reshape(points.shape[:-1]),
-            np.concatenate([normals, UP[None]])[found].reshape(points.shape),
-            np.append(self.moving[kept], False)[found].reshape(points.shape[:-1]),
-        )
+        return np.concatenate([normals, UP[None]]), np.append(self.moving[kept], False)
 
     def _highest(self, points: Array, near: NDArray[np.intp]) -> tuple[Array, NDArray[np.intp]]:
         """Halves the points until few enough triangles are near them."""
@@ -131,7 +134,7 @@ class Terrain:
                 for half in np.array_split(points[:, (high - low).argmax()].argsort(kind="stable"), 2):
                     heights[half], found[half] = self._highest(points[half], near)
                 return heights, found
-        for triangles in np.array_split(near, len(near) // 64 + 1) if len(near) else ():
+        for triangles in (near[start : start + 64] for start in range(0, len(near), 64)):
             values = maps[:, :2, triangles].swapaxes(1, 2) @ points[:, :2].T + maps[:, 2, triangles, None]
             is_under = (values[:3].min(0) >= -1e-9) & (values[3] <= points[:, 2])
             levels = np.where(is_under, values[3], NO_GROUND)

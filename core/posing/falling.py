@@ -3,10 +3,12 @@
 import math
 import random
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from ..body.figure import HUMAN_LEG
+from ..digest import Memo, digest
 from ..dynamics.acting import Acting, MusclePose, Release
 from ..dynamics.actor import Actor
 from ..dynamics.articulation import Articulation, MotionState
@@ -40,6 +42,8 @@ TWIST = 1.5  # rad/s, the most
 HUMAN_REACH = 1.0  # m from the centre of mass to the farthest point
 LIVELY = 1.0  # m/s: a body that is slower than this in mid-fall is nudged less
 
+_chosen, _compiled = Memo[Death | None](256), Memo[Acting](256)
+
 
 def fall_settings(ragdoll: Ragdoll, behavior: Behavior) -> tuple[Ragdoll, Behavior]:
     """With what the player does not read at its default, so that editing that solves nothing again."""
@@ -64,7 +68,8 @@ def perform(scheduler: Scheduler, actor: Actor, frame: int, direction: Direction
     state, mark = scheduler.starting_state(actor, frame), direction.mark
     if layout and layout.is_humanoid and release.ragdoll.tone and scheduler.gravity(frame)[2] < 0:
         performer, age = Performer(articulation, layout, state, terrain), scheduler.age(actor, frame)
-        if death := Death.of(performer, direction) if direction.balance else None:
+        key = digest([performer, replace(direction, library=())]), direction.library
+        if death := _chosen.get(key, lambda: Death.of(performer, direction)) if direction.balance else None:
             _aim(scheduler, actor, frame, death, age)
             return True
         if direction.behavior.clutch.enabled and not direction.is_under_way:
@@ -113,7 +118,8 @@ def _aim(scheduler: Scheduler, actor: Actor, frame: int, death: Death, age: floa
     articulation, mark, aim = actor.articulation, death.direction.mark, Miss()
     gauge, tried = MarkGauge(articulation, death.performer.layout, mark), list[tuple[float, Acting]]()
     for _ in range(TRIES):
-        _assign(actor, articulation, acting := death.compiled(aim), age)
+        acting = _compiled.get((death, digest(aim)), partial(death.compiled, aim))
+        _assign(actor, articulation, acting, age)
         _key_poses(actor, death.direction.poses, age)
         if mark.is_open:
             return

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..body.blending import eased_from, eased_into
 from ..body.figure import RagdollFigure
+from ..digest import Memo, digest
 from ..dynamics.articulation import MotionState
 from ..dynamics.binding import RagdollBinding
 from ..dynamics.layout import read_layout
@@ -35,6 +36,8 @@ Animation = Callable[[Sequence[int]], Array]
 
 FREE_TURN = math.radians(3)
 SAME_LEVEL = 0.03  # m: a smaller difference in the ground's height is only the body's own unevenness
+
+_risen = Memo[tuple[Performance, Array]](64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,9 +171,9 @@ class Survivor:
             turning = min(self._frames(get_up.turning_time(turn)), count // 3)
             count += turning * chosen.performance.traits.is_captured
         animated = self._animated(0, count - turning + 1, self._home)
-        rising, placement = get_up.rise(
-            performer, chosen, (count - turning) / self._fps, self._as_performance(animated)
-        )
+        inputs = performer, chosen, (count - turning) / self._fps, self._as_performance(animated)
+        rising, placement = _risen.get(digest(inputs), lambda: get_up.rise(*inputs))
+        placement = placement.copy()
         placement[2, 3] *= abs(placement[2, 3]) > SAME_LEVEL
         rising = rising.sampled(np.linspace(0, rising.duration, len(animated)), self._fps)
         bones = self._worn(rising, self._from_here(placement @ animated, 0.6 * len(animated)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 
@@ -19,9 +19,9 @@ from ..dynamics.terrain import Terrain
 from ..math.vectors import UP, Array
 from ..model.ragdoll import Facing, Quality, Ragdoll, Recovery
 from ..performance.choice import Direction
-from ..performance.flinch import DURATION, Flinch, flinched, plan_flinch
 from ..performance.record import Performance
 from . import falling
+from .flinches import Flinches
 from .keyed import Animation, KeyedPiece, Survivor, alignment
 from .pose_track import PoseTrack
 from .velocity import animated_state, implied_velocity
@@ -71,10 +71,11 @@ class PoseTimeline:
     terrain: Callable[[int, Array], Terrain]  # the set on a frame, around a point
     library: Callable[[], Sequence[Performance]] = tuple  # the artist's own clips
     _phases: list[_Playing | _Falling] = field(default_factory=list)
-    # Each flinch is worked out only if it shows, which that of a killing hit never does.
-    _flinches: list[tuple[int, Callable[[], Flinch]]] = field(default_factory=list)
     _kicks: dict[int, Array] = field(default_factory=dict)  # by frame: the velocity that a stumble began with
     _on_beat: set[Actor] = field(default_factory=set)  # the falls that must land on time
+
+    def __post_init__(self) -> None:
+        self._flinches = Flinches(self.binding, self.scheduler.fps)
 
     def _phase(self, frame: int) -> _Playing | _Falling:
         return next((phase for phase in reversed(self._phases) if phase.first <= frame), _UNTOUCHED)
@@ -86,9 +87,6 @@ class PoseTimeline:
 
     def _frames(self, seconds: float) -> int:
         return max(round(seconds * self.scheduler.fps), 1)
-
-    def _end_flinches(self, frame: int) -> None:
-        self._flinches = [each for each in self._flinches if each[0] < frame]
 
     def fallen(self, frame: int) -> Actor | None:
         """Its ragdoll, if physics has it on that frame."""
@@ -118,10 +116,7 @@ class PoseTimeline:
 
     def _bones_in(self, phase: _Playing | _Falling, frames: Sequence[int]) -> Array:
         if isinstance(phase, _Playing):
-            result = self._unflinched(phase, frames)
-            for row, frame in enumerate(frames):
-                result[row] = self._flinched(result[row], frame)
-            return result
+            return self._flinches.added(self._unflinched(phase, frames), frames)
         steps = np.array(frames) - phase.first
         if phase.recorded is not None:
             return on_frame(phase.recorded, steps)
@@ -151,21 +146,6 @@ class PoseTimeline:
             result[steps < 0] = self._unflinched(phase.before, (steps[steps < 0] + phase.first).tolist())
         return result
 
-    def _flinched(self, bones: Array, frame: int) -> Array:
-        felt = [
-            (frame - hit, flinch)
-            for hit, flinch in self._flinches
-            if 0 < frame - hit < self._frames(DURATION)
-        ]
-        if not felt:
-            return bones
-        ages = np.array([age for age, _ in felt]) / self.scheduler.fps
-        articulation = self.binding.articulation(bones)
-        flinches = [flinch() for _, flinch in felt]
-        return self.binding.carried(
-            bones, flinched(articulation, self.layout(bones), self.binding.poses(bones), flinches, ages)
-        )
-
     def state(self, frame: int) -> MotionState:
         """Every body's pose and velocity on a frame. Those of a fall need the next frame too."""
         if fallen := self.fallen(frame):
@@ -186,7 +166,7 @@ class PoseTimeline:
         self, frame: int, ragdoll: Ragdoll, direction: Direction, *, survives: bool, take: int = 0
     ) -> Actor:
         """Make the character a ragdoll, which acts as directed."""
-        self._end_flinches(frame)
+        self._flinches.end(frame)
         self.simulate(frame + 1)
         state, bones, behavior = self.state(frame), self.bones(frame), direction.behavior
         articulation = self.binding.articulation(bones, skinned=True).widen_limits(state.poses)
@@ -234,7 +214,7 @@ class PoseTimeline:
 
     def replay(self, actor: Actor, bones: Array) -> None:
         """Play a recorded fall, whose bodies are the obstacle `actor`."""
-        self._end_flinches(actor.first)
+        self._flinches.end(actor.first)
         self._begin(_Falling(actor.first, actor, bones[0], bones))
 
     def ease_fall_from(self, old_course: Array) -> None:
@@ -255,13 +235,7 @@ class PoseTimeline:
             self._flinch(frame, push, flinch)
 
     def _flinch(self, frame: int, push: Push, amount: float, *, capped: bool = False) -> None:
-        binding, bones = self.binding, self.bones(frame)
-
-        def plan() -> Flinch:
-            articulation, poses = binding.articulation(bones), binding.poses(bones)
-            return plan_flinch(articulation, self.layout(bones), poses, push, amount, capped=capped)
-
-        self._flinches.append((frame, cache(plan)))
+        self._flinches.add(frame, self.bones(frame), push, amount, capped=capped)
 
     def stagger(
         self, frame: int, kick: Array, hit: Push, shove: Push, flinch: float, seed: str, *, returns: bool
@@ -287,7 +261,7 @@ class PoseTimeline:
             self._flinch(frame, shove, STAGGER * max(flinch, 1.0), capped=True)
             return False
         self._begin(_Playing(frame, keys.placement, keys.bones, before=phase))
-        if all(each != frame for each, _ in self._flinches):
+        if frame not in self._flinches.hits:
             self.hit(frame, hit, flinch)
         return True
 
@@ -298,7 +272,7 @@ class PoseTimeline:
 
     def jump(self, frame: int, placement: Array | None = None) -> None:
         """Cut to the animation, moved as a whole by `placement`."""
-        self._end_flinches(frame)
+        self._flinches.end(frame)
         if placement is not None or self._phase(frame) is not _UNTOUCHED:
             self._begin(_Playing(frame, placement))
 
@@ -374,7 +348,7 @@ class PoseTimeline:
         """The frames up to `last_frame` on which it is not simply animated; None if there are none."""
         phases = [_UNTOUCHED, *self._phases]
         ends = [phase.first for phase in self._phases] + [last_frame + 1]
-        jolts = {frame + step for frame, _ in self._flinches for step in range(self._frames(DURATION) + 1)}
+        jolts = self._flinches.frames()
         frames: list[int] = []
         poses, cuts = [], []
         for phase, end in zip(phases, ends, strict=True):

@@ -12,6 +12,7 @@ from ..dynamics.binding import RagdollBinding
 from ..dynamics.job import Change, Environment
 from ..math.vectors import Array
 from ..model import Damage, Explosion, Kill, Knockdown, MuscleGroup, Scenario, Shot
+from ..performance.flinch import DURATION as FLINCH
 from ..posing.pose_track import PoseTrack
 from ..rules import Clock
 from ..saved.recorded import RecordedMotion
@@ -250,7 +251,7 @@ def foreseen_needs(records: SceneRecords) -> Iterator[Need]:
     """What the events alone show to be needed. The rest depends on the solve, such as whom a bullet hits."""
     scenario, clock = records.scenario, Clock.of(records.scenario)
     falls: dict[str, list[int]] = {}
-    shots = []
+    shots, flinches = [], dict[str, set[int]]()
     for event in scenario.events:
         if (frame := clock.frame_at(clock.time_of(event))) > clock.last_frame:
             continue
@@ -258,14 +259,18 @@ def foreseen_needs(records: SceneRecords) -> Iterator[Need]:
             shots.append(frame)
         elif isinstance(event, Kill | Knockdown):
             falls.setdefault(event.target, []).append(frame)
+        elif isinstance(event, Damage) and event.impulse:
+            flinches.setdefault(event.target, set()).update(range(frame, frame + round(FLINCH * clock.fps)))
     if shots:
         yield Need.of(SceneReader.cover)
     for character in scenario.characters:
         name, item = character.name, records.owners[character.name]
         own = [] if item.is_baked else falls.get(name, [])
-        if item.has_ragdoll and (own or shots):
+        until = min(own, default=clock.last_frame)
+        felt = [] if item.is_baked else [each for each in flinches.get(name, ()) if each <= until]
+        if item.has_ragdoll and (own or shots or felt):
             yield Need.of(SceneReader.ragdoll, name)
-            yield Need.of(SceneReader.bones, item, around([*shots, *own]))
+            yield Need.of(SceneReader.bones, item, around([*shots, *own, *felt]))
             yield Need.of(SceneReader.family, item)
         if item.has_ragdoll and own:
             yield Need.of(SceneReader.scene_bodies)

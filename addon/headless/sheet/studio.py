@@ -4,7 +4,7 @@ The artist's camera, render settings and handlers are therefore neither used nor
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import product, zip_longest
+from itertools import zip_longest
 from math import radians
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from mathutils import Matrix, Vector
 
 from ....core.math.vectors import Array
 from ...blender.compat import new_material
-from ...blender.meshes import holding_bone, world_bounds, world_points
+from ...blender.meshes import fill_mesh, holding_bone, world_bounds, world_points
 from ...blender.progress import checkpoint
 from ...blender.scratch import Scratch, scratch_scene
 from ...io.quiet import quiet
@@ -193,14 +193,15 @@ class Studio:
         """Add a chequered floor, whose squares show how far the body travels."""
         square = float(np.ptp(points, axis=0).max()) / 4 or 1.0
         steps = (np.arange(FLOOR_SQUARES + 1) - FLOOR_SQUARES / 2) * square
-        cells = list(product(range(FLOOR_SQUARES), repeat=2))
-        row = FLOOR_SQUARES + 1
-        faces = [[(x + dx) * row + y + dy for dx, dy in ((0, 0), (1, 0), (1, 1), (0, 1))] for x, y in cells]
+        row, (across, along) = FLOOR_SQUARES + 1, np.indices((FLOOR_SQUARES, FLOOR_SQUARES)).reshape(2, -1)
+        corners = np.stack(np.meshgrid(steps, steps, 0.0, indexing="ij"), -1).reshape(-1, 3)
+        triangles = (across * row + along)[:, None] + (0, row, row + 1, 0, row + 1, 1)
         mesh = bpy.data.meshes.new("Sheet Floor")
-        mesh.from_pydata([(x, y, 0) for x, y in product(steps, repeat=2)], [], faces)
+        fill_mesh(mesh, corners, triangles.reshape(-1, 3).astype(np.int32))
+        mesh.shade_flat()
         for colour in FLOOR_COLOURS:
             mesh.materials.append(self._material(colour))
-        mesh.polygons.foreach_set("material_index", [(x + y) % 2 for x, y in cells])
+        mesh.polygons.foreach_set("material_index", np.repeat((across + along) % 2, 2).astype(np.int32))
         self._add(mesh).location = (*points.mean(axis=0)[:2], height)
 
     def _add_camera(self, outlines: Sequence[Array], along: Sequence[float]) -> Matrix:
@@ -229,7 +230,7 @@ class Studio:
         scene: Any = self._scene
         render = scene.render
         render.resolution_x, render.resolution_y, render.resolution_percentage = TILE_WIDTH, TILE_HEIGHT, 100
-        render.dither_intensity = 0
+        render.dither_intensity = render.image_settings.compression = 0
         scene.view_settings.view_transform = "Standard"
         scene.world = self._scratch.own(bpy.data.worlds.new("Sheet Sky"))
         scene.world.color = SKY

@@ -1,0 +1,66 @@
+"""An edit works out again only what it changes, and gives what working it all out gives."""
+
+import bpy
+import numpy as np
+import pytest
+
+from deadweight.addon import data
+from deadweight.addon.playback import refresh
+from deadweight.addon.playback.fall_cache import file_falls
+from deadweight.core.performance import key_poses
+from deadweight.core.performance.deaths import Death
+from deadweight.core.posing import flinches
+from tests import shots
+from tests.staging import IDLE, build, event
+
+HIT = {"hitbox": "chest", "direction": [0, 1, 0], "impulse": 40}
+ACTING = IDLE | {"behavior": {"stagger": True}}
+
+
+def calls(monkeypatch, holder, name):
+    found, function = [], getattr(holder, name)
+    monkeypatch.setattr(holder, name, lambda *given, **named: found.append(1) or function(*given, **named))
+    return found
+
+
+def shown(armature, frames):
+    refresh(bpy.context.scene)
+    return shots.bones(bpy.context.scene, armature, frames)
+
+
+def assert_as_from_nothing(armature, frames, before):
+    edited = shown(armature, frames)
+    file_falls.forget()
+    assert np.array_equal(edited, shown(armature, frames))
+    assert not np.allclose(edited, before, atol=1e-4)
+
+
+def test_moving_the_last_flinch_leaves_the_others_alone(monkeypatch):
+    hits = (event("damage", frame, "C", amount=1, **HIT) for frame in (2, 8, 14))
+    armature, frames = build(*hits, last=20, character=[IDLE])["C"], range(1, 21)
+    before, planned = shown(armature, frames), calls(monkeypatch, flinches, "plan_flinch")
+    data.scene_data(bpy.context.scene).events[2].frame += 1
+    refresh(bpy.context.scene)
+    assert len(planned) == 1
+    assert_as_from_nothing(armature, frames, before)
+
+
+@pytest.mark.parametrize("edit", ["impulse", "steps", "floor"])
+def test_a_death_is_compiled_again_only_after_an_edit_that_changes_it(monkeypatch, edit):
+    armature, frames = build(event("kill", 2, "C", **HIT), last=14, character=[ACTING])["C"], (8, 14)
+    compiled = calls(monkeypatch, Death, "compiled")
+    before = shown(armature, frames)
+    assert not compiled
+    if edit == "impulse":
+        data.scene_data(bpy.context.scene).events[0].details.impulse = 110
+    elif edit == "steps":
+        data.owner_data(armature).behavior.stagger.enabled = False
+    else:
+        bpy.data.objects["Floor"].location.z -= 0.1
+    assert_as_from_nothing(armature, frames, before)
+
+
+def test_choosing_a_death_makes_only_those_that_may_suit():
+    key_poses.built_in.cache_clear()
+    build(event("kill", 2, "C", **HIT), last=4, character=[ACTING])
+    assert 0 < key_poses.built_in.cache_info().currsize < len(key_poses.names()) / 2
