@@ -113,7 +113,9 @@ class Terrain:
         heights, found = self._highest(points.reshape(-1, 3), np.arange(len(self._from_above[0])))
         normals, moving = self._ground
         shape = points.shape[:-1]
-        return GroundHits(heights.reshape(shape), normals[found].reshape(*shape, 3), moving[found].reshape(shape))
+        return GroundHits(
+            heights.reshape(shape), normals[found].reshape(*shape, 3), moving[found].reshape(shape)
+        )
 
     @cached_property
     def _ground(self) -> tuple[Array, Mask]:
