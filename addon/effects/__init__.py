@@ -8,8 +8,6 @@ from bpy.types import Scene
 
 from . import effect_objects, face_keys, hiding, kick, sounds
 
-__all__ = ["has_effects", "release"]
-
 
 def has_effects(scene: Scene) -> bool:
     """Return whether the scene has any effects that a refresh might have to remove."""

@@ -1,5 +1,3 @@
 """Solves physics jobs in a private rigid body world."""
 
 from .simulate import simulate
-
-__all__ = ["simulate"]

@@ -51,7 +51,7 @@ def caused_falls(scene: Scene, history: History) -> Iterator[CausedFall]:
     for record in (each for each in history.scenario.events if is_hit(each.type)):
         target = objects.get(getattr(record, "target", ""), "")
         if stored := alike[record.type, target]:
-            hits[target, clock.frame_at(clock.time_of(record))] = stored.pop(0)
+            hits[target, clock.frame_of(record)] = stored.pop(0)
     for name, cause, first, end in _spans(history):
         item = objects[name]
         hit = hits.get((item, cause), hits.get(("", cause)))

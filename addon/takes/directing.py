@@ -84,11 +84,7 @@ def take_events(plan: Plan, fall: DirectedFall, number: int) -> tuple[list[Choos
     if fall.start is None:
         raise InputError(f"No event makes {fall.name} fall any more. Put the hit back, or unlock the fall.")
     until, clock = fall.kept_until, plan.history.clock
-    old = [
-        each
-        for each in fall.takes
-        if until is None or (each.from_here and clock.frame_at(clock.time_of(each)) >= until)
-    ]
+    old = [each for each in fall.takes if until is None or (each.from_here and clock.frame_of(each) >= until)]
     frame = fall.first if until is None else until
     new = ChooseTake(target=fall.name, frame=frame, number=number, from_here=until is not None)
     return old, [new] if number else []

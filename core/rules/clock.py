@@ -40,5 +40,8 @@ class Clock:
         """The first frame that shows what happens at `time`."""
         return self.start_frame + math.ceil((time - TOLERANCE) * self.fps)
 
+    def frame_of(self, event: Event) -> int:
+        return self.frame_at(self.time_of(event))
+
     def time_of(self, event: Event) -> float:
         return event.time or 0.0 if event.frame is None else self.time_at(event.frame)

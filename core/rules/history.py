@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..errors import InputError, suggest
-from ..model import Owner, Scenario
+from ..model import Character, Owner, Scenario
 from .clock import TOLERANCE, Clock
 from .log import Logged
 from .tracks import Ramp, Track
@@ -25,6 +25,12 @@ class Status:
     activities: tuple[str, ...] = ()
     layer: int | None = None
     """The collision layer that death has moved it to."""
+
+    @property
+    def character(self) -> Character:
+        """The settings of an owner that is known to be one."""
+        assert isinstance(self.settings, Character)
+        return self.settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +71,9 @@ class History:
         time = min(time, self.clock.end)
         values = {key: track.at(time).value_at(time) for key, track in tracks.attributes.items()}
         return OwnerState(**vars(tracks.status.at(time)), attributes=values)
+
+    def status_on(self, name: str, frame: int) -> Status:
+        return self.tracks[name].status.at(self.clock.time_at(frame))
 
     def between(self, after: float, until: float) -> Sequence[Logged]:
         """Return the events later than `after`, up to and including `until`. Both are in seconds."""

@@ -13,13 +13,13 @@ from .scene_context import SceneContext
 
 
 class ActionPlayback:
-    def __init__(self, scene_context: SceneContext) -> None:
-        self._scene_context = scene_context
+    def __init__(self, context: SceneContext) -> None:
+        self._context = context
         self._activities: dict[str, tuple[str, int | None]] = {}  # and the clip's end, unless it is held
         self._lying: set[str] = set()
 
     def _clip(self, name: str, action: str) -> Array:
-        return self._scene_context.action(name, action).bones
+        return self._context.action(name, action).bones
 
     def die(self, timeline: PoseTimeline, event: DeathClipStarted) -> None:
         timeline.play(event.frame, self._clip(event.target, event.action), hold=True)
@@ -37,13 +37,11 @@ class ActionPlayback:
         if not event.action:
             return
         activity, clip = status.settings.activities[event.activity], self._clip(event.target, event.action)
-        left = self._scene_context.frames.stop - event.frame
-        frames = (
-            left if activity.hold else min(round(activity.duration * self._scene_context.clock.fps), left)
-        )
+        left = self._context.frames.stop - event.frame
+        frames = left if activity.hold else min(round(activity.duration * self._context.clock.fps), left)
         held = activity.hold or frames >= len(clip)
         end = None if held else event.frame + len(clip) - 1
-        if held and self._scene_context.action(event.target, event.action).is_cyclic:
+        if held and self._context.action(event.target, event.action).is_cyclic:
             clip = _repeated(timeline, clip, frames + 1)
         timeline.play(event.frame, clip, hold=held)
         self._activities[event.target] = event.activity, end

@@ -43,12 +43,12 @@ def move_to_layer(scheduler: Scheduler, actor: Actor, frame: int, bodies: tuple[
 
 
 @contextmanager
-def as_ragdoll(scene_context: SceneContext, timeline: PoseTimeline, status: Status) -> Iterator[None]:
+def as_ragdoll(context: SceneContext, timeline: PoseTimeline, status: Status) -> Iterator[None]:
     """Inside the block, the timeline's bodies are as this status has them."""
     assert isinstance(status.settings, Character)
     plain, ragdoll = timeline.binding, status.settings.ragdoll
     bodies = on_layer(plain.bodies, status.layer or ragdoll.layer)
-    if ragdoll.mass and ragdoll.mass != scene_context.characters[timeline.name].ragdoll.mass:
+    if ragdoll.mass and ragdoll.mass != context.characters[timeline.name].ragdoll.mass:
         scale = ragdoll.mass / sum(body.mass for body in bodies)
         bodies = tuple(replace(body, mass=body.mass * scale) for body in bodies)
     timeline.binding = replace(plain, bodies=bodies)

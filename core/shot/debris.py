@@ -32,7 +32,7 @@ class Spawn:
 
 
 def spawn(
-    scene_context: SceneContext,
+    context: SceneContext,
     event: ObjectSpawned,
     template: ShotObject,
     owner: MotionState,
@@ -41,31 +41,29 @@ def spawn(
     grounded: bool,
 ) -> Spawn:
     """Put the template's origin at the owner's pose. If that is `grounded`, loose pieces start above it."""
-    first = scene_context.frames[0]
-    move = owner.poses[0] @ translation(-scene_context.animated(template, first)[:3, 3])
-    parts = tuple(item for item in scene_context.family(template) if item.is_dynamic)
+    first = context.frames[0]
+    move = owner.poses[0] @ translation(-context.animated(template, first)[:3, 3])
+    parts = tuple(item for item in context.family(template) if item.is_dynamic)
     if not parts:
         return Spawn(event, template, move, ())
-    scene_context.add_set()
-    read = scene_context.read(SceneReader.bodies, parts, first)
+    context.add_set()
+    read = context.read(SceneReader.bodies, parts, first)
     bodies, matrices = tuple(body for body, _ in read), np.array([matrix for _, matrix in read])
     if grounded:
         lowest = Articulation(bodies).lowest(rigid(move @ matrices))
         move = translation(UP * max(owner.poses[0, 2, 3] - lowest, 0.0)) @ move
     poses = rigid(move @ matrices)
     articulation = Articulation(bodies, assembled=poses)
-    chance = random.Random(
-        f"{scene_context.scenario.seed}/debris/{event.target}/{event.frame}/{template.name}"
-    )
+    chance = random.Random(f"{context.scenario.seed}/debris/{event.target}/{event.frame}/{template.name}")
     draws = np.array([[chance.random() for _ in range(4)] for _ in parts])
     arms = poses[:, :3, 3] - articulation.centre(poses)
     thrown = np.array(blow.impulse) / articulation.masses.sum()
     thrown /= max(float(length(thrown)) / FASTEST, 1.0)
     carried = owner.linear + np.cross(owner.angular, poses[:, :3, 3] - owner.poses[0, :3, 3])
     outwards = (unit(arms) + UP / 2) * SCATTER * (0.4 + 0.6 * draws[:, :1])
-    changes = scene_context.read(SceneReader.keyed_settings, parts)
+    changes = context.read(SceneReader.keyed_settings, parts)
     actor = Actor(template.name, ActorKind.PROP, articulation, event.frame, poses[None], changes=changes)
-    scene_context.scheduler.add(
+    context.scheduler.add(
         actor, MotionState(poses, carried + thrown + outwards, TUMBLE * (2 * draws[:, 1:] - 1))
     )
     offsets = inverted(poses) @ move @ matrices

@@ -19,7 +19,7 @@ from ..dynamics.impulse import Push
 from ..dynamics.job import on_frame
 from ..math.transforms import inverted, moved
 from ..math.vectors import Array, length
-from ..model import Character, ChooseTake, Event, LockFall
+from ..model import Character, ChooseTake, LockFall
 from ..performance.choice import Direction
 from ..performance.marks import FallMark, MarkGauge
 from ..posing.falling import is_carried, nudges, take_seed, with_wound
@@ -60,14 +60,12 @@ class DirectedFall:
 class Takes:
     """Call `advance` before each logged event, and `finish` after the last."""
 
-    def __init__(
-        self, scene_context: SceneContext, directing: Directing, on_lock: Callable[[str, int], None]
-    ):
+    def __init__(self, context: SceneContext, directing: Directing, on_lock: Callable[[str, int], None]):
         """`on_lock` is called with the character and the frame as a recorded fall begins."""
         self.falls: list[DirectedFall] = []
-        self._scene_context, self._scheduler = scene_context, scene_context.scheduler
-        self._directing, self._on_lock = directing, on_lock
-        self._directions = FallDirections(scene_context.scenario)
+        self._context, self._scheduler = context, context.scheduler
+        self._clock, self._directing, self._on_lock = context.clock, directing, on_lock
+        self._directions = FallDirections(context.scenario)
         self._due: list[tuple[float, int, Callable[[History], None]]] = []
         # Called with the old actor, the new one and the frame, where a fall goes on as another actor.
         self.on_hand_over: list[Callable[[Actor, Actor, int], None]] = []
@@ -79,12 +77,8 @@ class Takes:
         for lock in self._directions.unclaimed(LockFall):
             self._expect(lock)
 
-    def _frame(self, event: Event) -> int:
-        clock = self._scene_context.clock
-        return clock.frame_at(clock.time_of(event))
-
     def _at(self, frame: float, action: Callable[[History], None]) -> None:
-        if frame < self._scene_context.frames[-1]:
+        if frame < self._context.frames[-1]:
             heapq.heappush(self._due, (frame, next(self._order), action))
 
     def advance(self, history: History, frame: float) -> None:
@@ -93,20 +87,20 @@ class Takes:
             heapq.heappop(self._due)[2](history)
 
     def _expect(self, lock: LockFall) -> None:
-        name, frame = lock.target, self._frame(lock)
-        timeline = self._scene_context.live(name)
-        if timeline is None or lock in self._locked or frame > self._scene_context.clock.last_frame:
+        name, frame = lock.target, self._clock.frame_of(lock)
+        timeline = self._context.live(name)
+        if timeline is None or lock in self._locked or frame > self._context.clock.last_frame:
             return
         recording = read_recording(lock.motion)
         if recording is None or not recording.fits(timeline.binding):
-            self._scene_context.warn(
+            self._context.warn(
                 f"The lock on frame {frame} holds no recording of {name}'s skeleton, so the fall is not "
                 "locked. Press Lock Fall, or remove the event."
             )
             return
         fall = self._locked[lock] = DirectedFall(name, frame, locks=[lock], lock=lock)
         self.falls.append(fall)
-        self._at(frame + AFTER_EVENTS, lambda history: self.replay(fall, self._status(history, name, frame)))
+        self._at(frame + AFTER_EVENTS, lambda history: self.replay(fall, history.status_on(name, frame)))
 
     def claim(self, start: RagdollStarted, character: Character, brief: Brief) -> DirectedFall:
         """Find what directs a fall that the rules begin. If it has a `lock`, it must not be simulated."""
@@ -122,7 +116,7 @@ class Takes:
             self._at(frame + AFTER_EVENTS, partial(self._go_on, fall, name, frame))
         fall.takes = self._directions.claim(ChooseTake, start, character)
         for event in fall.takes:
-            frame = self._frame(event)
+            frame = self._clock.frame_of(event)
             if event.from_here and frame > max(start.frame, fall.first):
                 self._at(frame, partial(self._branch, fall, event.number, frame))
             else:
@@ -130,12 +124,9 @@ class Takes:
         return fall
 
     def _timeline(self, name: str) -> PoseTimeline:
-        timeline = self._scene_context.timeline(name)
+        timeline = self._context.timeline(name)
         assert timeline is not None
         return timeline
-
-    def _status(self, history: History, name: str, frame: int) -> Status:
-        return history.tracks[name].status.at(history.clock.time_at(frame))
 
     def replay(self, fall: DirectedFall, status: Status) -> None:
         """Begin a locked fall, unless it has begun."""
@@ -148,28 +139,31 @@ class Takes:
         before, *poses = recording.bones(timeline.binding)
         bones = np.array(poses)
         track = timeline.binding.poses(bones)
+        timeline.simulate(first)
         fall.misfits += _misfit(timeline, first, np.array([before, bones[0]]))
-        if until is not None and until < self._scene_context.clock.last_frame:
+        if until is not None and until < self._context.clock.last_frame:
             fall.kept_until = until = max(until, first + 1)
             track = track[: until - first + 2]  # One frame more gives the velocities on the last.
             self._at(until, partial(self._take_over, fall, until))
         self._on_lock(fall.name, first)
-        with as_ragdoll(self._scene_context, timeline, status):
+        with as_ragdoll(self._context, timeline, status):
             articulation = timeline.binding.articulation(bones[0], skinned=True)
         actor = Actor(fall.name, ActorKind.OBSTACLE, articulation, first, track)
-        self._scene_context.add_set()
+        self._context.add_set()
         timeline.replay(actor, bones)
         bring_in(self._scheduler, actor, first)
 
     def _take_over(self, fall: DirectedFall, frame: int, history: History) -> None:
         """Hand a recorded fall back to physics. One that is still held up goes on with a performance."""
-        timeline, status = self._timeline(fall.name), self._status(history, fall.name, frame)
+        timeline, status = self._timeline(fall.name), history.status_on(fall.name, frame)
         recorded = timeline.fallen(frame)
         if recorded is None or recorded.moves or recorded.gone is not None:
             return
-        character, start, is_still = _character(status), fall.start, frame >= recorded.last
+        character, start, is_still = status.character, fall.start, frame >= recorded.last
         brief = self._briefs.setdefault(fall, Brief(first=fall.first))
-        branches = [each.number for each in fall.takes if each.from_here and self._frame(each) == frame]
+        branches = [
+            each.number for each in fall.takes if each.from_here and self._clock.frame_of(each) == frame
+        ]
         fall.take = branches[-1] if branches else 0
         hit = (
             push_on_body(timeline.binding, timeline.bones(fall.first), start, even_without_impulse=True)
@@ -190,7 +184,7 @@ class Takes:
         direction = replace(direction, seed=take_seed(direction.seed, fall.take))
         if is_still:
             direction = Direction(seed=direction.seed)
-        with as_ragdoll(self._scene_context, timeline, status):
+        with as_ragdoll(self._context, timeline, status):
             survives = start is not None and start.cause is FallCause.KNOCKDOWN
             actor = timeline.fall(frame, character.ragdoll, direction, survives=survives)
         timeline.ease_fall_from(old_course)
@@ -218,7 +212,7 @@ class Takes:
 
     def wake(self, history: History, name: str, frame: int) -> None:
         """Let a locked fall that has come to rest be moved on, as by a grab."""
-        actor = self._timeline(name).fallen(frame) if self._scene_context.live(name) else None
+        actor = self._timeline(name).fallen(frame) if self._context.live(name) else None
         fall = next(
             (each for each in reversed(self.falls) if each.name == name and each in self._begun), None
         )
@@ -234,7 +228,7 @@ class Takes:
             self._at(actor.last + AFTER_EVENTS, partial(self._go_on, fall, name, actor.last))
             return
         self.wake(history, fall.name, frame)
-        character = _character(self._status(history, fall.name, frame))
+        character = history.status_on(fall.name, frame).character
         if later := self._directing.go_on(timeline, self._briefs[fall], frame, name, character):
             self._at(later + AFTER_EVENTS, partial(self._go_on, fall, name, later))
 
@@ -249,7 +243,7 @@ class Takes:
         state = self._scheduler.state(actor, frame)
         if is_carried(self._scheduler, actor, frame):
             wound = _moved(release.wound, release.state.poses, state.poses)
-            character = _character(self._status(history, fall.name, frame))
+            character = history.status_on(fall.name, frame).character
             direction = self._directing.direction(
                 timeline, self._briefs[fall], frame, character, wound and replace(wound, impulse=np.zeros(3))
             )
@@ -268,7 +262,7 @@ class Takes:
         """Do all that is still due, and warn of what does not fit."""
         self.advance(history, math.inf)
         self._note_beats()
-        warn = self._scene_context.warn
+        warn = self._context.warn
         for fall in self._locked.values():
             if fall.start is None or fall.start.frame != fall.first:
                 now = "no event makes it fall"
@@ -280,9 +274,9 @@ class Takes:
             for misfit in fall.misfits:
                 warn(misfit)
         for event in self._directions.unclaimed(ChooseTake):
-            if self._scene_context.live(event.target):
+            if self._context.live(event.target):
                 warn(
-                    f"{event.target} has a take on frame {self._frame(event)} but does not fall then or "
+                    f"{event.target} has a take on frame {self._clock.frame_of(event)} but does not fall then or "
                     "later. Add a kill or a knockdown, or remove the event."
                 )
 
@@ -299,13 +293,8 @@ class Takes:
             if brief and not fall.is_locked:
                 knees = {"knees": fall.beats["knees"]} if "knees" in fall.beats else {}
                 fall.beats = self._directing.beats(brief) | knees
-            end = self._scene_context.clock.last_frame  # One frame more is solved than is shown.
+            end = self._context.clock.last_frame  # One frame more is solved than is shown.
             fall.beats = {"hit": fall.first} | {name: min(frame, end) for name, frame in fall.beats.items()}
-
-
-def _character(status: Status) -> Character:
-    assert isinstance(status.settings, Character)
-    return status.settings
 
 
 def _moved(wound: Push | None, then: Array, now: Array) -> Push | None:

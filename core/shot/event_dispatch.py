@@ -45,28 +45,28 @@ _RESHAPING = (
 class EventDispatcher:
     """Give it the growing history through `follow`."""
 
-    def __init__(self, scene_context: SceneContext, recordings: Recordings) -> None:
-        self.scene_context, self._recordings = scene_context, recordings
-        self.scheduler = scene_context.scheduler
-        self.object_motion = ObjectMotion(scene_context)
-        self.hit_geometry = HitGeometry(scene_context, self.object_motion)
-        self.riders = Riders(scene_context, self.object_motion)
-        self.impacts = ImpactFinder(scene_context, self.object_motion, self.riders)
+    def __init__(self, context: SceneContext, recordings: Recordings) -> None:
+        self.scene_context, self._recordings = context, recordings
+        self.scheduler = context.scheduler
+        self.object_motion = ObjectMotion(context)
+        self.hit_geometry = HitGeometry(context, self.object_motion)
+        self.riders = Riders(context, self.object_motion)
+        self.impacts = ImpactFinder(context, self.object_motion, self.riders)
         self.spawns: list[debris.Spawn] = []
         self.inactive: set[str] = set()
-        self._bodies, self._clips = CharacterMotion(scene_context), ActionPlayback(scene_context)
-        self._grabs = GrabMotion(scene_context, self.object_motion)
+        self._bodies, self._clips = CharacterMotion(context), ActionPlayback(context)
+        self._grabs = GrabMotion(context, self.object_motion)
         self.takes = self._bodies.takes
         self.takes.on_hand_over.append(self._grabs.hand_over)
-        self.drops = Drops(scene_context, self.object_motion, self.takes)
-        self._muscles = MuscleMotion(scene_context)
+        self.drops = Drops(context, self.object_motion, self.takes)
+        self._muscles = MuscleMotion(context)
         self.takes.on_hand_over.append(lambda _old, new, _frame: self._muscles.direct(new))
         self.takes.on_backdate.append(self._muscles.direct)
         self._deaths: dict[str, Blow] = {}
         self._followed = 0
-        for character in scene_context.scenario.characters:
-            self._bodies.walk(character.name, scene_context.frames[0], Status(settings=character))
-        self._hold_recorded_props(scene_context.frames[0])
+        for character in context.scenario.characters:
+            self._bodies.walk(character.name, context.frames[0], Status(settings=character))
+        self._hold_recorded_props(context.frames[0])
 
     def _hold_recorded_props(self, frame: int) -> None:
         if self._recordings.props.is_needed:
@@ -121,16 +121,14 @@ class EventDispatcher:
     def pose_tracks(self) -> dict[ShotObject, PoseTrack]:
         """For every object that is not simply animated throughout."""
         self.scheduler.settle()
-        scene_context = self.scene_context
+        context = self.scene_context
         for warning in (*self._bodies.directing.warnings(), *self._grabs.warnings()):
-            scene_context.warn(warning)
-        for name in filter(scene_context.strengths, scene_context.characters):
-            scene_context.live(name)  # A character to whom nothing happens may still have a limp arm.
+            context.warn(warning)
+        for name in filter(context.strengths, context.characters):
+            context.live(name)  # A character to whom nothing happens may still have a limp arm.
         found = {
-            scene_context.objects[n]: self._muscles.with_limp_limbs(
-                each, each.pose_track(scene_context.frames[-1])
-            )
-            for n, each in scene_context.timelines.items()
+            context.objects[n]: self._muscles.with_limp_limbs(each, each.pose_track(context.frames[-1]))
+            for n, each in context.timelines.items()
             if each
         }
         return self.object_motion.pose_tracks(
@@ -139,14 +137,14 @@ class EventDispatcher:
 
     def _loose(self, frame: int) -> list[PropBody]:
         """The dynamic bodies that are no part of a prop, so that the rules do not push them."""
-        scene_context = self.scene_context
-        props = (scene_context.objects[prop.name] for prop in scene_context.scenario.props)
-        owned = {member for item in props for member in scene_context.family(item)}
+        context = self.scene_context
+        props = (context.objects[prop.name] for prop in context.scenario.props)
+        owned = {member for item in props for member in context.family(item)}
         spawned = [piece for spawn in self.spawns for piece in spawn.pieces]
         return [piece for piece in self.object_motion.loose(frame) if piece.item not in owned] + spawned
 
     def _act(self, event: Logged, status: Status) -> None:
-        scene_context, name = self.scene_context, event.target
+        context, name = self.scene_context, event.target
         match event:
             case log.ActiveChanged():
                 (self.inactive.discard if event.value else self.inactive.add)(name)
@@ -155,13 +153,13 @@ class EventDispatcher:
             case cues.ObjectSpawned():
                 self._spawn(event)
             case cues.ObjectRemoved() | cues.PickedUp() if event.object:
-                self.object_motion.remove(scene_context.object(event.object), event.frame)
+                self.object_motion.remove(context.object(event.object), event.frame)
         if not isinstance(status.settings, Character):
-            self._act_on_prop(event, scene_context.objects[name])
+            self._act_on_prop(event, context.objects[name])
             return
         self._act_on_character(event, status, status.settings)
         if isinstance(event, _RESHAPING) and (
-            not status.ragdoll or any(map(scene_context.live, scene_context.characters))
+            not status.ragdoll or any(map(context.live, context.characters))
         ):
             self._bodies.walk(name, event.frame, status)
 

@@ -30,8 +30,8 @@ class _Aimed:
 
 
 class MuscleMotion:
-    def __init__(self, scene_context: SceneContext) -> None:
-        self._context, self._scheduler = scene_context, scene_context.scheduler
+    def __init__(self, context: SceneContext) -> None:
+        self._context, self._scheduler = context, context.scheduler
         self._aims: dict[str, _Aimed | None] = {}
         self._tones: dict[Actor, list[tuple[int, float]]] = {}  # each change of tone, with its frame
 

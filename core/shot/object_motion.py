@@ -23,10 +23,10 @@ PROP_MASSES = (0.3, 15.0)
 class ObjectMotion:
     """Its commands run physics where they need it. To read where an object is, `simulate` it first."""
 
-    def __init__(self, scene_context: SceneContext) -> None:
+    def __init__(self, context: SceneContext) -> None:
         self.removed: set[ShotObject] = set()
         self.dropped: dict[ShotObject, str] = {}  # each dropped object, with the name of its holder
-        self._scene_context, self._scheduler = scene_context, scene_context.scheduler
+        self._context, self._scheduler = context, context.scheduler
         self._pieces: dict[ShotObject, list[PropBody]] = {}  # bodies made later, by a drop or a respawn
         self._left: dict[PropBody, int] = {}  # the frame on which each was taken out
         self._picked_up: set[PropBody] = set()
@@ -36,7 +36,7 @@ class ObjectMotion:
 
     def simulate(self, frame: int, *items: ShotObject) -> None:
         """Run physics as far as this frame, if it moves any of these objects or what carries them."""
-        context = self._scene_context
+        context = self._context
         for item in (each for given in items for each in (given, *carriers_of(given))):
             if item.has_body and not item.is_baked:
                 context.add_set()
@@ -47,8 +47,8 @@ class ObjectMotion:
 
     @property
     def _set(self) -> SceneBodies:
-        assert self._scene_context.colliders, "A rigid body is read before it is simulated"
-        return self._scene_context.colliders
+        assert self._context.colliders, "A rigid body is read before it is simulated"
+        return self._context.colliders
 
     def piece(self, item: ShotObject, frame: int) -> PropBody | None:
         """Return the body that represents the object in physics on this frame, or that last did."""
@@ -70,7 +70,7 @@ class ObjectMotion:
         """Where the object is seen on that frame."""
         if piece := self.piece(item, frame):
             return self.pose(piece, frame) @ piece.offset
-        return self._carriage(item, frame) @ self._scene_context.animated(item, frame)
+        return self._carriage(item, frame) @ self._context.animated(item, frame)
 
     def pose(self, piece: PropBody, frame: int) -> Array:
         frame = min(frame, self._left.get(piece, frame))
@@ -85,13 +85,13 @@ class ObjectMotion:
         holder, bone = item.carrier, item.carrier_bone
         if holder is None or item.is_baked:
             return np.eye(4)
-        name = self._scene_context.names.get(holder)
-        timeline = self._scene_context.timeline(name) if name and bone else None
+        name = self._context.names.get(holder)
+        timeline = self._context.timeline(name) if name and bone else None
         if timeline and bone in timeline.binding.bone_names:
             index = timeline.binding.bone_names.index(bone)
-            shown = self._scene_context.bones(timeline, frame)[index]
-            return shown @ inverted(self._scene_context.own_animation(timeline.name)([frame])[0, index])
-        return self.matrix(holder, frame) @ inverted(self._scene_context.animated(holder, frame))
+            shown = self._context.bones(timeline, frame)[index]
+            return shown @ inverted(self._context.own_animation(timeline.name)([frame])[0, index])
+        return self.matrix(holder, frame) @ inverted(self._context.animated(holder, frame))
 
     def state(self, item: ShotObject, frame: int) -> MotionState:
         """It needs the next frame too."""
@@ -104,8 +104,8 @@ class ObjectMotion:
 
     def hit(self, item: ShotObject, frame: int, blow: Blow) -> None:
         """Push whichever of the object's dynamic bodies is nearest to the blow."""
-        self.simulate(frame, *self._scene_context.family(item))
-        found = (self.piece(member, frame) for member in self._scene_context.family(item))
+        self.simulate(frame, *self._context.family(item))
+        found = (self.piece(member, frame) for member in self._context.family(item))
         pieces = [piece for piece in found if piece and not self._is_out(piece, frame)]
         if pieces:
             at = blow.position or self.matrix(item, frame)[:3, 3]
@@ -120,8 +120,8 @@ class ObjectMotion:
 
     def take_out(self, item: ShotObject, frame: int) -> None:
         """Remove the object and its children from physics, from this frame on."""
-        self.simulate(frame, *self._scene_context.family(item))
-        for member in self._scene_context.family(item):
+        self.simulate(frame, *self._context.family(item))
+        for member in self._context.family(item):
             if member != item and member in self.dropped:
                 continue
             if (piece := self.piece(member, frame)) and piece not in self._left:
@@ -151,16 +151,16 @@ class ObjectMotion:
 
     def _obstacle(self, item: ShotObject) -> Actor | None:
         return self._obstacles.get(item) or (
-            self._scene_context.add_set().obstacles.get(item) if item.has_body else None
+            self._context.add_set().obstacles.get(item) if item.has_body else None
         )
 
     def put_back(self, item: ShotObject, frame: int, matrix: Array | None = None) -> None:
         """Return an object to physics, at rest. With a matrix, it is moved there first."""
         if item in self.removed:
             return
-        self.simulate(frame, *self._scene_context.family(item))
+        self.simulate(frame, *self._context.family(item))
         move = np.eye(4) if matrix is None else matrix @ inverted(self.matrix(item, frame))
-        members = [member for member in self._scene_context.family(item) if member not in self.removed]
+        members = [member for member in self._context.family(item) if member not in self.removed]
         wanted = {member: move @ self.matrix(member, frame) for member in members if member.has_body}
         self.take_out(item, frame)
         if not (self.piece(item, frame) or item.is_baked or np.allclose(move, np.eye(4), atol=1e-6)):
@@ -179,7 +179,7 @@ class ObjectMotion:
     def _release(
         self, item: ShotObject, body: RigidBody, offset: Array, frame: int, state: MotionState
     ) -> None:
-        context, articulation = self._scene_context, Articulation((body,), assembled=state.poses)
+        context, articulation = self._context, Articulation((body,), assembled=state.poses)
         changes = context.read(SceneReader.keyed_settings, (item,))
         actor = Actor(item.name, ActorKind.PROP, articulation, frame, state.poses[None], changes=changes)
         actor.is_dropped = item in self.dropped
@@ -193,12 +193,12 @@ class ObjectMotion:
         bring_in(self._scheduler, self._obstacles[item], frame)
 
     def remove(self, item: ShotObject, frame: int) -> None:
-        self.removed.update(self._scene_context.family(item))
+        self.removed.update(self._context.family(item))
         self.take_out(item, frame)
 
     def set_layer(self, item: ShotObject, frame: int, layer: int | None) -> None:
-        self.simulate(frame, *self._scene_context.family(item))
-        for member in self._scene_context.family(item):
+        self.simulate(frame, *self._context.family(item))
+        for member in self._context.family(item):
             piece, obstacle = self.piece(member, frame), self._obstacle(member)
             actor = piece.actor if piece else obstacle
             if actor is None:
@@ -215,19 +215,19 @@ class ObjectMotion:
 
     def drop(self, name: str, items: list[ShotObject], frame: int, layer: int) -> None:
         """Hand a character's held objects to physics."""
-        scene_context = self._scene_context
-        timeline = scene_context.timeline(name)
+        context = self._context
+        timeline = context.timeline(name)
         held = [i for i in items if i.is_mesh and not (i in self.dropped or i in self.removed)]
         if timeline is None or not held:
             return
-        scene_context.add_set()
+        context.add_set()
         binding, fallen = timeline.binding, timeline.fallen(frame)
         is_new = fallen and fallen.moves and fallen.first == frame  # Its fall need not be solved yet.
         timeline.simulate(frame if is_new else frame + 1)
         state = self._scheduler.starting_state(fallen, frame) if fallen and is_new else timeline.state(frame)
-        animated = binding.poses(scene_context.own_animation(name)([frame])[0])
+        animated = binding.poses(context.own_animation(name)([frame])[0])
         for item, (body, matrix) in zip(
-            held, scene_context.read(SceneReader.hulls, tuple(held), frame), strict=True
+            held, context.read(SceneReader.hulls, tuple(held), frame), strict=True
         ):
             self.dropped[item] = name
             if item.is_baked:
@@ -235,7 +235,7 @@ class ObjectMotion:
             centre = (body.points.min(0) + body.points.max(0)) / 2
             pose = rigid(matrix) @ translation(centre)
             hand = int(length(animated[:, :3, 3] - matrix[:3, 3]).argmin())
-            if (bone := carriers_of(item).get(scene_context.objects[name])) in binding.bone_names:
+            if (bone := carriers_of(item).get(context.objects[name])) in binding.bone_names:
                 hand = binding.carriers[binding.bone_names.index(bone)]
             start = (state.poses[hand] @ inverted(animated[hand]) @ pose)[None]
             mass = float(np.clip(PROP_DENSITY * 8 * body.half_size.prod(), *PROP_MASSES))
@@ -256,19 +256,18 @@ class ObjectMotion:
 
     def pose_tracks(self, earlier: dict[ShotObject, PoseTrack]) -> dict[ShotObject, PoseTrack]:
         """Return the pose tracks in `earlier`, together with those of the objects."""
-        scene_context, pose_tracks, last = self._scene_context, dict(earlier), self._scene_context.frames[-1]
+        context, pose_tracks, last = self._context, dict(earlier), self._context.frames[-1]
         for item, placements in self._placements.items():
             frames = range(placements[0][0], last + 1)
             moves = np.array([self._carriage(item, frame) for frame in frames])[:, None]
-            matrices = moves @ scene_context.animated_on(item, frames)[:, None]
+            matrices = moves @ context.animated_on(item, frames)[:, None]
             pose_tracks[item] = PoseTrack(
                 np.array(frames), matrices, tuple(first for first, _ in placements), True
             )
-        for item, piece in scene_context.colliders.pieces.items() if scene_context.colliders else ():
+        for item, piece in context.colliders.pieces.items() if context.colliders else ():
             # Shots were tested against the prop where our physics put it, so it must be shown there.
             wanders = (
-                item in scene_context.names
-                and np.ptp(piece.actor.track[:, piece.body], axis=0).max() > SETTLING
+                item in context.names and np.ptp(piece.actor.track[:, piece.body], axis=0).max() > SETTLING
             )
             if piece.actor.disturbed or piece in self._left or wanders:
                 pose_tracks[item] = self._pose_track(piece)
@@ -282,7 +281,7 @@ class ObjectMotion:
     def _pose_track(self, piece: PropBody) -> PoseTrack:
         """Hold a removed prop in place, because the scene's own physics would otherwise move it again."""
         if piece not in self._left or piece in self._picked_up:
-            return piece.pose_track(self._scene_context.frames[-1])
+            return piece.pose_track(self._context.frames[-1])
         later = (each.actor.first for each in self._pieces.get(piece.item, ()) if each is not piece)
         left = self._left[piece]
         frames = np.arange(piece.actor.first, max(min((f for f in later if f >= left), default=0), left) + 1)

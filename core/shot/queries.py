@@ -23,22 +23,22 @@ STEP = 0.05  # m: a point this little under a surface is on it
 class ShotQueries:
     def __init__(self, dispatcher: EventDispatcher) -> None:
         self._dispatcher = dispatcher
-        self._scene_context = dispatcher.scene_context
+        self._context = dispatcher.scene_context
         self._hit_geometry = dispatcher.hit_geometry
 
     def _frame(self, moment: Moment, *owners: str) -> int:
         """Act out the history so far, and simulate these owners up to its frame."""
         self._dispatcher.follow(moment.history)
-        frame = self._scene_context.clock.frame_at(moment.time)
+        frame = self._context.clock.frame_at(moment.time)
         self._dispatcher.advance(moment.history, frame)
         self._hit_geometry.simulate(frame, owners)
         return frame
 
     def locate(self, object_name: str, moment: Moment) -> Placement:
-        item, frame = self._scene_context.object(object_name), self._frame(moment)
+        item, frame = self._context.object(object_name), self._frame(moment)
         self._dispatcher.object_motion.simulate(frame, item)
         # An armature's own origin does not follow its bones.
-        if (name := self._scene_context.names.get(item)) in self._scene_context.characters:
+        if (name := self._context.names.get(item)) in self._context.characters:
             return _placement(self._hit_geometry.stance(name or "", frame))
         return _placement(self._dispatcher.object_motion.matrix(item, frame))
 
@@ -67,14 +67,14 @@ class ShotQueries:
     def _in_the_way(self, ray: Ray, frame: int, moment: Moment) -> Iterator[PlacedSurface]:
         along = Region(np.array(ray.origin), 0.0, np.array(ray.direction), ray.length)
         holders: set[ShotObject] = set()
-        holder = self._scene_context.object(ray.source) if ray.source else None
+        holder = self._context.object(ray.source) if ray.source else None
         while holder:
             holders.add(holder)
             holder = holder.parent
         self._hit_geometry.simulate(frame, (), cover=not ray.only)
         for name in [ray.only] if ray.only else self._dispatcher.present:
-            if name != ray.ignore and (item := self._scene_context.objects[name]) not in holders:
-                self._dispatcher.object_motion.simulate(frame, *self._scene_context.family(item))
+            if name != ray.ignore and (item := self._context.objects[name]) not in holders:
+                self._dispatcher.object_motion.simulate(frame, *self._context.family(item))
                 yield from self._hit_geometry.hitboxes(name, frame, along)
                 if not moment.history.tracks[name].status.last.ragdoll:
                     yield from self._hit_geometry.riders(name, frame)
@@ -115,15 +115,15 @@ class ShotQueries:
         return (point[0], point[1], max(above) if below or buried else min(above)) if above else None
 
     def mass(self, name: str, moment: Moment) -> float | None:
-        timeline = self._scene_context.timeline(name)
+        timeline = self._context.timeline(name)
         if timeline is None:
             return None
-        bones = timeline.animation([self._scene_context.clock.frame_at(moment.time)])[0]
+        bones = timeline.animation([self._context.clock.frame_at(moment.time)])[0]
         return float(timeline.binding.articulation(bones).masses.sum())
 
     def keyed_strengths(self, name: str, frames: range) -> dict[MuscleGroup, list[float]]:
-        passed = frames.start - self._scene_context.frames.start
-        keyed = self._scene_context.records.keyed_strengths[name]
+        passed = frames.start - self._context.frames.start
+        keyed = self._context.records.keyed_strengths[name]
         return {group: values[passed:][: len(frames)] for group, values in keyed.items()}
 
     def impacts(self, moment: Moment) -> list[Impact]:
@@ -137,18 +137,18 @@ class ShotQueries:
         return self._dispatcher.impacts.is_tumbling(name, self._frame(moment, name))
 
     def landings(self, name: str) -> list[Landing]:
-        clock, frames = self._scene_context.clock, self._scene_context.frames
+        clock, frames = self._context.clock, self._context.frames
         found = find_landings(self._heights(name), clock.fps)
         return [Landing(clock.time_at(frames[index]), height) for index, height in found]
 
     def _heights(self, name: str) -> list[float]:
         """Of its lowest point on each frame, so that crouching is no fall."""
-        scene_context = self._scene_context
-        item, frames = scene_context.objects[name], scene_context.frames
-        if timeline := scene_context.timeline(name):
+        context = self._context
+        item, frames = context.objects[name], context.frames
+        if timeline := context.timeline(name):
             bones = timeline.animation(frames)
             return _lowest_points(timeline.binding, bones)
-        return scene_context.read(SceneReader.heights, item)
+        return context.read(SceneReader.heights, item)
 
 
 def _lowest_points(binding: RagdollBinding, bones: Array) -> list[float]:

@@ -20,7 +20,6 @@ from ...model.marks import FallDirection
 from ...model.muscles import Aim
 from ...rules import Blow, History, Logged, cues, log
 from ...rules.directions import FallDirections
-from ...rules.history import Status
 from ...saved.fingerprint import sums
 from ...saved.recorded import Episode, Inputs, RecordedMotion, summed
 from ...saved.skeleton import SkeletonFit
@@ -57,10 +56,6 @@ def motion_cues(history: History, name: str) -> list[Logged]:
     return [event for event in history.events if event.target == name and moves(event)]
 
 
-def status_on(history: History, name: str, frame: int) -> Status:
-    return history.tracks[name].status.at(history.clock.time_at(frame))
-
-
 class InputReader:
     """Reads the inputs of episodes from one pass over a shot."""
 
@@ -73,7 +68,7 @@ class InputReader:
         context, clock, frames = self._context, self._context.clock, episode.frames
         own = [each for each in motion_cues(self._history, name) if each.frame in frames]
         inputs = {"events": self._events(name, own, frames, fit)}
-        locks = (each for each in self._locks if clock.frame_at(clock.time_of(each)) in frames)
+        locks = (each for each in self._locks if clock.frame_of(each) in frames)
         kept = [(each.until, each.motion) for each in locks if each.target == name]
         if kept or episode.inputs:  # To lock it is no edit, but to unlock it is.
             inputs["locks"] = summed(kept)
@@ -145,7 +140,7 @@ class InputReader:
         context, strengths = self._context, sorted(self._context.strengths(name).items())
 
         def values_on(frame: int) -> list[Any]:
-            status: Any = status_on(self._history, name, frame)
+            status: Any = self._history.status_on(name, frame)
             ragdoll, muscles = status.settings.ragdoll, status.settings.muscles
             row = frame - context.frames.start
             found = [context.clock.fps, [(group, each[row]) for group, each in strengths if each[row] != 1]]
@@ -186,7 +181,7 @@ class InputReader:
                 if isinstance(event, LockFall):
                     continue
                 names = (getattr(event, e.name) for e in declared(type(event)) if e.refers is Refers.OBJECT)
-                frame = max(context.clock.frame_at(context.clock.time_of(event)), fall.frame)
+                frame = max(context.clock.frame_of(event), fall.frame)
                 found[fall] += [event.type, frame, self._chosen(event, ("target", "frame", "time", "hitbox"))]
                 found[fall] += [context.animated(context.object(name), frame) for name in names if name]
         return found
@@ -206,7 +201,7 @@ class InputReader:
         timeline, before = context.timeline(name), frames.start - 1
         assert timeline is not None
         span = range(before, frames.stop)
-        is_down = np.array([status_on(self._history, name, each).ragdoll for each in (before - 1, *span)])
+        is_down = np.array([self._history.status_on(name, each).ragdoll for each in (before - 1, *span)])
         shows = ~(is_down[:-1] & is_down[1:]) | (context.characters[name].muscles.aim is Aim.ANIMATION)
         animated = context.own_animation(name)(list(compress(span, shows))) if shows.any() else ()
         bones = fit.as_recorded(np.array([timeline.bones(before), *animated]))

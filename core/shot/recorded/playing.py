@@ -49,7 +49,7 @@ class Recordings:
         self._locks: dict[LockFall, list[LockFall]] = {}  # ours, with the artist's that each stands in for
         self._own_locks = [each for each in self._scenario.events if isinstance(each, LockFall)]
         for lock in (each for each in self._own_locks if each.target in self._characters):
-            frame = self._clock.frame_at(self._clock.time_of(lock))
+            frame = self._clock.frame_of(lock)
             self._characters[lock.target].locks.setdefault(frame, []).append(lock)
         self._live: set[str] = set()  # the characters with events that are not recorded
         self._freed: set[ShotObject] = set()

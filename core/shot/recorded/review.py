@@ -15,7 +15,7 @@ from ...rules import History, log
 from ...saved.recorded import Episode, Inputs, box_corners, differing, divided, without_rest
 from ...saved.skeleton import SkeletonFit
 from ..scene_context import SceneContext
-from .inputs import RISES, InputReader, motion_cues, status_on
+from .inputs import RISES, InputReader, motion_cues
 from .state import Playing
 
 FADE = 0.5  # s in which a movement that was cut off goes over into the animation
@@ -72,7 +72,7 @@ def _divided(played: Playing, context: SceneContext, history: History) -> Iterat
     falls = [each.frame for each in events if isinstance(each, log.RagdollStarted)]
 
     def is_down(frame: int) -> bool:
-        return status_on(history, name, frame).ragdoll
+        return history.status_on(name, frame).ragdoll
 
     def animated(frames: range) -> Array:
         return fit.as_recorded(own(frames))
