@@ -19,8 +19,7 @@ from .model import (
     Scenario,
 )
 from .model.declare import LARGEST, Form, Kind, Record, Setting, Unit, declared, summary
-from .rules.catalogue import LOGGED_TYPES
-from .rules.log import Blow, Logged, Outcome, Reason
+from .rules.log import LOGGED_TYPES, Blow, Logged, Outcome, Reason
 from .scenario.schema import json_schema
 from .scenario.write import dump_value
 

@@ -1,8 +1,6 @@
 """Modifiers and activities: named ways to spend and gain attributes."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import ClassVar
 
 from .attributes import HEALTH
 from .declare import REQUIRED, Choice, Record, Refers, Unit, setting
@@ -10,7 +8,6 @@ from .events import OwnerEvent
 from .states import DEATH
 
 
-@dataclass(frozen=True, kw_only=True)
 class Modifier(Record):
     """Changes an attribute once, or repeatedly in place of its automatic update."""
 
@@ -42,7 +39,6 @@ class OnEmpty(Choice):
     ABORT = "abort", "The activity ends, and is logged as aborted"
 
 
-@dataclass(frozen=True, kw_only=True)
 class Activity(Record):
     """Something that a character or prop does if it can, such as a dodge, a sprint or a raised guard."""
 
@@ -83,39 +79,27 @@ class Activity(Record):
     on_empty: OnEmpty = setting(OnEmpty.ABORT, "What happens when a drained attribute or the guard is empty")
 
 
-@dataclass(frozen=True, kw_only=True)
-class StartActivity(OwnerEvent):
+class StartActivity(OwnerEvent, type="start_activity"):
     """Starts an activity, if its tags, gates and costs allow."""
 
-    type: ClassVar[str] = "start_activity"
-
     activity: str = setting(REQUIRED, "One of the target's activities", refers=Refers.ACTIVITY)
 
 
-@dataclass(frozen=True, kw_only=True)
-class StopActivity(OwnerEvent):
+class StopActivity(OwnerEvent, type="stop_activity"):
     """Stops an activity, if it is running."""
 
-    type: ClassVar[str] = "stop_activity"
-
     activity: str = setting(REQUIRED, "One of the target's activities", refers=Refers.ACTIVITY)
 
 
-@dataclass(frozen=True, kw_only=True)
-class SetModifier(OwnerEvent):
+class SetModifier(OwnerEvent, type="modifier"):
     """Applies a modifier, or turns a repeating one off."""
-
-    type: ClassVar[str] = "modifier"
 
     modifier: str = setting(REQUIRED, "One of the target's modifiers", refers=Refers.MODIFIER)
     value: bool = setting(True, "Whether it is turned on or off", label="On")
 
 
-@dataclass(frozen=True, kw_only=True)
-class SetState(OwnerEvent):
+class SetState(OwnerEvent, type="state"):
     """Turns a state on or off."""
-
-    type: ClassVar[str] = "state"
 
     state: str = setting(REQUIRED, "One of the target's states", refers=Refers.STATE)
     value: bool = setting(True, "Whether it is turned on or off", label="On")

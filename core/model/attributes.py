@@ -1,7 +1,6 @@
 """Named values such as health, a shield or stamina."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import ClassVar
 
 from .declare import Choice, Record, Refers, Unit, setting
@@ -22,7 +21,6 @@ class ReactionType(Choice):
     ACTIVITY = "activity", "The character or prop starts an activity"
 
 
-@dataclass(frozen=True, kw_only=True)
 class Reaction(Record):
     """What a living character or prop does each time an attribute is emptied."""
 
@@ -37,7 +35,6 @@ class Reaction(Record):
             yield "activity", "is empty. Name the activity to start, or choose another reaction."
 
 
-@dataclass(frozen=True, kw_only=True)
 class Attribute(Record):
     """A value that stays within a range, and can refill or run down by itself."""
 

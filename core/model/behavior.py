@@ -1,12 +1,10 @@
 """What a character does between the hit and lying still."""
 
-from dataclasses import dataclass
 from typing import ClassVar
 
 from .declare import Record, Unit, setting
 
 
-@dataclass(frozen=True, kw_only=True)
 class Stagger(Record):
     """Takes steps along the hit before falling. A survivor takes steps and recovers."""
 
@@ -41,7 +39,6 @@ class Stagger(Record):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class Clutch(Record):
     """Curls the trunk, puts a free hand on the wound and looks at it."""
 
@@ -51,7 +48,6 @@ class Clutch(Record):
     curl: float = setting(1.0, "Scales how far the trunk curls over the wound", min=0, soft_max=2)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Brace(Record):
     """Puts the hands out against the ground or an obstacle, and protects the head.
 
@@ -64,7 +60,6 @@ class Brace(Record):
     strength: float = setting(1.0, "Scales how much weight the arms take", min=0, soft_max=2)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Writhe(Record):
     """Curls and rolls on the ground, more and more weakly."""
 
@@ -76,7 +71,6 @@ class Writhe(Record):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class Behavior(Record):
     """What a character does as it falls. Each behavior is off unless it is written."""
 

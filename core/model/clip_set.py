@@ -1,7 +1,5 @@
 """A clip set: the named reactions that a game needs, all from one start pose."""
 
-from dataclasses import dataclass
-
 from .declare import Choice, Record, Refers, setting, title
 
 MOST_DRAWS = 20
@@ -32,7 +30,6 @@ class HitSide(Choice):
     RIGHT = "right", "The hit comes from the character's own right"
 
 
-@dataclass(frozen=True, kw_only=True)
 class ClipSet(Record):
     """A clip for each kind, direction and body part, all from one start pose."""
 

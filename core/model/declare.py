@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import MISSING, dataclass, replace
 from enum import Enum, StrEnum, auto
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 Vector = tuple[float, float, float]
 Range = tuple[float, float]
@@ -94,13 +94,17 @@ class Form(Enum):
     NAMED = auto()
 
 
+@dataclass_transform(frozen_default=True, kw_only_default=True)
 class Record:
-    """Base of every declared dataclass."""
+    """Base of all that is declared. Each subclass is a frozen dataclass that takes only keywords."""
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
 
     shorthand: ClassVar[str] = ""
     """The field that a scenario may give in place of the whole table."""
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, kw_only=True)(cls)
 
     def faults(self) -> Iterator[tuple[str, str]]:
         """Yield conflicts between fields that are each valid alone, as (key, message with the cause and the

@@ -1,12 +1,10 @@
 """What the scene shows and plays when an owner is hurt, healed or killed."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from .declare import Record, Refers, Unit, Vector, setting
 
 
-@dataclass(frozen=True, kw_only=True)
 class DeathClips(Record):
     """The actions for a death by animation. If only one is given, it plays for hits from both sides."""
 
@@ -19,7 +17,6 @@ class DeathClips(Record):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class Aftermath(Record):
     """Other things that happen at death."""
 
@@ -33,7 +30,6 @@ class Aftermath(Record):
     layer: int | None = setting(None, "The collision layer while dead", typical=2, min=1, max=20)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Feedback(Record):
     """Sounds and visual effects for damage, healing and death.
 
@@ -49,7 +45,6 @@ class Feedback(Record):
     keyed_values: bool = setting(False, "Keep every attribute keyed on an empty, for drivers and materials")
 
 
-@dataclass(frozen=True, kw_only=True)
 class CameraKick(Record):
     """A jolt of the camera when a character falls as a ragdoll."""
 

@@ -1,7 +1,6 @@
 """Authored events: what the user says happens, and when."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import ClassVar
 
 from .declare import REQUIRED, Record, Refers, Unit, Vector, setting
@@ -10,7 +9,6 @@ EVENT_TYPES: dict[str, type["Event"]] = {}
 """Every event class, by its `type` in a scenario."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class Processor(Record):
     """Changes or cancels damage before it is accepted."""
 
@@ -26,7 +24,6 @@ class Processor(Record):
     kind: str = setting("", "The kind of damage that it applies to, or empty for all")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Harm(Record):
     """An amount of damage."""
 
@@ -45,7 +42,6 @@ class Harm(Record):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class Event(Record):
     """Something that happens at a frame or a time."""
 
@@ -56,9 +52,10 @@ class Event(Record):
         None, "When it happens, counted from the start frame, instead of a frame", min=0, unit=Unit.SECONDS
     )
 
-    def __init_subclass__(cls) -> None:
-        if "type" in vars(cls):
-            EVENT_TYPES[cls.type] = cls
+    def __init_subclass__(cls, type: str = "") -> None:
+        super().__init_subclass__()
+        if type:
+            cls.type, EVENT_TYPES[type] = type, cls
 
     def faults(self) -> Iterator[tuple[str, str]]:
         if self.frame is None and self.time is None:
@@ -67,14 +64,12 @@ class Event(Record):
             yield "time", "cannot be used with frame. Keep one of them."
 
 
-@dataclass(frozen=True, kw_only=True)
 class OwnerEvent(Event):
     """An event that happens to one character or prop."""
 
     target: str = setting(REQUIRED, "The character or prop that it happens to", refers=Refers.OWNER)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Hit(OwnerEvent):
     """An event that can push its target."""
 
@@ -94,150 +89,98 @@ class Hit(OwnerEvent):
             yield "direction", "must be given, and not zero, for an impulse. Set one such as [0, 1, 0]."
 
 
-@dataclass(frozen=True, kw_only=True)
-class Damage(Hit, Harm):
+class Damage(Hit, Harm, type="damage"):
     """Deals damage to the shield first, and then to the health."""
-
-    type: ClassVar[str] = "damage"
 
     area: bool = setting(False, "Area damage, which ignores the hitbox's multiplier", advanced=True)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Kill(Hit):
+class Kill(Hit, type="kill"):
     """Empties the shield and the health, even if the target is invincible."""
 
-    type: ClassVar[str] = "kill"
 
-
-@dataclass(frozen=True, kw_only=True)
-class Knockdown(Hit):
+class Knockdown(Hit, type="knockdown"):
     """Makes a living character fall as a ragdoll."""
-
-    type: ClassVar[str] = "knockdown"
 
     duration: float | None = setting(
         None, "How long it stays down. When not set, until it gets up", typical=2.0, min=0, unit=Unit.SECONDS
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class StaggerNow(Hit):
+class StaggerNow(Hit, type="stagger"):
     """Makes a living character take steps along the hit, or else backwards, and recover."""
 
-    type: ClassVar[str] = "stagger"
 
-
-@dataclass(frozen=True, kw_only=True)
-class Heal(OwnerEvent):
+class Heal(OwnerEvent, type="heal"):
     """Restores the health first, and then the shield. It does not revive a dead target."""
-
-    type: ClassVar[str] = "heal"
 
     amount: float = setting(REQUIRED, "The most that is restored", typical=25.0, min=0)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Fall(OwnerEvent):
+class Fall(OwnerEvent, type="fall"):
     """A landing after a fall. It does damage if the target has fall damage turned on."""
-
-    type: ClassVar[str] = "fall"
 
     height: float = setting(REQUIRED, "How far it fell", typical=5.0, min=0, unit=Unit.METRES)
 
 
-@dataclass(frozen=True, kw_only=True)
-class SetInvincible(OwnerEvent):
+class SetInvincible(OwnerEvent, type="invincible"):
     """Turns invincibility on or off."""
-
-    type: ClassVar[str] = "invincible"
 
     value: bool = setting(REQUIRED, "Whether damage is refused from now on", label="Invincible", typical=True)
 
 
-@dataclass(frozen=True, kw_only=True)
-class SetActive(OwnerEvent):
+class SetActive(OwnerEvent, type="active"):
     """Makes the target active or inactive. Automatic updates pause while it is inactive."""
-
-    type: ClassVar[str] = "active"
 
     value: bool = setting(REQUIRED, "Whether it is active from now on", label="Active", typical=False)
 
 
-@dataclass(frozen=True, kw_only=True)
-class RespawnNow(OwnerEvent):
+class RespawnNow(OwnerEvent, type="respawn"):
     """Respawns a dead target immediately."""
 
-    type: ClassVar[str] = "respawn"
 
-
-@dataclass(frozen=True, kw_only=True)
-class Revive(OwnerEvent):
+class Revive(OwnerEvent, type="revive"):
     """Brings a dead target back to life where it lies, without spawn grace."""
 
-    type: ClassVar[str] = "revive"
 
-
-@dataclass(frozen=True, kw_only=True)
-class GetUp(OwnerEvent):
+class GetUp(OwnerEvent, type="get_up"):
     """Ends a knockdown."""
 
-    type: ClassVar[str] = "get_up"
 
-
-@dataclass(frozen=True, kw_only=True)
 class AttributeEvent(OwnerEvent):
     """An event that changes one attribute."""
 
     attribute: str = setting(REQUIRED, "The attribute to change", typical="Health", refers=Refers.ATTRIBUTE)
 
 
-@dataclass(frozen=True, kw_only=True)
-class SetValue(AttributeEvent):
+class SetValue(AttributeEvent, type="set"):
     """Sets an attribute, within its range."""
-
-    type: ClassVar[str] = "set"
 
     value: float = setting(REQUIRED, "The new value")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Modify(AttributeEvent):
+class Modify(AttributeEvent, type="modify"):
     """Adds to an attribute. A cost that cannot be paid in full is refused."""
-
-    type: ClassVar[str] = "modify"
 
     amount: float = setting(REQUIRED, "A gain, or a cost when negative", typical=-10.0)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Take(AttributeEvent):
+class Take(AttributeEvent, type="take"):
     """Subtracts an amount from an attribute, or all that is left if that is less."""
-
-    type: ClassVar[str] = "take"
 
     amount: float = setting(REQUIRED, "The most that is removed", typical=10.0, min=0)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Fill(AttributeEvent):
+class Fill(AttributeEvent, type="fill"):
     """Sets an attribute to its maximum."""
 
-    type: ClassVar[str] = "fill"
 
-
-@dataclass(frozen=True, kw_only=True)
-class Reset(AttributeEvent):
+class Reset(AttributeEvent, type="reset"):
     """Sets an attribute to its starting value."""
 
-    type: ClassVar[str] = "reset"
 
-
-@dataclass(frozen=True, kw_only=True)
-class StartDrain(AttributeEvent):
+class StartDrain(AttributeEvent, type="start_drain"):
     """Lowers an attribute steadily until the drain is stopped."""
-
-    type: ClassVar[str] = "start_drain"
 
     id: str = setting(
         REQUIRED, "Names the drain. Using a name again replaces its drain", label="Drain", typical="drain"
@@ -247,10 +190,7 @@ class StartDrain(AttributeEvent):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class StopDrain(OwnerEvent):
+class StopDrain(OwnerEvent, type="stop_drain"):
     """Stops a drain, if it is running."""
-
-    type: ClassVar[str] = "stop_drain"
 
     id: str = setting(REQUIRED, "The name that the drain was started with", label="Drain", typical="drain")

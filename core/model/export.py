@@ -1,12 +1,11 @@
 """How falls are baked to actions, and written as clips for other programs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from .declare import Choice, Record, Unit, setting
 
 
-@dataclass(frozen=True, kw_only=True)
 class BakeSettings(Record):
     """The keys that a bake writes."""
 
@@ -51,7 +50,6 @@ class Bones(Choice):
     DEFORM = "deform", "The bones that move the skin, and their parents"
 
 
-@dataclass(frozen=True, kw_only=True)
 class Export(Record):
     """The files that a batch or an export writes."""
 

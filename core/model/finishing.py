@@ -1,7 +1,6 @@
 """What happens to the bones that have no body of their own while a character falls."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from .declare import Record, Unit, setting
@@ -11,7 +10,6 @@ def _amount(description: str) -> Any:
     return setting(1.0, description, min=0, max=1, unit=Unit.FACTOR)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Finishing(Record):
     """Moves the hands, face, hair and other small parts during a fall. It never changes the fall itself."""
 

@@ -1,17 +1,11 @@
 """Events that hold a part of a fallen body to an object or to another character, and that let go."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 from .declare import REQUIRED, Refers, Unit, setting
 from .events import OwnerEvent
 
 
-@dataclass(frozen=True, kw_only=True)
-class Grab(OwnerEvent):
+class Grab(OwnerEvent, type="grab"):
     """Holds a part of a fallen character to an object, or to another character's bone."""
-
-    type: ClassVar[str] = "grab"
 
     hitbox: str = setting(
         REQUIRED, "The body part or bone that is held", typical="hand.R", refers=Refers.HITBOX
@@ -37,21 +31,15 @@ class Grab(OwnerEvent):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class ReleaseGrab(OwnerEvent):
+class ReleaseGrab(OwnerEvent, type="release"):
     """Lets go of a part that is held by a grab."""
-
-    type: ClassVar[str] = "release"
 
     hitbox: str = setting(
         "", "The body part or bone that is let go. When empty, every part is", refers=Refers.HITBOX
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class Drop(OwnerEvent):
+class Drop(OwnerEvent, type="drop"):
     """Makes a character let go of an object, which leaves with the hand's speed and spin."""
-
-    type: ClassVar[str] = "drop"
 
     object: str = setting(REQUIRED, "The held object", refers=Refers.OBJECT)

@@ -1,7 +1,6 @@
 """How an owner takes damage, dies and respawns."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from .attributes import HEALTH
 from .declare import Choice, Record, Refers, Unit, setting
@@ -22,7 +21,6 @@ class FallCurve(Choice):
     SMOOTH = "smooth", "Damage grows slowly at both ends"
 
 
-@dataclass(frozen=True, kw_only=True)
 class FallDamage(Record):
     """Damage from landing after a fall. In a scenario, including this table turns it on."""
 
@@ -41,7 +39,6 @@ class FallDamage(Record):
             yield "min_damage", f"is above max_damage ({self.max_damage:g}). Lower it, or raise that."
 
 
-@dataclass(frozen=True, kw_only=True)
 class Health(Record):
     """Which attributes damage takes from, and what happens when they are empty."""
 
@@ -79,7 +76,6 @@ class RespawnPlace(Choice):
     SPAWN_POINT = "spawn_point", "A free spawn point of its group"
 
 
-@dataclass(frozen=True, kw_only=True)
 class Respawn(Record):
     """Respawning some time after each death. In a scenario, including this table turns it on."""
 

@@ -1,12 +1,10 @@
 """How moving things and other bodies hurt and upset a character."""
 
-from dataclasses import dataclass
 from typing import ClassVar
 
 from .declare import Record, Refers, Unit, setting
 
 
-@dataclass(frozen=True, kw_only=True)
 class Impacts(Record):
     """A moving rigid body or character that strikes this one becomes a hit."""
 

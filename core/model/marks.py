@@ -1,9 +1,7 @@
 """Events that direct a fall, and change nothing in the rules: marks, takes and locks."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import pairwise
-from typing import ClassVar
 
 from .declare import Choice, Refers, Unit, Vector, setting
 from .events import OwnerEvent
@@ -12,7 +10,6 @@ BEATS = ("knees", "ground", "still")
 LAST_TAKE = 1_000_000
 
 
-@dataclass(frozen=True, kw_only=True)
 class FallDirection(OwnerEvent):
     """An event that directs the fall that is on at its frame, or else the next."""
 
@@ -23,11 +20,8 @@ class Face(Choice):
     DOWN = "down", "On its front"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Land(FallDirection):
+class Land(FallDirection, type="land"):
     """Makes a character land on a mark. It directs the fall that is on at its frame, or else the next."""
-
-    type: ClassVar[str] = "land"
 
     marker: str = setting(
         "",
@@ -62,11 +56,8 @@ class Land(FallDirection):
                 yield f"{later}_frame", f"must come after {earlier}_frame, which is {first}."
 
 
-@dataclass(frozen=True, kw_only=True)
-class ChooseTake(FallDirection):
+class ChooseTake(FallDirection, type="choose_take"):
     """Plays another variation of the fall that is on at its frame, or else of the next."""
-
-    type: ClassVar[str] = "choose_take"
 
     number: int = setting(
         1, "Which variation plays. Take 0 is the fall as it is without this event", min=0, max=LAST_TAKE
@@ -76,11 +67,8 @@ class ChooseTake(FallDirection):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class LockFall(FallDirection):
+class LockFall(FallDirection, type="lock_fall"):
     """Plays a recorded fall from this frame on, so that no edit changes it."""
-
-    type: ClassVar[str] = "lock_fall"
 
     until: int | None = setting(
         None,

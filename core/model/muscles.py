@@ -1,7 +1,6 @@
 """How strong a character's muscles are over time, and what they aim at during a fall."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 from .declare import REQUIRED, Choice, Record, Refers, Unit, setting
 from .events import OwnerEvent
@@ -30,7 +29,6 @@ def _strength(description: str) -> Any:
     return setting(1.0, description, min=0, max=10, soft_max=2, unit=Unit.FACTOR, keyable=True)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Muscles(Record):
     """What the muscles aim at, and their strengths. The strengths can be keyed, and 0 is limp."""
 
@@ -62,11 +60,8 @@ class Muscles(Record):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class SetStrength(OwnerEvent):
+class SetStrength(OwnerEvent, type="strength"):
     """Changes the strength of a character's muscles. At 0 it goes limp without dying."""
-
-    type: ClassVar[str] = "strength"
 
     muscles: MuscleGroup = setting(MuscleGroup.BODY, "The muscles that change")
     value: float = setting(

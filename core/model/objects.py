@@ -1,7 +1,6 @@
 """Plain objects that a scenario adds to its scene."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from .declare import REQUIRED, Choice, Record, Refers, Unit, Vector, setting
@@ -14,7 +13,6 @@ class ObjectShape(Choice):
     CAMERA = "camera", "A camera. The first becomes the scene's"
 
 
-@dataclass(frozen=True, kw_only=True)
 class SceneObject(Record):
     """An object without health. If it is only the original for debris or a hit effect, it is hidden."""
 

@@ -1,7 +1,7 @@
 """Settings of characters and props, which are both called owners because they own attributes."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -19,7 +19,6 @@ from .ragdoll import Hitbox, Ragdoll
 from .states import State, changes, overridden
 
 
-@dataclass(frozen=True, kw_only=True)
 class Owner(Record):
     """What characters and props share."""
 
@@ -75,7 +74,6 @@ class Owner(Record):
             yield from self.state_faults([name])
 
 
-@dataclass(frozen=True, kw_only=True)
 class Character(Owner):
     """An armature that can be hit and fall. Without `file` or `object`, it is the built-in mannequin."""
 
@@ -112,7 +110,6 @@ class Character(Owner):
             yield "bone", "needs a parent. Name the character that has the bone."
 
 
-@dataclass(frozen=True, kw_only=True)
 class Prop(Owner):
     """An object that has attributes and health but no armature. Without `file` or `object`, it is a crate."""
 

@@ -1,7 +1,6 @@
 """Which death a character acts, and the events that direct the acting."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any, ClassVar
 
@@ -53,7 +52,6 @@ def _moment(description: str, label: str = "") -> Any:
     return setting(None, words, label=label, typical=1.0, min=0, soft_max=10, unit=Unit.SECONDS)
 
 
-@dataclass(frozen=True, kw_only=True)
 class OwnClip(Record):
     """One of the artist's own clips, and corrections of what is found in it."""
 
@@ -85,7 +83,6 @@ def find_clip(clips: Sequence[OwnClip], name: str) -> OwnClip | None:
     return by_name.get(matching_name(name, by_name)) if name not in ("", AUTO) else None
 
 
-@dataclass(frozen=True, kw_only=True)
 class PerformanceSettings(Record):
     """Acts a death from the library, in place of a passive fall."""
 
@@ -108,22 +105,16 @@ class PerformanceSettings(Record):
     notes: str = setting("", "What was left out when clips were last added, and why", encoded=True)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Perform(FallDirection):
+class Perform(FallDirection, type="perform"):
     """Goes on with another performance from here. Before a fall, it chooses the one that begins it."""
-
-    type: ClassVar[str] = "perform"
 
     name: str = setting(
         REQUIRED, "The performance", label="Performance", typical="crawl", refers=Refers.PERFORMANCE
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class ReachFor(FallDirection):
+class ReachFor(FallDirection, type="reach"):
     """Puts a hand, a foot or the head of a dying character on an object, by its own effort."""
-
-    type: ClassVar[str] = "reach"
 
     hitbox: str = setting(
         REQUIRED, "The body part or bone that reaches", typical="hand.R", refers=Refers.HITBOX
@@ -132,11 +123,8 @@ class ReachFor(FallDirection):
     duration: float = setting(0.6, "How long it stays there", min=0, max=30, soft_max=5, unit=Unit.SECONDS)
 
 
-@dataclass(frozen=True, kw_only=True)
-class PassThroughPose(FallDirection):
+class PassThroughPose(FallDirection, type="pose"):
     """A falling character passes through a pose on this frame. It ends in a last one after its landing."""
-
-    type: ClassVar[str] = "pose"
 
     action: str = setting(REQUIRED, "The action that has the pose", refers=Refers.ACTION)
     action_frame: int | None = setting(

@@ -1,6 +1,5 @@
 """Settings of a ragdoll and of its hitboxes."""
 
-from dataclasses import dataclass
 from typing import ClassVar
 
 from .declare import Choice, Record, Refers, Unit, setting
@@ -37,7 +36,6 @@ class Facing(Choice):
     AS_BEFORE = "as_before", "Turns as it comes up, and goes on in the direction that it had before the fall"
 
 
-@dataclass(frozen=True, kw_only=True)
 class Hitbox(Record):
     """A bone that can be hit, and that becomes one body of the ragdoll."""
 
@@ -52,7 +50,6 @@ class Hitbox(Record):
     fade: float = setting(1.0, "Scales how long this part's muscle lasts", min=0, soft_max=4, advanced=True)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Ragdoll(Record):
     """How the body falls."""
 

@@ -1,7 +1,6 @@
 """A whole shot: its owners and its events."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import suggest
@@ -23,7 +22,6 @@ LAST_FRAME = 1_048_574
 """Blender's own limit, on both sides of zero."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class SceneSettings(Record):
     """The surroundings."""
 
@@ -35,7 +33,6 @@ class SceneSettings(Record):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class Scenario(Record):
     """Everything that decides a shot."""
 

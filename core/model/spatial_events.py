@@ -1,8 +1,6 @@
 """Settings of shots, explosions, pickups and spawn points, whose effects depend on positions in the scene."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import ClassVar
 
 from .declare import Choice, Record, Refers, Unit, Vector, setting
 from .events import Event, Harm
@@ -23,7 +21,6 @@ class SpawnShape(Choice):
     BOX = "box", "Anywhere within the box"
 
 
-@dataclass(frozen=True, kw_only=True)
 class Placed(Record):
     """Something at an object, or at a fixed position."""
 
@@ -33,11 +30,8 @@ class Placed(Record):
     position: Vector = setting((0.0, 0.0, 0.0), "Where it is, in world space", unit=Unit.METRES)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Shot(Event, Placed, Harm):
+class Shot(Event, Placed, Harm, type="shot"):
     """A ray that damages the first hitbox in its way, unless cover stops it."""
-
-    type: ClassVar[str] = "shot"
 
     direction: Vector = setting((0.0, 1.0, 0.0), "The direction of the shot, if no object is given")
     axis: Axis = setting(Axis.Z, "The object's axis that the shot travels along, if an object is given")
@@ -51,11 +45,8 @@ class Shot(Event, Placed, Harm):
             yield "direction", "is zero. Set one such as [0, 1, 0], or name an object that aims the shot."
 
 
-@dataclass(frozen=True, kw_only=True)
-class Explosion(Event, Placed, Harm):
+class Explosion(Event, Placed, Harm, type="explosion"):
     """Area damage and a push, which both fall off linearly to the radius."""
-
-    type: ClassVar[str] = "explosion"
 
     radius: float = setting(
         5.0,
@@ -69,7 +60,6 @@ class Explosion(Event, Placed, Harm):
     attacker: str = setting("", "The attacker's name, which is written to the log", advanced=True)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Pickup(Placed):
     """Heals whoever touches it, and disappears."""
 
@@ -78,7 +68,6 @@ class Pickup(Placed):
     always: bool = setting(False, "It is picked up even if it would heal nothing", label="Always Taken")
 
 
-@dataclass(frozen=True, kw_only=True)
 class SpawnPoint(Placed):
     """A place to respawn at."""
 

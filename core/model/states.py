@@ -2,55 +2,47 @@
 
 import dataclasses
 import typing
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
 from .attributes import Attribute
 from .declare import Record, Refers, declared, setting
 from .health import Health
 from .ragdoll import Ragdoll
 
-R = TypeVar("R", bound=Record)
 DEATH = "Death"
 """The state that is on while its owner is dead."""
 
 
-def overriding(original: type[Record]) -> Callable[[type[R]], type[R]]:
-    """Makes a class a frozen dataclass with every setting of `original`, each optional and unset."""
+class Override(Record):
+    """Has every setting of the record that it is declared `of`, each optional and unset."""
 
-    def decorate(cls: type[R]) -> type[R]:
-        hints = typing.get_type_hints(original)
-        cls.__annotations__ = {each.name: hints[each.name] | None for each in declared(original)}
-        for field, each in zip(dataclasses.fields(original), declared(original), strict=True):
-            typical = each.typical if each.default is None else each.default
-            notes = {**field.metadata, "typical": typical}
+    def __init_subclass__(cls, of: type[Record]) -> None:
+        hints = typing.get_type_hints(of)
+        cls.__annotations__ = {each.name: hints[each.name] | None for each in declared(of)}
+        for field, each in zip(dataclasses.fields(of), declared(of), strict=True):
+            notes = {**field.metadata, "typical": each.typical if each.default is None else each.default}
             setattr(cls, field.name, dataclasses.field(default=None, metadata=notes))
-        return dataclasses.dataclass(frozen=True, kw_only=True)(cls)
-
-    return decorate
+        super().__init_subclass__()
 
 
 def changes(override: Record) -> dict[str, Any]:
     return {name: value for name, value in vars(override).items() if value is not None}
 
 
-@overriding(Attribute)
-class AttributeOverride(Record):
+class AttributeOverride(Override, of=Attribute):
     """Any settings of an attribute."""
 
 
-@overriding(Health)
-class HealthOverride(Record):
+class HealthOverride(Override, of=Health):
     """Any settings of the health."""
 
 
-@overriding(Ragdoll)
-class RagdollOverride(Record):
+class RagdollOverride(Override, of=Ragdoll):
     """Any settings of the ragdoll."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class State(Record):
     """Settings that apply while the state is on.
 

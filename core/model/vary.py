@@ -1,7 +1,5 @@
 """What a batch varies between its clips."""
 
-from dataclasses import dataclass
-
 from .clip_set import MOST_DRAWS, HitSide
 from .declare import Choice, FrameRange, Range, Record, Refers, Unit, setting
 from .ragdoll import Preset
@@ -16,7 +14,6 @@ class BehaviorName(Choice):
     WRITHE = "writhe", "Keeps moving on the ground"
 
 
-@dataclass(frozen=True, kw_only=True)
 class Vary(Record):
     """Ranges and choices for the hit of each clip in a batch."""
 

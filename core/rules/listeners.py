@@ -4,9 +4,8 @@ import logging
 from collections.abc import Callable, Iterable
 
 from ..errors import InputError, suggest
-from .catalogue import LOGGED_TYPES
 from .history import History
-from .log import Logged
+from .log import LOGGED_TYPES, Logged
 
 Listener = Callable[[Logged], object]
 

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import ClassVar
+from typing import ClassVar, dataclass_transform
 
 from ..model import RespawnPlace, Vector
 
 ZERO: Vector = (0.0, 0.0, 0.0)
+LOGGED_TYPES: dict[str, type["Logged"]] = {}  # those of `cues` too
 
 
 class Reason(StrEnum):
@@ -39,6 +40,7 @@ class StopCause(StrEnum):
     GET_UP = "get_up"
 
 
+@dataclass_transform(frozen_default=True, kw_only_default=True)
 @dataclass(frozen=True, kw_only=True)
 class Logged:
     """`frame` is the first frame that shows the event, and `target` is the owner's name."""
@@ -48,6 +50,9 @@ class Logged:
     time: float
     frame: int
     target: str
+
+    def __init_subclass__(cls, type: str) -> None:
+        cls.type, LOGGED_TYPES[type] = type, dataclass(frozen=True, kw_only=True)(cls)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,11 +74,8 @@ class Blow:
     """Whether it is an explosion, which pushes the whole body and not only the nearest point."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Changed(Logged):
+class Changed(Logged, type="changed"):
     """An attribute was written, changed by one step, or reached its minimum or maximum."""
-
-    type: ClassVar[str] = "changed"
 
     attribute: str
     value: float
@@ -81,48 +83,33 @@ class Changed(Logged):
     max: float
 
 
-@dataclass(frozen=True, kw_only=True)
-class Depleted(Logged):
+class Depleted(Logged, type="depleted"):
     """An attribute arrived at its minimum."""
 
-    type: ClassVar[str] = "depleted"
-
     attribute: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Full(Logged):
+class Full(Logged, type="full"):
     """An attribute arrived at its maximum."""
 
-    type: ClassVar[str] = "full"
-
     attribute: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Destination(Logged):
+class Destination(Logged, type="destination"):
     """An automatic update reached the minimum or maximum, and stopped."""
 
-    type: ClassVar[str] = "destination"
-
     attribute: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Rejected(Blow, Logged):
+class Rejected(Blow, Logged, type="rejected"):
     """An event was refused. A hit has its blow, and an activity or a modifier its `name`."""
-
-    type: ClassVar[str] = "rejected"
 
     reason: Reason
     name: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Damaged(Blow, Logged):
+class Damaged(Blow, Logged, type="damage"):
     """A hit was accepted. A guard took `guarded`, the shield `absorbed`, and the rest is `health_damage`."""
-
-    type: ClassVar[str] = "damage"
 
     health_damage: float
     absorbed: float
@@ -132,116 +119,77 @@ class Damaged(Blow, Logged):
     results: tuple[str, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Healed(Logged):
+class Healed(Logged, type="heal"):
     """Health or shield was restored, by `amount` in all."""
-
-    type: ClassVar[str] = "heal"
 
     amount: float
 
 
-@dataclass(frozen=True, kw_only=True)
-class Died(Blow, Logged):
+class Died(Blow, Logged, type="death"):
     """The owner died, because neither its health nor its shield is above the minimum."""
 
-    type: ClassVar[str] = "death"
 
-
-@dataclass(frozen=True, kw_only=True)
-class KnockedDown(Blow, Logged):
+class KnockedDown(Blow, Logged, type="knockdown"):
     """A knockdown was accepted. On a body that is already down, no `ragdoll_start` follows."""
 
-    type: ClassVar[str] = "knockdown"
 
-
-@dataclass(frozen=True, kw_only=True)
-class RagdollStarted(Blow, Logged):
+class RagdollStarted(Blow, Logged, type="ragdoll_start"):
     """Physics takes control of the body."""
-
-    type: ClassVar[str] = "ragdoll_start"
 
     cause: FallCause
 
 
-@dataclass(frozen=True, kw_only=True)
-class RagdollStopped(Logged):
+class RagdollStopped(Logged, type="ragdoll_stop"):
     """The animation takes control of the body again."""
-
-    type: ClassVar[str] = "ragdoll_stop"
 
     cause: StopCause
 
 
-@dataclass(frozen=True, kw_only=True)
-class WillRespawn(Logged):
+class WillRespawn(Logged, type="will_respawn"):
     """A respawn begins."""
 
-    type: ClassVar[str] = "will_respawn"
 
-
-@dataclass(frozen=True, kw_only=True)
-class Respawned(Logged):
+class Respawned(Logged, type="respawn"):
     """A new life has begun. A spawn point gives `position`, and `heading` in degrees about Z from -Y."""
-
-    type: ClassVar[str] = "respawn"
 
     place: RespawnPlace
     position: Vector | None = None
     heading: float | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Revived(Logged):
+class Revived(Logged, type="revive"):
     """The owner is alive again where it lay."""
 
-    type: ClassVar[str] = "revive"
 
-
-@dataclass(frozen=True, kw_only=True)
-class ActiveChanged(Logged):
+class ActiveChanged(Logged, type="active"):
     """The owner became active, or inactive and hidden."""
-
-    type: ClassVar[str] = "active"
 
     value: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class ModifierChanged(Logged):
+class ModifierChanged(Logged, type="modifier"):
     """A modifier was turned on or off."""
-
-    type: ClassVar[str] = "modifier"
 
     modifier: str
     value: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class StateChanged(Logged):
+class StateChanged(Logged, type="state"):
     """A state was turned on or off."""
-
-    type: ClassVar[str] = "state"
 
     state: str
     value: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class ActivityStarted(Logged):
+class ActivityStarted(Logged, type="activity_start"):
     """An activity was paid for and began."""
-
-    type: ClassVar[str] = "activity_start"
 
     activity: str
     action: str | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class ActivityStopped(Logged):
+class ActivityStopped(Logged, type="activity_stop"):
     """An activity ended."""
-
-    type: ClassVar[str] = "activity_stop"
 
     activity: str
     outcome: Outcome

@@ -276,8 +276,8 @@ class Takes:
         for event in self._directions.unclaimed(ChooseTake):
             if self._context.live(event.target):
                 warn(
-                    f"{event.target} has a take on frame {self._clock.frame_of(event)} but does not fall then or "
-                    "later. Add a kill or a knockdown, or remove the event."
+                    f"{event.target} has a take on frame {self._clock.frame_of(event)} but does not fall "
+                    "then or later. Add a kill or a knockdown, or remove the event."
                 )
 
     def _note_beats(self) -> None:
