@@ -70,6 +70,7 @@ class PoseTimeline:
     first_frame: int
     terrain: Callable[[int, Array], Terrain]  # the set on a frame, around a point
     library: Callable[[], Sequence[Performance]] = tuple  # the artist's own clips
+    directions: dict[int, Direction] = field(default_factory=dict)  # by the frame on which each fall begins
     _phases: list[_Playing | _Falling] = field(default_factory=list)
     _kicks: dict[int, Array] = field(default_factory=dict)  # by frame: the velocity that a stumble began with
     _on_beat: set[Actor] = field(default_factory=set)  # the falls that must land on time
@@ -191,11 +192,12 @@ class PoseTimeline:
         actor = Actor(self.name, ActorKind.RAGDOLL, articulation, frame, state.poses[None], release, is_safe)
         self._begin(_Falling(frame, actor, bones))
         self.scheduler.add(actor, state)
+        self.directions[frame] = direction = replace(direction, hit=wound, seed=seed)
         is_chosen = bool(direction.name) and not direction.collapses
         if not direction.mark.is_open or (
             is_acted and not survives and (is_chosen or not release.drops_at_once)
         ):
-            is_acted = self.perform(frame, replace(direction, hit=wound, seed=seed))
+            is_acted = self.perform(frame, direction)
         acting = actor.release and actor.release.acting
         if take and actor.release and not (is_acted and acting and acting.lets_go):
             actor.release = falling.with_lean(actor.release, articulation)
