@@ -29,10 +29,7 @@ class DEADWEIGHT_OT_add_mannequin(BaseOperator):
 
     bl_idname = "deadweight.add_mannequin"
     bl_label = "Add Mannequin"
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_object_mode(context)
+    obstacle = staticmethod(needs_object_mode)
 
     def run(self, context: Context) -> None:
         armature = add_mannequin(active_scene(context))
@@ -45,10 +42,7 @@ class DEADWEIGHT_OT_add_demo(BaseOperator):
 
     bl_idname = "deadweight.add_demo"
     bl_label = "Add Demo Scene"
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_object_mode(context)
+    obstacle = staticmethod(needs_object_mode)
 
     def run(self, context: Context) -> str:
         scene = bpy.data.scenes.new("Deadweight Demo")
@@ -58,6 +52,3 @@ class DEADWEIGHT_OT_add_demo(BaseOperator):
         run_through(import_scenario(scene, view_layer, demo_scenario()))
         _select_only(view_layer, next(iter(data.owners(scene).values())))
         return "Press Space to play. The scene menu at the top right leads back to your own"
-
-
-CLASSES = (DEADWEIGHT_OT_add_mannequin, DEADWEIGHT_OT_add_demo)

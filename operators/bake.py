@@ -31,9 +31,7 @@ class _BakeCommand(LongCommand):
             return f"Bake {who} again, even over edits made by hand. The edited actions stay in the file"
         return "Bake only the selected characters and what they hold" if properties.only_selected else ""
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_any_owner(context)
+    obstacle = staticmethod(needs_any_owner)
 
     def bake(self, context: Context, *, deform_only: bool = False, nla: bool = False) -> Steps:
         chosen = list(filter(data.is_owner, selected_subjects(context))) if self.only_selected else None
@@ -109,6 +107,3 @@ class DEADWEIGHT_OT_unbake(BaseOperator):
             name for item, name in polished.items() if item in scene.objects.values() and not is_baked(item)
         ]
         return f"Your edits of {', '.join(edited)} no longer play, but stay in the file" if edited else None
-
-
-CLASSES = (DEADWEIGHT_OT_bake, DEADWEIGHT_OT_bake_to, DEADWEIGHT_OT_unbake)

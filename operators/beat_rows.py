@@ -49,9 +49,7 @@ class DEADWEIGHT_OT_select_beats(BaseOperator):
     _corner: tuple[int, int] | None = None
     _mode = "ADD"
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return _needs_rows(context)
+    obstacle = staticmethod(_needs_rows)
 
     def run(self, context: Context) -> None:
         raise InputError("This works only with the mouse. Use Key Beat in a script.")
@@ -100,9 +98,7 @@ class DEADWEIGHT_OT_drag_beats(DragCommand):
     _clicked: Beat | None = None
     _keys: Array | None = None  # where the selected keys were, while Blender moves them
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return _needs_rows(context)
+    obstacle = staticmethod(_needs_rows)
 
     def run(self, context: Context) -> None:
         raise InputError("This works only with the mouse. Use Key Beat in a script.")
@@ -224,7 +220,6 @@ class DEADWEIGHT_OT_delete_beats(BaseOperator):
         return f"Deleted {counted(len(keyed), 'beat')}" if keyed else "A hollow beat has no key to delete"
 
 
-CLASSES = (DEADWEIGHT_OT_select_beats, DEADWEIGHT_OT_drag_beats, DEADWEIGHT_OT_delete_beats)
 _BOUND: list[Any] = [
     *(("deadweight.drag_beats", key, {}) for key in ("LEFTMOUSE", "G", "S")),
     ("deadweight.drag_beats", "LEFTMOUSE", {"shift": True}),

@@ -15,9 +15,7 @@ from .command import BaseOperator, Status, active_armature, active_scene, needs_
 class _BeatCommand(BaseOperator):
     """It acts on the active character's fall that is on at the current frame, or else on its next."""
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_ragdoll(context)
+    obstacle = staticmethod(needs_ragdoll)
 
     def execute(self, context: Any) -> Status:
         if not self.options.is_invoke:
@@ -73,6 +71,3 @@ class DEADWEIGHT_OT_accept_beats(_BeatCommand):
 
     def run(self, context: Context) -> None:
         beats.accept_beats(active_scene(context), active_armature(context))
-
-
-CLASSES = (DEADWEIGHT_OT_key_beat, DEADWEIGHT_OT_clear_beat, DEADWEIGHT_OT_accept_beats)

@@ -25,10 +25,7 @@ class DEADWEIGHT_OT_set_up(LongCommand):
 
     bl_idname = "deadweight.set_up"
     bl_label = "Set Up Character"
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_armature(context)
+    obstacle = staticmethod(needs_armature)
 
     def steps(self, context: Context) -> Steps:
         armatures = selection.armatures(context)
@@ -95,11 +92,3 @@ def _others(context: Context) -> list[Object]:
         for item in selection.selected_subjects(context)
         if item != source and (item.type == "ARMATURE" or data.is_owner(item))
     ]
-
-
-CLASSES = (
-    DEADWEIGHT_OT_set_up,
-    DEADWEIGHT_OT_make_owner,
-    DEADWEIGHT_OT_remove_set_up,
-    DEADWEIGHT_OT_copy_to_selected,
-)

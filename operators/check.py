@@ -27,10 +27,7 @@ class DEADWEIGHT_OT_check_ragdoll(BaseOperator):
     bl_idname = "deadweight.check_ragdoll"
     bl_label = "Check Ragdoll"
     bl_options = {"REGISTER"}  # it changes nothing
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return _needs_character(context)
+    obstacle = staticmethod(_needs_character)
 
     def run(self, context: Context) -> str:
         return _verdict(context)
@@ -49,13 +46,8 @@ class DEADWEIGHT_OT_mend_ragdoll(BaseOperator):
         items=[(fault.value, title(fault.value), "") for fault in Fault],
     )
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return _needs_character(context)
+    obstacle = staticmethod(_needs_character)
 
     def run(self, context: Context) -> str:
         fix(active_scene(context), active_armature(context), self.kind)
         return _verdict(context)
-
-
-CLASSES = (DEADWEIGHT_OT_check_ragdoll, DEADWEIGHT_OT_mend_ragdoll)

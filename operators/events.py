@@ -39,9 +39,7 @@ class DEADWEIGHT_OT_add_event(BaseOperator):
     def description(cls, context: Any, properties: Any) -> str:
         return summary(EVENT_TYPES[properties.type]) if properties.is_property_set("type") else ""
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_any_owner(context)
+    obstacle = staticmethod(needs_any_owner)
 
     def run(self, context: Context) -> None:
         scene = active_scene(context)
@@ -73,9 +71,7 @@ class DEADWEIGHT_OT_move_event(DragCommand):
     def description(cls, context: Any, properties: Any) -> str:
         return str(properties.bl_rna.properties["handle"].enum_items[properties.handle].description)
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_any_owner(context)
+    obstacle = staticmethod(needs_any_owner)
 
     def run(self, context: Context) -> None:
         Mover(active_scene(context), self.index).move(Handle(self.handle), Vector(self.location))
@@ -106,9 +102,7 @@ class DEADWEIGHT_OT_retime_event(BaseOperator):
     index: _index()
     frame: props.IntProperty(name="Frame", description="The frame on which it happens")
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_any_owner(context)
+    obstacle = staticmethod(needs_any_owner)
 
     def run(self, context: Context) -> None:
         if not self.options.is_invoke:
@@ -128,11 +122,3 @@ class DEADWEIGHT_OT_go_to_frame(BaseOperator):
     def run(self, context: Context) -> None:
         scene = active_scene(context)
         scene.frame_set(output_frame(scene, self.frame))
-
-
-CLASSES = (
-    DEADWEIGHT_OT_add_event,
-    DEADWEIGHT_OT_move_event,
-    DEADWEIGHT_OT_retime_event,
-    DEADWEIGHT_OT_go_to_frame,
-)

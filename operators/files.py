@@ -79,9 +79,7 @@ class DEADWEIGHT_OT_export_scenario(SaveCommand):
     filter_glob: _filter("*.json")
     check_existing: _check_existing()
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_any_owner(context)
+    obstacle = staticmethod(needs_any_owner)
 
     def invoke(self, context: Any, event: Any) -> Status:
         return _browse(self, context, Path(bpy.data.filepath or "scenario").with_suffix(".json"))
@@ -101,9 +99,7 @@ class DEADWEIGHT_OT_import_scenario(LongCommand):
     filepath: _filepath()
     filter_glob: _filter("*.json;*.toml")
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_object_mode(context)
+    obstacle = staticmethod(needs_object_mode)
 
     def invoke(self, context: Any, event: Any) -> Status:
         return self.begin(context) if self.filepath else _browse(self, context, "")
@@ -127,9 +123,7 @@ class DEADWEIGHT_OT_save_preset(SaveCommand):
     filter_glob: _filter("*.json")
     check_existing: _check_existing()
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_hitboxes(context)
+    obstacle = staticmethod(needs_hitboxes)
 
     def invoke(self, context: Any, event: Any) -> Status:
         name = bpy.path.clean_name(active_armature(context).name)
@@ -153,9 +147,7 @@ class DEADWEIGHT_OT_load_preset(BaseOperator):
     filepath: _filepath()
     filter_glob: _filter("*.json;*.toml")
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_armature(context)
+    obstacle = staticmethod(needs_armature)
 
     def invoke(self, context: Any, event: Any) -> Status:
         return self.execute(context) if self.filepath else _browse(self, context, f"{preset_folder()}/")
@@ -164,11 +156,3 @@ class DEADWEIGHT_OT_load_preset(BaseOperator):
         scene, view_layer = active_scene(context), active_view_layer(context)
         fitted = load_preset(scene, view_layer, active_armature(context), _path(self))
         return f"Applied the ragdoll's settings and {counted(fitted, 'hitbox', 'hitboxes')}"
-
-
-CLASSES = (
-    DEADWEIGHT_OT_export_scenario,
-    DEADWEIGHT_OT_import_scenario,
-    DEADWEIGHT_OT_save_preset,
-    DEADWEIGHT_OT_load_preset,
-)

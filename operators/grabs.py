@@ -30,9 +30,7 @@ class _PartCommand(PickCommand):
     prompts: tuple[str, str]
     _part: grabs.Picked | None = None
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_any_owner(context)
+    obstacle = staticmethod(needs_any_owner)
 
     def prompt(self) -> str:
         return self.prompts[1].format(self._part.part) if self._part else self.prompts[0]
@@ -118,6 +116,3 @@ def _named(scene: Scene, name: str) -> Object:
     if (found := scene.objects.get(matching_name(name, names))) is None:
         raise InputError(f"There is no object {name!r} in this scene. {suggest(name, names)}")
     return found
-
-
-CLASSES = (DEADWEIGHT_OT_add_grab, DEADWEIGHT_OT_add_reach)

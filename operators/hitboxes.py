@@ -63,9 +63,7 @@ class DEADWEIGHT_OT_tag_automatically(BaseOperator):
         options={"SKIP_SAVE"},
     )
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_armature(context)
+    obstacle = staticmethod(needs_armature)
 
     def run(self, context: Context) -> str:
         parts = tag_automatically(active_armature(context), BodyKind(self.kind))
@@ -77,10 +75,7 @@ class DEADWEIGHT_OT_swap_sides(BaseOperator):
 
     bl_idname = "deadweight.swap_sides"
     bl_label = "Swap Left and Right"
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_hitboxes(context)
+    obstacle = staticmethod(needs_hitboxes)
 
     def run(self, context: Context) -> None:
         swap_sides(active_armature(context))
@@ -91,10 +86,7 @@ class DEADWEIGHT_OT_tag_bones(BaseOperator):
 
     bl_idname = "deadweight.tag_bones"
     bl_label = "Tag Selected Bones"
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return _needs_bones(context)
+    obstacle = staticmethod(_needs_bones)
 
     def run(self, context: Context) -> None:
         armature = active_armature(context)
@@ -106,10 +98,7 @@ class DEADWEIGHT_OT_untag_bones(BaseOperator):
 
     bl_idname = "deadweight.untag_bones"
     bl_label = "Untag Selected Bones"
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return _needs_bones(context)
+    obstacle = staticmethod(_needs_bones)
 
     def run(self, context: Context) -> None:
         armature = active_armature(context)
@@ -128,9 +117,7 @@ class DEADWEIGHT_OT_assign_part(BaseOperator):
         items=[(part, part, f"The active bone is the body's {part}") for part in KNOWN_PARTS],
     )
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return _needs_active_bone(context)
+    obstacle = staticmethod(_needs_active_bone)
 
     def run(self, context: Context) -> None:
         assign_part(active_armature(context), _active_bone(context), self.part)
@@ -141,10 +128,7 @@ class DEADWEIGHT_OT_toggle_hitbox(BaseOperator):
 
     bl_idname = "deadweight.toggle_hitbox"
     bl_label = "Toggle Hitbox"
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return _needs_active_bone(context)
+    obstacle = staticmethod(_needs_active_bone)
 
     def run(self, context: Context) -> None:
         armature, bone = active_armature(context), _active_bone(context)
@@ -166,9 +150,7 @@ class DEADWEIGHT_OT_mirror_hitboxes(BaseOperator):
         ],
     )
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_hitboxes(context)
+    obstacle = staticmethod(needs_hitboxes)
 
     def run(self, context: Context) -> str:
         return (
@@ -217,15 +199,3 @@ class DEADWEIGHT_OT_resize_hitbox(DragCommand):
 
     def put_back(self, context: Context) -> None:
         self._body.matrix_basis = self._before
-
-
-CLASSES = (
-    DEADWEIGHT_OT_tag_automatically,
-    DEADWEIGHT_OT_swap_sides,
-    DEADWEIGHT_OT_tag_bones,
-    DEADWEIGHT_OT_untag_bones,
-    DEADWEIGHT_OT_assign_part,
-    DEADWEIGHT_OT_toggle_hitbox,
-    DEADWEIGHT_OT_mirror_hitboxes,
-    DEADWEIGHT_OT_resize_hitbox,
-)

@@ -50,13 +50,7 @@ class DEADWEIGHT_OT_remove_mark(BaseOperator):
 
     bl_idname = "deadweight.remove_mark"
     bl_label = "Remove Mark"
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_ragdoll(context)
+    obstacle = staticmethod(needs_ragdoll)
 
     def run(self, context: Context) -> None:
         remove_mark(active_scene(context), active_armature(context))
-
-
-CLASSES = (DEADWEIGHT_OT_place_mark, DEADWEIGHT_OT_remove_mark)

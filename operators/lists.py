@@ -13,10 +13,7 @@ from .command import BaseOperator, active_scene, needs_object_undo, props
 
 class ListCommand(BaseOperator):
     bl_options = {"UNDO", "INTERNAL"}
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_object_undo(context)
+    obstacle = staticmethod(needs_object_undo)
 
     def stored_list(self: Any, context: Context) -> StoredList:
         holder = active_scene(context) if self.in_scene else selection.owner(context)
@@ -74,6 +71,3 @@ class DEADWEIGHT_OT_move_item(ListCommand):
 
     def run(self, context: Context) -> None:
         self.stored_list(context).move(self.step)
-
-
-CLASSES = (DEADWEIGHT_OT_add_item, DEADWEIGHT_OT_remove_item, DEADWEIGHT_OT_move_item)

@@ -32,9 +32,7 @@ class DEADWEIGHT_OT_set_value(BaseOperator):
             return ""
         return f"{setting.description}. Click to set a value of your own"
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_object_undo(context)
+    obstacle = staticmethod(needs_object_undo)
 
     def run(self, context: Context) -> None:
         set_to_value_in_use(active_scene(context), _holder(context, self.in_scene), self.path)
@@ -45,6 +43,3 @@ def _holder(context: Context, in_scene: bool) -> Any:
     if holder is None:
         raise InputError("Select a character or prop that is set up.")
     return holder
-
-
-CLASSES = (DEADWEIGHT_OT_set_value,)

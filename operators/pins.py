@@ -91,7 +91,6 @@ class DEADWEIGHT_OT_delete_pin(BaseOperator):
         return message
 
 
-CLASSES = (DEADWEIGHT_OT_drag_event, DEADWEIGHT_OT_delete_pin)
 # In a low Timeline the pins reach onto the ruler, the markers and the scroll bar, which have keymaps of their
 # own. What misses the pins is passed on to Blender.
 KEYMAPS = {"Dopesheet": "DOPESHEET_EDITOR", "Time Scrub": "EMPTY", "Markers": "EMPTY", "View2D": "EMPTY"}

@@ -132,9 +132,7 @@ class DEADWEIGHT_OT_perform_next(BaseOperator):
 
     name: props.StringProperty(name="Performance", description="The one to go on with", default="crawl")
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_ragdoll(context)
+    obstacle = staticmethod(needs_ragdoll)
 
     def run(self, context: Context) -> None:
         character = active_armature(context)
@@ -155,20 +153,10 @@ class DEADWEIGHT_OT_key_muscle(BaseOperator):
         items=[(each.value, title(each), each.description) for each in MuscleGroup],
     )
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_ragdoll(context)
+    obstacle = staticmethod(needs_ragdoll)
 
     def run(self, context: Context) -> None:
         key_muscle(active_scene(context), active_armature(context), MuscleGroup(self.muscles))
 
 
-CLASSES = (
-    DEADWEIGHT_OT_begin_pose,
-    DEADWEIGHT_OT_key_pose,
-    DEADWEIGHT_OT_cancel_pose,
-    DEADWEIGHT_OT_pose_fall,
-    DEADWEIGHT_OT_perform_next,
-    DEADWEIGHT_OT_key_muscle,
-)
 KEYS = [("Pose", "EMPTY", DEADWEIGHT_OT_pose_fall.bl_idname, key, {"any": True}) for key in "IKGRSWEV"]

@@ -33,9 +33,7 @@ class DEADWEIGHT_OT_generate_ragdoll(BaseOperator):
     def description(cls, context: Any, properties: Any) -> str:
         return "Generate the ragdoll afresh, without your edits of its bodies" if properties.reset else ""
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_hitboxes(context)
+    obstacle = staticmethod(needs_hitboxes)
 
     def run(self, context: Context) -> str:
         collection = generate_ragdoll(active_scene(context), active_armature(context), reset=self.reset)
@@ -47,10 +45,7 @@ class DEADWEIGHT_OT_remove_ragdoll(BaseOperator):
 
     bl_idname = "deadweight.remove_ragdoll"
     bl_label = "Remove Ragdoll"
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_ragdoll(context)
+    obstacle = staticmethod(needs_ragdoll)
 
     def run(self, context: Context) -> None:
         remove_ragdoll(active_armature(context))
@@ -61,10 +56,7 @@ class DEADWEIGHT_OT_add_floor(BaseOperator):
 
     bl_idname = "deadweight.add_floor"
     bl_label = "Add Floor"
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_object_undo(context)
+    obstacle = staticmethod(needs_object_undo)
 
     def run(self, context: Context) -> None:
         add_floor(active_scene(context))
@@ -75,19 +67,8 @@ class DEADWEIGHT_OT_toggle_bodies(BaseOperator):
 
     bl_idname = "deadweight.toggle_bodies"
     bl_label = "Show Bodies"
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_ragdoll(context)
+    obstacle = staticmethod(needs_ragdoll)
 
     def run(self, context: Context) -> None:
         view_layer, armature = active_view_layer(context), active_armature(context)
         show_bodies(view_layer, armature, shown=not bodies_are_shown(view_layer, armature))
-
-
-CLASSES = (
-    DEADWEIGHT_OT_generate_ragdoll,
-    DEADWEIGHT_OT_remove_ragdoll,
-    DEADWEIGHT_OT_add_floor,
-    DEADWEIGHT_OT_toggle_bodies,
-)

@@ -36,9 +36,7 @@ class DEADWEIGHT_OT_shoot(BaseOperator):
         name="Direction", description="The direction of the ray", default=(0, 1, 0), options={"HIDDEN"}
     )
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_any_owner(context)
+    obstacle = staticmethod(needs_any_owner)
 
     def invoke(self, context: Any, event: Any) -> Status:
         if context.region_data is None:
@@ -79,6 +77,3 @@ class DEADWEIGHT_OT_toggle_shoot_tool(BaseOperator):
         bpy.ops.wm.tool_set_by_id(
             name="builtin.select_box" if viewport.is_shooting(context) else viewport.SHOOT_TOOL
         )
-
-
-CLASSES = (DEADWEIGHT_OT_shoot, DEADWEIGHT_OT_toggle_shoot_tool)

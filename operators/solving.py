@@ -34,6 +34,3 @@ class DEADWEIGHT_OT_solve(_WhileOutdated):
 
     def run(self, context: Context) -> None:
         invalidate()
-
-
-CLASSES = (DEADWEIGHT_OT_cancel_solving, DEADWEIGHT_OT_solve)

@@ -18,10 +18,7 @@ class DEADWEIGHT_OT_bake_values(BaseOperator):
 
     bl_idname = "deadweight.bake_values"
     bl_label = "Bake Values"
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_owner(context)
+    obstacle = staticmethod(needs_owner)
 
     def run(self, context: Context) -> str:
         (holder,) = bake_values(active_scene(context), [active_owner(context)]).values()
@@ -41,9 +38,7 @@ class DEADWEIGHT_OT_write_snapshot(BaseOperator):
         default=True, description="Warn of replacing a file", options={"HIDDEN"}
     )
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_any_owner(context)
+    obstacle = staticmethod(needs_any_owner)
 
     def invoke(self, context: Any, event: Any) -> Status:
         self.filepath = f"snapshot_{current_frame(context.scene):04}.json"
@@ -57,6 +52,3 @@ class DEADWEIGHT_OT_write_snapshot(BaseOperator):
             raise InputError("No file is named. Choose one to write.")
         write_snapshot(take_snapshots(scene, [current_frame(scene)])[0], path)
         return f"Wrote {path.name}"
-
-
-CLASSES = (DEADWEIGHT_OT_bake_values, DEADWEIGHT_OT_write_snapshot)

@@ -66,6 +66,3 @@ class DEADWEIGHT_PT_control_rigs(SidebarPanel):
         for text, nla in (("Bake to Deform Bones", False), ("Bake to NLA Strip", True)):
             button: Any = column.operator("deadweight.bake_to", text=text, icon="NLA" if nla else "BONE_DATA")
             button.deform_only, button.nla = not nla, nla
-
-
-CLASSES = (DEADWEIGHT_PT_bake, DEADWEIGHT_PT_control_rigs)

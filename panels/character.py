@@ -110,6 +110,3 @@ class DEADWEIGHT_PT_overlays(SidebarPanel):
             "show_timeline",
         ):
             column.prop(view_settings(context), name)
-
-
-CLASSES = (DEADWEIGHT_UL_owners, DEADWEIGHT_MT_character, DEADWEIGHT_PT_character, DEADWEIGHT_PT_overlays)

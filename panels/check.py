@@ -26,6 +26,3 @@ class DEADWEIGHT_PT_check(OwnerPanel):
             paragraph(layout, finding.message, "ERROR")
             button: Any = layout.operator("deadweight.mend_ragdoll", text=finding.fix)
             button.kind = finding.kind.value
-
-
-CLASSES = (DEADWEIGHT_PT_check,)

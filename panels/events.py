@@ -156,12 +156,3 @@ class DEADWEIGHT_PT_scene(SidebarPanel):
             draw_group(layout, data.scene_data(scene))
         else:
             hint(layout, "Set up a character first.")
-
-
-CLASSES = (
-    DEADWEIGHT_MT_add_event,
-    DEADWEIGHT_UL_events,
-    DEADWEIGHT_PT_events,
-    DEADWEIGHT_PT_log,
-    DEADWEIGHT_PT_scene,
-)

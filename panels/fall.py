@@ -142,9 +142,3 @@ def _draw_grabs(layout: UILayout, scene: Scene, character: Object) -> None:
     row.enabled = bool(events_on(scene, character, "grab"))
     release: Any = row.operator("deadweight.add_event", text="Release")
     release.type = "release"
-
-
-CLASSES = (
-    DEADWEIGHT_MT_perform_next,
-    DEADWEIGHT_PT_fall,
-)

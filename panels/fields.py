@@ -240,6 +240,3 @@ def _caption(item: Any, setting: Setting) -> str:
     first = getattr(item, item.settings[0].name)
     words = getattr(first, "name", first)
     return words if words and isinstance(words, str) else re.sub(r"\B([A-Z])", r" \1", setting.type.__name__)
-
-
-CLASSES = (DEADWEIGHT_UL_items,)

@@ -30,6 +30,3 @@ class DEADWEIGHT_PT_finishing(OwnerPanel):
             more = f" and {len(starts) - MOST_LISTED} more" if len(starts) > MOST_LISTED else ""
             found = f"Chains found: {', '.join(starts[:MOST_LISTED])}{more}."
             hint(body, found if starts else "No loose chain was found. Add any to Loose Bones.")
-
-
-CLASSES = (DEADWEIGHT_PT_finishing,)

@@ -175,12 +175,3 @@ class DEADWEIGHT_PT_bone(Panel):
         if data.is_hitbox(bone):
             layout.operator("deadweight.toggle_hitbox", text="Remove Hitbox", icon="X")
         _draw_bone(layout, context.object, bone)
-
-
-CLASSES = (
-    DEADWEIGHT_UL_hitboxes,
-    DEADWEIGHT_MT_presets,
-    DEADWEIGHT_PT_hitboxes,
-    DEADWEIGHT_PT_mapping,
-    DEADWEIGHT_PT_bone,
-)

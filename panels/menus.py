@@ -51,7 +51,6 @@ class PoseShootTool(ShootTool):
     bl_context_mode = "POSE"
 
 
-CLASSES = (DEADWEIGHT_MT_add,)
 _ENTRIES = (("VIEW3D_MT_add", _add), ("TOPBAR_MT_file_import", _import), ("TOPBAR_MT_file_export", _export))
 _TOOLS: tuple[Any, ...] = () if bpy.app.background else (ShootTool, PoseShootTool)
 

@@ -89,6 +89,3 @@ def _draw_strength(context: Context, layout: UILayout, character: Object, settin
         row.prop(context.scene, f"deadweight_{setting.name}_strength", text="")
         button: Any = row.operator("deadweight.key_muscle", text="", icon="DECORATE", emboss=False)
         button.muscles = setting.name
-
-
-CLASSES = (DEADWEIGHT_PT_ragdoll, DEADWEIGHT_PT_behavior, DEADWEIGHT_PT_impacts, DEADWEIGHT_PT_muscles)

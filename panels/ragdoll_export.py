@@ -20,6 +20,3 @@ class DEADWEIGHT_PT_ragdoll_export(SidebarPanel):
         if any(map(data.is_owner, context.scene.objects)):
             export = data.scene_data(context.scene).export
             draw_group(layout, export, settings_of(export, only=["source"]))
-
-
-CLASSES = (DEADWEIGHT_PT_ragdoll_export,)

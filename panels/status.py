@@ -59,6 +59,3 @@ class DEADWEIGHT_PT_messages(SidebarPanel):
             paragraph(layout, message, "ERROR", alert=bool(session(context.scene).error))
         if len(found) > MOST_MESSAGES:
             layout.label(text=f"And {len(found) - MOST_MESSAGES} more", icon="BLANK1")
-
-
-CLASSES = (DEADWEIGHT_PT_status, DEADWEIGHT_PT_messages)

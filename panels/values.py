@@ -32,6 +32,3 @@ class DEADWEIGHT_PT_values(SidebarPanel):
         layout.operator("deadweight.write_snapshot", icon="EXPORT")
         if failure := listening.failure(context.scene):
             hint(layout, failure)
-
-
-CLASSES = (DEADWEIGHT_PT_values,)

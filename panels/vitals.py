@@ -55,6 +55,3 @@ class DEADWEIGHT_PT_health(OwnerPanel):
         stored = data.owner_data(owner)
         draw_group(layout, stored.health)
         draw_group(layout, stored, _others(stored, named=False))
-
-
-CLASSES = (DEADWEIGHT_PT_rules, DEADWEIGHT_PT_attributes, DEADWEIGHT_PT_health)

@@ -15,8 +15,8 @@ from ..blender.compat import assign_action, assigned_slot, fcurves, new_action
 from ..blender.generated import BAKED_AS, built, ensure_animation, is_baked, tidy
 from ..blender.rigid_body_settings import plain
 from ..blender.scratch import scratch_world
-from . import drivers, layers
-from .keying import SWITCHES, TRANSFORMS, Keys
+from . import layers
+from .keying import SWITCHES, TRANSFORMS, Keys, mute_drivers, unmute_drivers
 
 # The bake already holds whatever the source action was blended with.
 FULL_STRENGTH = {"action_blend_type": "REPLACE", "action_influence": 1.0, "action_extrapolation": "HOLD"}
@@ -63,7 +63,7 @@ def _stand_in(
             "transforms": [[plain(getattr(holder, name)) for name in TRANSFORMS] for holder in movable(item)],
             "names": [holder.name for holder in movable(item)],
             "switches": list(switches),
-            "drivers": drivers.mute_drivers(item, driven),
+            "drivers": mute_drivers(item, driven),
         }
     )
     hold_source(item)
@@ -100,7 +100,7 @@ def restore(item: Object) -> Callable[[], None]:
         for name, value in before["blending"].items():
             setattr(animation, name, value)
     _switch_off(item, {*before["switches"], *_keyed_switches(baked)})
-    driven = drivers.unmute_drivers(item, before.get("drivers", ()))
+    driven = unmute_drivers(item, before.get("drivers", ()))
     record.source, record.baked, record.before_bake = None, None, ""
     item.update_tag(refresh={"OBJECT", "DATA", "TIME"})
     tidy(item)

@@ -1,5 +1,7 @@
 """Reads and writes meshes as numpy arrays, and finds where mesh objects are in the world."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import bmesh
@@ -36,15 +38,22 @@ def fill_mesh(mesh: Mesh, points: Array, triangles: Any = None) -> None:
         mesh.update(calc_edges=True)
 
 
-def write_hull(mesh: Mesh, points: Array) -> None:
+@contextmanager
+def convex_hull(points: Array) -> Iterator[Any]:
+    """A BMesh with all of the points as its vertices, and their hull as its faces."""
     work: Any = bmesh.new()
     try:
         for point in points.tolist():
             work.verts.new(point)
         bmesh.ops.convex_hull(work, input=work.verts)
-        work.to_mesh(mesh)
+        yield work
     finally:
         work.free()
+
+
+def write_hull(mesh: Mesh, points: Array) -> None:
+    with convex_hull(points) as hull:
+        hull.to_mesh(mesh)
 
 
 def world_points(item: Any) -> Array:

@@ -10,7 +10,7 @@ import bpy
 
 
 class Registry:
-    """A module lists its `CLASSES`, and may have `register` and `unregister` for anything else.
+    """Registers each class called `DEADWEIGHT_...`. A module may have `register` and `unregister` for more.
 
     Each of its `KEYS` is a keymap's name and space type, an operator, a key, and the item's options.
     """
@@ -20,9 +20,10 @@ class Registry:
         self._undo = ExitStack()
 
     def register(self) -> None:
-        found = pkgutil.iter_modules(import_module(self._package).__path__)
-        modules = [import_module(f".{each.name}", self._package) for each in found]
-        classes = [each for module in modules for each in getattr(module, "CLASSES", ())]
+        found = pkgutil.walk_packages(import_module(self._package).__path__, f"{self._package}.")
+        modules = [import_module(each.name) for each in found]
+        named = (pair for module in modules for pair in vars(module).items())
+        classes = list(dict.fromkeys(each for name, each in named if name.startswith("DEADWEIGHT_")))
         with ExitStack() as undo:
             for each in sorted(classes, key=_depth(classes)):
                 bpy.utils.register_class(each)

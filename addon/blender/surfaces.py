@@ -3,7 +3,6 @@
 from functools import cached_property
 from typing import Any
 
-import bmesh
 import numpy as np
 from mathutils.bvhtree import BVHTree
 
@@ -13,6 +12,7 @@ from ...core.math.vectors import Array
 from ...core.model import Shape
 from ...core.shot.surfaces import THINNEST, Surface
 from .collision_shapes import shape_points
+from .meshes import convex_hull
 
 _ROUNDED = {"SPHERE": Shape.SPHERE, "CAPSULE": Shape.CAPSULE}
 
@@ -27,7 +27,13 @@ class BlenderSurface(Surface):
         return cls(rigid_body.points, rigid_body.triangles)
 
     def _hull(self) -> tuple[Array, Any]:
-        return _hull(self.points)
+        points = self.points
+        if np.linalg.matrix_rank(points - points[0], THINNEST) < 3:
+            points = (points[:, None] + CORNERS * THINNEST / 2).reshape(-1, 3)
+        with convex_hull(points) as hull:
+            hull.verts.index_update()
+            triangles = [[loop.vert.index for loop in loops] for loops in hull.calc_loop_triangles()]
+        return points, np.array(triangles, int).reshape(-1, 3)
 
     @cached_property
     def _tree(self) -> Any:
@@ -41,18 +47,3 @@ class BlenderSurface(Surface):
     def nearest(self, point: Array) -> Array | None:
         found = self._tree.find_nearest(point.tolist())[0]
         return None if found is None else np.array(found)
-
-
-def _hull(points: Array) -> tuple[Array, Any]:
-    if np.linalg.matrix_rank(points - points[0], THINNEST) < 3:
-        points = (points[:, None] + CORNERS * THINNEST / 2).reshape(-1, 3)
-    work: Any = bmesh.new()
-    try:
-        for point in points.tolist():
-            work.verts.new(point)
-        bmesh.ops.convex_hull(work, input=work.verts)
-        work.verts.index_update()
-        triangles = [[loop.vert.index for loop in loops] for loops in work.calc_loop_triangles()]
-        return points, np.array(triangles, int).reshape(-1, 3)
-    finally:
-        work.free()
