@@ -74,10 +74,10 @@ def repeat_curve(curve: FCurve, *, accumulate: bool) -> None:
 
 def fingerprint(action: Action) -> str:
     """A hash that changes when a curve is edited, but not when a bone is renamed or the file is reopened."""
-    return digest(sorted(map(_curve_fingerprint, fcurves(action))))
+    return digest(sorted(map(curve_fingerprint, fcurves(action))))
 
 
-def _curve_fingerprint(curve: FCurve) -> str:
+def curve_fingerprint(curve: FCurve) -> str:
     keys = curve.keyframe_points
     points, interpolation = np.empty((3, 2 * len(keys)), np.float32), np.empty(len(keys), np.int32)
     keys.foreach_get("interpolation", interpolation)

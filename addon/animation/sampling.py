@@ -9,12 +9,16 @@ import numpy as np
 from bpy.types import Action, Depsgraph, FCurve, Object, Scene
 from mathutils import Matrix
 
+from ...core.digest import digest
 from ...core.math.vectors import Array
-from ..blender.compat import assign_action, played_fcurves, slot_for
+from ..blender.compat import active_fcurves, assign_action, played_fcurves, slot_for
 from ..blender.generated import proxy_of
 from ..blender.progress import checkpoint
 from ..blender.scratch import Scratch, scratch_scene
+from .keys import curve_fingerprint
 from .proxy_constraints import is_ours, remove_proxy_constraints
+
+WORTH_SHARING = 48  # frames
 
 Reads = set[int] | None
 """If it is given, sampling adds the `session_uid` of every data-block that its result depends on."""
@@ -137,6 +141,45 @@ def sample_bones(scene: Scene, armature: Object, frames: Iterable[float], reads:
     """Return the bones' world matrices from the artist's own animation, with shape (frames, bones, 4, 4)."""
     with scratch_scene() as scratch:
         return _bones_on(scratch, scene, _without_proxies(scratch, [armature])[0], frames, reads)
+
+
+class CrowdSampler:
+    """Like `sample_bones`, but armatures that play the same keys on the same skeleton are sampled once."""
+
+    def __init__(self, scene: Scene, reads: Reads = None) -> None:
+        self._scene, self._reads = scene, reads
+        self._poses: dict[object, list[Array]] = {}
+
+    def bones(self, armature: Object, frames: tuple[int, ...]) -> Array:
+        if len(frames) < WORTH_SHARING or not _follows_action_alone(armature):
+            return sample_bones(self._scene, armature, frames, self._reads)
+        # A few poses stand for all else that shapes them, such as the rest pose and the unkeyed channels.
+        place, probes = self._sampled(armature, (*frames[:: len(frames) // 3], frames[-1]))
+        keys = [(curve.data_path, curve_fingerprint(curve)) for curve in active_fcurves(armature)]
+        key = frames, digest(probes), *keys
+        if key not in self._poses:
+            self._poses[key] = self._sampled(armature, frames)[1]
+        return np.array([place @ pose for pose in self._poses[key]])
+
+    def _sampled(self, armature: Object, frames: Sequence[int]) -> tuple[Array, list[Array]]:
+        """Its world matrix, and its bones in its own space on each frame."""
+        with scratch_scene() as scratch:
+            own, poses = _without_proxies(scratch, [armature])[0], []
+            for depsgraph in _evaluations(scratch, self._scene, [own], frames, self._reads):
+                shown = own.evaluated_get(depsgraph)
+                poses.append(matrices(shown.pose.bones, "matrix"))
+            return np.array(shown.matrix_world), poses
+
+
+def _follows_action_alone(armature: Object) -> bool:
+    curves = active_fcurves(armature)
+    return not (
+        may_move(armature)
+        or len(_curves(armature)) > len(curves)
+        or armature.data.animation_data
+        or any(each.type != "CYCLES" for curve in curves for each in curve.modifiers)
+        or any(not is_ours(each) for bone in armature.pose.bones for each in bone.constraints)
+    )
 
 
 def sample_clip(scene: Scene, armature: Object, action: Action, reads: Reads = None, step: int = 1) -> Array:

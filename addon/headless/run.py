@@ -15,12 +15,14 @@ from ..blender.clock import output_frame
 from ..export.snapshot import take_snapshots, write_snapshot
 from ..io.blend_files import save_copy
 from ..io.outputs import BAKED, LIVE, REPORT, RUN_FILES, SHEET, leftover_warnings
+from ..playback.plan import solving_once
 from .build import build_scene
 from .sheet import write_contact_sheet
 
 LEAD_IN_SECONDS = 0.15
 
 
+@solving_once()
 def run_scenario(
     scenario: Scenario,
     paths: Mapping[str, Path],

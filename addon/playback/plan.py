@@ -51,6 +51,20 @@ class SolvedShot:
     pose_tracks: dict[Object, PoseTrack]
 
 
+# For each open `solving_once`, what it has solved, with the saved falls and the data-blocks that this used.
+_kept: list[list[tuple[Solution, EventDispatcher, list[SavedResult], set[int]]]] = []
+
+
+@contextmanager
+def solving_once() -> Iterator[None]:
+    """For a block that edits nothing between plans. A shot with no bakes is then solved once."""
+    _kept.append([])
+    try:
+        yield
+    finally:
+        _kept.pop()
+
+
 @contextmanager
 def planned(scene: Scene) -> Iterator[SolvedShot]:
     """Repair, read and solve the shot, and apply its effects. Raises `InputError`.
@@ -59,10 +73,13 @@ def planned(scene: Scene) -> Iterator[SolvedShot]:
     """
     background.wait()
     with reading(scene, _repaired(scene), set()) as reader:
-        solver = file_falls.solver(scene)
-        with kicks_off(scene):
-            solution, dispatcher = solve(reader.records(), solver, reader.read)
-        plan, pose_tracks = apply(scene, reader, solution, solver.used)
+        kept = _kept[-1] if _kept and not any(map(is_baked, scene.objects)) else []
+        if not kept:
+            solver = file_falls.solver(scene)
+            with kicks_off(scene):
+                kept.append((*solve(reader.records(), solver, reader.read), solver.used, reader.reads))
+        solution, dispatcher, used, reader.reads = kept[0]
+        plan, pose_tracks = apply(scene, reader, solution, used)
         yield SolvedShot(plan, dispatcher, pose_tracks)
 
 
