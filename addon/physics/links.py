@@ -21,6 +21,8 @@ from .overlaps import NO_LIMITS
 from .world import World
 
 LEASH = 0.04  # m by which a grab's anchor may get ahead of a part that is stuck, so that it tears no joint
+LOST = 0.5  # m by which a part may fall behind its holder, before the grab slips
+TEARING = 7.0  # m/s between a body and its holder, which no grip can stop
 STILL = 1e-5  # m in a step
 
 
@@ -113,6 +115,19 @@ class SimLink:
         for constraint in self._constraints:
             self._world.change_constraint(constraint, change.settings)
 
+    def slip(self, step: int, steps: int) -> None:
+        """Let a grab go that has lost the part, or could keep it in this tick only by throwing a body."""
+        if not (self.link.draw and self.is_on) or step < len(self._shares) - 1:
+            return
+        now, then = (self._other_end(each)[:3, 3] for each in (step, step + steps))
+        velocity = _velocity(self.partner) if self.partner else (then - now) / TICK
+        # One that has been drawn fast to keys swings on at that speed, and must not be let fly.
+        is_struck = self.partner or (self.member.input.pushes and not step)
+        is_torn = is_struck and length(velocity - _velocity(self.member)) > TEARING
+        if is_torn or length(now - self._own_end()[:3, 3]) > LOST:
+            self.change(Change(0, 0, (("enabled", False),)))
+            self.member.keep_awake()
+
     def move(self, step: int) -> None:
         """Carry the anchor to where it is at that step, during the world's next step."""
         end = self._other_end(step)
@@ -127,6 +142,10 @@ class SimLink:
                 self._world.change_constraint(constraint, (("enabled", is_used and self.is_on),))
 
 
+def _velocity(member: SimArticulation) -> Array:
+    return np.asarray(np.average(member.state.linear, axis=0, weights=member.articulation.masses))
+
+
 def _around(member: SimArticulation, body: int) -> list[int]:
     """The world's indices of a body and of those that are jointed to it."""
     pairs = [(joint.parent, joint.child) for joint in member.articulation.joints]
@@ -136,6 +155,7 @@ def _around(member: SimArticulation, body: int) -> list[int]:
 def wake_held(links: Sequence[SimLink], step: int, steps: int) -> None:
     """Keep bodies awake while their holders move, and tell each whether it is held."""
     for link in links:
+        link.slip(step, steps)
         link.member.is_held = False
     for link in links:
         link.member.is_held |= link.is_on

@@ -193,7 +193,7 @@ class GrabMotion:
                 if length((part - on_frame(link.track, frame - placed.first))[:3, 3]) > SLIPPED:
                     yield (
                         f"From frame {frame}, {hold.source} of {hold.actor.name} cannot keep up with "
-                        f"{hold.holder.item.name!r}, because the set or another grab holds the body back. "
+                        f"{hold.holder.item.name!r}, because the set, a hit or another grab pulls too hard. "
                         "Move the holder, or release the grab sooner."
                     )
                     break

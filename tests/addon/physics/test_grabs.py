@@ -132,6 +132,7 @@ def test_a_body_that_a_wall_holds_back_stays_there_and_says_so(scene):
     assert "hand.L of Guard cannot keep up with 'Grip'" in solve(scene)
     pelvis = path(scene, guard, "pelvis", range(70, 81))
     assert pelvis[:, 1].max() < 2.3
+    assert path(scene, guard, "hand.L", [80])[0, 2] < 0.3
     assert gaps(pelvis[1:], pelvis[:-1]).max() < 0.03
 
 
