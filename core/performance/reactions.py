@@ -8,8 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..body.figure import ARMS, HUMAN_LEG, LEGS
+from ..dynamics.layout import LEFT
 from ..dynamics.terrain import RayHit, Terrain
-from ..math.transforms import smoothstep, turned_about_z, yaw_of
+from ..math.transforms import smoothstep, turned, turned_about_z, yaw_of
 from ..math.vectors import LEVEL, UP, Array, length, unit
 from . import layers
 from .captured import REJOINING, with_hands_on_body
@@ -35,6 +36,7 @@ VEERS = np.radians([0, 20, -20, 40, -40, 60, -60])
 ELBOW_ROOM = 0.5  # of a leg's length, from the hips to another character
 LEANING = 1.0  # s against a wall
 MOST_LEAN = 0.4  # rad
+MOST_SAG = 0.15  # of a leg's length, by which the hips go on towards the wall
 
 
 def longest_stumble(pace: float) -> float:
@@ -86,20 +88,35 @@ def avoiding(kick: Array, others: Array, leg: float) -> Array:
 
 def _leaning(steps: Performance, wall: RayHit, arrives: float, *, is_facing: bool) -> Performance:
     """With the hands against the wall, or else the back or a shoulder."""
-    figure, times, row, normal = steps.figure, steps.times, steps.row(arrives), unit(wall.normal * LEVEL)
+    figure, times, normal = steps.figure, steps.times, unit(wall.normal * LEVEL)
+    arms, waist = {arm: figure.limbs[arm] for arm in ARMS if arm in figure.limbs}, figure.trunk[:2][-1]
+    share = smoothstep((times - arrives) / (0.3 * figure.pace) + 1.0) * free_ends(steps, rejoins=False)
+    share *= smoothstep((times[-1] - times) / (0.5 * figure.pace))
+
+    def gaps(bodies: list[int]) -> Array:
+        return np.asarray((figure.hulls(steps.joints, steps.turns)[:, bodies] - wall.point) @ normal)
+
     if not is_facing:
-        upper = figure.hulls(steps.joints, steps.turns)[:, figure.families[figure.chest]]
-        heights = upper[..., 2] - steps.joints[:, figure.trunk[:2][-1], None, None, 2]
-        angles = (upper - wall.point) @ normal / np.maximum(heights, 0.01 * figure.leg)
-        angle = np.clip(angles.min((1, 2)), 0, MOST_LEAN)
-        share = smoothstep((times - arrives) / (0.3 * figure.pace) + 1.0)
-        share *= smoothstep((times[-1] - times) / (0.5 * figure.pace))
-        return steps.with_turn(figure.trunk[:2][-1], np.cross(normal, UP) * (angle * share)[:, None])
-    for chain in (figure.limbs[arm] for arm in ARMS if arm in figure.limbs):
-        shoulder = steps.joints[row, chain.upper]
-        point = shoulder - normal * ((shoulder - wall.point) @ normal - 0.13 * figure.leg)
-        span = arrives - 0.15 * figure.pace, steps.duration - 0.45 * figure.pace
-        steps = layers.with_reach(steps, layers.Reach(chain.end, *span, times[:1], point[None]))
+        upper = [figure.chest, figure.head, *(chain.upper for chain in arms.values())]
+        steps = layers.with_pose(steps, steps.turns[-1], figure.families[waist], 0.8 * share)
+        sag = np.clip(gaps([0, *upper]).min((1, 2)) / 2, 0, MOST_SAG * figure.leg) * share
+        sagging = replace(steps, hips=steps.hips - normal * sag[:, None])
+        steps = with_feet_at(sagging, {leg: steps.grip(leg) for leg in LEGS}, share)
+        heights = figure.hulls(steps.joints, steps.turns)[..., 2][:, upper] - steps.joints[:, waist, None, 2:]
+        angles = np.clip((gaps(upper) / np.maximum(heights, 0.01 * figure.leg)).min((1, 2)), 0, MOST_LEAN)
+        steps = steps.with_turn(waist, np.cross(normal, UP) * (angles * share)[:, None])
+    for arm, chain in arms.items():
+        if is_facing:
+            point = steps.joints[steps.row(arrives), chain.upper]
+            point = point - normal * ((point - wall.point) @ normal - 0.03 * figure.leg)
+            outwards = turned(steps.turns[:, figure.chest], 0.4 * chain.side * LEFT - UP)
+            steps = steps.with_tips({arm: np.tile(point, (len(times), 1))}, {arm: outwards}, share)
+        if is_facing and chain.end != chain.lower:  # The fingers turn upwards, so that the hand lies flat.
+            fingers = unit(turned(steps.turns[:, chain.end], figure.points[chain.end].mean(0)))
+            angles = np.arccos(np.clip(fingers[:, 2], -1, 1)) * share
+            steps = steps.with_turn(chain.end, unit(np.cross(fingers, UP)) * angles[:, None])
+        inside = np.minimum(gaps([chain.end]).min((1, 2)), 0) * free_ends(steps, rejoins=True)
+        steps = steps.with_tips({arm: figure.tip(arm, steps.joints, steps.turns) - normal * inside[:, None]})
     return steps
 
 
@@ -120,7 +137,7 @@ def stumble(
     steps = min(steps_needed(figure, float(length(wanted)), 0.0, closes=True), MOST_STEPS)
     way, seconds = unit(wanted), QUICKNESS * stepping_time(steps, pace, float(length(velocity + kick)))
     ahead = float(performer.direction("front") @ way)
-    gap = (WALL_GAP + 0.3 * max(ahead, 0)) * figure.leg
+    gap = (WALL_GAP + 0.3 * max(ahead, 0) + 0.15 * (1 - ahead**2)) * figure.leg
     free = room(terrain, performer.hips, way, 1.3 * float(length(wanted)) + gap, figure.leg)[0] - gap
     is_stopped = free < length(wanted) and performer.stance is Posture.STANDING
     wall = terrain.cast(performer.hips + UP * 0.5 * figure.leg, way, free + 1.2 * gap) if is_stopped else None
