@@ -35,6 +35,8 @@ class Impacted(Blow, Logged, type="impact"):
     speed: float
     presses: bool
     """Whether it is heavy enough to go on pushing the body."""
+    lift: float
+    """The upward speed that it gives the body, in m/s, as the nose of a car does."""
 
 
 class Staggered(Blow, Logged, type="stagger"):

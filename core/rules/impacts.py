@@ -25,14 +25,15 @@ class ImpactWatch:
 
     def __init__(self, agenda: Agenda, agents: Mapping[str, Agent]) -> None:
         self._agenda, self._clock = agenda, agenda.history.clock
-        names = [each.name for each in agenda.history.scenario.characters if each.impacts.enabled]
-        self._agents = {name: agents[name] for name in names}
+        characters = agenda.history.scenario.characters
+        self._agents = {each.name: agents[each.name] for each in characters}
+        self._has_impacts = any(each.impacts.enabled for each in characters)
         self._thrown: set[str] = set()
 
     def start(self) -> None:
-        if self._agents and self._agenda.queries:
+        if self._agenda.queries and (self._has_impacts or len(self._agents) > 1):
             self._schedule(self._agenda.queries, self._clock.start_frame)
-        elif self._agents:
+        elif self._has_impacts:
             self._agenda.warn("Impacts need the scene's geometry, so none happen here. Use `deadweight run`.")
 
     def _schedule(self, queries: SceneQueries, frame: int) -> None:
@@ -48,9 +49,9 @@ class ImpactWatch:
         unseated = [
             agent
             for name, agent in self._agents.items()
-            if not agent.status.ragdoll and queries.is_unseated(name, moment)
+            if agent.status.alive and not agent.status.ragdoll and queries.is_unseated(name, moment)
         ]
-        for impact in queries.impacts(moment):
+        for impact in queries.impacts(moment) if self._has_impacts else ():
             self._strike(self._agents[impact.target], impact)
         for agent in unseated:
             agent.life.knock_down(Blow(), None)  # His animation is a ride, so he cannot go back to it.
@@ -63,7 +64,7 @@ class ImpactWatch:
             position=impact.position, direction=impact.direction, impulse=impulse, attacker=impact.attacker
         )
         blow = on_body(blow, agent, impact.body)
-        agent.log(cues.Impacted, speed=impact.speed, presses=impact.presses, **vars(blow))
+        agent.log(cues.Impacted, speed=impact.speed, presses=impact.presses, lift=impact.lift, **vars(blow))
         amount = agent.settings.impacts.damage * impact.energy / USUAL_ENERGY
         if not (amount and damage.hurt(agent, Attack(amount=amount, blow=blow, kind=IMPACT))):
             agent.log(cues.Pushed, **vars(blow))  # One who cannot be hurt is still thrown.

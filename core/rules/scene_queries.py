@@ -77,6 +77,8 @@ class Impact:
     """What it adds to earlier touches of the same collision, in J for each kilogram of the character."""
     presses: bool
     """Whether the thing is solid and heavy enough to go on pushing the body."""
+    lift: float = 0.0
+    """The upward speed that it gives the body, as the nose of a car does."""
 
 
 class SceneQueries(Protocol):

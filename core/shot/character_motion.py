@@ -17,7 +17,7 @@ from ..posing.timeline import PoseTimeline
 from ..rules import Blow, FallCause, History, Logged, RagdollStarted
 from ..rules.cues import Grabbed, Impacted
 from ..rules.history import Status
-from ..rules.log import Rejected, Respawned
+from ..rules.log import RagdollStopped, Rejected, Respawned
 from . import stances
 from .collision_layers import as_ragdoll, bring_in, move_to_layer, on_layer
 from .directed_falls import Takes
@@ -30,8 +30,6 @@ LEAST_STAGGER = 1.5  # m/s: the impulse per kilogram of a stagger without steps,
 USUAL_KICK = 1.1  # m/s that set off the steps of a stagger with no impulse
 LEAST_KICK = 0.4  # m/s
 RECOIL = 1.0  # m/s
-SCOOP = 0.25  # of a car's impulse, which lifts one whose legs it takes, as the edge of a bonnet does
-HIGHEST_SCOOP = 2.5  # m/s
 SLIPPERY = ("friction", 0.1)
 
 
@@ -43,7 +41,7 @@ class CharacterMotion:
         self._walkers: dict[str, Actor] = {}
         self._absent: set[str] = set()
         self._solid: set[str] = set()  # the living whom a body has met, until they fall
-        self._pressed: dict[str, int] = {}  # the last frame on which something heavy struck each
+        self._pressed: dict[tuple[str, int], float] = {}  # whom something heavy struck when, and its lift
         self.directing = Directing(scene_context)
         self.takes = Takes(scene_context, self.directing, self.stop_walking)
 
@@ -66,15 +64,11 @@ class CharacterMotion:
             hit = push_on_body(timeline.binding, bones, event, even_without_impulse=True)
             self._check_impulse(timeline, event.frame, event)
             direction = self.directing.direction(timeline, brief, event.frame, character, hit)
-            if hit and self._pressed.get(event.target) == event.frame:
+            if hit and (lift := self._pressed.get((event.target, event.frame))) is not None:
                 # Physics gives the push, as the two meet. He only recoils, and has no time to act.
-                shape, poses = timeline.binding.articulation(bones), timeline.binding.poses(bones)
-                mass, impulse = shape.masses.sum(), float(length(hit.impulse))
-                is_low = poses[hit.body, 2, 3] < shape.centre(poses)[2]
-                if is_low and event.attacker not in scene_context.characters:
-                    hit = Push(0, UP * min(SCOOP * impulse, HIGHEST_SCOOP * mass))
-                else:
-                    hit = replace(hit, impulse=unit(hit.impulse) * min(impulse, RECOIL * mass))
+                mass = timeline.binding.articulation(bones).masses.sum()
+                recoil = unit(hit.impulse) * min(float(length(hit.impulse)), RECOIL * mass)
+                hit = Push(0, UP * lift * mass) if lift else replace(hit, impulse=recoil)
                 direction = replace(direction, hit=hit, balance=0.0)
             survives = event.cause is FallCause.KNOCKDOWN
             actor = timeline.fall(
@@ -83,7 +77,7 @@ class CharacterMotion:
         self.directing.watch(actor, brief)
 
     def _check_impulse(self, timeline: PoseTimeline, frame: int, blow: Blow) -> None:
-        if self._pressed.get(timeline.name) == frame:
+        if (timeline.name, frame) in self._pressed:
             return
         fallen = timeline.fallen(frame)
         articulation = fallen.articulation if fallen else timeline.binding.articulation(timeline.bones(frame))
@@ -92,7 +86,7 @@ class CharacterMotion:
 
     def hit(self, timeline: PoseTimeline, frame: int, blow: Blow, flinch: float) -> None:
         fallen = timeline.fallen(frame)
-        if fallen and (fallen.gone is not None or self._pressed.get(timeline.name) == frame):
+        if fallen and (fallen.gone is not None or (timeline.name, frame) in self._pressed):
             return
         shaped = fallen.articulation if fallen and fallen.release else None
         if push := push_on_body(timeline.binding, timeline.bones(frame), blow, articulation=shaped):
@@ -126,7 +120,7 @@ class CharacterMotion:
         seed = f"{self._scene_context.scenario.seed}/{timeline.name}/{frame}"
         self._check_impulse(timeline, frame, blow)
         flinch = _character(status).ragdoll.flinch
-        is_displaced = self._pressed.get(timeline.name) == frame  # What struck him has taken his place.
+        is_displaced = (timeline.name, frame) in self._pressed  # What struck him has taken his place.
         returns = _character(status).behavior.stagger.finds_way_back and not is_displaced
         was_walking = timeline.name in self._walkers
         self.stop_walking(timeline.name, frame)  # It would be in its own way.
@@ -148,7 +142,8 @@ class CharacterMotion:
         context, names = self._scene_context, list[str | None]()
         if isinstance(event, Impacted):
             if event.presses:
-                self._pressed[event.target] = event.frame
+                key = event.target, event.frame
+                self._pressed[key] = max(event.lift, self._pressed.get(key, 0.0))
                 names = [event.target, event.attacker]
             elif event.attacker not in context.characters:
                 names = [event.target]
@@ -157,6 +152,8 @@ class CharacterMotion:
             names = [context.names.get(each) for each in (holder, *carriers_of(holder))]
         elif isinstance(event, RagdollStarted):
             names = [context.names.get(each) for each in carriers_of(context.objects[event.target])]
+        elif isinstance(event, RagdollStopped) and context.characters[event.target].impacts.enabled:
+            self._solid.add(event.target)  # so that whatever lies on him slides off as he gets up
         for name in names:
             if name in context.characters and name not in self._solid:
                 status = history.tracks[name].status.at(event.time)

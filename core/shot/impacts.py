@@ -10,7 +10,7 @@ from ..dynamics.contact import touching
 from ..dynamics.job import on_frame
 from ..dynamics.sweeps import TOUCH, balls, bearing_masses, first_touch
 from ..math.transforms import inverted, moved
-from ..math.vectors import LEVEL, Array, as_tuple, norm, unit
+from ..math.vectors import LEVEL, UP, Array, as_tuple, norm, unit
 from ..rules import History, cues, log
 from ..rules.scene_queries import Impact
 from .object_motion import ObjectMotion, carriers_of
@@ -28,6 +28,10 @@ UNDERFOOT = 0.7  # the upward part of a normal that bears him
 TRIPPING = 0.7  # of his speed
 STUMBLING = 2.0  # s after a stagger in which he does not trip
 TUMBLING = 0.8  # m/s
+# The rounded nose of a car turns a part of its speed upwards, which the square edge of its collider cannot.
+SCOOP, HIGHEST_SCOOP = 0.42, 3.5  # of its speed, and m/s
+BONNETS = (0.3, 0.7, 1.15, 1.35)  # of the hips' height: an edge scoops between the ends, most in the middle
+BONNET_DEPTH = 0.2  # m
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +41,7 @@ class _Touch:
     velocity: Array  # of the striker, as the part sees it
     speed: float
     mass: float  # that strikes
+    lift: float  # m/s
 
 
 @dataclass(eq=False)
@@ -60,6 +65,7 @@ class ImpactFinder:
         self._collisions: dict[tuple[str, str], _Collision] = {}
         self._holds: set[tuple[str, str]] = set()  # each character that has been held, with its holder
         self._risen: dict[str, int] = {}  # the frame from which each who fell is on its feet
+        self._beneath: dict[tuple[str, str], int] = {}  # the frame until which one gets up from under another
         self._upset: dict[str, int] = {}  # the frame until which each stumbles
         self._seen = 0
 
@@ -95,6 +101,9 @@ class ImpactFinder:
             for side in (victims, strikers)
         )
         pairs = [(victims[i], strikers[j]) for i, j in np.argwhere(touching(struck, striking, 2 * TOUCH))]
+        for victim, striker in pairs:
+            if victim.is_fallen and striker.actor and striker.actor.moves:
+                self._beneath[victim.name, striker.name] = self._risen[victim.name]
         pairs = [pair for pair in pairs if pair[0] is not pair[1] and self._counts(*pair, frame)]
         found = (self._impact(*pair, frame) or self._trip(*pair, frame) for pair in pairs)
         return [each for each in found if each]
@@ -120,7 +129,7 @@ class ImpactFinder:
                 }
 
     def _counts(self, victim: Striker, striker: Striker, frame: int) -> bool:
-        """False for what he holds, wears or rides, and for the recoil of one whom he has struck."""
+        """False for what he holds, wears, rides or gets up under, and for one whom he has just struck."""
         context, own = self._context, self._context.objects[victim.name]
         chain = {striker.item, *carriers_of(striker.item)} if striker.item else set()
         mounts = {each for each in carriers_of(own) if each.has_body or each in context.names}
@@ -128,6 +137,8 @@ class ImpactFinder:
         if chain & {own, *mounts, *ignored} or striker.is_cut(frame) or victim.is_cut(frame - 1):
             return False
         if {(victim.name, striker.name), (striker.name, victim.name)} & self._holds:
+            return False
+        if not victim.is_fallen and frame < self._beneath.get((victim.name, striker.name), frame):
             return False
         if not striker.is_character:
             return not striker.actor or can_collide(
@@ -148,8 +159,8 @@ class ImpactFinder:
         )
         return max((touch.mass for each in recent for touch in each.touches.values()), default=0.0)
 
-    def _surface(self, member: Striker, body: int) -> Surface:
-        shape = member.articulation.bodies[body]
+    def _surface(self, member: Striker, body: int, frame: int) -> Surface:
+        shape = (member.shape_on(frame + 1) if member.shape_on else member.articulation).bodies[body]
         if shape not in self._surfaces:
             self._surfaces[shape] = self._context.surfaces.of(shape)
         return self._surfaces[shape]
@@ -175,7 +186,7 @@ class ImpactFinder:
         travels = np.diff(poses[..., :3, 3], axis=0) / seconds
         pile = self._pile_on(striker.name, frame)
         for (part, body), ball in product(pairs.tolist(), range(centres.shape[1])):
-            surface, velocity = self._surface(striker, body), velocities[part, ball]
+            surface, velocity = self._surface(striker, body, frame), velocities[part, ball]
             start = moved(into[1, body], now[part, ball])
             end = moved(into[2, body], now[part, ball] + velocity * seconds)
             if not (met := first_touch(surface.nearest, start, end, radii[part])) or surface.holds(start):
@@ -192,7 +203,11 @@ class ImpactFinder:
                 continue
             mass = striker.mass_behind(body, np.maximum(travels[step] @ normal, 0) / own, pile)
             point = now[part, ball] - normal * radii[part]
-            yield _Touch(part, point, steps[step] - velocity, closing, mass)
+            sole = victim.articulation.lowest(victim.poses(frame))
+            inside = path[1] - BONNET_DEPTH * normal
+            scoop = 0 if striker.is_character else _scoop(surface, poses[1, body], inside, sole, hips[2])
+            lift = scoop * min(SCOOP * closing * norm(normal * LEVEL), HIGHEST_SCOOP)
+            yield _Touch(part, point, steps[step] - velocity, closing, mass, lift)
 
     def _impact(self, victim: Striker, striker: Striker, frame: int) -> Impact | None:
         key = victim.name, striker.name
@@ -240,6 +255,7 @@ class ImpactFinder:
             impulse=impulse,
             energy=added,
             presses=hardest.mass > HEAVY * whole,
+            lift=hardest.lift * hardest.mass / (hardest.mass + whole),
         )
 
     def _trip(self, victim: Striker, corpse: Striker, frame: int) -> Impact | None:
@@ -256,7 +272,10 @@ class ImpactFinder:
         ):
             centre = moved(inverted(lying[body]), poses[part, :3, 3])
             if first_touch(
-                self._surface(corpse, body).nearest, centre, centre, balls(victim.articulation)[1][part]
+                self._surface(corpse, body, frame).nearest,
+                centre,
+                centre,
+                balls(victim.articulation)[1][part],
             ):
                 return Impact(
                     target=name,
@@ -275,3 +294,11 @@ class ImpactFinder:
         timeline = self._context.timeline(victim.name)
         assert timeline
         return timeline.binding.bone_names[timeline.binding.body_bones[part]]
+
+
+def _scoop(surface: Surface, pose: Array, point: Array, sole: float, hips: float) -> float:
+    """From 0 to 1: how like a bonnet the top of a thing is, over this point. A bus is none, nor is a kerb."""
+    above = moved(inverted(pose), point * LEVEL + UP * (sole + BONNETS[-1] * (hips - sole)))
+    if hips <= sole or surface.holds(above) or (top := surface.nearest(above)) is None:
+        return 0.0
+    return float(np.interp((moved(pose, top)[2] - sole) / (hips - sole), BONNETS, (0, 1, 1, 0)))

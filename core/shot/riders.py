@@ -25,17 +25,23 @@ class Riders:
         self._context, self._objects = context, objects
         self.mounts: dict[str, list[ShotObject]] = {}  # all that carries each rider, the nearest first
         self._on_foot: dict[str, list[range]] = {}
-        recorded = {each.item for each in context.records.recordings if each.motion}
+        self._fell: dict[str, int] = {}  # the frame since which each character is down
+        self._recorded = recorded = {each.item for each in context.records.recordings if each.motion}
         for name in context.characters:
             item = context.objects[name]
             mounts = list(carriers_of(item))
             may_stray = any(each in context.names or each.is_dynamic for each in mounts)
-            if may_stray and item not in recorded and (timeline := context.live(name)):
+            if may_stray and item not in recorded and (timeline := context.timeline(name)):
                 self.mounts[name] = mounts
-                timeline.animation = partial(self._carried, name, timeline.animation)
+                if not item.is_baked:
+                    timeline.animation = partial(self._carried, name, timeline.animation)
 
     def follow(self, event: Logged) -> None:
         """One who gets up has left the saddle, until a respawn. Call this before the event is acted out."""
+        if isinstance(event, log.RagdollStarted):
+            self._fell[event.target] = event.frame
+        elif isinstance(event, log.RagdollStopped):
+            self._fell.pop(event.target, None)
         if event.target in self.mounts and isinstance(event, log.RagdollStopped | log.Respawned):
             spans = self._on_foot.setdefault(event.target, [])
             if isinstance(event, log.Respawned):
@@ -63,19 +69,27 @@ class Riders:
 
     def is_unseated(self, name: str, frame: int) -> bool:
         context = self._context
-        timelines = (context.live(context.names[e]) for e in self.mounts.get(name, ()) if e in context.names)
-        if not any(each and each.fallen(frame) for each in timelines):
+        item, mounts = context.objects[name], self.mounts[name]
+        falls = [self._fell[each] for each in map(context.names.get, mounts) if each in self._fell]
+        # In a fall that an earlier release has saved, he stayed in the saddle.
+        stays = self._recorded.intersection(mounts) and not context.characters[name].impacts.enabled
+        if not falls or stays or any(frame in span for span in self._on_foot.get(name, ())):
             return False
-        (carriage,), place = self._carriages(name, [frame]), context.animated(context.objects[name], frame)
-        sunk = (place - carriage @ place)[2, 3]
-        return bool(carriage[2, 2] < np.cos(TILT) * length(carriage[:3, 2]) or sunk > DROP)
+        self._objects.simulate(frame, *mounts)
+        then, now = (self._objects.matrix(item, each) for each in (min(falls), frame))
+        upwards = (now @ inverted(then))[:3, 2]
+        return bool(upwards[2] < np.cos(TILT) * length(upwards) or (then - now)[2, 3] > DROP)
 
     def placed(self, tracks: Mapping[ShotObject, PoseTrack]) -> dict[ShotObject, PoseTrack]:
         """The finished tracks. A rider's says where its armature is shown, as its bones are keyed in that."""
         found = dict(tracks)
         for name, mounts in self.mounts.items():
             item = self._context.objects[name]
-            if item in tracks and any(each in tracks or each.is_dynamic for each in mounts):
+            if (
+                item in tracks
+                and not item.is_baked
+                and any(each in tracks or each.is_dynamic for each in mounts)
+            ):
                 origins = self._shown(item, tracks[item].frames.tolist(), tracks)
                 found[item] = replace(tracks[item], origins=origins[:, None])
         return found

@@ -1,8 +1,8 @@
 """Tracks all that may strike a character: keyed and simulated objects, weapons, and other characters."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -22,6 +22,8 @@ from .scene_context import SceneContext
 DENSITY = 300.0  # kg per m³ of a keyed object's bounding box
 ARM = 3.0  # kg behind a weapon
 PUNCHING, TACKLING = 2.0, 10.0  # times its mass that a keyed blow counts, since nothing slows the keys
+BOOM = 1.0  # m: a keyed object this long is no missile, and counts as a tackle does
+BOOM_MASS = 300.0  # kg up to which it does
 CUT = 4.0  # A step that is this many times as long as all near it is a jump cut.
 NEAR_STEPS = 4
 CHUNK = 24  # frames that are posed at once, of a character whose motion may still change
@@ -41,6 +43,7 @@ class Striker:
     actor: Actor | None = None  # if it is in the physics
     is_character: bool = False
     is_fallen: bool = False  # by the rules, so also in a bake
+    shape_on: Callable[[int], Articulation] | None = None  # with the hulls of that frame, such as a fist's
 
     def poses(self, frame: int) -> Array:
         return on_frame(self.track, frame - self.first)
@@ -57,12 +60,12 @@ class Striker:
         """What strikes with that body, where each body has this share of its speed, and a pile is on it."""
         if not self.is_character:
             return float(self.masses[body])
-        most, whole = bearing_masses(self.articulation)[body], self.masses.sum()
-        if self.is_fallen and most >= whole:  # A trunk that falls against someone brings all its weight.
-            return float(whole) + pile
+        most, whole = bearing_masses(self.articulation)[body], float(self.masses.sum())
         # A punch has only the arm behind it. A tackle has the whole body.
-        mass = np.clip(self.masses @ shares, self.masses[body], most)
-        return float(mass * (1 if self.is_fallen else TACKLING if mass > whole / 2 else PUNCHING))
+        mass = float(np.clip(self.masses @ shares, self.masses[body], most))
+        if self.is_fallen:
+            return mass + (pile if most >= whole else 0.0)
+        return mass * (TACKLING if mass > whole / 2 else PUNCHING)
 
     def is_cut(self, frame: int) -> bool:
         """Whether it jumps from this frame to the next, as at a cut or where a cycle begins again."""
@@ -97,6 +100,9 @@ class Strikers:
             if not (actor.moves or is_character) and (masses == 1).all():
                 halves = np.maximum(actor.articulation.local_boxes[1], 0.01)
                 masses = DENSITY * 8 * halves.prod(1)
+                masses = np.maximum(
+                    masses, np.minimum(TACKLING * masses, BOOM_MASS) * (halves.max(1) >= BOOM / 2)
+                )
             found = self._strikers[actor] = Striker(
                 name, item, actor.articulation, actor.first, 2**31, actor.track, masses, actor, is_character
             )
@@ -125,7 +131,10 @@ class Strikers:
             bones = np.array([timeline.bones(each) for each in frames])
         shape = timeline.binding.articulation(bones[frame - frames.start])
         track, item = timeline.binding.poses(bones), context.objects[name]
-        return Striker(name, item, shape, frames.start, stop, track, shape.masses, is_character=True)
+        skinned = cache(lambda on: timeline.binding.articulation(bones[on - frames.start], skinned=True))
+        return Striker(
+            name, item, shape, frames.start, stop, track, shape.masses, is_character=True, shape_on=skinned
+        )
 
     @cached_property
     def _weapons(self) -> dict[str, list[ShotObject]]:

@@ -16,6 +16,7 @@ from . import pen
 
 LINES = {
     "damage": (pen.HIT, ""),
+    "impact": (pen.HIT, ""),
     "rejected": (pen.GREY, ""),
     "death": (pen.DEATH, ""),
     "respawn": (pen.LIFE, "Respawn"),

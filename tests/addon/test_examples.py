@@ -1,5 +1,6 @@
 """The manual's scenarios do what their comments say, in the file that plays without the add-on."""
 
+import re
 import tomllib
 from pathlib import Path
 
@@ -9,7 +10,8 @@ import pytest
 
 import deadweight
 from deadweight import api
-from tests.staging import position, rendered
+from deadweight.addon import data
+from tests.staging import logged, position, rendered
 
 EXAMPLES = Path(deadweight.__file__).parent / "docs" / "examples"
 
@@ -121,3 +123,39 @@ def test_a_row_of_five(run):
     fallen = [each["target"] for each in events("knockdown")]
     assert fallen == ["First", "Second", "Third", "Fourth", "Fifth"]
     assert max(position(name, 60, "pelvis")[2] for name in fallen) < 0.6
+
+
+def test_sliding_down_another_man(run):
+    run("slide")
+    heights = [position("Guard", frame, "hand.L")[2] for frame in (25, 37, 49)]
+    assert np.diff(heights) == pytest.approx([-0.25, -0.25], abs=0.08)
+    assert position("Guard", 90, "pelvis")[2] < 0.4
+
+
+def recipe(title, **names):
+    """The scenario that is printed under a heading, with real files and actions for those that it names."""
+    text = (EXAMPLES.parent / "recipes.md").read_text(encoding="utf-8").split(f"## {title}\n")[1]
+    text = text.split("```")[1].removeprefix("toml")
+    for name, real in names.items():
+        text = re.sub(rf'"{name}(\.glb)?"', f'"{Path(real).as_posix()}"', text)
+    api.build(tomllib.loads(text))
+
+
+@pytest.mark.slow
+def test_a_punch(shared):
+    recipe("A punch", boxer=shared / "rigs" / "ual_rigify_def.gltf", Cross="Punch_Cross")
+    assert {(each.target, each.attacker) for each in logged("impact")} == {("Guard", "Boxer")}
+    assert [each.type for each in logged("stagger", "knockdown")] == ["stagger"]
+
+
+@pytest.mark.slow
+def test_a_horse_shot_under_its_rider(shared):
+    rigs = shared / "rigs"
+    files = {"horse": rigs / "m2m_horse.glb", "rider": rigs / "ual_rigify_def.gltf"}
+    recipe("A horse shot under its rider", Ride="Driving_Loop", **files)
+    assert [each.target for each in logged("knockdown")] == ["Rider"]
+    rider = data.owners(bpy.context.scene)["Rider"]
+    track = np.array([position(rider, frame, "DEF-hips") for frame in range(1, 61)])
+    assert 24 * np.linalg.norm(np.diff(track, axis=0), axis=1).max() < 6
+    assert track[0, 2] > 1.4
+    assert 0 < track[-1, 2] < 0.7

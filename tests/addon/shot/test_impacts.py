@@ -6,7 +6,9 @@ import pytest
 from mathutils import Matrix, Vector
 
 from deadweight import api
-from deadweight.addon import playback
+from deadweight.addon import data, playback
+from deadweight.addon.animation.sampling import CrowdSampler, sample_bones
+from tests import shots
 from tests.staging import IDLE, build, event, key, logged, position
 
 MAN = IDLE | {"impacts": True, "ragdoll": {"mass": 75}}
@@ -54,6 +56,74 @@ def test_a_car_upsets_by_its_speed(speed, outcome):
 def test_a_slow_car_that_goes_on_runs_him_down():
     build(character=[MAN], object=[thing(1.6)], last=36)
     assert logged("stagger")[0].frame < logged("knockdown")[0].frame
+
+
+@pytest.mark.parametrize(
+    ("size", "height", "is_lifted"),
+    [((4, 1.8, 0.7), 0.6, True), ((4, 2, 2.4), 1.5, False), ((1, 1, 0.2), 0.15, False)],
+)
+def test_only_a_bonnet_lifts_him(size, height, is_lifted):
+    build(character=[MAN], object=[thing(8, size, height)], last=6)
+    assert (logged("impact")[-1].lift > 0) == is_lifted
+
+
+def test_he_slides_up_the_bonnet():
+    build(character=[MAN], object=[thing(8, (4, 1.8, 0.7))], last=22)
+    behind, _, above = position("Thing", 22) + np.array([2, 0, 0.35]) - position("C", 22, "pelvis")
+    assert behind > 0.4
+    assert above < 0
+
+
+def test_a_keyed_beam_does_not_pass_through_one_who_stays_up():
+    build(character=[MAN], object=[thing(6, (0.1, 3, 0.1), 1.35)], last=8)
+    assert "knockdown" in kinds()
+
+
+@pytest.mark.parametrize("fps", [12, 60])
+def test_the_frame_rate_does_not_change_an_impact(fps):
+    build(character=[MAN], object=[thing(8)], last=fps // 2, fps=fps)
+    assert logged("knockdown")[0].time == pytest.approx(0.22, abs=0.04 + 1 / fps)
+    assert sum(each.health_damage for each in logged("damage")) == pytest.approx(60, abs=5)
+
+
+@pytest.mark.parametrize("metre", [100, 0.1])
+def test_the_unit_scale_does_not_change_an_impact(scene, metre):
+    scene.unit_settings.scale_length, scene.frame_end = 1 / metre, 10
+    guard = shots.character(scene, walking=False)
+    data.owner_data(guard).impacts.enabled = True
+    car = shots.box(scene, "Car", (0, 0, 0.6 * metre), np.multiply((2, 1.8, 0.7), metre))
+    car.rigid_body.kinematic = True
+    key(car, "location", {1: -2.5 * metre, 25: 5.5 * metre}, index=0)
+    hit = logged("impact")[-1]
+    assert hit.speed == pytest.approx(8, abs=0.1)
+    assert np.divide(hit.position, metre) == pytest.approx((-0.15, 0, 0.75), abs=0.25)
+    assert sum(each.health_damage for each in logged("damage")) == pytest.approx(60, abs=5)
+    assert position(guard, 10, "pelvis")[0] / metre == pytest.approx(1.1, abs=0.4)
+
+
+def test_a_thrown_body_gives_no_more_than_its_momentum():
+    throw = event("kill", 2, "Other", hitbox="chest", direction=[0, 1, 0.1], impulse=280)
+    build(throw, character=[MAN, OTHER | {"location": [0, -0.9, 0]}], last=6)
+    assert 120 < np.linalg.norm(logged("impact")[-1].impulse) < 280
+
+
+@pytest.mark.slow
+def test_he_gets_up_from_under_a_body_unhurt():
+    down = event("knockdown", 1, "C", hitbox="chest", direction=[0, 1, 0], impulse=90, duration=2)
+    dead = event("kill", 20, "Other", hitbox="chest", direction=[1, 0, 0], impulse=70)
+    build(down, dead, character=[MAN, OTHER | {"location": [-0.8, 1, 0]}], last=84)
+    assert not logged("impact", "stagger")
+    assert fastest(path("Other", range(49, 85), "chest")) < 4
+
+
+def test_twins_that_are_sampled_once_keep_their_own_differences():
+    rigs = build(character=[{"name": name, "location": [x, 0, 0]} for x, name in enumerate("ABCD")], last=60)
+    key(rigs["C"], "location", {1: 0, 60: 1})
+    rigs["D"].pose.bones["head"].keyframe_insert("rotation_quaternion", frame=5.5)
+    scene, frames = bpy.context.scene, tuple(range(1, 61))
+    sampler = CrowdSampler(scene)
+    for rig in rigs.values():
+        assert np.array_equal(sampler.bones(rig, frames), sample_bones(scene, rig, frames))
 
 
 def test_without_impacts_a_car_does_nothing():
@@ -150,7 +220,7 @@ def test_steps_go_round_a_bystander():
     assert np.linalg.norm(track[-1] - track[0]) > 0.5
 
 
-@pytest.mark.parametrize(("way", "bone", "gap"), [(1, "head", 0.26), (-1, "hand.L", 0.22)])
+@pytest.mark.parametrize(("way", "bone", "gap"), [(1, "head", 0.16), (-1, "hand.L", 0.08)])
 def test_a_survivor_leans_on_the_wall_that_stops_him(way, bone, gap):
     wall = {"name": "Wall", "size": [2, 0.1, 2.2], "location": [0, way, 1.1], "mass": 0}
     build(event("stagger", 5, "C", direction=[0, way, 0], impulse=110), object=[wall], last=36)
@@ -175,12 +245,14 @@ def test_a_rider_goes_down_with_his_mount_live_and_baked(has_impacts):
     rider = MAN | {"impacts": has_impacts, "parent": "Other", "bone": "chest", "location": [0, 0.4, 0.7]}
     fall = event("kill", 2, "Other", hitbox="chest", direction=[1, 0, 0], impulse=100)
     build(fall, event("kill", 20, "C"), character=[rider, OTHER], last=30)
-    assert [each.target for each in logged("knockdown")] == ["C"] * has_impacts
+    (thrown,) = logged("knockdown")
+    assert thrown.target == "C"
     live = path("C", range(1, 31))
     assert fastest(live) < 8
     assert live[-1, 2] < 0.6
     api.bake(bpy.context.scene)
     assert path("C", range(1, 31)) == pytest.approx(live, abs=0.002)
+    assert [each.frame for each in logged("knockdown")] == [thrown.frame]
 
 
 def test_a_rider_cannot_carry_his_own_mount():
@@ -207,6 +279,14 @@ def test_a_grab_breaks_before_it_throws_the_body():
     key(bpy.data.objects["Grip"], "location", {16: 0.3, 18: 6}, index=0)
     assert "On frame 17, 'Grip' jerks harder" in " ".join(playback.refresh(bpy.context.scene).warnings)
     assert fastest(path("C", range(15, 25))) < 3
+
+
+def test_a_holder_who_is_blown_away_loses_his_grip():
+    falls = [event("knockdown", 1, name, direction=[0, 1, 0], impulse=80) for name in ("C", "Other")]
+    grab = event("grab", 16, "C", hitbox="hand.L", object="Other", bone="hand.R", blend=0.4)
+    blow = event("knockdown", 30, "Other", hitbox="pelvis", direction=[1, 0, 0.5], impulse=900)
+    build(*falls, grab, blow, character=[IDLE, OTHER | {"location": [1, 0, 0]}], last=38)
+    assert fastest(path("C", range(30, 39))) < 2 < 10 < fastest(path("Other", range(30, 39)))
 
 
 def test_a_dying_man_slides_down_a_living_one_and_not_through_him():
