@@ -1,9 +1,11 @@
 """Turns a scenario into a live scene, as an artist would with the panels."""
 
+from collections import Counter
+
 from bpy.types import Object, Scene
 
 from ...core.errors import InputError
-from ...core.model import Character, Hit, LockFall, Owner, Scenario
+from ...core.model import Character, Hit, Kill, LockFall, Owner, Scenario
 from ...core.model.declare import declared
 from ...core.scenario.check import at_item, at_key, refuse
 from .. import data
@@ -16,6 +18,7 @@ from ..rig.hitboxes import tag_automatically
 from ..rig.ragdoll import generate_ragdoll, has_ragdoll, is_current
 from ..rig.survey import surveyed
 from ..takes import fill_empty_locks
+from ..workers.pool import WORTH_STARTING, workers
 from .load_characters import blaming, listed_owners
 from .objects import mount
 from .scene_setup import OpenedScene, open_scenario_scene
@@ -28,6 +31,7 @@ def build_scene(scenario: Scenario) -> OpenedScene:
         _check_sounds(owner, where)
     location = open_scenario_scene(scenario)
     scene = location.scene
+    _start_workers(scenario)
     # Parenting an object to a bone changes the skin, so the characters cannot be surveyed in advance then.
     is_final = not any(spec.parent for spec in scenario.objects)
     with surveyed(location.objects[each.name] for each in scenario.characters if is_final):
@@ -43,6 +47,13 @@ def build_scene(scenario: Scenario) -> OpenedScene:
     if any(isinstance(event, LockFall) for event in scenario.events):
         fill_empty_locks(scene)
     return location
+
+
+def _start_workers(scenario: Scenario) -> None:
+    """Where many die at once, the workers load Blender while the characters are set up."""
+    deaths = Counter((each.frame, each.time) for each in scenario.events if isinstance(each, Kill))
+    if (most := max(deaths.values(), default=0)) >= WORTH_STARTING:
+        workers.width(most)
 
 
 def _set_up(scenario: Scenario, location: OpenedScene, *, keeps_skins: bool) -> None:

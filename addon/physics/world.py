@@ -22,6 +22,7 @@ from ..blender.scratch import Scratch, scratch_world
 
 FPS = 25
 LAST_FRAME = 1_000_000
+NAME = "~Deadweight"  # Blender sorts a new data-block in from the end of the list, which is long in a crowd
 
 
 @contextmanager
@@ -69,12 +70,12 @@ class World:
         bpy.ops.rigidbody.world_remove()
 
     def _new_object(self, mesh: Mesh | None, pose: Array) -> Any:
-        item = self._scratch.own(bpy.data.objects.new(".Deadweight", mesh))
+        item = self._scratch.own(bpy.data.objects.new(NAME, mesh))
         item.rotation_mode, item.matrix_world = "QUATERNION", self._matrix(pose)
         return item
 
     def _new_mesh(self, points: Array, triangles: Any) -> Mesh:
-        mesh = self._scratch.own(bpy.data.meshes.new(".Deadweight"))
+        mesh = self._scratch.own(bpy.data.meshes.new(NAME))
         fill_mesh(mesh, points, triangles)
         return mesh
 

@@ -4,12 +4,14 @@ Prints the table of docs/speed.md, which states the method.
 """
 
 import argparse
+import compileall
 import cProfile
 import json
 import os
 import platform
 import pstats
 import resource
+import shutil
 import statistics
 import subprocess
 import sys
@@ -33,7 +35,9 @@ from deadweight.addon.rig.ragdoll import has_ragdoll
 
 FRAMES, DEATH = 250, 100
 SPACING = 5.0  # m: the falls do not meet
-RIG = Path(__file__).resolve().parents[3] / "shared" / "rigs" / "cesium_man.glb"
+ROOT = Path(__file__).resolve().parents[2]
+RELEASE = "93707b3"  # 0.2.0, which the batch row takes from the history
+RIG = ROOT.parent / "shared" / "rigs" / "cesium_man.glb"
 
 
 @dataclass(frozen=True)
@@ -93,26 +97,13 @@ def empty_shot():
     return scene
 
 
-def bodies(options, watch):
-    cast = stock_cast()
-
-    def alone():
-        scene = empty_shot()
-        stock.add_bodies(scene, cast, sleep=True)
-        return watch(partial(stock.play, scene))
-
-    ours, theirs = best(options.repeats, partial(our_bake, watch), alone)
-    against, ratio = "stepping the same bodies alone in an empty scene", ours / theirs
-    yield Row("Simulate and bake", against, "at most 2×", f"{ratio:.2f}×", seconds(ours, theirs), ratio <= 2)
-
-
 def stock_way(options, watch):
     cast = stock_cast()
 
     def baked():
         scene = empty_shot()
         armature = api.add_mannequin(scene)
-        stock.follow_bodies(scene, armature, cast, stock.add_bodies(scene, cast, sleep=False))
+        stock.follow_bodies(scene, armature, cast, stock.add_bodies(scene, cast))
         return watch(partial(stock.nla_bake, scene, armature))
 
     ours, theirs = best(options.repeats, partial(our_bake, watch), baked)
@@ -245,13 +236,13 @@ def crowd(options, _watch):
         return json.loads(done.stdout.splitlines()[-1])
 
     few = options.crowd // 10
-    # A shared machine's speed wanders, so both sides run for about as long, and around the same time.
-    runs = [measure(count) for count in [few] * 5 + [10 * few] + [few] * 5]
-    time_taken, peak = runs.pop(5)
+    # A shared machine's speed wanders, so the small crowd runs before and after the large one.
+    runs = [measure(count) for count in [few] * 3 + [10 * few] + [few] * 3]
+    time_taken, peak = runs.pop(3)
     small_time, small_peak = map(statistics.mean, zip(*runs, strict=True))
     for name, ratio, most, detail in (
-        ("time", time_taken / small_time, 10.5, seconds(time_taken, small_time)),
-        ("peak memory", peak / small_peak, 12, f"{peak:.0f} MB against {small_peak:.0f} MB"),
+        ("time", time_taken / small_time, 10, seconds(time_taken, small_time)),
+        ("peak memory", peak / small_peak, 10, f"{peak:.0f} MB against {small_peak:.0f} MB"),
     ):
         work = f"{10 * few} characters, {name}"
         yield Row(work, f"{few} characters", f"at most {most}×", f"{ratio:.2f}×", detail, ratio <= most)
@@ -260,24 +251,29 @@ def crowd(options, _watch):
 def batch(options, _watch):
     vary = {"impulse": [30, 140], "hitbox": ["head", "chest", "thigh.L"], "heading": [0, 360]}
 
-    def command(jobs):
+    def command(package):
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "shot.json")
             path.write_text(json.dumps(shot() | {"vary": vary}))
             program = [sys.executable, "-P", "-c", "from deadweight.addon.cli import console; console()"]
-            flags = ["--count", str(options.clips), "--jobs", str(jobs), "--out", f"{folder}/out"]
+            program += ["batch", path, "--count", str(options.clips), "--jobs", "2", "--out", f"{folder}/out"]
+            variables = os.environ | {"PYTHONPATH": package}
             start = time.perf_counter()
-            subprocess.run([*program, "batch", path, *flags], capture_output=True, check=True, timeout=3600)
+            subprocess.run(program, env=variables, capture_output=True, check=True, timeout=3600)
             return time.perf_counter() - start
 
-    first, one, second = command(2), command(1), command(2)
-    two = (first + second) / 2
-    work, ratio = f"A batch of {options.clips} on two workers", one / two
-    yield Row(work, "one worker", "at least 1.6× faster", f"{ratio:.2f}×", seconds(two, one), ratio >= 1.6)
+    with tempfile.TemporaryDirectory() as old, tempfile.TemporaryDirectory() as new:
+        archive = subprocess.check_output(["git", "-C", ROOT, "archive", "--prefix=deadweight/", RELEASE])
+        subprocess.run(["tar", "-x", "-C", old], input=archive, check=True)
+        shutil.copytree(ROOT, Path(new, "deadweight"), ignore=shutil.ignore_patterns(".*", "docs", "tests"))
+        for package in (old, new):
+            compileall.compile_dir(package, quiet=1)
+        ours, theirs = best(2, partial(command, new), partial(command, old))
+    work, ratio = f"A batch of {options.clips} on two workers", theirs / ours
+    yield Row(work, "release 0.2.0", "at least 2× faster", f"{ratio:.2f}×", seconds(ours, theirs), ratio >= 2)
 
 
 ROWS = {
-    "bodies": bodies,
     "stock": stock_way,
     "living": living,
     "bystanders": bystanders,

@@ -53,7 +53,7 @@ def _add(scene, collection, points, pose):
     return item
 
 
-def add_bodies(scene, cast, *, sleep):
+def add_bodies(scene, cast):
     """The bodies, joints and a floor, in the scene's own world, at the product's usual solver settings."""
     bpy.ops.rigidbody.world_add()
     world = scene.rigidbody_world
@@ -71,7 +71,6 @@ def add_bodies(scene, cast, *, sleep):
         item = _add(scene, world.collection, rigid_body.points, poses[0])
         body = item.rigid_body
         body.collision_shape, body.mass, body.mesh_source = rigid_body.shape, rigid_body.mass, "BASE"
-        body.use_deactivation = sleep
         apply_settings(body, rigid_body.settings)
         for frame, pose in enumerate(poses, 1):
             item.location, item.rotation_quaternion, _ = Matrix(pose.tolist()).decompose()
