@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
@@ -19,6 +19,7 @@ from . import key_poses
 from .layers import Reach
 from .marks import FallMark, first_kneeling
 from .passing import KeyPose
+from .paths import TIGHT, FloorPlan, way_length
 from .performer import Performer
 from .record import Performance, Posture, Timing, Traits, spans
 from .steps import HASTE, TURN_PER_STEP, farthest, room, stepping_time, steps_needed
@@ -29,6 +30,8 @@ UNLIKE = 2.2  # a pose that costs more than this is not in the performance
 WALL_REACH = 1.5  # of a leg's length: a wall that is this near is fallen against
 # The least and the most of its own length that a phase takes well.
 RETIMING = {Timing.HOLD: (0.2, 100.0), Timing.MOVE: (0.7, 1.3), Timing.FALL: (1.0, 1.0)}
+MARK_STEPS = 16  # the most that a performance takes to its mark
+LONG_WAY = 3.0  # of a leg's length: on a longer way to a mark, it turns to face where it goes
 HEADINGS = np.radians(np.arange(-180, 180, 10))
 
 
@@ -47,6 +50,9 @@ class Direction:
     reaches: tuple[Reach, ...] = ()
     poses: tuple[KeyPose, ...] = ()
     neighbours: tuple[tuple[str, float], ...] = ()  # what those nearby perform, and when they land
+    # Points on the other characters within a distance, as it would meet them in a walk of so many seconds.
+    others: Callable[[float, float], Array] = lambda _distance, _seconds: np.zeros((0, 3))
+    floor: FloorPlan = field(default_factory=FloorPlan)  # round its way to the mark
     is_under_way: bool = False  # it goes on from the middle of a fall
     seed: str = ""
 
@@ -56,8 +62,7 @@ class Direction:
 
     @property
     def most_steps(self) -> int:
-        stagger = self.behavior.stagger
-        return stagger.steps if stagger.enabled or not self.name else 8
+        return MARK_STEPS if self.name else self.behavior.stagger.steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,6 +122,11 @@ def standing_time(performance: Performance) -> float:
         > 0.72 * performance.figure.hips_height
     )
     return hold.end if hold and is_up and hold.end <= performance.lets_go else 0.0
+
+
+def can_step(performance: Performance) -> bool:
+    is_up = performance.traits.stance in (Posture.STANDING, Posture.CROUCHING)
+    return is_up and bool(standing_time(performance))
 
 
 def kneeling_time(performance: Performance) -> float | None:
@@ -381,6 +391,14 @@ class _Judge:
         has_desk = performer.terrain.under(ahead).heights > performer.hips[2]
         return float(performance.traits.leans_on == "desk" and not has_desk)
 
+    @cached_property
+    def _arrival(self) -> float:
+        """The turn with which it comes to the end of a long way to its mark."""
+        floor = self._direction.floor
+        way = floor.way_to(floor.goal)
+        is_long = way_length(way) > (LONG_WAY + 1) * floor.leg
+        return turn_between(self._ways["front"], way[-1] - way[-min(len(way), 10)]) * is_long
+
     def _mark_cost(self, performance: Performance, facing: Array) -> tuple[float, float]:
         """The cost of the best turn, and that turn."""
         performer, mark, figure = self._performer, self._direction.mark, self._performer.figure
@@ -388,13 +406,20 @@ class _Judge:
         cost = 30 * max(0.8 - mark.face * face, 0) * abs(mark.face)
         wanted, lies = mark.head_direction(performer.hips), facing @ lying_way(performance)
         turns = HEADINGS if wanted is None else np.array([turn_between(lies, wanted)])
-        steps = self._direction.most_steps * bool(standing_time(performance))
-        costs = 0.6 * np.abs(turns) + 8 * np.maximum(np.abs(turns) - 0.6 - 1.5 * steps * TURN_PER_STEP, 0)
+        steps = self._direction.most_steps * can_step(performance)
+        askew = np.abs((turns - self._arrival + math.pi) % math.tau - math.pi)
+        costs = 0.6 * askew + 8 * np.maximum(np.abs(turns) - 0.6 - 1.5 * steps * TURN_PER_STEP, 0)
         if mark.position is not None:
             own = facing @ ((performance.hips[-1] - performance.hips[0]) * LEVEL) * self._scale
             offset = (mark.position - performer.hips) * LEVEL
             travels = offset - turned_about_z(turns) @ own
-            distances = length(travels)
+            floor = self._direction.floor
+            distances = floor.distances(travels)
+            if not floor.is_empty:  # It needs room to fall.
+                rows = np.linspace(performance.row(standing_time(performance)), len(performance.hips) - 1, 8)
+                body = (performance.joints[rows.astype(int)] - performance.hips[-1]).reshape(-1, 3) * LEVEL
+                gaps = floor.clearances(offset + self._scale * body @ (turned_about_z(turns) @ facing).swapaxes(1, 2))
+                costs += 12 * np.maximum(1 - gaps.min(1) / (TIGHT * figure.leg), 0)
             costs += 0.5 * distances / figure.leg + 1.0 * np.maximum(-travels @ self._drive, 0) / figure.leg
             costs += 25 * np.maximum(distances - farthest(figure, steps, performer.speed), 0) / figure.leg
             if mark.lands is not None:  # The steps and the fall after them must fit before the beat.

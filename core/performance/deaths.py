@@ -13,11 +13,13 @@ from ..math.vectors import LEVEL, UP, Array, length, unit
 from ..model.performance import AUTO
 from . import layers
 from .captured import landing_on, with_hands_on_body
-from .choice import Chosen, Direction, choose, standing_time
+from .choice import Chosen, Direction, choose, lying_way, standing_time
 from .compiling import compiled
+from .crawling import crawled, is_crawl
 from .grounding import grounded, lying_on_slope
 from .marks import Miss
 from .passing import passing_through
+from .paths import FloorPlan
 from .performer import Performer
 from .record import RATE, Performance, Posture
 from .relaxing import relaxed
@@ -51,6 +53,7 @@ class Death:
         is_free = direction.mark.is_open and direction.name in ("", AUTO) and not direction.poses
         if is_free and not is_asked and _is_thrown_over(performer, direction):
             return None
+        direction = _with_floor_plan(performer, direction)
         choice = choose(performer, direction)
         # It must fall on the side of its end pose.
         if choice and direction.poses and not direction.mark.face:
@@ -64,6 +67,8 @@ class Death:
         """`miss` is how far earlier tries were from the mark, in all."""
         performer, direction, miss = self.performer, self.direction, miss or Miss()
         performance, router = self._dressed(), Router(performer, direction, self.choice)
+        if performance.traits.stance is Posture.LYING:
+            performance = self._crawling(performance, miss)
         performance, steps = timed(performance, performer, direction, router.steps(performance, miss), miss)
         traits = performance.traits
         if traits.stance in (Posture.SEATED, Posture.AIRBORNE):
@@ -78,6 +83,7 @@ class Death:
             performance = landing_on(performance, performer.terrain)
         found = grounded(performance, performer.terrain)
         performance, cut = found.performance, found.cut
+        cut = min(cut, router.trips_at(performance)) if steps else cut
         if not traits.is_captured and traits.purpose == "death":
             cut = min(cut, _vaults_at(performance, found.levels))
         if traits.stance is Posture.LYING:
@@ -111,6 +117,13 @@ class Death:
             performance = replace(performance, hips=performance.hips * (scale, scale, 1))
         return performance
 
+    def _crawling(self, performance: Performance, miss: Miss) -> Performance:
+        performer, mark = self.performer, self.direction.mark
+        if mark.position is None or not is_crawl(performance):
+            return performance
+        way = self.direction.floor.way_to((mark.position - performer.hips) * LEVEL + miss.offset)
+        return crawled(performance, way, lying_way(performer.now, 0), mark.head_direction(performer.hips), self.direction.floor)
+
     def _directed(self, performance: Performance, miss: Miss) -> Performance:
         """With what must hold exactly, and so goes on last."""
         direction = self.direction
@@ -134,6 +147,23 @@ class Death:
             shares = smoothstep(performance.times / (EASING * performer.figure.pace))
             performance = replace(performance, touches=performance.touches * shares[:, None, None])
         return layers.with_touches(performance, performer.wound(direction.hit))
+
+
+def _with_floor_plan(performer: Performer, direction: Direction) -> Direction:
+    """A mark that is in a wall or shut off moves to the nearest place that it can get to."""
+    mark, leg = direction.mark, performer.figure.leg
+    if mark.position is None or math.isinf(performer.level):
+        return direction
+    start = performer.hips * LEVEL + UP * performer.level
+    offset, headroom = (mark.position - start) * LEVEL, 0.7 if performer.stance is Posture.LYING else 1.9
+    distance = float(length(offset))
+    others = direction.others(distance + 4 * leg, min(1.3 * distance / performer.figure.pace, 6.0))
+    floor = FloorPlan.of(performer.terrain, start, mark.position, leg, others, headroom * leg)
+    shift = floor.nearest(offset) - offset
+    towards = None if mark.head_towards is None else mark.head_towards + shift
+    return replace(
+        direction, floor=floor, mark=replace(mark, position=mark.position + shift, head_towards=towards)
+    )
 
 
 def _is_thrown_over(performer: Performer, direction: Direction) -> bool:

@@ -63,7 +63,7 @@ def opening(performer: Performer, animation: Performance, library: Sequence[Perf
     weights[[chain.upper for chain in STANDARD.limbs.values()]] = 0.03, 0.03, 0.15, 0.15
     weights[[0, STANDARD.chest]] = 1.0
     is_thrown = length(performer.velocity) > 1.5 * performer.figure.pace
-    for keyed in (each for each in (*library, *built_ins()) if each.traits.purpose == "get up"):
+    for keyed in (each for each in (*library, *built_ins("get up")) if each.traits.purpose == "get up"):
         for performance in (keyed, keyed.mirrored()):
             if lead is None:
                 half_up = int((performance.hips[:, 2] > 0.7 * STANDARD.hips_height).argmax())

@@ -16,6 +16,7 @@ from . import layers
 from .captured import REJOINING, with_hands_on_body
 from .grounding import free_ends, grounded, offsets_between, with_feet_at
 from .key_poses import built_in
+from .paths import freest
 from .performer import Performer
 from .record import Performance, Posture, spans
 from .steps import WALL_GAP, Route, room, stepping_time, steps_needed, with_steps
@@ -32,8 +33,6 @@ CATCHING_UP = 0.3  # m/s by which a walker returns to its path
 LONGEST_RETURN = 6.0  # s
 SOBER = 1.35  # times as long as a step of a stagger
 STRIDE = 1.4  # times as far
-VEERS = np.radians([0, 20, -20, 40, -40, 60, -60])
-ELBOW_ROOM = 0.5  # of a leg's length, from the hips to another character
 LEANING = 1.0  # s against a wall
 MOST_LEAN = 0.4  # rad
 MOST_SAG = 0.15  # of a leg's length, by which the hips go on towards the wall
@@ -74,16 +73,9 @@ def _carry(speed: float) -> float:
 
 def avoiding(kick: Array, others: Array, leg: float) -> Array:
     """The kick, turned or weakened so that its steps keep clear of these points, given from the hips."""
-    points = others[np.abs(others[:, 2]) < 1.3 * leg] * LEVEL
-    wanted, clear = 1.3 * leg * _carry(float(length(kick)) / math.sqrt(leg / HUMAN_LEG)), ELBOW_ROOM * leg
-    points = points[length(points) > 0.7 * clear]  # Whoever touches him already has pushed him.
-    ways = turned_about_z(VEERS) @ unit(kick)
-    along = ways @ points.T
-    across = length(points) ** 2 - along**2
-    meets = along - np.sqrt(np.maximum(clear**2 - across, 0))
-    free = np.where((along > 0) & (across < clear**2), meets, wanted).min(1, initial=wanted) / wanted
-    best = int((free - 0.4 * np.abs(VEERS)).argmax())
-    return kick if not best and free[0] == 1 else ways[best] * length(kick) * max(free[best], 0.0) ** 2
+    wanted = 1.3 * leg * _carry(float(length(kick)) / math.sqrt(leg / HUMAN_LEG))
+    veer, share = freest(unit(kick) * wanted, others, leg)
+    return turned_about_z(veer) @ kick * share**2
 
 
 def _leaning(steps: Performance, wall: RayHit, arrives: float, *, is_facing: bool) -> Performance:

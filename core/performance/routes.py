@@ -2,16 +2,16 @@
 
 import math
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 
 from ..body.figure import LEGS
-from ..math.transforms import turned_about_z, yaw_of
+from ..math.transforms import smoothstep, turn_between, turned_about_z, yaw_of
 from ..math.vectors import LEVEL, UP, Array, length, unit
 from .captured import with_feet_turned_as
-from .choice import Chosen, Direction, own_steps, standing_time
+from .choice import LONG_WAY, Chosen, Direction, can_step, own_steps, standing_time
 from .marks import Miss
+from .paths import freest, resampled_way, way_length
 from .performer import Performer
 from .record import RATE, Performance, Posture
 from .steps import (
@@ -22,10 +22,10 @@ from .steps import (
     Route,
     farthest,
     room,
+    run_out,
     stepping_time,
     steps_needed,
     still_felt,
-    way_round,
     with_steps,
 )
 
@@ -33,8 +33,7 @@ THROWN = 3.2  # m/s: a hit that adds more than this takes a person off their fee
 EASING = 0.4  # s in which a body leaves its own pose
 # Lengths are shares of a leg's.
 MISPLACED = 0.3  # by which the feet may stand otherwise than the performance has them
-SHOULDER = 0.4  # the room that is needed to either side
-DETOURS = (0.0, 0.4, -0.4, 0.75, -0.75, 1.1, -1.1, 1.5, -1.5)
+TRIPPING = 0.07  # A foot that comes this near to another body is caught by it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,13 +44,13 @@ class Router:
 
     def steps(self, performance: Performance, miss: Miss) -> int:
         performer, direction, stagger = self.performer, self.direction, self.direction.behavior.stagger
-        is_up = performance.traits.stance in (Posture.STANDING, Posture.CROUCHING)
-        if not (is_up and standing_time(performance)):
+        if not can_step(performance):
             return 0
         figure, force = performer.figure, performer.force(direction.hit)
         for_speed = (performer.stance is not Posture.STANDING) * (2 + (performer.speed >= 3 * figure.pace))
         if (aimed := self.aimed_travel(performance, miss)) is not None or direction.mark.is_placed:
-            distance = 0.0 if aimed is None else _way_length(aimed, self._detour(aimed))
+            distance = 0.0 if aimed is None else way_length(self._way(performance, aimed, miss))
+            distance -= 0.5 * min(run_out(figure, performer.speed), distance)  # A runner's strides are long.
             needed = steps_needed(figure, distance, self.choice.turn, closes=False)
             return min(max(needed, for_speed), direction.most_steps)
         wound = performer.wound_name(direction.hit)
@@ -83,23 +82,33 @@ class Router:
             return None
         return np.asarray((mark.position - performer.hips) * LEVEL + miss.offset - own[:, -1])
 
-    def routed(self, performance: Performance, steps: int, miss: Miss) -> Performance:
-        """Put where the performer stands, eased in from its pose, and carried along its steps."""
-        performer, hit, pace = self.performer, self.direction.hit, self.performer.figure.pace
-        aimed, origin = self.aimed_travel(performance, miss), performance.hips[0] * LEVEL
+    def placed(self, performance: Performance) -> Performance:
+        """Put where the performer stands, and facing as it does."""
+        performer, origin = self.performer, performance.hips[0] * LEVEL
         shift = performer.hips * LEVEL - origin + UP * performer.level
-        performance = performance.moved(self._facing(performance), origin, shift)
-        own_velocity = (performance.hips[1] - performance.hips[0]) * LEVEL * RATE
-        velocity = performer.velocity * LEVEL - own_velocity
+        return performance.moved(self._facing(performance), origin, shift)
+
+    def route(self, performance: Performance, steps: int, miss: Miss) -> Route:
+        """What is added to the way of the performance, once that is `placed`."""
+        performer, hit, turn = self.performer, self.direction.hit, self.choice.turn + miss.turn
+        aimed, placed = self.aimed_travel(performance, miss), self.placed(performance)
+        velocity = performer.velocity * LEVEL - _velocity(placed)
         if steps:
             kick = hit.impulse * LEVEL / performer.articulation.masses.sum() if hit else 0 * UP
             velocity += still_felt(kick, velocity)
-            route = self._stagger(performance, steps, velocity, aimed, self.choice.turn + miss.turn)
+            way = None if aimed is None else self._way(performance, aimed, miss)
+            route = self._stagger(placed, steps, velocity, way, turn)
         else:
-            route = self._on_the_spot(performance, velocity, aimed, self.choice.turn + miss.turn)
+            route = self._on_the_spot(placed, velocity, aimed, turn)
         # The route turns it about its hips at the route's end, which the travel has not allowed for.
-        pivot = (performance.hips[performance.row(route.seconds)] - performance.hips[0]) * LEVEL
-        route = replace(route, travel=route.travel + turned_about_z(route.turn) @ pivot - pivot)
+        pivot = (placed.hips[placed.row(route.seconds)] - placed.hips[0]) * LEVEL
+        return replace(route, travel=route.travel + turned_about_z(route.turn) @ pivot - pivot)
+
+    def routed(self, performance: Performance, steps: int, miss: Miss) -> Performance:
+        """Put where the performer stands, eased in from its pose, and carried along its steps."""
+        performer, pace = self.performer, self.performer.figure.pace
+        route, performance = self.route(performance, steps, miss), self.placed(performance)
+        own_velocity = _velocity(performance)
         start = performer.pose(RATE)  # The route takes up its level velocity.
         if performance.traits.is_captured and not route.steps and performer.stance is Posture.STANDING:
             performance = with_feet_turned_as(performance, start.turns[0])
@@ -109,53 +118,87 @@ class Router:
         eased = performance.eased_from(steady, start.turns, EASING * pace)
         return with_steps(eased, route, self.direction.chance("steps"))
 
+    def trips_at(self, performance: Performance) -> float:
+        """When a foot is caught by a body that it could neither go round nor step over."""
+        hurdles, figure = self._hurdles, performance.figure
+        rows = np.arange(performance.row(EASING * figure.pace), performance.row(standing_time(performance)))
+        if not (len(hurdles) and len(rows)):
+            return math.inf
+        feet = np.array([performance.grip(leg)[rows] for leg in LEGS])
+        is_caught = (length(feet[:, :, None] - hurdles).min(2) < TRIPPING * figure.leg).any(0)
+        is_caught &= length(performance.hips[rows] - performance.hips[0]) > 0.3 * figure.leg
+        return float(performance.times[rows[is_caught.argmax()]]) if is_caught.any() else math.inf
+
+    @property
+    def _hurdles(self) -> Array:
+        return self.direction.floor.hurdles + self.performer.hips * LEVEL + UP * self.performer.level
+
+    def _way(self, performance: Performance, aimed: Array, miss: Miss) -> Array:
+        """What the steps add to the performance's own way, as evenly spaced points."""
+        turn = turned_about_z(self._facing(performance) + self.choice.turn + miss.turn)
+        row = performance.row(standing_time(performance))
+        own = turn @ ((performance.hips[row] - performance.hips[0]) * LEVEL)
+        way = self.direction.floor.way_to(aimed + own)
+        return way - np.linspace(0 * own, own, len(way))
+
     def _stagger(
-        self, performance: Performance, steps: int, velocity: Array, aimed: Array | None, turn: float
+        self, performance: Performance, steps: int, velocity: Array, way: Array | None, turn: float
     ) -> Route:
-        performer, figure, chance = self.performer, self.performer.figure, self.direction.chance("route")
-        pace, speed, travel = figure.pace, float(length(velocity)), aimed
-        seconds = min(standing_time(performance), 1.5 * stepping_time(steps, pace))
-        if travel is None:
-            drift = performer.direction("front") * chance.uniform(0.1, 0.3)
-            drift += performer.direction("left") * chance.uniform(-0.2, 0.2)
-            distance = 0.9 * STAGGER_SPEED * pace * stepping_time(steps, pace) * chance.uniform(0.9, 1.15)
-            distance += max(speed - STAGGER_SPEED * pace, 0) * SLOWING * pace * 0.8
-            travel = unit(velocity / pace + drift * (0.3 if speed > 0.2 else 1)) * distance
-        detour = 0 * UP if aimed is None else self._detour(aimed)
-        way, distance = unit(travel), min(float(length(travel)), farthest(figure, steps, performer.speed))
-        if self.choice.wall is None and distance and not detour.any():
-            gap = (WALL_GAP + 0.35 * max(float(performer.direction("front") @ way), 0)) * figure.leg
-            free = max(room(performer.terrain, performer.hips, way, distance + gap, figure.leg)[0] - gap, 0)
-            steps, distance = max(math.ceil(steps * free / distance - 0.1), 1), free
-        most, hit = 0.6 + 1.5 * steps * TURN_PER_STEP, self.direction.hit
+        performer, figure, hit = self.performer, self.performer.figure, self.direction.hit
+        seconds = min(standing_time(performance), 1.5 * stepping_time(steps, figure.pace))
+        if way is None:
+            travel, steps = self._free_travel(steps, velocity)
+            way = np.array([0 * UP, travel])
+        distance = min(way_length(way), farthest(figure, steps, performer.speed))
+        is_long = distance > (LONG_WAY if len(way) == 2 else 0.5 * LONG_WAY) * figure.leg
+        way = resampled_way(way, np.linspace(0, distance, max(len(way), 24 * is_long)))
         wounded = performer.limb_of(hit.body) if hit else None
         first_leg = wounded ^ 1 if wounded is not None and wounded in LEGS else None
-        turn = float(np.clip(turn, -most, most))
+        most = 0.6 + 1.5 * steps * TURN_PER_STEP
+        headings = self._headings(way, turn) if is_long and self.direction.mark.is_placed else None
         return Route(
-            way * distance, turn, steps, seconds, velocity, closes=False, first_leg=first_leg, detour=detour
+            way[-1],
+            float(np.clip(turn, -most, most) if headings is None else headings[-1]),
+            steps,
+            seconds,
+            velocity,
+            closes=False,
+            first_leg=first_leg,
+            detours=way - np.linspace(way[0], way[-1], len(way)),
+            headings=headings,
+            hurdles=self._hurdles,
         )
 
-    def _detour(self, travel: Array) -> Array:
-        """By how much the way to a mark bows at its middle, to go round what stands in it."""
-        performer, leg, side = self.performer, self.performer.figure.leg, np.cross(UP, unit(travel))
-        if self.choice.wall is not None or length(travel) < leg:
-            return 0 * UP
-        longest = farthest(performer.figure, self.direction.most_steps, performer.speed)
-        for detour in (side * leg * each for each in DETOURS):
-            if detour.any() and _way_length(travel, detour) > longest:
-                break
-            points = performer.hips + way_round(travel, detour, np.linspace(0, 1, 5))
-            if all(self._is_clear(start, end) for start, end in pairwise(points)):
-                return np.asarray(detour)
-        return 0 * UP
+    def _free_travel(self, steps: int, velocity: Array) -> tuple[Array, int]:
+        """Along the hit, past other characters and short of a wall. With the steps that are left."""
+        performer, figure, chance = self.performer, self.performer.figure, self.direction.chance("route")
+        pace, speed = figure.pace, float(length(velocity))
+        drift = performer.direction("front") * chance.uniform(0.1, 0.3)
+        drift += performer.direction("left") * chance.uniform(-0.2, 0.2)
+        distance = 0.9 * STAGGER_SPEED * pace * stepping_time(steps, pace) * chance.uniform(0.9, 1.15)
+        distance += max(speed - STAGGER_SPEED * pace, 0) * SLOWING * pace * 0.8
+        distance = min(distance, farthest(figure, steps, performer.speed))
+        way = unit(velocity / pace + drift * (0.3 if speed > 0.2 else 1))
+        others = self.direction.others(distance + 2 * figure.leg, 0.0) - performer.hips
+        veer, share = freest(way * distance, others, figure.leg)
+        way = turned_about_z(veer) @ way
+        gap = (WALL_GAP + 0.35 * max(float(performer.direction("front") @ way), 0)) * figure.leg
+        free = room(performer.terrain, performer.hips, way, share * distance + gap, figure.leg)[0]
+        free = max(free - gap, 0)
+        return way * free, max(math.ceil(steps * free / distance - 0.1), 1)
 
-    def _is_clear(self, start: Array, end: Array) -> bool:
-        terrain, leg, way = self.performer.terrain, self.performer.figure.leg, unit(end - start)
-        reach, shoulder = float(length(end - start)), np.cross(UP, way) * SHOULDER * leg
-        return all(
-            room(terrain, start + each * shoulder, way, reach, leg)[0] >= reach
-            for each in (0, 1, -1, 0.5, -0.5)
-        )
+    def _headings(self, way: Array, turn: float) -> Array:
+        """On a long way it faces where it goes, or backs along it, and then turns to fall."""
+        front, legs = self.performer.direction("front"), way_length(way) / self.performer.figure.leg
+        along, options = np.linspace(0, legs, len(way)), []
+        for sign in (1, -1):
+            veers = np.unwrap([turn_between(front, sign * each) for each in np.gradient(way, axis=0)])
+            last = math.remainder(turn - veers[-1], math.tau)
+            options.append((abs(veers[0]) + abs(last) + 0.6 * legs * (sign < 0), veers, last))
+        _, veers, last = min(options, key=lambda each: each[0])
+        setting_off, arriving = (min(0.6 + 0.6 * abs(each), legs) for each in (veers[0], last))
+        veers -= veers[0] * (1 - smoothstep(along / setting_off))
+        return np.asarray(veers + last * smoothstep((along - legs) / arriving + 1))
 
     def _on_the_spot(
         self, performance: Performance, velocity: Array, aimed: Array | None, turn: float
@@ -186,5 +229,6 @@ class Router:
         return Route(gaps[staying], turn, 1, stands, velocity, lurch=0.4, first_leg=staying ^ 1)
 
 
-def _way_length(travel: Array, detour: Array) -> float:
-    return float(length(np.diff(way_round(travel, detour, np.linspace(0, 1, 9)), axis=0)).sum())
+def _velocity(performance: Performance) -> Array:
+    """With which it begins, level."""
+    return np.asarray((performance.hips[1] - performance.hips[0]) * LEVEL * RATE)

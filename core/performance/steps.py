@@ -12,6 +12,7 @@ from ..dynamics.terrain import WALKABLE, Terrain
 from ..math.transforms import between, from_rotation_vectors, smoothstep, turned, turned_about_z, yaw_of
 from ..math.vectors import LEVEL, UP, Array, length, unit
 from .grounding import AIRBORNE, free_ends, offsets_between, with_feet_at
+from .paths import resampled_way, way_length
 from .record import Performance
 
 # Times are in seconds for a person.
@@ -20,6 +21,7 @@ REACTION = 0.09  # before the first foot leaves the ground
 TAIL = 0.1  # after the last one lands
 LONGEST_SWING = 0.33
 HASTE = 0.75  # the share of their usual time to which a beat can shorten steps
+STOPPING = 0.9  # in which the hips come to a halt, at the most
 SLOWING = 0.6  # in which a runner loses most of the speed
 STAGGER_SPEED = 0.85  # m/s
 HURRIED = 0.6  # With more extra speed than this share of it, the first steps come sooner.
@@ -30,6 +32,8 @@ STANCE = 0.15  # from the hips' path to each foot
 NARROWEST = 0.17  # sideways between the feet, so that the legs do not cross
 SWAY, DIP = 0.04, 0.035
 WALL_GAP = 0.35  # between the hips and a wall
+FOOT_ROOM = 0.2  # between the middle of a foot and a body that it steps over
+SHIFTS = np.array([0.0, 0.12, -0.12, 0.24, -0.24, 0.36, -0.36])  # tried along the way, for a free foothold
 TURN_PER_STEP = math.radians(60)
 
 
@@ -45,7 +49,25 @@ class Route:
     lurch: float = 1.0  # 0 is a sober walk
     closes: bool = True  # the feet end as the performance has them, and not one ahead of the other
     first_leg: int | None = None  # Without one, the stance decides which foot leads.
-    detour: Array = field(default_factory=lambda: np.zeros(3))  # by which the way bows at its middle
+    # The next two are given at even distances along the way.
+    detours: Array = field(default_factory=lambda: np.zeros((2, 3)))  # from the straight line
+    headings: Array | None = None  # the turn so far. Without them it turns evenly
+    hurdles: Array = field(default_factory=lambda: np.zeros((0, 3)))  # points on bodies that lie in the way
+
+    @property
+    def way(self) -> Array:
+        return np.linspace(0 * self.travel, self.travel, len(self.detours)) + self.detours
+
+    def places(self, shares: Array) -> Array:
+        return resampled_way(self.way, shares * way_length(self.way))
+
+    def directions(self, shares: Array) -> Array:
+        return unit(self.places(shares + 0.02) - self.places(shares - 0.02))
+
+    def yaws(self, shares: Array) -> Array:
+        if self.headings is None:
+            return self.turn * smoothstep(shares)
+        return np.interp(shares, np.linspace(0, 1, len(self.headings)), self.headings)
 
 
 @dataclass(frozen=True)
@@ -72,9 +94,13 @@ def steps_needed(figure: Figure, distance: float, turn: float, *, closes: bool) 
     return max(math.ceil(strides + (0.7 if closes else 0.4)), math.ceil(abs(turn) / TURN_PER_STEP + 0.4), 2)
 
 
+def run_out(figure: Figure, speed: float) -> float:
+    """How far its speed carries it."""
+    return max(speed - figure.pace, 0.0) * SLOWING * figure.pace
+
+
 def farthest(figure: Figure, steps: int, speed: float = 0.0) -> float:
-    run_out = max(speed - figure.pace, 0.0) * SLOWING * figure.pace
-    return max(steps - 0.45, 0.2) * LONGEST_STRIDE * figure.leg + run_out * bool(steps)
+    return max(steps - 0.45, 0.2) * LONGEST_STRIDE * figure.leg + run_out(figure, speed) * bool(steps)
 
 
 def room(terrain: Terrain, hips: Array, way: Array, reach: float, leg: float) -> tuple[float, Array]:
@@ -92,11 +118,6 @@ def room(terrain: Terrain, hips: Array, way: Array, reach: float, leg: float) ->
     return free, normal
 
 
-def way_round(travel: Array, detour: Array, shares: Array) -> Array:
-    """Points along a route."""
-    return np.outer(shares, travel) + np.outer(4 * shares * (1 - shares), detour)
-
-
 def with_steps(performance: Performance, route: Route, chance: random.Random) -> Performance:
     """The route begins on the first sample."""
     figure, times, pace = performance.figure, performance.times, performance.figure.pace
@@ -106,12 +127,13 @@ def with_steps(performance: Performance, route: Route, chance: random.Random) ->
         return np.exp(-(((times - time) / (width * pace)) ** 2))
 
     # The hips lurch: they are fastest as a foot lands, and slowest while they pass over it.
-    late, way = np.minimum(times / route.seconds, 1.0), unit(route.travel)
+    late, way = np.minimum(times / route.seconds, 1.0), unit(route.way[1])
+    stopping = min(0.38, STOPPING * pace / route.seconds)
     onset = max(float(route.velocity @ way) / (STAGGER_SPEED * pace) - 0.5, -0.5 * (not route.lurch))
 
     def covered(onset: float, lurches: Array) -> Array:
         rates = 0.5 + lurches + onset * np.exp(-times / (SLOWING * pace))
-        shares = np.cumsum(np.append(0.0, (rates * (1 - smoothstep((late - 0.62) / 0.38)))[:-1]))
+        shares = np.cumsum(np.append(0.0, (rates * (1 - smoothstep((late - 1) / stopping + 1)))[:-1]))
         return np.asarray(shares / max(shares[-1], 1e-9))
 
     if onset > HURRIED:  # The feet keep up with the hips.
@@ -120,10 +142,10 @@ def with_steps(performance: Performance, route: Route, chance: random.Random) ->
         steps = [_Step(s.leg, *np.interp((s.start, s.end), times[: end + 1], sooner)) for s in steps]
     landings = sum((pulse(step.end - 0.06 * pace, 0.15) for step in steps), 0 * times)
     progress = covered(onset, 0.6 * route.lurch * landings)
-    path = way_round(route.travel, route.detour, progress)
+    path, ways = route.places(progress), route.directions(progress)
     lingering = times * np.exp(-times / (0.2 * pace)) * (1 - late**2) ** 2
     path += (route.velocity - path[1] * performance.rate) * lingering[:, None]
-    yaws = route.turn * smoothstep(0.5 * (progress + late))
+    yaws = route.yaws(0.5 * (progress + late) if route.headings is None else progress)
     result = performance.moved(yaws, performance.hips[end], path)
     if not steps:
         return result
@@ -134,15 +156,15 @@ def with_steps(performance: Performance, route: Route, chance: random.Random) ->
     grips, turns, planted = {}, result.turns.copy(), result.planted.copy()
     for leg, holds in _footholds(result, route, steps, chance).items():
         body = figure.limbs[leg].end
-        grips[leg], turns[:, body], planted[:, leg] = _footsteps(result, leg, holds, end)
+        grips[leg], turns[:, body], planted[:, leg] = _footsteps(result, route, leg, holds)
     facing = turned_about_z(yaw_of(performance.turns[0, 0]) + yaws)
     left, forward, sway = facing @ LEFT, facing @ FORWARD, (0.6 + 0.4 * route.lurch) * swings[:, None]
     dips = sum(pulse(step.end + 0.06 * pace, 0.11) for step in steps) * DIP + 0.02 * route.lurch
     hips = result.hips - figure.leg * (SWAY * left * sway + UP * (dips * within)[:, None])
     # The hip above a swinging leg drops and goes with it, the chest turns against that, and he leans his way.
-    along = (forward @ way)[:, None]
+    along = (forward * ways).sum(1, keepdims=True)
     tilt = -0.07 * forward * sway - 0.13 * UP * sway * along
-    lean = np.cross(UP, way) * (0.1 * route.lurch * within * (1 - late) + 0.05 * within * landings)[:, None]
+    lean = np.cross(UP, ways) * (0.1 * route.lurch * within * (1 - late) + 0.05 * within * landings)[:, None]
     feet = [figure.limbs[leg].end for leg in LEGS]
     result = replace(result, hips=hips, planted=planted).with_turn(0, tilt + lean)
     result = result.with_turn(figure.chest, -1.6 * tilt) if figure.chest else result
@@ -153,7 +175,7 @@ def with_steps(performance: Performance, route: Route, chance: random.Random) ->
 
 
 def _timed_steps(performance: Performance, route: Route, chance: random.Random) -> list[_Step]:
-    figure, pace, way = performance.figure, performance.figure.pace, unit(route.travel)
+    figure, pace, way = performance.figure, performance.figure.pace, unit(route.way[1])
     grips = {leg: performance.grip(leg)[0] for leg in LEGS}
     lowest, left = min(each[2] for each in grips.values()), performance.turns[0, 0] @ LEFT
     airborne = [leg for leg in LEGS if grips[leg][2] > lowest + AIRBORNE * figure.leg]
@@ -165,7 +187,8 @@ def _timed_steps(performance: Performance, route: Route, chance: random.Random) 
 
     leg = airborne[0] if airborne else route.first_leg or max(LEGS, key=urge)
     steps, now = list[_Step](), 0.0 if airborne else REACTION * pace
-    slots = np.array([chance.uniform(0.85, 1.15) * (1 + 0.08 * n * route.lurch) for n in range(route.steps)])
+    tiring = min(0.08, 0.5 / max(route.steps, 1)) * route.lurch
+    slots = np.array([chance.uniform(0.85, 1.15) * (1 + tiring * n) for n in range(route.steps)])
     if airborne and route.steps > 1:  # A foot that is already out in front comes down at once.
         ahead = float((grips[leg] - grips[leg ^ 1]) @ way) / figure.leg
         slots[0] *= 1 - 0.7 * float(smoothstep(2.0 * ahead + 0.5))
@@ -188,7 +211,8 @@ def _footholds(
     own = {leg: (performance.grip(leg), performance.turns[:, figure.limbs[leg].end]) for leg in LEGS}
     holds: dict[int, list[_Hold]] = {leg: [(None, grip[0], turns[0])] for leg, (grip, turns) in own.items()}
     level = min(min(grip[0, 2], grip[end, 2]) for grip, _ in own.values())
-    apart = route.travel / max(route.steps, 1) * 0.35 * (not route.closes)
+    stride = route.directions(np.ones(1))[0] * way_length(route.way) / max(route.steps, 1)
+    apart = 0.35 * stride * (not route.closes)
     for number, step in enumerate(steps, 1 - len(steps)):
         chain, (grip, turns) = figure.limbs[step.leg], own[step.leg]
         if number >= -1:
@@ -205,25 +229,33 @@ def _footholds(
         point += outward * max(
             NARROWEST * figure.leg - float((point - holds[step.leg ^ 1][-1][1]) @ outward), 0
         )
+        if len(route.hurdles):
+            places = point + np.outer(SHIFTS * figure.leg, unit(ahead))
+            gaps = length((places[:, None] - 0.5 * turn @ chain.grip - route.hurdles) * LEVEL).min(1)
+            point = places[np.minimum(gaps, FOOT_ROOM * figure.leg).argmax()]
         holds[step.leg].append((step, point * LEVEL + UP * level, turn))
     return holds
 
 
 def _footsteps(
-    performance: Performance, leg: int, holds: list[_Hold], end: int
+    performance: Performance, route: Route, leg: int, holds: list[_Hold]
 ) -> tuple[Array, Array, Array]:
-    """One foot's grip, its turn, and whether it is planted. After the row `end` it is the performance's."""
+    """One foot's grip, its turn, and whether it is planted. After the route it is the performance's."""
     figure, times, count = performance.figure, performance.times, len(performance.times)
     own, own_turns = performance.grip(leg), performance.turns[:, figure.limbs[leg].end]
     grip, turns = np.tile(holds[0][1], (count, 1)), np.tile(holds[0][2], (count, 1, 1))
-    planted = np.ones(count, bool)
+    planted, end = np.ones(count, bool), performance.row(route.seconds)
     for number, (step, place, turn) in enumerate(holds):
         if step:
             shares = np.clip((times - step.start) / (step.end - step.start), 0, 1)
             eased, arc = smoothstep(shares), np.sin(np.pi * shares**0.85)
             stride = min(float(length(place - grip[-1])) / (0.3 * figure.leg) + 0.3, 1.0)
             grip += eased[:, None] * (place - grip)
-            grip[:, 2] += LIFT * figure.leg * (0.6 + 0.5 * 0.7**number) * stride * arc
+            lift = LIFT * figure.leg * (0.6 + 0.5 * 0.7**number) * stride * arc
+            gaps = length((grip[(shares > 0) & (shares < 1), None] - route.hurdles) * LEVEL)
+            if len(tops := route.hurdles[(gaps < FOOT_ROOM * figure.leg).any(0), 2]):
+                lift = np.maximum(lift, (tops.max() - place[2] + 0.12 * figure.leg) * smoothstep(1.6 * arc))
+            grip[:, 2] += lift
             turns = between(turns, turn, eased)
             droop = turned(turns, LEFT) * (0.35 * stride * arc * (1 - shares))[:, None]  # The toes hang.
             turns = from_rotation_vectors(droop) @ turns

@@ -2,14 +2,17 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from ..dynamics.actor import Actor
+from ..dynamics.articulation import Articulation
 from ..dynamics.impulse import Push
 from ..dynamics.layout import read_layout
 from ..errors import InputError, suggest
-from ..math.vectors import Array, length
+from ..math.transforms import moved
+from ..math.vectors import LEVEL, Array, length
 from ..model import Character, Event
 from ..model.behavior import Behavior
 from ..model.marks import BEATS, Face, FallDirection, Land
@@ -17,10 +20,11 @@ from ..model.muscles import Aim
 from ..model.performance import AUTO, PassThroughPose, Perform, ReachFor, find_clip
 from ..model.ragdoll import Preset
 from ..performance.choice import Direction, find, offered_performances
+from ..performance.crawling import is_crawl
 from ..performance.layers import Reach
 from ..performance.marks import REACHED_ANGLE, REACHED_FACE, FallMark, MarkGauge
 from ..performance.passing import KeyPose
-from ..performance.record import Posture
+from ..performance.record import Performance, Posture
 from ..posing.timeline import PoseTimeline
 from ..rules import FallCause, RagdollStarted
 from ..rules.directions import FallDirections
@@ -39,6 +43,8 @@ BEAT_WORDS = {"knees": "kneels", "ground": "lands", "still": "is still"}
 NEIGHBOURHOOD = 10.0  # m
 MOST_NEIGHBOURS = 4
 RECENT = 3.0  # s
+MEETING = 0.6  # s between the looks at where a walker will be
+WALKING_SPEED = 1.0  # m/s of one who is dying
 ON_TIME = 2  # frames
 BREATH = 0.4  # s between landing and going on on the ground
 
@@ -51,8 +57,10 @@ class Brief:
     beats: dict[str, int] = field(default_factory=dict)  # the frames that are asked for
     name: str = ""  # of the performance that an event has chosen
     sequels: list[tuple[int, str]] = field(default_factory=list)  # the performances that follow, by frame
+    crawls: dict[int, FallMark] = field(default_factory=dict)  # where each sequel that crawls is to end
     reaches: list[ReachFor] = field(default_factory=list)
     poses: list[PassThroughPose] = field(default_factory=list)
+    last_mark: FallMark = field(default_factory=FallMark)  # of what it does last on the ground
     actor: Actor | None = None
     first: int = 0
     until: int | None = None  # the frame on which it goes on from where it landed
@@ -62,6 +70,7 @@ class Directing:
     def __init__(self, scene_context: SceneContext) -> None:
         self._context, self._scheduler = scene_context, scene_context.scheduler
         self._directions = FallDirections(scene_context.scenario)
+        self.absent: set[str] = set()  # the hidden, who are in nobody's way
         self._briefs: list[Brief] = []
         self._performed: list[tuple[Actor, Array]] = []
 
@@ -69,17 +78,8 @@ class Directing:
         return self._context.clock.frame_at(self._context.clock.time_of(event))
 
     def claim(self, fall: RagdollStarted, character: Character) -> Brief:
-        """Of several `land` events, the last to set a field decides it."""
-        brief, position, head_towards, face = Brief(first=fall.frame), None, None, 0
-        for event in self._directions.claim(Land, fall, character):
-            face = FACES[event.face] or face
-            position = position if event.position is None else np.array(event.position)
-            head_towards = head_towards if event.head_towards is None else np.array(event.head_towards)
-            brief.beats |= event.beats
-            if event.marker:
-                matrix = self._context.animated(self._context.object(event.marker), fall.frame)
-                position, head_towards = matrix[:3, 3], matrix[:3, 3] + matrix[:3, 1]
-        brief.mark = FallMark(position, face, head_towards)
+        """A `land` event places the last crawl that has begun by its frame, or else the fall itself."""
+        brief = Brief(first=fall.frame)
         brief.reaches = self._directions.claim(ReachFor, fall, character)
         brief.poses = self._directions.claim(PassThroughPose, fall, character)
         is_death = fall.cause is not FallCause.KNOCKDOWN
@@ -87,27 +87,36 @@ class Directing:
         for frame, name in named + [
             (self._frame(e), e.name) for e in self._directions.claim(Perform, fall, character)
         ]:
-            if frame > fall.frame or self._is_on_ground(name, character):
+            if frame > fall.frame or _is_on_ground(name, character):
                 brief.sequels.append((max(frame, fall.frame + 1), name))
                 brief.name = brief.name or AUTO * (frame <= fall.frame)
             else:
                 brief.name = name
+        lands = self._directions.claim(Land, fall, character)
+        brief.beats = {name: frame for event in lands for name, frame in event.beats.items()}
+        for index, (frame, name) in reversed(list(enumerate(brief.sequels))):
+            later = [each for each in lands if max(self._frame(each), fall.frame + 1) >= frame]
+            if (mark := self._mark(later, frame)).position is not None and self._crawls(name, character):
+                brief.crawls[index], lands = replace(mark, face=0), lands[: -len(later)]
+        brief.mark = self._mark(lands, fall.frame)
         self._briefs.append(brief)
         return brief
 
-    def _is_on_ground(self, name: str, character: Character) -> bool:
-        """Raises `InputError` for a name that is not known."""
-        settings = character.performance
-        if clip := find_clip(settings.clips, name):
-            if (performance := performance_of(clip)) is None:
-                raise InputError(f"{character.name}'s clip {name!r} is damaged. Add its file again.")
-            return performance.traits.stance is Posture.LYING
-        performance = find(name, Direction())
-        if name not in (known := [*offered_performances(), *(each.name for each in settings.clips)]):
-            raise InputError(
-                f"{character.name} is to perform {name!r}, which is not known. {suggest(name, known)}"
-            )
-        return performance is not None and performance.traits.stance is Posture.LYING
+    def _mark(self, events: list[Land], frame: int) -> FallMark:
+        """The last event to set a field decides it."""
+        position, head_towards, face = None, None, 0
+        for event in events:
+            face = FACES[event.face] or face
+            position = position if event.position is None else np.array(event.position)
+            head_towards = head_towards if event.head_towards is None else np.array(event.head_towards)
+            if event.marker:
+                matrix = self._context.animated(self._context.object(event.marker), frame)
+                position, head_towards = matrix[:3, 3], matrix[:3, 3] + matrix[:3, 1]
+        return FallMark(position, face, head_towards)
+
+    def _crawls(self, name: str, character: Character) -> bool:
+        performance = _named(name, character)
+        return performance is not None and _is_on_ground(name, character) and is_crawl(performance)
 
     def direction(
         self, timeline: PoseTimeline, brief: Brief, frame: int, character: Character, hit: Push | None
@@ -142,6 +151,7 @@ class Directing:
             poses=tuple(self._pose(timeline, each, frame) for each in poses.values()),
             reaches=tuple(filter(None, (self._reach(timeline, each, frame) for each in brief.reaches))),
             neighbours=self._neighbours(character.name, frame, place),
+            others=partial(self._others, timeline.name, frame, place),
             is_under_way=frame > brief.first,
             seed=seed,
         )
@@ -179,6 +189,38 @@ class Directing:
                 found.append((acting.name, acting.lands - age))
         return tuple(found[:MOST_NEIGHBOURS])
 
+    def _others(self, own: str, frame: int, place: Array, distance: float, seconds: float) -> Array:
+        """Points on the fallen where they will lie, and on the living as they are when he gets to them."""
+        context, found = self._context, [np.zeros((0, 3))]
+        times = np.arange(0, seconds + 1e-9, MEETING)
+        frames = np.minimum(frame + np.rint(times * self._scheduler.fps), context.frames[-1]).astype(int)
+        for name in context.characters:
+            if name == own or name in self.absent:
+                continue
+            # Reading a whole crowd's animation would cost more than the fall. A mark is worth it.
+            known = context.timelines.get(name)
+            if not (seconds or known or self._is_within(name, frame, place, distance)):
+                continue
+            if (other := context.timeline(name)) is None:
+                continue
+            if fallen := other.fallen(frame):
+                acting = fallen.release and fallen.release.acting
+                is_dying = acting and self._scheduler.age(fallen, frame) < acting.lands
+                poses = acting.poses[-1] if acting and is_dying else fallen.track[-1]
+                points = _points_on(fallen.articulation, poses[None])[0]
+            else:
+                other.animation(frames.tolist())
+                bones = np.array([other.bones(each) for each in frames.tolist()])
+                points = _points_on(other.binding.articulation(bones[0]), other.binding.poses(bones))
+                arrives = np.minimum(length((points - place) * LEVEL) / WALKING_SPEED, times[-1])
+                points = points[np.abs(arrives - times[:, None]) <= MEETING]
+            found.append(points[length(points - place) < distance])
+        return np.concatenate(found)
+
+    def _is_within(self, name: str, frame: int, place: Array, distance: float) -> bool:
+        origin = self._context.animated(self._context.objects[name], frame)[:3, 3]
+        return bool(length((origin - place) * LEVEL) < distance)
+
     def watch(self, actor: Actor, brief: Brief) -> None:
         """A fall that goes on as another actor, as after its kept frames, is judged by that one."""
         brief.actor = actor
@@ -194,7 +236,7 @@ class Directing:
         actor = timeline.fallen(frame)
         if actor is None or actor.release is None or actor.gone is not None:
             return None
-        is_on_ground = self._is_on_ground(name, character)
+        is_on_ground = _is_on_ground(name, character)
         self._scheduler.settle()
         if is_on_ground and actor.articulation.joints:
             layout = read_layout(actor.articulation, actor.release.rest_angles)
@@ -202,7 +244,11 @@ class Directing:
             if (ready := landing + round(BREATH * self._scheduler.fps)) > frame:
                 return ready
             brief.until = brief.until or frame
-        rest = replace(brief, name=name, mark=FallMark() if is_on_ground else brief.mark)
+        mark = brief.mark
+        if is_on_ground:
+            due = [index for index, each in enumerate(brief.sequels) if each[1] == name and each[0] <= frame]
+            mark = brief.last_mark = brief.crawls.get(due[-1], FallMark())
+        rest = replace(brief, name=name, mark=mark)
         rest.beats = {k: v for k, v in brief.beats.items() if k == "still" or not is_on_ground}
         direction = self.direction(timeline, rest, frame, character, None)
         behavior = Behavior() if is_on_ground else direction.behavior
@@ -216,6 +262,7 @@ class Directing:
     def warnings(self) -> list[str]:
         """Call this once all motion is settled."""
         found = [self._miss(brief, brief.actor) for brief in self._briefs if brief.actor]
+        found += [self._crawl_miss(brief, brief.actor) for brief in self._briefs if brief.actor]
         for kind, what in KINDS.items():
             found += [
                 f"{event.target} has a {what} but does not fall after it. Add a kill, or remove the {what}."
@@ -234,12 +281,26 @@ class Directing:
         gauge = MarkGauge(actor.articulation, layout, brief.mark)
         track = _until_rest(whole[: brief.until - actor.first + 1] if brief.until else whole)
         rows = gauge.beats(track) | ({"still": gauge.stilling(whole)} if brief.until else {})
-        return gauge, track, {name: actor.first + row for name, row in rows.items()}
+        return gauge, track, {name: min(actor.first + row, end - 1) for name, row in rows.items()}
 
     def beats(self, brief: Brief) -> dict[str, int]:
         """The frames on which the fall's beats have come. Call this once all motion is settled."""
         judged = self._judged(brief, brief.actor) if brief.actor else None
         return judged[2] if judged else {}
+
+    def _crawl_miss(self, brief: Brief, actor: Actor) -> str:
+        if brief.last_mark.is_open or actor.release is None or brief.until is None:
+            return ""
+        layout = read_layout(actor.articulation, actor.release.rest_angles)
+        gauge = MarkGauge(actor.articulation, layout, brief.last_mark)
+        track = actor.onwards(brief.until)[: self._context.frames[-1] - brief.until + 1]
+        # He may be dragged away afterwards.
+        distance = min(gauge.miss(each[None], np.zeros(1)).distance for each in track[::-6])
+        if distance <= gauge.tolerance:
+            return ""
+        is_cut = actor.gone is None and actor.last >= self._context.frames[-1]
+        fix = "Lengthen the shot, or move the mark nearer." if is_cut else "Move the mark, or clear the way."
+        return f"In the fall from frame {brief.first}, {actor.name} crawls to {distance:.2f} m from its mark. {fix}"
 
     def _miss(self, brief: Brief, actor: Actor) -> str:
         judged = None if brief.mark.is_open and not brief.beats else self._judged(brief, actor)
@@ -253,7 +314,7 @@ class Directing:
             faults.append(f"has its head {abs(math.degrees(miss.turn)):.0f}° from the mark's direction")
         if miss.face < REACHED_FACE:
             faults.append(f"is not face {'up' if brief.mark.face > 0 else 'down'}")
-        fix = "That is the nearest fall found. Move the mark nearer, allow more steps, or soften the hit."
+        fix = "That is the nearest fall found. Move the mark nearer, clear the way, or allow more steps."
         if not faults:
             fix = "That is the nearest that keeps its weight. Move the beat, or choose another death."
         for name, wanted in brief.beats.items():
@@ -272,6 +333,30 @@ class Directing:
             )
         what = ", and ".join(faults)
         return f"In the fall from frame {brief.first}, {actor.name} {what}. {fix}" if faults else ""
+
+
+def _points_on(articulation: Articulation, poses: Array) -> Array:
+    """(frames, points, 3): on the bodies' hulls, and inside them, so that a long one has no gaps."""
+    corners = articulation.points[:, :: max(articulation.points.shape[1] // 8, 1)]
+    points = np.concatenate([corners, 0.5 * corners, 0 * corners[:, :1]], axis=1)
+    return np.asarray(moved(poses[:, :, None], points).reshape(len(poses), -1, 3))
+
+
+def _named(name: str, character: Character) -> Performance | None:
+    """None for `auto`. Raises `InputError` for a name that is not known."""
+    settings = character.performance
+    if clip := find_clip(settings.clips, name):
+        if (performance := performance_of(clip)) is None:
+            raise InputError(f"{character.name}'s clip {name!r} is damaged. Add its file again.")
+        return performance
+    if name not in (known := [*offered_performances(), *(each.name for each in settings.clips)]):
+        raise InputError(f"{character.name} is to perform {name!r}, which is not known. {suggest(name, known)}")
+    return find(name, Direction())
+
+
+def _is_on_ground(name: str, character: Character) -> bool:
+    performance = _named(name, character)
+    return performance is not None and performance.traits.stance is Posture.LYING
 
 
 def _until_rest(track: Array) -> Array:
