@@ -5,8 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..body.figure import LEGS
+from ..math.curves import covering
 from ..math.transforms import smoothstep, turn_between, turned, turned_about_z
 from ..math.vectors import LEVEL, Array, length, norm, unit
+from .layers import with_pose
 from .paths import FloorPlan, resampled_way, way_length
 from .record import Performance
 
@@ -14,6 +17,7 @@ from .record import Performance
 LEAST = 0.3  # One that gets no further stays where it is, as in writhing.
 TURNING = 1.5  # rad for each leg's length that its pulls would take it
 HALF_BODY = 0.7
+KNEE_ROOM = 0.35
 STEP = 0.02
 JOINING = 0.3  # s in which a repeat eases in
 
@@ -33,8 +37,17 @@ def crawled(performance: Performance, way: Array, lies: Array, heading: Array | 
     places = np.column_stack([np.interp(rows, steps, each) for each in places.T])
     own_lie = (performance.joints[0, performance.figure.head] - performance.hips[0]) * LEVEL
     pivots = performance.hips[0] + np.outer(own, forwards)
-    shifts = performance.hips[0] + turned(turned_about_z(turn_between(lies, own_lie)), places) - pivots
-    return performance.moved(np.interp(rows, steps, yaws), pivots, shifts)
+    to_own = turned_about_z(turn_between(lies, own_lie))
+    shifts = performance.hips[0] + turned(to_own, places) - pivots
+    performance = performance.moved(np.interp(rows, steps, yaws), pivots, shifts)
+    for leg in LEGS:  # A knee does not go out beside a door post.
+        chain = performance.figure.limbs[leg]
+        joints = (performance.joints[:, [chain.lower, chain.end]] - performance.hips[0]) @ to_own
+        gaps = floor.clearances(joints).min(1) / performance.figure.leg
+        share = covering(smoothstep((KNEE_ROOM - gaps) / 0.15), 0.4 * performance.rate)
+        performance = with_pose(performance, performance.turns[0], (chain.upper, chain.lower), share)
+        performance.planted[share > 0, leg] = False
+    return performance
 
 
 def _short_of_walls(way: Array, floor: FloorPlan) -> Array:

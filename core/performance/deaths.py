@@ -8,6 +8,7 @@ import numpy as np
 from ..body.figure import ARMS, LEGS
 from ..dynamics.acting import Acting
 from ..dynamics.layout import FORWARD
+from ..dynamics.terrain import Terrain
 from ..math.transforms import smoothstep, turn_between
 from ..math.vectors import LEVEL, UP, Array, length, unit
 from ..model.performance import AUTO
@@ -28,6 +29,7 @@ from .steps import room
 from .timing import CLUTCHING_TIME, timed, with_last_breath
 
 HARD = 1.8  # m/s that a hit adds: from this on, it can carry a body over what is in its way
+SETTING_OFF = 2.5  # s
 VAULT = 0.4  # of a leg's length
 
 
@@ -66,7 +68,7 @@ class Death:
     def compiled(self, miss: Miss | None = None) -> Acting:
         """`miss` is how far earlier tries were from the mark, in all."""
         performer, direction, miss = self.performer, self.direction, miss or Miss()
-        performance, router = self._dressed(), Router(performer, direction, self.choice)
+        performance, router = self.dressed(), Router(performer, direction, self.choice)
         if performance.traits.stance is Posture.LYING:
             performance = self._crawling(performance, miss)
         performance, steps = timed(performance, performer, direction, router.steps(performance, miss), miss)
@@ -87,8 +89,7 @@ class Death:
         if not traits.is_captured and traits.purpose == "death":
             cut = min(cut, _vaults_at(performance, found.levels))
         if traits.stance is Posture.LYING:
-            coarse = performance.sampled(performance.times[::2], RATE / 2)
-            performance = relaxed(coarse, performer.terrain, np.zeros((0, 4)))
+            performance = _rolled_into(performance, performer.terrain, is_long=direction.mark.is_placed)
         performance = self._directed(performance, miss)
         if direction.collapses:  # as the hips begin to drop
             hips = performance.hips[:, 2] - found.levels
@@ -98,7 +99,7 @@ class Death:
             cut = min(cut, direction.balance * performance.lets_go)
         return compiled(performer, direction, performance, cut)
 
-    def _dressed(self) -> Performance:
+    def dressed(self) -> Performance:
         """Varied, and put on the performer's body."""
         performer, choice = self.performer, self.choice
         performance = choice.performance.since(choice.entry) if choice.entry else choice.performance
@@ -222,6 +223,15 @@ def _in_place(performer: Performer, performance: Performance) -> Performance:
         turns[:, legs] = start.turns[0, legs]
     performance = replace(performance, hips=np.tile(start.hips[0], (len(turns), 1)), turns=turns)
     return performance.eased_from(start.hips[:1], start.turns[:1], 0.6 * EASING * figure.pace)
+
+
+def _rolled_into(performance: Performance, terrain: Terrain, *, is_long: bool) -> Performance:
+    """Relaxing is dear, so a long crawl has it only while the body rolls over and sets off."""
+    coarse = performance.sampled(performance.times[::2], RATE / 2)
+    stop = coarse.row(SETTING_OFF * performance.figure.pace) if is_long else len(coarse.hips)
+    start = relaxed(coarse.sampled(coarse.times[:stop]), terrain, np.zeros((0, 4)))
+    coarse.hips[:stop], coarse.turns[:stop] = start.hips, start.turns
+    return replace(coarse)
 
 
 def _laid(performer: Performer, performance: Performance) -> Performance:

@@ -10,6 +10,7 @@ from ..dynamics.articulation import Articulation
 from ..dynamics.layout import FORWARD, Layout, LimbKind
 from ..math.transforms import turn_between
 from ..math.vectors import LEVEL, UP, Array, length, unit
+from .record import GROUND
 
 # A mark counts as reached within these.
 REACHED = 0.25  # m for a person
@@ -77,9 +78,12 @@ class MarkGauge:
         return np.asarray(self._articulation.joint_frames(poses)[0][..., :3, 3][..., rows, :].mean(-2))
 
     def landing(self, track: Array) -> int:
-        """The row on which the trunk lands: where the shoulders first come near their last height."""
+        """The row on which the trunk lands: where the shoulders first come near the ground."""
         heights = self._between(LimbKind.ARM, track, self._layout.chest)[:, 2]
-        return int((heights < heights[-1] + 0.19 * self._leg).argmax())
+        # Whoever ends on his side or against a wall never gets them as low as one who lies flat.
+        near = self._articulation.lowest(track[-1]) + GROUND * self._leg / HUMAN_LEG
+        low = heights[-1] + np.array([0.06, 0.19]) * self._leg
+        return int((heights < np.clip(near, *low)).argmax())
 
     def kneeling(self, track: Array) -> int | None:
         """The row on which a knee reaches the ground, if that is well before the trunk does."""

@@ -19,10 +19,12 @@ FARTHEST = 12.0
 NEAR = 2.2  # Whatever is further from the straight line can neither bend the way nor stop the fall.
 STAIR = 0.3  # What is lower is stepped on.
 TIGHT, ROOMY = 0.25, 0.75  # from the hips to a wall: the least, and what is preferred
+SHOULDER = 0.42  # Nearer to a wall, an arm brushes it.
 LYING = 0.55  # Another body is stepped over where it is lower than this.
 ELBOW_ROOM = 0.5  # from the hips to another character
 VEERS = np.radians([0, 20, -20, 40, -40, 60, -60])
 PERSON_COST, CORPSE_COST = 25.0, 7.0  # times as much as open ground, which is what a detour may cost
+SQUEEZE_COST = 150.0  # for each leg's length by which a wall is nearer than that
 _MOVES = [(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y]
 
 
@@ -147,7 +149,7 @@ class FloorPlan:
         walls, people, corpses = (
             each / self.leg for each in (self._to_walls, self._to_people, self._gaps(self.hurdles))
         )
-        costs = 1 + 4 * (1 - walls / ROOMY) ** 2
+        costs = 1 + 4 * (1 - walls / ROOMY) ** 2 + SQUEEZE_COST * np.maximum(SHOULDER - walls, 0)
         costs += PERSON_COST * (1 - people / ROOMY) ** 3 + CORPSE_COST * np.clip(1.5 - corpses / 0.35, 0, 1)
         # One who starts against a wall may step away from it, but not through it.
         is_leaving = length(self._centres) < 2 * TIGHT * self.leg

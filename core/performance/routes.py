@@ -7,7 +7,7 @@ import numpy as np
 
 from ..body.figure import LEGS
 from ..math.transforms import smoothstep, turn_between, turned_about_z, yaw_of
-from ..math.vectors import LEVEL, UP, Array, length, unit
+from ..math.vectors import LEVEL, UP, Array, length, norm, unit
 from .captured import with_feet_turned_as
 from .choice import LONG_WAY, Chosen, Direction, can_step, own_steps, standing_time
 from .marks import Miss
@@ -15,6 +15,7 @@ from .paths import freest, resampled_way, way_length
 from .performer import Performer
 from .record import RATE, Performance, Posture
 from .steps import (
+    HASTE,
     SLOWING,
     STAGGER_SPEED,
     TURN_PER_STEP,
@@ -31,6 +32,7 @@ from .steps import (
 
 THROWN = 3.2  # m/s: a hit that adds more than this takes a person off their feet
 EASING = 0.4  # s in which a body leaves its own pose
+FOOTWORKS = 6  # that are tried, for one that steps over a body without tripping
 # Lengths are shares of a leg's.
 MISPLACED = 0.3  # by which the feet may stand otherwise than the performance has them
 TRIPPING = 0.07  # A foot that comes this near to another body is caught by it.
@@ -47,12 +49,13 @@ class Router:
         if not can_step(performance):
             return 0
         figure, force = performer.figure, performer.force(direction.hit)
-        for_speed = (performer.stance is not Posture.STANDING) * (2 + (performer.speed >= 3 * figure.pace))
+        walks = performance.traits.stance is Posture.WALKING  # It has steps of its own.
+        must_stop = performer.stance is not Posture.STANDING and not walks
+        for_speed = must_stop * (2 + (performer.speed >= 3 * figure.pace))
         if (aimed := self.aimed_travel(performance, miss)) is not None or direction.mark.is_placed:
-            distance = 0.0 if aimed is None else way_length(self._way(performance, aimed, miss))
-            distance -= 0.5 * min(run_out(figure, performer.speed), distance)  # A runner's strides are long.
-            needed = steps_needed(figure, distance, self.choice.turn, closes=False)
-            return min(max(needed, for_speed), direction.most_steps)
+            return min(max(self._steps_to(performance, aimed, miss), for_speed), direction.most_steps)
+        if walks:
+            return 0
         wound = performer.wound_name(direction.hit)
         most = math.ceil(stagger.steps * direction.balance) * stagger.enabled
         most = min(most, 1) if wound == "leg" or force > 0.75 * THROWN else most
@@ -62,6 +65,24 @@ class Router:
             does = is_free and wound not in ("head", "leg") and chance.random() < 0.15 + 0.3 * force
             most = chance.randint(min(2, most), most) * does
         return max(most, for_speed)
+
+    def _steps_to(self, performance: Performance, aimed: Array | None, miss: Miss) -> int:
+        figure, speed, lands = self.performer.figure, self.performer.speed, self.direction.mark.lands
+        distance = 0.0 if aimed is None else way_length(self._way(performance, aimed, miss))
+        if aimed is not None and steps_needed(figure, distance, self.choice.turn, closes=False):
+            # These steps replace its own, and so must cover that way too.
+            distance = max(distance, norm(aimed + self._own_way(performance, miss)))
+        distance -= 0.5 * min(run_out(figure, speed), distance)  # A runner's strides are long.
+        steps = steps_needed(figure, distance, self.choice.turn, closes=False)
+        falling = (performance.lands - standing_time(performance)) * figure.pace
+        while (  # To meet a beat it takes fewer and longer ones.
+            lands is not None
+            and steps > 2
+            and HASTE * stepping_time(steps, figure.pace, speed) + falling > lands
+            and farthest(figure, steps - 1) > distance
+        ):
+            steps -= 1
+        return steps
 
     def _facing(self, performance: Performance) -> float:
         """The turn that makes the performance face as the performer does."""
@@ -116,7 +137,11 @@ class Router:
             [0 * UP, own_velocity / RATE + (start.hips[1] - start.hips[0]) * UP]
         )
         eased = performance.eased_from(steady, start.turns, EASING * pace)
-        return with_steps(eased, route, self.direction.chance("steps"))
+        chance, tried = self.direction.chance("steps"), list[tuple[float, Performance]]()
+        while len(tried) < FOOTWORKS and not (tried and math.isinf(tried[-1][0])):
+            stepped = with_steps(eased, route, chance)
+            tried.append((self.trips_at(stepped) if route.steps else math.inf, stepped))
+        return max(tried, key=lambda each: each[0])[1]
 
     def trips_at(self, performance: Performance) -> float:
         """When a foot is caught by a body that it could neither go round nor step over."""
@@ -133,11 +158,15 @@ class Router:
     def _hurdles(self) -> Array:
         return self.direction.floor.hurdles + self.performer.hips * LEVEL + UP * self.performer.level
 
-    def _way(self, performance: Performance, aimed: Array, miss: Miss) -> Array:
-        """What the steps add to the performance's own way, as evenly spaced points."""
+    def _own_way(self, performance: Performance, miss: Miss) -> Array:
+        """How far the performance goes by itself while it is on its feet."""
         turn = turned_about_z(self._facing(performance) + self.choice.turn + miss.turn)
         row = performance.row(standing_time(performance))
-        own = turn @ ((performance.hips[row] - performance.hips[0]) * LEVEL)
+        return np.asarray(turn @ ((performance.hips[row] - performance.hips[0]) * LEVEL))
+
+    def _way(self, performance: Performance, aimed: Array, miss: Miss) -> Array:
+        """What the steps add to the performance's own way, as evenly spaced points."""
+        own = self._own_way(performance, miss)
         way = self.direction.floor.way_to(aimed + own)
         return way - np.linspace(0 * own, own, len(way))
 
@@ -208,9 +237,9 @@ class Router:
         turn = float(np.clip(turn, -0.6, 0.6))
         seconds = max(min(performance.lets_go, performance.lands, 1.2 * pace), 0.3 * pace)
         if aimed is not None:
-            return Route(
-                aimed / max(float(length(aimed)) / (0.35 * figure.leg), 1), turn, 0, seconds, velocity
-            )
+            # One who dives or is thrown may go a little further or less far.
+            most = max(0.35 * figure.leg, 0.3 * norm((performance.hips[-1] - performance.hips[0]) * LEVEL))
+            return Route(aimed / max(norm(aimed) / most, 1), turn, 0, seconds, velocity)
         if performer.stance is not Posture.STANDING or self.choice.entry:
             return Route(velocity * 0.12 * pace, turn, 0, seconds, velocity)
         pivot = performance.hips[0]

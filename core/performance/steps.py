@@ -248,10 +248,11 @@ def _footsteps(
     for number, (step, place, turn) in enumerate(holds):
         if step:
             shares = np.clip((times - step.start) / (step.end - step.start), 0, 1)
-            eased, arc = smoothstep(shares), np.sin(np.pi * shares**0.85)
+            eased, arc = smoothstep(shares), np.maximum(np.sin(np.pi * shares**0.85), 0) ** 1.5
             stride = min(float(length(place - grip[-1])) / (0.3 * figure.leg) + 0.3, 1.0)
             grip += eased[:, None] * (place - grip)
             lift = LIFT * figure.leg * (0.6 + 0.5 * 0.7**number) * stride * arc
+            lift *= 0.65 if route.steps == 1 else 1.0  # It only catches itself.
             gaps = length((grip[(shares > 0) & (shares < 1), None] - route.hurdles) * LEVEL)
             if len(tops := route.hurdles[(gaps < FOOT_ROOM * figure.leg).any(0), 2]):
                 lift = np.maximum(lift, (tops.max() - place[2] + 0.12 * figure.leg) * smoothstep(1.6 * arc))
