@@ -45,6 +45,7 @@ class Direction:
     uses_built_in: bool = True
     behavior: Behavior = field(default_factory=Behavior)
     collapses: bool = False  # The preset takes over as the legs give way.
+    slumps: bool = False  # The preset lets it slide down a wall, if there is one.
     balance: float = 1.0  # the share of its usual time for which it stays up
     mark: FallMark = FallMark()
     reaches: tuple[Reach, ...] = ()
@@ -230,6 +231,8 @@ class _Judge:
         direction, traits = self._direction, candidate.traits
         if self._is_behavior and traits.stance in (Posture.WALKING, Posture.RUNNING, Posture.AIRBORNE):
             return math.inf
+        if direction.slumps and traits.leans_on != "wall":
+            return math.inf
         cost = self._stance_cost(traits.stance) + self._wound_cost(candidate) - OWN * traits.is_captured
         cost += 4.0 * any(name == candidate.name for name, _ in direction.neighbours)
         if traits.leans_on and not self._is_named:
@@ -247,16 +250,15 @@ class _Judge:
         facing = turned_about_z(performer.yaw - (yaw_of(rest.turns[0, 0]) if entry else 0.0))
         if performer.stance is Posture.STANDING:  # It had better not begin with the other foot ahead.
             cost += float(np.clip(-12 * _stride(rest) * _stride(self._pose), 0, 1))
-        if traits.leans_on and not self._is_named:
-            cost += self._missing_support_cost(rest, facing)
+        if traits.leans_on == "desk" and not self._is_named:
+            ahead = np.asarray(performer.hips + (facing @ FORWARD + UP) * 0.6 * performer.figure.leg, float)
+            cost += float(performer.terrain.under(ahead).heights <= performer.hips[2])
         if traits.leans_on == "wall":
             way = facing @ FORWARD * math.copysign(1, rest.hips[-1] @ FORWARD)
-            distance, normal = self._room(unit(way + self._drive * (way @ self._drive > 0)))
-            gap = distance * float(unit(way + self._drive * (way @ self._drive > 0)) @ -normal)
-            is_there = distance < 4 * performer.figure.leg
-            return cost, Chosen(
-                performance, entry, turn_between(way, -normal), -normal * gap if is_there else None
-            )
+            if (wall := self._wall(way)) is None:
+                return cost if self._is_named else math.inf, Chosen(performance, entry, 0.0)
+            turn = turn_between(way, wall)
+            return cost + 0.5 * abs(turn), Chosen(performance, entry, turn, wall)
         if direction.mark.is_placed:
             extra, turn = self._mark_cost(rest, facing)
             return self._weight * cost + extra, Chosen(performance, entry, turn)
@@ -347,10 +349,8 @@ class _Judge:
         direction, behavior, traits = self._direction, self._direction.behavior, performance.traits
         if not self._is_behavior:
             return 0.0
-        falls_forwards = performance.turns[-1, 0, 2, 1] > -0.5
-        cost = 3.0 * (
-            behavior.brace.enabled and falls_forwards and not traits.braces and self._wound != "leg"
-        )
+        is_forwards = performance.turns[-1, 0, 2, 1] > -0.5 or self._drive @ self._ways["front"] > -0.3
+        cost = 7.0 * (behavior.brace.enabled and is_forwards and not traits.braces and self._wound != "leg")
         # The steps have had their time.
         cost += 2.0 * max(performance.lands - standing_time(performance) - 1.0, 0.0)
         return cost + 9.0 * (
@@ -380,16 +380,18 @@ class _Judge:
             return math.inf if self._direction.mark.is_placed else -1.5
         return -1.0 * (support == "desk")
 
-    def _missing_support_cost(self, performance: Performance, facing: Array) -> float:
-        performer, leg = self._performer, self._performer.figure.leg
-        if performance.traits.leans_on == "wall":
-            way = facing @ FORWARD * math.copysign(1, performance.hips[-1] @ FORWARD)
-            distance, normal = self._room(self._drive if self._drive.any() else way)
-            high = performer.terrain.cast(performer.hips + UP * 0.5 * leg, -normal, distance + 0.1 * leg)
-            return 0.0 if distance < WALL_REACH * leg and way @ normal < -0.6 and high else math.inf
-        ahead = np.asarray(performer.hips + (facing @ FORWARD + UP) * 0.6 * leg, float)
-        has_desk = performer.terrain.under(ahead).heights > performer.hips[2]
-        return float(performance.traits.leans_on == "desk" and not has_desk)
+    def _wall(self, way: Array) -> Array | None:
+        """From the hips to a high wall on this side that the hit drives it into. In a corner, the squarer."""
+        performer, leg, found = self._performer, self._performer.figure.leg, []
+        drive, reach = self._drive if self._drive.any() else way, (4 if self._is_named else WALL_REACH) * leg
+        for ray in (way, unit(way + drive), drive):
+            distance, normal = room(performer.terrain, performer.hips, ray, 1.5 * reach, leg)
+            gap = distance * float(ray @ -normal)
+            is_driven = drive @ normal < -0.3 and way @ normal < -0.45 and gap < reach * min(0.3 - drive @ normal, 1)
+            is_high = performer.terrain.cast(performer.hips + UP * 0.5 * leg, ray, distance + 0.15 * leg)
+            if distance < 1.5 * reach and (self._is_named or (is_driven and is_high)):
+                found.append(-normal * gap)
+        return found[0] if found else None
 
     @cached_property
     def _arrival(self) -> float:

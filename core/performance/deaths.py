@@ -44,6 +44,11 @@ class Death:
     @classmethod
     def of(cls, performer: Performer, direction: Direction) -> "Death | None":
         """None for a body that falls without acting."""
+        if direction.slumps and direction.mark.is_open and performer.force(direction.hit) < THROWN:
+            leaning = replace(direction, name=AUTO, collapses=False, library=(), uses_built_in=True)
+            if performer.is_upright and (choice := choose(performer, leaning)):
+                return cls(performer, leaning, choice)
+        direction = replace(direction, slumps=False)
         behavior, force = direction.behavior, performer.force(direction.hit)
         is_asked = behavior.stagger.enabled or behavior.clutch.enabled or behavior.dying_time is not None
         if direction.collapses or not direction.name:

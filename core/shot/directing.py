@@ -146,6 +146,7 @@ class Directing:
             uses_built_in=character.performance.built_in,
             behavior=behavior,
             collapses=collapses,
+            slumps=collapses and ragdoll.preset is Preset.SLUMP and ragdoll.fade is None,
             balance=ragdoll.balance * min(ragdoll.tone, 1.0) * (not is_thrown),
             mark=replace(brief.mark, kneels=kneels, lands=lands, stills=stills),
             poses=tuple(self._pose(timeline, each, frame) for each in poses.values()),
