@@ -11,7 +11,13 @@ class Stagger(Record):
     shorthand: ClassVar[str] = "enabled"
 
     enabled: bool = setting(True, "Take steps along the hit", label="Stagger", switch=True)
-    steps: int = setting(3, "The most steps before a dying body falls", min=0, max=20, soft_max=8)
+    steps: int = setting(
+        3,
+        "The most steps before a dying body falls. A performance takes more to reach a mark",
+        min=0,
+        max=20,
+        soft_max=8,
+    )
     speed_from_feet: bool = setting(
         False, "For a cycle that runs on the spot: fall with the speed that the planted feet imply"
     )

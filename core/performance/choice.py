@@ -110,8 +110,15 @@ def find(name: str, direction: Direction) -> Performance | None:
 
 
 def own_steps(performance: Performance) -> int:
-    up = performance.planted[: performance.row(performance.lets_go)]
-    return sum(start > 0 for leg in LEGS for start, _ in spans(up[:, leg]))
+    """A shuffle is no step, and nor is a foot that is dragged as it falls."""
+    figure, count = performance.figure, 0
+    is_up = performance.hips[:, 2] - performance.level > 0.72 * figure.hips_height
+    for leg in LEGS:
+        rows = [start for start, _ in spans(performance.planted[: performance.row(performance.lets_go), leg])]
+        if rows := [row for row in rows if row and is_up[row]]:
+            ankles = performance.joints[[0, *rows], figure.limbs[leg].end] * LEVEL
+            count += int((length(np.diff(ankles, axis=0)) > 0.24 * figure.leg).sum())
+    return count
 
 
 def standing_time(performance: Performance) -> float:
@@ -266,7 +273,8 @@ class _Judge:
         turn = 0.0
         if performer.is_upright and not entry and not traits.is_captured:
             askew = turn_between(self._suited(traits), -self._push) if self._push.any() else 0.0
-            turn = 0.6 * float(np.clip(askew, -0.8, 0.8)) + direction.chance("turn").uniform(-0.25, 0.25)
+            share = 1.0 if traits.braces and direction.behavior.brace.enabled else 0.6
+            turn = share * float(np.clip(askew, -0.8, 0.8)) + direction.chance("turn").uniform(-0.25, 0.25)
         if not traits.leans_on:
             distance = float(length(head)) + 0.2 * performer.figure.leg
             cost += 4 * max(1 - self._room(turned_about_z(turn) @ head)[0] / distance, 0.0)
@@ -387,7 +395,9 @@ class _Judge:
         for ray in (way, unit(way + drive), drive):
             distance, normal = room(performer.terrain, performer.hips, ray, 1.5 * reach, leg)
             gap = distance * float(ray @ -normal)
-            is_driven = drive @ normal < -0.3 and way @ normal < -0.45 and gap < reach * min(0.3 - drive @ normal, 1)
+            is_driven = (
+                drive @ normal < -0.3 and way @ normal < -0.45 and gap < reach * min(0.3 - drive @ normal, 1)
+            )
             is_high = performer.terrain.cast(performer.hips + UP * 0.5 * leg, ray, distance + 0.15 * leg)
             if distance < 1.5 * reach and (self._is_named or (is_driven and is_high)):
                 found.append(-normal * gap)
@@ -420,7 +430,9 @@ class _Judge:
             if not floor.is_empty:  # It needs room to fall.
                 rows = np.linspace(performance.row(standing_time(performance)), len(performance.hips) - 1, 8)
                 body = (performance.joints[rows.astype(int)] - performance.hips[-1]).reshape(-1, 3) * LEVEL
-                gaps = floor.clearances(offset + self._scale * body @ (turned_about_z(turns) @ facing).swapaxes(1, 2))
+                gaps = floor.clearances(
+                    offset + self._scale * body @ (turned_about_z(turns) @ facing).swapaxes(1, 2)
+                )
                 costs += 12 * np.maximum(1 - gaps.min(1) / (TIGHT * figure.leg), 0)
             costs += 0.5 * distances / figure.leg + 1.0 * np.maximum(-travels @ self._drive, 0) / figure.leg
             costs += 25 * np.maximum(distances - farthest(figure, steps, performer.speed), 0) / figure.leg

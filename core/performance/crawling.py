@@ -26,8 +26,10 @@ def is_crawl(performance: Performance) -> bool:
     return norm((performance.hips[-1] - performance.hips[0]) * LEVEL) > LEAST * performance.figure.leg
 
 
-def crawled(performance: Performance, way: Array, lies: Array, heading: Array | None, floor: FloorPlan) -> Performance:
-    """`way` leads from the hips of a body whose head `lies` in that direction. It may end with a `heading`."""
+def crawled(
+    performance: Performance, way: Array, lies: Array, heading: Array | None, floor: FloorPlan
+) -> Performance:
+    """`way` leads from the hips of a body whose head `lies` in that direction. It ends along `heading`."""
     way = _short_of_walls(way, floor)
     places, yaws = _course(way, lies, heading, performance.figure.leg)
     performance = _repeated(performance, (len(yaws) - 1) * STEP * performance.figure.leg)

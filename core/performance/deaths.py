@@ -128,7 +128,13 @@ class Death:
         if mark.position is None or not is_crawl(performance):
             return performance
         way = self.direction.floor.way_to((mark.position - performer.hips) * LEVEL + miss.offset)
-        return crawled(performance, way, lying_way(performer.now, 0), mark.head_direction(performer.hips), self.direction.floor)
+        return crawled(
+            performance,
+            way,
+            lying_way(performer.now, 0),
+            mark.head_direction(performer.hips),
+            self.direction.floor,
+        )
 
     def _directed(self, performance: Performance, miss: Miss) -> Performance:
         """With what must hold exactly, and so goes on last."""

@@ -188,7 +188,7 @@ class FloorPlan:
 
 
 def freest(travel: Array, others: Array, leg: float) -> tuple[float, float]:
-    """For steps with no mark: the turn that best avoids points given from the hips, and the share left free."""
+    """The turn of a straight way that best avoids points given from the hips, and the share left free."""
     points, wanted, clear = others[np.abs(others[:, 2]) < 1.3 * leg] * LEVEL, norm(travel), ELBOW_ROOM * leg
     points = points[length(points) > 0.7 * clear]  # Whoever touches him already has pushed him.
     along = turned_about_z(VEERS) @ unit(travel) @ points.T

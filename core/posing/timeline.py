@@ -194,9 +194,8 @@ class PoseTimeline:
         self.scheduler.add(actor, state)
         self.directions[frame] = direction = replace(direction, hit=wound, seed=seed)
         is_chosen = bool(direction.name) and not direction.collapses
-        if not direction.mark.is_open or (
-            is_acted and not survives and (is_chosen or not release.drops_at_once)
-        ):
+        may_act = direction.slumps or (is_acted and (is_chosen or not release.drops_at_once))
+        if not direction.mark.is_open or (may_act and not survives):
             is_acted = self.perform(frame, direction)
         acting = actor.release and actor.release.acting
         if take and actor.release and not (is_acted and acting and acting.lets_go):

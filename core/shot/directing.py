@@ -205,6 +205,8 @@ class Directing:
             if (other := context.timeline(name)) is None:
                 continue
             if fallen := other.fallen(frame):
+                if fallen.gone is not None:
+                    continue
                 acting = fallen.release and fallen.release.acting
                 is_dying = acting and self._scheduler.age(fallen, frame) < acting.lands
                 poses = acting.poses[-1] if acting and is_dying else fallen.track[-1]
@@ -301,7 +303,8 @@ class Directing:
             return ""
         is_cut = actor.gone is None and actor.last >= self._context.frames[-1]
         fix = "Lengthen the shot, or move the mark nearer." if is_cut else "Move the mark, or clear the way."
-        return f"In the fall from frame {brief.first}, {actor.name} crawls to {distance:.2f} m from its mark. {fix}"
+        what = f"crawls to {distance:.2f} m from its mark"
+        return f"In the fall from frame {brief.first}, {actor.name} {what}. {fix}"
 
     def _miss(self, brief: Brief, actor: Actor) -> str:
         judged = None if brief.mark.is_open and not brief.beats else self._judged(brief, actor)
@@ -351,7 +354,9 @@ def _named(name: str, character: Character) -> Performance | None:
             raise InputError(f"{character.name}'s clip {name!r} is damaged. Add its file again.")
         return performance
     if name not in (known := [*offered_performances(), *(each.name for each in settings.clips)]):
-        raise InputError(f"{character.name} is to perform {name!r}, which is not known. {suggest(name, known)}")
+        raise InputError(
+            f"{character.name} is to perform {name!r}, which is not known. {suggest(name, known)}"
+        )
     return find(name, Direction())
 
 

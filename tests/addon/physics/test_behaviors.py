@@ -84,6 +84,13 @@ def test_bracing_hands_land_first_and_slow_the_head():
     assert max(death.seconds_until(f"hand.{side}", 0.16) for side in "LR") < death.seconds_until("chest", 0.3)
 
 
+@pytest.mark.parametrize("direction", [[0.8, -0.6, 0], [-0.95, -0.3, 0]])
+def test_both_hands_break_a_fall_from_a_slanting_hit(direction):
+    death = die({"brace": True}, {"direction": direction, "impulse": 55}, seconds=2.5)
+    assert max(death.seconds_until(f"hand.{side}", 0.16) for side in "LR") < death.seconds_until("chest", 0.3)
+    assert (death["head"][-1] - death["pelvis"][0]) @ direction > 0.5
+
+
 def test_the_limbs_flail_in_a_long_flight():
     paths = []
     for behavior in ({}, {"brace": True}):
@@ -138,6 +145,16 @@ def test_a_slump_slides_down_a_wall_and_stays_there(seed):
     assert death.seconds_until("pelvis", 0.3) > 0.8
     assert death["chest"][-1, 2] > 0.3
     assert max(death[f"foot.{side}"][-1, 2] for side in "LR") < 0.2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("behind", "beside"), [(0.5, 0.5), (0.9, 0.7)])
+def test_a_slump_slides_down_in_a_corner(behind, beside):
+    walls = [block("A", [4, 0.2, 2.5], [0, behind, 1.25]), block("B", [0.2, 4, 2.5], [beside, 0, 1.25])]
+    hit, slump = {"direction": [1, 1, 0], "impulse": 45}, {"ragdoll": {"preset": "slump"}}
+    death = die(hit=hit, character=slump, object=walls, seconds=5)
+    assert death.seconds_until("pelvis", 0.3) > 0.8
+    assert death["chest"][-1, 2] > 0.3
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from deadweight.addon.playback import fall_cache
 from deadweight.addon.playback.plan import planned
 from deadweight.core.math.vectors import length, unit
 from deadweight.core.posing.falling import TRIES
-from tests.addon.physics.acting import ACTED, HIT, die, play
+from tests.addon.physics.acting import ACTED, FROM_BEHIND, HIT, block, die, play
 from tests.shots import MM, apart, bones
 
 
@@ -90,3 +90,86 @@ def test_a_mark_that_cannot_direct_the_fall_says_why():
     assert "takes no steps" in warnings()[0]
     die(hit={"type": "damage", "amount": 1}, events=[land(position=[2, 0, 0])], seconds=1)
     assert "does not fall" in warnings()[0]
+
+
+PERFORMS = {"performance": {}}
+DOORWAY = [block("A", [4, 0.15, 2.5], [-1.5, -1.3, 1.25]), block("B", [4, 0.15, 2.5], [3.4, -1.3, 1.25])]
+
+
+def other(x, y):
+    return {"name": "Other", "action": "Idle", "location": [x, y, 0]}
+
+
+def die_beside(character, events, hit=FROM_BEHIND, seconds=7, behavior=None, **tables):
+    guard = {"name": "Guard", "action": "Idle"} | ({"behavior": behavior} if behavior else PERFORMS)
+    kill = {"type": "kill", "target": "Guard", "frame": HIT, "hitbox": "chest", "impulse": 50} | hit
+    scenario = {"frames": [1, 24 * seconds], "scene": {"ground": 0}, "character": [guard, character]}
+    rigs = api.build(scenario | {"event": [kill, *events]} | tables)
+    return play(rigs["Guard"]), play(rigs["Other"])
+
+
+def test_the_way_to_a_mark_goes_through_a_doorway_with_more_steps_than_a_stagger_has():
+    position = [-0.6, -2.8, 0]
+    death = die(
+        ACTED, FROM_BEHIND, character=PERFORMS, events=[land(position=position)], object=DOORWAY, seconds=8
+    )
+    assert miss(death, position) < 0.25
+    through = death["pelvis"][(death["pelvis"][:, 1] < -1.3).argmax()]
+    assert 0.75 < through[0] < 1.15 and through[2] > 0.7
+
+
+def test_a_mark_that_is_shut_off_gets_the_nearest_fall_and_a_message():
+    wall = block("Wall", [20, 0.2, 2.5], [0, -1.8, 1.25])
+    death = die(
+        hit=FROM_BEHIND, character=PERFORMS, events=[land(position=[0, -3, 0])], object=[wall], seconds=6
+    )
+    assert -1.7 < death["pelvis"][-1, 1] < -1.1
+    assert "clear the way" in warnings()[0]
+
+
+@pytest.mark.parametrize("is_marked", [True, False])
+def test_dying_steps_keep_clear_of_someone_who_stands_in_the_way(is_marked):
+    events, behavior = ([land(position=[0, -2.8, 0])], None) if is_marked else ([], {"stagger": True})
+    death, standing = die_beside(other(0.05, -1.1), events, seconds=6, behavior=behavior)
+    assert length((death["pelvis"] - standing["pelvis"])[:, :2]).min() > 0.35
+    assert warnings() == []
+
+
+@pytest.mark.slow
+def test_the_way_to_a_mark_leaves_a_corpse_as_it_lies():
+    shot = {
+        "type": "kill",
+        "target": "Other",
+        "frame": 1,
+        "hitbox": "chest",
+        "direction": [1, 0, 0],
+        "impulse": 80,
+    }
+    events = [shot, land(position=[0, -3, 0])]
+    death, corpse = die_beside(other(-0.5, -1.3), events, FROM_BEHIND | {"frame": 80}, seconds=10)
+    assert miss(death, [0, -3, 0]) < 0.25
+    assert apart(corpse.track[80:81], corpse.track[-1:]) < 0.03
+
+
+@pytest.mark.slow
+def test_a_crawl_goes_to_the_mark_that_follows_it_and_leaves_the_fall_as_it_was():
+    crawl, position = {"type": "perform", "target": "Guard", "frame": 70, "name": "crawl"}, [0.9, -2.4, 0]
+    kneels = {"hit": FROM_BEHIND, "character": {"performance": {"name": "pitch"}}}
+    fall = die(**kneels, seconds=3).track
+    death = die(**kneels, events=[crawl, land(frame=70, position=position)], seconds=16)
+    assert apart(fall[:60], death.track[:60]) < MM
+    assert miss(death, position) < 0.1
+    assert death["pelvis"][70:, 2].max() < 0.35
+    assert warnings() == []
+
+
+def test_a_walker_shot_in_the_head_meets_a_far_mark_and_a_beat():
+    mark = land(position=[0.3, -3.5, 0], ground_frame=90)
+    death = die(
+        hit=FROM_BEHIND | {"hitbox": "head"},
+        character=PERFORMS | {"action": "Walk"},
+        events=[mark],
+        seconds=6,
+    )
+    assert miss(death, mark["position"]) < 0.25
+    assert abs(HIT + 24 * death.seconds_until("chest", 0.3) - 90) <= 2
