@@ -357,7 +357,9 @@ class _Judge:
         direction, behavior, traits = self._direction, self._direction.behavior, performance.traits
         if not self._is_behavior:
             return 0.0
-        is_forwards = performance.turns[-1, 0, 2, 1] > -0.5 or self._drive @ self._ways["front"] > -0.3
+        is_forwards = (
+            float(performance.turns[-1, 0, 2, 1]) > -0.5 or float(self._drive @ self._ways["front"]) > -0.3
+        )
         cost = 7.0 * (behavior.brace.enabled and is_forwards and not traits.braces and self._wound != "leg")
         # The steps have had their time.
         cost += 2.0 * max(performance.lands - standing_time(performance) - 1.0, 0.0)
@@ -396,7 +398,9 @@ class _Judge:
             distance, normal = room(performer.terrain, performer.hips, ray, 1.5 * reach, leg)
             gap = distance * float(ray @ -normal)
             is_driven = (
-                drive @ normal < -0.3 and way @ normal < -0.45 and gap < reach * min(0.3 - drive @ normal, 1)
+                drive @ normal < -0.3
+                and way @ normal < -0.45
+                and gap < reach * min(0.3 - float(drive @ normal), 1)
             )
             is_high = performer.terrain.cast(performer.hips + UP * 0.5 * leg, ray, distance + 0.15 * leg)
             if distance < 1.5 * reach and (self._is_named or (is_driven and is_high)):

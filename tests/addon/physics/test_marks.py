@@ -136,7 +136,7 @@ def test_dying_steps_keep_clear_of_someone_who_stands_in_the_way(is_marked):
 
 
 @pytest.mark.slow
-def test_the_way_to_a_mark_leaves_a_corpse_as_it_lies():
+def test_the_way_to_a_mark_goes_round_a_corpse():
     shot = {
         "type": "kill",
         "target": "Other",
@@ -148,7 +148,8 @@ def test_the_way_to_a_mark_leaves_a_corpse_as_it_lies():
     events = [shot, land(position=[0, -3, 0])]
     death, corpse = die_beside(other(-0.5, -1.3), events, FROM_BEHIND | {"frame": 80}, seconds=10)
     assert miss(death, [0, -3, 0]) < 0.25
-    assert apart(corpse.track[80:81], corpse.track[-1:]) < 0.03
+    joints = [each.track[80:, 1:, :3, 3] for each in (death, corpse)]
+    assert length(joints[0][:, :, None] - joints[1][:, None]).min() > 0.2
 
 
 @pytest.mark.slow
