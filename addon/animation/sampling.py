@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
+from operator import attrgetter
 from typing import Any
 
 import bpy
@@ -9,16 +10,28 @@ import numpy as np
 from bpy.types import Action, Depsgraph, FCurve, Object, Scene
 from mathutils import Matrix
 
-from ...core.digest import digest
+from ...core.digest import Memo, digest
 from ...core.math.vectors import Array
 from ..blender.compat import active_fcurves, assign_action, played_fcurves, slot_for
 from ..blender.generated import proxy_of
 from ..blender.progress import checkpoint
 from ..blender.scratch import Scratch, scratch_scene
-from .keys import curve_fingerprint
-from .proxy_constraints import is_ours, remove_proxy_constraints
+from .keys import Interpolation, curve_fingerprint
+from .proxy_constraints import is_ours, our_drivers, remove_proxy_constraints
 
-WORTH_SHARING = 48  # frames
+WORTH_REMEMBERING = 48  # frames
+CHANNELS = {
+    "location": 3,
+    "rotation_quaternion": 4,
+    "rotation_euler": 3,
+    "rotation_axis_angle": 4,
+    "scale": 3,
+}
+_INHERITING = ("use_connect", "use_inherit_rotation", "use_local_location", "inherit_scale")
+_POSING = attrgetter("name", "rotation_mode", *(f"bone.{each}" for each in _INHERITING))
+_BLENDING = attrgetter("action_influence", "action_blend_type", "action_extrapolation", "use_nla")
+_CYCLING = attrgetter("mute", "mode_before", "mode_after", "cycles_before", "cycles_after")
+_poses = Memo[dict[int, Array]](8)  # by frame, in the armature's space. Frames are added as they are needed
 
 Reads = set[int] | None
 """If it is given, sampling adds the `session_uid` of every data-block that its result depends on."""
@@ -143,41 +156,58 @@ def sample_bones(scene: Scene, armature: Object, frames: Iterable[float], reads:
         return _bones_on(scratch, scene, _without_proxies(scratch, [armature])[0], frames, reads)
 
 
-class CrowdSampler:
-    """Like `sample_bones`, but armatures that play the same keys on the same skeleton are sampled once."""
+def remembered_bones(scene: Scene, armature: Object, frames: Sequence[int], reads: Reads = None) -> Array:
+    """Like `sample_bones`, but the same keys on the same skeleton are sampled once.
 
-    def __init__(self, scene: Scene, reads: Reads = None) -> None:
-        self._scene, self._reads = scene, reads
-        self._poses: dict[object, list[Array]] = {}
+    That serves a crowd which shares a walk, and the edits of a long shot.
+    """
+    if len(frames) < WORTH_REMEMBERING or not _follows_action_alone(armature):
+        return sample_bones(scene, armature, frames, reads)
+    with scratch_scene() as scratch:
+        own = _without_proxies(scratch, [armature])[0]
+        # Frame 0 shows the channels that have no keys. The frames that are not known yet follow it.
+        pending = [0]
+        for index, depsgraph in enumerate(_evaluations(scratch, scene, [own], pending, reads)):
+            shown = own.evaluated_get(depsgraph)
+            if not index:
+                place, poses = np.array(shown.matrix_world), _poses.get(_pose_inputs(armature, shown), dict)
+                pending += [frame for frame in frames if frame not in poses]
+            poses[pending[index]] = matrices(shown.pose.bones, "matrix")
+    return place @ np.array([poses[frame] for frame in frames])
 
-    def bones(self, armature: Object, frames: tuple[int, ...]) -> Array:
-        if len(frames) < WORTH_SHARING or not _follows_action_alone(armature):
-            return sample_bones(self._scene, armature, frames, self._reads)
-        # A few poses stand for all else that shapes them, such as the rest pose and the unkeyed channels.
-        place, probes = self._sampled(armature, (*frames[:: len(frames) // 3], frames[-1]))
-        keys = [(curve.data_path, curve_fingerprint(curve)) for curve in active_fcurves(armature)]
-        key = frames, digest(probes), *keys
-        if key not in self._poses:
-            self._poses[key] = self._sampled(armature, frames)[1]
-        return np.array([place @ pose for pose in self._poses[key]])
 
-    def _sampled(self, armature: Object, frames: Sequence[int]) -> tuple[Array, list[Array]]:
-        """Its world matrix, and its bones in its own space on each frame."""
-        with scratch_scene() as scratch:
-            own, poses = _without_proxies(scratch, [armature])[0], []
-            for depsgraph in _evaluations(scratch, self._scene, [own], frames, self._reads):
-                shown = own.evaluated_get(depsgraph)
-                poses.append(matrices(shown.pose.bones, "matrix"))
-            return np.array(shown.matrix_world), poses
+def _pose_inputs(armature: Any, shown: Object) -> str:
+    """A digest of all that poses an armature which follows its action alone."""
+    bones, animation = armature.pose.bones, armature.animation_data
+    inputs: list[Any] = [matrices(armature.data.bones, "matrix_local"), armature.data.pose_position]
+    for name, width in CHANNELS.items():
+        inputs.append(values := np.empty(width * len(bones), np.float32))
+        shown.pose.bones.foreach_get(name, values)
+    inputs += (repr((_POSING(each), each.parent and each.parent.name)) for each in bones)
+    if animation and animation.action:
+        inputs += (repr((_BLENDING(animation), animation.action.frame_range[:])),)
+    for curve in active_fcurves(armature):
+        inputs += curve.data_path, curve_fingerprint(curve), repr(list(map(_CYCLING, curve.modifiers)))
+    return digest(inputs)
+
+
+def _is_plain(curve: FCurve) -> bool:
+    """Whether its fingerprint and its cycles say all about it, which they do not for easings."""
+    kinds = np.empty(len(curve.keyframe_points), np.int32)
+    curve.keyframe_points.foreach_get("interpolation", kinds)
+    return bool(len(kinds) and kinds.max() <= Interpolation.BEZIER) and all(
+        each.type == "CYCLES" and not (each.use_restricted_range or each.use_influence)
+        for each in curve.modifiers
+    )
 
 
 def _follows_action_alone(armature: Object) -> bool:
     curves = active_fcurves(armature)
     return not (
         may_move(armature)
-        or len(_curves(armature)) > len(curves)
+        or len(_curves(armature)) > len(curves) + len(our_drivers(armature))
         or armature.data.animation_data
-        or any(each.type != "CYCLES" for curve in curves for each in curve.modifiers)
+        or not all(map(_is_plain, curves))
         or any(not is_ours(each) for bone in armature.pose.bones for each in bone.constraints)
     )
 

@@ -11,14 +11,15 @@ from ..blender import undo
 from ..workers.pool import POLL_SECONDS, workers
 from .background import background
 from .edits import take_inventory
-from .plan import read_shot
+from .plan import read_shot, repair
 from .session import edit_mark, is_stale, is_working, keep_current, needs_refresh, session, working
 
 QUICK = 0.15  # s. An edit that needs no physics is solved this soon, and is not worth showing as outdated.
+MANY = 4  # From so many owners on, the window gets a turn between repairing the shot and reading it.
 
 
 def catch_up(scene: Scene) -> bool:
-    """Do what can be done now. Return True while a worker is solving, and call this again then."""
+    """Do what can be done now. Return True while there is more to do, and call this again then."""
     if is_working():
         return False
     state, began = session(scene), time.monotonic()
@@ -32,8 +33,12 @@ def catch_up(scene: Scene) -> bool:
         or not needs_refresh(scene)
     ):
         return background.is_busy
-    if not (background.is_busy or _is_finished(scene)) and _may_take_long(scene) and _start(scene):
-        _tend(scene, began + QUICK - time.monotonic())
+    if not (background.is_busy or _is_finished(scene)) and _may_take_long(scene):
+        is_large = len(data.owners(scene)) >= MANY
+        if is_large and state.repaired != edit_mark(scene) and _repair(scene):
+            return True
+        if _start(scene) and not is_large:
+            _tend(scene, began + QUICK - time.monotonic())
     if background.is_busy:
         state.is_outdated = True
         return True
@@ -50,13 +55,24 @@ def _may_take_long(scene: Scene) -> bool:
     return bool((plan and plan.falls) or (data.has_data(scene) and data.scene_data(scene).events))
 
 
+def _repair(scene: Scene) -> bool:
+    with suppress(Exception):  # as in `_start`
+        with working(scene), undo.guarded():
+            repair(scene)
+        session(scene).repaired = edit_mark(scene)
+        return True
+    return False
+
+
 def _start(scene: Scene) -> bool:
     """Read the scene and hand it to a worker. Return False if that cannot be done."""
+    state = session(scene)
+    is_repaired, state.repaired = state.repaired == edit_mark(scene), None
     # Solving in place raises any fault again, and reports it.
     with suppress(Exception):
         if workers.start():
             with working(scene), undo.guarded():
-                records, reads = read_shot(scene)
+                records, reads = read_shot(scene, is_repaired=is_repaired)
             background.start(scene, edit_mark(scene), records, reads)
             _watch(scene, reads)
     return background.is_busy

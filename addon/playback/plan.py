@@ -90,16 +90,21 @@ def dry_run(scene: Scene, scenario: Scenario) -> Iterator[EventDispatcher]:
         yield solve(reader.records(), file_falls.solver(scene), reader.read)[1]
 
 
-def read_shot(scene: Scene) -> tuple[SceneRecords, set[int]]:
+def read_shot(scene: Scene, *, is_repaired: bool = False) -> tuple[SceneRecords, set[int]]:
     """Repair and read the shot. Return its records, and the `session_uid` of all that they depend on."""
-    with reading(scene, _repaired(scene), set()) as reader, kicks_off(scene):
+    scenario = data.read_scene(scene) if is_repaired else _repaired(scene)
+    with reading(scene, scenario, set()) as reader, kicks_off(scene):
         return reader.records(), reader.reads
 
 
-def _repaired(scene: Scene) -> Scenario:
+def repair(scene: Scene) -> None:
     migrate(scene)
     data.adopt_locks(scene)
     repair_scene(scene)
+
+
+def _repaired(scene: Scene) -> Scenario:
+    repair(scene)
     return data.read_scene(scene)
 
 

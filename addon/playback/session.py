@@ -37,6 +37,7 @@ class Session:
     opened_range: tuple[int, int] | None = None  # the frame range that the file was opened with
     is_outdated: bool = False  # the plan and the falls on show are from before an edit
     given_up: tuple[Any, ...] | None = None  # the `edit_mark` at which the artist cancelled the solving
+    repaired: tuple[Any, ...] | None = None  # the `edit_mark` after a repair that no reading has followed yet
     edits: int = 0
 
 

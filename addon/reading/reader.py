@@ -42,7 +42,7 @@ from ..animation.keyed_muscles import read_keyed_strengths
 from ..animation.keyed_physics import has_keyed_scale, may_deform, read_changes, read_constraint
 from ..animation.keys import fingerprint
 from ..animation.proxy import proxies_off
-from ..animation.sampling import CrowdSampler, evaluations, may_move, sample_clip, sample_objects
+from ..animation.sampling import evaluations, may_move, remembered_bones, sample_clip, sample_objects
 from ..blender.collision_shapes import source_mesh
 from ..blender.generated import Role, built, is_baked, role
 from ..blender.meshes import holding_bone, mesh_points, mesh_triangles
@@ -74,7 +74,6 @@ class BlenderReader(SceneReader):
         self._frames, self._unit = frames_of(scenario), unit_length(scene)
         self._characters = {character.name: character for character in scenario.characters}
         self.owners = data.owners(scene)
-        self._sampler = CrowdSampler(scene, reads)
         self._owned = set(self.owners.values())
         self._described: dict[Object, ShotObject | None] = {}
 
@@ -175,7 +174,9 @@ class BlenderReader(SceneReader):
         return read_binding(self.owners[name], self._characters[name], changes), changes
 
     def bones(self, armature: ShotObject, frames: tuple[int, ...]) -> Array:
-        return scaled_world(self._sampler.bones(self.find(armature), frames), self._unit)
+        return scaled_world(
+            remembered_bones(self._scene, self.find(armature), frames, self.reads), self._unit
+        )
 
     def bone_track(self, armature: ShotObject, bone: str) -> Array:
         return np.take(

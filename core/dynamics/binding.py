@@ -153,6 +153,9 @@ class RagdollBinding:
 
     def carried(self, bones: Array, poses: Array) -> Array:
         """The bones, after their bodies have moved to `poses`, which may have leading dimensions."""
-        changes = poses @ inverted(self.poses(bones))
+        return self.moved(bones, poses @ inverted(self.poses(bones)))
+
+    def moved(self, bones: Array, changes: Array) -> Array:
+        """The bones, after each body has been moved by a transform in the world."""
         stays = np.broadcast_to(np.eye(4), (*changes.shape[:-3], 1, 4, 4))
         return np.concatenate([changes, stays], axis=-3)[..., self.carriers, :, :] @ bones

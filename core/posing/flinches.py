@@ -10,10 +10,11 @@ from ..digest import Memo, digest
 from ..dynamics.binding import RagdollBinding
 from ..dynamics.impulse import Push
 from ..dynamics.layout import read_layout
+from ..math.transforms import inverted
 from ..math.vectors import Array
 from ..performance.flinch import DURATION, Flinch, flinched, plan_flinch
 
-_planned, _posed = Memo[Flinch](4096), Memo[Array](30_000)
+_planned, _moved = Memo[Flinch](4096), Memo[Array](30_000)
 
 
 class Flinches:
@@ -46,18 +47,19 @@ class Flinches:
 
     def added(self, bones: Array, frames: Sequence[int]) -> Array:
         """These bones on those frames, as they flinch. The array is changed in place."""
-        poses = {}
+        changes = {}
         for row, frame in enumerate(frames if self.hits else ()):
             if felt := range(bisect_right(self.hits, frame - self._length), bisect_left(self.hits, frame)):
                 ages = tuple((frame - self.hits[each]) / self._fps for each in felt)
                 key = digest(bones[row]), ages, *(self._plans[each][0] for each in felt)
-                poses[row] = _posed.get(key, partial(self._poses, bones[row], felt, ages))
-        if rows := list(poses):
-            bones[rows] = self._binding.carried(bones[rows], np.array(list(poses.values())))
+                changes[row] = _moved.get(key, partial(self._changes, bones[row], felt, ages))
+        if rows := list(changes):
+            bones[rows] = self._binding.moved(bones[rows], np.array(list(changes.values())))
         return bones
 
-    def _poses(self, bones: Array, felt: range, ages: Sequence[float]) -> Array:
+    def _changes(self, bones: Array, felt: range, ages: Sequence[float]) -> Array:
+        """How these flinches, at those ages, move each body."""
         binding, flinches = self._binding, [_planned.get(*self._plans[each]) for each in felt]
-        articulation = binding.shaped(bones)
+        articulation, poses = binding.shaped(bones), binding.poses(bones)
         layout = read_layout(articulation, binding.rest_angles())
-        return flinched(articulation, layout, binding.poses(bones), flinches, np.array(ages))
+        return flinched(articulation, layout, poses, flinches, np.array(ages)) @ inverted(poses)

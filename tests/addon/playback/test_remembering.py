@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 from deadweight.addon import data
+from deadweight.addon.animation.sampling import remembered_bones, sample_bones
+from deadweight.addon.blender.compat import active_fcurves
 from deadweight.addon.playback import refresh
 from deadweight.addon.playback.fall_cache import file_falls
 from deadweight.core.performance import key_poses
@@ -64,3 +66,29 @@ def test_choosing_a_death_makes_only_those_that_may_suit():
     key_poses.built_in.cache_clear()
     build(event("kill", 2, "C", **HIT), last=4, character=[ACTING])
     assert 0 < key_poses.built_in.cache_info().currsize < len(key_poses.names()) / 2
+
+
+def test_remembered_animation_follows_every_kind_of_edit():
+    armature, scene = build(last=60, character=[{"name": "C"}])["C"], bpy.context.scene
+    curve = next(
+        each for each in active_fcurves(armature) if "thigh.L" in each.data_path and each.array_index
+    )
+    thigh, key = armature.pose.bones["thigh.L"], curve.keyframe_points[2]
+    edits = [
+        (armature.location, "x", 2.0),
+        (key.co, "y", key.co.y + 0.2),
+        (curve.modifiers[0], "mode_after", "MIRROR"),
+        (thigh.scale, "y", 1.2),
+        (thigh.bone, "use_inherit_rotation", False),
+        (key, "interpolation", "CONSTANT"),
+        (key, "interpolation", "BOUNCE"),
+        (key, "easing", "EASE_IN"),
+    ]
+    frames = [frame + 0.5 for frame in range(60)]
+    before = remembered_bones(scene, armature, frames)
+    for holder, name, value in edits:
+        setattr(holder, name, value)
+        now = remembered_bones(scene, armature, frames)
+        assert np.array_equal(now, sample_bones(scene, armature, frames)), name
+        assert not np.array_equal(now, before), name
+        before = now

@@ -7,7 +7,7 @@ from mathutils import Matrix, Vector
 
 from deadweight import api
 from deadweight.addon import data, playback
-from deadweight.addon.animation.sampling import CrowdSampler, sample_bones
+from deadweight.addon.animation.sampling import remembered_bones, sample_bones
 from tests import shots
 from tests.staging import IDLE, build, event, key, logged, position
 
@@ -121,9 +121,8 @@ def test_twins_that_are_sampled_once_keep_their_own_differences():
     key(rigs["C"], "location", {1: 0, 60: 1})
     rigs["D"].pose.bones["head"].keyframe_insert("rotation_quaternion", frame=5.5)
     scene, frames = bpy.context.scene, tuple(range(1, 61))
-    sampler = CrowdSampler(scene)
     for rig in rigs.values():
-        assert np.array_equal(sampler.bones(rig, frames), sample_bones(scene, rig, frames))
+        assert np.array_equal(remembered_bones(scene, rig, frames), sample_bones(scene, rig, frames))
 
 
 def test_without_impacts_a_car_does_nothing():

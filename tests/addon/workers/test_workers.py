@@ -122,6 +122,19 @@ def test_a_window_reads_an_edit_once_and_solves_nothing_itself(monkeypatch):
     assert len(readings) == 1 and session(scene).plan.scenario.events[0].impulse == 120
 
 
+def test_with_many_characters_the_window_has_a_turn_between_repairing_and_reading(monkeypatch):
+    monkeypatch.setattr(catching_up, "MANY", 1)
+    scene, rigs = build()
+    repairs, repair = [], plan.repair_scene
+    monkeypatch.setattr(plan, "repair_scene", lambda scene: repairs.append(1) or repair(scene))
+    for impulse in (20, 120):  # The second edit comes between the two, and needs a repair of its own.
+        edit(scene, impulse)
+        assert catch_up(scene) and not background.is_busy
+    until(lambda: not catch_up(scene))
+    assert len(repairs) == 2
+    assert np.array_equal(on_show(scene, rigs), in_place(scene, rigs))
+
+
 def test_the_worker_is_given_what_it_turns_out_to_need(solved_here, monkeypatch):
     """Only the solve shows that the bullet kills, and the aim is a Python driver that no worker could run."""
     scene, rigs = build()
