@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.types import Context, OperatorFileListElement
+from bpy.types import Context, FileHandler, OperatorFileListElement
 
 from ..addon.editing.own_clips import add_clips
 from ..addon.editing.steps import Steps
@@ -62,6 +62,18 @@ class DEADWEIGHT_OT_add_own_clips(LongCommand):
         return add_clips(armature, found)
 
 
+class DEADWEIGHT_FH_own_clips(FileHandler):
+    """Blender hands over dropped files by their endings, so never a folder, and it keeps blend files."""
+
+    bl_label = "Deadweight Clips"
+    bl_import_operator = DEADWEIGHT_OT_add_own_clips.bl_idname
+    bl_file_extensions = ";".join(each for each in SUFFIXES if each != ".blend")
+
+    @classmethod
+    def poll_drop(cls, context: Any) -> bool:
+        return bool(context.area and context.area.type == "VIEW_3D") and not _needs_character(context)
+
+
 def _actions(_operator: Any, _context: Any) -> list[tuple[str, str, str]]:
     _offered[:] = [(each.name, each.name, "") for each in bpy.data.actions if not each.name.startswith(".")]
     return _offered
@@ -91,4 +103,4 @@ class DEADWEIGHT_OT_add_own_action(BaseOperator):
         )
 
 
-CLASSES = (DEADWEIGHT_OT_add_own_clips, DEADWEIGHT_OT_add_own_action)
+CLASSES = (DEADWEIGHT_OT_add_own_clips, DEADWEIGHT_FH_own_clips, DEADWEIGHT_OT_add_own_action)

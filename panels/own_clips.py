@@ -31,7 +31,10 @@ class DEADWEIGHT_PT_own_clips(OwnerPanel):
         row.operator("deadweight.add_own_clips", icon="FILE_FOLDER")
         row.operator("deadweight.add_own_action", icon="ACTION")
         if not stored.clips:
-            hint(layout, "Add a folder of deaths, such as Mixamo's. They may be made for any skeleton.")
+            hint(
+                layout,
+                "Add a folder of deaths, such as Mixamo's, or drop its files here. Any skeleton will do.",
+            )
             return
         row = layout.row()
         row.template_list("DEADWEIGHT_UL_own_clips", "", stored, "clips", stored, "clips_index", rows=4)

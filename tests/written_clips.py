@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from deadweight.core.body.figure import STANDARD
-from deadweight.core.math.transforms import rotation, to_angles, transposed
+from deadweight.core.math.transforms import from_rotation_vectors, rotation, to_angles, transposed
 from deadweight.core.performance.key_poses import built_in
 
 X, Y, Z = np.eye(3)
@@ -49,8 +49,11 @@ def _bones():
         yield f"{side}ToeBase", f"{side}Foot", (0, -0.14, -0.08), leg.end, still
 
 
-def write_bvh(path, source, *, fps=30, unit=100, up=Y_UP, rest_frames=0, still_frames=0, fist=0.0):
-    """`source` is a performance or a built-in's name. `fist` is the bend of each left finger joint."""
+def write_bvh(path, source, *, fps=30, unit=100, up=Y_UP, rest_frames=0, still_frames=0, fist=0.0, shrug=0.0):
+    """`source` is a performance or a built-in's name.
+
+    `fist` is the bend of each left finger joint, and `shrug` how far that collarbone rises in half a second.
+    """
     source = built_in(source) if isinstance(source, str) else source
     times = np.arange(round(source.duration * fps) + 1) / fps
     clip = source.sampled(np.append(np.zeros(still_frames), times), fps)
@@ -61,6 +64,10 @@ def write_bvh(path, source, *, fps=30, unit=100, up=Y_UP, rest_frames=0, still_f
         world[name] = clip.turns[:, body] @ raised.T
         if name.startswith("LeftHand") and name[-1].isdigit():
             world[name] = world[parent] @ rotation(Y, fist)
+        if name == "LeftShoulder":
+            world[name] = world[parent] @ from_rotation_vectors(
+                -Y * shrug * np.minimum(2 * clip.times, 1)[:, None]
+            )
         columns.append(np.degrees(to_angles(up @ transposed(world[parent]) @ world[name] @ up.T))[:, ::-1])
         channels = "3" if parent else "6 Xposition Yposition Zposition"
         place = " ".join(map(str, up @ offset * unit))

@@ -18,7 +18,7 @@ from ... import register
 from ...core.body.retargeting import Retargeter
 from ...core.errors import InputError, suggest
 from ...core.model.performance import AUTO, OwnClip, PerformanceSettings, find_clip
-from ...core.performance.captured import cleaned
+from ...core.performance.clip_analysis import cleaned
 from ...core.performance.record import RATE
 from ...core.saved.own_clips import performance_of, stored_motion
 from ..animation.sampling import sample_clip

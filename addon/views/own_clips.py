@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from ...core.model.performance import OwnClip
+from ...core.model.performance import ClipFace, OwnClip
+from ...core.performance.clip_analysis import face_of
 from ...core.performance.record import Performance, Posture, Timing, spans
 from ...core.saved.own_clips import performance_of
 from ..data.convert import read_fields
 
 USES = {"death": "Death", "ground": "On the ground", "get up": "Get-up", "reaction": "Reaction"}
+FACES = {ClipFace.UP: "face up", ClipFace.DOWN: "face down", ClipFace.SIDE: "on its side"}
 
 
 def understood(stored: Any) -> Performance | None:
@@ -33,7 +35,6 @@ def description(clip: Performance) -> str:
         words.append(f"Begins {traits.stance}, hit{wound} from the {traits.shot_from[0]}.")
     if traits.purpose in ("death", "ground", "get up"):
         verb, row = ("Begins", 0) if traits.purpose == "get up" else ("Ends", -1)
-        face = -clip.turns[row, 0, 2, 1]
-        lies = "face up" if face > 0.5 else "face down" if face < -0.5 else "on its side"
+        lies = FACES[face_of(clip, row)]
         words.append(f"{verb} {'upright' if clip.turns[row, 0, 2, 2] > 0.7 else lies}.")
     return " ".join([*words, f"Contacts: {feet} of the feet, {hands} of the hands."])

@@ -33,7 +33,8 @@ class Capture:
     hips: Array  # (frames, 3)
     turns: Array  # (frames, bodies, 3, 3)
     wrists: Array  # (frames, 2, 3): the actor's own, from between the shoulders
-    curls: Array | None  # (frames, 2, fingers): rad over each finger's joints
+    # (frames, 2, n) in rad: the collarbone's swing upwards and forwards, and then the curl of any fingers
+    small_joints: Array
 
 
 class Retargeter:
@@ -48,11 +49,24 @@ class Retargeter:
             )
         self._rest = rigid(skeleton.rest if anatomy.to_rest is None else skeleton.pose)
         self._stance = np.column_stack([anatomy.axes.left, -anatomy.axes.forward, anatomy.axes.up])
+        # A file without a mesh may have any pose for its rest pose. Then no pose shows the body standing.
+        self._is_posed = anatomy.to_rest is not None or not self._stands()
         self._world = skeleton.world[:3, :3]
+
+    def _stands(self) -> bool:
+        """Whether in the rest pose left mirrors right, the thighs hang down and the trunk is upright."""
+        left, right = (
+            self._rest[[self._parts[name] for name in NEEDED if name.endswith(side)], :3, 3] @ self._stance
+            for side in SIDES
+        )
+        left, right = (each - (left[2] + right[2]) / 2 for each in (left, right))
+        thigh, trunk = unit(left[2] - left[3]), unit(left[0] + right[0])
+        is_even = length(left * (-1, 1, 1) - right).max() < 0.1 * length(left[0])
+        return bool(is_even and min(thigh[2], trunk[2]) > 0.9)
 
     def capture(self, bones: Array, rate: float) -> Capture:
         """`bones` are in the world, (frames, bones, 4, 4), in any unit."""
-        source = _Source(self._anatomy, self._parts, self._rest, bones)
+        source = _Source(self._anatomy, self._parts, self._rest, bones, is_posed=self._is_posed)
         turns = np.empty((len(bones), len(STANDARD.parents), 3, 3))
         turns[:, :4] = np.stack(source.trunk(self._stance), axis=1)
         for limb, chain in STANDARD.limbs.items():
@@ -67,7 +81,8 @@ class Retargeter:
         wrists = (joints[:, ARMS, 2] - shoulders[:, None]) * trunk
         upright = self._upright(joints / leg)
         hips = hips @ upright.T * STANDARD.leg / leg
-        return Capture(rate, hips, upright @ turns, wrists @ upright.T, source.curls())
+        small_joints = np.dstack([source.shrugs(turns[:, STANDARD.chest]), source.curls()])
+        return Capture(rate, hips, upright @ turns, wrists @ upright.T, small_joints)
 
     def _upright(self, joints: Array) -> Array:
         """What stands up a clip whose file has another axis up than its format says.
@@ -76,7 +91,7 @@ class Retargeter:
         """
         own = self._world @ self._stance[:, 2]
         other = np.round(own / np.abs(own).max() * 0.51)
-        if self._anatomy.to_rest is not None or other @ UP > 0.5 or np.abs(other).sum() > 1:
+        if self._is_posed or other @ UP > 0.5 or np.abs(other).sum() > 1:
             return np.eye(3)
 
         def misfit(up: Array) -> float:
@@ -90,8 +105,10 @@ class Retargeter:
 class _Source:
     """One clip on its own skeleton."""
 
-    def __init__(self, anatomy: Anatomy, parts: dict[str, int], rest: Array, bones: Array) -> None:
-        self._tree, self._parts, self._is_folded = anatomy.tree, parts, anatomy.to_rest is not None
+    def __init__(
+        self, anatomy: Anatomy, parts: dict[str, int], rest: Array, bones: Array, *, is_posed: bool
+    ) -> None:
+        self._tree, self._parts, self._is_posed = anatomy.tree, parts, is_posed
         self._heads, self._rest = bones[..., :3, 3], rest[:, :3, 3]
         self._moves = rigid(bones)[..., :3, :3] @ transposed(rest[:, :3, :3])  # from the rest pose
 
@@ -125,14 +142,14 @@ class _Source:
         pelvis, chest, head = (self._moves[:, bone] @ stance for bone in (lowest, top, skull))
         hips, shoulders = (np.stack([self.joints(limb)[:, 0] for limb in pair]) for pair in (LEGS, ARMS))
         along = shoulders.mean(0) - hips.mean(0)
-        if self._is_folded:  # No pose shows it standing, so its joints must tell.
+        if self._is_posed:  # No pose shows it standing, so its joints must tell.
             pelvis = self._carried(lowest, _turns(along, hips[0] - hips[1]))
             chest = self._carried(top, _turns(along, shoulders[0] - shoulders[1]))
             head = _turns(
                 turned(self._moves[:, skull], self._end(skull)), self._carried(skull, chest)[..., 0]
             )
         spine = between(pelvis, chest, 0.5)
-        if not self._is_folded and self._parts.get("spine", top) != top:
+        if not self._is_posed and self._parts.get("spine", top) != top:
             spine = self._moves[:, self._parts["spine"]] @ stance
         return pelvis, spine, chest, head
 
@@ -149,7 +166,7 @@ class _Source:
         shares = smoothstep((length(bends) - 0.2) / 0.3) * smoothstep(3 * (unit(bends) * carried).sum(1))
         hinges = carried + shares[:, None] * (unit(bends) - carried)
         upper, hinged = (_turns(-ways[:, part], hinges) for part in (0, 1))
-        if self._is_folded:
+        if self._is_posed:
             return upper, hinged, self._folded_end(limb, hinged)
         lower = hinged if limb in LEGS else _turns(-ways[:, 1], (moves[1] @ usual[1])[..., 0])
         return upper, lower, moves[2] @ (stance if limb in LEGS else usual[1]) if moves[2:] else lower
@@ -166,10 +183,19 @@ class _Source:
         own = -UP if limb in ARMS else STANDARD.limbs[limb].grip
         return _turns(-way, left[..., 0]) @ _turns(-own, LEFT).T
 
-    def curls(self) -> Array | None:
+    def shrugs(self, chest: Array) -> Array:
+        """A skeleton whose arms hang on its spine has none."""
+        shoulders = [self._bones(arm)[0] for arm in ARMS]
+        collarbones = [self._tree.parents[each] for each in shoulders]
+        if collarbones[0] == collarbones[1]:
+            return np.zeros((len(chest), 2, 2))
+        ways = unit(self._heads[:, shoulders] - self._heads[:, collarbones]) @ chest
+        return np.arcsin(np.clip(ways @ np.column_stack([UP, FORWARD]), -1, 1))
+
+    def curls(self) -> Array:
         hands = [self._finger_curls(self._bones(arm)[-1]) for arm in ARMS]
-        if self._is_folded or not all(hands):
-            return None
+        if self._is_posed or not all(hands):
+            return np.zeros((len(self._heads), 2, 0))
         picks = [np.rint(np.linspace(0, len(hand) - 1, FINGERS)).astype(int) for hand in hands]
         return np.stack([np.array(hand)[rows].T for hand, rows in zip(hands, picks, strict=True)], axis=1)
 

@@ -28,6 +28,7 @@ STRAIN = 0.01  # of its size, by which the trunk is torn from the pelvis, as whe
 FIRM, FIRM_LEGS = 4.0, 2.5  # the strength of a firm muscle
 TRACKING_GAIN = 0.75 / TICK  # 1/s
 STRAYING_TIME = 0.7  # s for which the muscles play on after an upset
+RESTED = 0.6  # a calm at which limbs still drop the last way to the ground
 POSE_STRENGTH, POSE_GAIN = 2.0, 4.5
 POSE_START = 0.35  # s after the legs give way, so that they do not kick the body off the ground
 
@@ -64,6 +65,9 @@ class Carry(_Performing):
             state = FallState()
         if state.let_go_at == NEVER and (seen.age > acting.lets_go - TICK / 2 or self._is_upset(seen)):
             state = replace(state, let_go_at=seen.age)
+            if seen.age > acting.ages[-1] - TICK / 2 and not seen.jolt:
+                # It has been carried to rest in a pose that is to last, such as on its side.
+                state = replace(state, calm=RESTED, lowering_for=NEVER)
         if state.let_go_at == NEVER:
             (poses,) = acting.at(seen.age + TICK)
             guides = {body: poses[body] for body in acting.carried}

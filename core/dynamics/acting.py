@@ -34,7 +34,7 @@ class Acting:
     name: str = ""
     lands: float = 0.0
     drops: float = 0.0  # when what the hands hold leaves them
-    curls: Array | None = None  # (ages, 2, fingers): rad over each finger's joints, where a clip has them
+    small_joints: Array | None = None  # (ages, 2, n): a clip's, as in `Capture`
 
     def at(self, *ages: float) -> Array:
         return resampled(self.poses, self.ages, np.array(ages))

@@ -88,11 +88,11 @@ class FinishingInputs:
     gravity: Array  # per frame
     terrains: Sequence[Terrain]  # per frame
     held: tuple[int, ...] = ()  # the bodies that a grab or a constraint holds, which must stay exactly there
-    curls: Array | None = None  # (frames, 2, fingers): as a clip has them, for as long as it is acted
+    small_joints: Array | None = None  # (frames, 2, n): a clip's, as in `Capture`
 
     def key(self) -> tuple[object, ...]:
         """All that decides the result, for finding a saved one."""
-        hands = sorted(self.holding.items()), self.held, self.curls
+        hands = sorted(self.holding.items()), self.held, self.small_joints
         poses = self.bones[[0, -1]], self.bones[:, list(self.binding.body_bones), :3]
         shapes = [body.points for body in self.binding.bodies]
         world = self.timing, self.gravity, [each.triangles for each in dict.fromkeys(self.terrains)]
@@ -162,17 +162,18 @@ def _finish_firm_parts(rig: FinishingRig, given: FinishingInputs, loose: Collect
     following, relaxing, slack, alive = (ramp[:count] for ramp in ramps)
     run = PoseRun(rig, given.bones[:count])
     clearance = Clearance(run, given.terrains, timing.times[:count])
+    acted = np.zeros((count, 2, 2)) if given.small_joints is None else given.small_joints[:count]
+    shrugs, curls = acted[..., :2], acted[..., 2:] if acted.shape[2] > 2 else None
     if settings.bends:
         share_bends(run, settings.bends * following, clearance, given.held)
     if settings.shoulders and (collarbones := list(find_collarbones(rig, given.held))):
-        shrug(run, collarbones, settings.shoulders * following, clearance)
+        shrug(run, collarbones, settings.shoulders * following, clearance, shrugs)
     if settings.toes and (toes := list(find_toes(rig, loose))):
         relax_toes(run, toes, settings.toes * relaxing, clearance)
     if settings.fingers and fingers:
         free = timing.ramp(timing.fallen, 2 * LETTING_GO) if timing.acts.any() else ramps[1]
         weights = np.stack([taken.get(carriers[each.host], free) for each in fingers], 1)[:count]
         opened = np.stack([wide.get(carriers[each.host], 0 * free) for each in fingers], 1)[:count]
-        curls = None if given.curls is None else given.curls[:count]
         pose_fingers(run, fingers, settings.fingers * weights, alive, opened, clearance, curls)
     slacken(run, find_face(rig), settings.jaw * slack, settings.eyelids * slack, clearance)
     return run

@@ -52,9 +52,12 @@ def find_collarbones(rig: FinishingRig, held: Collection[int] = ()) -> Iterator[
             yield Collarbone(bone, chest, arm, (), np.zeros(3))
 
 
-def shrug(run: PoseRun, collarbones: list[Collarbone], weights: Array, clearance: Clearance) -> None:
+def shrug(
+    run: PoseRun, collarbones: list[Collarbone], weights: Array, clearance: Clearance, acted: Array
+) -> None:
     """Only what has changed since the run's first frame counts, so the animated pose is not disturbed.
 
+    They follow the arms, unless a clip has `acted` them: (frames, 2 sides, 2) in rad upwards and forwards.
     Where the shoulder cannot move all the way, the collarbone makes the rest of its turn about the shoulder.
     """
     rig, bones, arms = run.rig, [each.bone for each in collarbones], [each.arm for each in collarbones]
@@ -62,7 +65,12 @@ def shrug(run: PoseRun, collarbones: list[Collarbone], weights: Array, clearance
     spans, into_chests = shoulders - run.heads(bones), transposed(chests)
     directions = turned(into_chests, unit(run.tips(arms) - shoulders))
     turns = np.cross(turned(into_chests[0], unit(spans[0])), directions - directions[0])
-    turns = turned(chests, turns) * (SHRUG * weights)[:, None, None]
+    turns *= SHRUG
+    if acted.any():
+        outwards = unit(rig.heads[arms] - rig.heads[bones])
+        angles = (acted - acted[0])[:, (outwards @ rig.left < 0).astype(int)]
+        turns = np.cross(outwards, angles @ np.array([rig.up, np.cross(rig.left, rig.up)]))
+    turns = turned(chests, turns) * weights[:, None, None]
     shares, shifts = np.zeros(turns.shape[:2]), np.zeros(turns.shape)
     if lifted := [k for k, each in enumerate(collarbones) if each.bodies]:
         limbs = _Arms(run, [collarbones[k] for k in lifted])

@@ -47,6 +47,13 @@ class ClipWound(Choice):
     LEG = "leg", "The left leg. Its mirror serves for the right"
 
 
+class ClipFace(Choice):
+    AUTO = _AS_FOUND
+    UP = "up", "It lies on its back"
+    DOWN = "down", "It lies on its front"
+    SIDE = "side", "It lies on its side"
+
+
 def _moment(description: str, label: str = "") -> Any:
     words = f"{description}, from the clip's start. When not set, it is found in the motion"
     return setting(None, words, label=label, typical=1.0, min=0, soft_max=10, unit=Unit.SECONDS)
@@ -60,6 +67,9 @@ class OwnClip(Record):
     stance: ClipStance = setting(ClipStance.AUTO, "How the body is as it begins")
     shot_from: ClipSide = setting(ClipSide.AUTO, "The side that the hit comes from")
     wound: ClipWound = setting(ClipWound.AUTO, "The wound that it suits")
+    face: ClipFace = setting(
+        ClipFace.AUTO, "How it lies as it ends, or as a get-up begins. A clip that lies otherwise rolls over"
+    )
     falls: float | None = _moment("When the legs give way. Steps to a mark go before this", "Falls At")
     lands: float | None = _moment("When the trunk lands", "Lands At")
     lets_go: float | None = _moment("When physics takes over on open, level ground", "Lets Go At")

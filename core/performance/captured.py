@@ -1,262 +1,40 @@
-"""Makes performances of the artist's own clips. It finds their floor, contacts, phases and what they suit."""
+"""Fits one of the artist's clips to a build and to a ground that it was not made for."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from ..body.figure import ARMS, LEGS, STANDARD, Figure
-from ..body.retargeting import Capture
-from ..dynamics.layout import FORWARD, LEFT
 from ..dynamics.terrain import Terrain
-from ..errors import InputError
 from ..math.curves import covering, smoothed
 from ..math.transforms import (
+    from_rotation_vectors,
     smoothstep,
     to_rotation_vectors,
     transposed,
     turned,
-    yaw_of,
 )
-from ..math.vectors import LEVEL, UP, Array, Mask, length, unit
-from ..model.performance import AUTO, ClipUse, OwnClip
-from .performer import RUNNING, WALKING
-from .record import MUSCLES, RATE, Performance, Phase, Posture, Timing, Traits, spans
+from ..math.vectors import LEVEL, UP, Array, length, unit
+from .grounding import free_ends
+from .layers import with_pose
+from .record import RATE, Performance, Timing
 
 # Lengths are in metres on the standard figure, and times in seconds.
-STILL = 0.015  # A body is still while no joint has moved further.
-JUMP = 0.1  # by which the joints move in one frame, on average, where a rest pose ends
-LONGEST_FLIGHT = 0.9
-TOUCHING, SLIPPING = 0.06, 0.06  # A hand or foot is planted while it is so low, until it has slid so far.
-PLANTED_SPEED = 0.35
-CRAWL = 1.0  # One who goes further than this, after two seconds on the ground, is not dying there.
-CRAWLING = 4.0  # Nor is one who stays on hands and knees for longer.
-HIT_TIME = 0.12
-SINKING = 0.7  # m/s of the hips or the shoulders in a fall
-SLACKENING = 0.7  # after the clip's end
 REJOINING = 0.4  # after a survivor's clip, by when the animation has taken over
 NEAR_BODY = 0.1  # A wrist that is nearer to the trunk or the head belongs to a hand that touches it.
-MOST_BEND = 0.35  # rad by which a joint is bent further, to keep the head out of the ground
-PURPOSES = {ClipUse.GET_UP: "get up"}
-WOUNDS = {"head": ("head",), "chest": ("chest", "belly"), "belly": ("belly", "chest")}
-SIDES = {"front": FORWARD, "back": -FORWARD, "left": LEFT, "right": -LEFT}
-
-
-def cleaned(capture: Capture) -> Performance:
-    """Trimmed, and on level ground at 0. Raises `InputError` if nothing moves in it."""
-    rows = _moving_rows(STANDARD.joints(capture.hips, capture.turns), capture.rate)
-    clip = Performance.of("", STANDARD, capture.hips[rows], capture.turns[rows], capture.rate)
-    wrists = clip.shoulders[:, None] + capture.wrists[rows]
-    clip = _with_wrists(clip, {arm: (wrists[:, arm], _on_body(clip, arm, wrists[:, arm])[0]) for arm in ARMS})
-    hips = clip.hips - clip.hips[0] * LEVEL - UP * _floor(clip)[:, None]
-    return replace(clip, hips=hips, curls=None if capture.curls is None else capture.curls[rows])
-
-
-def _moving_rows(joints: Array, rate: float) -> slice:
-    """Without a leading rest pose, and with no more than a moment of stillness at either end."""
-
-    def still_for(track: Array) -> int:
-        has_moved = length(track - track[0]).max(1) > STILL
-        return int(has_moved.argmax()) if has_moved.any() else len(track)
-
-    first, steps = still_for(joints), length(np.diff(joints, axis=0)).mean(1)
-    is_cut = first < len(steps) and steps[first - 1] > max(JUMP, 4 * steps[first])
-    first *= is_cut
-    if (waits := still_for(joints[first:])) == len(joints) - first or len(joints) - first < 4:
-        raise InputError("has no animation: it holds one pose. Export it again with its motion.")
-    margin = round(0.2 * rate)
-    return slice(first + max(waits - margin, 0), len(joints) - max(still_for(joints[::-1]) - margin, 0))
-
-
-def _floor(clip: Performance) -> Array:
-    """Its height on each frame. It follows a crash mat or a drifting capture, but not a leap."""
-    lows = clip.figure.hulls(clip.joints, clip.turns)[..., 2].min(-1)
-    for chain in (clip.figure.limbs[arm] for arm in ARMS):  # They are the least like the actor's.
-        lows[:, [chain.upper, chain.lower, chain.end]] += 0.12
-    # Nor does a foot that points into the ground hold up one who kneels or lies: the actor's toes bent.
-    is_low = smoothstep((0.65 - clip.hips[:, 2] + lows.min(1)) / 0.15)
-    for foot in (clip.figure.limbs[leg].end for leg in LEGS):
-        lows[:, foot] += 0.12 * is_low * smoothstep((0.8 - clip.turns[:, foot, 2, 2]) / 0.4)
-    reach = max(round(LONGEST_FLIGHT * clip.rate), 1)
-    lowest = sliding_window_view(np.pad(lows.min(1), reach, "edge"), reach + 1).min(1)
-    return smoothed(sliding_window_view(lowest, reach + 1).max(1), 0.1 * clip.rate)
-
-
-def understood(motion: Performance, clip: OwnClip) -> Performance:
-    """A `cleaned` motion with what is found in it, and with the artist's corrections."""
-    found = motion.sampled(np.arange(max(round(motion.duration * RATE), 4) + 1) / RATE, RATE)
-    use = _use(found, clip.name) if clip.use is ClipUse.AUTO else clip.use
-    if use is ClipUse.GROUND:  # It goes on from a fall, so the actor's own way down is left out.
-        found = found.since(found.times[_is_down(found).argmax()])
-        found = replace(found, hips=found.hips - found.hips[0] * LEVEL)
-    if use is ClipUse.GET_UP:  # Nor does it wait on its feet.
-        is_up = found.hips[:, 2] > 0.95 * found.hips[-1, 2]
-        found = found.sampled(found.times[: found.row(found.times[is_up.argmax()] + REJOINING) + 1])
-    facing = found.turns[-1 if use is ClipUse.GET_UP else 0]
-    found = found.moved(-yaw_of(facing[0] + facing[STANDARD.chest]), 0 * UP, 0 * UP)
-    stance = Posture.LYING if use in (ClipUse.GROUND, ClipUse.GET_UP) else _stance(found)
-    traits = Traits(
-        title=clip.name,
-        purpose=PURPOSES.get(use, use.value),
-        stance=stance if clip.stance == AUTO else Posture(clip.stance.value),
-        wounds=_wounds(found, clip),
-        shot_from=(_shot_from(found, clip.name) if clip.shot_from == AUTO else clip.shot_from.value,),
-        is_captured=True,
-    )
-    found = replace(found, name=clip.name, traits=traits)
-    found = replace(
-        found, cues={"lands": found.lands if clip.lands is None else min(clip.lands, found.duration)}
-    )
-    found = replace(found, resting=_resting(found), phases=_phases(found, clip.falls))
-    if clip.plants:
-        found = replace(found, planted=_planted(found))
-    if use is ClipUse.GET_UP:
-        return _with_closing_step(_stopping(found))
-    return _stopping(found) if use is ClipUse.REACTION else _ending(found, clip.lets_go)
-
-
-def _is_down(clip: Performance) -> Mask:
-    """It lies, sits on the ground, or is on hands and knees. One who crouches is not down."""
-    hips, shoulders = clip.hips[:, 2], clip.shoulders[:, 2]
-    knees = clip.joints[..., 2][:, [STANDARD.limbs[leg].lower for leg in LEGS]].min(1)
-    return np.asarray((shoulders < 0.45) | (hips < 0.22) | ((shoulders < hips + 0.22) & (knees < 0.2)))
-
-
-def _use(clip: Performance, name: str) -> ClipUse:
-    """A punch or a wave moves a body as a hit does, so only its name can tell that a clip is a reaction."""
-    is_down = _is_down(clip)
-    if clip.hips[-1, 2] < 0.6 and re.search("death|dying|(?<![a-z])dies?(?![a-z])", name.lower()):
-        return ClipUse.DEATH
-    if is_down[0]:
-        return ClipUse.GET_UP if clip.hips[-1, 2] > 0.55 and not is_down[-1] else ClipUse.GROUND
-    later = clip.hips[clip.row(clip.times[is_down.argmax()] + 2) :]
-    on_all_fours = (is_down & (clip.hips[:, 2] > 0.35)).sum() / RATE
-    if on_all_fours > CRAWLING or (is_down[-1] and length(later - later[0]).max() > CRAWL):
-        return ClipUse.GROUND
-    if is_down[-1]:
-        return ClipUse.DEATH
-    is_reaction = re.search("(?<![a-z])hit|react|stumbl|stagger|impact|flinch", name.lower())
-    return ClipUse.REACTION if is_reaction and not is_down.any() else ClipUse.OTHER
-
-
-def _stance(clip: Performance) -> Posture:
-    """A hit throws the hips too, but does not have them going forwards from the first moment."""
-    speed = min((clip.hips[clip.row(time)] - clip.hips[0]) @ FORWARD / time for time in (2 / RATE, 0.25))
-    if _is_down(clip)[0]:
-        return Posture.LYING
-    if clip.hips[0, 2] < 0.7 * STANDARD.hips_height:
-        return Posture.CROUCHING
-    return Posture.RUNNING if speed > RUNNING else Posture.WALKING if speed > WALKING else Posture.STANDING
-
-
-def _shot_from(clip: Performance, name: str) -> str:
-    """Against the way that the shoulders first go, and the way that they go furthest."""
-    if named := re.search(r"from[\W_]*(?:the[\W_]*)?(front|back|left|right)", name.lower()):
-        return named[1]
-    ways = (clip.shoulders - clip.shoulders[0]) * LEVEL
-    far = length(ways)
-    push = unit(ways[(far >= min(0.1, far.max())).argmax()]) + 1.1 * unit(ways[far.argmax()])
-    return min(SIDES, key=lambda side: float(SIDES[side] @ push))
-
-
-def _wounds(clip: Performance, settings: OwnClip) -> tuple[str, ...]:
-    """The part that its name tells, or that a hand goes to and stays on while it is up. Else it suits all."""
-    if settings.wound != AUTO:
-        return () if settings.wound == "any" else (settings.wound.value,)
-    if named := re.search("head|chest|belly", settings.name.lower()):
-        return WOUNDS[named[0]]
-    seconds = np.zeros(4)
-    for arm in ARMS:
-        shares, weights, _ = _on_body(clip, arm, STANDARD.tip(arm, clip.joints, clip.turns))
-        seconds += (shares * ~_is_down(clip) * (shares[0] < 0.5)) @ weights / RATE
-    held = {"belly": seconds[:2].sum(), "chest": seconds[2], "head": seconds[3]}
-    return WOUNDS[max(held, key=held.__getitem__)] if max(held.values()) > 0.5 else ()
-
-
-def _resting(clip: Performance) -> Array:
-    bodies = [*STANDARD.trunk, *(STANDARD.limbs[leg].upper for leg in LEGS)]
-    lowest = STANDARD.hulls(clip.joints, clip.turns)[..., 2][:, bodies].min((1, 2))
-    has_landed = (clip.times > clip.lands + 0.1) & (clip.traits.purpose == "death")
-    return smoothed(np.maximum(smoothstep((0.14 - lowest) / 0.07), has_landed), 0.05 * RATE)
-
-
-def _planted(clip: Performance) -> Mask:
-    planted = np.zeros_like(clip.planted)
-    for limb in STANDARD.limbs:
-        grip = clip.grip(limb)
-        speeds = length(np.gradient(smoothed(grip * LEVEL, 2), axis=0)) * RATE
-        is_still = (speeds < PLANTED_SPEED) & (grip[:, 2] < TOUCHING)
-        if clip.traits.purpose == "death":  # Limbs that lie on the ground bear nothing.
-            is_still[clip.row(clip.lands) :] = False
-        for start, stop in spans(is_still):
-            while stop - start > 0.08 * RATE or start == 0:
-                has_slid = length((grip[start:stop] - grip[start]) * LEVEL) > SLIPPING
-                end = start + int(has_slid.argmax()) if has_slid.any() else stop
-                planted[start:end, limb], start = True, end + round(0.15 * RATE)
-    return planted
-
-
-def _phases(clip: Performance, falls: float | None) -> tuple[Phase, ...]:
-    """The hit, the time on its feet, and then by turns what falls and what does not."""
-    heights = np.column_stack([clip.hips[:, 2], clip.shoulders[:, 2]])
-    if clip.traits.stance is Posture.LYING:
-        return (Phase("on the ground", clip.duration),)
-    is_up = heights[:, 0] > max(0.85 * heights[0, 0], min(0.74 * STANDARD.hips_height, heights[0, 0] - 0.02))
-    is_sinking = -np.gradient(smoothed(heights, 3), axis=0).min(1) * RATE > SINKING
-    drops = int(is_up.argmin()) if not is_up.all() else len(is_up) - 1
-    drops = next((start for start, stop in spans(is_sinking) if start <= drops <= stop), drops)
-    hit = min(HIT_TIME, clip.duration / 3)
-    held = float(np.clip(clip.times[drops] if falls is None else falls, 1.6 * hit, clip.duration))
-    phases = [Phase("hit", hit), Phase("on its feet", held, Timing.HOLD)]
-    for start, stop in (clip.times[[start, stop - 1]].tolist() for start, stop in spans(is_sinking)):
-        if stop > max(start, phases[-1].end) + 0.1 and start < clip.lands:
-            if start > phases[-1].end + 0.15:
-                phases.append(Phase("sinking", start))
-            phases.append(Phase("falling", stop, Timing.FALL))
-    return (*phases, Phase("settling", clip.duration)) if phases[-1].end < clip.duration else tuple(phases)
-
-
-def _stopping(clip: Performance) -> Performance:
-    """It may end in any pose and at any speed, so it slows down and leaves time to rejoin the animation."""
-    slowing = min(REJOINING, 0.3 * clip.duration)
-    times = np.arange(len(clip.hips) + round(REJOINING * RATE)) / RATE
-    late = np.clip(times - clip.duration + slowing, 0, 2 * slowing)
-    return clip.sampled(np.minimum(times, clip.duration - slowing) + late - late**2 / (4 * slowing))
-
-
-def _with_closing_step(clip: Performance) -> Performance:
-    """The foot that came down last is lifted again, so that it can go to where the animation has it."""
-    leg = max(LEGS, key=lambda each: np.flatnonzero(~clip.planted[:, each]).max(initial=0))
-    shares = np.clip((clip.times - clip.duration + 1.7 * REJOINING) / (1.3 * REJOINING), 0, 1)
-    planted = clip.planted.copy()
-    planted[shares > 0, 2:], planted[shares > 0, leg] = True, shares[shares > 0] == 1
-    ankle = STANDARD.tip(leg, clip.joints, clip.turns) + UP * 0.06 * np.sin(np.pi * shares)[:, None] ** 2
-    return replace(clip, planted=planted).with_tips({leg: ankle})
-
-
-def _ending(clip: Performance, lets_go: float | None) -> Performance:
-    """It is played to its last movement. Then physics lays it on the ground, while the muscles fade."""
-    speeds = length(np.diff(clip.joints, axis=0)).max(1) * RATE
-    rests = float(clip.times[np.flatnonzero(speeds > 0.25).max(initial=0) + 1])
-    lets_go = min(max(rests, clip.phases[:2][-1].end) if lets_go is None else lets_go, clip.duration)
-    cues, end = {**clip.cues, "physics": lets_go, "drop": max(clip.lands - 0.3, 0.1)}, clip.duration
-    longer = clip.sampled(np.arange(len(clip.hips) + round(SLACKENING * RATE)) / RATE)
-    fading = 1 - smoothstep((longer.times - end) / SLACKENING)
-    strengths = (1 - 0.4 * smoothstep((longer.times - clip.lands) / 0.2 + 1.0)) * fading
-    if clip.traits.purpose != "death":
-        strengths = fading
-    return replace(
-        longer,
-        strengths=np.outer(strengths, np.ones(len(MUSCLES))),
-        phases=(*clip.phases, Phase("still", longer.duration, Timing.FALL)),
-        cues=cues,
-    )
+MOST_BEND = 0.6  # rad by which a joint is bent further, to keep the head or a leg out of the ground
+BENDS = np.arange(-11, 5) * 0.13  # rad over the whole trunk, which are tried to keep it out of the ground
+COARSE = 3  # They are tried on every so many samples.
+LEVERED = 0.2  # of a leg's length: a trunk that is deeper in the ground has something stiff on it
 
 
 def landing_on(performance: Performance, terrain: Terrain) -> Performance:
     """A clip's landing suits only level ground. On any other it lets go in its last descent."""
-    figure, performance = performance.figure, _with_head_clear(performance)
+    figure = performance.figure
+    pelvis = performance.hips[:, 2] + (performance.turns[:, 0, 2] @ figure.points[0].T).min(1)
+    ground = np.minimum(pelvis, performance.level) - 0.02 * figure.leg
+    performance = _with_trunk_clear(performance, ground)
+    performance = swung_clear(performance, figure.head, ground) if figure.head else performance
     points = performance.joints[performance.row(performance.lands) :: 8, [*figure.trunk, figure.head]]
     heights = terrain.under(points * LEVEL + UP * (points[..., 2].max() + 0.3 * figure.leg)).heights
     if heights.min() > heights.max() - 0.03 * figure.leg:
@@ -265,17 +43,65 @@ def landing_on(performance: Performance, terrain: Terrain) -> Performance:
     return replace(performance, cues={**performance.cues, "physics": lets_go})
 
 
-def _with_head_clear(performance: Performance) -> Performance:
-    """A large head would hold the whole body in the air. The spine and the neck bend instead."""
-    figure = performance.figure
-    for body in (each for each in dict.fromkeys((figure.head, *figure.trunk[:0:-1])) if each):
-        hulls = figure.hulls(performance.joints, performance.turns)
-        ground = np.minimum(hulls[:, 0, :, 2].min(1), performance.level) - 0.02 * figure.leg
-        depths = np.maximum(ground - hulls[:, figure.head, :, 2].min(1), 0)
-        lever = (hulls[:, figure.head].mean(1) - performance.joints[:, body]) * LEVEL
-        angles = covering(np.minimum(depths / np.maximum(length(lever), 1e-6), MOST_BEND), 0.08 * RATE)
-        performance = performance.with_turn(body, unit(np.cross(lever, UP)) * angles[:, None])
-    return performance
+def swung_clear(performance: Performance, body: int, ground: Array) -> Performance:
+    """With a body swung up about its joint, until it is out of the ground."""
+    hull = performance.joints[:, body, None] + performance.figure.points[body] @ transposed(
+        performance.turns[:, body]
+    )
+    depths, lever = (
+        np.maximum(ground - hull[..., 2].min(1), 0),
+        (hull.mean(1) - performance.joints[:, body]) * LEVEL,
+    )
+    if not depths.any():
+        return performance
+    angles = covering(
+        np.minimum(depths / np.maximum(length(lever), 1e-6), MOST_BEND), 0.08 * performance.rate
+    )
+    return performance.with_turn(body, unit(np.cross(lever, UP)) * angles[:, None])
+
+
+def _with_trunk_clear(performance: Performance, ground: Array) -> Performance:
+    """A pack or a stiff cape would lever the body into the air. It leans sooner, with a straight back."""
+    figure, trunk, rows = performance.figure, performance.figure.trunk, slice(None, None, COARSE)
+    upper, times = [*trunk, *figure.neck], performance.times
+    shares = np.minimum(np.arange(1, len(upper) + 1) / len(trunk), 1)
+    axis = unit(np.cross(performance.joints[-1, figure.head] - performance.hips[-1], UP))
+    # The head can keep itself out by so much.
+    nod = MOST_BEND * float(length(figure.points[figure.head].mean(0))) * np.isin(upper, figure.neck)
+
+    def depths(of: Performance, bend: float) -> Array:
+        turns = of.turns[rows].copy()
+        turns[:, upper] = from_rotation_vectors(np.outer(bend * shares, axis)) @ turns[:, upper]
+        lowest = (figure.points[upper] @ turns[:, upper, 2, :, None]).min((2, 3))
+        heights = figure.joints(of.hips[rows], turns)[:, upper, 2] + lowest + nod
+        return np.asarray(np.maximum(ground[rows] - heights.min(1), 0) / figure.leg)
+
+    if (own := depths(performance, 0.0)).max() < LEVERED:
+        return performance
+    meets = times[rows][(own > LEVERED / 4).argmax()]
+    straightness = smoothstep((times - meets) / 0.4 + 1.2) * free_ends(performance, rejoins=False)
+    performance = with_pose(performance, np.tile(np.eye(3), (len(figure.parents), 1, 1)), upper, straightness)
+    squares = np.column_stack([depths(performance, each) for each in BENDS]) ** 2
+    costs, changes = squares + 4 * squares**2 + 0.03 * BENDS**2, (BENDS[:, None] - BENDS) ** 2
+    costs[0, BENDS != 0] = np.inf
+    bends = BENDS[_cheapest_path(costs, 0.2 * changes + 20 * changes**3)]
+    angles, turns = smoothed(np.interp(times, times[rows], bends), COARSE), performance.turns.copy()
+    for body, share in zip(trunk, shares, strict=False):
+        # The legs stay as they are, and the arms and the head go with the chest.
+        moved = figure.families[body] if body == figure.chest and body else [body]
+        turns[:, moved] = from_rotation_vectors(np.outer(angles * share, axis))[:, None] @ turns[:, moved]
+    return replace(performance, turns=turns)
+
+
+def _cheapest_path(costs: Array, changes: Array) -> list[int]:
+    """A column for each row, where `changes` is what it costs to go from one column to another."""
+    totals = costs.copy()
+    for row in reversed(range(len(costs) - 1)):
+        totals[row] += (changes + totals[row + 1]).min(1)
+    path = [int(totals[0].argmin())]
+    for row in totals[1:]:
+        path.append(int((changes[path[-1]] + row).argmin()))
+    return path
 
 
 def with_feet_turned_as(performance: Performance, turns: Array) -> Performance:
@@ -296,7 +122,7 @@ def with_hands_on_body(performance: Performance, source: Performance) -> Perform
     bodies = [figure.trunk[0], figure.trunk[len(figure.trunk) // 2], figure.chest, figure.head]
     low, high = _boxes(figure, bodies)
     for arm in (arm for arm in ARMS if arm in figure.limbs):
-        shares, weights, places = _on_body(source, arm, STANDARD.tip(arm, source.joints, source.turns))
+        shares, weights, places = hand_on_body(source, arm, STANDARD.tip(arm, source.joints, source.turns))
         own_low, own_high = _boxes(STANDARD, [0, 1, 2, 3])
         inside = np.clip(places, own_low, own_high)
         places = (
@@ -306,14 +132,14 @@ def with_hands_on_body(performance: Performance, source: Performance) -> Perform
         )
         points = performance.joints[:, bodies] + turned(performance.turns[:, bodies], places)
         wrists[arm] = (points * weights[..., None]).sum(1), shares
-    return _with_wrists(performance, wrists)
+    return with_wrists(performance, wrists)
 
 
 def _boxes(figure: Figure, bodies: list[int]) -> tuple[Array, Array]:
     return figure.points[bodies].min(1), figure.points[bodies].max(1)
 
 
-def _on_body(clip: Performance, arm: int, wrist: Array) -> tuple[Array, Array, Array]:
+def hand_on_body(clip: Performance, arm: int, wrist: Array) -> tuple[Array, Array, Array]:
     """How far a hand touches its own body; and for each of the trunk's and the head's, its share and place.
 
     An arm that only hangs beside the body, or lies beside it, is too straight to count.
@@ -327,7 +153,7 @@ def _on_body(clip: Performance, arm: int, wrist: Array) -> tuple[Array, Array, A
     return smoothed(shares, 0.06 * clip.rate), weights / weights.sum(1, keepdims=True), places
 
 
-def _with_wrists(clip: Performance, wrists: dict[int, tuple[Array, Array]]) -> Performance:
+def with_wrists(clip: Performance, wrists: dict[int, tuple[Array, Array]]) -> Performance:
     """Each is given as a place, and the share of the way to it."""
     for arm, (place, shares) in wrists.items():
         if shares.any():

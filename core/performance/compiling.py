@@ -59,7 +59,7 @@ def compiled(performer: Performer, direction: Direction, performance: Performanc
         name=performance.name,
         lands=performance.lands,
         drops=performance.cues.get("drop", 0.1),
-        curls=performance.curls,
+        small_joints=performance.small_joints,
     )
 
 

@@ -81,7 +81,7 @@ class Performance:
     phases: tuple[Phase, ...] = ()
     cues: Mapping[str, float] = field(default_factory=dict)  # s: when `physics` takes over, and `drop`
     traits: Traits = Traits()
-    curls: Array | None = None  # (samples, 2, fingers): rad over each finger's joints, where a clip has them
+    small_joints: Array | None = None  # (samples, 2, n): a clip's, as in `Capture`
     rate: float = RATE
     level: float = 0.0  # the height of the ground that it begins on
 
@@ -172,7 +172,7 @@ class Performance:
             resting=mixed(self.resting),
             touches=mixed(self.touches),
             strengths=mixed(self.strengths),
-            curls=None if self.curls is None else mixed(self.curls),
+            small_joints=None if self.small_joints is None else mixed(self.small_joints),
             phases=tuple(replace(each, end=now(each.end)) for each in self.phases if each.end > times[0]),
             cues={name: now(time) for name, time in self.cues.items()},
             rate=rate,
@@ -205,7 +205,7 @@ class Performance:
             turns=self.turns[:, order] * flip * flip[:, None],
             planted=self.planted[:, [1, 0, 3, 2]],
             touches=self.touches[:, ::-1],
-            curls=None if self.curls is None else self.curls[:, ::-1],
+            small_joints=None if self.small_joints is None else self.small_joints[:, ::-1],
             traits=self.traits.mirrored(),
         )
 

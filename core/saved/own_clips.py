@@ -9,7 +9,7 @@ import numpy as np
 from ..body.figure import STANDARD
 from ..math.transforms import from_rotation_vectors, to_rotation_vectors
 from ..model.performance import OwnClip, PerformanceSettings
-from ..performance.captured import understood
+from ..performance.clip_analysis import understood
 from ..performance.record import Performance
 from .storage import pack_arrays, unpack_arrays
 
@@ -18,9 +18,8 @@ MOST_CURL = 4.5  # rad: a fist
 
 
 def stored_motion(motion: Performance) -> str:
-    angles = {"turns": to_rotation_vectors(motion.turns)}
-    if motion.curls is not None:
-        angles["curls"] = np.minimum(motion.curls, MOST_CURL)
+    assert motion.small_joints is not None
+    angles = {"turns": to_rotation_vectors(motion.turns), "small": np.minimum(motion.small_joints, MOST_CURL)}
     arrays = {name: np.rint(each / ANGLE_STEP).astype(np.int16) for name, each in angles.items()}
     return pack_arrays({"rate": np.array(motion.rate), "hips": motion.hips.astype(np.float32), **arrays})
 
@@ -28,7 +27,7 @@ def stored_motion(motion: Performance) -> str:
 def _motion(arrays: dict[str, Any]) -> Performance:
     turns = from_rotation_vectors(arrays["turns"] * ANGLE_STEP)
     motion = Performance.of("", STANDARD, arrays["hips"].astype(float), turns, float(arrays["rate"]))
-    return replace(motion, curls=arrays["curls"] * ANGLE_STEP) if "curls" in arrays else motion
+    return replace(motion, small_joints=arrays["small"] * ANGLE_STEP)
 
 
 @lru_cache(maxsize=512)

@@ -180,13 +180,15 @@ class Finisher:
                 FallTiming(np.array(times), fallen[rows], dead[rows], acts[rows], dying_time, rising_time),
             )
 
-    def _curls(self, timeline: PoseTimeline, frames: list[int]) -> Array | None:
-        """The fingers of the clip that the fall ends in, if it has any."""
+    def _small_joints(self, timeline: PoseTimeline, frames: list[int]) -> Array | None:
+        """The collarbones and the fingers of the clip that the fall ends in, if it has any."""
         actor = timeline.fallen(frames[0])
         acting = actor and actor.release and actor.release.acting
-        if not actor or not acting or acting.curls is None:
+        if not actor or not acting or acting.small_joints is None:
             return None
-        return acting.curls[[acting.row(self._context.scheduler.age(actor, frame)) for frame in frames]]
+        return acting.small_joints[
+            [acting.row(self._context.scheduler.age(actor, frame)) for frame in frames]
+        ]
 
     def _inputs(
         self,
@@ -204,7 +206,7 @@ class Finisher:
         for hand, loose in self._drops(character.name):
             holding[hand] = float(timing.times[np.isin(frames, loose)].min(initial=holding.get(hand, np.inf)))
         return FinishingInputs(
-            curls=self._curls(timeline, frames),
+            small_joints=self._small_joints(timeline, frames),
             settings=character.finishing,
             figure=facts.figure,
             binding=binding,

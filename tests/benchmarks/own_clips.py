@@ -1,6 +1,6 @@
 """What 50 of the artist's clips add to the time of an edit: `python tests/benchmarks/own_clips.py`.
 
-The edit changes the force of a killing hit. Both sides play the same death, so only the library differs.
+The edit changes the force of a killing hit. It is timed against a library of only the clip that is chosen.
 """
 
 import os
@@ -10,37 +10,70 @@ import time
 from pathlib import Path
 
 import bpy
+from mathutils import Matrix
 
 from deadweight import api
 from deadweight.addon import data
 from deadweight.addon.data.convert import write_fields
 from deadweight.addon.playback import refresh
-from deadweight.core.performance import choice, key_poses
+from deadweight.addon.playback.plan import planned
+from deadweight.addon.playback.session import working
+from deadweight.core.performance import choice
 from deadweight.tests.written_clips import write_bvh
 
 COUNT, EDITS = 50, 15
 
 
-def main():
-    deaths = [name for name in key_poses.names() if key_poses.built_in(name).traits.purpose == "death"]
-    hit = {"frame": 10, "type": "kill", "target": "Guard", "hitbox": "chest", "direction": [0, 1, 0]}
-    with tempfile.TemporaryDirectory() as folder:
-        for number in range(COUNT):
-            write_bvh(Path(folder, f"clip {number}.bvh"), deaths[number % len(deaths)], fps=30 + number)
-        guard = {"name": "Guard", "action": "Idle", "finishing": {}, "performance": {"library": [folder]}}
-        armature = api.build({"character": [guard], "event": [hit]})["Guard"]
-    scene, clips = bpy.context.scene, data.read_owner(armature).performance.clips
-    choice.OWN = -100  # Each clip is weighed, and none is chosen.
-    seconds = {0: [], COUNT: []}
-    for edit in range(EDITS):
-        for count in seconds:
-            write_fields(data.owner_data(armature).performance, {"clips": clips[:count]})
-            scene.deadweight.events[0].details.impulse = 40 + edit + 1e-3 * count
+def crouch(armature):
+    armature.animation_data_clear()
+    for side in "LR":
+        for name, angle in (("thigh", -1.5), ("shin", 2.1), ("foot", -0.6)):
+            bone = armature.pose.bones[f"{name}.{side}"]
+            axes = bone.bone.matrix_local.to_quaternion().to_matrix().to_4x4()
+            bone.matrix_basis = axes.inverted() @ Matrix.Rotation(angle, 4, "X") @ axes
+    armature.location.z -= 0.47
+
+
+def chosen(scene):
+    with working(scene), planned(scene) as solved:
+        return solved.dispatcher.timeline("Guard").fallen(scene.frame_end).release.acting.name
+
+
+def measure(folder, stance):
+    hit = {
+        "frame": 10,
+        "type": "kill",
+        "target": "Guard",
+        "hitbox": "chest",
+        "direction": [0, 1, 0],
+        "impulse": 40,
+    }
+    guard = {"name": "Guard", "action": "Walk" if stance == "walking" else "Idle", "finishing": {}}
+    guard["performance"] = {"library": [folder], "built_in": False}
+    armature, scene = api.build({"character": [guard], "event": [hit]})["Guard"], bpy.context.scene
+    if stance == "crouching":
+        crouch(armature)
+    clips, name = data.read_owner(armature).performance.clips, chosen(scene)
+    libraries, seconds = ([each for each in clips if each.name == name], clips), ([], [])
+    for _ in range(EDITS):
+        for library, times in zip(libraries, seconds, strict=True):
+            write_fields(data.owner_data(armature).performance, {"clips": library})
+            refresh(scene)
+            scene.deadweight.events[0].details.impulse += 0.01
             start = time.process_time()
             refresh(scene)
-            seconds[count].append(time.process_time() - start)
-    ratio = statistics.median(more / less for less, more in zip(*seconds.values(), strict=True))
-    print(f"An edit: {statistics.median(seconds[0]):.3f} s. With {len(clips)} clips: {ratio:.2f} times that.")
+            times.append(time.process_time() - start)
+    ratio = statistics.median(more / less for less, more in zip(*seconds, strict=True))
+    print(f"{stance}: {ratio:.2f} times {statistics.median(seconds[0]):.3f} s, with {len(clips)} clips.")
+
+
+def main():
+    deaths = [each.name for each in choice.built_ins("death")]
+    with tempfile.TemporaryDirectory() as folder:
+        for number in range(COUNT):
+            write_bvh(Path(folder, f"clip {number}.bvh"), deaths[number % len(deaths)], fps=20 + number // 2)
+        for stance in ("standing", "crouching", "walking"):
+            measure(folder, stance)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Follows docs/your-clips.md with the mouse, from a folder of clips to a baked death."""
+"""Follows docs/deaths.md with the mouse, from a folder of clips to a baked death."""
 
 import importlib
 import sys

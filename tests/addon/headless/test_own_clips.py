@@ -16,10 +16,12 @@ from deadweight.addon.playback.plan import planned
 from deadweight.addon.playback.session import working
 from deadweight.addon.views.own_clips import description
 from deadweight.core.body.figure import ARMS, LEGS, STANDARD, figure_of
+from deadweight.core.dynamics.terrain import Terrain
 from deadweight.core.errors import InputError
 from deadweight.core.model import Knockdown, Land, Perform, PerformanceSettings, StaggerNow
-from deadweight.core.model.performance import ClipSide, ClipUse
-from deadweight.core.performance.captured import with_hands_on_body
+from deadweight.core.model.performance import ClipFace, ClipSide, ClipUse
+from deadweight.core.performance.captured import landing_on, with_hands_on_body
+from deadweight.core.performance.grounding import grounded
 from deadweight.core.performance.key_poses import built_in
 from deadweight.core.performance.record import Performance
 from deadweight.core.saved.own_clips import performance_of
@@ -28,13 +30,14 @@ from deadweight.tests.written_clips import write_bvh
 
 SOURCES = {"back": "topple", "front": "arch", "rise": "get_up_back", "drag": "crawl", "hit": "stumble"}
 HIT = 5
+FLOOR = Terrain(np.array([[[-50, -50, 0], [50, -50, 0], [0, 50, 0]]], float), np.zeros(1, bool))
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("clips")
     for name, source in (SOURCES | {"wave": "stumble"}).items():
-        write_bvh(folder / f"{name}.bvh", source, fist=1.3)
+        write_bvh(folder / f"{name}.bvh", source, fist=1.3, shrug=0.3)
     text = (folder / "back.bvh").read_text()
     (folder / "cut.bvh").write_text(text[: len(text) // 2])
     (folder / "noise.fbx").write_text("This is no model.")
@@ -137,6 +140,71 @@ def test_each_take_of_a_file_without_a_mesh_is_a_clip(scene, folder, tmp_path, s
     assert deaths.keys() == {"back", "front"}
     for name, death in deaths.items():
         assert limb_error(built_in(SOURCES[name]), death) < 5
+
+
+def test_a_rest_pose_from_the_middle_of_the_fall_does_not_change_the_clip(scene, folder, tmp_path):
+    """Blender gives an FBX without a mesh the pose that it is exported in."""
+    scene.render.fps, scene.frame_end = 30, round(built_in("arch").duration * 30)
+    with quiet():
+        bpy.ops.import_anim.bvh(filepath=str(folder / "front.bvh"), global_scale=0.01)
+        scene.frame_set(round(built_in("arch").lands * 30) - 10)
+        bpy.ops.export_scene.fbx(filepath=str(tmp_path / "posed.fbx"), bake_anim_simplify_factor=0)
+    (clip,) = read(tmp_path / "posed.fbx")
+    assert limb_error(built_in("arch"), performance_of(clip)) < 8
+
+
+def test_a_short_wait_is_a_beat_of_a_death_but_not_of_a_reaction(tmp_path):
+    (clip,) = read(write_bvh(tmp_path / "clip.bvh", "arch", still_frames=18))
+    assert performance_of(clip).lands == pytest.approx(built_in("arch").lands + 0.6, abs=0.1)
+    joints = performance_of(replace(clip, use=ClipUse.REACTION)).joints
+    assert np.abs(joints[10] - joints[0]).max() > 0.05
+
+
+def test_a_leg_that_goes_through_the_floor_does_not_hold_the_body_up(tmp_path):
+    source, thigh = built_in("topple"), STANDARD.limbs[LEGS[0]].upper
+    source = source.with_turn(thigh, np.outer(np.clip(source.times - source.lands, 0, 0.7), (1, 0, 0)))
+    (clip,) = read(write_bvh(tmp_path / "clip.bvh", source))
+    death = performance_of(clip)
+    assert source.joints[-1, :, 2].min() < -0.2 and death.joints[-1, :, 2].min() > -0.05
+    assert death.hips[-1, 2] < 0.2
+
+
+def test_a_stiff_cape_does_not_lever_the_body_up(clips):
+    points = STANDARD.points.copy()
+    points[STANDARD.chest, 0] = (0, 0.45, -1.0)
+    death = performance_of(clips["front"])
+    squat = death.sampled(np.zeros(72))
+    down, over = (np.clip((squat.times - start) / 0.5, 0, 1) for start in (0.3, 0.7))
+    squat = replace(squat, hips=squat.hips + np.outer(down, (0, 0.5, -0.78)), cues={"lands": 1.2})
+    sitting = replace(squat, planted=squat.planted & False).with_turn(0, np.outer(over, (-1.57, 0, 0)))
+    for leg in LEGS:
+        sitting = sitting.with_turn(STANDARD.limbs[leg].upper, np.outer(over - down, (1.57, 0, 0)))
+    sitting = sitting.with_turn(1, np.outer(down - over, (1.2, 0, 0)))
+    caped = sitting.on(replace(STANDARD, points=points))
+
+    def rise(performance):
+        heights = grounded(performance, FLOOR).performance.hips[:, 2]
+        return (heights - np.minimum.accumulate(heights)).max()
+
+    assert rise(caped) > 0.2 and rise(landing_on(caped, FLOOR)) < 0.1
+
+
+def test_a_knee_that_would_creep_stays_planted():
+    still = built_in("stumble").sampled(np.zeros(72))
+    for leg in LEGS:
+        still = still.with_turn(STANDARD.limbs[leg].lower, np.tile((1.5, 0, 0), (72, 1)))
+    hips = np.outer(still.times, (0.06, 0, 0)) + np.array([0, 0, 0.45])
+    planted = np.tile([False, False, True, True], (72, 1))
+    kneeling = grounded(replace(still, hips=hips, planted=planted), FLOOR).performance
+    knees = kneeling.joints[12:, [STANDARD.limbs[leg].lower for leg in LEGS], :2]
+    assert np.ptp(knees, axis=0).max() < 0.01
+
+
+@pytest.mark.parametrize(("face", "up"), [(ClipFace.SIDE, 0), (ClipFace.DOWN, -1)])
+def test_a_clip_ends_with_the_side_up_that_the_artist_gives(scene, clips, face, up):
+    kill(scene, guard_with(scene, [replace(clips["back"], face=face)], last=130, name="back"), HIT)
+    death = played(scene)
+    assert -death.turns[-1, 0, 2, 1] == pytest.approx(up, abs=0.3) and death.hips[-1, 2] < 0.25
 
 
 def test_an_animals_clip_is_refused_by_name(shared):
@@ -249,7 +317,7 @@ def test_the_buttons_add_a_folder_and_an_action_and_leave_nothing_else(scene, fo
         bpy.ops.deadweight.add_own_clips(directory=str(folder), files=[{"name": "gone.bvh"}])
 
 
-def test_the_fingers_curl_as_in_the_clip(scene, folder, clips):
+def test_the_fingers_and_the_collarbones_move_as_in_the_clip(scene, folder, clips):
     scene.frame_end, scene.render.fps = 30, 24
     with quiet():
         bpy.ops.import_anim.bvh(filepath=str(folder / "pose.bvh"), global_scale=0.01)
@@ -267,6 +335,8 @@ def test_the_fingers_curl_as_in_the_clip(scene, folder, clips):
         return first.angle(second)
 
     assert bend("Left") > 1.2 and bend("Right") < 0.2
+    left, right = (guard.pose.bones[f"mixamorig7:{side}Shoulder"] for side in ("Left", "Right"))
+    assert left.y_axis @ left.parent.y_axis > 0.2 and abs(right.y_axis @ right.parent.y_axis) < 0.05
 
 
 def test_a_control_rigs_action_is_read_from_the_bones_that_it_drives(rigify):
