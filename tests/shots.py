@@ -2,6 +2,7 @@
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 from deadweight.addon import data
 from deadweight.addon.animation.sampling import world_bones
@@ -119,3 +120,14 @@ def rig_state(armature):
         "drivers": animation and [curve.data_path for curve in animation.drivers],
         "children": sorted(child.name for child in armature.children),
     }
+
+
+def crouch(armature):
+    """Pose the mannequin in a deep crouch."""
+    armature.animation_data_clear()
+    for side in "LR":
+        for name, angle in (("thigh", -1.5), ("shin", 2.1), ("foot", -0.6)):
+            bone = armature.pose.bones[f"{name}.{side}"]
+            axes = bone.bone.matrix_local.to_quaternion().to_matrix().to_4x4()
+            bone.matrix_basis = axes.inverted() @ Matrix.Rotation(angle, 4, "X") @ axes
+    armature.location.z -= 0.47

@@ -124,7 +124,8 @@ class _Shot:
         events = self._events_with_hit(task)
         seconds = longest_fall(replace(character, behavior=behavior))
         if kind is ClipKind.HIT_REACTION:
-            seconds = flinch.DURATION + 2 / self._fps
+            own = longest_clip(character.performance, "reaction") * self._slowness
+            seconds = max(flinch.DURATION, own) + 2 / self._fps
         elif kind is ClipKind.STAGGER:
             seconds = max(LONGEST_STAGGER, longest_clip(character.performance, "reaction")) * self._slowness
         end = task.frame + round(seconds * self._fps)

@@ -105,7 +105,7 @@ def _seconds(kind: ClipKind, settings: Character, action_length: ActionLength | 
     if kind is ClipKind.STAGGER:
         return max(longest_stumble(1.0), longest_clip(settings.performance, "reaction"))
     if kind is not ClipKind.GET_UP:
-        return flinch.DURATION
+        return max(flinch.DURATION, longest_clip(settings.performance, "reaction"))
     ragdoll = settings.ragdoll
     turn = (SETTLING_TIME + HALF_TURN_TIME) * (ragdoll.get_up_facing is Facing.AS_BEFORE)
     own = longest_clip(settings.performance, "get up")

@@ -4,7 +4,7 @@ import math
 import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
@@ -173,7 +173,7 @@ def choose(performer: Performer, direction: Direction) -> Chosen | None:
     for cost, candidate in sorted(drawn, key=lambda each: each[0]):
         if cost >= least:
             break
-        further, choice = judge.further_cost(candidate.performance)
+        further, choice = judge.further_cost(candidate.performance, least - cost)
         if cost + further < least:
             best, least = choice, cost + further
     return best
@@ -200,6 +200,15 @@ def _candidates(direction: Direction) -> Iterator[_Candidate]:
         yield each
         if not (named and named.traits.is_captured):  # A clip that is asked for by name plays as it was made.
             yield replace(each, traits=each.traits.mirrored(), is_mirrored=True)
+
+
+@lru_cache(maxsize=1024)
+def _slants(performance: Performance) -> Array:
+    """(samples, 18): which way the pelvis, the chest and the legs point, whichever way it faces."""
+    legs = (getattr(STANDARD.limbs[leg], part) for leg in LEGS for part in ("upper", "lower"))
+    yaws = np.array([yaw_of(each) for each in performance.turns[:, 0]])
+    ups = turned_about_z(-yaws)[:, None] @ performance.turns[:, [0, STANDARD.chest, *legs], :, 2:]
+    return np.asarray(ups.reshape(len(yaws), -1))
 
 
 class _Judge:
@@ -246,12 +255,12 @@ class _Judge:
             cost += self._support_cost(traits.leans_on)
         return self._weight * cost
 
-    def further_cost(self, performance: Performance) -> tuple[float, Chosen]:
-        """The part that its motion decides, which is never negative."""
+    def further_cost(self, performance: Performance, most: float = math.inf) -> tuple[float, Chosen]:
+        """The part that its motion decides, which is never negative. It may be cut short at `most`."""
         performer, direction, traits = self._performer, self._direction, performance.traits
         entry, cost = self._entry(performance)
-        if math.isinf(cost):
-            return cost, Chosen(performance, entry, 0.0)
+        if self._weight * cost >= most:
+            return math.inf, Chosen(performance, entry, 0.0)
         rest = performance.since(entry) if entry else performance
         cost += self._busy_cost(performance) + self._behavior_cost(rest) + self._beat_cost(rest)
         facing = turned_about_z(performer.yaw - (yaw_of(rest.turns[0, 0]) if entry else 0.0))
@@ -314,22 +323,19 @@ class _Judge:
         first, stop = performance.row(performance.phases[0].end), performance.row(performance.lets_go - 0.1)
         if stop <= first:
             return 0.0, math.inf
-        bodies = [
-            0,
-            STANDARD.chest,
-            *(getattr(STANDARD.limbs[leg], part) for leg in LEGS for part in ("upper", "lower")),
-        ]
-        turns, own = performance.turns[first:stop][:, bodies], self._pose.turns[0, bodies]
-        yaws = np.array([yaw_of(each) for each in turns[:, 0]])
-        ups = (turned_about_z(yaw_of(own[0]) - yaws)[:, None] @ turns)[..., 2]
         height = (self._performer.hips[2] - self._performer.level) / self._performer.figure.hips_height
         heights = performance.hips[first : stop + 1, 2] / STANDARD.hips_height
         sinking = (
             np.diff(heights) * performance.rate - self._performer.velocity[2] / self._performer.figure.pace
         )
-        costs = (length(ups - own[..., 2]) ** 2).sum(1) + 60 * (heights[:-1] - height) ** 2 + 0.5 * sinking**2
+        unlike = ((_slants(performance)[first:stop] - _slants(self._pose)[0]) ** 2).sum(1)
+        costs = unlike + 60 * (heights[:-1] - height) ** 2 + 0.5 * sinking**2
         best = int((costs + 0.25 * performance.times[first:stop]).argmin())
-        cost = 2 * float(costs[best]) if costs[best] < UNLIKE else math.inf
+        # One who crouches had better ease into one of the artist's clips than not act at all.
+        is_possible = costs[best] < UNLIKE or (
+            performance.traits.is_captured and not self._direction.is_under_way
+        )
+        cost = 2 * float(costs[best]) if is_possible else math.inf
         return float(performance.times[first + best]), cost
 
     def _suited(self, traits: Traits) -> Array:

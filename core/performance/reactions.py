@@ -163,13 +163,14 @@ def stumble(
 
 
 def suited_clip(
-    performer: Performer, library: Sequence[Performance], kick: Array, seed: str
+    performer: Performer, library: Sequence[Performance], kick: Array, seed: str, *, in_place: bool
 ) -> Performance | None:
     """One of the artist's reactions, or its mirror, to a hit from about that side."""
     suited = [
         side
         for clip in library
         if clip.traits.purpose == "reaction" and clip.traits.stance is performer.stance
+        if not in_place or length(clip.hips[-1] * LEVEL) < 1.8 * SHORTEST * HUMAN_LEG
         for side in (clip, clip.mirrored())
         if performer.direction(side.traits.shot_from[0]) @ unit(kick) < -0.5
     ]

@@ -110,12 +110,14 @@ class Survivor:
     def _from_here(self, bones: Array, samples: float) -> Array:
         return eased_from(self._binding.tree, self._bones[None], bones, samples)
 
-    def stumble(self, kick: Array, seed: str, *, returns: bool) -> KeyedPiece | None:
-        """None for a body that cannot step."""
+    def stumble(self, kick: Array, seed: str, *, returns: bool, in_place: bool = False) -> KeyedPiece | None:
+        """None for a body that cannot step. To stay `in_place`, it needs a clip of the artist's that does."""
         if self._performer is None:
             return None
         chance, pace = random.Random(seed), self._performer.figure.pace
-        clip = reactions.suited_clip(self._performer, self._library, kick, seed)
+        clip = reactions.suited_clip(self._performer, self._library, kick, seed, in_place=in_place)
+        if in_place and clip is None:
+            return None
         seconds = max(reactions.longest_stumble(pace), clip.duration * pace if clip else 0.0)
         animated = self._animated(0, self._frames(seconds) + 1, self._home)
         animation = self._as_performance(animated)
@@ -123,7 +125,8 @@ class Survivor:
             kick, self._performer.velocity - (animation.hips[1] - animation.hips[0]) * animation.rate
         )
         steps = reactions.react(self._performer, animation, clip) if clip else None
-        steps = steps or reactions.stumble(self._performer, animation, kick, chance)
+        if not (steps or in_place):
+            steps = reactions.stumble(self._performer, animation, kick, chance)
         if steps is None:
             return None
         end = len(steps.hips) - 1

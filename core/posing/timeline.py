@@ -238,6 +238,21 @@ class PoseTimeline:
     def _flinch(self, frame: int, push: Push, amount: float, *, capped: bool = False) -> None:
         self._flinches.add(frame, self.bones(frame), push, amount, capped=capped)
 
+    def react(self, frame: int, kick: Array, seed: str) -> None:
+        """Play one of the artist's reactions on the spot, if one suits and nothing else is playing."""
+        phase = self._phase(frame)
+        if (
+            isinstance(phase, _Falling)
+            or phase.holds
+            or (phase.keys is not None and frame < phase.first + len(phase.keys))
+        ):
+            return
+        if any(each.traits.purpose == "reaction" for each in self.library()):
+            bones_on = partial(self._unflinched, phase)
+            survivor = self._survivor(frame, bones_on([frame])[0], self._state(bones_on, frame))
+            if keys := survivor.stumble(kick, seed, returns=False, in_place=True):
+                self._begin(_Playing(frame, keys.placement, keys.bones, before=phase))
+
     def stagger(
         self, frame: int, kick: Array, hit: Push, shove: Push, flinch: float, seed: str, *, returns: bool
     ) -> bool:

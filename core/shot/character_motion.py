@@ -17,7 +17,7 @@ from ..posing.timeline import PoseTimeline
 from ..rules import Blow, FallCause, History, Logged, RagdollStarted
 from ..rules.cues import Grabbed, Impacted
 from ..rules.history import Status
-from ..rules.log import RagdollStopped, Rejected, Respawned
+from ..rules.log import Damaged, RagdollStopped, Rejected, Respawned
 from . import stances
 from .collision_layers import as_ragdoll, bring_in, move_to_layer, on_layer
 from .directed_falls import Takes
@@ -92,6 +92,12 @@ class CharacterMotion:
         if push := push_on_body(timeline.binding, timeline.bones(frame), blow, articulation=shaped):
             self._check_impulse(timeline, frame, blow)
             timeline.hit(frame, push, flinch)
+            if flinch and isinstance(blow, Damaged) and not blow.fatal:
+                timeline.react(
+                    frame,
+                    push.impulse * LEVEL,
+                    f"{self._scene_context.scenario.seed}/{timeline.name}/{frame}",
+                )
 
     def jerk(self, timeline: PoseTimeline, refusal: Rejected) -> None:
         """A refused hit has no force, but one who still acts its death flinches from it."""

@@ -10,7 +10,6 @@ import time
 from pathlib import Path
 
 import bpy
-from mathutils import Matrix
 
 from deadweight import api
 from deadweight.addon import data
@@ -19,19 +18,10 @@ from deadweight.addon.playback import refresh
 from deadweight.addon.playback.plan import planned
 from deadweight.addon.playback.session import working
 from deadweight.core.performance import choice
+from deadweight.tests.shots import crouch
 from deadweight.tests.written_clips import write_bvh
 
 COUNT, EDITS = 50, 15
-
-
-def crouch(armature):
-    armature.animation_data_clear()
-    for side in "LR":
-        for name, angle in (("thigh", -1.5), ("shin", 2.1), ("foot", -0.6)):
-            bone = armature.pose.bones[f"{name}.{side}"]
-            axes = bone.bone.matrix_local.to_quaternion().to_matrix().to_4x4()
-            bone.matrix_basis = axes.inverted() @ Matrix.Rotation(angle, 4, "X") @ axes
-    armature.location.z -= 0.47
 
 
 def chosen(scene):
@@ -68,7 +58,10 @@ def measure(folder, stance):
 
 
 def main():
-    deaths = [each.name for each in choice.built_ins("death")]
+    # With no clip that begins in a crouch, one who crouches has to search them all for its pose.
+    deaths = [
+        each.name for each in choice.built_ins("death") if each.traits.stance in ("standing", "walking")
+    ]
     with tempfile.TemporaryDirectory() as folder:
         for number in range(COUNT):
             write_bvh(Path(folder, f"clip {number}.bvh"), deaths[number % len(deaths)], fps=20 + number // 2)

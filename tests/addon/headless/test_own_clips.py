@@ -18,14 +18,14 @@ from deadweight.addon.views.own_clips import description
 from deadweight.core.body.figure import ARMS, LEGS, STANDARD, figure_of
 from deadweight.core.dynamics.terrain import Terrain
 from deadweight.core.errors import InputError
-from deadweight.core.model import Knockdown, Land, Perform, PerformanceSettings, StaggerNow
+from deadweight.core.model import Damage, Knockdown, Land, Perform, PerformanceSettings, StaggerNow
 from deadweight.core.model.performance import ClipFace, ClipSide, ClipUse
 from deadweight.core.performance.captured import landing_on, with_hands_on_body
 from deadweight.core.performance.grounding import grounded
 from deadweight.core.performance.key_poses import built_in
 from deadweight.core.performance.record import Performance
 from deadweight.core.saved.own_clips import performance_of
-from deadweight.tests.shots import box, character, kill
+from deadweight.tests.shots import box, character, crouch, kill
 from deadweight.tests.written_clips import write_bvh
 
 SOURCES = {"back": "topple", "front": "arch", "rise": "get_up_back", "drag": "crawl", "hit": "stumble"}
@@ -298,6 +298,22 @@ def test_a_stagger_plays_a_reaction_and_rejoins_the_animation(scene, clips):
     assert max(np.ptp(motion.grip(leg), axis=0).max() for leg in LEGS) < 0.08
     assert np.abs(motion.joints - motion.joints[0]).max() > 0.2
     assert motion.joints[-1] == pytest.approx(motion.joints[0], abs=1e-3)
+
+
+def test_a_light_hit_plays_a_reaction_from_that_side(scene, clips):
+    guard_with(scene, [replace(clips["hit"], shot_from=ClipSide.FRONT)], last=60)
+    event = data.add_event(scene, Damage(target="Guard", frame=HIT, amount=1, direction=(0, 1, 0), impulse=1))
+    joints = played(scene).joints
+    assert np.abs(joints - joints[0]).max() > 0.2 and joints[-1] == pytest.approx(joints[0], abs=1e-3)
+    event.details.direction = (0, -1, 0)
+    assert np.abs(played(scene).joints - joints[0]).max() < 0.05
+
+
+def test_one_who_crouches_dies_by_a_standing_clip_if_there_is_no_other(scene, clips):
+    guard = guard_with(scene, [clips["back"]], last=12, built_in=False)
+    crouch(guard)
+    kill(scene, guard, HIT)
+    assert played(scene).name == "back"
 
 
 def test_the_buttons_add_a_folder_and_an_action_and_leave_nothing_else(scene, folder, found):
