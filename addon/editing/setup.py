@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
+import numpy as np
 from bpy.types import Object, Scene, ViewLayer
 
 from ...core.errors import InputError
@@ -12,6 +13,7 @@ from ...core.model.finishing import Finishing
 from .. import data
 from ..animation.keyed_muscles import holder_drivers
 from ..blender.generated import is_baked, role
+from ..blender.meshes import world_bounds
 from ..data.convert import write_fields
 from ..data.events import stored_events
 from ..data.versions import is_newer
@@ -27,10 +29,17 @@ from .steps import Steps
 
 
 def has_ground(scene: Scene) -> bool:
-    """Return whether the scene has a generated floor or a passive rigid body to land on."""
-    return find_floor(scene) is not None or any(
-        item.rigid_body and item.rigid_body.type == "PASSIVE" and not role(item) for item in scene.objects
-    )
+    """Whether there is a generated floor, or a passive rigid body under each character. A table is none."""
+    bodies = (item for item in scene.objects if item.rigid_body and not role(item))
+    grounds = [world_bounds(item) for item in bodies if item.rigid_body.type == "PASSIVE"]
+
+    def is_over_one(item: Object) -> bool:
+        heads = [item.matrix_world @ bone.head for bone in data.hitbox_bones(item)]
+        x, y, z = np.mean([each[:] for each in heads], axis=0)
+        return any(low[0] <= x <= high[0] and low[1] <= y <= high[1] and low[2] < z for low, high in grounds)
+
+    characters = filter(data.hitbox_bones, data.owners(scene).values())
+    return find_floor(scene) is not None or (bool(grounds) and all(map(is_over_one, characters)))
 
 
 def set_up(scene: Scene, view_layer: ViewLayer, armatures: Sequence[Object]) -> Steps:

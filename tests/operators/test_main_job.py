@@ -43,6 +43,14 @@ def test_a_ground_of_the_artists_gets_no_second_floor(scene, mannequin, select):
     assert find_floor(scene) is None
 
 
+def test_a_table_beside_the_character_is_no_ground(scene, mannequin, select):
+    bpy.ops.mesh.primitive_cube_add(size=0.8, location=(1, 0, 0.4))
+    bpy.ops.rigidbody.object_add(type="PASSIVE")
+    select(mannequin)
+    ops.set_up()
+    assert find_floor(scene) is not None
+
+
 def test_a_hit_plays_bakes_and_returns_to_live(scene, character):
     source = character.animation_data.action
     scene.frame_end = 70
