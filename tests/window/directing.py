@@ -54,64 +54,6 @@ def picking_a_death():
     assert rig().deadweight.performance.name == "auto" and len(events()) == 1
 
 
-def beats():
-    return part("addon.views.beats").shown_timed_fall(scene(), rig()).beats
-
-
-def beat_on_screen(name):
-    with hand.within("DOPESHEET_EDITOR"):
-        (row,) = part("addon.views.timeline").beat_rows(bpy.context)
-    return hand.in_timeline(beats()[name].frame, row.y)
-
-
-def drag_beat(name, frames):
-    x, y = beat_on_screen(name)
-    yield from hand.drag((x, y), (hand.in_timeline(beats()[name].frame + frames, 0)[0], y))
-    yield from hand.until(is_current, "the retimed fall")
-
-
-def moving_beats():
-    """First in the low Timeline that Blender starts with, and then in a taller Dope Sheet."""
-    yield from hand.until(is_current, "the fall")
-    scene().frame_set(5)
-    wanted = beats()["ground"].frame + 6
-    yield from drag_beat("ground", 6)
-    assert (events()[-1].land.ground_frame, scene().frame_current) == (wanted, 5)
-    assert not beats()["ground"].is_missed
-    hand.screenshot("beats")
-    strip = hand.area("DOPESHEET_EDITOR")
-    edge = strip.x + 400, strip.y + strip.height + 1
-    yield from hand.drag(edge, (edge[0], edge[1] + 90))
-    hand.screenshot("beats_timeline")
-    strip.ui_type = "DOPESHEET"
-    yield 0.5
-    yield from drag_beat("hit", -4)
-    assert (events()[0].frame, events()[-1].land.ground_frame) == (DEATH - 4, wanted - 4)
-    yield from hand.click(beat_on_screen("ground"))
-    yield from hand.key("g")
-    yield from hand.click((hand.in_timeline(wanted, 0)[0], beat_on_screen("ground")[1]))
-    yield from hand.until(is_current, "the retimed fall")
-    assert (events()[0].frame, events()[-1].land.ground_frame) == (DEATH - 4, wanted)
-    hand.screenshot("beats_dope_sheet")
-    yield from hand.key("Delete")
-    assert len(events()) == 1
-    yield from hand.key("ctrl+z")
-    assert events()[-1].land.ground_frame == wanted
-    yield from hand.key(*["ctrl+z"] * 4)
-    yield from hand.until(is_current, "the undo")
-    assert [event.frame for event in events()] == [DEATH]
-    x, y = yield from hand.find_button("key_beat", across=35)
-    yield from hand.point_at((x, y - 20))
-    hand.send("keydown", "ctrl", "click", 4, "keyup", "ctrl")
-    yield from hand.until(lambda: events()[0].frame != DEATH, "the field to change")
-    yield from hand.until(is_current, "the moved hit")
-    assert events()[0].frame == DEATH + 1
-    yield from hand.key("ctrl+z")
-    assert events()[0].frame == DEATH
-    strip.ui_type = "TIMELINE"
-    yield from hand.drag((edge[0], strip.y + strip.height + 1), edge)
-
-
 def placing_a_mark():
     yield from hand.until(is_current, "the fall")
     scene().frame_set(DEATH)

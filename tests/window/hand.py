@@ -111,12 +111,14 @@ def click(point):
     yield from settle()
 
 
-def drag(start, end, *, cancel=False):
+def drag(start, end, *, cancel=False, before_release=None):
     yield from point_at(start)
     send("mousedown", 1)
     yield from settle()
     for share in (0.3, 0.6, 1):
         yield from point_at([one + (other - one) * share for one, other in zip(start, end, strict=True)])
+    if before_release:
+        before_release()
     if cancel:
         yield from key("Escape")
     send("mouseup", 1)
@@ -192,3 +194,21 @@ def screenshot(name, of=None):
         x, y, width, height = of if isinstance(of, tuple) else (of.x, of.y, of.width, of.height)
         box = ["--autoselect", ",".join(map(str, (*_on_screen(x, y + height - 1), width, height)))]
     subprocess.run(["scrot", "--overwrite", *box, f"shots/{name}.png"], check=True)
+
+
+def browser_is_open():
+    space = bpy.context.window_manager.windows[-1].screen.areas[0].spaces.active
+    return space.type == "FILE_BROWSER" and space.params is not None
+
+
+def confirm_browser(folder=None, *, cancel=False):
+    # Blender crashes if the file browser is confirmed before it has listed the folder.
+    yield from until(browser_is_open, "the file browser")
+    browser = bpy.context.window_manager.windows[-1]
+    if folder:
+        browser.screen.areas[0].spaces.active.params.directory = f"{folder}/".encode()
+    yield 1.0
+    yield from settle()
+    with bpy.context.temp_override(window=browser, area=browser.screen.areas[0]):
+        (bpy.ops.file.cancel if cancel else bpy.ops.file.execute)()
+    yield from settle()

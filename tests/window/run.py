@@ -14,6 +14,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 SCREENS = {
     "walkthrough": (1400, 900),
+    "directors_shot": (1400, 900),
     "gallery": (1000, 1700),
     "pictures": (1280, 900),
     "solving": (1000, 700),
@@ -84,10 +85,11 @@ def main():
         )
         if options.out:
             shutil.copytree(shots, options.out, dirs_exist_ok=True)
-        if options.script == "pictures" and not failure:
-            from shrink import write_pictures  # needs Pillow, which the rest does not
+        if options.script in ("pictures", "directors_shot") and not failure:
+            import shrink  # needs Pillow, which the rest does not
 
-            write_pictures(shots, ROOT / "docs" / "images")
+            write = shrink.write_pictures if options.script == "pictures" else shrink.write_directed
+            write(shots, ROOT / "docs" / "images")
     print(failure or f"Passed: {options.script}.")
     return 1 if failure else 0
 

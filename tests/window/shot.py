@@ -1,5 +1,6 @@
 """Reads the shot that the walkthrough makes."""
 
+import bpy
 import hand
 from hand import part
 
@@ -37,3 +38,16 @@ def is_current():
     """Whether no operator runs, and the falls on show are those of the last edit."""
     sessions = part("addon.playback.session")
     return hand.is_idle() and not (sessions.is_stale(scene()) or sessions.session(scene()).is_outdated)
+
+
+def is_baked():
+    return part("addon.blender.generated").is_baked(rig())
+
+
+def sizes_of_file():
+    return [len(kind) for kind in (bpy.data.actions, bpy.data.objects, bpy.data.scenes)]
+
+
+def source_keys():
+    curves = part("addon.blender.compat").active_fcurves(rig())
+    return [key for curve in curves for key in curve.keyframe_points]

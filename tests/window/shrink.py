@@ -27,3 +27,13 @@ def write_pictures(shots, folder):
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     durations = [FRAME_MS] * len(rest) + [LAST_FRAME_MS]
     first.save(folder / "death.gif", save_all=True, append_images=rest, duration=durations, loop=0)
+
+
+def write_directed(shots, folder):
+    """The preview with the panel and the Timeline, and beside it three frames of the bake."""
+    picture = Image.new("RGB", (1180, 792))
+    picture.paste(Image.open(shots / "director_beat.png").crop((280, 82, 1150, 874)))
+    for row, frame in enumerate((40, 52, 100)):
+        body = Image.open(shots / f"director_{frame}.png").crop((380, 270, 870, 686))
+        picture.paste(body.resize((308, 262), Image.Resampling.LANCZOS), (872, row * 265))
+    _few_colours(picture, 192).save(folder / "directed.png", optimize=True)
