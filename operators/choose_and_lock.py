@@ -15,9 +15,8 @@ from ..addon.takes.trying import MOST_TAKES, USUAL_COUNT
 from ..addon.views import ghosts
 from ..addon.views.viewport import redraw
 from .command import BaseOperator, Status, active_armature, active_scene, counted, needs_ragdoll, props
-from .modal import LongCommand
+from .modal import LongCommand, is_navigation
 
-NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "NUMPAD_", "MOUSEROTATE", "MOUSESMARTZOOM")
 PAUSE = 0.7  # s for which a take lies still before it plays again
 HINT = "Point at a ghost to play it, and click to keep it.   Space: other takes.   Esc: keep none"
 
@@ -52,7 +51,9 @@ class DEADWEIGHT_OT_make_takes(LongCommand):
     def steps(self, context: Context) -> Steps:
         scene = active_scene(context)
         plan, fall = takes.find_fall(scene, active_armature(context), None)
-        self._made = yield from takes.trying_takes(scene, plan, fall, self.count, self.after or None)
+        self._made = yield from takes.trying_takes(
+            scene, plan, fall, self.count, self.after or None, pauses=self.is_stoppable
+        )
         numbers = ", ".join(str(take.number) for take in self._made)
         return f"Made {counted(len(self._made), 'take')}: {numbers}"
 
@@ -104,7 +105,7 @@ class DEADWEIGHT_OT_pick_take(BaseOperator):
             played = round((time.monotonic() - self._pointed_at) * fps)
             offer.played = played % (len(offer.hovered.poses) + round(PAUSE * fps))
             redraw()
-        return {"PASS_THROUGH"} if event.type.startswith(NAVIGATION) else {"RUNNING_MODAL"}
+        return {"PASS_THROUGH"} if is_navigation(event) else {"RUNNING_MODAL"}
 
     def _point(self, context: Any, event: Any, offer: ghosts.Offer) -> None:
         found = None

@@ -20,10 +20,18 @@ from .command import BaseOperator, Status, active_scene
 
 TICK = 0.01  # s
 BUSY = 0.1  # s of steps before Blender may redraw
+_NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "NUMPAD_", "MOUSEROTATE", "MOUSESMARTZOOM")
+_MODIFIERS = ("_SHIFT", "_CTRL", "_ALT")
+
+
+def is_navigation(event: Event) -> bool:
+    """Whether this can only move the view."""
+    is_emulated = event.type == "LEFTMOUSE" and event.alt
+    return is_emulated or event.type.startswith(_NAVIGATION) or event.type.endswith(_MODIFIERS)
 
 
 class LongCommand(BaseOperator):
-    """An operator that shows its progress and stops on Esc. It blocks all other input while it runs."""
+    """An operator that shows its progress and stops on Esc. Meanwhile only the view can be moved."""
 
     on_escape = "Press Esc to stop"
     after_escape = "Stopped. Nothing was changed"
@@ -71,7 +79,8 @@ class LongCommand(BaseOperator):
             redraw()
             return {"CANCELLED"}
         if event.type != "TIMER":
-            return {"RUNNING_MODAL"}
+            # With Ctrl, the wheel would change the field under the mouse.
+            return {"PASS_THROUGH" if is_navigation(event) and not event.ctrl else "RUNNING_MODAL"}
         try:
             self._advance(context)
         except StopIteration as end:

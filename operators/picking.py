@@ -9,8 +9,7 @@ from mathutils import Vector
 from ..addon.views.viewport import redraw
 from ..core.errors import InputError
 from .command import BaseOperator, Status
-
-_NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "NUMPAD", "MOUSEROTATE", "MOUSESMARTZOOM")
+from .modal import is_navigation
 
 
 class PickCommand(BaseOperator):
@@ -34,7 +33,7 @@ class PickCommand(BaseOperator):
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Any, event: Any) -> Status:
-        if event.type.startswith(_NAVIGATION) or (event.type == "LEFTMOUSE" and event.alt):
+        if is_navigation(event):
             return {"PASS_THROUGH"}
         if event.type in ("ESC", "RIGHTMOUSE") and event.value == "PRESS":
             self.cancel(context)

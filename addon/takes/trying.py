@@ -1,5 +1,6 @@
 """Simulates several takes of a fall, without changing the scene."""
 
+import time
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,7 +11,6 @@ from ...core.dynamics.articulation import Articulation
 from ...core.dynamics.job import on_frame
 from ...core.errors import InputError
 from ...core.math.vectors import Array, length
-from ...core.model import Scenario
 from ...core.model.marks import LAST_TAKE
 from ...core.saved.cache import ResultCache, SavedResult
 from ...core.shot.directed_falls import DirectedFall
@@ -24,7 +24,7 @@ from ..playback import Plan
 from ..playback.fall_cache import BlenderSolver, UsedFalls, file_falls, used_falls
 from ..playback.session import working
 from ..reading.reader import reading
-from ..workers.pool import workers
+from ..workers.pool import POLL_SECONDS, workers
 from .directing import end_of, take_events
 
 USUAL_COUNT = 4
@@ -52,11 +52,18 @@ class TakePreview:
 
 
 def trying_takes(
-    scene: Scene, plan: Plan, fall: DirectedFall, count: int = USUAL_COUNT, after: int | None = None
+    scene: Scene,
+    plan: Plan,
+    fall: DirectedFall,
+    count: int = USUAL_COUNT,
+    after: int | None = None,
+    *,
+    pauses: bool = False,
 ) -> Generator[float, None, list[TakePreview]]:
     """Yield the progress, and return the takes. Their numbers follow `after`, or else the one that plays.
 
     Takes that look like the present fall, or like each other, are passed over while there are tries left.
+    If it `pauses`, workers do all the solving, so that a window stays responsive.
     """
     if not isinstance(count, int) or not 1 <= count <= MOST_TAKES:
         raise InputError(f"count: {count!r} takes cannot be made. Ask for 1 to {MOST_TAKES}.")
@@ -75,9 +82,15 @@ def trying_takes(
     first = fall.take if after is None else after
     numbers = [(first + tried) % LAST_TAKE + 1 for tried in range(TRIES * count)]
     while numbers and (lacking := count - len(chosen)):
-        yield max(len(chosen) / count, 1 - len(numbers) / (TRIES * count))
-        width = min(workers.width(lacking), lacking)
-        for take in _previews(scene, records, plan, fall, numbers[:width]):
+        share = max(len(chosen) / count, 1 - len(numbers) / (TRIES * count))
+        yield share
+        if pauses and workers.start():
+            width = lacking
+            found = yield from _in_workers(scene, records, plan, fall, numbers[:width], share)
+        else:
+            width = min(workers.width(lacking), lacking)
+            found = _previews(scene, records, plan, fall, numbers[:width])
+        for take in found:
             (chosen if novelty(take) >= DISTINCT else passed_over).append(take)
         numbers = numbers[width:]
     while len(chosen) < count and novelty(best := max(passed_over, key=novelty)) > ALIKE:
@@ -98,9 +111,34 @@ def make_takes(scene: Scene, plan: Plan, fall: DirectedFall, count: int = USUAL_
         return list(end.value)
 
 
-def _with_take(plan: Plan, fall: DirectedFall, number: int | None) -> Scenario:
+def _task(records: SceneRecords, plan: Plan, fall: DirectedFall, number: int | None) -> "_Task":
     old, new = ([], []) if number is None else take_events(plan, fall, number)
-    return replace(plan.scenario, events=(*(each for each in plan.scenario.events if each not in old), *new))
+    events = (*(each for each in plan.scenario.events if each not in old), *new)
+    trial = replace(records, scenario=replace(plan.scenario, events=events))
+    return _Task(trial, fall, fall.take if number is None else number, end_of(plan, fall) - 1)
+
+
+def _in_workers(
+    scene: Scene, records: SceneRecords, plan: Plan, fall: DirectedFall, numbers: Sequence[int], share: float
+) -> Generator[float, None, list[TakePreview]]:
+    """Yield that share of the progress while it waits. What a worker fails at is solved here."""
+    known, found = file_falls.likely(scene), list[TakePreview]()
+    calls = [workers.call(_preview_in_worker, _task(records, plan, fall, each), known) for each in numbers]
+    try:
+        for number, call in zip(numbers, calls, strict=True):
+            while not call.done():
+                yield share + (1 - share) * len(found) / (len(numbers) + 1)
+                time.sleep(POLL_SECONDS)
+                workers.poll()
+            if call.exception():
+                found += _previews(scene, records, plan, fall, [number])
+            else:
+                found.append(call.result()[0])
+                file_falls.learn(call.result()[1], known)
+    finally:
+        for call in calls:
+            call.stop()
+    return found
 
 
 def _previews(
@@ -108,14 +146,9 @@ def _previews(
 ) -> list[TakePreview]:
     """Solve the whole shot with each take, or as it is, so that a preview is what keeping the take gives."""
     known = file_falls.likely(scene)
-
-    def task(number: int | None) -> _Task:
-        trial = replace(records, scenario=_with_take(plan, fall, number))
-        return _Task(trial, fall, fall.take if number is None else number, end_of(plan, fall) - 1)
-
     with working(scene), reading(scene, plan.scenario, set()) as reader, kicks_off(scene):
         found: list[tuple[TakePreview, UsedFalls]] = workers.map(
-            list(map(task, numbers)),
+            [_task(records, plan, fall, each) for each in numbers],
             lambda each: (each.preview(file_falls.solver(scene), reader.read), []),
             lambda each: (_preview_in_worker, each, known),
         )
