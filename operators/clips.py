@@ -1,13 +1,14 @@
 """Operators that write clips, clip sets, variations and ragdolls into a folder."""
 
+import time
 from collections.abc import Callable, Iterable
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.types import Context
+from bpy.types import Context, Scene
 
 from ..addon import api, data
 from ..addon.bake import is_baked
@@ -15,10 +16,12 @@ from ..addon.batch import launch
 from ..addon.batch.order import Order, Progress
 from ..addon.batch.running import Batch
 from ..addon.editing.steps import Steps
-from ..addon.views import selection
+from ..addon.playback.handlers import catch_up_soon
+from ..addon.views import made_clips, selection
+from ..addon.views.viewport import redraw, view_settings
 from ..core.errors import InputError
 from .command import BaseOperator, Status, active_scene, counted, needs_any_owner, props
-from .modal import LongCommand
+from .modal import LongCommand, is_navigation
 
 PATIENCE = 0.05  # s
 
@@ -104,15 +107,18 @@ class _BatchCommand(FolderCommand, LongCommand):
     def execute(self, context: Any) -> Status:
         return self.begin(context) if self.options.is_invoke else BaseOperator.execute(self, context)
 
-    def make_clips(self: Any, make_order: Callable[..., Order], most_clips: int | None = None) -> Steps:
+    def make_clips(
+        self: Any, scene: Scene, make_order: Callable[..., Order], most: int | None = None
+    ) -> Steps:
         folder = self.folder()
-        with closing(launch.open_pool(self.jobs or None, None, most_clips)) as pool:
-            batch = Batch(make_order(sheet=self.sheet, movie=self.movie), folder, force=self.force)
+        with closing(launch.open_pool(self.jobs or None, None, most)) as pool:
+            batch = Batch(make_order(scene, sheet=self.sheet, movie=self.movie), folder, force=self.force)
             with closing(batch.steps(pool, PATIENCE)) as steps:
                 for progress in steps:
                     self._progress = progress
                     yield progress.done / progress.total
         clips = batch.manifest["clips"]
+        made_clips.remember(data.owners(scene)[batch.manifest["character"]].session_uid, batch)
         flagged = sum(bool(clip["flags"]) for clip in clips)
         return f"{self.wrote(len(clips), 'clip', batch.manifest['warnings'])}, {flagged} flagged"
 
@@ -128,7 +134,7 @@ class DEADWEIGHT_OT_batch(_BatchOptions, _BatchCommand):
 
     def steps(self, context: Context) -> Steps:
         scene = active_scene(context)
-        return self.make_clips(partial(launch.order, scene), data.scene_data(scene).vary.count)
+        return self.make_clips(scene, launch.order, data.scene_data(scene).vary.count)
 
 
 class DEADWEIGHT_OT_clip_set(_BatchOptions, _BatchCommand):
@@ -141,10 +147,74 @@ class DEADWEIGHT_OT_clip_set(_BatchOptions, _BatchCommand):
         scene, selected = active_scene(context), selection.character(context)
         names = {item: name for name, item in data.owners(scene).items()}
         target = data.scene_data(scene).clip_set.target or (names.get(selected, "") if selected else "")
-        return self.make_clips(partial(launch.set_order, scene, {"target": target}))
+        return self.make_clips(scene, partial(launch.set_order, clip_set={"target": target}))
+
+
+class DEADWEIGHT_OT_play_clip(BaseOperator):
+    """Play this clip on the character, over and over. It is only shown, and the shot stays as it is"""
+
+    bl_idname = "deadweight.play_clip"
+    bl_label = "Play Clip"
+    bl_options = {"INTERNAL"}
+
+    index: props.IntProperty(name="Clip", description="Its place among those that were made last", min=0)
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return (
+            needs_any_owner(context) if made_clips.made_clips(active_scene(context)) else "Make clips first"
+        )
+
+    def run(self, context: Context) -> None:
+        raise InputError("This works only in a window. In a script, import the clip's file.")
+
+    def invoke(self, context: Any, event: Any) -> Status:
+        if context.screen.is_animation_playing:
+            bpy.ops.screen.animation_cancel(restore_frame=False)
+        self._ending = ExitStack()
+        if not self._play(context, self.index):
+            return {"CANCELLED"}
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def _play(self, context: Any, index: int) -> bool:
+        self._ending.close()
+        clips, manager = made_clips.made_clips(context.scene), context.window_manager
+        clip = clips[index % len(clips)]
+        try:
+            self._show = self._ending.enter_context(made_clips.playing(context.scene, clip))
+        except InputError as error:
+            self.refuse(error)
+            return False
+        view_settings(context).clip_index, self._began = index % len(clips), time.monotonic()
+        timer = manager.event_timer_add(1 / min(clip.fps, 60), window=context.window)
+        self._ending.callback(manager.event_timer_remove, timer)
+        self._ending.callback(redraw)
+        self._ending.callback(context.workspace.status_text_set, None)
+        flags = f" (flagged: {', '.join(clip.flags)})" * bool(clip.flags)
+        context.workspace.status_text_set(f"{clip.label}{flags}.   Up and Down: other clips.   Esc: stop")
+        redraw()
+        return True
+
+    def modal(self, context: Any, event: Any) -> Status:
+        """Any key or click but those that move the view ends it first, so its pose is never saved."""
+        if event.type == "TIMER":
+            self._show(time.monotonic() - self._began)
+        if event.value != "PRESS" or is_navigation(event):
+            return {"PASS_THROUGH"}
+        if step := {"UP_ARROW": -1, "DOWN_ARROW": 1}.get(event.type):
+            is_playing = self._play(context, view_settings(context).clip_index + step)
+            return {"RUNNING_MODAL" if is_playing else "CANCELLED"}
+        self.cancel(context)
+        catch_up_soon(context.scene)
+        return {"CANCELLED"} if event.type == "ESC" else {"CANCELLED", "PASS_THROUGH"}
+
+    def cancel(self, context: Any) -> None:
+        self._ending.close()
 
 
 CLASSES = (
+    DEADWEIGHT_OT_play_clip,
     DEADWEIGHT_OT_export_clips,
     DEADWEIGHT_OT_export_ragdolls,
     DEADWEIGHT_OT_batch,

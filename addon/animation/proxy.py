@@ -15,7 +15,7 @@ from bpy.types import Object, Scene
 
 from ...core.digest import digest
 from ...core.dynamics.job import without_still_end
-from ...core.math.transforms import inverted
+from ...core.math.transforms import inverted, transposed
 from ...core.math.vectors import Array
 from ...core.posing.pose_track import PoseTrack
 from ..blender.compat import active_fcurves, clear_fcurves, new_action
@@ -37,6 +37,7 @@ from .sampling import sample_objects
 
 SKELETON = "deadweight_skeleton"
 SHOWN = "deadweight_shown"
+HELD = "held"  # in place of a pose track's fingerprint
 AT_REST = 2e-6  # a bone that is never further than this from its rest pose needs no keys
 _REST_POSE = {"location": [0.0] * 3, "rotation_quaternion": [1.0, 0.0, 0.0, 0.0], "scale": [1.0] * 3}
 
@@ -158,6 +159,20 @@ def show(scene: Scene, item: Object, pose_track: PoseTrack) -> None:
     write_curve(action, WEIGHT_PATH, 0, *pose_track.switches(), interpolation=Interpolation.CONSTANT)
     action[SHOWN] = fingerprint
     action.update_tag()
+    proxy.update_tag(refresh={"DATA"})
+
+
+def hold(item: Object, basis: Array) -> None:
+    """Give an armature that is shown a pose track these `matrix_basis` values, until it is shown another."""
+    proxy = proxy_of(item)
+    assert proxy is not None
+    action: Any = proxy.animation_data.action
+    if action.get(SHOWN) != HELD:
+        clear_fcurves(action)
+        write_curve(action, WEIGHT_PATH, 0, [0], [1.0])
+        action[SHOWN] = HELD
+        action.update_tag()
+    proxy.pose.bones.foreach_set("matrix_basis", transposed(basis).astype(np.float32).ravel())
     proxy.update_tag(refresh={"DATA"})
 
 

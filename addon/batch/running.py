@@ -196,6 +196,12 @@ class Batch:
             raise OSError(f"{self._out} was changed while the batch ran. Run it again.")
         return results
 
+    def saved(self) -> Iterator[tuple[str, Path, int]]:
+        """For each finished clip: its label, the file with its motion, and its row in that."""
+        for place in self._numbers:
+            entry = self._order.entries[place.index]
+            yield place.label, self._store.path(entry, self._best(place.index)), place.row
+
     def _sheet(self, places: Sequence[_Place]) -> Picture:
         rows = [self._kept(place.index)[place.row].tiles for place in places]
         return grid([grid(list(tiles), len(tiles)) for tiles in rows], 2 if len(self._numbers) > 8 else 1)

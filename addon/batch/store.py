@@ -17,7 +17,7 @@ class ClipCache:
     def __init__(self, out: Path, order: Order) -> None:
         self._folder, self._order = out / FOLDER, order
 
-    def _path(self, entry: OrderEntry, attempt: int) -> Path:
+    def path(self, entry: OrderEntry, attempt: int) -> Path:
         task = replace(self._order.task(entry, attempt), shot="", sheet=False, movie=False)
         key = digest([self._order.fingerprint, task.pack()])
         return self._folder / f"{_prefix(entry, attempt)}-{key[:24]}.npz"
@@ -26,7 +26,7 @@ class ClipCache:
         """Return the saved clips if they are intact, match the shot and hit, and have the needed pictures."""
         wanted = self._order.common
         with suppress(OSError, ValueError, EOFError, KeyError, TypeError, zipfile.BadZipFile, zlib.error):
-            results = unpack_results(self._path(entry, attempt).read_bytes())
+            results = unpack_results(self.path(entry, attempt).read_bytes())
             if (len(results[0].tiles) or not wanted.sheet) and (len(results[0].film) or not wanted.movie):
                 return results
         return None
@@ -35,7 +35,7 @@ class ClipCache:
         self._folder.mkdir(parents=True, exist_ok=True)
         for outdated in self._folder.glob(f"{_prefix(entry, attempt)}-*.npz"):
             outdated.unlink()
-        self._path(entry, attempt).write_bytes(content)
+        self.path(entry, attempt).write_bytes(content)
 
 
 def _prefix(entry: OrderEntry, attempt: int) -> str:

@@ -65,6 +65,7 @@ class ViewSettings(PropertyGroup):
     weapon: props.EnumProperty(
         name="Weapon", description="How hard a click hits", items=weapon_items(), default=DEFAULT_WEAPON
     )
+    clip_index: props.IntProperty(name="Clip", description="The clip that plays", min=0)
     show_hitboxes: _shown("Hitboxes", "Draw hitboxes, blue for a multiplier below 1 and red for one above")
     show_limits: _shown("Joint Limits", "Draw how far the active bone's joint can turn")
     show_bars: _shown("Attribute Bars", "Draw every attribute above each character and prop")
@@ -87,8 +88,10 @@ def view_settings(context: Context) -> Any:
 
 
 def is_playing(context: Context) -> bool:
-    """Return whether the animation plays. Blender counts scrubbing as playing, but this does not."""
-    screen = context.screen
+    """Whether the animation or a clip plays. Blender counts scrubbing as playing, but this does not."""
+    screen, running = context.screen, context.window.modal_operators if context.window else ()
+    if any(each and each.bl_idname == "DEADWEIGHT_OT_play_clip" for each in running):
+        return True
     return screen is not None and screen.is_animation_playing and not screen.is_scrubbing
 
 

@@ -1,13 +1,17 @@
 import json
 
 import bpy
+import numpy as np
 import pytest
 
 from deadweight.addon import data
 from deadweight.addon.data.convert import write_fields
+from deadweight.addon.views.made_clips import made_clips, playing
+from deadweight.core.errors import InputError
 from deadweight.core.model.behavior import Behavior
 from tests import shots
 from tests.shots import kill
+from tests.staging import census
 
 
 @pytest.fixture
@@ -49,6 +53,28 @@ def test_a_clip_set_is_made_of_the_selected_character_in_its_pose(scene, charact
     pelvis = pytest.approx(pose[shots.part(character, "pelvis"), :3, 3], abs=1e-4)
     assert clip["start_position"] == pelvis and clip["end_position"] == pelvis
     assert character.animation_data.action.name == "Walk"
+
+
+@pytest.mark.slow
+def test_a_made_clip_plays_on_the_character_and_leaves_the_shot_as_it_was(scene, fallen, tmp_path):
+    settings = data.scene_data(scene).clip_set
+    settings.kind.add().value, settings.direction.add().value = "knockdown", "back"
+    scene.frame_set(30)
+    before = shots.bones(scene, fallen, [3, 30]), census()
+    bpy.ops.deadweight.clip_set(directory=str(tmp_path), jobs=1, sheet=False)
+    (clip,) = made_clips(scene)
+    assert clip.label == "Knockdown Back Chest"
+    with playing(scene, clip) as show:
+        for row in (0, 20):
+            show(row / clip.fps)
+            bpy.context.view_layer.update()
+            shown = np.array([fallen.matrix_world @ bone.matrix for bone in fallen.pose.bones])
+            assert shown == pytest.approx(clip.bones()[row], abs=1e-4)
+    assert scene.frame_current == 30 and census() == before[1]
+    assert shots.bones(scene, fallen, [3, 30]) == pytest.approx(before[0], abs=1e-5)
+    clip.path.unlink()
+    with pytest.raises(InputError, match="Make the clips again"), playing(scene, clip):
+        pass
 
 
 def test_baking_to_a_strip_lays_the_fall_above_the_walk(fallen):
