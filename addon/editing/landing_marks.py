@@ -9,10 +9,11 @@ from mathutils import Vector
 
 from ...core.errors import InputError
 from .. import data
+from ..blender.clock import current_frame
 from ..playback import keep_current
 from ..views.beats import keyed_beats
 from ..views.falls import shown_fall
-from ..views.landing_marks import shown_mark
+from ..views.landing_marks import marked_from, shown_mark
 from ..views.markers import is_marker
 from ..views.selection import select_alone, subject_of
 from .events import event_at, new_event
@@ -44,21 +45,23 @@ def ground_under(scene: Scene, depsgraph: Depsgraph, origin: Vector, direction: 
 
 
 def place_mark(scene: Scene, view_layer: ViewLayer, character: Object, location: Vector) -> Object:
-    """Put the shown fall's mark here, with the head away from where the fall begins. Return the marker."""
+    """Put the mark of the shown fall or crawl here, with the head away from its start. Return the marker."""
     keep_current(scene)
     fall, existing = shown_fall(scene, character), shown_mark(scene, character)
     if fall is None:
         raise InputError(f"{character.name} does not fall yet. Shoot it or knock it down first.")
     event = event_at(scene, existing[0]) if existing else new_event(scene, "land", character)
+    crawl = marked_from(scene, character, current_frame(scene))
     if not existing:
-        event.frame = fall.first
+        event.frame = fall.first if crawl is None else crawl
     trunk = Vector(fall.head[0] - fall.pelvis[0]).length or PELVIS_TO_HEAD
     marker = event.details.marker
     if not is_marker(marker) or marker.library or marker.parent or marker.animation_data:
         marker = event.details.marker = _add_figure(scene, f"{character.name} Mark", trunk / PELVIS_TO_HEAD)
     elif marker.name not in scene.objects:  # The artist deleted it, and only the event has kept it alive.
         scene.collection.objects.link(marker)
-    away = (location - Vector(fall.pelvis[0])).xy
+    start = 0 if crawl is None else min(crawl - fall.first, len(fall.pelvis) - 1)
+    away = (location - Vector(fall.pelvis[start])).xy
     heading = away if away.length > NEAR * trunk else Vector(fall.head[-1] - fall.pelvis[-1]).xy
     marker.location, marker.rotation_euler = location, (0, 0, math.atan2(-heading.x, heading.y))
     event.enabled = True

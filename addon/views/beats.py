@@ -42,6 +42,7 @@ class TimedFall:
     end: float  # the first frame on which it is over
     beats: dict[str, Beat]  # It always has the hit.
     is_free: bool  # neither locked nor baked
+    shift: int  # the frames by which its hit has been moved since it was solved
 
 
 _found: WeakKeyDictionary[History, tuple[int, dict[str, list[TimedFall]]]] = WeakKeyDictionary()
@@ -83,5 +84,6 @@ def _read(scene: Scene, plan: Plan) -> dict[str, list[TimedFall]]:
             for beat, frame in keyed_beats(events[index]).items():
                 beats[beat] = Beat(item, number, beat, frame, index, reached.get(beat))
         in_order = {beat: beats[beat] for beat in BEATS if beat in beats}
-        found[item].append(TimedFall(fall.end + fall.shift, in_order, bool(solved and not solved.is_locked)))
+        is_free = bool(solved and not solved.is_locked)
+        found[item].append(TimedFall(fall.end + fall.shift, in_order, is_free, fall.shift))
     return dict(found)

@@ -29,7 +29,7 @@ class Offer:
     @cached_property
     def hulls(self) -> list[Array]:
         """The corners of each body's triangles, (triangles, 3, 3), in its own space."""
-        return [_hull(body.points) for body in self.takes[0].articulation.bodies]
+        return [hull(body.points) for body in self.takes[0].articulation.bodies]
 
     def labels(self, region: Any, view: Any, scale: float) -> dict[TakePreview, Array]:
         """Where each take's number is drawn in the region. All can be seen, and no two overlap."""
@@ -80,7 +80,7 @@ def _uncovered(region: Any) -> Array:
     return corners
 
 
-def _hull(points: Array) -> Array:
+def hull(points: Array) -> Array:
     mesh = bmesh.new()
     try:
         bmesh.ops.convex_hull(mesh, input=[mesh.verts.new(point) for point in points.tolist()])

@@ -19,7 +19,7 @@ from .compiling import compiled
 from .crawling import crawled, is_crawl
 from .grounding import grounded, lying_on_slope
 from .marks import Miss
-from .passing import passing_through
+from .passing import on_surface, passing_through
 from .paths import FloorPlan
 from .performer import Performer
 from .record import RATE, Performance, Posture
@@ -143,7 +143,7 @@ class Death:
             performance = with_last_breath(performance, direction.mark.stills - miss.lingers)
         performance = passing_through(performance, self.performer.figure, direction.poses)
         for reach in direction.reaches:
-            performance = layers.with_reach(performance, reach)
+            performance = on_surface(layers.with_reach(performance, reach), reach, self.performer.terrain)
         return performance
 
     def _layered(self, performance: Performance) -> Performance:
@@ -169,8 +169,10 @@ def _with_floor_plan(performer: Performer, direction: Direction) -> Direction:
     start = performer.hips * LEVEL + UP * performer.level
     offset, headroom = (mark.position - start) * LEVEL, 0.7 if performer.stance is Posture.LYING else 1.9
     distance = float(length(offset))
-    others = direction.others(distance + 4 * leg, min(1.3 * distance / performer.figure.pace, 6.0))
-    floor = FloorPlan.of(performer.terrain, start, mark.position, leg, others, headroom * leg)
+    floor = direction.floor  # A preview passes its last, which serves until the mark has gone some way.
+    if not floor.goal.any() or length(floor.goal - offset) > (1 if floor.is_empty else 3) * leg:
+        others = direction.others(distance + 4 * leg, min(1.3 * distance / performer.figure.pace, 6.0))
+        floor = FloorPlan.of(performer.terrain, start, mark.position, leg, others, headroom * leg)
     shift = floor.nearest(offset) - offset
     towards = None if mark.head_towards is None else mark.head_towards + shift
     return replace(

@@ -1,4 +1,4 @@
-"""Poses that the artist has keyed, which a performance passes through."""
+"""What the artist asks of a performance on its way: poses to pass through, and things to rest a hand on."""
 
 import math
 from collections.abc import Sequence
@@ -6,12 +6,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..body.figure import LEGS, RagdollFigure
-from ..math.transforms import between, smoothstep, transposed, turned_about_z
-from ..math.vectors import UP, Array
+from ..body.figure import ARMS, LEGS, RagdollFigure
+from ..dynamics.layout import FORWARD, LEFT
+from ..dynamics.terrain import Terrain
+from ..math.transforms import between, smoothstep, transposed, turned, turned_about_z
+from ..math.vectors import LEVEL, UP, Array, unit
+from .grounding import free_ends
+from .layers import REACHING_TIME, SLIPPING_TIME, Reach
 from .record import Performance
 
 APPROACH, DEPARTURE = 0.55, 0.6  # s for a person
+# Lengths are shares of a leg's.
+ON_TOP = 0.08  # a spot that is this near to a surface is on it
+CLEARING = 0.1  # how far above that the hand comes in
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,3 +64,39 @@ def _on_its_feet(before: Performance, after: Performance) -> Performance:
     old, new = (figure.hulls(each.joints, each.turns)[..., 2].min((1, 2)) for each in (before, after))
     is_posed = (after.turns != before.turns).any((1, 2, 3))
     return replace(after, hips=hips + UP * ((old - new) * is_posed)[:, None])
+
+
+def on_surface(performance: Performance, reach: Reach, terrain: Terrain) -> Performance:
+    """A hand that reaches for a table top or a ledge comes over its edge, and lies flat on it."""
+    figure, leg = performance.figure, performance.figure.leg
+    arms = (n for n in ARMS if n in figure.limbs and reach.body in figure.families[figure.limbs[n].upper])
+    spot = reach.points[np.abs(reach.times - reach.start).argmin()]
+    top = float(terrain.under(spot + UP * ON_TOP * leg).heights)
+    if (arm := next(arms, None)) is None or top < spot[2] - ON_TOP * leg:
+        return performance
+    chain, times = figure.limbs[arm], performance.times
+
+    def share(before: float, after: float) -> Array:
+        coming = smoothstep((times - reach.start) / (before * figure.pace) + 1.0)
+        going = smoothstep((reach.end - times) / (after * figure.pace) + 1.0)
+        return coming * going * free_ends(performance, rejoins=False)
+
+    # The hand rises before it moves in, and the elbow stays out.
+    hand = np.ptp(figure.points[chain.end], axis=0)
+    wrists = figure.tip(arm, performance.joints, performance.turns)
+    height = (
+        top + 0.5 * hand.min() + CLEARING * leg * smoothstep((reach.start - times) / (0.15 * figure.pace))
+    )
+    rising = share(2 * REACHING_TIME, SLIPPING_TIME)
+    wrists[:, 2] += np.maximum(height - wrists[:, 2], 0) * smoothstep(2 * rising - (times > reach.end))
+    outwards = turned(performance.turns[:, figure.chest], chain.side * LEFT - FORWARD) * LEVEL - 0.2 * UP
+    performance = performance.with_tips({arm: wrists}, {arm: outwards}, rising)
+    if chain.end == chain.lower:
+        return performance
+    # In the neutral stance the fingers point down, and the palm faces the thigh.
+    fingers = unit(turned(performance.turns[:, chain.lower], chain.tip) * LEVEL)
+    back = np.broadcast_to(chain.side * UP, fingers.shape)
+    flat = np.stack([back, np.cross(-fingers, back), -fingers], -1)
+    turns = performance.turns.copy()
+    turns[:, chain.end] = between(turns[:, chain.end], flat, share(REACHING_TIME, SLIPPING_TIME))
+    return replace(performance, turns=turns)

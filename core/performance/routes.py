@@ -260,4 +260,4 @@ class Router:
 
 def _velocity(performance: Performance) -> Array:
     """With which it begins, level."""
-    return np.asarray((performance.hips[1] - performance.hips[0]) * LEVEL * RATE)
+    return np.asarray((performance.hips[1] - performance.hips[0]) * LEVEL * performance.rate)

@@ -1,13 +1,15 @@
 """Sums up each fall as a path and a landing place, for the viewport to draw."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..dynamics.actor import Actor
 from ..dynamics.layout import read_layout
 from ..math.vectors import Array, length
+from ..performance.performer import Performer
+from ..performance.preview import Rehearsal
 from ..posing.pose_track import PoseTrack
 from ..posing.timeline import PoseTimeline
 from ..rules import History, log
@@ -15,6 +17,7 @@ from .records import ShotObject
 from .scene_context import SceneContext
 
 STILL = 0.002  # m: the path ends once the body stays this close to where it lies
+LONGEST = 60  # s of a fall that a preview covers
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +31,7 @@ class FallPath:
     pelvis: Array  # (frames, 3), from `first` until the body lies still
     head: Array  # likewise
     figure: Array  # (lines, 2, 3): the lying body as a stick figure
+    rehearsal: Rehearsal | None = None  # for a humanoid that is not locked
 
 
 def fall_paths(
@@ -39,7 +43,22 @@ def fall_paths(
         if timeline and (actor := timeline.fallen(first)) and (track := pose_tracks.get(item)):
             start, stop = np.searchsorted(track.frames, [first, last + 1])
             if stop > start:
-                yield _path(item.name, timeline, actor, first, last, track.matrices[start:stop])
+                path = _path(item.name, timeline, actor, first, last, track.matrices[start:stop])
+                yield replace(path, rehearsal=_rehearsal(context, timeline, path))
+
+
+def _rehearsal(context: SceneContext, timeline: PoseTimeline, path: FallPath) -> Rehearsal | None:
+    """Of a fall whose first frames are kept, it has the rest."""
+    first = max((each for each in timeline.directions if path.first <= each <= path.last), default=None)
+    actor = None if first is None else timeline.fallen(first)
+    if first is None or not (actor and actor.release and actor.first == first and actor.articulation.joints):
+        return None
+    layout, state = read_layout(actor.articulation, actor.release.rest_angles), actor.release.state
+    if not (layout.is_humanoid and actor.release.ragdoll.tone):
+        return None
+    performer = Performer(actor.articulation, layout, state, timeline.terrain(first, state.poses[0, :3, 3]))
+    ages = context.scheduler.ages(range(first, first + round(LONGEST * context.clock.fps)))
+    return Rehearsal(performer, timeline.directions[first], first, ages, context.records.unit)
 
 
 def _spans(history: History) -> Iterator[tuple[str, int, int]]:

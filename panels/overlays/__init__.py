@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from bpy.types import SpaceDopeSheetEditor, SpaceView3D
 
-from . import bars, beats, events, falls, hitboxes, landing_marks, limits, timeline
+from . import bars, beats, events, falls, ghosts, hitboxes, landing_marks, limits, timeline
 from .handles import CLASSES
 from .pen import blended
 
@@ -27,6 +27,8 @@ def register() -> None:
     stages: tuple[tuple[Any, str, tuple[Any, ...]], ...] = (
         (SpaceView3D, "POST_VIEW", (hitboxes.draw, limits.draw, falls.draw, landing_marks.draw, events.draw)),
         (SpaceView3D, "POST_PIXEL", (bars.draw, bars.draw_posing_notice, events.draw_labels)),
+        (SpaceView3D, "POST_VIEW", (ghosts.draw_preview,)),
+        (SpaceView3D, "POST_PIXEL", (ghosts.draw_preview_labels,)),
         (SpaceDopeSheetEditor, "POST_PIXEL", (timeline.draw, beats.draw)),
     )
     for space, stage, layers in stages:

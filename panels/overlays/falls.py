@@ -6,6 +6,7 @@ from mathutils import Vector
 from ...addon.blender.clock import current_frame
 from ...addon.views import ghosts, selection
 from ...addon.views.falls import shown_fall
+from ...addon.views.preview import shown_preview
 from ...addon.views.viewport import is_playing, view_settings
 from ...core.shot.fall_paths import FallPath
 from . import pen
@@ -21,7 +22,9 @@ def draw(context: Context) -> None:
     if ghosts.offered():  # The takes draw paths of their own.
         return
     for item in selection.armatures(context):
-        if (fall := shown_fall(scene, item)) and selection.is_visible(item, context.space_data):
+        is_previewed = item == selection.character(context) and shown_preview(scene, item)
+        fall = None if is_previewed else shown_fall(scene, item)
+        if fall and selection.is_visible(item, context.space_data):
             _draw_fall(context, fall, current_frame(scene))
 
 

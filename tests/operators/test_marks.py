@@ -8,9 +8,10 @@ from deadweight.addon.editing.landing_marks import ground_under
 from deadweight.addon.playback import refresh
 from deadweight.addon.views import selection
 from deadweight.addon.views.falls import shown_fall
-from deadweight.addon.views.landing_marks import miss_warnings
+from deadweight.addon.views.landing_marks import miss_warnings, shown_mark
 from deadweight.addon.views.markers import is_marker
 from deadweight.core.errors import InputError
+from deadweight.core.model import Kill
 
 ops = bpy.ops.deadweight
 
@@ -113,3 +114,19 @@ def test_a_click_passes_through_the_body_to_the_ground(scene, body):
     assert ground_under(scene, depsgraph, above, Vector((0, 0, -1))).z == pytest.approx(0, abs=0.03)
     with pytest.raises(InputError, match="no ground"):
         ground_under(scene, depsgraph, above, Vector((0, 0, 1)))
+
+
+@pytest.mark.slow
+def test_a_mark_that_is_placed_during_a_crawl_is_where_the_crawl_ends(scene, character):
+    scene.frame_end, character.animation_data.action = 330, bpy.data.actions["Idle"]
+    data.owner_data(character).performance.name = "kneel"
+    data.add_event(scene, Kill(frame=3, target="Mannequin", direction=(0, -1, 0), impulse=30))
+    ops.place_mark(location=(0, -1, 0))
+    scene.frame_set(90)
+    ops.perform_next(name="crawl")
+    assert shown_mark(scene, character) is None
+    ops.place_mark(location=(0.3, -2.2, 0))
+    path = refresh(scene).falls[0].pelvis
+    assert path[[85, -1], :2].ravel() == pytest.approx((0, -1, 0.3, -2.2), abs=0.3)
+    scene.frame_set(10)
+    assert shown_mark(scene, character)[1].land.marker.location.y == -1
