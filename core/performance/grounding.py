@@ -86,8 +86,9 @@ def _beside_hip(performance: Performance, leg: int, ankle: Array, nearest: Array
     """A free foot that the ground presses up under the hip slips aside, since the knee can bend no more."""
     span = ankle - performance.joints[:, performance.figure.limbs[leg].upper]
     short = np.sqrt(np.maximum(nearest**2 - span[:, 2] ** 2, 0)) - length(span * LEVEL)
-    short = np.maximum(short, 0) * (1 - smoothed(1.0 * performance.planted[:, leg], 3))
-    return ankle + unit(smoothed(span * LEVEL, 3)) * (short * ~performance.planted[:, leg])[:, None]
+    is_free = ~performance.planted[:, leg]
+    slips = unit(smoothed(span * LEVEL, 3)) * (np.maximum(short, 0) * is_free)[:, None]
+    return ankle + smoothed(slips, 3) * (smoothstep(2 * smoothed(1.0 * is_free, 6) - 1) * is_free)[:, None]
 
 
 def free_ends(performance: Performance, *, rejoins: bool) -> Array:
@@ -253,7 +254,9 @@ def _with_knee_clear(
     down, rising = -spoke[:, 2], np.cross(axis, spoke)[:, 2]  # for each radian about the axis
     depths = np.maximum(-_gaps(performance, terrain, ceilings, [chain.upper, chain.lower])[0].min(1), 0)
     forwards = (np.cross(UP, axis) * turned(performance.turns[:, 0], FORWARD) * LEVEL).sum(1)
-    wanted = np.arccos(np.clip((down - depths) / np.maximum(np.hypot(down, rising), 1e-6), -0.3, 1))
+    radius = np.maximum(np.hypot(down, rising), 1e-6)
+    forwards += 3 * (rising / radius) ** 3  # One that has swung well aside goes on that way.
+    wanted = np.arccos(np.clip((down - depths) / radius, -0.3, 1))
     angles = np.maximum(wanted - np.arctan2(rising * np.sign(forwards), down), 0) * np.sign(forwards)
     angles *= smoothstep((np.abs(forwards) - 0.12) / 0.25)
     angles = smoothed(angles * (depths > 0), 0.04 * performance.rate) * ends
