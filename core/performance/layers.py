@@ -11,11 +11,14 @@ from ..body.figure import ARMS, LEGS, Figure
 from ..dynamics.layout import FORWARD, LEFT
 from ..math.curves import smoothed, sprung
 from ..math.transforms import between, smoothstep, transposed, turned
-from ..math.vectors import UP, Array, length, unit
+from ..math.vectors import UP, Array, cross, length, unit
 from .grounding import free_ends
 from .record import MUSCLES, SPOTS, Performance, Timing
 
 CURL = math.radians(30)  # of a clutch, over the whole spine
+SWAY = 0.04  # of a leg's length, by which the hips waver
+SLIP = 0.13  # of a leg's length, by which a hand slides down from a high wound
+LINGERING_TIME = 1.3  # s
 REACHING_TIME, SLIPPING_TIME = 0.35, 0.25  # s
 MOST_LEAN = math.radians(40)  # towards what is out of reach
 # Where each spot is: its height from the hips (0) to the shoulders (1), and how far it is to the hand's side.
@@ -122,16 +125,32 @@ def with_overlap(performance: Performance, chance: random.Random, *, rejoins: bo
 
 
 def with_struggle(performance: Performance, chance: random.Random) -> Performance:
-    """For as long as it is up, the trunk sways and the arms grope, so that no hold is still."""
+    """For as long as it is up, the knees give and catch, the trunk sways and the arms grope."""
     figure, times = performance.figure, performance.times / performance.figure.pace
     share = smoothstep(times / 0.45) * smoothstep((performance.lands / figure.pace - 0.3 - times) / 0.4)
+
+    def waves(slowest: float = 2.5, fastest: float = 5.5) -> Array:
+        rates, phases = np.array([(chance.uniform(slowest, fastest), chance.uniform(0, 7)) for _ in "xyz"]).T
+        return np.asarray(np.sin(times[:, None] * rates + phases) * share[:, None])
+
+    # An arm that was doing something does not forget it at once.
     arms = [figure.limbs[arm].upper for arm in ARMS if arm in figure.limbs]
-    for body, degrees in ((figure.trunk[:2][-1], 7), (figure.head, 7), *((each, 12) for each in arms)):
-        rates, phases = np.array(
-            [[chance.uniform(2.5, 5.5), chance.uniform(0, math.tau)] for _ in range(3)]
-        ).T
-        waves = np.sin(times[:, None] * rates + phases) * math.radians(degrees) * share[:, None]
-        performance = performance.with_turn(body, waves) if body else performance
+    for body in arms:
+        kept = chance.uniform(0.2, 0.7) * smoothstep(times / 0.15) * smoothstep(1 - times / LINGERING_TIME)
+        performance = with_pose(performance, performance.turns[0], figure.families[body], kept)
+
+    height = (performance.hips[:, 2] - performance.level) / figure.hips_height
+    is_up = smoothstep((height - 0.6) / 0.25)
+    sway = waves(3.5, 6.0) * is_up[:, None]
+    shift = SWAY * (sway * (1, 1, 0.6) - 0.5 * UP * (share * is_up)[:, None]) * figure.leg
+    performance = replace(performance, hips=performance.hips + shift)
+    performance = performance.with_tips(
+        {leg: figure.tip(leg, performance.joints, performance.turns) - shift for leg in LEGS}
+    )
+    # The trunk leans against the hips, which keeps the weight over the feet.
+    turns = {figure.trunk[:2][-1]: 0.14 * (cross(sway, UP) + waves()), figure.head: 0.12 * waves()}
+    for body, vectors in (turns | {arm: 0.2 * waves() for arm in arms}).items():
+        performance = performance.with_turn(body, vectors) if body else performance
     return performance
 
 
@@ -166,6 +185,8 @@ def with_touches(performance: Performance, wound: Wound | None) -> Performance:
         chain, weights = figure.limbs[arm], performance.touches[:, arm]
         total, targets = weights.sum(1), np.zeros_like(performance.hips)
         hand = float(length(figure.points[chain.end]).max()) if chain.end != chain.lower else 0.0
+        # The longer it presses, the further the hand slides and the elbow sinks.
+        tired = smoothstep(np.cumsum(total) / (LINGERING_TIME * figure.pace * performance.rate))[:, None]
         for column in np.flatnonzero(weights.any(0)):
             body, point = _spot(figure, SPOTS[column], arm, wound)
             # The wrist stops short of the spot, so that the palm lies on it.
@@ -174,11 +195,13 @@ def with_touches(performance: Performance, wound: Wound | None) -> Performance:
             point = np.asarray(
                 point + short * min(0.45 * hand, 0.1 * figure.leg) + FORWARD * 0.035 * figure.leg, float
             )
-            place = performance.joints[:, body] + turned(performance.turns[:, body], point)
+            is_slipping = body == figure.chest and not is_high and not performance.traits.is_captured
+            slid = point - UP * SLIP * figure.leg * (0.3 + tired) * is_slipping
+            place = performance.joints[:, body] + turned(performance.turns[:, body], slid)
             targets += place * (weights[:, column] / np.maximum(total, 1e-9))[:, None]
         chest, shoulder = performance.turns[:, figure.chest], performance.joints[:, chain.upper]
         targets = np.where(total[:, None] > 0, targets, shoulder + turned(chest, FORWARD))
-        pole = turned(chest, 0.35 * chain.side * LEFT - UP + 0.15 * FORWARD)
+        pole = turned(chest, (1.0 - 0.8 * tired) * chain.side * LEFT - UP + 0.15 * FORWARD)
         performance = performance.with_tips(
             {arm: targets}, {arm: pole}, smoothed(np.minimum(total, 1), 1) * (total > 0)
         )
