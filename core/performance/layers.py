@@ -70,18 +70,20 @@ def varied(performance: Performance, chance: random.Random) -> Performance:
         performance = with_pose(performance, performance.turns[-1], bodies, calm * kicking)
     # The limbs swing about the vertical of the body as it ends, so that they still end on the ground.
     lies_flat = abs(performance.turns[-1, figure.chest, 2, 1]) > 0.7
-    vertical, sweep = FORWARD if lies_flat else LEFT, draw(15)
+    vertical, sweep = FORWARD if lies_flat else LEFT, draw(20)
+    if waist := figure.trunk[:2][-1]:
+        performance = turned_by(waist, vertical, late * draw(14))
     for limb, chain in figure.limbs.items():
         if limb in ARMS:
             is_free = 1 - smoothed(1.0 * performance.planted[:, limb], 8)
             hanging = performance.turns[-1, figure.chest].T @ performance.turns[-1, chain.upper] @ -UP
             out = math.degrees(math.atan2(chain.side * hanging[0], -hanging[2]))
-            swing = (float(np.clip(out + draw(42), 12, 165)) - out) * chain.side if lies_flat else draw(32)
+            swing = (float(np.clip(out + draw(55), 12, 165)) - out) * chain.side if lies_flat else draw(40)
             performance = turned_by(chain.upper, vertical, falling * is_free * swing)
             for axis in (FORWARD, LEFT):
                 performance = turned_by(chain.upper, axis, early * (1 - falling) * is_free * draw(13))
         else:
-            performance = turned_by(chain.upper, vertical, late * (sweep + draw(8)))
+            performance = turned_by(chain.upper, vertical, late * (sweep + draw(12 if lies_flat else 20)))
         upper, lower = (performance.turns[:, body] for body in (chain.upper, chain.lower))
         bends = np.arccos(np.clip((upper[..., 2] * lower[..., 2]).sum(-1), -1, 1))
         change = (
