@@ -19,7 +19,8 @@ from ..math.transforms import (
 )
 from ..math.vectors import LEVEL, UP, Array, Mask, length, unit
 from ..model.performance import AUTO, ClipFace, ClipUse, OwnClip
-from .captured import REJOINING, hand_on_body, swung_clear, with_wrists
+from .builds import swung_clear
+from .captured import REJOINING, hand_on_body, with_wrists
 from .layers import with_pose
 from .performer import RUNNING, WALKING
 from .record import MUSCLES, RATE, Performance, Phase, Posture, Timing, Traits, spans

@@ -10,9 +10,9 @@ from ..dynamics.acting import Acting
 from ..dynamics.layout import FORWARD
 from ..dynamics.terrain import Terrain
 from ..math.transforms import smoothstep, turn_between
-from ..math.vectors import LEVEL, UP, Array, length, unit
+from ..math.vectors import LEVEL, UP, length, unit
 from ..model.performance import AUTO
-from . import layers
+from . import builds, layers
 from .captured import landing_on, with_hands_on_body
 from .choice import Chosen, Direction, choose, lying_way, standing_time
 from .compiling import compiled
@@ -30,7 +30,6 @@ from .timing import CLUTCHING_TIME, timed, with_last_breath
 
 HARD = 1.8  # m/s that a hit adds: from this on, it can carry a body over what is in its way
 SETTING_OFF = 2.5  # s
-VAULT = 0.4  # of a leg's length
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,13 +85,13 @@ class Death:
         else:
             performance = router.routed(performance, steps, miss)
         performance = self._layered(performance)
+        if traits.purpose == "death":
+            performance = builds.with_bulk_clear(performance)
         if traits.is_captured and traits.purpose == "death":
             performance = landing_on(performance, performer.terrain)
         found = grounded(performance, performer.terrain)
         performance, cut = found.performance, found.cut
         cut = min(cut, router.trips_at(performance)) if steps else cut
-        if not traits.is_captured and traits.purpose == "death":
-            cut = min(cut, _vaults_at(performance, found.levels))
         if traits.stance is Posture.LYING:
             performance = _rolled_into(performance, performer.terrain, is_long=direction.mark.is_placed)
         performance = self._directed(performance, miss)
@@ -155,6 +154,8 @@ class Death:
             if performance.traits.stance is Posture.STANDING and not performance.traits.leans_on:
                 performance = layers.with_struggle(performance, direction.chance("struggle"))
             performance = layers.with_overlap(performance, direction.chance("overlap"))
+            if performance.traits.purpose == "death" and not performance.traits.leans_on:
+                performance = builds.with_loads_held(builds.with_balance(performance))
         if self.choice.entry:  # A hand that is on the body by then has yet to get there.
             shares = smoothstep(performance.times / (EASING * performer.figure.pace))
             performance = replace(performance, touches=performance.touches * shares[:, None, None])
@@ -199,16 +200,6 @@ def clutch_alone(performer: Performer, direction: Direction) -> Acting:
         _clutching(performer, direction, held, seconds), performer.wound(direction.hit)
     )
     return replace(compiled(performer, direction, held, math.inf), is_whole=False)
-
-
-def _vaults_at(performance: Performance, levels: Array) -> float:
-    """When something stiff, such as a cape or a pack, would lever the falling hips up again."""
-    start, stop = performance.row(standing_time(performance)), performance.row(performance.lets_go + 0.1)
-    heights = (performance.hips[:, 2] - levels)[start : max(stop, start + 1)] / performance.figure.leg
-    rises = heights - np.minimum.accumulate(heights)
-    if rises.max() < VAULT:
-        return math.inf
-    return float(performance.times[start + np.flatnonzero(rises[: rises.argmax()] < 0.02)[-1]])
 
 
 def _clutching(

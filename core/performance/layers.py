@@ -239,7 +239,7 @@ def _front(figure: Figure, body: int, point: Array) -> tuple[int, Array]:
     hull = figure.points[body]
     low, high = hull.min(0), hull.max(0)
     return body, np.array(
-        [np.clip(point[0], 0.6 * low[0], 0.6 * high[0]), 0.92 * low[1], min(point[2], high[2])]
+        [np.clip(point[0], 0.3 * low[0], 0.3 * high[0]), 0.92 * low[1], min(point[2], high[2])]
     )
 
 

@@ -20,7 +20,8 @@ from deadweight.core.dynamics.terrain import Terrain
 from deadweight.core.errors import InputError
 from deadweight.core.model import Damage, Knockdown, Land, Perform, PerformanceSettings, StaggerNow
 from deadweight.core.model.performance import ClipFace, ClipSide, ClipUse
-from deadweight.core.performance.captured import landing_on, with_hands_on_body
+from deadweight.core.performance.builds import with_bulk_clear
+from deadweight.core.performance.captured import with_hands_on_body
 from deadweight.core.performance.grounding import grounded
 from deadweight.core.performance.key_poses import built_in
 from deadweight.core.performance.record import Performance
@@ -186,7 +187,7 @@ def test_a_stiff_cape_does_not_lever_the_body_up(clips):
         heights = grounded(performance, FLOOR).performance.hips[:, 2]
         return (heights - np.minimum.accumulate(heights)).max()
 
-    assert rise(caped) > 0.2 and rise(landing_on(caped, FLOOR)) < 0.1
+    assert rise(caped) > 0.2 and rise(with_bulk_clear(caped)) < 0.1
 
 
 def test_a_knee_that_would_creep_stays_planted():
