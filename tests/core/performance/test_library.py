@@ -37,6 +37,26 @@ def test_a_standing_death_can_wait_for_its_beat(performance):
     assert any(each.timing is Timing.HOLD and each.end <= performance.lands for each in performance.phases)
 
 
+@every([each for each in STANDING if not each.traits.leans_on])
+def test_a_held_pose_has_its_weight_over_what_is_on_the_ground(performance):
+    for phase, seconds in zip(performance.phases, performance.lengths, strict=True):
+        if phase.timing is Timing.HOLD:
+            row = performance.row(phase.end - seconds / 2)
+            hulls = performance.figure.hulls(performance.joints[row], performance.turns[row])
+            centre = np.average(
+                hulls.mean(1), axis=0, weights=np.ptp(performance.figure.points, axis=1).prod(1)
+            )
+            support = hulls[hulls[..., 2] < 0.1]
+            outside = np.maximum(support.min(0) - centre, centre - support.max(0))[:2]
+            assert outside.max() < 0.08, phase.name
+
+
+@every(STANDING)
+def test_no_knee_swings_through_the_ground(performance):
+    knees = [performance.figure.limbs[leg].lower for leg in LEGS]
+    assert performance.joints[: performance.row(performance.lets_go), knees, 2].min() > -0.03
+
+
 @every(built_ins())
 def test_a_planted_foot_stays_where_it_is(performance):
     for leg in LEGS:
