@@ -4,8 +4,8 @@ import bpy
 from bpy.types import Context, Object, ViewLayer
 
 from ..addon import data
+from ..addon.blender.progress import run_through
 from ..addon.editing.scenarios import import_scenario
-from ..addon.editing.steps import run_through
 from ..addon.headless.demo import demo_scenario
 from ..addon.mannequin import add_mannequin
 from .command import BaseOperator, active_scene, active_view_layer

@@ -44,9 +44,7 @@ class DEADWEIGHT_OT_make_takes(LongCommand):
         options={"SKIP_SAVE", "HIDDEN"},
     )
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return _needs_live_ragdoll(context)
+    obstacle = staticmethod(_needs_live_ragdoll)
 
     def steps(self, context: Context) -> Steps:
         scene = active_scene(context)
@@ -133,9 +131,7 @@ class DEADWEIGHT_OT_pick_take(BaseOperator):
 class _FallCommand(BaseOperator):
     """It acts on the active character's fall that is on at the current frame, or else on its next."""
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return _needs_live_ragdoll(context)
+    obstacle = staticmethod(_needs_live_ragdoll)
 
 
 class DEADWEIGHT_OT_keep_take(_FallCommand):
@@ -183,13 +179,3 @@ class DEADWEIGHT_OT_keep_up_to_frame(_FallCommand):
         scene = active_scene(context)
         takes.lock_fall(scene, active_armature(context), until=current_frame(scene))
         return None
-
-
-CLASSES = (
-    DEADWEIGHT_OT_make_takes,
-    DEADWEIGHT_OT_pick_take,
-    DEADWEIGHT_OT_keep_take,
-    DEADWEIGHT_OT_lock_fall,
-    DEADWEIGHT_OT_unlock_fall,
-    DEADWEIGHT_OT_keep_up_to_frame,
-)

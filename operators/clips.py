@@ -30,10 +30,7 @@ class FolderCommand(BaseOperator):
     """An operator that writes into a folder. It does not change the open file, so it adds no undo step."""
 
     bl_options = {"REGISTER"}
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return needs_any_owner(context)
+    obstacle = staticmethod(needs_any_owner)
 
     def invoke(self, context: Any, event: Any) -> Status:
         context.window_manager.fileselect_add(self)
@@ -211,12 +208,3 @@ class DEADWEIGHT_OT_play_clip(BaseOperator):
 
     def cancel(self, context: Any) -> None:
         self._ending.close()
-
-
-CLASSES = (
-    DEADWEIGHT_OT_play_clip,
-    DEADWEIGHT_OT_export_clips,
-    DEADWEIGHT_OT_export_ragdolls,
-    DEADWEIGHT_OT_batch,
-    DEADWEIGHT_OT_clip_set,
-)

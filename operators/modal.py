@@ -11,7 +11,8 @@ from mathutils import Vector
 
 from ..addon.blender import undo
 from ..addon.blender.artist_data import keeping_orphans
-from ..addon.editing.steps import Steps, run_through
+from ..addon.blender.progress import run_through
+from ..addon.editing.steps import Steps
 from ..addon.playback.handlers import catch_up_soon
 from ..addon.playback.session import invalidate, working
 from ..addon.views.viewport import redraw

@@ -40,9 +40,7 @@ class DEADWEIGHT_OT_add_own_clips(LongCommand):
         description="The files to list", default=";".join(f"*{each}" for each in SUFFIXES), options={"HIDDEN"}
     )
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return _needs_character(context)
+    obstacle = staticmethod(_needs_character)
 
     def invoke(self, context: Any, event: Any) -> Status:
         if self.directory:
@@ -101,6 +99,3 @@ class DEADWEIGHT_OT_add_own_action(BaseOperator):
         return add_clips(
             active_owner(context), action_clip(active_scene(context), bpy.data.actions[self.action])
         )
-
-
-CLASSES = (DEADWEIGHT_OT_add_own_clips, DEADWEIGHT_FH_own_clips, DEADWEIGHT_OT_add_own_action)

@@ -93,12 +93,3 @@ class DEADWEIGHT_PT_variations(_ExportPanel):
         layout.operator("deadweight.batch", icon="DUPLICATE")
         _draw_player(context, layout)
         _draw_settings(layout, context.scene, "vary")
-
-
-CLASSES = (
-    DEADWEIGHT_MT_made_clips,
-    DEADWEIGHT_PT_export,
-    DEADWEIGHT_PT_clips,
-    DEADWEIGHT_PT_clip_set,
-    DEADWEIGHT_PT_variations,
-)

@@ -52,6 +52,3 @@ class DEADWEIGHT_PT_own_clips(OwnerPanel):
             header.label(text=f"Notes: {len(notes)}")
             for note in notes if body else ():
                 paragraph(body, note, "ERROR")
-
-
-CLASSES = (DEADWEIGHT_UL_own_clips, DEADWEIGHT_PT_own_clips)

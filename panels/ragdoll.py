@@ -5,7 +5,7 @@ from typing import Any
 from bpy.types import Context, Object, UILayout
 
 from ..addon import data
-from ..addon.animation.keyed_muscles import PATH, holder_drivers
+from ..addon.animation.keyed_physics import MUSCLE_PATH, holder_drivers
 from ..addon.animation.sampling import animated_paths
 from ..addon.rig.mounts import bodies_are_shown
 from ..addon.rig.ragdoll import has_ragdoll
@@ -82,7 +82,7 @@ def _draw_strength(context: Context, layout: UILayout, character: Object, settin
         row, target = labelled(layout, setting.label), curve.driver.variables[0].targets[0]
         row.prop(target.id, target.data_path, text="", slider=True)
         row.prop_decorator(target.id, target.data_path)
-    elif PATH + setting.name in animated_paths(character):  # by a script, or by an earlier release
+    elif MUSCLE_PATH + setting.name in animated_paths(character):  # by a script, or by an earlier release
         draw_field(layout, data.owner_data(character).muscles, setting.name)
     else:
         row = labelled(layout, setting.label)

@@ -1,4 +1,4 @@
-"""Samples the keyed and driven settings of rigid bodies and constraints, and finds meshes that deform."""
+"""Samples the keyed and driven settings of bodies, constraints and muscles, and finds meshes that deform."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -11,7 +11,8 @@ from ...core.dynamics.actor import keyed_on
 from ...core.dynamics.articulation import Articulation, Settings
 from ...core.dynamics.job import Change
 from ...core.math.vectors import Array
-from ..blender.compat import active_fcurves
+from ...core.model.muscles import MuscleGroup
+from ..blender.compat import active_fcurves, drivers_of
 from ..blender.generated import role
 from ..blender.rigid_body_settings import (
     body_settings,
@@ -26,6 +27,10 @@ from .sampling import Reads, animated_paths, evaluations
 BODY, JOINT = "rigid_body.", "rigid_body_constraint."
 SWITCHES = ("kinematic", "enabled")  # of a body: they decide whether physics moves it
 TIMED_MODIFIERS = ("NODES", "WAVE", "OCEAN", "BUILD", "MESH_CACHE", "MESH_SEQUENCE_CACHE")
+MUSCLE_PATH = "deadweight.muscles."
+MUSCLE_HOLDER = (
+    "muscle_keys"  # the variable of a driver that reads a strength from the empty that has its keys
+)
 
 
 def keyed_names(item: Object, prefix: str) -> set[str]:
@@ -144,3 +149,26 @@ def has_keyed_scale(item: Object | None) -> bool:
     return item is not None and (
         not animated_paths(item).isdisjoint(("scale", "delta_scale")) or has_keyed_scale(item.parent)
     )
+
+
+def holder_drivers(armature: Object) -> dict[str, Any]:
+    """Those drivers, by the name of the strength."""
+    return {
+        curve.data_path.removeprefix(MUSCLE_PATH): curve
+        for curve in drivers_of(armature)
+        if [each.name for each in curve.driver.variables if each.targets[0].id] == [MUSCLE_HOLDER]
+    }
+
+
+def read_keyed_strengths(
+    scene: Scene, armature: Object, frames: range, reads: Reads
+) -> dict[MuscleGroup, list[float]]:
+    paths = animated_paths(armature)
+    found: dict[MuscleGroup, list[float]] = {
+        group: [] for group in MuscleGroup if MUSCLE_PATH + group in paths
+    }
+    for depsgraph in evaluations(scene, [armature], frames, reads) if found else ():
+        evaluated: Any = armature.evaluated_get(depsgraph)
+        for group, values in found.items():
+            values.append(evaluated.path_resolve(MUSCLE_PATH + group))
+    return found

@@ -161,10 +161,8 @@ def _freed_bones(armature: Object) -> list[int]:
 def _object_transforms(scene: Scene, item: Object, pose_track: PoseTrack, frames: Array) -> Array:
     """The object's parent must be baked first, because a dropped sword is keyed relative to the hand."""
     transforms = np.empty((len(frames), 1, 4, 4))
-    shown, placed = (
-        _shown(pose_track, frames),
-        _take_at(pose_track.frames, pose_track.cuts, pose_track.matrices, frames),
-    )
+    shown = _shown(pose_track, frames)
+    placed = _take_at(pose_track.frames, pose_track.cuts, pose_track.matrices, frames)
     for row, depsgraph in enumerate(evaluations(scene, [item], frames.tolist())):
         evaluated = item.evaluated_get(depsgraph)
         transforms[row] = basis = np.array(evaluated.matrix_basis)

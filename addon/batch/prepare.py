@@ -39,7 +39,7 @@ from ..blender.progress import stoppable
 from ..blender.units import unit_length
 from ..export.model import read_model
 from ..headless.load_characters import blaming
-from ..headless.sheet.movie import check_encoder
+from ..headless.sheet.pictures import check_encoder
 from ..io.blend_files import save_copy
 from ..io.temporary import temporary_folder
 from ..playback.plan import dry_run, planned

@@ -2,9 +2,12 @@
 
 import json
 import time
+import zipfile
+import zlib
 from collections.abc import Collection, Generator, Iterator, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -13,22 +16,53 @@ from ...core.clips.keyer import unpack_tracks, with_attachments
 from ...core.clips.library import file_stem
 from ...core.clips.motion import Motion
 from ...core.clips.tracks import Clip
+from ...core.digest import digest
 from ...core.model import ClipKind
 from ...core.names import normalized
 from ..blender.progress import raise_if_stopped, stoppable
-from ..headless.sheet.movie import encode
-from ..headless.sheet.pictures import Picture, grid, png
+from ..headless.sheet.pictures import Picture, encode, grid, png
 from ..io.outputs import CLIP_FILES, check_outputs, claimed, leftover_warnings, write_claimed
 from ..workers.pool import POLL_SECONDS
 from .manifest import describe_batch, describe_hit, describe_motion
 from .messages import ClipResult, unpack_results
-from .order import Order, Progress
-from .store import ClipCache
+from .order import Order, OrderEntry, Progress
 
+FOLDER = ".deadweight-falls"
 MANIFEST, MOVIE = "manifest.json", "clips.mp4"
 PER_SHEET, PER_SET_SHEET = 32, 48
 LONGEST_NAME = 63  # bytes, at which Blender 4 cuts an action's name
 LAST_POSE = 0.5  # The movie holds each clip's last pose for this many seconds.
+
+
+class ClipCache:
+    """Saves each finished simulation beside the clips, so that a resumed batch makes only missing ones."""
+
+    def __init__(self, out: Path, order: Order) -> None:
+        self._folder, self._order = out / FOLDER, order
+
+    def path(self, entry: OrderEntry, attempt: int) -> Path:
+        task = replace(self._order.task(entry, attempt), shot="", sheet=False, movie=False)
+        key = digest([self._order.fingerprint, task.pack()])
+        return self._folder / f"{_prefix(entry, attempt)}-{key[:24]}.npz"
+
+    def read(self, entry: OrderEntry, attempt: int) -> list[ClipResult] | None:
+        """Return the saved clips if they are intact, match the shot and hit, and have the needed pictures."""
+        wanted = self._order.common
+        with suppress(OSError, ValueError, EOFError, KeyError, TypeError, zipfile.BadZipFile, zlib.error):
+            results = unpack_results(self.path(entry, attempt).read_bytes())
+            if (len(results[0].tiles) or not wanted.sheet) and (len(results[0].film) or not wanted.movie):
+                return results
+        return None
+
+    def write(self, entry: OrderEntry, attempt: int, content: bytes) -> None:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        for outdated in self._folder.glob(f"{_prefix(entry, attempt)}-*.npz"):
+            outdated.unlink()
+        self.path(entry, attempt).write_bytes(content)
+
+
+def _prefix(entry: OrderEntry, attempt: int) -> str:
+    return entry.label if attempt == 1 else f"{entry.label}.{attempt}"
 
 
 class Pool(Protocol):

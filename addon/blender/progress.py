@@ -8,15 +8,18 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import wraps
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 STOP_SIGNALS = tuple(
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGBREAK") if hasattr(signal, name)
 )
+
+
+Outcome = TypeVar("Outcome")
 
 
 @dataclass
@@ -126,3 +129,13 @@ def passing_on_interrupts(handler: Callable[..., None]) -> Callable[..., None]:
 
 def _interrupt(*_: object) -> NoReturn:
     raise KeyboardInterrupt
+
+
+def run_through(steps: Generator[float, None, Outcome]) -> Outcome:
+    """Run all the steps of long work without pausing, as a script needs."""
+    try:
+        while True:
+            next(steps)
+    except StopIteration as end:
+        outcome: Outcome = end.value
+        return outcome

@@ -10,7 +10,7 @@ from bpy.types import Object, Scene
 
 from ...core.model.muscles import MuscleGroup
 from .. import data
-from ..animation.keyed_muscles import HOLDER, PATH, holder_drivers
+from ..animation.keyed_physics import MUSCLE_HOLDER, MUSCLE_PATH, holder_drivers
 from ..blender.clock import current_frame
 from ..blender.generated import ensure_animation
 
@@ -31,11 +31,11 @@ def key_muscle(scene: Scene, character: Object, group: MuscleGroup) -> None:
             min=0.0, max=described.hard_max, soft_max=described.soft_max, description=described.description
         )
         ensure_animation(character)
-        character.driver_remove(PATH + group)
-        curve: Any = character.driver_add(PATH + group)
+        character.driver_remove(MUSCLE_PATH + group)
+        curve: Any = character.driver_add(MUSCLE_PATH + group)
         curve.driver.type = "AVERAGE"  # needs no permission to run scripts
         variable = curve.driver.variables.new()
-        variable.name = HOLDER
+        variable.name = MUSCLE_HOLDER
         variable.targets[0].id, variable.targets[0].data_path = holder, f'["{group}"]'
     holder.keyframe_insert(f'["{group}"]', frame=current_frame(scene))
     data.touch()

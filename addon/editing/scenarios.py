@@ -18,8 +18,8 @@ from ..blender.clock import output_range
 from ..data.convert import read_fields, write_fields
 from ..data.events import stored_events
 from ..data.versions import prepare_write
+from ..headless.build import set_clock
 from ..headless.load_characters import CharacterLoader, blaming, listed_owners
-from ..headless.scene_setup import set_clock
 from ..io.blend_files import import_file, save_copy
 from ..io.outputs import staged
 from ..playback.session import working

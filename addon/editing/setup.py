@@ -11,7 +11,7 @@ from ...core.model import Owner, PerformanceSettings
 from ...core.model.behavior import USUAL_BEHAVIOR
 from ...core.model.finishing import Finishing
 from .. import data
-from ..animation.keyed_muscles import holder_drivers
+from ..animation.keyed_physics import holder_drivers
 from ..blender.generated import is_baked, role
 from ..blender.meshes import world_bounds
 from ..data.convert import write_fields

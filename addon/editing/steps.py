@@ -20,15 +20,6 @@ Closing it early undoes its work.
 """
 
 
-def run_through(steps: Steps) -> str | None:
-    """Run all the steps without pausing, as a script needs."""
-    try:
-        while True:
-            next(steps)
-    except StopIteration as end:
-        return end.value
-
-
 def bake_in_steps(
     scene: Scene,
     chosen: Collection[Object] | None = None,

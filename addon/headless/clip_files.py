@@ -23,7 +23,7 @@ from ...core.performance.record import RATE
 from ...core.saved.own_clips import performance_of, stored_motion
 from ..animation.sampling import sample_clip
 from ..blender.clock import frame_rate
-from ..blender.progress import checkpoint
+from ..blender.progress import checkpoint, run_through
 from ..io.blend_files import import_file, open_scene
 from ..rig.survey import survey
 from ..workers.pool import POLL_SECONDS, WorkerPool, core_count
@@ -96,12 +96,7 @@ def with_library(
 
     A scenario's clip that has no motion corrects the clip of its name.
     """
-    reading = reading_clips(settings.library)
-    try:
-        while True:
-            next(reading)
-    except StopIteration as end:
-        found: FoundClips = end.value
+    found = run_through(reading_clips(settings.library))
     if settings.library and not found.clips:
         raise InputError(" ".join(["none of these clips can be used.", *found.notes]))
     clips = merged([each for each in settings.clips if each.motion] or stored, found.clips)

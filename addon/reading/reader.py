@@ -38,8 +38,13 @@ from ...core.shot.records import (
 )
 from ...core.shot.units import scaled_world
 from .. import data
-from ..animation.keyed_muscles import read_keyed_strengths
-from ..animation.keyed_physics import has_keyed_scale, may_deform, read_changes, read_constraint
+from ..animation.keyed_physics import (
+    has_keyed_scale,
+    may_deform,
+    read_changes,
+    read_constraint,
+    read_keyed_strengths,
+)
 from ..animation.keys import fingerprint
 from ..animation.proxy import proxies_off
 from ..animation.sampling import evaluations, may_move, remembered_bones, sample_clip, sample_objects

@@ -22,7 +22,7 @@ from ...core.shot.records import frames_of
 from ...core.shot.units import in_metres, scaled_world
 from .. import data
 from ..animation.channels import rest_matrices
-from ..animation.keyed_muscles import read_keyed_strengths
+from ..animation.keyed_physics import read_keyed_strengths
 from ..animation.sampling import BoneSamples, sample_objects
 from ..blender.generated import Role
 from ..blender.meshes import mesh_points

@@ -19,6 +19,7 @@ from ...core.shot.scene_context import ReadMore
 from ...core.shot.solve import solve
 from ...core.shot.surfaces import ShotSolver
 from ...core.shot.units import scaled_world
+from ..blender.progress import run_through
 from ..effects.kick import kicks_off
 from ..playback import Plan
 from ..playback.fall_cache import BlenderSolver, UsedFalls, file_falls, used_falls
@@ -103,12 +104,7 @@ def trying_takes(
 
 def make_takes(scene: Scene, plan: Plan, fall: DirectedFall, count: int = USUAL_COUNT) -> list[TakePreview]:
     """Like `trying_takes`, without pausing."""
-    steps = trying_takes(scene, plan, fall, count)
-    try:
-        while True:
-            next(steps)
-    except StopIteration as end:
-        return list(end.value)
+    return run_through(trying_takes(scene, plan, fall, count))
 
 
 def _task(records: SceneRecords, plan: Plan, fall: DirectedFall, number: int | None) -> "_Task":

@@ -190,10 +190,11 @@ def _labels(parts: list[str]) -> dict[str, str]:
 
 
 def cast(costs: Sequence[Mapping[str, float]]) -> list[tuple[str, ...]]:
-    """`costs` says for each hit how badly each possible performance suits it.
+    """Share out the performances among the deaths of a set, so that they differ.
 
-    Return for each hit its performance, and then a spare one in case that fails. The hit that would lose
-    most by missing its best performance chooses first.
+    `costs` says for each hit how badly each possible performance suits it. Return for each hit its
+    performance, and then a spare one in case that fails. The hit that would lose most by missing its best
+    performance chooses first.
     """
     uses, chosen = Counter[str](), dict[int, str]()
 

@@ -1,4 +1,4 @@
-"""Finds the hit that makes a character fall, and picks a random variation of it for each clip."""
+"""Finds the hit that makes a character fall and the way that it faces, and varies that hit for each clip."""
 
 import math
 import random

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..dynamics.binding import RagdollBinding
+from ..dynamics.binding import SEVERED, RagdollBinding
 from ..dynamics.terrain import Terrain
 from ..math.transforms import inverted, smoothstep
 from ..math.vectors import Array, Mask
@@ -121,10 +121,8 @@ def finish_fall(given: FinishingInputs) -> list[Array]:
     loose = loose_bones(rig, settings)
     run = _finish_firm_parts(rig, given, loose.keys()) if settings.enabled else PoseRun(rig, given.bones)
     if loose and settings.enabled and settings.chains:
-        bodies, world = (
-            given.binding.articulation(given.bones[0]),
-            (given.timing.times, given.gravity, given.terrains),
-        )
+        bodies = given.binding.articulation(given.bones[0])
+        world = (given.timing.times, given.gravity, given.terrains)
         swing_chains(run, loose, given.timing.swinging(), settings.chains, bodies, world)
     count = len(run.matrices)
     clearance = Clearance(run, given.terrains, given.timing.times[:count])
@@ -177,3 +175,22 @@ def _finish_firm_parts(rig: FinishingRig, given: FinishingInputs, loose: Collect
         pose_fingers(run, fingers, settings.fingers * weights, alive, opened, clearance, curls)
     slacken(run, find_face(rig), settings.jaw * slack, settings.eyelids * slack, clearance)
     return run
+
+
+def sever(binding: RagdollBinding, bones: Array, animated: Array) -> None:
+    """Shrink the fallen `bones` that the animation scales to nothing on some of these frames, as it does.
+
+    All other bones keep the scale that they had at the release, which is the one that the physics knows.
+    """
+    root = [binding.body_bones[0]]
+    fallen, keyed = (np.abs(np.linalg.det(each[..., :3, :3])) for each in (bones, animated))
+    is_gone = keyed < SEVERED * keyed[:, root]
+    wanted, shown = keyed * fallen[:, root], fallen * keyed[:, root]
+    shares = np.cbrt(np.divide(wanted, shown, out=np.ones_like(shown), where=wanted < shown)) * ~is_gone
+    for bone in np.flatnonzero(is_gone.any(0)).tolist():
+        top = bone
+        while (parent := binding.bone_parents[top]) >= 0 and is_gone[:, parent].any():
+            top = parent
+        stump = bones[:, top, :3, 3]
+        bones[:, bone, :3, 3] = stump + (bones[:, bone, :3, 3] - stump) * shares[:, [top]]
+        bones[:, bone, :3, :3] *= shares[:, bone, None, None]

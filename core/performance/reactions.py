@@ -138,10 +138,8 @@ def stumble(
         seconds = QUICKNESS * stepping_time(steps, pace, float(length(kick)))
     end = _both_feet_down(animation, seconds + LEANING * pace * bool(wall))
     base = _on_level(animation.sampled(animation.times[: end + 1]), terrain, performer)
-    own, seconds = (
-        (base.hips[-1] - base.hips[0]) * LEVEL,
-        min(seconds, base.duration) if wall else base.duration,
-    )
+    own = (base.hips[-1] - base.hips[0]) * LEVEL
+    seconds = min(seconds, base.duration) if wall else base.duration
     distances = np.minimum(np.array(DISTANCES) * length(wanted), free)
     unevenness = footing(base, end, terrain, distances[:, None] * way - own)[1] / figure.leg
     start, base = performer.pose(base.rate), _balancing(base, min(0.45 + 0.4 * speed, 1.0), chance)
@@ -255,10 +253,8 @@ def way_back(animation: Performance, shift: Array, terrain: Terrain, chance: ran
     if not is_walking(animation):
         base = _on_level(animation, terrain).moved(0.0, 0 * UP, shift)
         return _sober_steps(base, -shift * LEVEL, 0.0, terrain, chance)
-    count, shifts = (
-        len(animation.hips),
-        shift * (1 - smoothstep(animation.times / animation.duration))[:, None],
-    )
+    count = len(animation.hips)
+    shifts = shift * (1 - smoothstep(animation.times / animation.duration))[:, None]
     grips, planted = {}, animation.planted.copy()
     for leg in LEGS:
         own = animation.grip(leg)

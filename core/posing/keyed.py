@@ -195,10 +195,8 @@ class Survivor:
         """A humanoid turns by steps, and any other body pivots."""
         assert keys.placement is not None
         animated = self._animated(len(keys.bones), count + 1, keys.placement)
-        turn, pivot = (
-            yaw_of(self._home[:3, :3] @ keys.placement[:3, :3].T),
-            self._binding.poses(animated[-1])[0, :3, 3],
-        )
+        turn = yaw_of(self._home[:3, :3] @ keys.placement[:3, :3].T)
+        pivot = self._binding.poses(animated[-1])[0, :3, 3]
         if self._performer:
             base = self._as_performance(animated)
             pivot = base.hips[-1]

@@ -122,7 +122,10 @@ def _path(text: str, base: Path) -> Path:
 
 
 def with_one_spelling(table: Any) -> Any:
-    """Where names differ only in how their accents are encoded, use the spelling of the definition."""
+    """Where names differ only in how their accents are encoded, use the spelling of the definition.
+
+    The rules can then compare names as plain strings.
+    """
     found = sorted(_accented_texts(table, "", 0), key=lambda each: not each[1])
     spellings: dict[str, str] = {}
     for text, _ in found:

@@ -21,10 +21,10 @@ from ..finishing.finish import (
     apply_finishing,
     finish_fall,
     frames_in_motion,
+    sever,
 )
 from ..finishing.hands import OPEN
 from ..finishing.rig import FinishingRig, PoseRun
-from ..finishing.severing import sever
 from ..finishing.wince import LASTS, wince, wince_after
 from ..math.transforms import smoothstep
 from ..math.vectors import Array, Mask

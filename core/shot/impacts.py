@@ -90,10 +90,8 @@ class ImpactFinder:
             if member.is_fallen:
                 rising = context.characters[member.name].ragdoll.get_up_time
                 self._risen[member.name] = frame + round(rising * context.clock.fps)
-        victims, strikers = (
-            [each for each in cast if each.name in living],
-            [*cast, *self._strikers.things(frame)],
-        )
+        victims = [each for each in cast if each.name in living]
+        strikers = [*cast, *self._strikers.things(frame)]
         if not victims:
             return []
         struck, striking = (
@@ -172,10 +170,8 @@ class ImpactFinder:
 
         `before` is its velocity before a collision that goes on. What it has gained since counts.
         """
-        seconds, least = (
-            self._scheduler.seconds(frame),
-            self._context.characters[victim.name].impacts.least_speed,
-        )
+        seconds = self._scheduler.seconds(frame)
+        least = self._context.characters[victim.name].impacts.least_speed
         around, others = (on_frame(each.boxes, frame - each.first) for each in (victim, striker))
         if not len(pairs := np.argwhere(touching(around, others, 2 * TOUCH))):
             return

@@ -175,7 +175,7 @@ def _hit_position(hit_geometry: HitGeometry, event: cues.HitEffect) -> Array:
 
 
 def unfollowed_warnings(context: SceneContext) -> Iterator[str]:
-    """Call this once all motion is solved."""
+    """Of animation that a solved fall depends on, but that Blender's physics cannot follow while it runs."""
     if not context.colliders:
         return
     moved = [each for each in context.scheduler.actors if each.kind is ActorKind.RAGDOLL or each.disturbed]

@@ -7,10 +7,7 @@ import bpy
 from bpy.types import SpaceDopeSheetEditor, SpaceView3D
 
 from . import bars, beats, events, falls, ghosts, hitboxes, landing_marks, limits, timeline
-from .handles import CLASSES
 from .pen import blended
-
-__all__ = ["CLASSES", "register", "unregister"]
 
 _handles: list[tuple[Any, Any]] = []
 

@@ -124,6 +124,3 @@ class DEADWEIGHT_GGT_events(Handles):
                 handle.arguments.index, handle.arguments.handle, point = found
                 handle.matrix_basis = Matrix.Translation(point)
                 handle.radius = RING if found[1] is Handle.AIM else DOT
-
-
-CLASSES = (DEADWEIGHT_GT_handle, DEADWEIGHT_GGT_hitbox, DEADWEIGHT_GGT_events)

@@ -2,7 +2,7 @@ import bpy
 import numpy as np
 import pytest
 
-from deadweight.addon.headless.scene_setup import open_scenario_scene
+from deadweight.addon.headless.build import open_scenario_scene
 from deadweight.addon.io.blend_files import open_scene, save_copy
 from deadweight.core.errors import InputError
 from deadweight.core.scenario import parse_scenario

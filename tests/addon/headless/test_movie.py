@@ -1,7 +1,7 @@
 import bpy
 import numpy as np
 
-from deadweight.addon.headless.sheet.movie import encode
+from deadweight.addon.headless.sheet.pictures import encode
 
 
 def test_a_movie_has_a_frame_for_each_picture(scene, tmp_path):
