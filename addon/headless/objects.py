@@ -23,6 +23,7 @@ from ..io.blend_files import import_file
 from ..rig.floor import join_world
 
 FRICTION = 0.7
+VEHICLE_FRICTION = 0.35  # Times a body's own, this is the 0.3 of clothes on painted metal.
 THROWING_FRAMES = 3
 CRACK = 0.97  # Each piece of a box is scaled by this much, so that the pieces do not touch at first.
 
@@ -87,13 +88,17 @@ def add_object(scene: Scene, spec: SceneObject, parent: Object | None, *, is_tem
     item.matrix_basis = Matrix.LocRotScale(origin, turn, None)
     if any(spec.velocity):
         _key_motion(scene, item, Vector(spec.velocity))
+    tuned = {member for member in members if member.rigid_body}  # in the file that they came from
     if spec.mass is not None:
         make_rigid(None if is_template else scene, members, spec.mass)
         for member in members if not spec.file else ():
             if member.rigid_body:
                 member.rigid_body.collision_shape = "BOX" if spec.shape is ObjectShape.BOX else "CONVEX_HULL"
-    for member in members if spec.mass and any(spec.velocity) else ():
-        _throw(scene, member)
+    for member in members if any(spec.velocity) else ():
+        if spec.mass:
+            _throw(scene, member)
+        elif member.rigid_body and member not in tuned:
+            member.rigid_body.friction = VEHICLE_FRICTION
     for member in members if is_template else ():
         member.hide_render = member.hide_viewport = True
     if item.type == "CAMERA" and scene.camera is None:

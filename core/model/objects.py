@@ -41,7 +41,8 @@ class SceneObject(Record):
     )
     velocity: Vector = setting(
         (0.0, 0.0, 0.0),
-        "It is keyed to move so from the first frame. With a mass above 0, it is thrown so",
+        "It is keyed to move so from the first frame, and is as slippery as a car. "
+        "With a mass above 0, it is thrown so instead",
         unit=Unit.METRES_PER_SECOND,
     )
     pieces: int = setting(1, "Cuts a box into this many along each edge, as debris", min=1, max=5)

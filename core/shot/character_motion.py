@@ -39,7 +39,6 @@ class CharacterMotion:
     def __init__(self, scene_context: SceneContext) -> None:
         self._scene_context, self._scheduler = scene_context, scene_context.scheduler
         self._walkers: dict[str, Actor] = {}
-        self._absent: set[str] = set()
         self._solid: set[str] = set()  # the living whom a body has met, until they fall
         self._pressed: dict[tuple[str, int], float] = {}  # whom something heavy struck when, and its lift
         self.directing = Directing(scene_context)
@@ -138,7 +137,7 @@ class CharacterMotion:
         context, found = self._scene_context, [np.zeros((0, 3))]
         hips = timeline.binding.poses(timeline.bones(frame))[0, :3, 3]
         for name in context.characters:
-            if name != timeline.name and name not in self._absent and (other := context.timeline(name)):
+            if name != timeline.name and name not in self.directing.absent and (other := context.timeline(name)):
                 masses = np.array([body.mass for body in other.binding.bodies])
                 found.append(other.binding.poses(other.bones(frame))[masses >= masses.mean(), :3, 3] - hips)
         return np.concatenate(found)
@@ -190,7 +189,7 @@ class CharacterMotion:
 
     def set_present(self, timeline: PoseTimeline, frame: int, present: bool) -> None:
         """A hidden body is in nobody's way."""
-        (self._absent.discard if present else self._absent.add)(timeline.name)
+        (self.directing.absent.discard if present else self.directing.absent.add)(timeline.name)
         if fallen := timeline.fallen(frame):
             if present:
                 fallen.gone = None
