@@ -137,7 +137,11 @@ class CharacterMotion:
         context, found = self._scene_context, [np.zeros((0, 3))]
         hips = timeline.binding.poses(timeline.bones(frame))[0, :3, 3]
         for name in context.characters:
-            if name != timeline.name and name not in self.directing.absent and (other := context.timeline(name)):
+            if (
+                name != timeline.name
+                and name not in self.directing.absent
+                and (other := context.timeline(name))
+            ):
                 masses = np.array([body.mass for body in other.binding.bodies])
                 found.append(other.binding.poses(other.bones(frame))[masses >= masses.mean(), :3, 3] - hips)
         return np.concatenate(found)
