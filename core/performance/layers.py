@@ -188,7 +188,7 @@ def with_touches(performance: Performance, wound: Wound | None) -> Performance:
         total, targets = weights.sum(1), np.zeros_like(performance.hips)
         hand = float(length(figure.points[chain.end]).max()) if chain.end != chain.lower else 0.0
         # The longer it presses, the further the hand slides and the elbow sinks.
-        tired = smoothstep(np.cumsum(total) / (LINGERING_TIME * figure.pace * performance.rate))[:, None]
+        tired = smoothstep(total.cumsum() / (LINGERING_TIME * figure.pace * performance.rate))[:, None]
         for column in np.flatnonzero(weights.any(0)):
             body, point = _spot(figure, SPOTS[column], arm, wound)
             # The wrist stops short of the spot, so that the palm lies on it.
