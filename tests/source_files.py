@@ -9,8 +9,8 @@ import numpy as np
 from mathutils import Matrix
 
 from deadweight.addon.blender.compat import assign_action
+from deadweight.addon.blender.progress import quiet
 from deadweight.addon.io.blend_files import open_scene
-from deadweight.addon.io.quiet import quiet
 from deadweight.addon.mannequin import add_mannequin
 from deadweight.core.clips.fbx_tree import CLASS, read_tree, record, write_tree
 

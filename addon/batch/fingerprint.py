@@ -19,7 +19,7 @@ from bpy.types import ID, Mesh, Object, Scene
 
 from ..blender import compat
 from ..blender.meshes import world_points
-from ..io.quiet import quiet
+from ..blender.progress import quiet
 
 # These are bookkeeping, the state of the interface, or results that Blender computes for the current frame.
 _IGNORED = {

@@ -4,12 +4,15 @@ Blender catches any exception that is raised inside a handler or an operator, in
 So a request to stop is also remembered here, and is raised again at the next checkpoint.
 """
 
+import ctypes
+import io
+import os
 import signal
 import sys
 import threading
 import traceback
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from functools import wraps
 from typing import Any, NoReturn, TypeVar
@@ -20,6 +23,7 @@ STOP_SIGNALS = tuple(
 
 
 Outcome = TypeVar("Outcome")
+_STANDARD_STREAMS = (1, 2)
 
 
 @dataclass
@@ -139,3 +143,30 @@ def run_through(steps: Generator[float, None, Outcome]) -> Outcome:
     except StopIteration as end:
         outcome: Outcome = end.value
         return outcome
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Discard what Python and Blender's C code print. An operator that fails still raises."""
+    _flush()
+    originals = {stream: os.dup(stream) for stream in _STANDARD_STREAMS}
+    sink = os.open(os.devnull, os.O_WRONLY)
+    try:
+        for stream in originals:
+            os.dup2(sink, stream)
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+            yield
+    finally:
+        _flush()
+        for stream, original in originals.items():
+            os.dup2(original, stream)
+            os.close(original)
+        os.close(sink)
+        raise_if_stopped()  # The operator inside the block may have caught Ctrl+C.
+
+
+def _flush() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if stream:  # A program without a console on Windows has none.
+            stream.flush()
+    ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None).fflush(None)

@@ -22,9 +22,9 @@ from ...core.model.export import Bones, Engine, Export, Format, RootMotion
 from .. import data
 from ..animation.channels import parent_indices, rest_matrices, skin_bones
 from ..blender.clock import set_frame_rate
+from ..blender.progress import quiet
 from ..blender.scratch import Scratch, scratch_scene
 from ..blender.units import unit_length
-from ..io.quiet import quiet
 from ..io.temporary import temporary_folder
 from .parts import animated_shapes, carried_meshes, read_parts
 from .source import PLAIN_ARMATURE, Source, find_source

@@ -15,9 +15,8 @@ from mathutils import Matrix
 from ...core.damaged_files import find_damage
 from ...core.errors import InputError
 from ...core.math.vectors import Array, length
-from ..blender.progress import uninterrupted
+from ..blender.progress import quiet, uninterrupted
 from ..blender.scratch import own_world
-from .quiet import quiet
 from .source_record import record_source, recorded_source
 from .temporary import temporary_folder
 

@@ -7,12 +7,11 @@ from typing import Self
 
 from .activities import Activity, Modifier
 from .attributes import HEALTH, Attribute
-from .behavior import Behavior
+from .behavior import Behavior, Impacts
 from .declare import REQUIRED, Record, Refers, Unit, Vector, setting
 from .effects import Feedback
 from .finishing import Finishing
 from .health import Health, Respawn
-from .impacts import Impacts
 from .muscles import Muscles
 from .performance import PerformanceSettings
 from .ragdoll import Hitbox, Ragdoll

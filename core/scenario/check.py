@@ -162,6 +162,7 @@ def _check_event_frames(scenario: Scenario) -> None:
 
 
 def at_key(where: str, key: str) -> str:
+    """Name the place of a fault, as in `character[1] (Guard).health.shield`."""
     shown = key if key.isidentifier() and len(key) < 80 else repr(key[:80])
     return f"{where}.{shown}" if where else shown
 

@@ -10,7 +10,7 @@ from ..dynamics.binding import SAME_VOLUME
 from ..dynamics.impulse import Push
 from ..dynamics.layout import Layout
 from ..math.vectors import LEVEL, UP, Array, length, unit
-from ..model import Character, RespawnPlace
+from ..model import RespawnPlace
 from ..performance.reactions import avoiding
 from ..posing.falling import JERK, is_jerked
 from ..posing.timeline import PoseTimeline
@@ -45,7 +45,7 @@ class CharacterMotion:
         self.takes = Takes(scene_context, self.directing, self.stop_walking)
 
     def fall(self, timeline: PoseTimeline, event: RagdollStarted, status: Status) -> None:
-        scene_context, character = self._scene_context, _character(status)
+        scene_context, character = self._scene_context, status.character
         brief = self.directing.claim(event, character)
         directed = self.takes.claim(event, character, brief)
         if directed.lock:
@@ -124,9 +124,9 @@ class CharacterMotion:
         hit = push_on_body(binding, bones, blow) or Push(chest, direction * speed * mass)
         seed = f"{self._scene_context.scenario.seed}/{timeline.name}/{frame}"
         self._check_impulse(timeline, frame, blow)
-        flinch = _character(status).ragdoll.flinch
+        flinch = status.character.ragdoll.flinch
         is_displaced = (timeline.name, frame) in self._pressed  # What struck him has taken his place.
-        returns = _character(status).behavior.stagger.finds_way_back and not is_displaced
+        returns = status.character.behavior.stagger.finds_way_back and not is_displaced
         was_walking = timeline.name in self._walkers
         self.stop_walking(timeline.name, frame)  # It would be in its own way.
         if timeline.stagger(frame, kick, hit, shove, flinch, seed, returns=returns) or was_walking:
@@ -171,7 +171,7 @@ class CharacterMotion:
                     self.walk(name, event.frame, status)
 
     def get_up(self, timeline: PoseTimeline, event: Logged, status: Status) -> None:
-        ragdoll = _character(status).ragdoll
+        ragdoll = status.character.ragdoll
         action = ragdoll.get_up_face_up if timeline.lies_face_up(event.frame) else ragdoll.get_up_face_down
         timeline.get_up(
             event.frame, ragdoll, self._scene_context.action(event.target, action).bones if action else None
@@ -202,7 +202,7 @@ class CharacterMotion:
 
     def set_layer(self, timeline: PoseTimeline, frame: int, status: Status) -> None:
         if (fallen := timeline.fallen(frame)) and status.ragdoll:
-            layer = status.layer or _character(status).ragdoll.layer
+            layer = status.layer or status.character.ragdoll.layer
             move_to_layer(self._scheduler, fallen, frame, on_layer(fallen.articulation.bodies, layer))
 
     def walk(self, name: str, frame: int, status: Status) -> None:
@@ -211,7 +211,7 @@ class CharacterMotion:
         A baked fall is one too, for the live bodies that land on it.
         """
         self.stop_walking(name, frame)
-        ragdoll, scene_context = _character(status).ragdoll, self._scene_context
+        ragdoll, scene_context = status.character.ragdoll, self._scene_context
         layer = ragdoll.layer if status.ragdoll else ragdoll.animated_layer
         is_yielding = not layer and name in self._solid
         layer = ragdoll.layer if is_yielding else layer
@@ -252,8 +252,3 @@ def _yielding(layout: Layout, track: Array) -> set[int]:
         if np.ptp(leg.tip_position(track), axis=0).max() > 0.25 * leg.length:
             found.update(leg.bodies[layout.is_humanoid :])
     return found
-
-
-def _character(status: Status) -> Character:
-    assert isinstance(status.settings, Character)
-    return status.settings

@@ -12,7 +12,7 @@ import numpy as np
 import deadweight
 from deadweight import api
 from deadweight.addon.blender.meshes import fill_mesh
-from deadweight.addon.io.quiet import quiet
+from deadweight.addon.blender.progress import quiet
 
 OBJECTS, VERTICES = 5000, 1_000_000
 RUNS = 7

@@ -16,7 +16,7 @@ import numpy as np
 from deadweight import api
 from deadweight.addon import data
 from deadweight.addon.animation.sampling import world_bones
-from deadweight.addon.io.quiet import quiet
+from deadweight.addon.blender.progress import quiet
 from deadweight.addon.playback.fall_cache import file_falls
 from deadweight.core.model import Face, Kill, Land
 from deadweight.core.performance.choice import built_ins

@@ -14,8 +14,8 @@ from mathutils import Vector
 
 from deadweight import api
 from deadweight.addon import data
+from deadweight.addon.blender.progress import quiet
 from deadweight.addon.editing.landing_marks import place_mark
-from deadweight.addon.io.quiet import quiet
 from deadweight.addon.playback import refresh
 from deadweight.addon.views.preview import shown_preview
 from deadweight.core.performance.choice import built_ins

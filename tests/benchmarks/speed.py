@@ -27,8 +27,8 @@ import bpy
 import stock
 
 from deadweight import api
+from deadweight.addon.blender.progress import quiet
 from deadweight.addon.io.blend_files import open_scene
-from deadweight.addon.io.quiet import quiet
 from deadweight.addon.playback.fall_cache import file_falls
 from deadweight.addon.rig.floor import add_floor
 from deadweight.addon.rig.ragdoll import has_ragdoll

@@ -12,8 +12,8 @@ import bpy
 
 from deadweight import api
 from deadweight.addon import data
+from deadweight.addon.blender.progress import quiet
 from deadweight.addon.io.blend_files import open_scene
-from deadweight.addon.io.quiet import quiet
 from deadweight.addon.playback import refresh
 from deadweight.addon.playback.background import background
 from deadweight.addon.playback.catching_up import catch_up

@@ -10,8 +10,8 @@ import pytest
 import deadweight
 from deadweight import api
 from deadweight.addon.blender.meshes import world_points
+from deadweight.addon.blender.progress import quiet
 from deadweight.addon.io.blend_files import open_scene
-from deadweight.addon.io.quiet import quiet
 from tests import source_files
 from tests.godot.project import Project
 from tests.shots import MM, bones

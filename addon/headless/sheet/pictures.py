@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from ....core.errors import InputError
 from ...blender.clock import set_frame_rate
 from ...blender.compat import output_video, strips
+from ...blender.progress import quiet
 from ...blender.scratch import scratch_scene
-from ...io.quiet import quiet
 from ...io.temporary import temporary_folder
 
 Picture = NDArray[np.uint8]  # rows from the top × columns × RGB

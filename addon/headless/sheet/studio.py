@@ -17,9 +17,8 @@ from mathutils import Matrix, Vector
 from ....core.math.vectors import Array
 from ...blender.compat import new_material
 from ...blender.meshes import fill_mesh, holding_bone, world_bounds, world_points
-from ...blender.progress import checkpoint
+from ...blender.progress import checkpoint, quiet
 from ...blender.scratch import Scratch, scratch_scene
-from ...io.quiet import quiet
 from ...io.temporary import temporary_folder
 from ...rig.floor import find_floor
 from .opengl import has_opengl

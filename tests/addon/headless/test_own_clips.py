@@ -9,9 +9,9 @@ import pytest
 
 from deadweight import api
 from deadweight.addon import data
+from deadweight.addon.blender.progress import quiet
 from deadweight.addon.data.convert import write_fields
 from deadweight.addon.headless import clip_files
-from deadweight.addon.io.quiet import quiet
 from deadweight.addon.playback.plan import planned
 from deadweight.addon.playback.session import working
 from deadweight.addon.views.own_clips import description
