@@ -88,7 +88,7 @@ class Carry(_Performing):
             return True
         if seen.age <= acting.ages[0]:
             return False
-        if acting.is_propped:
+        if acting.is_propped or seen.age < acting.arrives:
             return bool(strain > 3 * STRAIN * context.size)
         return bool(
             strain > STRAIN * context.size * acting.firmness or seen.is_held_up or self._kicks_wall(seen)

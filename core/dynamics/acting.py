@@ -33,6 +33,7 @@ class Acting:
     is_propped: bool = False  # It leans on the set, which therefore does not disturb it.
     name: str = ""
     lands: float = 0.0
+    arrives: float = 0.0  # Until then it finds its way past the set, and brushing that does not disturb it.
     drops: float = 0.0  # when what the hands hold leaves them
     small_joints: Array | None = None  # (ages, 2, n): a clip's, as in `Capture`
 
@@ -41,12 +42,9 @@ class Acting:
 
     def retimed(self, later: Callable[[Any], Any]) -> "Acting":
         """With each of its times replaced by what a rising function gives for it."""
-        lets_go, keyed_until, lands, drops = later(
-            np.array([self.lets_go, self.keyed_until, self.lands, self.drops])
-        ).tolist()
-        return replace(
-            self, ages=later(self.ages), lets_go=lets_go, keyed_until=keyed_until, lands=lands, drops=drops
-        )
+        names = "lets_go", "keyed_until", "lands", "drops", "arrives"
+        times = later(np.array([getattr(self, name) for name in names])).tolist()
+        return replace(self, ages=later(self.ages), **dict(zip(names, times, strict=True)))
 
     def row(self, age: float) -> int:
         return min(int(np.searchsorted(self.ages, age)), len(self.ages) - 1)

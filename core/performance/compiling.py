@@ -58,6 +58,7 @@ def compiled(performer: Performer, direction: Direction, performance: Performanc
         is_propped=bool(performance.traits.leans_on),
         name=performance.name,
         lands=performance.lands,
+        arrives=performance.cues.get("arrives", 0.0),
         drops=performance.cues.get("drop", 0.1),
         small_joints=performance.small_joints,
     )

@@ -182,7 +182,7 @@ def _timed_steps(performance: Performance, route: Route, chance: random.Random) 
 
     def urge(leg: int) -> float:
         """Going sideways or turning, the leading foot steps first, and otherwise the trailing one."""
-        leading = 0.7 * float(left @ way) + 0.2 * float(np.clip(route.turn, -1, 1)) + chance.uniform(0, 0.05)
+        leading = 0.35 * float(left @ way) + 0.15 * float(np.clip(route.turn, -1, 1)) + chance.uniform(0, 0.05)
         return figure.leg * figure.limbs[leg].side * leading - float(grips[leg] @ way)
 
     leg = airborne[0] if airborne else route.first_leg or max(LEGS, key=urge)
