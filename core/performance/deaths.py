@@ -84,6 +84,9 @@ class Death:
             performance = lying_on_slope(_laid(performer, performance), performer.terrain)
         else:
             performance = router.routed(performance, steps, miss)
+        if len(direction.floor.walls) and (steps or traits.stance is Posture.LYING):
+            arrives = standing_time(performance) if steps else performance.lets_go
+            performance = replace(performance, cues={**performance.cues, "arrives": arrives})
         performance = self._layered(performance)
         if traits.purpose == "death":
             performance = builds.with_bulk_clear(performance)

@@ -9,6 +9,7 @@ import numpy as np
 from ..body.figure import LEGS, Figure
 from ..dynamics.layout import FORWARD, LEFT
 from ..dynamics.terrain import WALKABLE, Terrain
+from ..math.curves import smoothed
 from ..math.transforms import between, from_rotation_vectors, smoothstep, turned, turned_about_z, yaw_of
 from ..math.vectors import LEVEL, UP, Array, length, unit
 from .grounding import AIRBORNE, free_ends, offsets_between, with_feet_at
@@ -130,6 +131,8 @@ def with_steps(performance: Performance, route: Route, chance: random.Random) ->
     late, way = np.minimum(times / route.seconds, 1.0), unit(route.way[1])
     stopping = min(0.38, STOPPING * pace / route.seconds)
     onset = max(float(route.velocity @ way) / (STAGGER_SPEED * pace) - 0.5, -0.5 * (not route.lurch))
+    if route.headings is not None:  # A long way has a brisk pace already, which only a runner exceeds.
+        onset = min(onset, max(float(route.velocity @ way) * route.seconds / way_length(route.way) - 1, 0.0))
 
     def covered(onset: float, lurches: Array) -> Array:
         rates = 0.5 + lurches + onset * np.exp(-times / (SLOWING * pace))
@@ -146,6 +149,10 @@ def with_steps(performance: Performance, route: Route, chance: random.Random) ->
     lingering = times * np.exp(-times / (0.2 * pace)) * (1 - late**2) ** 2
     path += (route.velocity - path[1] * performance.rate) * lingering[:, None]
     yaws = route.yaws(0.5 * (progress + late) if route.headings is None else progress)
+    if len(route.detours) > 2:  # Its own lunge comes early, and would take it off a way that was planned.
+        own = (performance.moved(yaws, performance.hips[end], 0 * path).hips - performance.hips[0]) * LEVEL
+        astray = smoothed(own, 0.3 * performance.rate) - np.outer(progress, own[end])
+        path -= astray * smoothstep(np.minimum(times, route.seconds - times) / (0.6 * pace))[:, None]
     result = performance.moved(yaws, performance.hips[end], path)
     if not steps:
         return result
@@ -182,7 +189,9 @@ def _timed_steps(performance: Performance, route: Route, chance: random.Random) 
 
     def urge(leg: int) -> float:
         """Going sideways or turning, the leading foot steps first, and otherwise the trailing one."""
-        leading = 0.35 * float(left @ way) + 0.15 * float(np.clip(route.turn, -1, 1)) + chance.uniform(0, 0.05)
+        leading = (
+            0.35 * float(left @ way) + 0.15 * float(np.clip(route.turn, -1, 1)) + chance.uniform(0, 0.05)
+        )
         return figure.leg * figure.limbs[leg].side * leading - float(grips[leg] @ way)
 
     leg = airborne[0] if airborne else route.first_leg or max(LEGS, key=urge)
