@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..digest import Memo, digest
-from ..math.transforms import inverted, rigid, transposed
+from ..math.transforms import determinants, inverted, rigid, transposed
 from ..math.vectors import Array, Mask, spiral_directions
 from ..model.ragdoll import Hitbox
 from .articulation import Articulation, Joint, RigidBody
@@ -62,7 +62,7 @@ class RagdollBinding:
 
     def severed(self, bones: Array) -> Mask:
         """Which bodies an animator has taken off, by scaling their bones to nothing."""
-        volumes = np.abs(np.linalg.det(bones[..., self.body_bones, :3, :3]))
+        volumes = np.abs(determinants(bones[..., self.body_bones, :3, :3]))
         return np.asarray(volumes < SEVERED * volumes[..., :1])
 
     def _placed(self, bones: Array) -> Array:

@@ -42,18 +42,19 @@ def translation(offsets: Array) -> Array:
     return compose(np.eye(3), offsets)
 
 
-def _cofactors(basis: Array) -> tuple[Array, Array]:
-    """Of 3×3 matrices, with their determinants. LAPACK is slow over many small ones."""
-    first, second, third, fourth = (basis[..., rows, columns] for rows, columns in _COFACTOR_TERMS)
-    cofactors = first * second - third * fourth
-    return cofactors, np.add.reduce(cofactors[..., 0, :] * basis[..., 0, :], -1)
+def determinants(matrices: Array) -> Array:
+    """Of the 3×3 parts. LAPACK is slow over many small matrices."""
+    x, y, z = (matrices[..., row, :3] for row in range(3))
+    return np.asarray(np.einsum("...i,...i", x, cross(y, z)))
 
 
 def inverted(matrices: Array) -> Array:
     """The inverses. For a bone that an animator has scaled to nothing, one that does no harm."""
-    cofactors, determinants = _cofactors(matrices[..., :3, :3])
-    is_flat = (determinants == 0)[..., None, None]
-    basis = np.where(is_flat, np.eye(3), transposed(cofactors) / (determinants[..., None, None] + is_flat))
+    first, second, third, fourth = (matrices[..., rows, columns] for rows, columns in _COFACTOR_TERMS)
+    cofactors = first * second - third * fourth
+    volumes = np.einsum("...i,...i", cofactors[..., 0, :], matrices[..., 0, :3])[..., None, None]
+    is_flat = volumes == 0
+    basis = np.where(is_flat, _IDENTITY, transposed(cofactors) / (volumes + is_flat))
     return compose(basis, -turned(basis, matrices[..., :3, 3]))
 
 
@@ -61,7 +62,7 @@ def rigid(matrices: Array) -> Array:
     """The nearest transforms with no scale, shear or mirroring."""
     given = matrices[..., :3, :3]
     # Negating all three axes undoes a mirror and leaves angles about those axes as they were.
-    sizes = np.cbrt(np.einsum("...i,...i", given[..., 0, :], cross(given[..., 1, :], given[..., 2, :])))
+    sizes = np.cbrt(determinants(given))
     near = given / np.where(sizes == 0, 1, sizes)[..., None, None]
     # Most are only rounded, which one step of Newton's method mends in a tenth of the time of an SVD.
     errors = transposed(near).copy() @ near - _IDENTITY
@@ -76,7 +77,7 @@ def rigid(matrices: Array) -> Array:
 def decompose(matrices: Array) -> tuple[Array, Array, Array]:
     """Positions, rotations and scales, split the way that Blender splits them."""
     basis = matrices[..., :3, :3]
-    scales = length(transposed(basis)) * np.where(_cofactors(basis)[1] < 0, -1.0, 1.0)[..., None]
+    scales = length(transposed(basis)) * np.where(determinants(basis) < 0, -1.0, 1.0)[..., None]
     return matrices[..., :3, 3], basis / np.where(scales == 0, 1, scales)[..., None, :], scales
 
 
