@@ -4,6 +4,7 @@ import hashlib
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import fields, is_dataclass
+from functools import cache
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -16,21 +17,25 @@ def digest(value: object) -> str:
     """A fingerprint of nested records, sequences and arrays."""
     result = hashlib.sha256()
 
-    def add(item: object) -> None:
-        if isinstance(item, np.ndarray):
-            result.update(repr(item.shape).encode())
-            result.update(np.ascontiguousarray(item).data)
-        elif type(item) is not str and is_dataclass(item):
-            for field in fields(item):
-                add(getattr(item, field.name))
-        elif isinstance(item, list | tuple) and item and not isinstance(item[0], str):
+    def add(item: Any) -> None:
+        if isinstance(item, (list, tuple)) and item and not isinstance(item[0], str):
             for member in item:
                 add(member)
+        elif isinstance(item, np.ndarray):
+            result.update(repr(item.shape).encode() + item.tobytes())
+        elif (names := _field_names(type(item))) is not None:
+            for name in names:
+                add(getattr(item, name))
         else:
             result.update(repr(item).encode())
 
     add(value)
     return result.hexdigest()
+
+
+@cache
+def _field_names(kind: type) -> list[str] | None:
+    return [each.name for each in fields(kind)] if is_dataclass(kind) else None
 
 
 class Memo(Generic[Result]):

@@ -1,4 +1,4 @@
-"""Makes performances from the key poses in the library's data files. docs/performances.md has their form."""
+"""Makes performances from the key poses in the library's data files. docs/development.md has their form."""
 
 import math
 import tomllib

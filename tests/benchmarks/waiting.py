@@ -10,7 +10,7 @@ from statistics import median
 
 import bpy
 
-from deadweight import api
+from deadweight import api, register
 from deadweight.addon import data
 from deadweight.addon.blender.progress import quiet
 from deadweight.addon.io.blend_files import open_scene
@@ -116,6 +116,7 @@ ROWS = {row.__name__: row for row in (late, flinches, pause, finishing)}
 if __name__ == "__main__":
     if not ROWS.keys() >= set(sys.argv[1:]):
         sys.exit(f"The rows are {', '.join(ROWS)}.")
+    register()
     for name in sys.argv[1:] or ROWS:
         ROWS[name]()
     os._exit(0)  # bpy can hang at exit
