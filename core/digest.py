@@ -23,7 +23,7 @@ def digest(value: object) -> str:
                 add(member)
         elif isinstance(item, np.ndarray):
             result.update(repr(item.shape).encode() + item.tobytes())
-        elif (names := _field_names(type(item))) is not None:
+        elif (names := _field_names(item.__class__)) is not None:
             for name in names:
                 add(getattr(item, name))
         else:

@@ -2,8 +2,10 @@
 
 import math
 import random
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -42,7 +44,10 @@ TWIST = 1.5  # rad/s, the most
 HUMAN_REACH = 1.0  # m from the centre of mass to the farthest point
 LIVELY = 1.0  # m/s: a body that is slower than this in mid-fall is nudged less
 
-_chosen, _compiled = Memo[Death | None](256), Memo[Acting](256)
+Result = TypeVar("Result")
+Others = Callable[[float, float], Array]
+_NOBODY = Direction().others
+_deaths = Memo[dict[str, Any]](512)
 
 
 def fall_settings(ragdoll: Ragdoll, behavior: Behavior) -> tuple[Ragdoll, Behavior]:
@@ -68,9 +73,10 @@ def perform(scheduler: Scheduler, actor: Actor, frame: int, direction: Direction
     state, mark = scheduler.starting_state(actor, frame), direction.mark
     if layout and layout.is_humanoid and release.ragdoll.tone and scheduler.gravity(frame)[2] < 0:
         performer, age = Performer(articulation, layout, state, terrain), scheduler.age(actor, frame)
-        key = digest([performer, replace(direction, library=())]), direction.library
-        if death := _chosen.get(key, lambda: Death.of(performer, direction)) if direction.balance else None:
-            _aim(scheduler, actor, frame, death, age)
+        key = digest([performer, replace(direction, library=(), others=_NOBODY)]), direction.library
+        choose = partial(_chosen, performer, direction)
+        if death := _remembered(key, direction.others, choose) if direction.balance else None:
+            _aim(scheduler, actor, frame, death, direction.others, age)
             return True
         if direction.behavior.clutch.enabled and not direction.is_under_way:
             _assign(actor, articulation, clutch_alone(performer, direction), age)
@@ -78,6 +84,34 @@ def perform(scheduler: Scheduler, actor: Actor, frame: int, direction: Direction
     if mark.position is not None and actor.release:
         actor.release = replace(actor.release, leans=unit((mark.position - state.poses[0, :3, 3]) * LEVEL))
     return False
+
+
+def _remembered(key: Hashable, others: Others, work: Callable[[Others], Result]) -> Result:
+    """An earlier result serves while the other characters are where they were when it asked about them."""
+    known, asked = _deaths.get(key, dict), []
+
+    def noting(distance: float, seconds: float) -> Array:
+        asked.append((distance, seconds, points := others(distance, seconds)))
+        return points
+
+    if not known or not all(np.array_equal(others(*question), then) for *question, then in known["asked"]):
+        known.update(result=work(noting), asked=asked)
+    result: Result = known["result"]
+    return result
+
+
+def _among(death: Death, others: Others) -> Death:
+    return replace(death, direction=replace(death.direction, others=others))
+
+
+def _chosen(performer: Performer, direction: Direction, others: Others) -> Death | None:
+    """It is returned without the others, through which it would keep the whole shot in memory."""
+    death = Death.of(performer, replace(direction, others=others))
+    return death and _among(death, _NOBODY)
+
+
+def _compiled(death: Death, aim: Miss, others: Others) -> Acting:
+    return _among(death, others).compiled(aim)
 
 
 def _assign(actor: Actor, articulation: Articulation, acting: Acting, age: float) -> None:
@@ -110,7 +144,7 @@ def _key_poses(actor: Actor, keys: tuple[KeyPose, ...], age: float) -> None:
     actor.release = replace(release, key_poses=tuple(poses))
 
 
-def _aim(scheduler: Scheduler, actor: Actor, frame: int, death: Death, age: float) -> None:
+def _aim(scheduler: Scheduler, actor: Actor, frame: int, death: Death, others: Others, age: float) -> None:
     """Only the landing is left to physics, so a mark is mostly met at once.
 
     Else the aim moves by the miss.
@@ -118,7 +152,7 @@ def _aim(scheduler: Scheduler, actor: Actor, frame: int, death: Death, age: floa
     articulation, mark, aim = actor.articulation, death.direction.mark, Miss()
     gauge, tried = MarkGauge(articulation, death.performer.layout, mark), list[tuple[float, Acting]]()
     for _ in range(TRIES):
-        acting = _compiled.get((death, digest(aim)), partial(death.compiled, aim))
+        acting = _remembered((death, digest(aim)), others, partial(_compiled, death, aim))
         _assign(actor, articulation, acting, age)
         _key_poses(actor, death.direction.poses, age)
         if mark.is_open:

@@ -62,6 +62,14 @@ def test_a_death_is_compiled_again_only_after_an_edit_that_changes_it(monkeypatc
     assert_as_from_nothing(armature, frames, before)
 
 
+def test_a_death_is_compiled_again_when_someone_steps_into_its_way():
+    cast = [ACTING, IDLE | {"name": "Other", "location": [30, 1.0, 0]}]
+    rigs, frames = build(event("kill", 2, "C", **HIT | {"impulse": 90}), last=24, character=cast), (24,)
+    before = shown(rigs["C"], frames)
+    rigs["Other"].parent.location.x = 0
+    assert_as_from_nothing(rigs["C"], frames, before)
+
+
 def test_choosing_a_death_makes_only_those_that_may_suit():
     key_poses.built_in.cache_clear()
     build(event("kill", 2, "C", **HIT), last=4, character=[ACTING])
