@@ -1,5 +1,6 @@
 """Sketches a death quickly enough to follow the mouse: the same choice and timing, but no feet or physics."""
 
+import math
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -17,6 +18,7 @@ from .routes import Router
 from .timing import timed
 
 MOST_TRIANGLES = 300
+ON_TIME = 0.09  # s: a beat that is this near counts as met, as the solver will correct it
 STEP = 0.3  # of a leg's length: the ground where it ends may be this far above its hips
 
 
@@ -64,6 +66,9 @@ class Rehearsal:
         steps = router.steps(performance, Miss())
         performance, steps = timed(performance, performer, death.direction, steps, Miss())
         beats = {"knees": kneeling_time(performance), "ground": performance.lands}
+        for name, asked in (("knees", mark.kneels), ("ground", mark.lands)):
+            if asked is not None and abs((beats[name] or math.inf) - asked) < ON_TIME:
+                beats[name] = asked
         route, placed = router.route(performance, steps, Miss()), router.placed(performance)
         shares = smoothstep(placed.times / route.seconds)
         way = route.places(shares)

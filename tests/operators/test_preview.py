@@ -49,7 +49,7 @@ def test_a_dragged_beat_retimes_the_ghost_and_a_dragged_hit_or_a_lock_has_none(s
 
     rests = refresh(scene).falls[0].pelvis[-1]
     ghost, frame = drag("ground", 12)
-    assert ghost.beats["ground"] == pytest.approx(frame, abs=1)
+    assert ghost.beats["ground"] == frame
     assert ghost.path[-1, :2] == pytest.approx(rests[:2], abs=0.25)
     assert drag("hit", 7)[0] is None
     ops.lock_fall()

@@ -91,7 +91,7 @@ def preview():
 
 def drag_ground_beat():
     def look():
-        assert abs(preview().beats["ground"] - GROUND) <= 1
+        assert preview().beats["ground"] == GROUND
         hand.screenshot("director_beat")
 
     x, y = beats.beat_on_screen("ground")

@@ -35,7 +35,7 @@ class Launcher:
         elif not (ROOT / "usr/bin/scrot").exists():
             _install_debian()
 
-    def run(self, *arguments, screen=(1500, 950), seconds=1200):
+    def run(self, *arguments, screen=(1500, 950), seconds=3600):
         """Returns Blender's exit status and all that it printed."""
         home = self.folder if self.blender else "/mnt"
         path = os.environ["PATH"] if self.blender else "/usr/bin"

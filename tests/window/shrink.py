@@ -32,8 +32,8 @@ def write_pictures(shots, folder):
 def write_directed(shots, folder):
     """The preview with the panel and the Timeline, and beside it three frames of the bake."""
     picture = Image.new("RGB", (1180, 792))
-    picture.paste(Image.open(shots / "director_beat.png").crop((280, 82, 1150, 874)))
+    picture.paste(Image.open(shots / "director_beat.png").crop((290, 82, 1160, 874)))
     for row, frame in enumerate((40, 52, 100)):
-        body = Image.open(shots / f"director_{frame}.png").crop((380, 270, 870, 686))
+        body = Image.open(shots / f"director_{frame}.png").crop((370, 300, 860, 716))
         picture.paste(body.resize((308, 262), Image.Resampling.LANCZOS), (872, row * 265))
     _few_colours(picture, 192).save(folder / "directed.png", optimize=True)
