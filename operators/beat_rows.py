@@ -191,7 +191,8 @@ class DEADWEIGHT_OT_drag_beats(DragCommand):
         moved, chosen = timeline.clicked.moved, timeline.selected_beats(context)
         self.put_back(context)
         if any(moved.get(each, each.frame) != each.frame for each in chosen):
-            beats.move_beats(active_scene(context), {each: moved[each] for each in chosen})
+            wanted = {each: moved[each] for each in chosen}
+            beats.move_beats(active_scene(context), wanted, with_keys=self._keys is not None)
         elif self._clicked:
             timeline.select_beats({self._clicked})
 

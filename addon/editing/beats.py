@@ -67,7 +67,7 @@ def with_room(scene: Scene, wanted: Mapping[Beat, int]) -> dict[Beat, int]:
     return found
 
 
-def move_beats(scene: Scene, wanted: Mapping[Beat, int]) -> None:
+def move_beats(scene: Scene, wanted: Mapping[Beat, int], *, with_keys: bool = False) -> None:
     """Move these to their frames, or as far as they have room. A hit takes its whole fall along."""
     frames = with_room(scene, wanted)
     hits = {b.event: b for b, frame in frames.items() if b.name == HIT and frame != b.frame}
@@ -76,7 +76,7 @@ def move_beats(scene: Scene, wanted: Mapping[Beat, int]) -> None:
         hits.items(), key=lambda e: e[1].frame * (-1 if frames[e[1]] > e[1].frame else 1)
     ):
         assert index is not None
-        retime(scene, index, frames[hit])
+        retime(scene, index, frames[hit], with_keys=with_keys)
     for beat in (each for each in frames if each in wanted):
         fall = timed_falls(scene)[beat.object][beat.fall]
         if fall.beats[beat.name].frame != frames[beat]:

@@ -132,11 +132,15 @@ class Mover:
             details.direction = offset.normalized() * (1 if self.mark.leaves else -1)
 
 
-def retime(scene: Scene, index: int, frame: int) -> None:
-    """Move an event to another frame. A hit stays on its spot of the body, and takes its falls along."""
+def retime(scene: Scene, index: int, frame: int, *, with_keys: bool = False) -> None:
+    """Move an event to another frame. A hit stays on its spot of the body, and takes its falls along.
+
+    Where it moves `with_keys`, the animation on its old frame is gone, and its anchor keeps it on the body.
+    """
     event = event_at(scene, index)
     frames = [frame_of(scene, event), max(frame, first_frame(scene))]
-    if _is(event, Hit) and event.target and event.details.use_position and frames[0] != frames[1]:
+    is_placed = _is(event, Hit) and event.target and event.details.use_position
+    if is_placed and frames[0] != frames[1] and not with_keys:
         item, bone = event.target, struck_bone(event.target, event.details.hitbox)
         with proxies_off(scene.objects):
             if bone:

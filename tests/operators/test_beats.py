@@ -2,6 +2,7 @@ import bpy
 import pytest
 
 from deadweight.addon import data
+from deadweight.addon.blender.compat import active_fcurves
 from deadweight.addon.editing.beats import delete_beats, move_beats
 from deadweight.addon.playback import refresh
 from deadweight.addon.views.beats import keyed_beats, shown_timed_fall, timed_falls
@@ -70,6 +71,17 @@ def test_several_beats_move_at_once_and_stop_in_order_at_the_end_of_the_shot(sce
     assert (events[0].frame, events[1].frame, keyed_beats(events[1])) == (3, 3, {"knees": 30, "ground": 55})
     move_beats(scene, {beats()["knees"]: 200, beats()["ground"]: 300})
     assert keyed_beats(events[1]) == {"knees": 89, "ground": 90}
+
+
+def test_a_hit_that_moves_with_the_keys_of_a_walk_stays_where_it_was(scene, character):
+    hit = data.add_event(scene, Kill(frame=5, hitbox="chest", position=(0, -0.3, 1.3), **PUSH))
+    refresh(scene)
+    for key in (key for curve in active_fcurves(character) for key in curve.keyframe_points):
+        key.co_ui.x += 20
+    character.animation_data.action.update_tag()
+    move_beats(scene, {shown_timed_fall(scene, character).beats["hit"]: 25}, with_keys=True)
+    refresh(scene)
+    assert (hit.frame, *hit.kill.position) == pytest.approx((25, 0, -0.3, 1.3), abs=1e-3)
 
 
 def test_no_beat_is_past_the_end_of_the_shot(scene, beats):

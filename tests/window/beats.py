@@ -46,7 +46,7 @@ def moving_beats():
     assert (events()[0].frame, events()[-1].land.ground_frame) == (DEATH - 4, wanted)
     hand.screenshot("beats_dope_sheet")
     yield from hand.key("Delete")
-    assert len(events()) == 1
+    yield from hand.until(lambda: len(events()) == 1, "the beat to go")
     yield from hand.key("ctrl+z")
     assert events()[-1].land.ground_frame == wanted
     yield from hand.key(*["ctrl+z"] * 4)

@@ -128,6 +128,7 @@ def drag(start, end, *, cancel=False, before_release=None):
 def key(*names):
     for name in names:
         send("key", name)
+        yield 0.1  # A busy X server passes it on late.
         yield from settle()
 
 
