@@ -91,8 +91,8 @@ def degrees_between(first, second):
     return math.degrees(math.acos(min((np.trace(first.T @ second) - 1) / 2, 1)))
 
 
-def key_pose(rig, track_row, changes):
-    """An action with the fall's pose on one frame, and these bones turned about their own X."""
+def key_pose(rig, track_row, changes, *, level=False):
+    """An action with the fall's pose on one frame, and these bones turned about their own X or the vertical."""
     own = rig.animation_data.action
     rig.animation_data.action = action = bpy.data.actions.new("Pose")
     world = dict(zip((bone.name for bone in rig.pose.bones), track_row, strict=True))
@@ -100,7 +100,8 @@ def key_pose(rig, track_row, changes):
         rest = np.array(bone.parent.bone.matrix_local.inverted() @ bone.bone.matrix_local)
         basis = np.linalg.inv(world[bone.parent.name] @ rest) @ world[bone.name]
         bone.rotation_mode, bone.matrix_basis = bone.rotation_mode, basis.T.tolist()
-        turn = bone.matrix_basis.Rotation(math.radians(changes.get(bone.name, 0)), 4, "X")
+        axis = world[bone.name][2, :3].tolist() if level else "X"
+        turn = bone.matrix_basis.Rotation(math.radians(changes.get(bone.name, 0)), 4, axis)
         bone.matrix_basis = bone.matrix_basis @ turn
         bone.keyframe_insert(
             "rotation_quaternion" if bone.rotation_mode == "QUATERNION" else "rotation_euler", frame=7
@@ -113,7 +114,8 @@ def key_pose(rig, track_row, changes):
 def test_a_key_pose_is_met_by_each_joint(frame):
     plain = die(hit=FROM_BEHIND, character=KNEEL, seconds=6.5)
     changes = {"forearm.L": 45, "head": 0 if frame > 60 else -30}
-    action = key_pose(plain.rig, plain.track[frame - HIT], changes)
+    # On the ground the forearm stays level, since a hand that ends in the air drops.
+    action = key_pose(plain.rig, plain.track[frame - HIT], changes, level=frame > 60)
     data.add_event(
         bpy.context.scene, PassThroughPose(target="Guard", frame=frame, action=action.name, action_frame=7)
     )
