@@ -23,6 +23,7 @@ from .slump import Slump
 from .writhe import Writhing
 
 ON_KEYS = 0.015  # of its size: a body that is further than this from its keys has been disturbed
+STOPPED = 0.08  # of its size: a head that is further from its keys, among obstacles, has met one
 BREAKING_JOLT = 1.0  # m/s
 STRAIN = 0.01  # of its size, by which the trunk is torn from the pelvis, as when a car runs into it
 FIRM, FIRM_LEGS = 4.0, 2.5  # the strength of a firm muscle
@@ -91,7 +92,20 @@ class Carry(_Performing):
         if acting.is_propped or seen.age < acting.arrives:
             return bool(strain > 3 * STRAIN * context.size)
         return bool(
-            strain > STRAIN * context.size * acting.firmness or seen.is_held_up or self._kicks_wall(seen)
+            strain > STRAIN * context.size * acting.firmness
+            or seen.is_held_up
+            or self._kicks_wall(seen)
+            or self._bumps_head(seen)
+        )
+
+    def _bumps_head(self, seen: Observation) -> bool:
+        """Hips that were carried on would jam the trunk under a head that the set has stopped."""
+        context, (keyed,) = self._context, self._acting.at(seen.age)
+        if context.release.strengths or (context.tones < 1).any():  # Weak muscles let it lag anyway.
+            return False
+        gap = length((seen.poses - keyed)[context.layout.head, :3, 3])
+        return bool(
+            gap > STOPPED * context.size * self._acting.firmness and seen.terrain.ground_height == np.inf
         )
 
     def _kicks_wall(self, seen: Observation) -> bool:

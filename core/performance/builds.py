@@ -105,13 +105,13 @@ def _with_trunk_clear(performance: Performance, ground: Array) -> Performance:
     if (own := depths(performance, 0.0)).max() < LEVERED:
         return performance
     meets = times[rows][(own > LEVERED / 4).argmax()]
-    straightness = smoothstep((times - meets) / 0.4 + 1.2) * free_ends(performance, rejoins=False)
+    straightness = smoothstep((times - meets) / 0.5 + 1.4) * free_ends(performance, rejoins=False)
     performance = with_pose(performance, np.tile(np.eye(3), (len(figure.parents), 1, 1)), upper, straightness)
     squares = np.column_stack([depths(performance, each) for each in BENDS]) ** 2
-    costs = np.asarray(squares + 4 * squares**2 + 0.03 * BENDS**2, float)
+    costs = np.asarray(squares + 4 * squares**2 + 0.015 * BENDS**2, float)
     changes = (BENDS[:, None] - BENDS) ** 2
     costs[0, BENDS != 0] = np.inf
-    bends = BENDS[_cheapest_path(costs, 0.2 * changes + 20 * changes**3)]
+    bends = BENDS[_cheapest_path(costs, 0.5 * changes + 50 * changes**3)]
     angles, turns = smoothed(np.interp(times, times[rows], bends), COARSE), performance.turns.copy()
     for body, share in zip(trunk, shares, strict=False):
         # The legs stay as they are, and the arms and the head go with the chest.

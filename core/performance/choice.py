@@ -202,13 +202,23 @@ def _candidates(direction: Direction) -> Iterator[_Candidate]:
             yield replace(each, traits=each.traits.mirrored(), is_mirrored=True)
 
 
-@lru_cache(maxsize=1024)
-def _slants(performance: Performance) -> Array:
-    """(samples, 18): which way the pelvis, the chest and the legs point, whichever way it faces."""
+def _features(turns: Array, heights: Array, climbs: Array) -> Array:
+    """A row for each pose, whichever way it faces. Like poses have rows that are near."""
     legs = (getattr(STANDARD.limbs[leg], part) for leg in LEGS for part in ("upper", "lower"))
-    yaws = np.array([yaw_of(each) for each in performance.turns[:, 0]])
-    ups = turned_about_z(-yaws)[:, None] @ performance.turns[:, [0, STANDARD.chest, *legs], :, 2:]
-    return np.asarray(ups.reshape(len(yaws), -1))
+    yaws = np.array([yaw_of(each) for each in turns[:, 0]])
+    ups = turned_about_z(-yaws)[:, None] @ turns[:, [0, STANDARD.chest, *legs], :, 2:]
+    return np.column_stack([ups.reshape(len(yaws), -1), math.sqrt(60) * heights, math.sqrt(0.5) * climbs])
+
+
+@lru_cache(maxsize=1024)
+def _entries(performance: Performance) -> tuple[Array, Array] | None:
+    """The times at which it can be joined, and the features of its poses then."""
+    first, stop = performance.row(performance.phases[0].end), performance.row(performance.lets_go - 0.1)
+    if stop <= first:
+        return None
+    heights = performance.hips[first : stop + 1, 2] / STANDARD.hips_height
+    climbs = np.diff(heights) * performance.rate
+    return performance.times[first:stop], _features(performance.turns[first:stop], heights[:-1], climbs)
 
 
 class _Judge:
@@ -223,6 +233,8 @@ class _Judge:
         self._wound, self._limb = performer.wound_name(hit), performer.limb_of(hit.body) if hit else None
         self._busy, self._is_named = performer.busy_arms(hit), find(direction.name, direction) is not None
         self._ways = {each: performer.direction(each) for each in ("front", "back", "left", "right")}
+        self._is_pushed = bool(self._push.any())
+        self._against = {side: float(way @ self._push) for side, way in self._ways.items()}
         self._is_behavior = not direction.name or direction.collapses
         self._weight = (
             0.5 if direction.mark.is_placed and not self._is_named else 1.0
@@ -233,6 +245,12 @@ class _Judge:
     @cached_property
     def _pose(self) -> Performance:
         return self._performer.now.on(STANDARD)
+
+    @cached_property
+    def _features(self) -> Array:
+        performer, figure = self._performer, self._performer.figure
+        height = (performer.hips[2:] - performer.level) / figure.hips_height
+        return _features(self._pose.turns[:1], height, performer.velocity[2:] / figure.pace)
 
     def _room(self, way: Array) -> tuple[float, Array]:
         performer, sector = self._performer, round(turn_between(FORWARD, way) / math.tau * 16)
@@ -320,23 +338,17 @@ class _Judge:
         )  # for steps to stop in
 
     def _nearest_pose(self, performance: Performance) -> tuple[float, float]:
-        first, stop = performance.row(performance.phases[0].end), performance.row(performance.lets_go - 0.1)
-        if stop <= first:
+        if (entries := _entries(performance)) is None:
             return 0.0, math.inf
-        height = (self._performer.hips[2] - self._performer.level) / self._performer.figure.hips_height
-        heights = performance.hips[first : stop + 1, 2] / STANDARD.hips_height
-        sinking = (
-            np.diff(heights) * performance.rate - self._performer.velocity[2] / self._performer.figure.pace
-        )
-        unlike = ((_slants(performance)[first:stop] - _slants(self._pose)[0]) ** 2).sum(1)
-        costs = unlike + 60 * (heights[:-1] - height) ** 2 + 0.5 * sinking**2
-        best = int((costs + 0.25 * performance.times[first:stop]).argmin())
+        times, gaps = entries[0], entries[1] - self._features
+        costs = np.einsum("ij,ij->i", gaps, gaps)
+        best = int((costs + 0.25 * times).argmin())
         # One who crouches had better ease into one of the artist's clips than not act at all.
         is_possible = costs[best] < UNLIKE or (
             performance.traits.is_captured and not self._direction.is_under_way
         )
         cost = 2 * float(costs[best]) if is_possible else math.inf
-        return float(performance.times[first + best]), cost
+        return float(times[best]), cost
 
     def _suited(self, traits: Traits) -> Array:
         """Of the directions that it suits being shot from, the nearest to that of the hit."""
@@ -348,10 +360,9 @@ class _Judge:
         cost = 0.6 * wounds.index(self._wound) if self._wound in wounds else 3.0 if wounds else 0.3
         if self._limb is not None and self._wound in wounds:
             cost += 3.0 * (self._limb % 2 != candidate.is_mirrored)
-        if self._push.any():
-            suited = self._suited(traits)
-            cost += 3.0 * (1 + float(suited @ self._push))
-            cost += 0.6 * any(suited @ self._ways[each] < 0.9 for each in traits.shot_from[:1])
+        if self._is_pushed and traits.shot_from:
+            sides = [self._against[each] for each in traits.shot_from]
+            cost += 3.0 * (1 + min(sides)) + 0.6 * (sides[0] > min(sides))
         cost += 5 * max(traits.force[0] - self._force, self._force - traits.force[1], 0)
         return self._wound_weight * cost
 

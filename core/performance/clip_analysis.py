@@ -102,8 +102,9 @@ def understood(motion: Performance, clip: OwnClip) -> Performance:
     """A `cleaned` motion with what is found in it, and with the artist's corrections."""
     found = motion.sampled(np.arange(max(round(motion.duration * RATE), 4) + 1) / RATE, RATE)
     use = _use(found, clip.name) if clip.use is ClipUse.AUTO else clip.use
-    if use is ClipUse.GROUND:  # It goes on from a fall, so the actor's own way down is left out.
-        found = found.since(found.times[_is_down(found).argmax()])
+    if use is ClipUse.GROUND:  # It goes on from a fall, so the actor's ways down and up are left out.
+        if len(down := found.times[_is_down(found)]) > 4:
+            found = found.sampled(np.arange(down[0], down[-1], 1 / RATE))
         found = replace(found, hips=found.hips - found.hips[0] * LEVEL)
     if use is ClipUse.REACTION:  # It answers a hit at once.
         found = found.since(found.times[_still_for(found.joints, STIRRING) - 1] - 0.05)

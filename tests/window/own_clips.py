@@ -1,4 +1,4 @@
-"""Follows docs/deaths.md with the mouse, from a folder of clips to a baked death."""
+"""Follows the tutorial with the mouse, from a folder of clips to a baked death."""
 
 import importlib
 import sys
@@ -38,8 +38,14 @@ def script():
     yield from walkthrough.import_character()
     yield from hand.press("set_up")
     yield from hand.click((yield from hand.find_button("add_own_clips")))
-    yield from walkthrough.confirm_browser(folder)
+    yield from hand.confirm_browser(folder)
     yield from hand.until(lambda: len(rig().deadweight.performance.clips) == 3 and is_current(), "the clips")
+    rig().deadweight.performance.clips.remove(0)
+    with hand.within(name="UI"):  # Blender calls this when files are dropped.
+        bpy.ops.wm.drop_import_file(
+            "INVOKE_DEFAULT", directory=str(folder), files=[{"name": "Falling Back.bvh"}]
+        )
+    yield from hand.until(lambda: len(rig().deadweight.performance.clips) == 3 and is_current(), "the drop")
     rig().deadweight.performance.built_in = False
     yield from hand.click(hand.in_timeline(DEATH, -6))
     yield from hand.press("toggle_shoot_tool")

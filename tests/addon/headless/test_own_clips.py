@@ -264,6 +264,23 @@ def test_a_wall_stops_a_clip(scene, clips):
     assert death.joints[..., 1].max() < 0.72 and death.hips[-1, 2] < 0.35
 
 
+@pytest.mark.slow
+def test_a_caped_knight_whose_head_meets_a_wall_is_not_thrown_up(shared):
+    clip = shared / "clips" / "cmu_90_18_rug_pull.bvh"
+    guard = {"name": "Guard", "file": str(shared / "rigs" / "kaykit_knight.glb"), "action": "Idle"}
+    guard["performance"] = {"library": [str(clip)], "name": clip.stem}
+    wall = {"name": "Wall", "size": [3, 0.2, 3], "location": [0, 1.45, 1.5], "mass": 0}
+    events = [{"type": "kill", "target": "Guard", "frame": HIT}]
+    api.build({"frames": [1, 60], "character": [guard], "object": [wall], "event": events})
+    heights = played(bpy.context.scene).hips[:, 2]
+    assert heights.max() < 2 * heights[0]
+
+
+def test_a_crawl_is_cut_where_the_actor_gets_up(tmp_path):
+    (clip,) = read(write_bvh(tmp_path / "clip.bvh", "get_up_front"))
+    assert performance_of(replace(clip, use=ClipUse.GROUND)).hips[:, 2].max() < 0.65
+
+
 def test_a_clip_lands_on_a_mark(scene, clips):
     kill(scene, guard_with(scene, [clips["back"]], last=130, name="back"), HIT)
     data.add_event(scene, Land(target="Guard", frame=HIT, position=(0.8, 1.6, 0)))
