@@ -83,12 +83,11 @@ def with_feet_at(performance: Performance, grips: dict[int, Array], ends: Array)
 
 
 def _beside_hip(performance: Performance, leg: int, ankle: Array, nearest: Array) -> Array:
-    """A free foot that the ground presses up under the hip slips aside, since the knee can bend no more."""
+    """A foot that comes too near under the hip slips aside, since the knee can bend no more."""
     span = ankle - performance.joints[:, performance.figure.limbs[leg].upper]
+    nearest = nearest * (1 - 0.2 * smoothed(1.0 * performance.planted[:, leg], 6))  # Planted, it slips later.
     short = np.sqrt(np.maximum(nearest**2 - span[:, 2] ** 2, 0)) - length(span * LEVEL)
-    is_free = ~performance.planted[:, leg]
-    slips = unit(smoothed(span * LEVEL, 3)) * (np.maximum(short, 0) * is_free)[:, None]
-    return ankle + smoothed(slips, 3) * (smoothstep(2 * smoothed(1.0 * is_free, 6) - 1) * is_free)[:, None]
+    return ankle + smoothed(unit(smoothed(span * LEVEL, 3)) * np.maximum(short, 0)[:, None], 3)
 
 
 def free_ends(performance: Performance, *, rejoins: bool) -> Array:
