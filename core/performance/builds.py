@@ -63,7 +63,7 @@ def with_bulk_clear(performance: Performance) -> Performance:
     figure = performance.figure
     pelvis = performance.hips[:, 2] + (performance.turns[:, 0, 2] @ figure.points[0].T).min(1)
     ground = np.minimum(pelvis, performance.level) - 0.02 * figure.leg
-    performance = _with_trunk_clear(performance, ground)
+    performance = _with_shoulders_clear(_with_trunk_clear(performance, ground), ground)
     for body in filter(None, (figure.head, *(figure.limbs[arm].end for arm in _laden_arms(figure)))):
         performance = swung_clear(performance, body, ground)
     return performance
@@ -117,6 +117,22 @@ def _with_trunk_clear(performance: Performance, ground: Array) -> Performance:
         # The legs stay as they are, and the arms and the head go with the chest.
         moved = figure.families[body] if body == figure.chest and body else [body]
         turns[:, moved] = from_rotation_vectors(np.outer(angles * share, axis))[:, None] @ turns[:, moved]
+    return replace(performance, turns=turns)
+
+
+def _with_shoulders_clear(performance: Performance, ground: Array) -> Performance:
+    """On its side, a body whose shoulders are wider than its hips bends at the waist."""
+    figure, joints, waist = performance.figure, performance.joints, performance.figure.trunk[:2][-1]
+    arms = [chain.upper for arm, chain in figure.limbs.items() if arm in ARMS]
+    if not (arms and waist):
+        return performance
+    radius = float(np.ptp(figure.points[arms, :, :2], axis=1).mean()) / 2
+    depths = np.maximum(ground + radius - joints[:, arms, 2].min(1), 0)
+    lever = (performance.shoulders - joints[:, waist]) * LEVEL
+    angles = covering(np.minimum(depths / np.maximum(length(lever), 1e-6), 0.4), 0.06 * performance.rate)
+    turns, bodies = performance.turns.copy(), [*figure.trunk[1:], *figure.families[figure.chest][1:]]
+    bend = from_rotation_vectors(unit(np.cross(lever, UP)) * angles[:, None])
+    turns[:, bodies] = bend[:, None] @ turns[:, bodies]
     return replace(performance, turns=turns)
 
 
