@@ -30,6 +30,11 @@ from .timing import CLUTCHING_TIME, timed, with_last_breath
 
 HARD = 1.8  # m/s that a hit adds: from this on, it can carry a body over what is in its way
 SETTING_OFF = 2.5  # s
+TAKE = "/take "
+
+
+def take_seed(seed: str, take: int) -> str:
+    return f"{seed}{TAKE}{take}" if take else seed
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +115,9 @@ class Death:
         """Varied, and put on the performer's body."""
         performer, choice = self.performer, self.choice
         performance = choice.performance.since(choice.entry) if choice.entry else choice.performance
-        performance = layers.varied(performance, self.direction.chance("variety"))
+        # A clip plays as it was made, until the artist asks for another take.
+        if not performance.traits.is_captured or TAKE in self.direction.seed:
+            performance = layers.varied(performance, self.direction.chance("variety"))
         source, performance = performance, performance.on(performer.figure, performer.now.turns[0])
         if performance.traits.is_captured:
             performance = with_hands_on_body(performance, source)

@@ -44,8 +44,6 @@ class Reach:
 
 def varied(performance: Performance, chance: random.Random) -> Performance:
     """Another actor's rendering: each phase has another length, and the limbs are flung elsewhere."""
-    if performance.traits.is_captured:
-        return performance
     spreads = {Timing.HOLD: 0.38, Timing.MOVE: 0.13, Timing.FALL: 0.0}
     factors = [math.exp(chance.uniform(-1, 1) * spreads[each.timing]) for each in performance.phases]
     performance = performance.retimed(performance.lengths * factors)

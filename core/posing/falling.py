@@ -207,10 +207,6 @@ def jerk(scheduler: Scheduler, actor: Actor, frame: int, push: Push, *, may_wait
     return True
 
 
-def take_seed(seed: str, take: int) -> str:
-    return f"{seed}/take {take}" if take else seed
-
-
 def varied_hit(hit: Push, seed: str) -> Push:
     """A new seed alone changes little where a hit decides the fall, so a take also turns the hit a little."""
     chance = random.Random(f"{seed}/hit")

@@ -19,6 +19,7 @@ from ..dynamics.terrain import Terrain
 from ..math.vectors import UP, Array
 from ..model.ragdoll import Facing, Quality, Ragdoll, Recovery
 from ..performance.choice import Direction
+from ..performance.deaths import take_seed
 from ..performance.record import Performance
 from . import falling
 from .flinches import Flinches
@@ -177,7 +178,7 @@ class PoseTimeline:
                 self.layout(bones), self.binding.poses(cycle), self.scheduler.seconds(frame)
             )
             state = replace(state, linear=state.linear + lacking)
-        seed, hit = falling.take_seed(direction.seed, take), direction.hit
+        seed, hit = take_seed(direction.seed, take), direction.hit
         hit = falling.varied_hit(hit, seed) if hit and take else hit
         wound = hit and falling.with_wound(articulation, state.poses, hit)
         tones, fades = np.array([(hitbox.tone, hitbox.fade) for hitbox in self.binding.hitboxes]).T

@@ -21,8 +21,9 @@ from ..math.transforms import inverted, moved
 from ..math.vectors import Array, length
 from ..model import Character, ChooseTake, LockFall
 from ..performance.choice import Direction
+from ..performance.deaths import take_seed
 from ..performance.marks import FallMark, MarkGauge
-from ..posing.falling import is_carried, nudges, take_seed, with_wound
+from ..posing.falling import is_carried, nudges, with_wound
 from ..posing.timeline import PoseTimeline
 from ..rules import FallCause, History, RagdollStarted
 from ..rules.directions import FallDirections

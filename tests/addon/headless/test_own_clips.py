@@ -257,6 +257,12 @@ def test_a_scenario_corrects_a_clip_by_name(folder, clips):
         clip_files.with_library(PerformanceSettings(clips=(correction,)), ())
 
 
+def test_a_named_clip_has_takes_that_differ(scene, clips):
+    guard = guard_with(scene, [clips["back"]], last=70, name="back")
+    kill(scene, guard, HIT)
+    assert len(api.make_takes(scene, guard, 2)) == 2
+
+
 def test_a_wall_stops_a_clip(scene, clips):
     kill(scene, guard_with(scene, [clips["back"]], name="back"), HIT)
     box(scene, "Wall", (0, 0.8, 1), (4, 0.2, 2))
