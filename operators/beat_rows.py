@@ -211,6 +211,7 @@ class DEADWEIGHT_OT_delete_beats(BaseOperator):
     def invoke(self, context: Any, event: Any) -> Status:
         if timeline.has_selected_keys_since():
             timeline.select_beats(set())
+            redraw()
             return {"PASS_THROUGH"}
         return self.execute(context)
 

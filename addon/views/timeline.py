@@ -12,6 +12,9 @@ from bpy.types import Context, Scene
 from ...core.math.vectors import Array
 from ...core.rules import History
 from .. import data
+from ..animation.pose_actions import BONES
+from ..animation.proxy import SHOWN
+from ..blender.artist_data import EFFECT
 from ..blender.compat import fcurves
 from ..data.events import active_event, frame_of, is_hit, stored_events
 from . import selection
@@ -215,9 +218,10 @@ def has_selected_keys_since() -> bool:
 
 
 def selected_keys() -> Array:
-    """The frames of all selected keys, also in actions that no editor shows."""
-    found = [np.zeros(0)]
-    for keys in (curve.keyframe_points for action in bpy.data.actions for curve in fcurves(action)):
+    """The frames of all selected keys, also in actions that no editor shows. Each solve writes ours anew."""
+    found, ours = [np.zeros(0)], (SHOWN, BONES, EFFECT)
+    actions = (each for each in bpy.data.actions if all(each.get(key) is None for key in ours))
+    for keys in (curve.keyframe_points for action in actions for curve in fcurves(action)):
         selected, points = np.zeros(len(keys), bool), np.zeros(2 * len(keys), np.float32)
         keys.foreach_get("select_control_point", selected)
         if selected.any():

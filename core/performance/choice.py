@@ -109,6 +109,7 @@ def find(name: str, direction: Direction) -> Performance | None:
     return own or (key_poses.built_in(name) if name in key_poses.names() else None)
 
 
+@lru_cache(maxsize=256)
 def own_steps(performance: Performance) -> int:
     """A shuffle is no step, and nor is a foot that is dragged as it falls."""
     figure, count = performance.figure, 0
@@ -152,6 +153,7 @@ def _retimed_range(performance: Performance, start: float, end: float) -> Array:
     return np.asarray(np.diff(ends.clip(start, end)) @ [RETIMING[each.timing] for each in performance.phases])
 
 
+@lru_cache(maxsize=256)
 def _stride(performance: Performance) -> float:
     """By how much its left foot is ahead of the right one as it begins."""
     left, right = (performance.joints[0, performance.figure.limbs[leg].end] for leg in LEGS)
@@ -387,13 +389,14 @@ class _Judge:
     def _beat_cost(self, performance: Performance) -> float:
         """A beat that the performance can be retimed to costs nothing, so moving it keeps the choice."""
         mark, pace, cost = self._direction.mark, self._performer.figure.pace, 0.0
+        lands = performance.lands
         if mark.lands is None and (dying := self._direction.behavior.dying_time) is not None:
-            cost = 1.5 * abs(math.log(max(dying, 0.1) / max(performance.lands * pace, 0.1)))
-            mark = replace(mark, lands=dying)
+            cost = 1.5 * abs(math.log(max(dying, 0.1) / max(lands * pace, 0.1)))
+            mark, lands = replace(mark, lands=dying), performance.is_down_at  # A seated hold is too late.
         kneels = None if mark.kneels is None else kneeling_time(performance)
         cost += 12.0 * (mark.kneels is not None and kneels is None)
         own_start = start = 0.0
-        for own, wanted in ((kneels, mark.kneels), (performance.lands, mark.lands)):
+        for own, wanted in ((kneels, mark.kneels), (lands, mark.lands)):
             if own is not None and wanted is not None:
                 seconds = max(wanted - start, 0.05)
                 nearest = float(np.clip(seconds, *_retimed_range(performance, own_start, own) * pace))

@@ -5,6 +5,7 @@ from deadweight.addon import data
 from deadweight.addon.blender.compat import active_fcurves
 from deadweight.addon.editing.beats import delete_beats, move_beats
 from deadweight.addon.playback import refresh
+from deadweight.addon.views import timeline
 from deadweight.addon.views.beats import keyed_beats, shown_timed_fall, timed_falls
 from deadweight.addon.views.landing_marks import shown_mark
 from deadweight.addon.views.status import status_line
@@ -82,6 +83,14 @@ def test_a_hit_that_moves_with_the_keys_of_a_walk_stays_where_it_was(scene, char
     move_beats(scene, {shown_timed_fall(scene, character).beats["hit"]: 25}, with_keys=True)
     refresh(scene)
     assert (hit.frame, *hit.kill.position) == pytest.approx((25, 0, -0.3, 1.3), abs=1e-3)
+
+
+def test_solving_again_selects_no_keys_that_delete_would_take_for_the_artists(scene, beats):
+    timeline.select_beats({beats()["ground"]})
+    ops.key_beat(beat="ground", frame=80)
+    refresh(scene)
+    assert not timeline.has_selected_keys_since()
+    timeline.select_beats(set())
 
 
 def test_no_beat_is_past_the_end_of_the_shot(scene, beats):

@@ -115,6 +115,14 @@ def test_dying_takes_about_the_dying_time(behavior, seconds):
     assert death.seconds_until("pelvis", 0.3) == pytest.approx(seconds, abs=0.4)
 
 
+@pytest.mark.slow
+def test_the_dying_time_is_met_after_kept_frames():
+    rig, scene = die(ACTED, seconds=5).rig, bpy.context.scene
+    api.lock_fall(scene, rig, until=HIT + 20)
+    rig.deadweight.behavior.dying_time = 3
+    assert play(rig).seconds_until("pelvis", 0.3) == pytest.approx(3, abs=0.4)
+
+
 def test_a_hit_to_the_head_drops_the_body_at_once():
     death = die(ACTED | {"dying_time": 3}, {"hitbox": "head", "impulse": 20}, seconds=2)
     assert death.seconds_until("pelvis", 0.3) < 0.8
