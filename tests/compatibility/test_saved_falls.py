@@ -122,6 +122,8 @@ def test_an_old_fall_survives_saving_baking_and_going_back_to_live(scene, old_fi
     ],
 )
 def test_an_old_fall_of_a_real_rig_survives_too(scene, old_file, shared, tmp_path, release, rig, shot):
+    if rig.endswith(".blend") and bpy.app.version < (4, 5):
+        pytest.skip("saved by a newer Blender")
     check_life(*old_file(shot, str(shared / "rigs" / rig), release=release), tmp_path)
 
 
