@@ -1,7 +1,7 @@
 """The error for bad input, and the wording that its messages share."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _LISTED_NAMES = 12
 
@@ -21,3 +21,12 @@ def suggest(name: str, known: Iterable[str]) -> str:
         return "There are none yet; add one first."
     more = ", ..." if len(names) > _LISTED_NAMES else "."
     return f"Use one of {', '.join(map(repr, names[:_LISTED_NAMES]))}{more}"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count} {noun if count == 1 else plural or noun + 's'}"
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """The names, or the first of them and how many more there are."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

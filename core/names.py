@@ -1,8 +1,9 @@
-"""Matches names that look the same but are encoded differently.
+"""Matches names that look the same but are encoded differently, or that Blender has numbered.
 
 Unicode can store "é" as one character or as "e" plus an accent. macOS file names often use the second form.
 """
 
+import re
 import unicodedata
 from collections.abc import Collection
 from contextlib import suppress
@@ -29,3 +30,8 @@ def matching_path(path: Path) -> Path:
             found = parent / matching_name(path.name, sorted(each.name for each in parent.iterdir()))
             return found if found.exists() else path
     return path
+
+
+def unnumbered(name: str) -> str:
+    """Without the number that Blender adds to a name that is taken."""
+    return re.sub(r"\.\d{3,}$", "", name)

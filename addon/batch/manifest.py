@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ...core.batch.clip_space import ClipSpace
 from ...core.batch.timing import ClipMoment
 from ...core.batch.variation import Variation
+from ...core.clips.keyer import ClipSpace
 from ...core.math.vectors import UP, length
 from ...core.model.declare import declared
 from .messages import ClipResult

@@ -11,8 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
-from ...core.batch.clip_space import ClipSpace
-from ...core.clips.keyer import unpack_tracks, with_attachments
+from ...core.clips.keyer import ClipSpace, unpack_tracks, with_attachments
 from ...core.clips.library import file_stem
 from ...core.clips.motion import Motion
 from ...core.clips.tracks import Clip

@@ -11,10 +11,9 @@ import numpy as np
 from bpy.types import Object
 
 from ... import register
-from ...core.batch.clip_space import ClipSpace
 from ...core.batch.kinds import clip_spans
 from ...core.batch.quality import acting_time, longest_fall
-from ...core.clips.keyer import pack_attachments, pack_tracks
+from ...core.clips.keyer import ClipSpace, pack_attachments, pack_tracks
 from ...core.clips.motion import Motion, frames_until_rest
 from ...core.errors import InputError
 from ...core.math.vectors import Array, as_tuple

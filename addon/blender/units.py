@@ -4,11 +4,10 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.dynamics.articulation import Settings
-from ...core.math.vectors import Array, length
+from ...core.math.vectors import EARTH_GRAVITY, Array, length
 from .compat import played_fcurves
 
 LIFELIKE = (0.1, 30.0)  # m: the sizes that a character may have
-EARTH = 9.81  # m/s²
 # The settings of bodies, constraints and force fields that have a length in their unit, by their beginning.
 _POWERS = {
     1: (
@@ -56,8 +55,9 @@ def force_scale(gravity: Array, unit: float) -> float:
     Blender leaves gravity at 9.81 units whatever the Unit Scale, and some artists correct that. Of the two
     readings, this takes the one that is nearer to the Earth's.
     """
-    strongest = float(length(gravity).max()) or EARTH
-    return unit if abs(np.log(strongest * unit / EARTH)) < abs(np.log(strongest / EARTH)) else 1.0
+    strongest = float(length(gravity).max()) or EARTH_GRAVITY
+    scaled, unscaled = (abs(np.log(each / EARTH_GRAVITY)) for each in (strongest * unit, strongest))
+    return unit if scaled < unscaled else 1.0
 
 
 def settings_in_metres(settings: Settings, unit: float) -> Settings:

@@ -16,7 +16,7 @@ from ...core.clips.glb import Glb
 from ...core.clips.layout import LayoutBuilder, NodeLayout, PlacedPart
 from ...core.clips.library import Model
 from ...core.clips.motion import RestSkeleton
-from ...core.errors import InputError
+from ...core.errors import InputError, first_few
 from ...core.math.vectors import Array
 from ...core.model.export import Bones, Engine, Export, Format, RootMotion
 from .. import data
@@ -62,7 +62,7 @@ def read_model(scene: Scene, armature: Object, settings: Export) -> Model:
 
 def _new_bone_warnings(name: str, source: Source, kept: Collection[str]) -> Iterator[str]:
     if new := sorted(bone for bone in kept if bone not in source.fit.bones):
-        listed = ", ".join(map(repr, new[:3])) + (f" and {len(new) - 3} more" if len(new) > 3 else "")
+        listed = first_few(list(map(repr, new)), 3)
         yield (
             f"{name} has bones that its source file lacks: {listed}. They are in the clip, but "
             "will move nothing on the original."

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core.clips.fitting import SourceFit, fit_armature, pair_bones, turn_and_scale, unnumbered
+from ...core.clips.fitting import SourceFit, fit_armature, pair_bones, turn_and_scale
 from ...core.clips.hierarchy import Y_UP, Hierarchy, Node, NodeKind, overall_scale, scaling
 from ...core.clips.motion import RestSkeleton
 from ...core.clips.sources import read_source
@@ -16,6 +16,7 @@ from ...core.errors import InputError
 from ...core.math.transforms import inverted, moved, translation
 from ...core.math.vectors import LEVEL, UP, Array
 from ...core.model.export import Engine, Export, Format, Start
+from ...core.names import unnumbered
 from .. import data
 from ..animation.sampling import animated_paths
 from ..blender.units import unit_length

@@ -1,6 +1,5 @@
 """Finds the action that a scenario names, and plays it at the time and speed that it asks for."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -9,7 +8,7 @@ from bpy.types import Action, FCurve, NlaStrip, Object
 
 from ...core.errors import InputError, suggest
 from ...core.model import Character
-from ...core.names import matching_name, normalized
+from ...core.names import matching_name, normalized, unnumbered
 from ..animation.keys import repeat_curve
 from ..blender import compat
 
@@ -106,10 +105,6 @@ def _find(armature: Object, name: str, actions: Sequence[Action], stashed: dict[
     if any(curve.data_path.startswith("pose.bones") for curve in compat.fcurves(named[0])):
         raise InputError(f"{name!r} moves no bone of {armature.name!r}. Name an action made for this rig.")
     return named[0]
-
-
-def unnumbered(name: str) -> str:
-    return re.sub(r"\.\d{3,}$", "", name)
 
 
 def moves_bones(action: Action, armature: Object) -> int:

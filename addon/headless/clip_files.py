@@ -16,7 +16,7 @@ from bpy.types import Action, Object, Scene
 
 from ... import register
 from ...core.body.retargeting import Retargeter
-from ...core.errors import InputError, suggest
+from ...core.errors import InputError, first_few, suggest
 from ...core.model.performance import AUTO, OwnClip, PerformanceSettings, find_clip
 from ...core.performance.clip_analysis import cleaned
 from ...core.performance.record import RATE
@@ -200,8 +200,7 @@ def _short(take: str) -> str:
 
 def _listed(names: Sequence[str]) -> str:
     """As the subject of a verb in the singular."""
-    more = f" and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
-    return f"{'each of ' * (len(names) > 1)}{', '.join(names[:MOST_NAMED])}{more}"
+    return f"{'each of ' * (len(names) > 1)}{first_few(names, MOST_NAMED)}"
 
 
 def _unused(source: str, clips: Sequence[OwnClip]) -> Iterator[str]:

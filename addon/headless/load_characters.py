@@ -15,14 +15,14 @@ from ...core.errors import InputError, suggest
 from ...core.model import Character, Owner, PerformanceSettings, Prop, Scenario
 from ...core.model.declare import Record, Refers, renamed
 from ...core.model.objects import SceneObject
-from ...core.names import matching_name, normalized
+from ...core.names import matching_name, normalized, unnumbered
 from ...core.scenario.check import at_item, at_key, refuse
 from .. import data
 from ..blender.clock import frame_rate
 from ..blender.meshes import deforming_armature
 from ..io.blend_files import Contents, import_file
 from ..mannequin import add_mannequins
-from .actions import find_action, play_action, retime, unnumbered
+from .actions import find_action, play_action, retime
 from .clip_files import with_library
 from .objects import add_object, make_rigid, shape_mesh
 

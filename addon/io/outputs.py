@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from ...core.errors import InputError
+from ...core.errors import InputError, first_few
 from ..blender.progress import raise_if_stopped, stoppable, uninterrupted
 from .lock import folder_lock
 
@@ -94,10 +94,9 @@ def leftover_warnings(folder: Path, written: Iterable[str], pattern: str) -> lis
     names = [name for name in others if re.fullmatch(pattern, name) and (folder / name).is_file()]
     if not names:
         return []
-    more = f" and {len(names) - _NAMED_LEFTOVERS} more" * (len(names) > _NAMED_LEFTOVERS)
     return [
         f"{folder} also holds files from an earlier run, which may be out of date: "
-        f"{', '.join(names[:_NAMED_LEFTOVERS])}{more}. Delete them if you no longer need them."
+        f"{first_few(names, _NAMED_LEFTOVERS)}. Delete them if you no longer need them."
     ]
 
 

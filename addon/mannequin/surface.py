@@ -6,11 +6,11 @@ from enum import IntEnum
 from functools import cache
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from ...core.math.vectors import Array
 from .skeleton import ANKLE, BALL, BONES, HEEL_RADIUS, HEEL_Y
 
-Array = NDArray[np.float64]
 # Distance along the piece, half width, half depth, and how far the ring's centre lies forward.
 Ring = tuple[float, float, float, float]
 

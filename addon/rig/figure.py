@@ -10,6 +10,7 @@ from ...core.anatomy import RagdollPlan, Skeleton
 from ...core.anatomy.doubts import find_doubts
 from ...core.anatomy.reading import read_as_tagged
 from ...core.digest import digest
+from ...core.errors import counted
 from ...core.finishing.figure import describe_figure
 from .. import data
 from ..blender.generated import Role, is_baked
@@ -86,7 +87,7 @@ def summary(armature: Object) -> str:
     kind = "Humanoid" if is_humanoid(armature) else f"{legs} legs" if legs > 1 else "Creature"
     mass = math.fsum(body.rigid_body.mass for body in bodies)
     weight = f"{mass:,.0f}" if mass >= 10 else f"{mass:.2g}"
-    return f"{kind}, {len(bodies)} part{'s' * (len(bodies) != 1)}, {weight} kg"
+    return f"{kind}, {counted(len(bodies), 'part')}, {weight} kg"
 
 
 def open_doubts(armature: Object) -> list[str]:

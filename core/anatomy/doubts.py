@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from ..errors import first_few
 from ..math.vectors import norm
-from .coverage import main_parts, uncovered
 from .hints import suggests
 from .known_names import find_known_bones
 from .parts import ARM_PARTS, LEG_PARTS, SIDES, mirror_part, split_part
-from .reading import Anatomy, read_as_tagged, read_figure
+from .reading import Anatomy, main_parts, read_as_tagged, read_figure, uncovered
 from .skeleton import Skeleton
 
 _CLEAR_VOTES = 0.75
@@ -39,10 +39,6 @@ def find_doubts(skeleton: Skeleton, tagged: Mapping[str, str]) -> list[Doubt]:
     ]
 
 
-def _listed(parts: list[str]) -> str:
-    return ", ".join(parts[:4]) + (f" and {len(parts) - 4} more" if len(parts) > 4 else "")
-
-
 def _missing(figure: Anatomy) -> Iterator[Doubt]:
     parts = set(figure.parts.values())
     sided = sorted(part for part in parts if split_part(part)[1])
@@ -60,7 +56,7 @@ def _missing(figure: Anatomy) -> Iterator[Doubt]:
     if lacking := [mirror_part(part) for part in sided if mirror_part(part) not in parts]:
         yield Doubt(
             tuple(lacking),
-            f"No bone was found for {_listed(lacking)}, because none mirrors the other side. "
+            f"No bone was found for {first_few(lacking, 4)}, because none mirrors the other side. "
             "Tag them if they exist.",
         )
 
@@ -110,7 +106,7 @@ def _without_skin(figure: Anatomy) -> Iterator[Doubt]:
         bare = [figure.parts[bone] for bone in uncovered(tree, main_parts(figure.parts))]
         yield Doubt(
             (),
-            f"No visible skin covers {_listed(bare)}, so their shapes are estimated from the bones. "
+            f"No visible skin covers {first_few(bare, 4)}, so their shapes are estimated from the bones. "
             "If a mesh is missing, enable it in renders and generate the ragdoll again.",
         )
     elif not tree.flesh.is_body and len(tree.order) > 10 * len(figure.parts):

@@ -5,9 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..math.vectors import Array
+from ..math.vectors import EARTH_GRAVITY, Array
 
-GRAVITY = 9.81  # m/s²
 STEADY = 0.2  # s: Feet that stay level for this long before and after a frame are on the ground.
 LEVEL = 0.03  # Feet count as level if their height varies by less than this share of the character's size.
 LONGEST_JUMP = 2.0  # s
@@ -45,7 +44,7 @@ def _falls_freely(heights: Array, index: int, fps: float) -> bool:
     """Return whether the body accelerates downwards as under gravity, for some time around this index."""
     count = max(round(FREE_FALL * fps), 2)
     accelerations = np.diff(heights[max(index - count, 0) : index + count + 1], 2) * fps**2
-    is_free = np.abs(accelerations + GRAVITY) < 0.3 * GRAVITY
+    is_free = np.abs(accelerations + EARTH_GRAVITY) < 0.3 * EARTH_GRAVITY
     return bool(sliding_window_view(is_free, count).all(1).any())
 
 

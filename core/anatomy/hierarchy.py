@@ -25,12 +25,11 @@ def build_tree(skeleton: Skeleton, flesh: Flesh, required: Collection[int] = ())
     members = set(np.flatnonzero(flesh.weighted if flesh.is_body else deform).tolist()) | set(required)
     size = _size(skeleton, flesh, sorted(members))
     tree = Tree(skeleton, flesh, _link(skeleton, members, deform.tolist(), size), size)
-    for fix in (_without_floor_roots, _chained, _joined, _with_limb_ends_returned):
-        parents = fix(tree, required)
-        if parents != tree.parents:
-            tree = Tree(skeleton, flesh, parents, size)
-    parents = _with_twist_bones_returned(tree)
-    return tree if parents == tree.parents else Tree(skeleton, flesh, parents, size)
+    tree = tree.relinked(_without_floor_roots(tree, required))
+    tree = tree.relinked(_chained(tree))
+    tree = tree.relinked(_joined(tree, required))
+    tree = tree.relinked(_with_limb_ends_returned(tree))
+    return tree.relinked(_with_twist_bones_returned(tree))
 
 
 def find_twins(skeleton: Skeleton, among: Indices, size: float) -> tuple[Indices, Array]:
@@ -141,7 +140,7 @@ def _without_floor_roots(tree: Tree, required: Collection[int]) -> dict[int, int
     return parents
 
 
-def _chained(tree: Tree, required: Collection[int]) -> dict[int, int]:
+def _chained(tree: Tree) -> dict[int, int]:
     """Connect each parentless bone to the bone at whose tail it starts, if there is one."""
     parents, tails = dict(tree.parents), tree.skeleton.tails[tree.order]
     largest = max(tree.roots, key=lambda root: tree.counts[root])
@@ -223,7 +222,7 @@ def _is_control(tree: Tree, piece: list[int], main: int) -> bool:
     return all(norm(tree.ends[leaf] - tree.heads[root]) > 0.8 * tree.reach[leaf] for leaf in leaves)
 
 
-def _with_limb_ends_returned(tree: Tree, required: Collection[int]) -> dict[int, int]:
+def _with_limb_ends_returned(tree: Tree) -> dict[int, int]:
     """Reconnect feet and hands to their limbs.
 
     For inverse kinematics they are often parented to the hips or the root.
@@ -245,7 +244,7 @@ def _with_limb_ends_returned(tree: Tree, required: Collection[int]) -> dict[int,
             host = hosts[int(gaps.argmin())]
             if gaps.min() < min(0.2 * stretch, 0.4 * lengths[host]):
                 moved = {**parents, bone: host}
-                if len(Tree(tree.skeleton, tree.flesh, moved, tree.size).order) == len(moved):
+                if len(tree.relinked(moved).order) == len(moved):
                     parents = moved
     return parents
 

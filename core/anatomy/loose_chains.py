@@ -47,16 +47,13 @@ def named_kind(name: str) -> ChainKind | None:
     return next((kind for kind, pattern in _NAMES.items() if re.search(pattern, words)), None)
 
 
-def find_loose_bones(
-    tree: Tree, parts: Mapping[int, str] | None = None, axes: Axes | None = None
-) -> dict[int, ChainKind]:
+def find_loose_bones(tree: Tree, parts: Mapping[int, str], axes: Axes) -> dict[int, ChainKind]:
     """Return every bone of the tree that belongs to a loose chain, parents first, with the chain's kind.
 
-    Before the body's parts are known, give only the tree. That finds the hair, cloth and ears whose names say
-    what they are. With `parts` and `axes`, it also finds tails that are no body part, and chains with any
-    name that hang from the head or the trunk. A chain never has a body part in it or below it.
+    These are the hair, cloth and ears whose names say what they are, tails that are no body part, and chains
+    with any name that hang from the head or the trunk. A chain never has a body part in it or below it.
     """
-    body = {above for bone in parts or () if bone in tree.parents for above in tree.above(bone)}
+    body = {above for bone in parts if bone in tree.parents for above in tree.above(bone)}
     body.update(tree.roots)
     found: dict[int, ChainKind] = {}
     hubs: dict[int, ChainKind | None] = {}
@@ -71,11 +68,11 @@ def find_loose_bones(
         if len(tree.children[bone]) > 1:  # It holds several strands, as a scalp or a waistband does.
             if kind or (parent in body and not _is_firm(tree, [bone])):
                 hubs[bone] = kind
-        elif kind is ChainKind.TAIL and not (parts and _host(tree, parts, bone) != "tail"):
+        elif kind is ChainKind.TAIL and _host(tree, parts, bone) == "tail":
             continue
         elif kind and _sticks_out(tree, bone, _SHORTEST) and not _holds_limbs(tree, bone):
             found[bone] = kind
-        elif parts and axes and not kind and (parent in body or parent in hubs):
+        elif not kind and (parent in body or parent in hubs):
             host = _host(tree, parts, bone)
             if host in _HOSTS and _hangs(tree, bone, axes, on_head=host == "head"):
                 found[bone] = ChainKind.HAIR if host == "head" else ChainKind.CLOTH

@@ -12,7 +12,6 @@ from ..math.vectors import Array, norm, unit
 from ..model import Shape
 from ..model.finishing import Finishing
 from .bone_to_body import assign_carriers, link_bodies
-from .hierarchy import build_tree
 from .joints import plan_joints
 from .masses import share_mass, undressed
 from .parts import split_part
@@ -44,9 +43,7 @@ def plan_ragdoll(
     if mass is not None and not 0 < mass < math.inf:
         raise InputError(f"A ragdoll's mass must be above 0 kg, not {mass}.")
     figure = read_as_tagged(skeleton, tagged)
-    tree = figure.tree
-    if not tagged.keys() <= tree.parents.keys():
-        tree = build_tree(tree.skeleton, tree.flesh, tagged)
+    tree = figure.tree_with(tagged)
     roles = {bone: part or _unclaimed_part(figure, tagged, bone) for bone, part in tagged.items()}
     links = link_bodies(tree, roles)
     carriers = assign_carriers(tree, list(links))

@@ -1,6 +1,6 @@
 """Names the parts of any rig from its structure, joint positions, skin, names and pose."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -8,8 +8,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..math.transforms import basis, inverted, rigid
-from ..math.vectors import Array, cross, norm, reject, unit
-from .coverage import main_parts, may_be_partial, uncovered
+from ..math.vectors import Array, Mask, cross, norm, reject, unit
 from .hierarchy import build_tree
 from .hints import suggests
 from .known_names import KnownBones, find_known_bones
@@ -23,6 +22,8 @@ from .symmetry import Pair, Symmetry, find_symmetry
 from .tree import Tree
 from .trunk import creature_head, find_pelvis, head_end_votes, split_trunk, upright_head
 
+_MARGIN = 0.03  # of the body's size, by which a bone may lie outside the skin
+
 
 @dataclass(frozen=True, eq=False)
 class Anatomy:
@@ -30,9 +31,12 @@ class Anatomy:
     axes: Axes
     parts: dict[int, str]
     facing_votes: float = np.inf  # how clearly the rig shows which way it faces
-    to_rest: Array | None = (
-        None  # per bone, from the pose that `tree` was read in, if that is not the rest pose
-    )
+    to_rest: Array | None = None  # per bone, from the pose that `tree` was read in, unless it is at rest
+
+    def tree_with(self, bones: Collection[int]) -> Tree:
+        """The tree, built again if it lacks any of these bones, as when the artist tags a control."""
+        tree = self.tree
+        return tree if tree.parents.keys() >= set(bones) else build_tree(tree.skeleton, tree.flesh, bones)
 
 
 def read_anatomy(skeleton: Skeleton, kind: BodyKind = BodyKind.AUTOMATIC) -> dict[str, str]:
@@ -66,7 +70,7 @@ def read_figure(skeleton: Skeleton, kind: BodyKind = BodyKind.AUTOMATIC) -> Anat
             return found
     skeleton = without_unbound_bones(with_true_lengths(skeleton))
     figure = _read(skeleton, kind, partial=False)
-    if may_be_partial(figure.tree):
+    if _may_be_partial(figure.tree):
         # The bones alone may show limbs or a head that the visible skin does not reach.
         whole = _read(skeleton, kind, partial=True)
         bones = main_parts(whole.parts)
@@ -251,3 +255,35 @@ def _read_limbless(tree: Tree, up: Array) -> Anatomy:
     ahead = reject(unit(tree.ends[spine[-1]] - tree.heads[root]), up)
     forward = basis(up, ahead * (norm(ahead) > 0.3), np.array([0.0, -1.0, 0.0]))[:, 1]
     return Anatomy(tree, Axes(cross(up, forward), up, upright=False), parts)
+
+
+def _outside_skin(tree: Tree, points: Array) -> Mask:
+    """Return which points are outside the bounding box of every bone's skin."""
+    skin, count = tree.skeleton.skin, len(tree.names)
+    low, high = np.full((count, 3), np.inf), np.full((count, 3), -np.inf)
+    firm = skin.weights >= 0.2
+    np.minimum.at(low, skin.bones[firm], skin.points[skin.vertices[firm]])
+    np.maximum.at(high, skin.bones[firm], skin.points[skin.vertices[firm]])
+    used, margin = np.isfinite(low[:, 0]), _MARGIN * tree.size
+    inside = (points[:, None] > low[used] - margin) & (points[:, None] < high[used] + margin)
+    return ~inside.all(2).any(1)
+
+
+def _may_be_partial(tree: Tree) -> bool:
+    """A quick test of whether some deform bones move no skin and lie outside it."""
+    skeleton = tree.skeleton
+    bare = np.array(skeleton.deform) & ~tree.flesh.weighted
+    if not tree.flesh.is_body or not bare.any():
+        return False
+    return bool(_outside_skin(tree, (skeleton.heads[bare] + skeleton.tails[bare]) / 2).any())
+
+
+def main_parts(parts: Mapping[int, str]) -> list[int]:
+    """Return the bones of the trunk, the head and the limbs."""
+    return [bone for bone, part in parts.items() if split_part(part)[0] not in ("tail", "wing", "neck")]
+
+
+def uncovered(tree: Tree, bones: list[int]) -> list[int]:
+    """Return those of the tree's bones that move no skin and have none around them."""
+    outside = _outside_skin(tree, (tree.heads[bones] + tree.ends[bones]) / 2)
+    return [bone for bone, out in zip(bones, outside, strict=True) if out and not tree.flesh.weighted[bone]]

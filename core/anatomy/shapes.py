@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from ..math.transforms import basis, compose
+from ..math.transforms import CORNERS, basis, compose
 from ..math.vectors import Array, norm, sphere_directions
 from ..model import Shape
 
@@ -16,7 +16,6 @@ _FINE_PROBES = np.concatenate([np.eye(3), -np.eye(3), sphere_directions(1200)])
 _ROUND = 0.6  # A part is round if its shortest spread is above this share of its longest.
 _WALLS = np.concatenate([np.eye(3), -np.eye(3), sphere_directions(60)])
 _BALL = np.concatenate([np.eye(3), -np.eye(3), sphere_directions(20)])
-_CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
 _CELLS = (np.array(list(product(range(9), repeat=3))) + 0.5) / 9
 _CHUNK = 4096
 _BULKY = 64  # A part is bulky if its smallest dimension is this many times the tolerance.
@@ -100,7 +99,7 @@ def fit_shape(shape: Shape, solid: MassProperties, points: Array, tolerance: flo
     elif shape is Shape.CAPSULE:
         half[:2] = half[:2].max()
         half[2] = half.max()
-    return compose(solid.axes, solid.centre + solid.axes @ middle), _CORNERS * half
+    return compose(solid.axes, solid.centre + solid.axes @ middle), CORNERS * half
 
 
 def _hull_points(points: Array, tolerance: float) -> Array:

@@ -49,6 +49,9 @@ class Tree:
         main = max(children, key=importance)
         self.next[bone], self.reach[bone], self.ends[bone] = main, reaches[main], self.heads[main]
 
+    def relinked(self, parents: dict[int, int]) -> "Tree":
+        return self if parents == self.parents else Tree(self.skeleton, self.flesh, parents, self.size)
+
     def tip(self, bone: int) -> Array:
         """Return the far end of the bone itself, ignoring its children."""
         head, parent = self.heads[bone], self.parents[bone]

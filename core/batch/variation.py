@@ -101,14 +101,8 @@ def find_original(scenario: Scenario, history: History, target: str) -> Original
     if not scenario.events:
         chosen: Character = characters[target] if target else scenario.characters[0]
         frame = max(clock.start_frame, clock.first_frame)
-        return Original(
-            Kill(target=chosen.name, frame=frame),
-            frame,
-            (),
-            chosen.ragdoll.preset,
-            chosen.behavior,
-            chosen.performance.enabled,
-        )
+        kill, performs = Kill(target=chosen.name, frame=frame), chosen.performance.enabled
+        return Original(kill, frame, (), chosen.ragdoll.preset, chosen.behavior, performs)
     found = sorted(falls(history, target), key=lambda event: not isinstance(event, Died))
     if not found:
         raise InputError(

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..dynamics.articulation import Articulation
 from ..dynamics.layout import Limb
-from ..math.transforms import compose, from_rotation_vectors, to_angles, transposed, turned
+from ..math.transforms import about, compose, from_rotation_vectors, to_angles, transposed, turned
 from ..math.vectors import Array, cross, length, unit
 
 STRAIGHTEST = 0.993  # of a limb's length. Nearer to straight, a knee would snap
@@ -60,7 +60,7 @@ def with_limb_at(
     )
     start, bend = root[..., :3, 3], middle[..., :3, 3]
     upper, lower = two_bone(start, bend, limb.tip_position(poses), middle[..., :3, 2], target, pole)
-    swing = compose(upper, start - turned(upper, start))
+    swing = about(upper, start)
     flex = compose(lower, start + turned(upper, bend - start) - turned(lower, bend))
     result = poses.copy()
     for body in limb.bodies:

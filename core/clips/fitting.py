@@ -4,17 +4,16 @@ Importers change a skeleton's units and its bones' axes, and artists apply trans
 is recorded, so it is measured: the joints of the two skeletons are laid over each other in the bind pose.
 """
 
-import math
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..math.transforms import compose, inverted, moved, rigid, rotation, swing
+from ..math.transforms import compose, inverted, moved, rigid, rotation, swing, yaw_of
 from ..math.vectors import UP, Array, length
 from ..model.export import Format
+from ..names import unnumbered
 from .hierarchy import Y_UP, Hierarchy, overall_scale, parents_first, scaling, split
 from .motion import RestSkeleton
 
@@ -40,10 +39,6 @@ class SourceFit:
         return replace(
             self, hierarchy=hierarchy, offsets=self.offsets @ scaling(shrink), unit=self.unit * shrink
         )
-
-
-def unnumbered(name: str) -> str:
-    return re.sub(r"\.\d{3,}$", "", name)
 
 
 def pair_names(names: Sequence[str], nodes: Mapping[int, str]) -> dict[str, int]:
@@ -151,6 +146,5 @@ def turn_and_scale(placement: Array, scale: float | None = None) -> Array:
     turn = rigid(placement)[:3, :3]
     axis = int(np.abs(turn[2]).argmax())
     stand_up = swing(np.eye(3)[axis] * np.sign(turn[2, axis]), UP, np.eye(3)[0])
-    rest = turn @ stand_up.T
-    heading = math.atan2(rest[1, 0] - rest[0, 1], rest[0, 0] + rest[1, 1])
+    heading = yaw_of(turn @ stand_up.T)
     return compose(rotation(UP, heading) @ stand_up * (scale or overall_scale(placement) or 1.0), np.zeros(3))

@@ -11,10 +11,9 @@ from ..dynamics.acting import Release
 from ..dynamics.articulation import Articulation
 from ..dynamics.layout import Limb, read_layout
 from ..math.transforms import moved
-from ..math.vectors import Array, length
+from ..math.vectors import EARTH_GRAVITY, Array, length
 from ..model.behavior import Behavior
 
-EARTH_GRAVITY = 9.81  # muscles are sized for this, whatever the scene's gravity
 HUMAN_SPREAD = 0.42  # m: the root mean square distance of a standing person's mass from its centre
 HUMAN_HEIGHT = 1.8  # m
 LEG_JOINTS = (JointKind.HIP, JointKind.KNEE, JointKind.ANKLE)
@@ -48,6 +47,7 @@ class FallContext:
         weights = np.maximum((beyond[1:] * articulation.masses * reach).sum(1), least)
         carrying = np.maximum(0.3 * self.mass * np.diagonal(reach, 1), weights)
         usual = np.where([kind in LEG_JOINTS for kind in self.kinds], carrying, weights)
+        # Muscles are sized for the Earth, whatever the scene's gravity.
         return EARTH_GRAVITY * weights, EARTH_GRAVITY * usual, EARTH_GRAVITY * carrying
 
     @cached_property

@@ -6,9 +6,9 @@ import numpy as np
 
 from ..anatomy import JointKind
 from ..math.transforms import moved, smoothstep
-from ..math.vectors import length, unit
+from ..math.vectors import EARTH_GRAVITY, length, unit
 from ..model.ragdoll import Preset
-from .fall_context import EARTH_GRAVITY, LEG_JOINTS, FallContext
+from .fall_context import LEG_JOINTS, FallContext
 from .presets import STYLES
 from .signals import TICK, Command, FallState, Observation
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from ..anatomy import JointKind
 from ..math.transforms import (
+    about,
     from_rotation_vectors,
     smoothstep,
     to_quaternions,
@@ -23,7 +24,7 @@ from ..math.transforms import (
 )
 from ..math.vectors import TINY, Array, length, norm, unit
 from .clearance import Clearance
-from .rig import FinishingRig, PoseRun, about
+from .rig import FinishingRig, PoseRun
 
 SWING = 0.6  # of a bone's share of a bend. All of it would shear the skin, since the joints cannot move.
 MOST_SHIFT = 0.012  # of the body's size, by which a connected neck moves the head

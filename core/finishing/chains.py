@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from ..anatomy.loose_chains import ChainKind, corrected_chains
 from ..dynamics.articulation import Articulation
 from ..dynamics.terrain import Terrain
-from ..math.transforms import from_rotation_vectors, to_rotation_vectors
+from ..math.transforms import about, aimed_rotations, from_rotation_vectors, to_rotation_vectors
 from ..math.vectors import Array, length, norm, unit
 from ..model.finishing import Finishing
-from .rig import FinishingRig, PoseRun, about, aimed_rotations
+from .rig import FinishingRig, PoseRun
 from .strands import Strands, StrandSurroundings, swing
 
 # The length of each kind that can stick out level without drooping much, as a share of the body's size.

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..math.transforms import from_rotation_vectors, to_rotation_vectors, transposed, turned
+from ..math.transforms import about, from_rotation_vectors, to_rotation_vectors, transposed, turned
 from ..math.vectors import TINY, Array, length, unit
 from .clearance import Clearance, smoothed
 from .digits import JOINTS, Digit
-from .rig import PoseRun, about
+from .rig import PoseRun
 
 FORWARDS = 0.9  # radians that the ground can curl a joint beyond its relaxed angle
 MOST_STEP = 0.3  # radians in one round of the search

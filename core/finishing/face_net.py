@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..math.transforms import from_rotation_vectors, smoothstep, turned
+from ..math.transforms import about, from_rotation_vectors, smoothstep, turned
 from ..math.vectors import TINY, Array, Mask, cross
-from .rig import FinishingRig, PoseRun, about
+from .rig import FinishingRig, PoseRun
 
 LONGEST = 0.02  # of the body's size. An importer's guess of a bone's length can be far longer.
 HINGE = (0.7, 0.2)  # how far the jaw's hinge is behind and above the lips, as shares of the depth of the face

@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from ..anatomy import RagdollPlan, Skeleton, Skin
-from ..anatomy.hierarchy import build_tree, find_twins
+from ..anatomy.hierarchy import find_twins
 from ..anatomy.loose_chains import find_loose_bones
 from ..anatomy.reading import read_as_tagged
 from ..anatomy.tree import Tree
@@ -66,9 +66,7 @@ def describe_figure(skeleton: Skeleton, plan: RagdollPlan) -> FinishingFigure:
     names, scale = skeleton.names, skeleton.scale
     tagged = {names.index(body.bone): body.part for body in plan.bodies}
     anatomy = read_as_tagged(skeleton, tagged)
-    tree, axes = anatomy.tree, np.array([anatomy.axes.left, anatomy.axes.up])
-    if not tagged.keys() <= tree.parents.keys():
-        tree = build_tree(tree.skeleton, tree.flesh, tagged)
+    tree, axes = anatomy.tree_with(tagged), np.array([anatomy.axes.left, anatomy.axes.up])
     # A tail that the artist has untagged swings. A limb that is untagged does not.
     parts = {bone: part for bone, part in anatomy.parts.items() if not part.startswith("tail")} | tagged
     loose = find_loose_bones(tree, parts, anatomy.axes)

@@ -29,7 +29,7 @@ def pose_fingers(
     alive: Array,
     opened: Array,
     clearance: Clearance,
-    curls: Array | None = None,
+    curls: Array | None,
 ) -> None:
     """`weights` and `opened` are (frames, fingers). `alive` is 1 while the body still acts.
 

@@ -8,6 +8,7 @@ from collections.abc import Collection
 import numpy as np
 
 from ..math.transforms import (
+    aimed_rotations,
     from_rotation_vectors,
     smoothstep,
     to_rotation_vectors,
@@ -17,7 +18,7 @@ from ..math.transforms import (
 )
 from ..math.vectors import TINY, Array, length, unit
 from .clearance import SQUASH, Clearance
-from .rig import PoseRun, aimed_rotations
+from .rig import PoseRun
 
 SPRINGING_BACK = 0.1  # s in which a bone that the ground has bent loses most of that bend
 EASING_IN = 0.3  # s in which skin that the animation has put in the ground comes out

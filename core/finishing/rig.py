@@ -9,7 +9,7 @@ import numpy as np
 from ..anatomy.hints import name_words
 from ..anatomy.parts import split_part
 from ..dynamics.binding import RagdollBinding
-from ..math.transforms import compose, from_rotation_vectors, inverted, moved, transposed, turned
+from ..math.transforms import about, from_rotation_vectors, inverted, moved
 from ..math.vectors import TINY, Array, Mask
 from .figure import FinishingFigure
 
@@ -20,7 +20,7 @@ class FinishingRig:
     def __init__(self, figure: FinishingFigure, binding: RagdollBinding, connected: Sequence[bool]) -> None:
         self.binding, self.connected, self.size = binding, connected, figure.size
         self.left, self.up = np.array(figure.left), np.array(figure.up)
-        self.index = index = {name: bone for bone, name in enumerate(binding.bone_names)}
+        index = {name: bone for bone, name in enumerate(binding.bone_names)}
         own = {index[each.name]: each for each in figure.bones}
         self.parents = {bone: index.get(each.parent, -1) for bone, each in own.items()}  # parents first
         self.children: dict[int, list[int]] = {bone: [] for bone in own}
@@ -171,15 +171,3 @@ class PoseRun:
             changes = inverted(before[rows]) @ part.matrices[:, edited]
             self.matrices[:, edited] = before @ changes[rows.cumsum() - 1]
             self.changed.update(edited)
-
-
-def about(rotations: Array, pivots: Array) -> Array:
-    """The transforms that rotate about these points."""
-    return compose(rotations, pivots - turned(rotations, pivots))
-
-
-def aimed_rotations(starts: Array, ends: Array) -> Array:
-    """The least rotations from unit vectors to others."""
-    axes = ends[..., :, None] * starts[..., None, :]
-    axes = axes - transposed(axes)
-    return np.eye(3) + axes + axes @ axes / np.maximum(1 + (starts * ends).sum(-1), 1e-9)[..., None, None]

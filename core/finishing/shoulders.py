@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..anatomy import JointKind
-from ..math.transforms import from_rotation_vectors, smoothstep, transposed, turned
+from ..math.transforms import about, aimed_rotations, from_rotation_vectors, smoothstep, transposed, turned
 from ..math.vectors import TINY, Array, length, unit
 from .clearance import Clearance
-from .rig import FinishingRig, PoseRun, about, aimed_rotations
+from .rig import FinishingRig, PoseRun
 
 SHRUG = 0.17  # radians that a collarbone turns for each unit that the arm's direction changes
 MOST_BEND = 0.3  # radians by which an elbow bends or straightens to keep the hand in place
@@ -29,7 +29,7 @@ class Collarbone:
     hinge: Array  # the elbow's axis, in the upper arm's bone
 
 
-def find_collarbones(rig: FinishingRig, held: Collection[int] = ()) -> Iterator[Collarbone]:
+def find_collarbones(rig: FinishingRig, held: Collection[int]) -> Iterator[Collarbone]:
     """An arm whose upper part or forearm is among the `held` bodies stays as it is."""
     binding = rig.binding
     below = {(joint.parent, joint.kind): joint for joint in binding.joints}

@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 from ..dynamics.articulation import Articulation
 from ..dynamics.terrain import Terrain
 from ..math.transforms import transposed
-from ..math.vectors import Array, length, unit
+from ..math.vectors import EARTH_GRAVITY, Array, length, unit
 from .contacts import SUM, BodyContacts, SetContacts
 
 STEP = 1 / 24  # s
-GRAVITY = 9.81  # m/s², against which stiffness is measured
 DRAG = 1.0  # 1/s, against the air
 AIR_LENGTH = 0.22  # of the body's size: over this distance, the air takes most of a fast strand's speed
 DAMPING = 3.0  # 1/s, against the body that carries the strand
@@ -144,7 +143,7 @@ class _StrandSolver:
         # stiffness.
         spans = np.maximum(self._lengths, 1e-4 * strands.size)[..., None]
         bending = differences @ (differences / spans) * real[..., None]
-        stiffness = GRAVITY * STEP**2 * strands.stiff_lengths[:, None, None] ** 3 / spans**2
+        stiffness = EARTH_GRAVITY * STEP**2 * strands.stiff_lengths[:, None, None] ** 3 / spans**2
         self._bend = np.linalg.inv(np.eye(depth) + transposed(bending) @ (stiffness * bending))
         kinks = differences @ differences * real[..., None]
         self.damping = np.tile(np.eye(depth + 1), (len(start), 1, 1))  # for velocities relative to the body

@@ -211,3 +211,15 @@ def scales(matrices: Array) -> Array:
 def is_resized(matrices: Array) -> bool:
     sizes = scales(matrices)
     return bool((np.ptp(sizes, axis=0) > SAME_SIZE * sizes.max(0)).any())
+
+
+def about(rotations: Array, pivots: Array) -> Array:
+    """The transforms that rotate about these points."""
+    return compose(rotations, pivots - turned(rotations, pivots))
+
+
+def aimed_rotations(starts: Array, ends: Array) -> Array:
+    """The least rotations from unit vectors to others."""
+    axes = ends[..., :, None] * starts[..., None, :]
+    axes = axes - transposed(axes)
+    return np.eye(3) + axes + axes @ axes / np.maximum(1 + (starts * ends).sum(-1), 1e-9)[..., None, None]

@@ -12,6 +12,7 @@ Mask = NDArray[np.bool_]
 UP: Array = np.array([0.0, 0.0, 1.0])
 LEVEL: Array = np.array([1.0, 1.0, 0.0])  # multiplying by this drops a vector's height
 TINY = 1e-12
+EARTH_GRAVITY = 9.81  # m/s²
 _NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 
 

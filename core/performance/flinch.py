@@ -9,7 +9,7 @@ from ..body.ik import STRAIGHTEST, with_limb_at
 from ..dynamics.articulation import Articulation, MotionState
 from ..dynamics.impulse import Push, response
 from ..dynamics.layout import Layout
-from ..math.transforms import between, compose, from_rotation_vectors, smoothstep, transposed, turned
+from ..math.transforms import about, between, compose, from_rotation_vectors, smoothstep, transposed
 from ..math.vectors import LEVEL, UP, Array, length, unit
 
 PEAK = 0.12  # s after the hit
@@ -162,5 +162,5 @@ def flinched(
     for leg, ankle, turned_foot in zip(legs, ankles, feet, strict=True):
         result = with_limb_at(articulation, leg, result, ankle)
         back, tip = turned_foot @ transposed(result[leg.bodies[:3][-1], :3, :3]), leg.tip_position(result)
-        result[leg.bodies[2:]] = compose(back, tip - turned(back, tip)) @ result[leg.bodies[2:]]
+        result[leg.bodies[2:]] = about(back, tip) @ result[leg.bodies[2:]]
     return result

@@ -9,7 +9,7 @@ import numpy as np
 from ..body.figure import ARMS, LEGS, RagdollFigure
 from ..dynamics.layout import FORWARD, LEFT
 from ..dynamics.terrain import Terrain
-from ..math.transforms import between, smoothstep, transposed, turned, turned_about_z
+from ..math.transforms import between, smoothstep, transposed, turned, turned_about_z, yaw_of
 from ..math.vectors import LEVEL, UP, Array, unit
 from .grounding import free_ends
 from .layers import REACHING_TIME, SLIPPING_TIME, Reach
@@ -47,7 +47,7 @@ def passing_through(performance: Performance, figure: RagdollFigure, keys: Seque
 def _posed(performance: Performance, wanted: Array, time: float, share: Array) -> Performance:
     own, turns = performance.turns[performance.row(time)], performance.turns.copy()
     change = own[0] @ wanted[0].T
-    facing = turned_about_z(math.atan2(change[1, 0] - change[0, 1], change[0, 0] + change[1, 1]))
+    facing = turned_about_z(yaw_of(change))
     turns[:, 0] = turns[:, 0] @ between(np.eye(3), own[0].T @ facing @ wanted[0], share)
     for body, parent in enumerate(performance.figure.parents[1:], 1):
         joint = transposed(performance.turns[:, parent]) @ performance.turns[:, body]

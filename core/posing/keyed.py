@@ -16,6 +16,7 @@ from ..dynamics.layout import read_layout
 from ..dynamics.terrain import Terrain
 from ..math.curves import smoothed
 from ..math.transforms import (
+    about,
     compose,
     moved,
     smoothstep,
@@ -201,7 +202,7 @@ class Survivor:
             base = self._as_performance(animated)
             pivot = base.hips[-1]
         yaws = turned_about_z(turn * smoothstep(np.linspace(0, 1, count + 1) if count else np.ones(1)))
-        pivots = compose(yaws, pivot - turned(yaws, pivot))
+        pivots = about(yaws, pivot)
         bones = pivots[:, None] @ animated
         if self._performer and count > 1:
             steps = reactions.turn_on_the_spot(base, turn, self._terrain, random.Random(self._frame))

@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-GRAVITY = 9.81
+from ..math.vectors import EARTH_GRAVITY
+
 SLOWEST = 3.0
 """A descent that takes more than this many times as long as a free fall is stairs, a ladder or a lift."""
 DESCENDING = 0.5  # m/s
@@ -26,7 +27,7 @@ def find_landings(heights: Sequence[float], fps: float) -> Iterator[tuple[int, f
             top = _eased(drops, range(start - 1, max(start - 1 - easing, -1), -1))
             bottom = _eased(drops, range(index, min(index + easing, len(drops))))
             height = heights[start - top] - heights[index + bottom]
-            is_fall = (index - start) / fps <= SLOWEST * math.sqrt(2 * height / GRAVITY)
+            is_fall = (index - start) / fps <= SLOWEST * math.sqrt(2 * height / EARTH_GRAVITY)
             if height >= LOWEST and is_fall and max(drops[start:index]) < CUT * height:
                 # Round the height. With Blender's 32-bit numbers, a fall of exactly the minimum height could
                 # come out too low.

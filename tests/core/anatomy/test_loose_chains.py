@@ -29,9 +29,10 @@ Cape3 Cape2 0 0.2 1.15 r=0.02 to=0,0.2,1
 KINDS = [ChainKind.HAIR] * 3 + [ChainKind.CLOTH] * 3
 
 
-def test_names_are_enough_before_the_body_is_read():
+def test_chains_are_found_by_their_names():
     skeleton = build(DRESSED)
-    found = find_loose_bones(read_figure(skeleton).tree)
+    figure = read_figure(skeleton)
+    found = find_loose_bones(figure.tree, figure.parts, figure.axes)
     assert found == dict(enumerate(KINDS, len(skeleton.names) - 6))
 
 
