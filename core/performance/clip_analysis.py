@@ -199,12 +199,17 @@ def _stance(clip: Performance) -> Posture:
 
 
 def _shot_from(clip: Performance, name: str) -> str:
-    """Against the way that the shoulders first go, and the way that they go furthest."""
+    """Against the ways that the hips and the shoulders first go, and the way that the shoulders go furthest."""
     if named := re.search(r"from[\W_]*(?:the[\W_]*)?(front|back|left|right)", name.lower()):
         return named[1]
-    ways = (clip.shoulders - clip.shoulders[0]) * LEVEL
-    far = length(ways)
-    push = unit(ways[(far >= min(0.1, far.max())).argmax()]) + 1.1 * unit(ways[far.argmax()])
+
+    def way(track: Array, distance: float) -> Array:
+        ways = (track - track[0]) * LEVEL
+        far = length(ways)
+        return unit(ways[(far >= min(distance, far.max())).argmax()])
+
+    # A hit in the back throws the hips forwards while the shoulders arch back.
+    push = 0.5 * way(clip.hips, 0.1) + 0.6 * way(clip.shoulders, 0.1) + 1.2 * way(clip.shoulders, np.inf)
     return min(SIDES, key=lambda side: float(SIDES[side] @ push))
 
 
