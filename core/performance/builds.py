@@ -113,6 +113,7 @@ def _with_trunk_clear(performance: Performance, ground: Array) -> Performance:
     costs[0, BENDS != 0] = np.inf
     bends = BENDS[_cheapest_path(costs, 0.5 * changes + 50 * changes**3)]
     angles, turns = smoothed(np.interp(times, times[rows], bends), COARSE), performance.turns.copy()
+    angles *= smoothstep(times / 0.25)
     for body, share in zip(trunk, shares, strict=False):
         # The legs stay as they are, and the arms and the head go with the chest.
         moved = figure.families[body] if body == figure.chest and body else [body]
