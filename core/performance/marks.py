@@ -78,11 +78,12 @@ class MarkGauge:
         return np.asarray(self._articulation.joint_frames(poses)[0][..., :3, 3][..., rows, :].mean(-2))
 
     def landing(self, track: Array) -> int:
-        """The row on which the trunk lands: where the shoulders first come near the ground."""
+        """The row on which the trunk lands: where the shoulders or the chest first come near the ground."""
         heights = self._between(LimbKind.ARM, track, self._layout.chest)[:, 2]
+        heights = np.minimum(heights, track[:, self._layout.chest, 2, 3])
         # Whoever ends on his side or against a wall never gets them as low as one who lies flat.
         near = self._articulation.lowest(track[-1]) + GROUND * self._leg / HUMAN_LEG
-        low = heights[-1] + np.array([0.06, 0.19]) * self._leg
+        low = heights[-1] + np.array([0.06, 0.24]) * self._leg
         return int((heights < np.clip(near, *low)).argmax())
 
     def kneeling(self, track: Array) -> int | None:
