@@ -176,7 +176,7 @@ class Router:
         performer, figure, hit = self.performer, self.performer.figure, self.direction.hit
         seconds = min(standing_time(performance), 1.5 * stepping_time(steps, figure.pace))
         if way is None:
-            travel, steps = self._free_travel(steps, velocity)
+            travel, steps = self._free_travel(performance, steps, velocity)
             way = np.array([0 * UP, travel])
         distance = min(way_length(way), farthest(figure, steps, performer.speed))
         is_long = distance > (LONG_WAY if len(way) == 2 else 0.5 * LONG_WAY) * figure.leg
@@ -198,7 +198,7 @@ class Router:
             hurdles=self._hurdles,
         )
 
-    def _free_travel(self, steps: int, velocity: Array) -> tuple[Array, int]:
+    def _free_travel(self, performance: Performance, steps: int, velocity: Array) -> tuple[Array, int]:
         """Along the hit, past other characters and short of a wall. With the steps that are left."""
         performer, figure, chance = self.performer, self.performer.figure, self.direction.chance("route")
         pace, speed = figure.pace, float(length(velocity))
@@ -208,6 +208,10 @@ class Router:
         distance += max(speed - STAGGER_SPEED * pace, 0) * SLOWING * pace * 0.8
         distance = min(distance, farthest(figure, steps, performer.speed))
         way = unit(velocity / pace + drift * (0.3 if speed > 0.2 else 1))
+        # Sideways steps are short, and it goes some of the way by itself.
+        own = float((performance.hips[performance.row(standing_time(performance))] - performance.hips[0]) @ way)
+        distance *= 1 - 0.2 * float(performer.direction("left") @ way) ** 2
+        distance = max(distance - max(own, 0.0), 0.6 * distance)
         others = self.direction.others(distance + 2 * figure.leg, 0.0) - performer.hips
         veer, share = freest(way * distance, others, figure.leg)
         way = turned_about_z(veer) @ way

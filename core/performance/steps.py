@@ -3,13 +3,14 @@
 import math
 import random
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 import numpy as np
 
 from ..body.figure import LEGS, Figure
 from ..dynamics.layout import FORWARD, LEFT
 from ..dynamics.terrain import WALKABLE, Terrain
-from ..math.curves import smoothed
+from ..math.curves import covering, smoothed
 from ..math.transforms import between, from_rotation_vectors, smoothstep, turned, turned_about_z, yaw_of
 from ..math.vectors import LEVEL, UP, Array, length, unit
 from .grounding import AIRBORNE, free_ends, offsets_between, with_feet_at
@@ -31,6 +32,7 @@ USUAL_STRIDE, LONGEST_STRIDE = 0.5, 0.76
 LIFT = 0.085
 STANCE = 0.15  # from the hips' path to each foot
 NARROWEST = 0.17  # sideways between the feet, so that the legs do not cross
+LAG = 0.64  # by which a planted foot may be left behind the hips, at a walking pace
 SWAY, DIP = 0.04, 0.035
 WALL_GAP = 0.35  # between the hips and a wall
 FOOT_ROOM = 0.2  # between the middle of a foot and a body that it steps over
@@ -149,10 +151,10 @@ def with_steps(performance: Performance, route: Route, chance: random.Random) ->
     lingering = times * np.exp(-times / (0.2 * pace)) * (1 - late**2) ** 2
     path += (route.velocity - path[1] * performance.rate) * lingering[:, None]
     yaws = route.yaws(0.5 * (progress + late) if route.headings is None else progress)
-    if len(route.detours) > 2:  # Its own lunge comes early, and would take it off a way that was planned.
+    if not route.closes and route.steps > 1:  # Its own lunge would outrun the feet, and leave a planned way.
         own = (performance.moved(yaws, performance.hips[end], 0 * path).hips - performance.hips[0]) * LEVEL
-        astray = smoothed(own, 0.3 * performance.rate) - np.outer(progress, own[end])
-        path -= astray * smoothstep(np.minimum(times, route.seconds - times) / (0.6 * pace))[:, None]
+        astray = smoothed(own, 0.1 * performance.rate) - np.outer(progress, own[end])
+        path -= astray * smoothstep(np.minimum(times, route.seconds - times) / (0.3 * pace))[:, None]
     result = performance.moved(yaws, performance.hips[end], path)
     if not steps:
         return result
@@ -161,7 +163,15 @@ def with_steps(performance: Performance, route: Route, chance: random.Random) ->
     sides = {leg: figure.limbs[leg].side for leg in LEGS}
     swings = within * sum(sides[step.leg] * pulse((step.start + step.end) / 2, 0.19) for step in steps)
     grips, turns, planted = {}, result.turns.copy(), result.planted.copy()
-    for leg, holds in _footholds(result, route, steps, chance).items():
+    footholds = _footholds(result, route, steps, chance)
+    if not route.closes and (lags := _lags(result, route, footholds, ways) * within).any():
+        result = replace(result, hips=result.hips - ways * lags[:, None])
+        for leg, holds in footholds.items():  # A foot that lands meanwhile does not go as far ahead of them.
+            for index, (step, place, turn) in enumerate(holds[:-1]):
+                row = result.row(step.end) if step else 0
+                excess = float((place - result.hips[row]) @ ways[row]) - LAG * figure.leg
+                holds[index] = step, place - ways[row] * np.clip(excess, 0, lags[row]), turn
+    for leg, holds in footholds.items():
         body = figure.limbs[leg].end
         grips[leg], turns[:, body], planted[:, leg] = _footsteps(result, route, leg, holds)
     facing = turned_about_z(yaw_of(performance.turns[0, 0]) + yaws)
@@ -244,6 +254,19 @@ def _footholds(
             point = places[np.minimum(gaps, FOOT_ROOM * figure.leg).argmax()]
         holds[step.leg].append((step, point * LEVEL + UP * level, turn))
     return holds
+
+
+def _lags(performance: Performance, route: Route, footholds: dict[int, list[_Hold]], ways: Array) -> Array:
+    """How far the hips must wait for a foot that is still planted behind them, or they would have to sink."""
+    figure, lags = performance.figure, np.zeros(len(ways))
+    allowed = LAG + 0.15 * max(float(length(route.velocity)) / figure.pace - 1.5, 0)
+    for holds in footholds.values():
+        for (_, place, _), (step, _, _) in pairwise(holds):
+            assert step
+            row = performance.row(step.start + 0.03 * figure.pace)
+            behind = float((performance.hips[row] - place) @ ways[row]) / figure.leg
+            lags[row] = np.clip(behind - allowed, 0, 0.4) * figure.leg
+    return covering(lags, 0.2 * performance.rate * figure.pace)
 
 
 def _footsteps(
