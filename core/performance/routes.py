@@ -208,15 +208,15 @@ class Router:
         distance += max(speed - STAGGER_SPEED * pace, 0) * SLOWING * pace * 0.8
         distance = min(distance, farthest(figure, steps, performer.speed))
         way = unit(velocity / pace + drift * (0.3 if speed > 0.2 else 1))
-        # Sideways steps are short, and it goes some of the way by itself.
-        own = float((performance.hips[performance.row(standing_time(performance))] - performance.hips[0]) @ way)
-        distance *= 1 - 0.2 * float(performer.direction("left") @ way) ** 2
-        distance = max(distance - max(own, 0.0), 0.6 * distance)
-        others = self.direction.others(distance + 2 * figure.leg, 0.0) - performer.hips
-        veer, share = freest(way * distance, others, figure.leg)
+        own = performance.hips[performance.row(standing_time(performance))] - performance.hips[0]
+        shorter = min(0.2 * distance + max(float(own @ way), 0.0), 0.45 * distance)
+        distance -= shorter * float(performer.direction("left") @ way) ** 2  # Sideways steps are short.
+        reach = distance + figure.leg  # with room to fall
+        others = self.direction.others(reach + figure.leg, 0.0) - performer.hips
+        veer, share = freest(way * reach, others, figure.leg)
         way = turned_about_z(veer) @ way
         gap = (WALL_GAP + 0.35 * max(float(performer.direction("front") @ way), 0)) * figure.leg
-        free = room(performer.terrain, performer.hips, way, share * distance + gap, figure.leg)[0]
+        free = room(performer.terrain, performer.hips, way, min(share * reach, distance) + gap, figure.leg)[0]
         free = max(free - gap, 0)
         return way * free, max(math.ceil(steps * free / distance - 0.1), 1)
 

@@ -166,7 +166,7 @@ def with_steps(performance: Performance, route: Route, chance: random.Random) ->
     footholds = _footholds(result, route, steps, chance)
     if not route.closes and (lags := _lags(result, route, footholds, ways) * within).any():
         result = replace(result, hips=result.hips - ways * lags[:, None])
-        for leg, holds in footholds.items():  # A foot that lands meanwhile does not go as far ahead of them.
+        for holds in footholds.values():  # A foot that lands meanwhile does not go as far ahead of them.
             for index, (step, place, turn) in enumerate(holds[:-1]):
                 row = result.row(step.end) if step else 0
                 excess = float((place - result.hips[row]) @ ways[row]) - LAG * figure.leg
