@@ -74,6 +74,12 @@ def test_a_hand_goes_to_the_wound_and_the_head_bows():
     assert death.track[14, part(death.rig, "head"), 1, 1] < -0.6
 
 
+@pytest.mark.parametrize("side", [1, -1])
+def test_the_hips_stay_up_in_a_sideways_stagger(side):
+    death = die({"stagger": True}, {"direction": [side, 0, 0], "impulse": 80}, seconds=2)
+    assert death["pelvis"][:24, 2].min() > 0.75 * death["pelvis"][0, 2]
+
+
 def test_bracing_hands_land_first_and_slow_the_head():
     impacts = []
     for behavior in ({}, {"brace": True}):
