@@ -92,7 +92,7 @@ def degrees_between(first, second):
 
 
 def key_pose(rig, track_row, changes, *, level=False):
-    """An action with the fall's pose on one frame, and these bones turned about their own X or the vertical."""
+    """An action with one frame of the fall, and these bones turned about their own X or the vertical."""
     own = rig.animation_data.action
     rig.animation_data.action = action = bpy.data.actions.new("Pose")
     world = dict(zip((bone.name for bone in rig.pose.bones), track_row, strict=True))
