@@ -2,15 +2,13 @@
 
 from typing import Any
 
-from bpy.types import Context
-
 from ..addon import data
 from ..addon.animation.bake_edits import is_edited, played_bakes
 from ..addon.bake import is_baked, unbake
 from ..addon.editing.steps import Steps, bake_in_steps
 from ..addon.views.selection import owner, selected_subjects
 from ..core.errors import InputError
-from .command import BaseOperator, active_scene, needs_any_owner, needs_object_undo, props
+from .command import BaseOperator, Context, needs_any_owner, needs_object_undo, props
 from .modal import LongCommand
 
 
@@ -38,7 +36,7 @@ class _BakeCommand(LongCommand):
         if chosen == []:
             raise InputError("No character or prop is selected. Select the ones to bake.")
         options = {"deform_only": deform_only, "nla": nla, "replace_edited": self.replace_edited}
-        scene = active_scene(context)
+        scene = context.scene
         return (yield from bake_in_steps(scene, chosen, stoppable=self.is_stoppable, **options))
 
 
@@ -95,7 +93,7 @@ class DEADWEIGHT_OT_unbake(BaseOperator):
         return needs_object_undo(context) if any(map(is_baked, context.scene.objects)) else "Nothing is baked"
 
     def run(self, context: Context) -> str | None:
-        scene = active_scene(context)
+        scene = context.scene
         chosen = (
             list(filter(None, [*selected_subjects(context), owner(context)])) if self.only_selected else None
         )

@@ -9,16 +9,16 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Context, Event
+from bpy.types import Event
 
 from ..addon.blender.clock import current_frame
 from ..addon.editing import beats
 from ..addon.views import timeline
 from ..addon.views.beats import Beat
 from ..addon.views.viewport import redraw
-from ..core.errors import InputError
+from ..core.errors import InputError, counted
 from ..core.math.vectors import Array
-from .command import BaseOperator, Status, active_scene, bound_to, counted, needs_object_undo
+from .command import BaseOperator, Context, Status, bound_to, needs_object_undo
 from .modal import DragCommand
 from .pins import DELETE_KEYS, KEYMAPS
 
@@ -163,7 +163,7 @@ class DEADWEIGHT_OT_drag_beats(DragCommand):
             else each.frame + round(amount)
             for each in timeline.selected_beats(context)
         }
-        timeline.clicked.moved = beats.with_room(active_scene(context), wanted)
+        timeline.clicked.moved = beats.with_room(context.scene, wanted)
 
     def _follow_keys(self, context: Context, event: Event) -> Status:
         """The keys tell what snapping or a typed number has done. Blender's undo step takes in the beats."""
@@ -192,7 +192,7 @@ class DEADWEIGHT_OT_drag_beats(DragCommand):
         self.put_back(context)
         if any(moved.get(each, each.frame) != each.frame for each in chosen):
             wanted = {each: moved[each] for each in chosen}
-            beats.move_beats(active_scene(context), wanted, with_keys=self._keys is not None)
+            beats.move_beats(context.scene, wanted, with_keys=self._keys is not None)
         elif self._clicked:
             timeline.select_beats({self._clicked})
 
@@ -217,7 +217,7 @@ class DEADWEIGHT_OT_delete_beats(BaseOperator):
 
     def run(self, context: Context) -> str:
         keyed = [each for each in timeline.selected_beats(context) if each.event is not None]
-        beats.delete_beats(active_scene(context), keyed)
+        beats.delete_beats(context.scene, keyed)
         timeline.select_beats(set())
         return f"Deleted {counted(len(keyed), 'beat')}" if keyed else "A hollow beat has no key to delete"
 

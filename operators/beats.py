@@ -2,14 +2,12 @@
 
 from typing import Any
 
-from bpy.types import Context
-
 from ..addon.blender.clock import current_frame
 from ..addon.editing import beats
 from ..addon.playback import keep_current
 from ..addon.views.beats import BEATS, shown_timed_fall
 from ..core.errors import InputError
-from .command import BaseOperator, Status, active_armature, active_scene, needs_ragdoll, props
+from .command import BaseOperator, Context, Status, active_armature, needs_ragdoll, props
 
 
 class _BeatCommand(BaseOperator):
@@ -42,7 +40,7 @@ class DEADWEIGHT_OT_key_beat(_BeatCommand):
     )
 
     def run(self, context: Context) -> None:
-        scene = active_scene(context)
+        scene = context.scene
         if not self.properties.is_property_set("frame"):
             self.frame = current_frame(scene)
         beats.key_beat(scene, active_armature(context), self.beat, self.frame)
@@ -57,10 +55,10 @@ class DEADWEIGHT_OT_clear_beat(_BeatCommand):
     beat: _beat()
 
     def run(self, context: Context) -> None:
-        fall = shown_timed_fall(active_scene(context), active_armature(context))
+        fall = shown_timed_fall(context.scene, active_armature(context))
         if fall is None or self.beat not in fall.beats or fall.beats[self.beat].event is None:
             raise InputError(f"The {self.beat} beat of this fall is not keyed.")
-        beats.delete_beats(active_scene(context), [fall.beats[self.beat]])
+        beats.delete_beats(context.scene, [fall.beats[self.beat]])
 
 
 class DEADWEIGHT_OT_accept_beats(_BeatCommand):
@@ -70,4 +68,4 @@ class DEADWEIGHT_OT_accept_beats(_BeatCommand):
     bl_label = "Accept Beats"
 
     def run(self, context: Context) -> None:
-        beats.accept_beats(active_scene(context), active_armature(context))
+        beats.accept_beats(context.scene, active_armature(context))

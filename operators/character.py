@@ -1,6 +1,6 @@
 """Setting up characters and props, and removing their set-up."""
 
-from bpy.types import Context, Object
+from bpy.types import Object
 
 from ..addon import data
 from ..addon.blender.generated import is_baked, role
@@ -8,15 +8,7 @@ from ..addon.editing.setup import remove_set_up, set_up
 from ..addon.editing.sharing import copy_settings
 from ..addon.editing.steps import Steps
 from ..addon.views import selection
-from .command import (
-    BaseOperator,
-    active_owner,
-    active_scene,
-    active_view_layer,
-    needs_armature,
-    needs_editable,
-    needs_owner,
-)
+from .command import BaseOperator, Context, active_owner, needs_armature, needs_editable, needs_owner
 from .modal import LongCommand
 
 
@@ -29,7 +21,7 @@ class DEADWEIGHT_OT_set_up(LongCommand):
 
     def steps(self, context: Context) -> Steps:
         armatures = selection.armatures(context)
-        yield from set_up(active_scene(context), active_view_layer(context), armatures)
+        yield from set_up(context.scene, context.view_layer, armatures)
         return f"Set up {', '.join(item.name for item in armatures)}"
 
 
@@ -65,7 +57,7 @@ class DEADWEIGHT_OT_remove_set_up(BaseOperator):
         return "It plays a bake. Press Back to Live first" if is_baked(active_owner(context)) else ""
 
     def run(self, context: Context) -> None:
-        remove_set_up(active_scene(context), active_owner(context))
+        remove_set_up(context.scene, active_owner(context))
 
 
 class DEADWEIGHT_OT_copy_to_selected(LongCommand):
@@ -82,7 +74,7 @@ class DEADWEIGHT_OT_copy_to_selected(LongCommand):
 
     def steps(self, context: Context) -> Steps:
         source = active_owner(context)
-        return copy_settings(active_scene(context), active_view_layer(context), source, _others(context))
+        return copy_settings(context.scene, context.view_layer, source, _others(context))
 
 
 def _others(context: Context) -> list[Object]:

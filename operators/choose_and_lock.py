@@ -5,26 +5,19 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Context
 
 from ..addon import takes
 from ..addon.blender.clock import current_frame, frame_rate
-from ..addon.blender.generated import is_baked
 from ..addon.editing.steps import Steps
 from ..addon.takes.trying import MOST_TAKES, USUAL_COUNT
 from ..addon.views import ghosts
 from ..addon.views.viewport import redraw
-from .command import BaseOperator, Status, active_armature, active_scene, counted, needs_ragdoll, props
+from ..core.errors import counted
+from .command import BaseOperator, Context, Status, active_armature, needs_live_ragdoll, props
 from .modal import LongCommand, is_navigation
 
 PAUSE = 0.7  # s for which a take lies still before it plays again
 HINT = "Point at a ghost to play it, and click to keep it.   Space: other takes.   Esc: keep none"
-
-
-def _needs_live_ragdoll(context: Context) -> str:
-    if reason := needs_ragdoll(context):
-        return reason
-    return "It plays a bake. Press Back to Live first" if is_baked(active_armature(context)) else ""
 
 
 class DEADWEIGHT_OT_make_takes(LongCommand):
@@ -44,10 +37,10 @@ class DEADWEIGHT_OT_make_takes(LongCommand):
         options={"SKIP_SAVE", "HIDDEN"},
     )
 
-    obstacle = staticmethod(_needs_live_ragdoll)
+    obstacle = staticmethod(needs_live_ragdoll)
 
     def steps(self, context: Context) -> Steps:
-        scene = active_scene(context)
+        scene = context.scene
         plan, fall = takes.find_fall(scene, active_armature(context), None)
         self._made = yield from takes.trying_takes(
             scene, plan, fall, self.count, self.after or None, pauses=self.is_stoppable
@@ -73,7 +66,7 @@ class DEADWEIGHT_OT_pick_take(BaseOperator):
 
     @classmethod
     def obstacle(cls, context: Context) -> str:
-        return _needs_live_ragdoll(context) or ("" if ghosts.offered() else "Press Make Takes first")
+        return needs_live_ragdoll(context) or ("" if ghosts.offered() else "Press Make Takes first")
 
     def invoke(self, context: Any, event: Any) -> Status:
         manager = context.window_manager
@@ -124,14 +117,14 @@ class DEADWEIGHT_OT_pick_take(BaseOperator):
         redraw()
 
     def run(self, context: Context) -> str | None:
-        takes.keep_take(active_scene(context), active_armature(context), self._number, self._frame)
+        takes.keep_take(context.scene, active_armature(context), self._number, self._frame)
         return f"Kept take {self._number}"
 
 
 class _FallCommand(BaseOperator):
     """It acts on the active character's fall that is on at the current frame, or else on its next."""
 
-    obstacle = staticmethod(_needs_live_ragdoll)
+    obstacle = staticmethod(needs_live_ragdoll)
 
 
 class DEADWEIGHT_OT_keep_take(_FallCommand):
@@ -142,9 +135,8 @@ class DEADWEIGHT_OT_keep_take(_FallCommand):
 
     number: props.IntProperty(name="Number", description="The take to play", min=0)
 
-    def run(self, context: Context) -> str | None:
-        takes.keep_take(active_scene(context), active_armature(context), self.number)
-        return None
+    def run(self, context: Context) -> None:
+        takes.keep_take(context.scene, active_armature(context), self.number)
 
 
 class DEADWEIGHT_OT_lock_fall(_FallCommand):
@@ -153,9 +145,8 @@ class DEADWEIGHT_OT_lock_fall(_FallCommand):
     bl_idname = "deadweight.lock_fall"
     bl_label = "Lock Fall"
 
-    def run(self, context: Context) -> str | None:
-        takes.lock_fall(active_scene(context), active_armature(context))
-        return None
+    def run(self, context: Context) -> None:
+        takes.lock_fall(context.scene, active_armature(context))
 
 
 class DEADWEIGHT_OT_unlock_fall(_FallCommand):
@@ -164,9 +155,8 @@ class DEADWEIGHT_OT_unlock_fall(_FallCommand):
     bl_idname = "deadweight.unlock_fall"
     bl_label = "Unlock Fall"
 
-    def run(self, context: Context) -> str | None:
-        takes.unlock_fall(active_scene(context), active_armature(context))
-        return None
+    def run(self, context: Context) -> None:
+        takes.unlock_fall(context.scene, active_armature(context))
 
 
 class DEADWEIGHT_OT_keep_up_to_frame(_FallCommand):
@@ -175,7 +165,6 @@ class DEADWEIGHT_OT_keep_up_to_frame(_FallCommand):
     bl_idname = "deadweight.keep_up_to_frame"
     bl_label = "Keep Up to This Frame"
 
-    def run(self, context: Context) -> str | None:
-        scene = active_scene(context)
+    def run(self, context: Context) -> None:
+        scene = context.scene
         takes.lock_fall(scene, active_armature(context), until=current_frame(scene))
-        return None

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.types import Context, Scene
+from bpy.types import Scene
 
 from ..addon import api, data
 from ..addon.bake import is_baked
@@ -19,9 +19,9 @@ from ..addon.editing.steps import Steps
 from ..addon.playback.handlers import catch_up_soon
 from ..addon.views import made_clips, selection
 from ..addon.views.viewport import redraw, view_settings
-from ..core.errors import InputError
-from .command import BaseOperator, Status, active_scene, counted, needs_any_owner, props
-from .modal import LongCommand, is_navigation
+from ..core.errors import InputError, counted
+from .command import BaseOperator, Context, Status, needs_any_owner, props
+from .modal import BrowsingCommand, is_navigation
 
 PATIENCE = 0.05  # s
 
@@ -76,7 +76,7 @@ class DEADWEIGHT_OT_export_clips(_FolderOptions, FolderCommand):
     bl_label = "Export Clips"
 
     def run(self, context: Context) -> str:
-        result = api.export(active_scene(context), self.folder(), force=self.force)
+        result = api.export(context.scene, self.folder(), force=self.force)
         return self.wrote(len(result.files), "file", result.report["warnings"])
 
 
@@ -87,11 +87,11 @@ class DEADWEIGHT_OT_export_ragdolls(_FolderOptions, FolderCommand):
     bl_label = "Export Ragdolls"
 
     def run(self, context: Context) -> str:
-        result = api.export_ragdolls(active_scene(context), self.folder(), force=self.force)
+        result = api.export_ragdolls(context.scene, self.folder(), force=self.force)
         return self.wrote(len(result.files), "file", result.report["warnings"])
 
 
-class _BatchCommand(FolderCommand, LongCommand):
+class _BatchCommand(FolderCommand, BrowsingCommand):
     on_escape = "Press Esc to stop. Finished clips are kept"
     after_escape = "Stopped. Run it again on the same folder to resume"
     _progress: Progress | None = None
@@ -100,9 +100,6 @@ class _BatchCommand(FolderCommand, LongCommand):
     def obstacle(cls, context: Context) -> str:
         is_live = not any(map(is_baked, context.scene.objects))
         return needs_any_owner(context) if is_live else "Press Back to Live first"
-
-    def execute(self, context: Any) -> Status:
-        return self.begin(context) if self.options.is_invoke else BaseOperator.execute(self, context)
 
     def make_clips(
         self: Any, scene: Scene, make_order: Callable[..., Order], most: int | None = None
@@ -130,7 +127,7 @@ class DEADWEIGHT_OT_batch(_BatchOptions, _BatchCommand):
     bl_label = "Make Variations"
 
     def steps(self, context: Context) -> Steps:
-        scene = active_scene(context)
+        scene = context.scene
         return self.make_clips(scene, launch.order, data.scene_data(scene).vary.count)
 
 
@@ -141,9 +138,8 @@ class DEADWEIGHT_OT_clip_set(_BatchOptions, _BatchCommand):
     bl_label = "Make Clip Set"
 
     def steps(self, context: Context) -> Steps:
-        scene, selected = active_scene(context), selection.character(context)
-        names = {item: name for name, item in data.owners(scene).items()}
-        target = data.scene_data(scene).clip_set.target or (names.get(selected, "") if selected else "")
+        scene, selected = context.scene, selection.character(context)
+        target = data.scene_data(scene).clip_set.target or (data.name_of(scene, selected) if selected else "")
         return self.make_clips(scene, partial(launch.set_order, clip_set={"target": target}))
 
 
@@ -158,9 +154,7 @@ class DEADWEIGHT_OT_play_clip(BaseOperator):
 
     @classmethod
     def obstacle(cls, context: Context) -> str:
-        return (
-            needs_any_owner(context) if made_clips.made_clips(active_scene(context)) else "Make clips first"
-        )
+        return needs_any_owner(context) if made_clips.made_clips(context.scene) else "Make clips first"
 
     def run(self, context: Context) -> None:
         raise InputError("This works only in a window. In a script, import the clip's file.")

@@ -3,16 +3,17 @@
 from typing import Any
 
 import bpy
-from bpy.types import Context, Event, Operator
+from bpy.types import Event, Operator
 
 from ..addon import data
 from ..addon.blender import undo
 from ..addon.blender.artist_data import keeping_orphans
+from ..addon.blender.generated import is_baked
 from ..addon.playback import keep_current
 from ..addon.playback.handlers import catch_up_soon
 from ..addon.rig.ragdoll import has_ragdoll
 from ..addon.views import selection
-from ..addon.views.viewport import redraw
+from ..addon.views.viewport import Context, redraw
 from ..core.errors import InputError
 
 props: Any = bpy.props
@@ -50,7 +51,7 @@ class BaseOperator(Operator):
         if not bpy.app.background:
             # Refresh now instead of after the usual pause, so that the new fall is part of this undo step.
             # A script waits for it, and the artist does not.
-            (catch_up_soon if self.options.is_invoke else keep_current)(active_scene(context))
+            (catch_up_soon if self.options.is_invoke else keep_current)(context.scene)
         if message:
             self.report({"INFO"}, message)
         redraw()
@@ -61,9 +62,13 @@ class BaseOperator(Operator):
         return {"CANCELLED"}
 
 
-def needs_object_undo(context: Context) -> str:
+def needs_object_undo(context: bpy.types.Context) -> str:
     """Refuse in edit, sculpt and paint modes, whose separate undo histories would miss our changes."""
     return "" if context.mode in ("OBJECT", "POSE") else "Go to Object Mode or Pose Mode first"
+
+
+def needs_object_mode(context: Context) -> str:
+    return "" if context.mode == "OBJECT" else "Go to Object Mode first"
 
 
 def needs_editable(item: Any, otherwise: str) -> str:
@@ -82,8 +87,12 @@ def needs_owner(context: Context) -> str:
     return needs_editable(selection.owner(context), "Select a character or prop that is set up")
 
 
+def needs_character(context: Context) -> str:
+    return needs_editable(selection.character(context), "Select a character that is set up")
+
+
 def needs_any_owner(context: Context) -> str:
-    if not any(map(data.is_owner, context.scene.objects)):
+    if not data.has_owners(context.scene):
         return "Set up a character first"
     return needs_object_undo(context)
 
@@ -100,6 +109,12 @@ def needs_ragdoll(context: Context) -> str:
     return "" if has_ragdoll(active_armature(context)) else "Generate the ragdoll first"
 
 
+def needs_live_ragdoll(context: Context) -> str:
+    if reason := needs_ragdoll(context):
+        return reason
+    return "It plays a bake. Press Back to Live first" if is_baked(active_armature(context)) else ""
+
+
 def active_armature(context: Context) -> bpy.types.Object:
     """Return the active armature. Call this only after `needs_armature` has passed."""
     found = selection.armature(context)
@@ -114,23 +129,9 @@ def active_owner(context: Context) -> bpy.types.Object:
     return found
 
 
-def active_scene(context: Context) -> bpy.types.Scene:
-    assert context.scene is not None
-    return context.scene
-
-
-def active_view_layer(context: Context) -> bpy.types.ViewLayer:
-    assert context.view_layer is not None
-    return context.view_layer
-
-
 def bound_to(context: Context, event: Event, keymap: str) -> list[Any]:
     """The items that this event sets off, in whichever key configuration the artist uses."""
     items = context.window_manager.keyconfigs.user.keymaps[keymap].keymap_items
     pressed = (each for each in items if each.active and (each.type, each.value) == (event.type, event.value))
     held = event.shift, event.ctrl, event.alt
     return [each for each in pressed if each.any or held == (each.shift, each.ctrl, each.alt)]
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count} {noun if count == 1 else plural or noun + 's'}"

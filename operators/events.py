@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bpy.types import Context, Event
+from bpy.types import Event
 from mathutils import Vector
 
 from ..addon import data
@@ -14,7 +14,7 @@ from ..addon.playback import keep_current
 from ..addon.views import selection
 from ..core.model import EVENT_TYPES
 from ..core.model.declare import summary, title
-from .command import BaseOperator, active_scene, needs_any_owner, props
+from .command import BaseOperator, Context, needs_any_owner, props
 from .modal import DragCommand, mouse_point, mouse_ray
 
 
@@ -42,7 +42,7 @@ class DEADWEIGHT_OT_add_event(BaseOperator):
     obstacle = staticmethod(needs_any_owner)
 
     def run(self, context: Context) -> None:
-        scene = active_scene(context)
+        scene = context.scene
         new_event(scene, self.type, selection.owner(context) or next(iter(data.owners(scene).values()), None))
 
 
@@ -74,10 +74,10 @@ class DEADWEIGHT_OT_move_event(DragCommand):
     obstacle = staticmethod(needs_any_owner)
 
     def run(self, context: Context) -> None:
-        Mover(active_scene(context), self.index).move(Handle(self.handle), Vector(self.location))
+        Mover(context.scene, self.index).move(Handle(self.handle), Vector(self.location))
 
     def grab(self, context: Context, event: Event) -> bool:
-        scene = active_scene(context)
+        scene = context.scene
         self._mover, self._before = Mover(scene, self.index), read_fields(event_at(scene, self.index).details)
         mark = self._mover.mark
         self._depth = self.location = mark.far_end if self.handle == Handle.AIM else mark.position
@@ -90,7 +90,7 @@ class DEADWEIGHT_OT_move_event(DragCommand):
         self._mover.move(Handle(self.handle), Vector(self.location))
 
     def put_back(self, context: Context) -> None:
-        write_fields(event_at(active_scene(context), self.index).details, self._before)
+        write_fields(event_at(context.scene, self.index).details, self._before)
 
 
 class DEADWEIGHT_OT_retime_event(BaseOperator):
@@ -106,8 +106,8 @@ class DEADWEIGHT_OT_retime_event(BaseOperator):
 
     def run(self, context: Context) -> None:
         if not self.options.is_invoke:
-            keep_current(active_scene(context))
-        retime(active_scene(context), self.index, self.frame)
+            keep_current(context.scene)
+        retime(context.scene, self.index, self.frame)
 
 
 class DEADWEIGHT_OT_go_to_frame(BaseOperator):
@@ -120,5 +120,5 @@ class DEADWEIGHT_OT_go_to_frame(BaseOperator):
     frame: props.IntProperty(name="Frame", description="The frame to show")
 
     def run(self, context: Context) -> None:
-        scene = active_scene(context)
+        scene = context.scene
         scene.frame_set(output_frame(scene, self.frame))

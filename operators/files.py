@@ -4,27 +4,24 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.types import Context
 
 from ..addon.editing.scenarios import export_scenario, import_scenario
 from ..addon.editing.sharing import load_preset, preset_folder, save_preset
 from ..addon.editing.steps import Steps
-from ..core.errors import InputError
+from ..core.errors import InputError, counted
 from ..core.scenario import load_scenario
-from .add import needs_object_mode
 from .command import (
     BaseOperator,
+    Context,
     Status,
     active_armature,
-    active_scene,
-    active_view_layer,
-    counted,
     needs_any_owner,
     needs_armature,
     needs_hitboxes,
+    needs_object_mode,
     props,
 )
-from .modal import LongCommand
+from .modal import BrowsingCommand
 
 
 def _filepath() -> Any:
@@ -85,11 +82,11 @@ class DEADWEIGHT_OT_export_scenario(SaveCommand):
         return _browse(self, context, Path(bpy.data.filepath or "scenario").with_suffix(".json"))
 
     def run(self, context: Context) -> str:
-        copy = export_scenario(active_scene(context), self.target())
+        copy = export_scenario(context.scene, self.target())
         return f"Wrote {self.target().name} and {copy.name}"
 
 
-class DEADWEIGHT_OT_import_scenario(LongCommand):
+class DEADWEIGHT_OT_import_scenario(BrowsingCommand):
     """Add a scenario's characters and props to this scene, and replace the scene's events with its own"""
 
     bl_idname = "deadweight.import_scenario"
@@ -104,13 +101,9 @@ class DEADWEIGHT_OT_import_scenario(LongCommand):
     def invoke(self, context: Any, event: Any) -> Status:
         return self.begin(context) if self.filepath else _browse(self, context, "")
 
-    def execute(self, context: Any) -> Status:
-        """The file browser calls this when it closes."""
-        return self.begin(context) if self.options.is_invoke else super().execute(context)
-
     def steps(self, context: Context) -> Steps:
         scenario = load_scenario(_path(self))
-        return (yield from import_scenario(active_scene(context), active_view_layer(context), scenario))
+        return (yield from import_scenario(context.scene, context.view_layer, scenario))
 
 
 class DEADWEIGHT_OT_save_preset(SaveCommand):
@@ -153,6 +146,6 @@ class DEADWEIGHT_OT_load_preset(BaseOperator):
         return self.execute(context) if self.filepath else _browse(self, context, f"{preset_folder()}/")
 
     def run(self, context: Context) -> str:
-        scene, view_layer = active_scene(context), active_view_layer(context)
+        scene, view_layer = context.scene, context.view_layer
         fitted = load_preset(scene, view_layer, active_armature(context), _path(self))
         return f"Applied the ragdoll's settings and {counted(fitted, 'hitbox', 'hitboxes')}"

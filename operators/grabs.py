@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bpy.types import Context, Event, Object, Scene
+from bpy.types import Event, Object, Scene
 from mathutils import Vector
 
 from ..addon import data
@@ -10,7 +10,7 @@ from ..addon.editing import grabs
 from ..addon.views import selection
 from ..core.errors import InputError, suggest
 from ..core.names import matching_name
-from .command import active_scene, active_view_layer, needs_any_owner, props
+from .command import Context, needs_any_owner, props
 from .picking import PickCommand
 
 
@@ -36,7 +36,7 @@ class _PartCommand(PickCommand):
         return self.prompts[1].format(self._part.part) if self._part else self.prompts[0]
 
     def pick(self: Any, context: Context, event: Event, origin: Vector, direction: Vector) -> bool:
-        ray = active_scene(context), context.evaluated_depsgraph_get(), origin, direction
+        ray = context.scene, context.evaluated_depsgraph_get(), origin, direction
         if (part := self._part) is None:
             self._part = grabs.part_under(*ray)
             return False
@@ -72,10 +72,10 @@ class DEADWEIGHT_OT_add_grab(_PartCommand):
         self.holder, self.bone = found.object, found.part
 
     def run(self, context: Context) -> str:
-        scene = active_scene(context)
+        scene = context.scene
         character = _character(context, self.target)
         wanted = _named(scene, self.holder) if self.holder else self.point()
-        holder = grabs.add_grab(scene, active_view_layer(context), character, self.hitbox, wanted, self.bone)
+        holder = grabs.add_grab(scene, context.view_layer, character, self.hitbox, wanted, self.bone)
         return (
             f"{holder.name} holds the {self.hitbox}{'' if self.holder else '. Animate it to move the body'}"
         )
@@ -97,7 +97,7 @@ class DEADWEIGHT_OT_add_reach(_PartCommand):
         self.object = found.object
 
     def run(self, context: Context) -> str:
-        scene, view_layer = active_scene(context), active_view_layer(context)
+        scene, view_layer = context.scene, context.view_layer
         item = _named(scene, self.object) if self.object else None
         character = _character(context, self.target)
         item = grabs.add_reach(scene, view_layer, character, self.hitbox, item, self.point())
@@ -105,7 +105,7 @@ class DEADWEIGHT_OT_add_reach(_PartCommand):
 
 
 def _character(context: Context, name: str) -> Object:
-    character = _named(active_scene(context), name) if name else selection.character(context)
+    character = _named(context.scene, name) if name else selection.character(context)
     if character is None or character.type != "ARMATURE" or not data.is_owner(character):
         raise InputError("Only a character that is set up can be grabbed, or reach. Select or name one.")
     return character

@@ -1,6 +1,6 @@
 """Tagging, mapping, mirroring and resizing hitboxes."""
 
-from bpy.types import Context, Event
+from bpy.types import Event
 from mathutils.geometry import intersect_line_line, intersect_point_line
 
 from ..addon import data
@@ -10,12 +10,12 @@ from ..addon.editing.mirroring import mirror
 from ..addon.rig.hitboxes import swap_sides, tag_automatically, tag_bones
 from ..addon.views import selection
 from ..core.anatomy import BodyKind
+from ..core.errors import counted
 from ..core.model.declare import title
 from .command import (
     BaseOperator,
+    Context,
     active_armature,
-    active_scene,
-    counted,
     needs_armature,
     needs_hitboxes,
     needs_ragdoll,
@@ -153,9 +153,7 @@ class DEADWEIGHT_OT_mirror_hitboxes(BaseOperator):
     obstacle = staticmethod(needs_hitboxes)
 
     def run(self, context: Context) -> str:
-        return (
-            f"Mirrored {counted(mirror(active_scene(context), active_armature(context), self.side), 'part')}"
-        )
+        return f"Mirrored {counted(mirror(context.scene, active_armature(context), self.side), 'part')}"
 
 
 class DEADWEIGHT_OT_resize_hitbox(DragCommand):

@@ -1,13 +1,12 @@
 """Placing and removing the mark on which a character lands."""
 
-from bpy.types import Context, Event
+from bpy.types import Event
 from mathutils import Vector
 
-from ..addon.blender.generated import is_baked
 from ..addon.editing.landing_marks import ground_under, place_mark, remove_mark
 from ..addon.playback.session import is_stale
 from ..addon.views.falls import shown_fall
-from .command import BaseOperator, active_armature, active_scene, active_view_layer, needs_ragdoll, props
+from .command import BaseOperator, Context, active_armature, needs_live_ragdoll, needs_ragdoll, props
 from .picking import PickCommand
 
 
@@ -23,11 +22,9 @@ class DEADWEIGHT_OT_place_mark(PickCommand):
 
     @classmethod
     def obstacle(cls, context: Context) -> str:
-        if reason := needs_ragdoll(context):
+        if reason := needs_live_ragdoll(context):
             return reason
-        scene, character = active_scene(context), active_armature(context)
-        if is_baked(character):
-            return "It plays a bake. Press Back to Live first"
+        scene, character = context.scene, active_armature(context)
         may_fall = shown_fall(scene, character) or is_stale(scene)
         return "" if may_fall else "It does not fall yet. Shoot it or knock it down first"
 
@@ -36,11 +33,11 @@ class DEADWEIGHT_OT_place_mark(PickCommand):
 
     def pick(self, context: Context, event: Event, origin: Vector, direction: Vector) -> bool:
         depsgraph = context.evaluated_depsgraph_get()
-        self.location = ground_under(active_scene(context), depsgraph, origin, direction)
+        self.location = ground_under(context.scene, depsgraph, origin, direction)
         return True
 
     def run(self, context: Context) -> str:
-        scene, view_layer = active_scene(context), active_view_layer(context)
+        scene, view_layer = context.scene, context.view_layer
         place_mark(scene, view_layer, active_armature(context), Vector(self.location))
         return "Move the mark with G, and turn it with R"
 
@@ -53,4 +50,4 @@ class DEADWEIGHT_OT_remove_mark(BaseOperator):
     obstacle = staticmethod(needs_ragdoll)
 
     def run(self, context: Context) -> None:
-        remove_mark(active_scene(context), active_armature(context))
+        remove_mark(context.scene, active_armature(context))

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from typing import Any
 
 import bpy
-from bpy.types import Context, Event
+from bpy.types import Event
 from bpy_extras import view3d_utils
 from mathutils import Vector
 
@@ -17,7 +17,7 @@ from ..addon.playback.handlers import catch_up_soon
 from ..addon.playback.session import invalidate, working
 from ..addon.views.viewport import redraw
 from ..core.errors import InputError
-from .command import BaseOperator, Status, active_scene
+from .command import BaseOperator, Context, Status
 
 TICK = 0.01  # s
 BUSY = 0.1  # s of steps before Blender may redraw
@@ -65,7 +65,7 @@ class LongCommand(BaseOperator):
         ending.callback(manager.progress_end)
         ending.enter_context(undo.guarded())
         ending.enter_context(keeping_orphans())
-        ending.enter_context(working(active_scene(context)))
+        ending.enter_context(working(context.scene))
         self._steps = self.steps(context)
         ending.callback(self._steps.close)
         self._show(context, 0)
@@ -117,6 +117,13 @@ class LongCommand(BaseOperator):
         caption, hint = self.caption(share), self.on_escape
         context.workspace.status_text_set(draw)
         context.window_manager.progress_update(share)
+
+
+class BrowsingCommand(LongCommand):
+    """Long work that begins as the file browser closes."""
+
+    def execute(self, context: Any) -> Status:
+        return self.begin(context) if self.options.is_invoke else super().execute(context)
 
 
 class DragCommand(BaseOperator):

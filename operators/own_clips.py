@@ -4,24 +4,19 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.types import Context, FileHandler, OperatorFileListElement
+from bpy.types import FileHandler, OperatorFileListElement
 
 from ..addon.editing.own_clips import add_clips
 from ..addon.editing.steps import Steps
 from ..addon.headless.clip_files import SUFFIXES, action_clip, reading_clips
-from ..addon.views import selection
 from ..core.errors import InputError
-from .command import BaseOperator, Status, active_owner, active_scene, needs_editable, props
-from .modal import LongCommand
+from .command import BaseOperator, Context, Status, active_owner, needs_character, props
+from .modal import BrowsingCommand
 
 _offered: list[tuple[str, str, str]] = []  # Blender does not keep the strings of a menu that Python makes.
 
 
-def _needs_character(context: Context) -> str:
-    return needs_editable(selection.character(context), "Select a character that is set up")
-
-
-class DEADWEIGHT_OT_add_own_clips(LongCommand):
+class DEADWEIGHT_OT_add_own_clips(BrowsingCommand):
     """Read FBX, glTF, BVH or blend clips of any skeleton. With no file selected, read the whole folder"""
 
     bl_idname = "deadweight.add_own_clips"
@@ -40,17 +35,13 @@ class DEADWEIGHT_OT_add_own_clips(LongCommand):
         description="The files to list", default=";".join(f"*{each}" for each in SUFFIXES), options={"HIDDEN"}
     )
 
-    obstacle = staticmethod(_needs_character)
+    obstacle = staticmethod(needs_character)
 
     def invoke(self, context: Any, event: Any) -> Status:
         if self.directory:
             return self.begin(context)
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
-
-    def execute(self, context: Any) -> Status:
-        """The file browser calls this when it closes."""
-        return self.begin(context) if self.options.is_invoke else super().execute(context)
 
     def steps(self, context: Context) -> Steps:
         if not self.directory:
@@ -69,7 +60,7 @@ class DEADWEIGHT_FH_own_clips(FileHandler):
 
     @classmethod
     def poll_drop(cls, context: Any) -> bool:
-        return bool(context.area and context.area.type == "VIEW_3D") and not _needs_character(context)
+        return bool(context.area and context.area.type == "VIEW_3D") and not needs_character(context)
 
 
 def _actions(_operator: Any, _context: Any) -> list[tuple[str, str, str]]:
@@ -89,13 +80,11 @@ class DEADWEIGHT_OT_add_own_action(BaseOperator):
 
     @classmethod
     def obstacle(cls, context: Context) -> str:
-        return _needs_character(context) or ("" if bpy.data.actions else "This file has no actions")
+        return needs_character(context) or ("" if bpy.data.actions else "This file has no actions")
 
     def invoke(self, context: Any, event: Any) -> Status:
         context.window_manager.invoke_search_popup(self)
         return {"CANCELLED"}
 
     def run(self, context: Context) -> str:
-        return add_clips(
-            active_owner(context), action_clip(active_scene(context), bpy.data.actions[self.action])
-        )
+        return add_clips(active_owner(context), action_clip(context.scene, bpy.data.actions[self.action]))

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from bpy.types import Context, Event
+from bpy.types import Event
 from bpy_extras import view3d_utils
 from mathutils import Vector
 
 from ..addon.views.viewport import redraw
 from ..core.errors import InputError
-from .command import BaseOperator, Status
+from .command import BaseOperator, Context, Status
 from .modal import is_navigation
 
 

@@ -3,17 +3,17 @@
 from typing import Any
 
 import bpy
-from bpy.types import Context, Event
+from bpy.types import Event
 
 from ..addon import data
-from ..addon.data.events import first_frame, frame_of, stored_events
+from ..addon.data.events import first_frame, frame_of
 from ..addon.editing.event_handles import retime
 from ..addon.editing.events import event_at
 from ..addon.editing.markers import removing_markers
 from ..addon.views import timeline
 from ..core.errors import InputError
 from ..core.model.declare import title
-from .command import BaseOperator, Status, active_scene, needs_object_undo
+from .command import BaseOperator, Context, Status, needs_object_undo
 from .modal import DragCommand
 
 
@@ -33,7 +33,7 @@ class DEADWEIGHT_OT_drag_event(DragCommand):
 
     def grab(self, context: Context, event: Event) -> bool:
         pin = timeline.pin_at(context, event.mouse_region_x, event.mouse_region_y)
-        scene = active_scene(context)
+        scene = context.scene
         if pin:  # As when a key is clicked, so that no later Delete can take keys by surprise.
             bpy.ops.action.select_all(action="DESELECT")
         timeline.select_pin(scene, pin.index if pin else None)
@@ -49,7 +49,7 @@ class DEADWEIGHT_OT_drag_event(DragCommand):
 
     def follow(self, context: Context, event: Event) -> None:
         frame = round(timeline.frame_at(context, event.mouse_region_x + self._offset))
-        self._frame = self._event.frame = max(frame, first_frame(active_scene(context)))
+        self._frame = self._event.frame = max(frame, first_frame(context.scene))
         context.area.header_text_set(f"{title(self._event.type)}: frame {self._frame}")
 
     def put_back(self, context: Context) -> None:
@@ -58,7 +58,7 @@ class DEADWEIGHT_OT_drag_event(DragCommand):
     def drop(self, context: Context) -> None:
         self.put_back(context)
         if self._frame != self._first:
-            retime(active_scene(context), self._index, self._frame)
+            retime(context.scene, self._index, self._frame)
 
 
 class DEADWEIGHT_OT_delete_pin(BaseOperator):
@@ -70,7 +70,7 @@ class DEADWEIGHT_OT_delete_pin(BaseOperator):
 
     @classmethod
     def obstacle(cls, context: Context) -> str:
-        is_selected = timeline.is_shown(context) and timeline.selected_pin(active_scene(context)) is not None
+        is_selected = timeline.is_shown(context) and timeline.selected_pin(context.scene) is not None
         return needs_object_undo(context) if is_selected else "Click a pin in the Timeline"
 
     def invoke(self, context: Any, event: Any) -> Status:
@@ -80,13 +80,12 @@ class DEADWEIGHT_OT_delete_pin(BaseOperator):
         return self.execute(context)
 
     def run(self, context: Context) -> str:
-        scene = active_scene(context)
+        scene = context.scene
         stored = data.scene_data(scene)
         event = event_at(scene, stored.events_index)
         message = f"Deleted the {title(event.type)} on frame {frame_of(scene, event)}"
         with removing_markers(scene):
             data.remove_event(scene, stored.events_index)
-        stored.events_index = max(min(stored.events_index, len(stored_events(scene)) - 1), 0)
         timeline.select_pin(scene, None)
         return message
 

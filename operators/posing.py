@@ -6,7 +6,6 @@ None of it goes into the character's own action.
 from typing import Any, cast
 
 import bpy
-from bpy.types import Context
 
 from ..addon.editing import poses
 from ..addon.editing.events import new_event
@@ -18,31 +17,22 @@ from ..core.errors import InputError
 from ..core.model.declare import title
 from ..core.model.muscles import MuscleGroup
 from ..core.model.performance import AUTO
-from .command import (
-    BaseOperator,
-    Status,
-    active_armature,
-    active_scene,
-    active_view_layer,
-    bound_to,
-    needs_ragdoll,
-    props,
-)
+from .command import BaseOperator, Context, Status, active_armature, bound_to, needs_ragdoll, props
 
 _KEYING = ("anim.keyframe_insert",)
 _POSING = ("transform.", "pose.loc_clear", "pose.rot_clear", "pose.scale_clear", "pose.paste")
 
 
 def _needs_fall(context: Context) -> str:
-    return needs_ragdoll(context) or poses.obstacle_to_posing(active_scene(context), active_armature(context))
+    return needs_ragdoll(context) or poses.obstacle_to_posing(context.scene, active_armature(context))
 
 
 def _is_posing(context: Context) -> bool:
-    return selection.stand_in_of(active_scene(context), selection.character(context)) is not None
+    return selection.stand_in_of(context.scene, selection.character(context)) is not None
 
 
 def _subject(context: Context) -> tuple[Any, Any, Any]:
-    return active_scene(context), active_view_layer(context), active_armature(context)
+    return context.scene, context.view_layer, active_armature(context)
 
 
 class DEADWEIGHT_OT_begin_pose(BaseOperator):
@@ -101,7 +91,7 @@ class DEADWEIGHT_OT_pose_fall(BaseOperator):
 
     @classmethod
     def obstacle(cls, context: Context) -> str:
-        item, scene = context.pose_object if context.mode == "POSE" else None, active_scene(context)
+        item, scene = context.pose_object if context.mode == "POSE" else None, context.scene
         is_ours = item and (item.get(selection.STANDS_FOR) or hides_posing(scene, item))
         return "" if is_ours else "No falling character is being posed"
 
@@ -138,7 +128,7 @@ class DEADWEIGHT_OT_perform_next(BaseOperator):
         character = active_armature(context)
         if self.name in (AUTO, NO_ACTING) or self.name not in (e[0] for e in offered_deaths(character)):
             raise InputError(f"{character.name} has no performance {self.name!r}. Choose one from the menu.")
-        new_event(active_scene(context), "perform", character).details.name = self.name
+        new_event(context.scene, "perform", character).details.name = self.name
 
 
 class DEADWEIGHT_OT_key_muscle(BaseOperator):
@@ -156,7 +146,7 @@ class DEADWEIGHT_OT_key_muscle(BaseOperator):
     obstacle = staticmethod(needs_ragdoll)
 
     def run(self, context: Context) -> None:
-        key_muscle(active_scene(context), active_armature(context), MuscleGroup(self.muscles))
+        key_muscle(context.scene, active_armature(context), MuscleGroup(self.muscles))
 
 
 KEYS = [("Pose", "EMPTY", DEADWEIGHT_OT_pose_fall.bl_idname, key, {"any": True}) for key in "IKGRSWEV"]

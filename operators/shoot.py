@@ -3,7 +3,6 @@
 from typing import Any
 
 import bpy
-from bpy.types import Context
 from mathutils import Vector
 
 from ..addon import data
@@ -11,7 +10,7 @@ from ..addon.editing.shooting import shoot
 from ..addon.views import selection, viewport
 from ..addon.views.weapons import DEFAULT_WEAPON, WEAPONS, weapon_items
 from ..core.errors import InputError
-from .command import BaseOperator, Status, active_scene, active_view_layer, needs_any_owner, props
+from .command import BaseOperator, Context, Status, needs_any_owner, props
 from .modal import mouse_ray
 
 register, unregister = viewport.register, viewport.unregister
@@ -52,10 +51,10 @@ class DEADWEIGHT_OT_shoot(BaseOperator):
 
     def run(self, context: Context) -> str:
         ray = Vector(self.origin), Vector(self.direction)
-        event = shoot(active_scene(context), context.evaluated_depsgraph_get(), *ray, WEAPONS[self.weapon])
-        victim = data.owners(active_scene(context)).get(getattr(event, "target", ""))
+        event = shoot(context.scene, context.evaluated_depsgraph_get(), *ray, WEAPONS[self.weapon])
+        victim = data.owners(context.scene).get(getattr(event, "target", ""))
         if victim and victim != selection.owner(context):
-            selection.select_alone(active_view_layer(context), victim)
+            selection.select_alone(context.view_layer, victim)
         part = getattr(event, "hitbox", "")
         return f"{self.weapon.title()}{f' to the {part}' if part else ''} on frame {event.frame}"
 

@@ -1,11 +1,9 @@
 """Stops and resumes the solving of falls in the background."""
 
-from bpy.types import Context
-
 from ..addon.playback import session
 from ..addon.playback.catching_up import give_up
 from ..addon.playback.session import invalidate
-from .command import BaseOperator, active_scene
+from .command import BaseOperator, Context
 
 
 class _WhileOutdated(BaseOperator):
@@ -13,7 +11,7 @@ class _WhileOutdated(BaseOperator):
 
     @classmethod
     def obstacle(cls, context: Context) -> str:
-        return "" if session(active_scene(context)).is_outdated else "The falls are up to date"
+        return "" if session(context.scene).is_outdated else "The falls are up to date"
 
 
 class DEADWEIGHT_OT_cancel_solving(_WhileOutdated):
@@ -23,7 +21,7 @@ class DEADWEIGHT_OT_cancel_solving(_WhileOutdated):
     bl_label = "Cancel Solving"
 
     def run(self, context: Context) -> None:
-        give_up(active_scene(context))
+        give_up(context.scene)
 
 
 class DEADWEIGHT_OT_solve(_WhileOutdated):

@@ -4,13 +4,12 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.types import Context
 
 from ..addon.blender.clock import current_frame
 from ..addon.editing.scripting import bake_values
 from ..addon.export.snapshot import take_snapshots, write_snapshot
 from ..core.errors import InputError
-from .command import BaseOperator, Status, active_owner, active_scene, needs_any_owner, needs_owner, props
+from .command import BaseOperator, Context, Status, active_owner, needs_any_owner, needs_owner, props
 
 
 class DEADWEIGHT_OT_bake_values(BaseOperator):
@@ -21,7 +20,7 @@ class DEADWEIGHT_OT_bake_values(BaseOperator):
     obstacle = staticmethod(needs_owner)
 
     def run(self, context: Context) -> str:
-        (holder,) = bake_values(active_scene(context), [active_owner(context)]).values()
+        (holder,) = bake_values(context.scene, [active_owner(context)]).values()
         return f"Baked to the custom properties of {holder.name}"
 
 
@@ -46,7 +45,7 @@ class DEADWEIGHT_OT_write_snapshot(BaseOperator):
         return {"RUNNING_MODAL"}
 
     def run(self, context: Context) -> str:
-        scene = active_scene(context)
+        scene = context.scene
         path = Path(bpy.path.abspath(bpy.path.ensure_ext(self.filepath, ".json")))
         if not self.filepath:
             raise InputError("No file is named. Choose one to write.")

@@ -2,11 +2,13 @@
 
 from typing import Any
 
-from bpy.types import Context, UILayout
+from bpy.types import UILayout
 
 from ..addon import data
 from ..addon.blender.generated import built, is_baked
 from ..addon.data.versions import has_data
+from ..addon.views.viewport import Context
+from ..core.errors import first_few
 from .fields import draw_group
 from .sidebar import SidebarPanel
 from .text import hint
@@ -36,7 +38,7 @@ class DEADWEIGHT_PT_bake(SidebarPanel):
 
     def fill(self, context: Context, layout: UILayout) -> None:
         baked = [built(item).baked for item in context.scene.objects if is_baked(item)]
-        if context.scene and has_data(context.scene):
+        if has_data(context.scene):
             draw_group(layout, data.scene_data(context.scene).bake)
         column = layout.column(align=True)
         draw_bake_buttons(column.row(align=True), "Bake Again" if baked else "Bake")
@@ -52,8 +54,7 @@ class DEADWEIGHT_PT_bake(SidebarPanel):
         draw_back_to_live(row, only_selected=True)
         draw_back_to_live(row, only_selected=False)
         if names := [action.name for action in baked if action]:
-            more = f" and {len(names) - MOST_NAMES} more" if len(names) > MOST_NAMES else ""
-            hint(layout, f"Playing {', '.join(names[:MOST_NAMES])}{more}.")
+            hint(layout, f"Playing {first_few(names, MOST_NAMES)}.")
 
 
 class DEADWEIGHT_PT_control_rigs(SidebarPanel):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bpy.types import Context, Menu, Object, Scene, UILayout, UIList
+from bpy.types import Menu, Object, Scene, UILayout
 
 from ..addon import data
 from ..addon.blender.generated import role
@@ -10,15 +10,15 @@ from ..addon.rig.ragdoll import has_ragdoll
 from ..addon.views import selection
 from ..addon.views.readings import reading
 from ..addon.views.status import playing
-from ..addon.views.viewport import is_shooting, view_settings
-from .sidebar import SidebarPanel, big_row
+from ..addon.views.viewport import Context, is_shooting, view_settings
+from .sidebar import SearchedList, SidebarPanel, big_row
 from .text import hint
 
 ROWS = 3
 ICONS: dict[str, Any] = {"Live": "PLAY", "Locked": "LOCKED", "Baked": "ACTION"}
 
 
-class DEADWEIGHT_UL_owners(UIList):
+class DEADWEIGHT_UL_owners(SearchedList):
     def draw_item(  # type: ignore[override]
         self, context: Any, layout: UILayout, _scene: Any, item: Any, _icon: int, _active: Any, _index: str
     ) -> None:
@@ -27,13 +27,8 @@ class DEADWEIGHT_UL_owners(UIList):
             row.prop(data.owner_data(item), "name", text="", emboss=False)
             row.label(text=word, icon=ICONS[word])
 
-    def filter_items(self, context: Any, scene: Any, name: Any) -> Any:
-        wanted = self.filter_name.casefold()
-        shown = (data.is_owner(e) and wanted in data.owner_data(e).name.casefold() for e in scene.objects)
-        return [self.bitflag_filter_item * each for each in shown], []
-
-    def draw_filter(self, context: Any, layout: Any) -> None:
-        layout.prop(self, "filter_name", text="", icon="VIEWZOOM")
+    def words(self, item: Any) -> str | None:
+        return data.owner_data(item).name if data.is_owner(item) else None
 
 
 class DEADWEIGHT_MT_character(Menu):
@@ -53,8 +48,7 @@ class DEADWEIGHT_PT_character(SidebarPanel):
 
     def fill(self, context: Context, layout: UILayout) -> None:
         scene, item, settings = context.scene, selection.subject(context), view_settings(context)
-        assert scene is not None
-        if not any(map(data.is_owner, scene.objects)):
+        if not data.has_owners(scene):
             _draw_set_up(context, big_row(layout), item)
             hint(layout, "Select a rigged character, or its mesh. Or try these:")
             column = layout.column(align=True)

@@ -3,24 +3,43 @@
 from bisect import bisect_left
 from typing import Any
 
-from bpy.types import Context, Menu, Scene, UILayout, UIList
+from bpy.types import Menu, Scene, UILayout
 
 from ..addon import data
 from ..addon.blender.clock import current_frame
 from ..addon.data.events import active_event, frame_of, is_hit, stored_events
 from ..addon.playback import session
-from ..addon.views.event_groups import grouped_events
 from ..addon.views.log_text import story
-from ..core.model.declare import title
+from ..addon.views.viewport import Context
+from ..core.model import EVENT_TYPES, Event
+from ..core.model.declare import Refers, declared, title
 from .fields import draw_field, draw_group, draw_setting, list_buttons, settings_of
-from .sidebar import SidebarPanel
+from .sidebar import SearchedList, SidebarPanel
 from .text import hint, paragraph, room, text_width
 
 LOG_ENTRIES = 10
 LIST_MARGINS = 85  # px: the buttons, the check box and the scroll bar
+HITS, DIRECTING, LIFE, ATTRIBUTES, STATES = GROUPS = (
+    "Hits",
+    "Directing",
+    "Life",
+    "Attributes",
+    "Activities and States",
+)
+_BY_TYPE = {
+    "fall": HITS,
+    "stop_drain": ATTRIBUTES,
+    **dict.fromkeys(("heal", "respawn", "revive", "invincible", "active"), LIFE),
+}
+_BY_SUBJECT = {
+    Refers.ATTRIBUTE: ATTRIBUTES,
+    Refers.MODIFIER: ATTRIBUTES,
+    Refers.ACTIVITY: STATES,
+    Refers.STATE: STATES,
+}
 
 
-class DEADWEIGHT_UL_events(UIList):
+class DEADWEIGHT_UL_events(SearchedList):
     def draw_item(  # type: ignore[override]
         self, context: Any, layout: UILayout, _group: Any, event: Any, _icon: int, _active: Any, _index: str
     ) -> None:
@@ -34,15 +53,8 @@ class DEADWEIGHT_UL_events(UIList):
         row.label(text=text, translate=False)
         row.prop(event, "enabled", text="")
 
-    def filter_items(self, context: Any, stored: Any, name: Any) -> Any:
-        wanted = self.filter_name.casefold()
-        words = (
-            f"{title(event.type)} {event.target.name if event.target else ''}" for event in stored.events
-        )
-        return [self.bitflag_filter_item * (wanted in each.casefold()) for each in words], []
-
-    def draw_filter(self, context: Any, layout: Any) -> None:
-        layout.prop(self, "filter_name", text="", icon="VIEWZOOM")
+    def words(self, item: Any) -> str | None:
+        return f"{title(item.type)} {item.target.name if item.target else ''}"
 
 
 class DEADWEIGHT_MT_add_event(Menu):
@@ -69,10 +81,9 @@ class DEADWEIGHT_PT_events(SidebarPanel):
 
     def fill(self, context: Context, layout: UILayout) -> None:
         scene = context.scene
-        assert scene is not None
         layout.menu("DEADWEIGHT_MT_add_event", icon="ADD")
         if not stored_events(scene):
-            ready = any(map(data.is_owner, scene.objects))
+            ready = data.has_owners(scene)
             hint(
                 layout, "Go to a frame, then shoot or add an event." if ready else "Set up a character first."
             )
@@ -106,7 +117,6 @@ class DEADWEIGHT_PT_log(SidebarPanel):
 
     def fill(self, context: Context, layout: UILayout) -> None:
         scene = context.scene
-        assert scene is not None
         state = session(scene)
         entries = story(state.plan.history) if state.plan else ()
         if not entries:
@@ -151,8 +161,25 @@ class DEADWEIGHT_PT_scene(SidebarPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, context: Context, layout: UILayout) -> None:
-        scene = context.scene
-        if scene is not None and any(map(data.is_owner, scene.objects)):
-            draw_group(layout, data.scene_data(scene))
+        if data.has_owners(context.scene):
+            draw_group(layout, data.scene_data(context.scene))
         else:
             hint(layout, "Set up a character first.")
+
+
+def group_of(event: type[Event]) -> str:
+    """An event that neither hits nor names a part of the game's rules is taken to direct the body."""
+    if event.type in _BY_TYPE:
+        return _BY_TYPE[event.type]
+    if is_hit(event.type):
+        return HITS
+    return next(
+        (_BY_SUBJECT[each.refers] for each in declared(event) if each.refers in _BY_SUBJECT), DIRECTING
+    )
+
+
+def grouped_events() -> dict[str, list[str]]:
+    """Return the types of event in each group."""
+    return {
+        group: [name for name, event in EVENT_TYPES.items() if group_of(event) == group] for group in GROUPS
+    }

@@ -2,22 +2,24 @@
 
 from typing import Any
 
-from bpy.types import Context, Menu, Object, Scene, UILayout
+from bpy.types import Menu, Object, Scene, UILayout
 
 from ..addon import data
+from ..addon.blender.clock import current_frame
 from ..addon.blender.generated import is_baked
 from ..addon.playback import session
+from ..addon.takes.directing import end_of
 from ..addon.views import selection
 from ..addon.views.beats import BEATS, HIT, shown_timed_fall
 from ..addon.views.deaths import NO_ACTING, chosen_death, offered_deaths
 from ..addon.views.falls import driving_hit, events_on
 from ..addon.views.landing_marks import shown_mark
-from ..addon.views.status import playing
+from ..addon.views.status import directed_fall, playing
+from ..addon.views.viewport import Context
 from ..core.model.declare import Kind
 from ..core.model.performance import AUTO
 from .bake import draw_back_to_live, draw_bake_buttons
 from .sidebar import SidebarPanel, big_row
-from .take_buttons import draw_takes
 from .text import hint
 
 THUMBNAIL = 3.2  # rows
@@ -30,11 +32,10 @@ class DEADWEIGHT_PT_fall(SidebarPanel):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return super().poll(context) and any(map(data.is_owner, context.scene.objects))
+        return super().poll(context) and data.has_owners(context.scene)
 
     def fill(self, context: Context, layout: UILayout) -> None:
         scene, character, item = context.scene, selection.character(context), selection.owner(context)
-        assert scene is not None
         if character is None:
             hint(layout, "Click a character in the list to direct its fall.")
         else:
@@ -47,7 +48,7 @@ class DEADWEIGHT_PT_fall(SidebarPanel):
             _draw_beats(layout, scene, character)
             _draw_acting(layout, scene, character)
             _draw_grabs(layout, scene, character)
-            draw_takes(layout, context, character)
+            _draw_takes(layout, scene, character)
         if any(map(is_baked, [item] if item else scene.objects)):
             draw_back_to_live(big_row(layout), only_selected=item is not None)
         else:
@@ -142,3 +143,32 @@ def _draw_grabs(layout: UILayout, scene: Scene, character: Object) -> None:
     row.enabled = bool(events_on(scene, character, "grab"))
     release: Any = row.operator("deadweight.add_event", text="Release")
     release.type = "release"
+
+
+def _draw_takes(layout: UILayout, scene: Scene, character: Object) -> None:
+    """Draw the buttons for the fall that is on at the current frame, or else for the next."""
+    plan, frame = session(scene).plan, current_frame(scene)
+    fall = directed_fall(scene, character)
+    is_locked = fall is not None and fall.is_locked
+    column = layout.column(align=True)
+    column.enabled = fall is not None
+    row = column.row(align=True)
+    choosing = row.row(align=True)
+    choosing.enabled = not is_locked
+    text = f"Make Takes (Now {fall.take})" if fall and fall.take else "Make Takes"
+    choosing.operator("deadweight.make_takes", text=text, icon="GHOST_ENABLED")
+    if fall and fall.take:
+        clear: Any = choosing.operator("deadweight.keep_take", text="", icon="X")
+        clear.number = 0
+    if is_locked:
+        row.operator("deadweight.unlock_fall", text="", icon="LOCKED", depress=True)
+    else:
+        row.operator("deadweight.lock_fall", text="", icon="UNLOCKED")
+    row = column.row(align=True)
+    keeping = row.row(align=True)
+    keeping.enabled = bool(plan and fall and fall.first < frame < end_of(plan, fall))
+    until = fall.kept_until if fall else None
+    text = "Keep Up to This Frame" if until is None else f"Kept Up to Frame {until}"
+    keeping.operator("deadweight.keep_up_to_frame", text=text, icon="PINNED", depress=until is not None)
+    if until is not None:
+        row.operator("deadweight.unlock_fall", text="", icon="X")

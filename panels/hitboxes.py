@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bpy.types import Context, Menu, Object, Panel, PoseBone, UILayout, UIList
+from bpy.types import Menu, Object, Panel, PoseBone, UILayout
 
 from ..addon import data
 from ..addon.editing.bodies import bodies_of, joint_of
@@ -11,16 +11,16 @@ from ..addon.rig.check import Fault
 from ..addon.rig.figure import is_humanoid, open_doubts, summary
 from ..addon.rig.ragdoll import has_ragdoll
 from ..addon.views import selection
-from ..addon.views.viewport import view_settings
+from ..addon.views.viewport import Context, view_settings
 from ..core.anatomy import BodyKind
 from .fields import draw_field, draw_group, fold, settings_of
-from .sidebar import SidebarPanel
+from .sidebar import SearchedList, SidebarPanel
 from .text import hint, paragraph
 
 JOINT_AXES = {"z": "Bend (Blue)", "y": "Sideways (Green)", "x": "Twist (Red)"}
 
 
-class DEADWEIGHT_UL_hitboxes(UIList):
+class DEADWEIGHT_UL_hitboxes(SearchedList):
     def draw_item(  # type: ignore[override]
         self, _context: Any, layout: UILayout, _pose: Any, bone: Any, _icon: int, _active: Any, _index: str
     ) -> None:
@@ -31,16 +31,8 @@ class DEADWEIGHT_UL_hitboxes(UIList):
         split.label(text=hitbox.part or bone.name, translate=False)
         split.prop(hitbox, "multiplier", text="", emboss=False)
 
-    def filter_items(self, context: Any, pose: Any, name: Any) -> Any:
-        wanted = self.filter_name.casefold()
-        shown = (
-            data.is_hitbox(bone) and wanted in f"{bone.name} {data.hitbox_data(bone).part}".casefold()
-            for bone in pose.bones
-        )
-        return [self.bitflag_filter_item * each for each in shown], []
-
-    def draw_filter(self, context: Any, layout: Any) -> None:
-        layout.prop(self, "filter_name", text="", icon="VIEWZOOM")
+    def words(self, item: Any) -> str | None:
+        return f"{item.name} {data.hitbox_data(item).part}" if data.is_hitbox(item) else None
 
 
 class DEADWEIGHT_MT_presets(Menu):

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from bpy.types import Context, Object, UILayout, UIList
+from bpy.types import Object, UILayout, UIList
 
 from ..addon import data
 from ..addon.views.own_clips import description, understood, use_in_words
+from ..addon.views.viewport import Context
 from .fields import draw_field, draw_group, list_buttons, settings_of
 from .sidebar import OwnerPanel
 from .text import hint, paragraph

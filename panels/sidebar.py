@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from bpy.types import Context, Object, Panel, UILayout
+from bpy.types import Object, Panel, UILayout, UIList
 
 from ..addon.views import selection
-from ..addon.views.viewport import view_settings
+from ..addon.views.viewport import Context, view_settings
 from .text import hint
 
 
@@ -39,12 +39,31 @@ class OwnerPanel(SidebarPanel):
     """A panel about the active character or prop."""
 
     bl_options = {"DEFAULT_CLOSED"}
+    for_props = ""  # what it says instead, if it is only about characters
 
     def fill(self, context: Context, layout: UILayout) -> None:
-        if owner := selection.owner(context):
-            self.fill_for(context, layout, owner)
-        else:
+        owner = selection.owner(context)
+        if owner is None:
             hint(layout, "Select a character, and press Set Up Character.")
+        elif self.for_props and owner.type != "ARMATURE":
+            hint(layout, self.for_props)
+        else:
+            self.fill_for(context, layout, owner)
 
     def fill_for(self, context: Context, layout: UILayout, owner: Object) -> None:
         raise NotImplementedError
+
+
+class SearchedList(UIList):
+    """A list whose only filter is the search field."""
+
+    def words(self, item: Any) -> str | None:
+        """What the item is found by, or None if it does not belong in the list."""
+        raise NotImplementedError
+
+    def filter_items(self, context: Any, holder: Any, name: Any) -> Any:
+        wanted, found = self.filter_name.casefold(), map(self.words, getattr(holder, name))
+        return [self.bitflag_filter_item * (e is not None and wanted in e.casefold()) for e in found], []
+
+    def draw_filter(self, context: Any, layout: Any) -> None:
+        layout.prop(self, "filter_name", text="", icon="VIEWZOOM")

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from bpy.types import Context, UILayout
+from bpy.types import UILayout
 
 from ..addon.playback import session
 from ..addon.playback.background import background
 from ..addon.views import selection
 from ..addon.views.status import messages, status_line
-from ..addon.views.viewport import view_settings
+from ..addon.views.viewport import Context, view_settings
 from .sidebar import SidebarPanel
 from .text import paragraph
 
@@ -53,7 +53,6 @@ class DEADWEIGHT_PT_messages(SidebarPanel):
         return bool(messages(context.scene))
 
     def fill(self, context: Context, layout: UILayout) -> None:
-        assert context.scene is not None
         found = messages(context.scene)
         for message in found[:MOST_MESSAGES]:
             paragraph(layout, message, "ERROR", alert=bool(session(context.scene).error))

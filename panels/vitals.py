@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from bpy.types import Context, Object, UILayout
+from bpy.types import Object, UILayout
 
 from ..addon import data
+from ..addon.views.viewport import Context
 from ..core.model.declare import Form, Setting
 from .fields import draw_group, draw_list, settings_of
 from .sidebar import OwnerPanel, SidebarPanel

@@ -13,7 +13,7 @@ ROOT = Path(deadweight.__file__).parent
 # Each part may import only those before it.
 LAYERS = {
     "core": "errors digest names damaged_files math model anatomy scenario rules report reference "
-    "dynamics body performance posing finishing control saved takes shot clips ragdoll_files batch",
+    "dynamics body performance posing finishing control saved shot clips ragdoll_files batch",
     "addon": "blender animation data io mannequin effects physics workers rig reading playback takes "
     "bake export headless batch views editing api cli",
 }

@@ -20,9 +20,11 @@ from .groups import (
 )
 from .objects import (
     clear_owner,
+    has_owners,
     hitbox_bone,
     is_owner,
     make_owner,
+    name_of,
     owners,
     read_character,
     read_hitboxes,

@@ -20,6 +20,11 @@ def is_owner(obj: Object | None) -> bool:
     return obj is not None and has_data(obj) and owner_data(obj).enabled and not is_newer(obj)
 
 
+def has_owners(scene: Scene) -> bool:
+    """Ask this before reading a scene's settings, which would store them in a file that does not use any."""
+    return any(map(is_owner, scene.objects))
+
+
 def owners(scene: Scene) -> dict[str, Object]:
     """The scene's characters and props by name, sorted.
 
@@ -128,3 +133,8 @@ def _by_bone(obj: Object, wanted: Mapping[str, Hitbox]) -> dict[str, Hitbox]:
         else:
             covered[bone] = hitbox
     return covered | exact
+
+
+def name_of(scene: Scene, wanted: Object) -> str:
+    """The name that events call it by, or an empty string if it is not set up in this scene."""
+    return next((name for name, item in owners(scene).items() if item == wanted), "")

@@ -9,7 +9,7 @@ from ...core.errors import InputError
 from .. import data
 from ..blender.clock import last_frame
 from ..blender.generated import is_baked
-from ..data.events import first_frame, stored_events
+from ..data.events import first_frame
 from ..playback.travelling import FIELDS
 from ..views.beats import BEATS, HIT, Beat, TimedFall, keyed_beats, shown_timed_fall, timed_falls
 from ..views.landing_marks import is_mark
@@ -108,8 +108,6 @@ def delete_beats(scene: Scene, beats: Collection[Beat]) -> None:
     with removing_markers(scene):
         for index in sorted(doomed, reverse=True):
             data.remove_event(scene, index)
-    stored = data.scene_data(scene)
-    stored.events_index = min(stored.events_index, len(stored_events(scene)) - 1)
 
 
 def accept_beats(scene: Scene, character: Object) -> None:

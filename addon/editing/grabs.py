@@ -9,8 +9,7 @@ from ...core.errors import InputError
 from .. import data
 from ..blender.generated import role
 from ..data.scenes import holding_bone
-from ..views.markers import is_marker
-from ..views.selection import select_alone, subject_of
+from ..views.selection import is_marker, select_alone, subject_of
 from .bodies import bodies_of, posed_matrix
 from .events import new_event
 from .markers import add_marker

@@ -14,8 +14,7 @@ from ..playback import keep_current
 from ..views.beats import keyed_beats
 from ..views.falls import shown_fall
 from ..views.landing_marks import marked_from, shown_mark
-from ..views.markers import is_marker
-from ..views.selection import select_alone, subject_of
+from ..views.selection import is_marker, select_alone, subject_of
 from .events import event_at, new_event
 from .markers import add_marker, removing_markers
 

@@ -10,8 +10,7 @@ from mathutils import Vector
 
 from ..blender.artist_data import dependents
 from ..data.events import stored_events
-from ..views.markers import MARKER, is_marker, objects_of
-from ..views.selection import select_alone
+from ..views.selection import MARKER, is_marker, objects_of, select_alone
 
 
 def add_marker(scene: Scene, name: str, shape: Any, location: Vector) -> Object:

@@ -2,7 +2,7 @@
 
 from bpy.types import Object
 
-from ...core.errors import InputError
+from ...core.errors import InputError, counted
 from .. import data
 from ..data.convert import write_fields
 from ..headless.clip_files import FoundClips, merged
@@ -19,5 +19,4 @@ def add_clips(armature: Object, found: FoundClips) -> str:
     write_fields(stored, {"enabled": True, "clips": clips})
     stored.clips_index = min(len(character.performance.clips), len(clips) - 1)
     stored.notes = "\n".join(found.notes)
-    count = len(found.clips)
-    return f"Read {count} clip{'s' * (count != 1)}{'. See the notes under Your Clips' * bool(found.notes)}"
+    return f"Read {counted(len(found.clips), 'clip')}{'. See the notes under Your Clips' * bool(found.notes)}"

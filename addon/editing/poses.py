@@ -137,7 +137,7 @@ def key_pose(scene: Scene, view_layer: ViewLayer, character: Object) -> None:
         if frame_of(scene, event) == frame:
             spare += [old] if (old := event.details.action) and BONES in old else []
             data.remove_event(scene, index)
-    name = next(name for name, item in data.owners(scene).items() if item == character)
+    name = data.name_of(scene, character)
     data.add_event(scene, PassThroughPose(target=name, frame=frame, action=action.name, action_frame=FRAME))
     end_pose(scene, view_layer, character)
     bpy.data.batch_remove([each for each in spare if each and not each.users])

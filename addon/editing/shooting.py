@@ -117,7 +117,7 @@ def _hit(scene: Scene, victim: Struck, direction: Vector, weapon: Weapon) -> Eve
         )
     aim: dict[str, Any] = {
         "frame": current_frame(scene),
-        "target": next(name for name, item in data.owners(scene).items() if item == victim.owner),
+        "target": data.name_of(scene, victim.owner),
         "hitbox": hitbox_name(victim.owner, victim.bone) if victim.bone else "",
         "position": _triple(victim.position),
         "direction": _triple(direction),

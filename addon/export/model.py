@@ -45,7 +45,7 @@ def read_model(scene: Scene, armature: Object, settings: Export) -> Model:
         kept = skin_bones(armature) | {
             each.name for bone in needed for each in (bone, *bone.parent_recursive)
         }
-    name = next((name for name, item in data.owners(scene).items() if item == armature), armature.name)
+    name = data.name_of(scene, armature) or armature.name
     builder = LayoutBuilder(source.fit, skeleton, kept)
     builder.add_parts(parts, only_known=not settings.mesh)
     warnings = [*source.warnings, *_new_bone_warnings(name, source, kept)]

@@ -39,14 +39,9 @@ def fall_at(plan: Plan, name: str, frame: int) -> DirectedFall | None:
     return next((each for each in falls if frame < end_of(plan, each)), falls[-1] if falls else None)
 
 
-def name_of(scene: Scene, character: Object) -> str:
-    """The name that events call it by, or an empty string if it is not set up in this scene."""
-    return next((name for name, item in data.owners(scene).items() if item == character), "")
-
-
 def find_fall(scene: Scene, character: Object, frame: int | None) -> tuple[Plan, DirectedFall]:
     """Like `fall_at`, in the shot as it is now. The frame defaults to the current. Raises `InputError`."""
-    name = name_of(scene, character)
+    name = data.name_of(scene, character)
     if not name or character.type != "ARMATURE":
         raise InputError(f"{character.name!r} is not a character of this scene. Set it up first.")
     if is_baked(character):

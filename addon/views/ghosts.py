@@ -1,16 +1,17 @@
 """The takes that are on offer in the viewport. They are plain arrays, and nothing of them is in the file."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from typing import Any
 
-import bmesh
 import bpy
 import numpy as np
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 
+from ...core.dynamics.articulation import Articulation
 from ...core.math.transforms import moved
 from ...core.math.vectors import UP, Array, length
+from ..blender.surfaces import BlenderSurface
 from ..takes import TakePreview
 
 LABEL_RADIUS = 12  # px at a UI scale of 1, as is the next
@@ -25,11 +26,6 @@ class Offer:
     takes: list[TakePreview]
     hovered: TakePreview | None = None
     played: int = 0  # frames of the hovered take
-
-    @cached_property
-    def hulls(self) -> list[Array]:
-        """The corners of each body's triangles, (triangles, 3, 3), in its own space."""
-        return [hull(body.points) for body in self.takes[0].articulation.bodies]
 
     def labels(self, region: Any, view: Any, scale: float) -> dict[TakePreview, Array]:
         """Where each take's number is drawn in the region. All can be seen, and no two overlap."""
@@ -80,14 +76,11 @@ def _uncovered(region: Any) -> Array:
     return corners
 
 
-def hull(points: Array) -> Array:
-    mesh = bmesh.new()
-    try:
-        bmesh.ops.convex_hull(mesh, input=[mesh.verts.new(point) for point in points.tolist()])
-        bmesh.ops.triangulate(mesh, faces=list(mesh.faces))
-        return np.array([[vertex.co[:] for vertex in face.verts] for face in mesh.faces]).reshape(-1, 3, 3)
-    finally:
-        mesh.free()
+@lru_cache(maxsize=2)
+def hulls(articulation: Articulation) -> list[Array]:
+    """The corners of each body's triangles, (triangles, 3, 3), in its own space."""
+    meshes = (BlenderSurface(body.points).mesh for body in articulation.bodies)
+    return [points[triangles] for points, triangles in meshes]
 
 
 _offers: list[Offer] = []

@@ -1,7 +1,6 @@
 """The ghost of the new death, from when a mark or a beat is moved until the full solve arrives."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -19,7 +18,6 @@ from ..playback.session import is_stale, session
 from . import timeline
 from .beats import HIT, shown_timed_fall
 from .falls import shown_fall
-from .ghosts import hull
 from .landing_marks import marked_from, shown_mark
 
 SAME = 1e-4  # m or s
@@ -32,10 +30,6 @@ class Preview:
     rehearsal: Rehearsal
     sketch: Sketch
     shift: int  # the frames by which the hit has been moved
-
-    @property
-    def hulls(self) -> list[Array]:
-        return _hulls(self.rehearsal)
 
     @property
     def frames(self) -> range:
@@ -61,11 +55,6 @@ class Preview:
 
     def _frame(self, seconds: float) -> int:
         return self.rehearsal.first + self.shift + int(np.abs(self.rehearsal.ages - seconds).argmin())
-
-
-@lru_cache(maxsize=2)
-def _hulls(rehearsal: Rehearsal) -> list[Array]:
-    return [hull(body.points) for body in rehearsal.performer.articulation.bodies]
 
 
 _last: dict[Rehearsal, tuple[FallMark, Sketch | None]] = {}

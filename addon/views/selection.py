@@ -1,16 +1,19 @@
 """Finds the character or prop that the artist's selection refers to."""
 
+from collections.abc import Iterator
 from typing import Any, cast
 
 from bpy.types import Context, Object, PoseBone, Scene, ViewLayer
 
+from ...core.model.declare import Form, Refers
 from .. import data
 from ..blender.compat import is_bone_selected
 from ..blender.generated import Role, role
 from ..blender.meshes import deforming_armature
-from .markers import directed_by, is_marker
+from ..data.events import stored_events
 
 STANDS_FOR = "deadweight_stands_for"  # on the copies of a character and its skins that are posed in its place
+MARKER = "deadweight_marker"  # the custom property of each such object
 
 
 def subject_of(item: Object | None) -> Object | None:
@@ -122,3 +125,21 @@ def active_bone(context: Context, item: Object) -> PoseBone | None:
         return item.pose.bones.get(active.parent_bone)
     bone = item.data.edit_bones.active if item.mode == "EDIT" else item.data.bones.active
     return item.pose.bones.get(bone.name) if bone else None
+
+
+def is_marker(item: Object | None) -> bool:
+    return item is not None and bool(item.get(MARKER))
+
+
+def objects_of(event: data.EventData) -> Iterator[Object]:
+    """Yield the objects that the event names, apart from its target."""
+    for setting in event.details.settings if event.type else ():
+        is_pointer = setting.refers is Refers.OBJECT and setting.form is Form.SINGLE
+        if is_pointer and (item := getattr(event.details, setting.name)):
+            yield item
+
+
+def directed_by(scene: Scene, marker: Object) -> Object | None:
+    """Return the character whose event uses this marker."""
+    users = (event for event in stored_events(scene) if marker in objects_of(event))
+    return next((event.target for event in users if event.has_target and event.target), None)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from bpy.types import Object, Scene
 
+from ...core.errors import counted
 from ...core.shot.directed_falls import DirectedFall
 from .. import data
 from ..blender.clock import current_frame
@@ -72,12 +73,12 @@ def _trouble(scene: Scene, item: Object | None) -> StatusLine | None:
     if timed and timed.is_free and any(beat.is_missed for beat in timed.beats.values()):
         return StatusLine("Beat is missed", "Accept", "deadweight.accept_beats", is_trouble=True)
     count = len(messages(scene))
-    return StatusLine(f"{count} warning{'s' * (count > 1)}", "Read", is_trouble=True) if count else None
+    return StatusLine(counted(count, "warning"), "Read", is_trouble=True) if count else None
 
 
 def _next_step(scene: Scene, item: Object | None) -> StatusLine:
     plan = session(scene).plan
-    if not any(map(data.is_owner, scene.objects)):
+    if not data.has_owners(scene):
         return StatusLine("No character yet", "Add", "deadweight.add_mannequin")
     if item and is_baked(item):
         return StatusLine("The bake plays")

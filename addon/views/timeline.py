@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Context, Scene
+from bpy.types import Scene
 
 from ...core.math.vectors import Array
 from ...core.rules import History
@@ -19,7 +19,7 @@ from ..blender.compat import fcurves
 from ..data.events import active_event, frame_of, is_hit, stored_events
 from . import selection
 from .beats import HIT, Beat, timed_falls
-from .viewport import view_settings
+from .viewport import Context, view_settings
 
 PIN_RADIUS = 6  # This and the following sizes are in pixels at a UI scale of 1.
 SCROLL_BAR = 14
@@ -116,7 +116,6 @@ def pins(context: Context) -> list[Pin]:
     Where there is none, a hit's pin comes last, so that it is drawn over the others and dragged first.
     """
     scene, radius = context.scene, PIN_RADIUS * context.preferences.system.ui_scale
-    assert scene is not None
     low, high = band(context)
     high -= radius
     if is_cramped(context):
@@ -159,7 +158,7 @@ def beat_rows(context: Context) -> list[BeatRow]:
     The lowest Timeline has only that row, among the pins.
     """
     scene, scale = context.scene, context.preferences.system.ui_scale
-    if scene is None or not shows_beats(context):
+    if not shows_beats(context):
         return []
     active, objects = selection.character(context), scene.objects
     beats: dict[Any, list[Beat]] = {

@@ -1,16 +1,25 @@
 """Stores the chosen page, overlays and weapon. They belong to the window manager, not to the scene."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
-from bpy.types import Context, Object, PropertyGroup, WindowManager
+from bpy.types import Object, PropertyGroup, WindowManager
 
 from ..blender.generated import is_baked
 from . import selection
 from .weapons import DEFAULT_WEAPON, weapon_items
 
-props: Any = bpy.props
+if TYPE_CHECKING:
 
+    class Context(bpy.types.Context):
+        """Operators, panels and overlays always have these two, which the stubs mark as optional."""
+
+        scene: bpy.types.Scene
+        view_layer: bpy.types.ViewLayer
+else:
+    Context = bpy.types.Context
+
+props: Any = bpy.props
 SHOOT_TOOL = "deadweight.shoot_tool"
 
 

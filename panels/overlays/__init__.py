@@ -1,35 +1,38 @@
 """What is drawn over the 3D Viewport and the Timeline. Blender calls none of it for a render."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import bpy
 from bpy.types import SpaceDopeSheetEditor, SpaceView3D
 
-from . import bars, beats, events, falls, ghosts, hitboxes, landing_marks, limits, timeline
+from . import bars, events, falls, ghosts, hitboxes, timeline
 from .pen import blended
 
 _handles: list[tuple[Any, Any]] = []
 
 
-def _draw(*layers: Callable[[Any], None]) -> None:
+def _draw(layers: Sequence[Callable[[Any], None]], is_overlay: bool) -> None:
     context: Any = bpy.context
-    if not isinstance(context.space_data, SpaceView3D) or context.space_data.overlay.show_overlays:
+    if not is_overlay or context.space_data.overlay.show_overlays:
         with blended():
             for layer in layers:
                 layer(context)
 
 
 def register() -> None:
-    stages: tuple[tuple[Any, str, tuple[Any, ...]], ...] = (
-        (SpaceView3D, "POST_VIEW", (hitboxes.draw, limits.draw, falls.draw, landing_marks.draw, events.draw)),
-        (SpaceView3D, "POST_PIXEL", (bars.draw, bars.draw_posing_notice, events.draw_labels)),
-        (SpaceView3D, "POST_VIEW", (ghosts.draw_preview,)),
-        (SpaceView3D, "POST_PIXEL", (ghosts.draw_preview_labels,)),
-        (SpaceDopeSheetEditor, "POST_PIXEL", (timeline.draw, beats.draw)),
+    in_space = hitboxes.draw, hitboxes.draw_limits, falls.draw, events.draw, ghosts.draw_preview
+    labels = bars.draw, bars.draw_posing_notice, events.draw_labels, ghosts.draw_preview_labels
+    stages: tuple[tuple[Any, ...], ...] = (
+        (SpaceView3D, "POST_VIEW", in_space, True),
+        (SpaceView3D, "POST_PIXEL", labels, True),
+        # Takes are drawn even with Show Overlays off, because Blender is waiting for a click on one.
+        (SpaceView3D, "POST_VIEW", [ghosts.draw], False),
+        (SpaceView3D, "POST_PIXEL", [ghosts.draw_labels], False),
+        (SpaceDopeSheetEditor, "POST_PIXEL", [timeline.draw, timeline.draw_beats], False),
     )
-    for space, stage, layers in stages:
-        _handles.append((space, space.draw_handler_add(_draw, layers, "WINDOW", stage)))
+    for space, stage, *arguments in stages:
+        _handles.append((space, space.draw_handler_add(_draw, tuple(arguments), "WINDOW", stage)))
 
 
 def unregister() -> None:

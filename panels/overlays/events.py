@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from bpy.types import Context
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Vector
 
 from ...addon import data
 from ...addon.blender.clock import current_frame
 from ...addon.editing.event_handles import Mark, marks
-from ...addon.views.viewport import view_settings
+from ...addon.views.viewport import Context, view_settings
 from ..text import ui_scale
 from . import pen
 
@@ -20,8 +19,8 @@ NEAREST = 40  # a long firefight would bury the view in arrows
 def shown_marks(context: Context) -> list[tuple[Mark, bool]]:
     """Return the marks to draw, and whether each is highlighted for being selected or on this frame."""
     scene = context.scene
-    found = marks(scene) if scene and view_settings(context).show_events else []
-    if scene is None or not found:
+    found = marks(scene) if view_settings(context).show_events else []
+    if not found:
         return []
     now, active = current_frame(scene), data.scene_data(scene).events_index
     found.sort(key=lambda mark: (mark.index != active, abs(mark.frame - now)))

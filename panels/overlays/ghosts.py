@@ -2,18 +2,17 @@
 
 from typing import Any
 
-import gpu
 import numpy as np
-from bpy.types import Context
 from bpy_extras.view3d_utils import location_3d_to_region_2d
-from gpu_extras.batch import batch_for_shader
 from mathutils import Vector
 
 from ...addon.blender.clock import current_frame
 from ...addon.takes import TakePreview
 from ...addon.views import selection
-from ...addon.views.ghosts import LABEL_RADIUS, Offer, offered
+from ...addon.views.ghosts import LABEL_RADIUS, Offer, hulls, offered
 from ...addon.views.preview import Preview, shown_preview
+from ...addon.views.viewport import Context
+from ...core.dynamics.articulation import Articulation
 from ...core.math.vectors import Array, unit
 from ..text import ui_scale
 from . import pen
@@ -38,18 +37,12 @@ def _opacity(offer: Offer, take: TakePreview) -> float:
     return USUAL if offer.hovered is None else HOVERED if offer.hovered is take else OTHERS
 
 
-def _draw_body(hulls: list[Array], poses: Array, colour: pen.Colour) -> None:
+def _draw_body(body: Articulation, poses: Array, colour: pen.Colour) -> None:
     corners = np.concatenate(
-        [hull @ pose[:3, :3].T + pose[:3, 3] for hull, pose in zip(hulls, poses, strict=True)]
+        [hull @ pose[:3, :3].T + pose[:3, 3] for hull, pose in zip(hulls(body), poses, strict=True)]
     )
     normals = unit(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
-    colours = np.full((len(corners), 3, 4), colour[3])
-    colours[..., :3] = (0.7 + 0.3 * normals @ LIGHT)[:, None, None] ** 2 * colour[:3]
-    content = {"pos": corners.reshape(-1, 3), "color": colours.reshape(-1, 4)}
-    shader: Any = gpu.shader.from_builtin("SMOOTH_COLOR")
-    gpu.state.face_culling_set("BACK")
-    batch_for_shader(shader, "TRIS", {k: v.astype(np.float32) for k, v in content.items()}).draw(shader)
-    gpu.state.face_culling_set("NONE")
+    pen.solid(pen.shaded(corners, (0.7 + 0.3 * normals @ LIGHT) ** 2, colour))
 
 
 def draw(context: Context) -> None:
@@ -60,9 +53,9 @@ def draw(context: Context) -> None:
         # The take under the pointer plays its fall, and leaves a faint ghost where it will end.
         is_playing = take is offer.hovered and offer.played < len(take.poses)
         opacity = USUAL if is_playing else _opacity(offer, take)
-        _draw_body(offer.hulls, take.poses[-1], pen.faded(colour, opacity))
+        _draw_body(offer.takes[0].articulation, take.poses[-1], pen.faded(colour, opacity))
         if is_playing:
-            _draw_body(offer.hulls, take.poses[offer.played], pen.faded(colour, HOVERED))
+            _draw_body(offer.takes[0].articulation, take.poses[offer.played], pen.faded(colour, HOVERED))
     for take, colour in takes:
         for body, width in ((0, 2.5), (take.head, 1.2)):
             pen.path(
@@ -85,18 +78,20 @@ def draw_labels(context: Context) -> None:
 
 def _preview(context: Context) -> Preview | None:
     character = selection.character(context)
-    return shown_preview(context.scene, character) if character and context.scene else None
+    return shown_preview(context.scene, character) if character else None
 
 
 def draw_preview(context: Context) -> None:
     """The body on its knees, at the playhead and at rest. The path has a tick for each frame."""
-    if (preview := _preview(context)) is None or context.scene is None:
+    if (preview := _preview(context)) is None:
         return
     frames, path = preview.frames, preview.path
     moments = {preview.beats.get("knees"): 0.3, current_frame(context.scene): 0.3, frames[-1]: USUAL}
     for frame, opacity in moments.items():
         if frame is not None and frame in frames[1:]:
-            _draw_body(preview.hulls, preview.poses(frame), pen.faded(PREVIEW, opacity))
+            _draw_body(
+                preview.rehearsal.performer.articulation, preview.poses(frame), pen.faded(PREVIEW, opacity)
+            )
     pen.path(path.tolist(), PREVIEW, 2.5)
     tick = np.array(context.region_data.view_matrix[1].xyz.normalized()) * 0.03 * np.ptp(path[:, 2])
     pen.lines(np.stack([path - tick, path + tick], 1).reshape(-1, 3).tolist(), PREVIEW, 1)

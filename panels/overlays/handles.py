@@ -3,7 +3,7 @@
 from itertools import product, zip_longest
 from typing import Any
 
-from bpy.types import Context, Gizmo, GizmoGroup, Object
+from bpy.types import Gizmo, GizmoGroup, Object
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Matrix, Vector
 
@@ -11,7 +11,7 @@ from ...addon.data.events import stored_events
 from ...addon.editing.bodies import bodies_of, face_centre, posed_matrix
 from ...addon.editing.event_handles import Handle
 from ...addon.views import selection
-from ...addon.views.viewport import is_shooting, shows_bodies, view_settings
+from ...addon.views.viewport import Context, is_shooting, shows_bodies, view_settings
 from ..text import ui_scale
 from . import pen
 from .events import shown_marks

@@ -8,9 +8,11 @@ from typing import Any
 
 import blf
 import gpu
+import numpy as np
 from gpu_extras.batch import batch_for_shader
 from mathutils import Vector
 
+from ...core.math.vectors import Array
 from ...core.model import Owner
 from ..text import ui_scale
 
@@ -79,6 +81,22 @@ def fan(points: Sequence[Any], colour: Colour) -> None:
     shader: Any = gpu.shader.from_builtin("UNIFORM_COLOR")
     shader.uniform_float("color", colour)
     batch_for_shader(shader, "TRIS", {"pos": _in_3d(corners)}).draw(shader)
+
+
+def shaded(corners: Array, light: Array, colour: Colour) -> Any:
+    """A batch of triangles for `solid`, each as bright as its `light`."""
+    colours = np.full((len(corners), 3, 4), colour[3], np.float32)
+    colours[..., :3] = light[:, None, None] * colour[:3]
+    content: Any = {"pos": corners.reshape(-1, 3).astype(np.float32), "color": colours.reshape(-1, 4)}
+    return batch_for_shader(gpu.shader.from_builtin("SMOOTH_COLOR"), "TRIS", content)
+
+
+def solid(batch: Any) -> None:
+    gpu.state.face_culling_set("BACK")
+    try:
+        batch.draw(gpu.shader.from_builtin("SMOOTH_COLOR"))
+    finally:
+        gpu.state.face_culling_set("NONE")
 
 
 def rectangle(x: float, y: float, width: float, height: float, colour: Colour) -> None:

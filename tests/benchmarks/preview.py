@@ -17,6 +17,7 @@ from deadweight.addon import data
 from deadweight.addon.blender.progress import quiet
 from deadweight.addon.editing.landing_marks import place_mark
 from deadweight.addon.playback import refresh
+from deadweight.addon.views.ghosts import hulls
 from deadweight.addon.views.preview import shown_preview
 from deadweight.core.performance.choice import built_ins
 
@@ -33,7 +34,8 @@ def timed(work, *arguments):
 def ghost_of(scene, rig):
     """With all that the viewport asks of it."""
     ghost = shown_preview(scene, rig)
-    return ghost, ghost.hulls, ghost.path, [ghost.poses(e) for e in (*ghost.beats.values(), ghost.frames[-1])]
+    bodies = hulls(ghost.rehearsal.performer.articulation)
+    return ghost, bodies, ghost.path, [ghost.poses(e) for e in (*ghost.beats.values(), ghost.frames[-1])]
 
 
 def drag(title, move, *objects):

@@ -9,7 +9,7 @@ from deadweight.addon.playback import refresh
 from deadweight.addon.views import selection
 from deadweight.addon.views.falls import shown_fall
 from deadweight.addon.views.landing_marks import miss_warnings, shown_mark
-from deadweight.addon.views.markers import is_marker
+from deadweight.addon.views.selection import is_marker
 from deadweight.core.errors import InputError
 from deadweight.core.model import Kill
 

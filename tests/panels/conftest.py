@@ -77,7 +77,8 @@ def draw(scene):
             panel = getattr(bpy.types, name)
             if hasattr(panel, "fill"):
                 # Blender alone can make a panel, so its methods run on a plain object.
-                methods = {key: getattr(panel, key) for key in ("fill", "fill_for") if hasattr(panel, key)}
+                keys = "fill", "fill_for", "for_props"
+                methods = {key: getattr(panel, key) for key in keys if hasattr(panel, key)}
                 type(name, (), methods)().fill(bpy.context, page)
         return page
 

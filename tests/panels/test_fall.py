@@ -8,11 +8,11 @@ from deadweight.addon import data
 from deadweight.addon.editing.bodies import bodies_of, posed_matrix
 from deadweight.addon.editing.mapping import bones_by_part
 from deadweight.addon.playback import refresh
-from deadweight.addon.views.event_groups import grouped_events
 from deadweight.addon.views.falls import driving_hit, shown_fall
 from deadweight.addon.views.viewport import shows_bodies
 from deadweight.core.model import EVENT_TYPES, Damage, Kill
 from deadweight.core.model.events import Knockdown
+from deadweight.panels.events import grouped_events
 
 ops = bpy.ops.deadweight
 PUSH = {"target": "Mannequin", "direction": (0, 1, 0)}

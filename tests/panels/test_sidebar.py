@@ -2,7 +2,7 @@ import bpy
 import pytest
 
 from deadweight.addon import data
-from deadweight.addon.editing.lists import StoredList
+from deadweight.addon.editing.fields import StoredList
 from deadweight.addon.editing.mapping import bones_by_part
 from deadweight.addon.playback import refresh
 from deadweight.addon.views.timeline import curves

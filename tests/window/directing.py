@@ -12,7 +12,7 @@ def fall():
 
 
 def markers():
-    return [item for item in scene().objects if part("addon.views.markers").is_marker(item)]
+    return [item for item in scene().objects if part("addon.views.selection").is_marker(item)]
 
 
 def miss():

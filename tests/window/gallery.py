@@ -38,7 +38,7 @@ def fill_lists(group):
     for setting in group.settings:
         value = getattr(group, setting.name)
         if hasattr(value, "add") and not len(value):
-            part("addon.editing.lists").StoredList(group, setting.name).add()
+            part("addon.editing.fields").StoredList(group, setting.name).add()
         for inner in value if hasattr(value, "add") else [value]:
             if hasattr(inner, "settings"):
                 fill_lists(inner)

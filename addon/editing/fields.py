@@ -1,14 +1,17 @@
-"""Adds, removes and moves the items of any stored list."""
+"""Edits any stored list, and gives an optional setting a value of its own."""
 
 from dataclasses import dataclass
 from typing import Any
 
-from bpy.types import ID
+from bpy.types import ID, Scene
 
 from ...core.errors import InputError
-from ...core.model.declare import Form, Refers
+from ...core.model.declare import Form, Refers, Setting
 from .. import data
+from ..data.convert import write_fields
 from ..data.versions import prepare_write
+from ..playback import keep_current
+from ..views.in_use import value_in_use
 
 
 @dataclass(frozen=True)
@@ -18,12 +21,8 @@ class StoredList:
 
     @classmethod
     def at(cls, holder: ID, path: str) -> "StoredList":
-        above, _, name = path.rpartition(".")
-        try:
-            group = holder.path_resolve(above)
-        except ValueError:
-            group = None
-        if not isinstance(group, data.Group) or not hasattr(group, f"{name}_index"):
+        group, name = _resolve(holder, path)
+        if not hasattr(group, f"{name}_index"):
             raise InputError(f"{holder.name!r} has no list of Deadweight's at {path!r}.")
         prepare_write(holder)
         return cls(group, name)
@@ -68,3 +67,34 @@ class StoredList:
         stem = setting.type.__name__.title()
         numbered = [stem, *(f"{stem}.{count:03}" for count in range(1, len(self.items) + 1))]
         return next(name for name in offered + numbered if name not in self.items)
+
+
+def optional_setting(holder: ID, path: str) -> tuple[data.Group, Setting]:
+    """Return the optional setting at this data path, and the group that holds it."""
+    group, name = _resolve(holder, path)
+    for setting in group.settings if group else ():
+        if setting.name == name and setting.optional:
+            return group, setting
+    raise InputError(f"{holder.name!r} has no optional setting of Deadweight's at {path!r}.")
+
+
+def set_to_value_in_use(scene: Scene, holder: ID, path: str) -> None:
+    """Turn the setting on. If no value stands in for it, it takes the one that it last had."""
+    keep_current(scene)
+    group, setting = optional_setting(holder, path)
+    prepare_write(holder)
+    value = value_in_use(scene, group, setting)
+    if value is None:
+        setattr(group, data.toggle_name(setting), True)
+    else:
+        write_fields(group, {setting.name: value})
+
+
+def _resolve(holder: ID, path: str) -> tuple[Any, str]:
+    """The group that a data path leads into, or None if it is none of ours, and the name within it."""
+    above, _, name = path.rpartition(".")
+    try:
+        group = holder.path_resolve(above)
+    except ValueError:
+        return None, name
+    return group if isinstance(group, data.Group) else None, name

@@ -1,26 +1,25 @@
-"""Scenario files, clips for games, and batches of variations."""
+"""Exports: scenario files, clips, variations and ragdolls for games, and values for drivers."""
 
 from typing import Any
 
 import bpy
-from bpy.types import Context, Menu, Scene, UILayout
+from bpy.types import Menu, Scene, UILayout
 
 from ..addon import data
+from ..addon.effects import values
+from ..addon.playback import listening
+from ..addon.views import selection
 from ..addon.views.made_clips import made_clips
-from ..addon.views.viewport import view_settings
+from ..addon.views.viewport import Context, view_settings
 from .fields import draw_group, labelled, settings_of
 from .sidebar import SidebarPanel
+from .text import hint
 
 MENU_ROWS = 20
 
 
-def _has_settings(scene: Scene) -> bool:
-    """Even reading a scene's settings would store them in a file that does not use Deadweight."""
-    return any(map(data.is_owner, scene.objects))
-
-
 def _draw_settings(layout: UILayout, scene: Scene, name: str) -> None:
-    if _has_settings(scene):
+    if data.has_owners(scene):
         draw_group(layout, getattr(data.scene_data(scene), name))
 
 
@@ -80,7 +79,7 @@ class DEADWEIGHT_PT_clip_set(_ExportPanel):
     def fill(self, context: Any, layout: UILayout) -> None:
         layout.operator("deadweight.clip_set", icon="ASSET_MANAGER")
         _draw_player(context, layout)
-        if _has_settings(context.scene):
+        if data.has_owners(context.scene):
             settings = data.scene_data(context.scene).clip_set
             labelled(layout, "Start Action").prop_search(settings, "action", bpy.data, "actions", text="")
             draw_group(layout, settings, settings_of(settings, but=["action"]))
@@ -93,3 +92,33 @@ class DEADWEIGHT_PT_variations(_ExportPanel):
         layout.operator("deadweight.batch", icon="DUPLICATE")
         _draw_player(context, layout)
         _draw_settings(layout, context.scene, "vary")
+
+
+class DEADWEIGHT_PT_ragdoll_export(_ExportPanel):
+    bl_label = "Game Ragdolls"
+
+    def fill(self, context: Any, layout: UILayout) -> None:
+        layout.operator("deadweight.export_ragdolls", icon="EXPORT")
+        if data.has_owners(context.scene):
+            export = data.scene_data(context.scene).export
+            draw_group(layout, export, settings_of(export, only=["source"]))
+
+
+class DEADWEIGHT_PT_values(_ExportPanel):
+    bl_label = "Values and Snapshot"
+    bl_order = 9
+
+    def fill(self, context: Any, layout: UILayout) -> None:
+        if owner := selection.owner(context):
+            layout.prop(data.owner_data(owner).feedback, "keyed_values")
+            if holder := values.holders(context.scene).get(owner):
+                column = layout.column(align=True)
+                for label in values.labels(holder):
+                    column.prop(holder, values.path(label), text=label)
+                hint(
+                    layout, "Right-click a value, choose Copy as New Driver, and paste it where it is needed."
+                )
+        layout.operator("deadweight.bake_values", icon="GRAPH")
+        layout.operator("deadweight.write_snapshot", icon="EXPORT")
+        if failure := listening.failure(context.scene):
+            hint(layout, failure)
