@@ -8,7 +8,7 @@ from bpy.types import Object, PoseBone, Scene
 
 from ...core.model import EVENT_TYPES, HEALTH, Attribute, Auto, Character, Hitbox, OwnerEvent, Scenario
 from ...core.model.declare import OWNER_TABLES, Refers, declared, summary, title
-from ...core.performance.choice import offered_performances
+from ...core.performance.key_poses import offered_performances
 from .convert import read_fields, write_fields
 from .generate import Generator, Group, collection, common, edited, enum_number, props, stored_settings
 from .versions import has_data, stop_watching_reloads, stored_version, watch_reloads

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.model.performance import AUTO
-from ...core.performance.choice import built_ins, offered_performances
+from ...core.performance.key_poses import built_ins, offered_performances
 from ...core.performance.record import Performance
 from ...core.performance.thumbnail import SIZE, Moment, moments, thumbnail
 from .. import data

@@ -2,8 +2,8 @@
 
 from bpy.types import Object, Scene
 
-from ...core.performance.choice import Direction, find
 from ...core.performance.crawling import is_crawl
+from ...core.performance.direction import Direction, find
 from ...core.performance.record import Posture
 from .. import data
 from ..blender.clock import current_frame

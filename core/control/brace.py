@@ -12,8 +12,8 @@ import numpy as np
 from ..dynamics.layout import FORWARD, LEFT, Limb
 from ..dynamics.terrain import WALKABLE
 from ..math.transforms import smoothstep
-from ..math.vectors import LEVEL, UP, Array, length, unit
-from .fall_context import EARTH_GRAVITY, FallContext
+from ..math.vectors import EARTH_GRAVITY, LEVEL, UP, Array, length, unit
+from .fall_context import FallContext
 from .signals import NEVER, TICK, Command, FallState, Observation
 
 REACTION = 0.06  # s

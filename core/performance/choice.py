@@ -1,69 +1,30 @@
 """Chooses the performance that suits the wound, the pose, the room around and the direction."""
 
 import math
-import random
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
 from ..body.figure import ARMS, LEGS, STANDARD
-from ..dynamics.impulse import Push
 from ..dynamics.layout import FORWARD
 from ..math.transforms import turn_between, turned_about_z, yaw_of
 from ..math.vectors import LEVEL, UP, Array, length, unit
-from ..model.behavior import Behavior
-from ..model.performance import AUTO
 from . import key_poses
-from .layers import Reach
-from .marks import FallMark, first_kneeling
-from .passing import KeyPose
-from .paths import TIGHT, FloorPlan, way_length
+from .direction import Direction, find
+from .measures import can_step, kneeling_time, lying_way, own_steps, retimed_range, standing_time, stride
+from .paths import TIGHT, way_length
 from .performer import Performer
-from .record import Performance, Posture, Timing, Traits, spans
+from .record import Performance, Posture, Traits
 from .steps import HASTE, TURN_PER_STEP, farthest, room, stepping_time, steps_needed
 
 VARIETY = 0.3  # how much a worse fit may cost and still be drawn now and then
 OWN = 1.5  # by which one of the artist's clips may fit worse than a built-in, and still be chosen
 UNLIKE = 2.2  # a pose that costs more than this is not in the performance
 WALL_REACH = 1.5  # of a leg's length: a wall that is this near is fallen against
-# The least and the most of its own length that a phase takes well.
-RETIMING = {Timing.HOLD: (0.2, 100.0), Timing.MOVE: (0.7, 1.3), Timing.FALL: (1.0, 1.0)}
-MARK_STEPS = 16  # the most that a performance takes to its mark
 LONG_WAY = 3.0  # of a leg's length: on a longer way to a mark, it turns to face where it goes
 HEADINGS = np.radians(np.arange(-180, 180, 10))
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Direction:
-    """All that is asked of one death. Times are in seconds from its beginning."""
-
-    hit: Push | None = None  # with no impulse it only says where the wound is
-    name: str = ""  # of a performance, or `auto`. With none, only the behaviors act
-    library: tuple[Performance, ...] = ()  # the artist's own
-    uses_built_in: bool = True
-    behavior: Behavior = field(default_factory=Behavior)
-    collapses: bool = False  # The preset takes over as the legs give way.
-    slumps: bool = False  # The preset lets it slide down a wall, if there is one.
-    balance: float = 1.0  # the share of its usual time for which it stays up
-    mark: FallMark = FallMark()
-    reaches: tuple[Reach, ...] = ()
-    poses: tuple[KeyPose, ...] = ()
-    neighbours: tuple[tuple[str, float], ...] = ()  # what those nearby perform, and when they land
-    # Points on the other characters within a distance, as it would meet them in a walk of so many seconds.
-    others: Callable[[float, float], Array] = lambda _distance, _seconds: np.zeros((0, 3))
-    floor: FloorPlan = field(default_factory=FloorPlan)  # round its way to the mark
-    is_under_way: bool = False  # it goes on from the middle of a fall
-    seed: str = ""
-
-    def chance(self, purpose: str) -> random.Random:
-        """A stream of random numbers for one purpose, so that no draw disturbs another."""
-        return random.Random(f"{self.seed}/{purpose}")
-
-    @property
-    def most_steps(self) -> int:
-        return MARK_STEPS if self.name else self.behavior.stagger.steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,79 +51,6 @@ class _Candidate:
 
 
 _mirrored = cache(Performance.mirrored)
-
-
-def _names(*purposes: str) -> list[str]:
-    return [
-        each for each in key_poses.names() if not purposes or key_poses.traits_of(each).purpose in purposes
-    ]
-
-
-def built_ins(*purposes: str) -> tuple[Performance, ...]:
-    """Those for these purposes, or else all."""
-    return tuple(map(key_poses.built_in, _names(*purposes)))
-
-
-def find(name: str, direction: Direction) -> Performance | None:
-    """The artist's own performance comes before a built-in of the same name."""
-    own = next((each for each in direction.library if each.name == name), None)
-    return own or (key_poses.built_in(name) if name in key_poses.names() else None)
-
-
-@lru_cache(maxsize=256)
-def own_steps(performance: Performance) -> int:
-    """A shuffle is no step, and nor is a foot that is dragged as it falls."""
-    figure, count = performance.figure, 0
-    is_up = performance.hips[:, 2] - performance.level > 0.72 * figure.hips_height
-    for leg in LEGS:
-        rows = [start for start, _ in spans(performance.planted[: performance.row(performance.lets_go), leg])]
-        if rows := [row for row in rows if row and is_up[row]]:
-            ankles = performance.joints[[0, *rows], figure.limbs[leg].end] * LEVEL
-            count += int((length(np.diff(ankles, axis=0)) > 0.24 * figure.leg).sum())
-    return count
-
-
-def standing_time(performance: Performance) -> float:
-    """Until the end of its first hold on its feet, which is where steps can go. 0 if it has none."""
-    hold = next((each for each in performance.phases if each.timing is Timing.HOLD), None)
-    is_up = (
-        hold
-        and performance.hips[performance.row(hold.end), 2] - performance.level
-        > 0.72 * performance.figure.hips_height
-    )
-    return hold.end if hold and is_up and hold.end <= performance.lets_go else 0.0
-
-
-def can_step(performance: Performance) -> bool:
-    is_up = performance.traits.stance in (Posture.STANDING, Posture.CROUCHING)
-    return is_up and bool(standing_time(performance))
-
-
-def kneeling_time(performance: Performance) -> float | None:
-    """When a knee reaches the ground, if that is well before the trunk does."""
-    figure, up = performance.figure, slice(0, performance.row(performance.lands) + 1)
-    knees = performance.joints[up, [figure.limbs[leg].lower for leg in LEGS], 2].min(1)
-    heights = (np.array([knees, performance.shoulders[up, 2]]) - performance.level) / figure.leg
-    row = first_kneeling(*heights)
-    return None if row is None else float(performance.times[row])
-
-
-def _retimed_range(performance: Performance, start: float, end: float) -> Array:
-    """The least and the most seconds that a part of it takes well."""
-    ends = np.array([0.0, *(each.end for each in performance.phases)])
-    return np.asarray(np.diff(ends.clip(start, end)) @ [RETIMING[each.timing] for each in performance.phases])
-
-
-@lru_cache(maxsize=256)
-def _stride(performance: Performance) -> float:
-    """By how much its left foot is ahead of the right one as it begins."""
-    left, right = (performance.joints[0, performance.figure.limbs[leg].end] for leg in LEGS)
-    return float((left - right) @ turned_about_z(yaw_of(performance.turns[0, 0])) @ FORWARD)
-
-
-def lying_way(performance: Performance, row: int = -1) -> Array:
-    """The level direction from the hips to the head."""
-    return unit((performance.joints[row, performance.figure.head] - performance.hips[row]) * LEVEL)
 
 
 def choose(performer: Performer, direction: Direction) -> Chosen | None:
@@ -197,7 +85,9 @@ def _candidates(direction: Direction) -> Iterator[_Candidate]:
     own = [named] if named else [each for each in direction.library if each.traits.purpose == "death"]
     found = [_Candidate(each.name, each.traits, False, each) for each in own]
     if not named and (direction.uses_built_in or not found):
-        found += (_Candidate(name, key_poses.traits_of(name), False, None) for name in _names("death"))
+        found += (
+            _Candidate(name, key_poses.traits_of(name), False, None) for name in key_poses.names_for("death")
+        )
     for each in found:
         yield each
         if not (named and named.traits.is_captured):  # A clip that is asked for by name plays as it was made.
@@ -285,7 +175,7 @@ class _Judge:
         cost += self._busy_cost(performance) + self._behavior_cost(rest) + self._beat_cost(rest)
         facing = turned_about_z(performer.yaw - (yaw_of(rest.turns[0, 0]) if entry else 0.0))
         if performer.stance is Posture.STANDING:  # It had better not begin with the other foot ahead.
-            cost += float(np.clip(-12 * _stride(rest) * _stride(self._pose), 0, 1))
+            cost += float(np.clip(-12 * stride(rest) * stride(self._pose), 0, 1))
         if traits.leans_on == "desk" and not self._is_named:
             ahead = np.asarray(performer.hips + (facing @ FORWARD + UP) * 0.6 * performer.figure.leg, float)
             cost += float(performer.terrain.under(ahead).heights <= performer.hips[2])
@@ -399,7 +289,7 @@ class _Judge:
         for own, wanted in ((kneels, mark.kneels), (lands, mark.lands)):
             if own is not None and wanted is not None:
                 seconds = max(wanted - start, 0.05)
-                nearest = float(np.clip(seconds, *_retimed_range(performance, own_start, own) * pace))
+                nearest = float(np.clip(seconds, *retimed_range(performance, own_start, own) * pace))
                 cost += 9 * abs(math.log(seconds / max(nearest, 0.05)))
                 own_start, start = own, wanted
         return cost
@@ -463,11 +353,6 @@ class _Judge:
             if mark.lands is not None:  # The steps and the fall after them must fit before the beat.
                 counts = [min(steps_needed(figure, each, 0.0, closes=False), steps) for each in distances]
                 stepping = HASTE * np.array([stepping_time(n, figure.pace) * bool(n) for n in counts])
-                falling = _retimed_range(performance, standing_time(performance), performance.lands)[0]
+                falling = retimed_range(performance, standing_time(performance), performance.lands)[0]
                 costs += 25 * np.maximum(stepping + falling * figure.pace - mark.lands, 0)
         return cost + float(costs.min()) + 0.7 * own_steps(performance), float(turns[costs.argmin()])
-
-
-def offered_performances() -> list[str]:
-    """The names that an artist can choose."""
-    return [AUTO, *_names("death", "ground")]

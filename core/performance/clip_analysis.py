@@ -199,7 +199,7 @@ def _stance(clip: Performance) -> Posture:
 
 
 def _shot_from(clip: Performance, name: str) -> str:
-    """Against the ways that the hips and the shoulders first go, and the way that the shoulders go furthest."""
+    """Against the ways that the hips and the shoulders first go, and that the shoulders go furthest."""
     if named := re.search(r"from[\W_]*(?:the[\W_]*)?(front|back|left|right)", name.lower()):
         return named[1]
 

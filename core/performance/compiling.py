@@ -11,7 +11,7 @@ from ..dynamics.terrain import Terrain
 from ..math.curves import resampled
 from ..math.transforms import smoothstep
 from ..math.vectors import Array
-from .choice import Direction
+from .direction import Direction
 from .flinch import plan_flinch, with_upper_flinch
 from .performer import Performer
 from .record import Performance

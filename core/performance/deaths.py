@@ -14,11 +14,13 @@ from ..math.vectors import LEVEL, UP, length, unit
 from ..model.performance import AUTO
 from . import builds, layers
 from .captured import landing_on, with_hands_on_body
-from .choice import Chosen, Direction, choose, lying_way, standing_time
+from .choice import Chosen, choose
 from .compiling import compiled
 from .crawling import crawled, is_crawl
+from .direction import Direction
 from .grounding import grounded, lying_on_slope
 from .marks import Miss
+from .measures import lying_way, standing_time
 from .passing import on_surface, passing_through
 from .paths import FloorPlan
 from .performer import Performer

@@ -25,8 +25,9 @@ from ..math.transforms import (
 from ..math.vectors import LEVEL, UP, Array, length, unit
 from . import layers
 from .captured import REJOINING
-from .choice import OWN, built_ins
+from .choice import OWN
 from .grounding import free_ends, grounded, lying_on_slope
+from .key_poses import built_ins
 from .performer import Performer
 from .reactions import footing
 from .record import RATE, Performance

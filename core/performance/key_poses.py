@@ -16,6 +16,7 @@ from ..math.curves import sprung, through
 from ..math.transforms import basis, between, from_rotation_vectors, smoothstep, transposed, turned
 from ..math.transforms import turned_about_z as about_z
 from ..math.vectors import LEVEL, UP, Array, Mask, cross, length, unit
+from ..model.performance import AUTO
 from .record import MUSCLES, RATE, SPOTS, Performance, Phase, Posture, Timing, Traits
 
 LIBRARY = Path(__file__).with_name("library")
@@ -255,3 +256,17 @@ def _touches(keys: _Keys, side: str) -> Array:
     if unknown := [each for each in spots if isinstance(each, str) and each not in (*SPOTS, "free")]:
         raise ValueError(f"A hand cannot touch {unknown[0]!r}. Use one of {', '.join(SPOTS)}.")
     return keys.weights(rows, [[each == spot for spot in SPOTS] for each in spots])
+
+
+def names_for(*purposes: str) -> list[str]:
+    """Those of the built-ins for these purposes, or else of all."""
+    return [each for each in names() if not purposes or traits_of(each).purpose in purposes]
+
+
+def built_ins(*purposes: str) -> tuple[Performance, ...]:
+    return tuple(map(built_in, names_for(*purposes)))
+
+
+def offered_performances() -> list[str]:
+    """The names that an artist can choose."""
+    return [AUTO, *names_for("death", "ground")]

@@ -136,7 +136,7 @@ def with_struggle(performance: Performance, chance: random.Random) -> Performanc
     # An arm that was doing something does not forget it at once.
     arms = [figure.limbs[arm].upper for arm in ARMS if arm in figure.limbs]
     for body in arms:
-        kept = chance.uniform(0.2, 0.7) * smoothstep(times / 0.15) * smoothstep(1 - times / LINGERING_TIME)
+        kept = chance.uniform(0.2, 0.7) * smoothstep(times / 0.15) * smoothstep(1.0 - times / LINGERING_TIME)
         performance = with_pose(performance, performance.turns[0], figure.families[body], kept)
 
     height = (performance.hips[:, 2] - performance.level) / figure.hips_height

@@ -9,9 +9,10 @@ from ..body.figure import RagdollFigure
 from ..dynamics.terrain import NO_GROUND, Terrain
 from ..math.transforms import smoothstep
 from ..math.vectors import UP, Array, length
-from .choice import Direction, kneeling_time
 from .deaths import Death
+from .direction import Direction
 from .marks import FallMark, Miss
+from .measures import kneeling_time
 from .performer import Performer
 from .record import Performance, Posture
 from .routes import Router

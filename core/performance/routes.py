@@ -9,8 +9,10 @@ from ..body.figure import LEGS
 from ..math.transforms import smoothstep, turn_between, turned_about_z, yaw_of
 from ..math.vectors import LEVEL, UP, Array, length, norm, unit
 from .captured import with_feet_turned_as
-from .choice import LONG_WAY, Chosen, Direction, can_step, own_steps, standing_time
+from .choice import LONG_WAY, Chosen
+from .direction import Direction
 from .marks import Miss
+from .measures import can_step, own_steps, standing_time
 from .paths import freest, resampled_way, way_length
 from .performer import Performer
 from .record import RATE, Performance, Posture

@@ -6,8 +6,9 @@ import numpy as np
 
 from ..math.transforms import smoothstep
 from ..math.vectors import UP, Array, unit
-from .choice import Direction, kneeling_time, standing_time
+from .direction import Direction
 from .marks import Miss
+from .measures import kneeling_time, standing_time
 from .performer import Performer
 from .record import MUSCLES, Performance, Timing
 from .steps import HASTE, stepping_time

@@ -22,8 +22,8 @@ from ..math.transforms import moved, rotation, smoothstep
 from ..math.vectors import LEVEL, UP, Array, length, unit
 from ..model.behavior import Behavior
 from ..model.ragdoll import Ragdoll
-from ..performance.choice import Direction
 from ..performance.deaths import Death, clutch_alone
+from ..performance.direction import Direction
 from ..performance.flinch import plan_flinch, with_upper_flinch
 from ..performance.marks import MarkGauge, Miss
 from ..performance.passing import KeyPose, windows

@@ -18,8 +18,8 @@ from ..dynamics.scheduler import Scheduler
 from ..dynamics.terrain import Terrain
 from ..math.vectors import UP, Array
 from ..model.ragdoll import Facing, Quality, Ragdoll, Recovery
-from ..performance.choice import Direction
 from ..performance.deaths import take_seed
+from ..performance.direction import Direction
 from ..performance.record import Performance
 from . import falling
 from .flinches import Flinches

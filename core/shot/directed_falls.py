@@ -20,8 +20,8 @@ from ..dynamics.job import on_frame
 from ..math.transforms import inverted, moved
 from ..math.vectors import Array, length
 from ..model import Character, ChooseTake, LockFall
-from ..performance.choice import Direction
 from ..performance.deaths import take_seed
+from ..performance.direction import Direction
 from ..performance.marks import FallMark, MarkGauge
 from ..posing.falling import is_carried, nudges, with_wound
 from ..posing.timeline import PoseTimeline

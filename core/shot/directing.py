@@ -19,8 +19,9 @@ from ..model.marks import BEATS, Face, FallDirection, Land
 from ..model.muscles import Aim
 from ..model.performance import AUTO, PassThroughPose, Perform, ReachFor, find_clip
 from ..model.ragdoll import Preset
-from ..performance.choice import Direction, find, offered_performances
 from ..performance.crawling import is_crawl
+from ..performance.direction import Direction, find
+from ..performance.key_poses import offered_performances
 from ..performance.layers import Reach
 from ..performance.marks import REACHED_ANGLE, REACHED_FACE, FallMark, MarkGauge
 from ..performance.passing import KeyPose

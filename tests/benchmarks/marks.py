@@ -19,7 +19,7 @@ from deadweight.addon.animation.sampling import world_bones
 from deadweight.addon.blender.progress import quiet
 from deadweight.addon.playback.fall_cache import file_falls
 from deadweight.core.model import Face, Kill, Land
-from deadweight.core.performance.choice import built_ins
+from deadweight.core.performance.key_poses import built_ins
 
 RADIUS, REACHED, ON_TIME, RIGHT_SIDE, FRAMES = 2.5, 0.25, 2, 0.4, 170
 DEATHS = [

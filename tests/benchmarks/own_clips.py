@@ -17,7 +17,7 @@ from deadweight.addon.data.convert import write_fields
 from deadweight.addon.playback import refresh
 from deadweight.addon.playback.plan import planned
 from deadweight.addon.playback.session import working
-from deadweight.core.performance import choice
+from deadweight.core.performance.key_poses import built_ins
 from deadweight.tests.shots import crouch
 from deadweight.tests.written_clips import write_bvh
 
@@ -59,9 +59,7 @@ def measure(folder, stance):
 
 def main():
     # With no clip that begins in a crouch, one who crouches has to search them all for its pose.
-    deaths = [
-        each.name for each in choice.built_ins("death") if each.traits.stance in ("standing", "walking")
-    ]
+    deaths = [each.name for each in built_ins("death") if each.traits.stance in ("standing", "walking")]
     with tempfile.TemporaryDirectory() as folder:
         for number in range(COUNT):
             write_bvh(Path(folder, f"clip {number}.bvh"), deaths[number % len(deaths)], fps=20 + number // 2)

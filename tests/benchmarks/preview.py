@@ -19,7 +19,7 @@ from deadweight.addon.editing.landing_marks import place_mark
 from deadweight.addon.playback import refresh
 from deadweight.addon.views.ghosts import hulls
 from deadweight.addon.views.preview import shown_preview
-from deadweight.core.performance.choice import built_ins
+from deadweight.core.performance.key_poses import built_ins
 
 MOVES, SOLVED_EVERY = 40, 8
 TABLE = {"name": "Table", "size": [0.6, 1, 0.75], "location": [-0.9, 0.3, 0.375], "mass": 0}

@@ -5,7 +5,7 @@ from deadweight.addon import data
 from deadweight.addon.playback import refresh
 from deadweight.addon.views.deaths import NO_ACTING, offered_deaths
 from deadweight.addon.views.status import playing, status_line
-from deadweight.core.performance.choice import built_ins, offered_performances
+from deadweight.core.performance.key_poses import built_ins, offered_performances
 from deadweight.core.performance.thumbnail import moments, thumbnail
 
 ops = bpy.ops.deadweight

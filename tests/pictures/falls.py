@@ -15,8 +15,7 @@ from deadweight import api
 from deadweight.addon.blender.scratch import scratch_scene
 from deadweight.addon.headless.sheet.studio import Studio
 from deadweight.core.model.ragdoll import Preset
-from deadweight.core.performance.choice import built_ins
-from deadweight.core.performance.key_poses import built_in
+from deadweight.core.performance.key_poses import built_in, built_ins
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 DEATH = 10

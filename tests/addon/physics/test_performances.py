@@ -6,7 +6,7 @@ import pytest
 from deadweight import api
 from deadweight.core.errors import InputError
 from deadweight.core.math.vectors import length
-from deadweight.core.performance.choice import built_ins
+from deadweight.core.performance.key_poses import built_ins
 from tests.addon.physics.acting import FROM_BEHIND, HIT, block, die, play
 
 OPEN_GROUND = [

@@ -6,7 +6,8 @@ import pytest
 from deadweight.core.body.figure import LEGS
 from deadweight.core.math.vectors import LEVEL, length
 from deadweight.core.performance import key_poses
-from deadweight.core.performance.choice import built_ins, kneeling_time, standing_time
+from deadweight.core.performance.key_poses import built_ins
+from deadweight.core.performance.measures import kneeling_time, standing_time
 from deadweight.core.performance.record import Posture, Timing, spans
 
 DEATHS = [each for each in built_ins() if each.traits.purpose == "death"]

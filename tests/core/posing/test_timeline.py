@@ -11,7 +11,7 @@ from deadweight.core.dynamics.terrain import Terrain
 from deadweight.core.math.transforms import compose, turned_about_z, yaw_of
 from deadweight.core.math.vectors import length
 from deadweight.core.model import Hitbox, Ragdoll
-from deadweight.core.performance.choice import Direction
+from deadweight.core.performance.direction import Direction
 from deadweight.core.posing.falling import nudges, varied_hit, with_wound
 from deadweight.core.posing.keyed import alignment
 from deadweight.core.posing.pose_track import PoseTrack
