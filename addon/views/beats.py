@@ -82,7 +82,7 @@ def _read(scene: Scene, plan: Plan) -> dict[str, list[TimedFall]]:
         beats[HIT] = Beat(item, number, HIT, fall.cause + fall.shift, fall.hit)
         for index in (each for each in fall.directions if events[each].enabled):
             for beat, frame in keyed_beats(events[index]).items():
-                beats[beat] = Beat(item, number, beat, frame, index, reached.get(beat))
+                beats[beat] = Beat(item, number, beat, frame, index, reached.get(beat) if solved else frame)
         in_order = {beat: beats[beat] for beat in BEATS if beat in beats}
         is_free = bool(solved and not solved.is_locked)
         found[item].append(TimedFall(fall.end + fall.shift, in_order, is_free, fall.shift))

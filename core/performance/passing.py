@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..body.figure import ARMS, LEGS, RagdollFigure
-from ..dynamics.layout import FORWARD, LEFT
 from ..dynamics.terrain import Terrain
 from ..math.transforms import between, smoothstep, transposed, turned, turned_about_z, yaw_of
-from ..math.vectors import LEVEL, UP, Array, unit
+from ..math.vectors import LEVEL, UP, Array, sphere_directions, unit
 from .grounding import free_ends
 from .layers import REACHING_TIME, SLIPPING_TIME, Reach
 from .record import Performance
@@ -19,6 +18,8 @@ APPROACH, DEPARTURE = 0.55, 0.6  # s for a person
 # Lengths are shares of a leg's.
 ON_TOP = 0.08  # a spot that is this near to a surface is on it
 CLEARING = 0.1  # how far above that the hand comes in
+ELBOW = 0.06  # its radius
+ELBOW_LIFTS = (-0.2, 0.2, 0.6, 1.2)  # the slopes at which it may point
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,23 +75,29 @@ def on_surface(performance: Performance, reach: Reach, terrain: Terrain) -> Perf
     top = float(terrain.under(spot + UP * ON_TOP * leg).heights)
     if (arm := next(arms, None)) is None or top < spot[2] - ON_TOP * leg:
         return performance
-    chain, times = figure.limbs[arm], performance.times
-
-    def share(before: float, after: float) -> Array:
-        coming = smoothstep((times - reach.start) / (before * figure.pace) + 1.0)
-        going = smoothstep((reach.end - times) / (after * figure.pace) + 1.0)
-        return coming * going * free_ends(performance, rejoins=False)
-
-    # The hand rises before it moves in, and the elbow stays out.
-    hand = np.ptp(figure.points[chain.end], axis=0)
-    wrists = figure.tip(arm, performance.joints, performance.turns)
-    height = (
-        top + 0.5 * hand.min() + CLEARING * leg * smoothstep((reach.start - times) / (0.15 * figure.pace))
+    chain, times, pace = figure.limbs[arm], performance.times, figure.pace
+    coming = (times - reach.start) / (REACHING_TIME * pace) + 1.0
+    stays = smoothstep((reach.end - times) / (SLIPPING_TIME * pace) + 1.0) * free_ends(
+        performance, rejoins=False
     )
-    rising = share(2 * REACHING_TIME, SLIPPING_TIME)
-    wrists[:, 2] += np.maximum(height - wrists[:, 2], 0) * smoothstep(2 * rising - (times > reach.end))
-    outwards = turned(performance.turns[:, figure.chest], chain.side * LEFT - FORWARD) * LEVEL - 0.2 * UP
-    performance = performance.with_tips({arm: wrists}, {arm: outwards}, rising)
+    rising, arriving = smoothstep(coming + 1.0) * stays, smoothstep(coming) * stays
+
+    # The hand rises before it moves in, and comes down with its heel on the spot.
+    way, radius = unit((spot - performance.joints[:, chain.upper]) * LEVEL), ELBOW * leg
+    wrists = figure.tip(arm, performance.joints, performance.turns) + way * radius * arriving[:, None] ** 2
+    height = top + 0.5 * np.ptp(figure.points[chain.end], axis=0).min()
+    height += CLEARING * leg * smoothstep((reach.start - times) / (0.15 * pace) + 0.5)
+    wrists[:, 2] = np.maximum(wrists[:, 2], height)
+    # The elbow goes outwards, and as high as it must to clear the edge.
+    for lift in ELBOW_LIFTS:
+        lifted = performance.with_tips(
+            {arm: wrists}, {arm: chain.side * np.cross(UP, way) + lift * UP}, rising
+        )
+        elbows = lifted.joints[(arriving > 0) & (times < reach.end), chain.lower]
+        around = (elbows[:, None] + radius * sphere_directions(8)) * LEVEL + UP * (top + radius)
+        if (terrain.under(around).heights < elbows[:, 2:] - radius).all():
+            break
+    performance = lifted
     if chain.end == chain.lower:
         return performance
     # In the neutral stance the fingers point down, and the palm faces the thigh.
@@ -98,5 +105,5 @@ def on_surface(performance: Performance, reach: Reach, terrain: Terrain) -> Perf
     back = np.broadcast_to(chain.side * UP, fingers.shape)
     flat = np.stack([back, np.cross(-fingers, back), -fingers], -1)
     turns = performance.turns.copy()
-    turns[:, chain.end] = between(turns[:, chain.end], flat, share(REACHING_TIME, SLIPPING_TIME))
+    turns[:, chain.end] = between(turns[:, chain.end], flat, arriving)
     return replace(performance, turns=turns)

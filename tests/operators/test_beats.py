@@ -48,6 +48,9 @@ def test_keyed_beats_keep_their_order_and_a_missed_one_can_be_accepted(scene, ch
     ops.accept_beats()
     refresh(scene)
     assert not any(beat.is_missed for beat in beats().values())
+    ops.bake()
+    refresh(scene)
+    assert not any(beat.is_missed for beat in beats().values()), "a bake has no solve to miss them"
 
 
 def test_a_lock_a_take_and_the_beats_travel_with_their_hit_even_between_solves(scene, character, beats):

@@ -12,7 +12,7 @@ from hand import part
 from mathutils import Vector
 from shot import body, centre, events, head_on, is_baked, is_current, rig, scene
 
-RUG, TABLE = Vector((0, -1.25, 0.004)), Vector((0.62, -0.55, 0.74))
+RUG, TABLE = Vector((0, -1.25, 0.004)), Vector((0.68, -0.85, 0.74))
 HIT, KNEES, REACH, GROUND, END = 12, 40, 48, 72, 100
 # In the window's pixels.
 EDIT_MENU, UNDO, REDO = (82, 886), (115, 862), (115, 841)
