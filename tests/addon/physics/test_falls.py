@@ -11,7 +11,7 @@ from deadweight.addon.bake import bake
 from deadweight.addon.blender.generated import Role
 from deadweight.addon.rig.mounts import ragdoll_objects
 from deadweight.core.math.transforms import to_rotation_vectors
-from deadweight.core.math.vectors import length
+from deadweight.core.math.vectors import length, unit
 from deadweight.core.model import Damage, Knockdown, Ragdoll, Revive
 from tests.shots import MM, apart, bones, box, character, joints, kill, part
 
@@ -203,7 +203,9 @@ def test_a_body_gets_up_where_it_lies_with_no_snap(scene, way, revived):
     track = bones(scene, guard, range(60, 121))[..., :3, 3]
     lying, standing = track[[0, -1], part(guard, "pelvis")]
     assert abs(lying[1]) > 0.7
-    assert length((standing - lying)[:2]) < 0.1
+    # From his front he rises over his hips. From his back he rises over a foot that he has drawn up.
+    towards_feet = unit((lying - track[0, part(guard, "chest")])[:2])
+    assert length((standing - lying)[:2] - 0.3 * (way > 0) * towards_feet) < 0.1
     assert track[-1, part(guard, "head"), 2] > 1.5
     assert length(np.diff(track[:, 1:], axis=0)).max() * FPS < 5
     assert track[:, 1:, 2].min() > -0.02
