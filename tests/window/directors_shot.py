@@ -140,13 +140,13 @@ def directors_shot():
     yield from hand.click(SELECT_TOOL)
     x, y = button = yield from hand.find_button("place_mark")
     yield from undone_and_redone(pick_death("kneel", button))
-    yield from undone_and_redone(hand.click(button), hand.click(hand.in_view(RUG + Vector((-0.4, -0.1, 0)))))
+    yield from undone_and_redone(hand.click(button), hand.click(hand.in_view(RUG + Vector((-0.2, -0.1, 0)))))
     yield from undone_and_redone(hand.click((x + 160, y - 22)))  # Face Down
     yield from go_to(KNEES)
     yield from undone_and_redone(hand.click((x + 40, y - 48)))  # Knees
     yield from go_to(HIT + 4)
     yield from undone_and_redone(drag_ground_beat())
-    yield from undone_and_redone(drag_mark(RUG + Vector((0, 0.2, 0))))
+    yield from undone_and_redone(drag_mark(RUG + Vector((0.15, 0.2, 0))))
     yield from go_to(REACH)
     spot = TABLE + Vector((-0.15, -0.25, 0))
     clicks = (x + 75, y - 95), hand.in_view(centre("hand.L")), hand.in_view(spot)  # Reach
@@ -170,7 +170,8 @@ def see_the_result(wanted, spot):
         yield from go_to(frame)
         hand.screenshot(f"director_{frame}")
         assert frame != REACH + 4 or ((centre("hand.L") - spot).length < 0.1 and centre("hand.L").z > spot.z)
-    assert degrees_from(wanted) < 12 and (centre("pelvis") - RUG).xy.length < 0.5
+    assert degrees_from(wanted) < 12, f"the shoulder is {degrees_from(wanted):.0f}° from its pose"
+    assert (centre("pelvis") - events()[1].land.marker.location).xy.length < 0.3
 
 
 def script():
