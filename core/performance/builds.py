@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..body.figure import ARMS, LEGS, Figure
+from ..dynamics.terrain import Terrain
 from ..math.curves import covering, smoothed
 from ..math.transforms import between, from_rotation_vectors, smoothstep, transposed, turned_about_z, yaw_of
 from ..math.vectors import LEVEL, UP, Array, length, unit
@@ -56,6 +57,22 @@ def with_loads_held(performance: Performance) -> Performance:
         bodies = figure.families[figure.limbs[arm].upper]
         performance = replace(with_pose(performance, performance.turns[0], bodies, share), touches=touches)
     return performance
+
+
+def load_lands_at(performance: Performance, terrain: Terrain) -> float:
+    """When a weapon or a shield first meets the ground. Infinity if none does."""
+    grips = [performance.grip(arm) for arm in _laden_arms(performance.figure)]
+    above = UP * 2 * performance.figure.leg
+    is_in = np.any([grip[:, 2] < terrain.under(grip + above).heights for grip in grips], axis=0)
+    return float(performance.times[is_in.argmax()]) if is_in.any() else np.inf
+
+
+def overbalances_at(own: Performance, fitted: Performance) -> float:
+    """When it has been leant too far for the rest of a slow death to be held. Infinity if it never is."""
+    chest = own.figure.chest
+    is_leaning = (own.turns[:, chest, :, 2] * fitted.turns[:, chest, :, 2]).sum(1) < np.cos(MOST_BEND)
+    time = float(own.times[is_leaning.argmax()])
+    return time if is_leaning.any() and own.lands - time > 0.7 * own.figure.pace else np.inf
 
 
 def with_bulk_clear(performance: Performance) -> Performance:

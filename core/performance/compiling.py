@@ -11,6 +11,7 @@ from ..dynamics.terrain import Terrain
 from ..math.curves import resampled
 from ..math.transforms import smoothstep
 from ..math.vectors import Array
+from .builds import load_lands_at
 from .direction import Direction
 from .flinch import plan_flinch, with_upper_flinch
 from .performer import Performer
@@ -41,18 +42,16 @@ def compiled(performer: Performer, direction: Direction, performance: Performanc
         strengths[:, bodies] = np.maximum(strengths[:, bodies], touching * performance.strengths[:, :1])
     lets_go, is_whole = min(performance.lets_go, cut), cut >= performance.lets_go
     if not is_whole:
-        strengths *= (
-            1
-            - smoothstep((times - cut) / (FADING * figure.pace * (0.3 if direction.collapses else 1)))[
-                :, None
-            ]
-        )
+        fading = FADING * figure.pace * (0.3 if direction.collapses else 1)
+        strengths *= 1 - smoothstep((times - cut) / fading)[:, None]
+    clear = _clear_until(articulation, times, poses, lets_go, performer.terrain, performer.level)
+    clear = min(clear, max(load_lands_at(performance, performer.terrain) - 0.1, 0.0))
     return Acting(
         times,
         poses,
         strengths[:, 1:],
         lets_go=lets_go,
-        keyed_until=_clear_until(articulation, times, poses, lets_go, performer.terrain, performer.level),
+        keyed_until=clear,
         carried=_lower_body(layout),
         is_whole=is_whole,
         is_propped=bool(performance.traits.leans_on),

@@ -94,13 +94,15 @@ class Death:
         if len(direction.floor.walls) and (steps or traits.stance is Posture.LYING):
             arrives = standing_time(performance) if steps else performance.lets_go
             performance = replace(performance, cues={**performance.cues, "arrives": arrives})
-        performance = self._layered(performance)
+        own = performance = self._layered(performance)
         if traits.purpose == "death":
             performance = builds.with_bulk_clear(performance)
+        is_free = direction.mark.is_open and not traits.is_captured
+        overbalances = builds.overbalances_at(own, performance) if is_free else math.inf
         if traits.is_captured and traits.purpose == "death":
             performance = landing_on(performance, performer.terrain)
         found = grounded(performance, performer.terrain)
-        performance, cut = found.performance, found.cut
+        performance, cut = found.performance, min(found.cut, overbalances)
         cut = min(cut, router.trips_at(performance)) if steps else cut
         if traits.stance is Posture.LYING:
             performance = _rolled_into(performance, performer.terrain, is_long=direction.mark.is_placed)

@@ -79,9 +79,10 @@ class Performer:
             return Posture.SEATED if self.now.turns[0, figure.chest, 2, 2] > 0.6 else Posture.LYING
         if math.isinf(self.level) or abs(self.velocity[2]) > 2.2 * figure.pace:
             return Posture.AIRBORNE
-        if height < 0.3 * figure.hips_height or (
-            self.now.turns[0, 0, 2, 2] < 0.3 and height < 0.7 * figure.hips_height
-        ):
+        head = figure.hulls(self.now.joints[0], self.now.turns[0])[figure.head, :, 2].min() - self.level
+        # A huge head or a pack keeps the trunk of a lying body well off the level.
+        is_low = self.now.turns[0, 0, 2, 2] < 0.3 and height < 0.7 * figure.hips_height
+        if height < 0.3 * figure.hips_height or is_low or head < 0.15 * figure.leg:
             return Posture.LYING
         if height < 0.7 * figure.hips_height:
             return Posture.CROUCHING

@@ -1,9 +1,11 @@
 """Deaths from the library, on the mannequin."""
 
+import bpy
 import numpy as np
 import pytest
 
 from deadweight import api
+from deadweight.addon.blender.meshes import world_points
 from deadweight.core.errors import InputError
 from deadweight.core.math.vectors import length
 from deadweight.core.performance.key_poses import built_ins
@@ -89,3 +91,24 @@ def test_he_slides_down_a_wall_that_is_behind_him():
     assert death["pelvis"][-1, 2] < 0.25
     assert death["head"][-1, 2] > 0.35
     assert death.track[:, 1:, 1, 3].max() < 0.75
+
+
+@pytest.mark.slow
+def test_a_knight_keeps_his_shield_out_of_the_ground_and_can_writhe_on_his_back(shared):
+    knight = {"name": "Knight", "file": str(shared / "rigs" / "kaykit_knight.glb"), "action": "Idle"}
+    hit = {"type": "kill", "target": "Knight", "frame": HIT, "hitbox": "chest", "impulse": 40}
+
+    def feet_of(name, direction, *events):
+        shot = {"character": [knight | performing(name)], "event": [hit | {"direction": direction}, *events]}
+        rig = api.build(shot | {"frames": [1, 110], "scene": {"ground": 0}})["Knight"]
+        for frame in range(HIT, 110, 2):
+            bpy.context.scene.frame_set(frame)
+            graph = bpy.context.evaluated_depsgraph_get()
+            parts = [each.evaluated_get(graph) for each in rig.children if "Shield" in each.name]
+            assert min(world_points(each)[:, 2].min() for each in parts) > -0.06
+            yield np.array(rig.matrix_world @ rig.pose.bones["foot.l"].head)
+
+    list(feet_of("fell_sideways", [1, 0, 0]))
+    writhe = {"type": "perform", "target": "Knight", "frame": 70, "name": "writhe"}
+    feet = np.array(list(feet_of("hard_sit", [0, 1, 0], writhe)))[32:]
+    assert np.ptp(feet, axis=0).max() > 0.05

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from deadweight.core.body.figure import ARMS, STANDARD
 from deadweight.core.performance import builds
@@ -32,3 +33,10 @@ def test_a_hand_with_a_sword_goes_to_no_wound_and_the_other_one_does():
     fitted = builds.with_loads_held(with_hull_scaled("double_over", STANDARD.limbs[right].end, 5))
     assert fitted.touches[:, left].any()
     assert not fitted.touches[:, right].any()
+
+
+def test_a_slow_death_that_has_been_leant_far_over_is_left_to_physics():
+    sink = built_in("sink")
+    leant = sink.with_turn(STANDARD.chest, np.outer(sink.times, (-1.2, 0, 0)))
+    assert builds.overbalances_at(sink, leant) == pytest.approx(0.5, abs=0.03)
+    assert builds.overbalances_at(sink, sink) == np.inf
