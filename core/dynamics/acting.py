@@ -33,6 +33,7 @@ class Acting:
     is_propped: bool = False  # It leans on the set, which therefore does not disturb it.
     name: str = ""
     lands: float = 0.0
+    is_down_at: float = 0.0  # when the hips or the trunk land, whichever is first
     arrives: float = 0.0  # Until then it finds its way past the set, and brushing that does not disturb it.
     drops: float = 0.0  # when what the hands hold leaves them
     small_joints: Array | None = None  # (ages, 2, n): a clip's, as in `Capture`
@@ -42,7 +43,7 @@ class Acting:
 
     def retimed(self, later: Callable[[Any], Any]) -> "Acting":
         """With each of its times replaced by what a rising function gives for it."""
-        names = "lets_go", "keyed_until", "lands", "drops", "arrives"
+        names = "lets_go", "keyed_until", "lands", "is_down_at", "drops", "arrives"
         times = later(np.array([getattr(self, name) for name in names])).tolist()
         return replace(self, ages=later(self.ages), **dict(zip(names, times, strict=True)))
 

@@ -160,7 +160,7 @@ class _Judge:
         if direction.slumps and traits.leans_on != "wall":
             return math.inf
         cost = self._stance_cost(traits.stance) + self._wound_cost(candidate) - OWN * traits.is_captured
-        cost += 4.0 * any(name == candidate.name for name, _ in direction.neighbours)
+        cost += 4.0 * any(each.performs == candidate.name for each in direction.neighbours)
         if traits.leans_on and not self._is_named:
             cost += self._support_cost(traits.leans_on)
         return self._weight * cost

@@ -57,6 +57,7 @@ def compiled(performer: Performer, direction: Direction, performance: Performanc
         is_propped=bool(performance.traits.leans_on),
         name=performance.name,
         lands=performance.lands,
+        is_down_at=performance.is_down_at,
         arrives=performance.cues.get("arrives", 0.0),
         drops=performance.cues.get("drop", 0.1),
         small_joints=performance.small_joints,

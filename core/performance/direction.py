@@ -19,6 +19,15 @@ from .record import Performance
 MARK_STEPS = 16  # the most that a performance takes to its mark
 
 
+@dataclass(frozen=True)
+class Neighbour:
+    """One who is dying nearby."""
+
+    performs: str
+    is_down_at: float
+    lands: float
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Direction:
     """All that is asked of one death. Times are in seconds from its beginning."""
@@ -34,7 +43,7 @@ class Direction:
     mark: FallMark = FallMark()
     reaches: tuple[Reach, ...] = ()
     poses: tuple[KeyPose, ...] = ()
-    neighbours: tuple[tuple[str, float], ...] = ()  # what those nearby perform, and when they land
+    neighbours: tuple[Neighbour, ...] = ()
     # Points on the other characters within a distance, as it would meet them in a walk of so many seconds.
     others: Callable[[float, float], Array] = lambda _distance, _seconds: np.zeros((0, 3))
     floor: FloorPlan = field(default_factory=FloorPlan)  # round its way to the mark

@@ -53,7 +53,8 @@ def timed(
             lengths[hold] -= 0.6 * (lengths[: hold + 1].sum() - least)
     if not beats:
         before = _before(performance, performance.lands)
-        beats.append((before, _free_landing(float(lengths @ before), direction, pace)))
+        lag = float(lengths @ (before - _before(performance, performance.is_down_at)))
+        beats.append((before, _free_landing(float(lengths @ before), lag, direction, pace)))
 
     for before, wanted in beats:
         if abs(wanted - lengths @ before) > 1e-6:
@@ -73,10 +74,13 @@ def _before(performance: Performance, time: float) -> Array:
     return np.asarray(np.clip((time - np.cumsum(lengths) + lengths) / np.maximum(lengths, 1e-9), 0, 1))
 
 
-def _free_landing(own: float, direction: Direction, pace: float) -> float:
-    """Where no beat says: after all reaches, and not together with a neighbour."""
+def _free_landing(own: float, lag: float, direction: Direction, pace: float) -> float:
+    """Where no beat says: after all reaches, and with neither hips nor trunk landing with a neighbour's.
+
+    The trunk lands `lag` after the hips.
+    """
     wanted = max([own, *(reach.end + 0.4 * pace for reach in direction.reaches)])
-    for _, time in sorted(direction.neighbours, key=lambda each: each[1]):
+    for time in sorted(time for each in direction.neighbours for time in (each.lands, each.is_down_at + lag)):
         wanted = time + TOGETHER if abs(wanted - time) < TOGETHER else wanted
     return wanted
 

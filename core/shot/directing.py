@@ -20,7 +20,7 @@ from ..model.muscles import Aim
 from ..model.performance import AUTO, PassThroughPose, Perform, ReachFor, find_clip
 from ..model.ragdoll import Preset
 from ..performance.crawling import is_crawl
-from ..performance.direction import Direction, find
+from ..performance.direction import Direction, Neighbour, find
 from ..performance.key_poses import offered_performances
 from ..performance.layers import Reach
 from ..performance.marks import REACHED_ANGLE, REACHED_FACE, FallMark, MarkGauge
@@ -182,13 +182,13 @@ class Directing:
         bones = action.bones[min(max(row, 0), len(action.bones) - 1)]
         return KeyPose(self._seconds(frame, self._frame(event)), timeline.binding.poses(bones))
 
-    def _neighbours(self, name: str, frame: int, place: Array) -> tuple[tuple[str, float], ...]:
+    def _neighbours(self, name: str, frame: int, place: Array) -> tuple[Neighbour, ...]:
         found = []
         for actor, there in sorted(self._performed, key=lambda each: float(length(each[1] - place))):
             acting, age = actor.release and actor.release.acting, self._scheduler.age(actor, frame)
             is_near = actor.name != name and length(there - place) < NEIGHBOURHOOD
             if acting and is_near and age < acting.lands + RECENT:
-                found.append((acting.name, acting.lands - age))
+                found.append(Neighbour(acting.name, acting.is_down_at - age, acting.lands - age))
         return tuple(found[:MOST_NEIGHBOURS])
 
     def _others(self, own: str, frame: int, place: Array, distance: float, seconds: float) -> Array:
