@@ -79,10 +79,12 @@ class Performer:
             return Posture.SEATED if self.now.turns[0, figure.chest, 2, 2] > 0.6 else Posture.LYING
         if math.isinf(self.level) or abs(self.velocity[2]) > 2.2 * figure.pace:
             return Posture.AIRBORNE
-        head = figure.hulls(self.now.joints[0], self.now.turns[0])[figure.head, :, 2].min() - self.level
-        # A huge head or a pack keeps the trunk of a lying body well off the level.
-        is_low = self.now.turns[0, 0, 2, 2] < 0.3 and height < 0.7 * figure.hips_height
-        if height < 0.3 * figure.hips_height or is_low or head < 0.15 * figure.leg:
+        # A huge head or a round belly keeps the hips of a lying body high, and its trunk off the level.
+        head = figure.hulls(self.now.joints[0], self.now.turns[0])[figure.head].mean(0)
+        ankles = np.mean([figure.tip(leg, self.now.joints[0], self.now.turns[0]) for leg in LEGS], axis=0)
+        is_stretched_out = unit(head - ankles)[2] < 0.5 and height < figure.hips_height
+        is_low = height < (0.7 if self.now.turns[0, 0, 2, 2] < 0.3 else 0.3) * figure.hips_height
+        if is_low or is_stretched_out:
             return Posture.LYING
         if height < 0.7 * figure.hips_height:
             return Posture.CROUCHING

@@ -94,7 +94,7 @@ def test_he_slides_down_a_wall_that_is_behind_him():
 
 
 @pytest.mark.slow
-def test_a_knight_keeps_his_shield_out_of_the_ground_and_can_writhe_on_his_back(shared):
+def test_a_knight_keeps_his_shield_out_of_the_ground_and_acts_as_he_lies(shared):
     knight = {"name": "Knight", "file": str(shared / "rigs" / "kaykit_knight.glb"), "action": "Idle"}
     hit = {"type": "kill", "target": "Knight", "frame": HIT, "hitbox": "chest", "impulse": 40}
 
@@ -109,6 +109,7 @@ def test_a_knight_keeps_his_shield_out_of_the_ground_and_can_writhe_on_his_back(
             yield np.array(rig.matrix_world @ rig.pose.bones["foot.l"].head)
 
     list(feet_of("fell_sideways", [1, 0, 0]))
-    writhe = {"type": "perform", "target": "Knight", "frame": 70, "name": "writhe"}
-    feet = np.array(list(feet_of("hard_sit", [0, 1, 0], writhe)))[32:]
-    assert np.ptp(feet, axis=0).max() > 0.05
+    for death, way, then in (("hard_sit", 1, "writhe"), ("pitch", -1, "crawl")):
+        event = {"type": "perform", "target": "Knight", "frame": 70, "name": then}
+        feet = np.array(list(feet_of(death, [0, way, 0], event)))[32:]
+        assert np.ptp(feet, axis=0).max() > 0.05, then
