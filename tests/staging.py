@@ -5,6 +5,10 @@ import numpy as np
 
 from deadweight import api
 from deadweight.addon import playback
+from deadweight.addon.playback.plan import planned
+from deadweight.addon.playback.session import working
+from deadweight.core.dynamics.contact import boxes, overlap, touching
+from deadweight.core.math.transforms import moved
 
 IDLE = {"name": "C", "action": "Idle"}
 
@@ -34,6 +38,39 @@ def position(item, frame, bone=None):
     show(frame)
     item = bpy.data.objects[item] if isinstance(item, str) else item
     return np.array(item.matrix_world @ item.pose.bones[bone].head if bone else item.matrix_world.translation)
+
+
+def path(name, frames, bone="pelvis"):
+    return np.array([position(name, frame, bone) for frame in frames])
+
+
+def fastest(track):
+    """In m/s, at 24 frames a second."""
+    return 24 * np.linalg.norm(np.diff(track, axis=0), axis=1).max()
+
+
+def body_poses(*names):
+    """For each character: its articulation, and its bodies' poses on every frame."""
+    scene, found = bpy.context.scene, []
+    with working(scene), planned(scene) as shot:
+        for timeline in map(shot.dispatcher.timeline, names):
+            bones = np.array([timeline.bones(frame) for frame in range(1, scene.frame_end + 1)])
+            found.append((timeline.binding.articulation(bones[0]), timeline.binding.poses(bones)))
+    return found
+
+
+def overlaps(first, second):
+    """(frames, bodies, bodies): how deep the two characters' hulls are in each other."""
+    cast = body_poses(first, second)
+    is_near = touching(*(boxes(*each) for each in cast))
+    frames, *bodies = np.nonzero(is_near)
+    hulls = (
+        moved(poses[frames, body, None], of.points[body])
+        for (of, poses), body in zip(cast, bodies, strict=True)
+    )
+    depths = np.zeros(is_near.shape)
+    depths[is_near] = overlap(*hulls, 0)
+    return depths
 
 
 def rendered(frame):

@@ -77,7 +77,7 @@ class SimArticulation:
         self.settings = [dict[str, Any](body.settings) for body in articulation.bodies]
         self._fall_state = FallState.from_row(None if self.is_new else sim_input.memory)
         self._memories: list[Array] = []
-        self._step_seconds, self._last_move = step_seconds, 0
+        self.step_seconds, self._last_move = step_seconds, 0
         self._awake_for = 0.0  # s
         if sim_input.hold_changed:
             self.keep_awake()
@@ -93,14 +93,14 @@ class SimArticulation:
 
     @property
     def age(self) -> float:
-        return self.input.age + (len(self.track) - 1) * self._step_seconds
+        return self.input.age + (len(self.track) - 1) * self.step_seconds
 
     def keys_ahead(self, most: int, split: int) -> Array:
         """Its poses after each of the coming steps that need no physics, in whole ticks of `split` steps."""
         is_free = self.player is not None and not (self.input.pushes or self.input.links)
         seconds = self.player.keyed_for(self.age, self.poses, self._fall_state) if is_free else 0.0
         count = min(int(seconds / TICK + 1e-6) * split, most - most % split)
-        ages = self.age + self._step_seconds * np.arange(1, count + 1)
+        ages = self.age + self.step_seconds * np.arange(1, count + 1)
         return self.input.release.acting.at(*ages) if count else np.zeros((0, *self.poses.shape))
 
     def play_keys(self, poses: Array) -> None:
@@ -256,7 +256,7 @@ class SimArticulation:
     def result(self, times: Array) -> tuple[Array, Array]:
         """Its poses and its `FallState` at the frames' times, until it last moved."""
         track = np.array(self.track[: self._last_move + 1])
-        steps = np.arange(len(track)) * self._step_seconds
+        steps = np.arange(len(track)) * self.step_seconds
         given, start = self.input.state.poses, track[0].copy()
         if not np.array_equal(given, start):
             easing = steps < EASING_TIME
@@ -266,4 +266,4 @@ class SimArticulation:
         track = self.articulation.tightened(resampled(track, steps, times))
         track[times == 0] = given
         memories = np.array(self._memories or [self._fall_state.as_row()])
-        return track, on_frame(memories, np.round(times / self._step_seconds).astype(int) - 1)
+        return track, on_frame(memories, np.round(times / self.step_seconds).astype(int) - 1)

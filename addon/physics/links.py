@@ -1,7 +1,6 @@
-"""A job's links inside a private world.
+"""A job's links inside a private world: grabs, and the artist's own constraints.
 
-A body is joined to an anchor, which is carried along the holder's track. Where physics moves the holder too,
-the two bodies are joined directly, so that each pulls on the other.
+Where physics moves the holder too, the two bodies are joined directly, so that each pulls on the other.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,24 +9,30 @@ from itertools import product
 import numpy as np
 from bpy.types import RigidBodyConstraint
 
+from ...core.control.servo import MOTOR_FRAMES
 from ...core.control.signals import TICK
 from ...core.dynamics.job import Change, Link, on_frame
 from ...core.dynamics.links import has_broken
-from ...core.math.transforms import inverted, translation
+from ...core.math.transforms import compose, inverted, translation
 from ...core.math.vectors import Array, length
 from .articulation import ANCHOR, SimArticulation
+from .keyed_characters import SimKeyedCharacter
 from .obstacles import SimObstacle
-from .overlaps import NO_LIMITS
+from .overlaps import end_pass, let_pass
 from .world import World
 
-LEASH = 0.04  # m by which a grab's anchor may get ahead of a part that is stuck, so that it tears no joint
+CATCHING_UP = 1.0  # m/s by which a grab may pull faster than its holder moves
 LOST = 0.5  # m by which a part may fall behind its holder, before the grab slips
 TEARING = 7.0  # m/s between a body and its holder, which no grip can stop
 STILL = 1e-5  # m in a step
+PULL = (("type", "MOTOR"), ("use_motor_lin", True), ("motor_lin_target_velocity", 0.0))
 
 
 class SimLink:
-    """`holder` is what the link's other end is on, where that is in the job."""
+    """A constraint to an anchor, which is carried along the holder's track.
+
+    `holder` is what the link's other end is on, where that is in the job.
+    """
 
     def __init__(
         self,
@@ -40,18 +45,12 @@ class SimLink:
         self.partner = holder if isinstance(holder, SimArticulation) else None
         self._obstacle = holder if isinstance(holder, SimObstacle) else None
         self._track = per_step(link.track[:, None])[:, 0]
-        self._origins, self._shares = np.zeros((1, 3)), np.ones(1)
-        if draw := link.draw:
-            # Resampling works on transforms, so the share travels as a position.
-            self._origins = per_step(translation(draw.origins[:, None]))[:, 0, :3, 3]
-            self._shares = per_step(translation(draw.shares[:, None, None] * np.ones(3)))[:, 0, 0, 3]
         self._settings = dict(link.settings)
-        self._constraints: list[RigidBodyConstraint] = []
 
     @property
     def last_step(self) -> int:
         """The step after which nothing but physics moves its other end."""
-        return max(len(self._track), len(self._shares)) - 1
+        return len(self._track) - 1
 
     @property
     def is_on(self) -> bool:
@@ -62,12 +61,8 @@ class SimLink:
 
     def _other_end(self, step: int) -> Array:
         if self.partner:
-            end = self.partner.track[-1][self.link.holder_body] @ self.link.in_holder
-        else:
-            end = on_frame(self._track, step).copy()
-        origin = on_frame(self._origins, step)
-        end[:3, 3] += (1 - on_frame(self._shares, step)) * (origin - end[:3, 3])
-        return end
+            return self.partner.track[-1][self.link.holder_body] @ self.link.in_holder
+        return on_frame(self._track, step).copy()
 
     def travel(self, step: int, steps: int) -> float:
         """How far its other end is carried in so many steps from this one, with a turn taken at 1 m."""
@@ -81,19 +76,19 @@ class SimLink:
         if has_broken(tuple(self._settings.items()), *ends[:: 1 if link.is_first else -1]):
             self._settings["enabled"] = False
         frame = member.articulation.neutral(member.poses[0])[link.body] @ link.in_body
-        self._anchor = world.add_body(ANCHOR, frame)
-        settings = tuple(self._settings.items())
-        self._constraints = [world.add_constraint(*self._ordered(self._anchor), frame, settings)]
+        self._to_anchor = self._add_anchor(frame)
+        self._to_partner: list[RigidBodyConstraint] = []
         if self.partner:
-            self._constraints.append(world.add_constraint(self._anchor, self._body, frame, settings))
-            world.loosen(self._constraints[1])
-            # A joint that pulls two bodies into each other, against their collision, lifts both into the air.
-            pairs = product(_around(member, link.body), _around(self.partner, link.holder_body))
-            for one, other in pairs if link.draw else ():
-                if one != other:
-                    world.add_constraint(one, other, frame, NO_LIMITS)
+            joint = world.add_constraint(self._anchor, self._body, frame, tuple(self._settings.items()))
+            world.loosen(joint)
+            self._to_partner = [joint]
         if self._obstacle and self._settings.get("disable_collisions", True):
             self._obstacle.let_through(link.holder_body, self._body)
+
+    def _add_anchor(self, frame: Array) -> list[RigidBodyConstraint]:
+        """Return the constraints that tie the body to it."""
+        self._anchor, settings = self._world.add_body(ANCHOR, frame), tuple(self._settings.items())
+        return [self._world.add_constraint(*self._ordered(self._anchor), frame, settings)]
 
     def _ordered(self, other: int) -> tuple[int, int]:
         return (self._body, other) if self.link.is_first else (other, self._body)
@@ -107,17 +102,95 @@ class SimLink:
         frame = pose @ link.in_holder
         world.hold([other, self._body], np.array([pose, frame @ inverted(link.in_body)]))
         world.step(1)
-        world.fasten(self._constraints[1], *self._ordered(other), frame)
+        world.fasten(self._to_partner[0], *self._ordered(other), frame)
         world.step(1)
 
     def change(self, change: Change) -> None:
         self._settings |= dict(change.settings)
-        for constraint in self._constraints:
+        for constraint in (*self._to_anchor, *self._to_partner):
             self._world.change_constraint(constraint, change.settings)
 
     def slip(self, step: int, steps: int) -> None:
-        """Let a grab go that has lost the part, or could keep it in this tick only by throwing a body."""
-        if not (self.link.draw and self.is_on) or step < len(self._shares) - 1:
+        """Only a grab does."""
+
+    def move(self, step: int) -> None:
+        """Take the body's end to where the other is at that step, during the world's next step."""
+        self._world.hold([self._anchor], self._other_end(step)[None])
+        self._use_partner(is_joined=True)
+
+    def _use_partner(self, *, is_joined: bool) -> None:
+        for constraint in (*self._to_anchor, *self._to_partner) if self.partner else ():
+            is_used = (constraint in self._to_partner) == is_joined
+            self._world.change_constraint(constraint, (("enabled", is_used and self.is_on),))
+
+
+class SimGrab(SimLink):
+    """Three motors of limited strength pull the part along.
+
+    A joint to an anchor has no such limit, so a part that something held back would be shot out.
+    """
+
+    def __init__(
+        self,
+        link: Link,
+        member: SimArticulation,
+        holder: SimArticulation | SimObstacle | None,
+        per_step: Callable[[Array], Array],
+    ) -> None:
+        super().__init__(link, member, holder, per_step)
+        assert link.draw
+        # Resampling works on transforms, so the share travels as a position.
+        self._origins = per_step(translation(link.draw.origins[:, None]))[:, 0, :3, 3]
+        self._shares = per_step(translation(link.draw.shares[:, None, None] * np.ones(3)))[:, 0, 0, 3]
+        self._reaching: list[RigidBodyConstraint] = []  # the passes that end with the draw
+
+    @property
+    def last_step(self) -> int:
+        return max(len(self._track), len(self._shares)) - 1
+
+    def _other_end(self, step: int) -> Array:
+        end = super()._other_end(step)
+        end[:3, 3] += (1 - on_frame(self._shares, step)) * (on_frame(self._origins, step) - end[:3, 3])
+        return end
+
+    def _add_anchor(self, frame: Array) -> list[RigidBodyConstraint]:
+        world, member = self._world, self.member
+        self._anchor = world.add_body(ANCHOR, translation(frame[:3, 3]), fixed=True)
+        if self.partner:
+            # A joint that pulls two bodies into each other, against their collision, lifts both into the air.
+            pairs = product(_around(member, self.link.body), _around(self.partner, self.link.holder_body))
+            for one, other in pairs:
+                if one != other:
+                    let_pass(world, one, other)
+        # What Blender calls a motor's impulse is a force.
+        force = self.link.strength * float(member.articulation.masses.sum())
+        settings = (*PULL, ("motor_lin_max_impulse", force), ("enabled", self.is_on))
+        frames = compose(MOTOR_FRAMES, frame[:3, 3])
+        return [world.add_constraint(self._anchor, self._body, each, settings) for each in frames]
+
+    def close_on(self, characters: Sequence[SimKeyedCharacter], step: int) -> None:
+        """Let the part pass through what holds it, where keys move that. Call this after `enter`."""
+        self._reaching = []
+        if self.partner:
+            return
+        link, member, drawn = self.link, self.member, len(self._shares) - 1
+        joints = member.articulation.joints
+        # A wrist lies in the hand that holds it, and so do the bodies on both sides of it.
+        behind = [
+            member.indices[joint.parent]
+            for joint in joints
+            if joint.child == link.body and np.allclose(joint.in_child[:3, 3], link.in_body[:3, 3])
+        ]
+        beyond = [member.indices[joint.child] for joint in joints if joint.parent == link.body]
+        # A leg that is lifted on to a forearm would catch under it.
+        lifted = [self._body, *beyond] if len(beyond) == 1 and step < drawn else []
+        for character in characters:
+            character.let_grip(self._other_end(drawn)[:3, 3], drawn, [self._body, *behind])
+            self._reaching += [let_pass(self._world, *pair) for pair in product(character.arms, lifted)]
+
+    def slip(self, step: int, steps: int) -> None:
+        """Let go of a part that is lost, or that it could keep in this tick only by throwing a body."""
+        if not self.is_on or step < len(self._shares) - 1:
             return
         now, then = (self._other_end(each)[:3, 3] for each in (step, step + steps))
         velocity = _velocity(self.partner) if self.partner else (then - now) / TICK
@@ -129,17 +202,15 @@ class SimLink:
             self.member.keep_awake()
 
     def move(self, step: int) -> None:
-        """Carry the anchor to where it is at that step, during the world's next step."""
-        end = self._other_end(step)
-        if self.link.draw:
-            own = self._own_end()[:3, 3]
-            reach = LEASH + length((end - self._other_end(step - 1))[:3, 3])
-            end[:3, 3] = own + (end[:3, 3] - own) / max(float(length(end[:3, 3] - own) / reach), 1.0)
-        self._world.hold([self._anchor], end[None])
-        if self.partner:
-            is_drawn = step >= len(self._shares) or not self.link.draw
-            for constraint, is_used in zip(self._constraints, (not is_drawn, is_drawn), strict=True):
-                self._world.change_constraint(constraint, (("enabled", is_used and self.is_on),))
+        before, end = (self._other_end(each)[:3, 3] for each in (step - 1, step))
+        seconds, way = self.member.step_seconds, end - self._own_end()[:3, 3]
+        fastest = CATCHING_UP + length(end - before) / seconds
+        velocity = way / max(seconds, float(length(way) / fastest))
+        for motor, speed in zip(self._to_anchor, MOTOR_FRAMES[:, :, 0] @ velocity, strict=True):
+            motor.motor_lin_target_velocity = -speed  # Bullet's motors run against their axes.
+        self._use_partner(is_joined=step >= len(self._shares))
+        while self._reaching and step >= len(self._shares):
+            end_pass(self._reaching.pop())
 
 
 def _velocity(member: SimArticulation) -> Array:

@@ -2,26 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import product
 from typing import Any
 
 import numpy as np
 
-from ...core.dynamics.articulation import Articulation, RigidBody
-from ...core.dynamics.contact import CONTACT_GAP, boxes, overlap, speeds, touching
+from ...core.dynamics.articulation import RigidBody
+from ...core.dynamics.contact import CONTACT_GAP, boxes, speeds, touching
 from ...core.dynamics.job import Change, on_frame
 from ...core.dynamics.terrain import Terrain
 from ...core.math.transforms import CORNERS, inverted, moved, rigid, translation
 from ...core.math.vectors import Array, length
 from ...core.shot.surfaces import ObstacleShape, can_collide
-from .overlaps import NO_LIMITS
+from .overlaps import let_pass
 from .world import World
 
 FLOOR_DEPTH = 4.0  # m
 FLOOR_MARGIN = 6.0  # m: when a body is this near the slab's edge, a new slab is placed under it
 PADDED = ("MESH", "CONE")  # shapes whose margin lies outside them, and cannot be switched off
 THIN_MARGIN = 0.001  # m
-WEDGED = 0.06  # m: a body that is deeper than this between two others is shot out
 EVERYWHERE = np.array([[[-np.inf] * 3, [np.inf] * 3]])
 
 
@@ -61,11 +59,14 @@ class SimObstacle:
             bodies = (replace(bodies[0], points=on_frame(vertices, self._frame), settings=settings),)
         self.indices, self._twin = [], None
         if props or not is_padded:
-            self.indices = [world.add_body(*pair, fixed=fixed) for pair in zip(bodies, placed, strict=True)]
+            self.indices = self._add_bodies(bodies, placed, fixed=fixed)
         if is_padded:
             for other in ours if self.indices else ():
                 self.let_through(0, other)
             self._twin = world.add_body(_without_margin(bodies[0]), placed[0], fixed=fixed)
+
+    def _add_bodies(self, bodies: Sequence[RigidBody], poses: Array, *, fixed: bool) -> list[int]:
+        return [self._world.add_body(*pair, fixed=fixed) for pair in zip(bodies, poses, strict=True)]
 
     def _copies(self, body: int) -> list[int]:
         return [*self.indices[body : body + 1], *([] if self._twin is None else [self._twin])]
@@ -73,19 +74,7 @@ class SimObstacle:
     def let_through(self, body: int, other: int) -> None:
         """Keep one of its bodies from colliding with another body of the world."""
         for index in self._copies(body):
-            self._world.add_constraint(index, other, self.track[0, 0], NO_LIMITS)
-
-    def let_out(self, articulation: Articulation, poses: Array, indices: Sequence[int]) -> None:
-        """Let those bodies pass that start deep inside a character, as a rider's legs do in his horse."""
-        own, placed = self.obstacle.articulation, on_frame(self.track, self._step)
-        solid = [can_collide(articulation.bodies[0], each) for each in own.bodies]
-        if len(solid) == 1:
-            return
-        inner, outer = np.nonzero(touching(boxes(articulation, poses), boxes(own, placed)) & solid)
-        hulls = moved(poses[inner, None], articulation.points[inner])
-        depths = overlap(hulls, moved(placed[outer, None], own.points[outer]), WEDGED)
-        for body, part in product(np.unique(inner[depths > WEDGED]), np.flatnonzero(solid)):
-            self.let_through(part, indices[body])
+            let_pass(self._world, index, other)
 
     def change(self, change: Change) -> None:
         for index in self._copies(change.index):

@@ -3,6 +3,7 @@
 import math
 from copy import copy
 from functools import cached_property, partial
+from itertools import product
 
 import numpy as np
 
@@ -20,7 +21,8 @@ from ...core.shot.surfaces import ObstacleShape
 from ..blender.progress import checkpoint
 from ..blender.surfaces import BlenderSurface
 from .articulation import SimArticulation
-from .links import SimLink, wake_held
+from .keyed_characters import SimKeyedCharacter
+from .links import SimGrab, SimLink, wake_held
 from .obstacles import SimObstacle
 from .overlaps import Overlaps, clear_of
 from .props import SimFields, SimSwitches, within_locks
@@ -54,6 +56,11 @@ def _solver(job: SimJob) -> tuple[int, bool]:
     return max([LINKED_ITERATIONS if is_held else ITERATIONS, *(each.iterations for each in props)]), True
 
 
+def _in_world(obstacle: Obstacle, track: Array) -> SimObstacle:
+    kind = SimKeyedCharacter if len(obstacle.articulation.bodies) > 1 else SimObstacle
+    return kind(ObstacleShape(obstacle, BlenderSurface), track)
+
+
 class _Run:
     def __init__(self, job: SimJob) -> None:
         self._job, self.times = job, job.environment.times(job.frames)
@@ -64,14 +71,13 @@ class _Run:
         self.step_seconds = TICK / self._split
         self._step, self._steps = 0, math.ceil(self.times[-1] / self.step_seconds - 1e-6)
         self.is_over = not self._steps
-        self._obstacles = [
-            SimObstacle(ObstacleShape(each, BlenderSurface), self._per_step(each.track))
-            for each in job.obstacles
-        ]
+        self._obstacles = [_in_world(each, self._per_step(each.track)) for each in job.obstacles]
         self.members = [SimArticulation(each, self.step_seconds, self._terrain) for each in job.inputs]
         holders: list[SimArticulation | SimObstacle] = [*self.members, *self._obstacles]
         self._links = [
-            SimLink(link, member, None if link.holder is None else holders[link.holder], self._per_step)
+            (SimGrab if link.draw else SimLink)(
+                link, member, None if link.holder is None else holders[link.holder], self._per_step
+            )
             for member in self.members
             for link in member.input.links
         ]
@@ -147,9 +153,7 @@ class _Run:
             if solid := clear_of(member, dropped):
                 track = np.concatenate([member.poses[None], poses[:steps]])[:, solid]
                 shape = Articulation(tuple(member.articulation.bodies[body] for body in solid))
-                part._obstacles.append(
-                    SimObstacle(ObstacleShape(Obstacle(shape, track), BlenderSurface), track)
-                )
+                part._obstacles.append(_in_world(Obstacle(shape, track), track))
         part.play_physics()
 
     def play_physics(self) -> None:
@@ -176,14 +180,17 @@ class _Run:
         ours = [index for member in self.members if not member.input.prop for index in member.indices]
         for obstacle in self._obstacles:
             obstacle.enter(world, self._step, origin, FLOOR_REACH + farthest + fastest, props, ours)
-            for member in self.members:
-                if member.player:
-                    obstacle.let_out(member.articulation, member.poses, member.indices)
+        self._characters = [each for each in self._obstacles if isinstance(each, SimKeyedCharacter)]
+        for character, member in product(self._characters, self.members):
+            if member.player:
+                character.let_out(member, self._overlaps)
         for switches in self._switches.values():
             switches.enter(world)
         self._fields.enter(world)
         for link in self._links:
             link.enter(world, self._step)
+            if isinstance(link, SimGrab):
+                link.close_on(self._characters, self._step)
 
     def start(self) -> None:
         """Start the filled world, and give every body its velocity."""
@@ -204,6 +211,8 @@ class _Run:
         for member in self.members:
             if not member.sleep.still:
                 member.wake()
+        for character in self._characters:
+            character.wake()
 
     def _free_from_obstacles(self) -> None:
         """Push new ragdolls out of obstacles under full damping, so that an overlap does not throw them."""

@@ -44,7 +44,7 @@ class World:
 
     def __init__(self, scratch: Scratch, origin: Array, gravity: Array, seconds: float) -> None:
         self._scratch, self._scene = scratch, scratch.scene
-        self._origin = origin
+        self.origin = origin
         self._bodies: list[Object] = []
         self._held: dict[int, bytes] = {}  # the pose that each kinematic body was last carried to
         self._rows: list[int] = []  # each body's place in the collection, which also has compounds' parts
@@ -81,7 +81,7 @@ class World:
 
     def _matrix(self, pose: Array) -> Matrix:
         matrix = Matrix(pose.tolist())
-        matrix.translation = (pose[:3, 3] - self._origin).tolist()
+        matrix.translation = (pose[:3, 3] - self.origin).tolist()
         return matrix
 
     def add_body(self, rigid_body: RigidBody, pose: Array, *, fixed: bool = False) -> int:
@@ -177,7 +177,7 @@ class World:
         matrices = np.empty((len(self._world.collection.objects), 4, 4), np.float32)
         self._world.collection.objects.foreach_get("matrix_world", matrices.ravel())
         poses = matrices[self._rows].transpose(0, 2, 1).astype(float)
-        poses[:, :3, 3] += self._origin
+        poses[:, :3, 3] += self.origin
         return poses
 
     def hold(self, indices: Sequence[int], poses: Array, *, scaled: bool = False) -> None:

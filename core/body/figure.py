@@ -12,14 +12,13 @@ from functools import cached_property
 import numpy as np
 
 from ..dynamics.articulation import Articulation
-from ..dynamics.layout import FORWARD, LEFT, Layout, LimbKind
+from ..dynamics.layout import FORWARD, HUMAN_HEIGHT, LEFT, Layout, LimbKind
 from ..math.transforms import CORNERS, basis, compose, moved, transposed, turned
 from ..math.vectors import UP, Array, length, sphere_directions
 from ..model.declare import Vector
 
 ARMS, LEGS = (0, 1), (2, 3)  # the numbers of the limbs, each pair with the left one first
 HUMAN_LEG = 0.84  # m from the hip to the ankle
-HUMAN_HEIGHT = 1.8
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,13 +9,11 @@ from ..anatomy import JointKind
 from ..body.ik import limb_angles
 from ..dynamics.acting import Release
 from ..dynamics.articulation import Articulation
-from ..dynamics.layout import Limb, read_layout
+from ..dynamics.layout import HUMAN_HEIGHT, Limb, read_layout
 from ..math.transforms import moved
 from ..math.vectors import EARTH_GRAVITY, Array, length
 from ..model.behavior import Behavior
 
-HUMAN_SPREAD = 0.42  # m: the root mean square distance of a standing person's mass from its centre
-HUMAN_HEIGHT = 1.8  # m
 LEG_JOINTS = (JointKind.HIP, JointKind.KNEE, JointKind.ANKLE)
 
 
@@ -29,10 +27,8 @@ class FallContext:
         self.upper = np.array([joint.upper for joint in joints])
         self.start_angles = articulation.angles(poses)
         self.mass = float(articulation.masses.sum())
-        arms = self.layout.rest[:, :3, 3] - articulation.centre(self.layout.rest)
-        scale = np.average(length(arms) ** 2, weights=articulation.masses) ** 0.5 / HUMAN_SPREAD
-        self.size = max(float(HUMAN_HEIGHT * scale), 1e-3)  # the height of a person who is as large
-        self.pace = float(np.clip(np.sqrt(scale), 0.6, 3))  # large bodies take longer over everything
+        self.size = self.layout.size(articulation)
+        self.pace = float(np.clip(np.sqrt(self.size / HUMAN_HEIGHT), 0.6, 3))  # large bodies take longer
         self.tones = self.ragdoll.tone * release.tones[1:]  # per joint
         self.weights, self.loads, self.body_loads = self._loads(poses)
 

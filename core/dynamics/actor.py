@@ -12,7 +12,7 @@ from .acting import Release
 from .articulation import Articulation, Joint, MotionState, RigidBody
 from .contact import envelope, swept_boxes
 from .impulse import Push
-from .job import Change, Draw, Link, Obstacle, SceneProp, from_frame, on_frame
+from .job import Change, Draw, KeyedLimbs, Link, Obstacle, SceneProp, from_frame, on_frame
 
 
 class ActorKind(Enum):
@@ -81,6 +81,7 @@ class Actor:
     links: tuple[ActorLink, ...] = ()  # what holds it, from the frame of its last `start`
     prop: SceneProp | None = None  # its rows begin on frame `first`
     vertices: Array | None = None  # of a deforming mesh, from frame `first` on
+    limbs: KeyedLimbs = KeyedLimbs()
     baked: Array | None = None  # a prop's track in the scene's baked cache
     _swept: tuple[Array, Array, Array] | None = field(default=None, repr=False)
 
@@ -120,7 +121,9 @@ class Actor:
             shape = Articulation(tuple(replace(a, points=b.points, triangles=b.triangles) for a, b in pairs))
         changes = changes_from(self.changes, frame)
         vertices = None if self.vertices is None else from_frame(self.vertices, frame - self.first)
-        return Obstacle(shape, self.onwards(frame), self.kind is ActorKind.FLOOR, changes, vertices)
+        return Obstacle(
+            shape, self.onwards(frame), self.kind is ActorKind.FLOOR, changes, vertices, self.limbs
+        )
 
 
 def changes_from(changes: Iterable[Change], frame: int) -> tuple[Change, ...]:

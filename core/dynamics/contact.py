@@ -28,6 +28,13 @@ def overlap(first: Array, second: Array, least: float = -np.inf) -> Array:
     return found
 
 
+def gaps_to(hulls: Array, points: Array) -> Array:
+    """(..., hulls): about how far each point is outside each hull; negative inside it."""
+    ways = spiral_directions(2 * DIRECTIONS).T
+    along = points @ ways
+    return np.stack([(along - reach).max(-1) for reach in (hulls @ ways).max(1)], axis=-1)
+
+
 def boxes(articulation: Articulation, poses: Array) -> Array:
     """(..., bodies, 2, 3): the low and high corner of a box around each body."""
     middle, half = articulation.local_boxes

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -105,6 +105,7 @@ class Link:
     in_holder: Array | None = None  # replaces the track where the holder is an input
     is_first: bool = False  # the body is the constraint's first object
     changes: tuple[Change, ...] = ()
+    strength: float = 0.0  # the most that a grab pulls with, in N for each kg of the body
 
 
 class MovedBy(IntEnum):
@@ -152,6 +153,13 @@ class SimInput:
     is_dropped: bool = False  # a prop that a character has let go, which does not disturb a performance
 
 
+class KeyedLimbs(NamedTuple):
+    """Which bodies of a character that keys move are not simply solid."""
+
+    soft: tuple[int, ...] = ()  # They give way to what they cannot move.
+    arms: tuple[int, ...] = ()  # They reach under a part that is being drawn on to them.
+
+
 @dataclass(frozen=True, eq=False)
 class Obstacle:
     """An articulation that physics does not move."""
@@ -161,6 +169,7 @@ class Obstacle:
     endless: bool = False  # a floor, whose top face has no edges
     changes: tuple[Change, ...] = ()
     vertices: Array | None = field(default=None, metadata=PER_FRAME)  # (frames, n, 3), of a deforming mesh
+    limbs: KeyedLimbs = KeyedLimbs()  # of a character
 
 
 @dataclass(frozen=True, eq=False)

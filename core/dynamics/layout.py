@@ -12,12 +12,15 @@ import numpy as np
 
 from ..anatomy import JointKind
 from ..math.transforms import moved, transposed
-from ..math.vectors import UP, Array, length, unit
+from ..math.vectors import UP, Array, length, spiral_directions, unit
 from ..model.muscles import MuscleGroup
 from .articulation import Articulation
 
 FORWARD: Array = np.array([0.0, -1.0, 0.0])
 LEFT: Array = np.array([1.0, 0.0, 0.0])
+HUMAN_HEIGHT = 1.8  # m
+HUMAN_SPREAD = 0.42  # m: the root mean square distance of a standing person's mass from its centre
+BULKY = 0.15  # of the body's size, through a hand's hull where it is thinnest
 
 
 class LimbKind(Enum):
@@ -79,6 +82,18 @@ class Layout:
 
     def limb_of(self, body: int) -> Limb | None:
         return next((limb for limb in self.limbs if body in limb.bodies), None)
+
+    def size(self, articulation: Articulation) -> float:
+        """The height of a person who is as large."""
+        arms = self.rest[:, :3, 3] - articulation.centre(self.rest)
+        spread = np.average(length(arms) ** 2, weights=articulation.masses) ** 0.5
+        return max(float(HUMAN_HEIGHT * (spread / HUMAN_SPREAD)), 1e-3)
+
+    def bulky_hands(self, articulation: Articulation) -> list[int]:
+        """The hull around all that such a hand holds is mostly air, on which a body would come to rest."""
+        hands = np.array([arm.bodies[-1] for arm in self.arms], np.intp)
+        widths = np.ptp(articulation.points[hands] @ spiral_directions(64).T, axis=1).min(1)
+        return list(map(int, hands[widths > BULKY * self.size(articulation)]))
 
     def orientation(self, poses: Array, body: int) -> Array:
         """How a body is turned from standing. The columns are its left, its back and its up in the world."""

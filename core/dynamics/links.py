@@ -17,6 +17,7 @@ FASTEST_DRAW = 8.0  # m/s; a faster one would tear the joints apart
 SHORTEST_DRAW = 0.25  # s
 COASTING = 0.15  # s for which a part that is grabbed in flight keeps some of its own velocity
 STRONGEST = 120.0  # m/s²: a grab bears about twelve times the body's weight
+BY_HAND = 50.0  # m/s²: one that a character makes pulls with five times it, at most
 GIVE = 0.08  # s over which an arm evens out a jerk
 
 

@@ -8,7 +8,9 @@ from ..dynamics.actor import Actor, ActorKind
 from ..dynamics.articulation import Articulation
 from ..dynamics.binding import SAME_VOLUME
 from ..dynamics.impulse import Push
+from ..dynamics.job import KeyedLimbs
 from ..dynamics.layout import Layout
+from ..math.transforms import inverted, moved
 from ..math.vectors import LEVEL, UP, Array, length, unit
 from ..model import RespawnPlace
 from ..performance.reactions import avoiding
@@ -30,6 +32,7 @@ LEAST_STAGGER = 1.5  # m/s: the impulse per kilogram of a stagger without steps,
 USUAL_KICK = 1.1  # m/s that set off the steps of a stagger with no impulse
 LEAST_KICK = 0.4  # m/s
 RECOIL = 1.0  # m/s
+SWING = 0.25  # of a limb's length
 SLIPPERY = ("friction", 0.1)
 
 
@@ -223,19 +226,21 @@ class CharacterMotion:
         bones = np.array([timeline.bones(each) for each in frames])
         binding = timeline.binding
         track = binding.poses(bones)
-        spared = _yielding(timeline.layout(bones[0]), track) if is_yielding and binding.joints else set()
+        layout = timeline.layout(bones[0]) if is_yielding and binding.joints else None
+        limbs = _limbs(layout, track) if layout else KeyedLimbs()
+        airy = layout.bulky_hands(binding.articulation(bones[0])) if layout else []
 
         def shape_on(later: int) -> Articulation:
             bodies = binding.articulation(bones[np.clip(later - frame, 0, len(bones) - 1)]).bodies
             if is_yielding:
                 bodies = tuple(replace(each, settings=(*each.settings, SLIPPERY)) for each in bodies)
             solid, through = on_layer(bodies, status.layer or layer), on_layer(bodies, 0)
-            return Articulation(tuple((through if i in spared else solid)[i] for i in range(len(bodies))))
+            return Articulation(tuple((through if i in airy else solid)[i] for i in range(len(bodies))))
 
         volumes = np.array([binding.volume_scale(each) for each in bones])
         resizes = bool(np.ptp(volumes) > SAME_VOLUME)
         largest = shape_on(frame + int(volumes.argmax()) * resizes)
-        self._walkers[name] = Actor(name, ActorKind.OBSTACLE, largest, frame, track)
+        self._walkers[name] = Actor(name, ActorKind.OBSTACLE, largest, frame, track, limbs=limbs)
         self._walkers[name].shape_on = shape_on if resizes else None
         scene_context.add_set()
         bring_in(self._scheduler, self._walkers[name], frame)
@@ -245,10 +250,10 @@ class CharacterMotion:
             self._scheduler.remove(walker, frame)
 
 
-def _yielding(layout: Layout, track: Array) -> set[int]:
-    """The arms, and the lower legs that step. Keys are infinitely strong, so these would fling a body."""
-    found = {body for arm in layout.arms for body in arm.bodies}
-    for leg in layout.legs:
-        if np.ptp(leg.tip_position(track), axis=0).max() > 0.25 * leg.length:
-            found.update(leg.bodies[layout.is_humanoid :])
-    return found
+def _limbs(layout: Layout, track: Array) -> KeyedLimbs:
+    """The soft ones are those that swing against the trunk, and so may kick a body or trap it."""
+    soft: list[int] = []
+    for limb in layout.limbs:
+        tips = moved(inverted(track[:, limb.base]), limb.tip_position(track))
+        soft += limb.bodies if np.ptp(tips, axis=0).max() > SWING * limb.length else []
+    return KeyedLimbs(tuple(soft), tuple(body for arm in layout.arms for body in arm.bodies))

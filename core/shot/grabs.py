@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..dynamics.actor import Actor, ActorLink
-from ..dynamics.articulation import RigidBody
 from ..dynamics.job import Change, Link, on_frame, without_still_end
-from ..dynamics.links import breaking_row, plan_draw
+from ..dynamics.links import BY_HAND, STRONGEST, breaking_row, plan_draw
 from ..math.transforms import inverted, moved, rigid, translation
-from ..math.vectors import UP, Array, length, unit
+from ..math.vectors import UP, Array, length
 from ..posing.timeline import PoseTimeline
 from ..rules import Logged, cues, log
+from .grips import carried_at, limb_end, on_skin
 from .holders import Holder, HolderMotion
 from .object_motion import ObjectMotion
 from .records import SceneReader, ShotObject
@@ -21,7 +21,6 @@ from .scene_context import SceneContext
 PIN = (("type", "POINT"), ("disable_collisions", True))
 BROKEN = (("enabled", False),)
 LOWEST_HOLD = 0.25  # m above the ground, where a hold stops sliding
-PALM = 0.06  # m
 SLIPPED = 0.25  # m between a held part and its holder, above which the artist is told
 _LEAVING = (log.Respawned, log.ActiveChanged)
 
@@ -94,21 +93,25 @@ class GrabMotion:
                 "skipped. Choose another holder."
             )
             return
-        in_body = translation(_grip_point(timeline, actor, body))
-        if motion.actor and motion.actor.release and not in_body[:3, 3].any():
-            towards = moved(inverted(state.poses[body]), motion.track[0, :3, 3])
-            in_body = translation(_on_skin(actor.articulation.bodies[body], towards))
-        start = moved(state.poses[body], in_body[:3, 3])
-        velocity = state.linear[body] + np.cross(state.angular[body], start - state.poses[body, :3, 3])
-        offset = translation(_near_side(motion, start) if item.has_body else np.zeros(3))
-        if standing := holder.standing_part(frame):
-            offset = translation(moved(inverted(motion.track[0]), _beside(*standing, start)))
-        draw = plan_draw(start, velocity, (motion.track[0] @ offset)[:3, 3], event.blend, context.clock.fps)
-        link = Link(body, in_body, PIN, motion.track, draw=draw)
+        articulation, pose, point = actor.articulation, state.poses[body], motion.track[0, :3, 3]
+        layout = timeline.layout(timeline.bones(actor.first)) if articulation.joints else None
+        end = limb_end(articulation, layout, body)
+        held = np.zeros(3) if end is None else end
+        offset = _near_side(motion, moved(pose, held)) if item.has_body else np.zeros(3)
+        if carrier := holder.carrier(frame):
+            held, place = carried_at(carrier, point, articulation, pose, body, end)
+            offset = moved(inverted(motion.track[0]), place)
+        elif motion.actor and motion.actor.release and end is None:
+            held = on_skin(articulation.bodies[body], pose, point)
+        start, in_body, offset = moved(pose, held), translation(held), translation(offset)
+        velocity = state.linear[body] + np.cross(state.angular[body], start - pose[:3, 3])
+        goal = (motion.track[0] @ offset)[:3, 3]
+        draw = plan_draw(start, velocity, goal, event.blend, context.clock.fps)
+        link = Link(body, in_body, PIN, motion.track, draw=draw, strength=BY_HAND if carrier else STRONGEST)
         hold = _Hold(actor, holder, offset, ActorLink(frame, link), event.hitbox)
         if event.slide:
             seconds = (np.array(context.frames) - frame - len(draw.shares)) / context.clock.fps
-            height = (motion.track[0] @ offset)[2, 3] - actor.articulation.lowest(state.poses)
+            height = goal[2] - actor.articulation.lowest(state.poses)
             hold.slipped = np.clip(event.slide * seconds, 0, max(height - LOWEST_HOLD, 0))
         self._begin(hold, motion, frame)
 
@@ -202,25 +205,6 @@ class GrabMotion:
 def _body_on(timeline: PoseTimeline, bone: str) -> int:
     binding = timeline.binding
     return max(binding.carriers[binding.bone_names.index(bone)], 0)
-
-
-def _grip_point(timeline: PoseTimeline, actor: Actor, body: int) -> Array:
-    """In the body: the wrist or ankle at the end of a limb, and otherwise its centre."""
-    limb = timeline.layout(timeline.bones(actor.first)).limb_of(body) if actor.articulation.joints else None
-    if limb is None or body != limb.bodies[-1]:
-        return np.zeros(3)
-    return actor.articulation.joints[body - 1].in_child[:3, 3] if len(limb.bodies) > 2 else limb.tip
-
-
-def _on_skin(body: RigidBody, towards: Array) -> Array:
-    """In the body: about where its surface is, in that direction from its centre."""
-    return towards / max(float(length(towards / body.half_size)), 1.0)
-
-
-def _beside(body: RigidBody, pose: Array, point: Array) -> Array:
-    """In the world: where a wrist is whose hand holds that body, coming from the point."""
-    towards = moved(inverted(pose), point)
-    return moved(pose, _on_skin(body, towards) + PALM * unit(towards))
 
 
 def _near_side(motion: HolderMotion, point: Array) -> Array:

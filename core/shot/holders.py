@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..dynamics.actor import Actor
-from ..dynamics.articulation import RigidBody
 from ..dynamics.job import without_still_end
 from ..math.transforms import inverted, rigid
 from ..math.vectors import Array
 from ..posing.timeline import PoseTimeline
+from .grips import Carrier
 from .object_motion import ObjectMotion
 from .records import SceneReader, ShotObject
 from .scene_context import SceneContext
@@ -67,17 +67,19 @@ class Holder:
         obstacles = (context.add_set().obstacles.get(item) for item, _ in self._chain)
         return HolderMotion(track, next(filter(None, obstacles), None))
 
-    def standing_part(self, frame: int) -> tuple[RigidBody, Array] | None:
-        """The body and its pose, if the holder is the trunk, head or leg of a character on its feet."""
-        name = self._context.names.get(self.item)
-        timeline = self._context.timeline(name) if name else None
-        if timeline is None or timeline.fallen(frame) or self._bone not in timeline.binding.bone_names:
-            return None
-        binding, bones = timeline.binding, timeline.bones(frame)
-        body = binding.carriers[binding.bone_names.index(self._bone)]
-        if body < 0 or not binding.joints or any(body in arm.bodies for arm in timeline.layout(bones).arms):
-            return None
-        return binding.articulation(bones).bodies[body], binding.poses(bones)[body]
+    def carrier(self, frame: int) -> Carrier | None:
+        """None unless the holder is on a body of a character who is on its feet."""
+        for item, bone in self._chain:
+            name = self._context.names.get(item)
+            timeline = self._context.timeline(name) if name else None
+            if timeline is None or timeline.fallen(frame) or bone not in timeline.binding.bone_names:
+                continue
+            binding, bones = timeline.binding, timeline.bones(frame)
+            body = binding.carriers[binding.bone_names.index(bone)]
+            if body >= 0 and binding.joints:
+                is_hand = any(body == arm.bodies[-1] for arm in timeline.layout(bones).arms)
+                return Carrier(binding.articulation(bones), binding.poses(bones), body, is_hand)
+        return None
 
     def _on_bone(self, timeline: PoseTimeline, bone: int, frames: range) -> HolderMotion:
         fallen, body = timeline.fallen(frames[0]), timeline.binding.carriers[bone]

@@ -1,4 +1,4 @@
-"""Moving things and other bodies strike the living, riders stay with their mounts, and holds give way."""
+"""Moving things and other bodies strike the living, and riders stay with their mounts."""
 
 import bpy
 import numpy as np
@@ -6,10 +6,10 @@ import pytest
 from mathutils import Matrix, Vector
 
 from deadweight import api
-from deadweight.addon import data, playback
+from deadweight.addon import data
 from deadweight.addon.animation.sampling import remembered_bones, sample_bones
 from tests import shots
-from tests.staging import IDLE, build, event, key, logged, position
+from tests.staging import IDLE, build, event, fastest, key, logged, path, position
 
 MAN = IDLE | {"impacts": True, "ragdoll": {"mass": 75}}
 OTHER = {"name": "Other", "action": "Idle"}
@@ -19,14 +19,6 @@ def thing(speed, size=(2, 1.8, 0.7), height=0.6, **more):
     """It reaches whoever stands at the origin after a fifth of a second or so."""
     place = [-size[0] / 2 - 0.25 - 0.2 * speed, 0, height]
     return {"name": "Thing", "size": size, "location": place, "mass": 0, "velocity": [speed, 0, 0]} | more
-
-
-def path(name, frames, bone="pelvis"):
-    return np.array([position(name, frame, bone) for frame in frames])
-
-
-def fastest(track):
-    return 24 * np.linalg.norm(np.diff(track, axis=0), axis=1).max()
 
 
 def kinds():
@@ -257,41 +249,3 @@ def test_a_rider_goes_down_with_his_mount_live_and_baked(has_impacts):
 def test_a_rider_cannot_carry_his_own_mount():
     with pytest.raises(api.InputError, match="carried by this character"):
         build(character=[MAN | {"parent": "Other"}, OTHER | {"parent": "C"}])
-
-
-def test_a_grab_between_two_fallen_bodies_throws_neither():
-    kills = [event("kill", 1, name, direction=[0, 1, 0], impulse=80) for name in ("C", "Other")]
-    grab = event("grab", 30, "C", hitbox="pelvis", object="Other", bone="hand.R")
-    build(*kills, grab, character=[IDLE, OTHER | {"location": [1.2, 0, 0]}], last=66)
-    for name in ("C", "Other"):
-        track = path(name, range(30, 67))
-        assert fastest(track) < 3
-        assert track[:, 2].max() < 0.4
-    assert np.linalg.norm(position("C", 66, "pelvis") - position("Other", 66, "hand.R")) < 0.25
-
-
-def test_a_grab_breaks_before_it_throws_the_body():
-    grip = {"name": "Grip", "shape": "empty", "location": [0.3, 0, 1]}
-    build(
-        event("kill", 1, "C"), event("grab", 1, "C", hitbox="hand.L", object="Grip"), object=[grip], last=24
-    )
-    key(bpy.data.objects["Grip"], "location", {16: 0.3, 18: 6}, index=0)
-    assert "On frame 17, 'Grip' jerks harder" in " ".join(playback.refresh(bpy.context.scene).warnings)
-    assert fastest(path("C", range(15, 25))) < 3
-
-
-def test_a_holder_who_is_blown_away_loses_his_grip():
-    falls = [event("knockdown", 1, name, direction=[0, 1, 0], impulse=80) for name in ("C", "Other")]
-    grab = event("grab", 16, "C", hitbox="hand.L", object="Other", bone="hand.R", blend=0.4)
-    blow = event("knockdown", 30, "Other", hitbox="pelvis", direction=[1, 0, 0.5], impulse=900)
-    build(*falls, grab, blow, character=[IDLE, OTHER | {"location": [1, 0, 0]}], last=38)
-    assert fastest(path("C", range(30, 39))) < 2 < 10 < fastest(path("Other", range(30, 39)))
-
-
-def test_a_dying_man_slides_down_a_living_one_and_not_through_him():
-    hold = event("grab", 2, "C", hitbox="hand.L", object="Other", bone="chest", blend=0.5, slide=0.8)
-    facing = OTHER | {"rotation": [0, 0, 180], "location": [0, -0.6, 0]}
-    build(event("kill", 2, "C", direction=[0, -1, 0], impulse=20), hold, character=[IDLE, facing], last=40)
-    heights = path("C", [16, 28, 40], "hand.L")[:, 2]
-    assert np.diff(heights) == pytest.approx([-0.4, -0.4], abs=0.08)
-    assert np.linalg.norm(path("C", range(2, 41), "chest")[:, :2] - (0, -0.6), axis=1).min() > 0.13

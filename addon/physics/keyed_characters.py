@@ -1,0 +1,83 @@
+"""A character that is an obstacle inside a private world, because keys move it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from ...core.dynamics.articulation import RigidBody, Settings
+from ...core.dynamics.contact import boxes, gaps_to, touching
+from ...core.dynamics.job import on_frame
+from ...core.math.transforms import moved
+from ...core.math.vectors import Array
+from ...core.shot.surfaces import can_collide
+from ..blender.rigid_body_settings import limit_settings
+from .articulation import ANCHOR, SimArticulation
+from .obstacles import SimObstacle
+from .overlaps import Overlaps, bulky_hands
+
+LEAST_MASS = 0.05  # of the character's, that is behind a soft hand or foot
+SPRING_RATE = 60.0  # rad/s, the most that Bullet allows at our substeps
+GRIP = 0.03  # m from a grab's point, within which a part is the hand that holds
+
+
+def _spring(mass: float) -> Settings:
+    """It lets a body of that mass be pushed aside, but not turned."""
+    spring: dict[str, object] = {"type": "GENERIC_SPRING", "spring_type": "SPRING2"}
+    for axis in "xyz":
+        spring[f"use_spring_{axis}"] = True
+        spring[f"spring_stiffness_{axis}"] = mass * SPRING_RATE**2
+        spring[f"spring_damping_{axis}"] = mass * SPRING_RATE
+    return tuple(spring.items()) + limit_settings(np.zeros(3), np.zeros(3))
+
+
+class SimKeyedCharacter(SimObstacle):
+    """Keys are infinitely strong, and a keyed foot that trod on a body would shoot it out.
+
+    So each soft part is a dynamic body on a stiff spring, whose other end follows the keys.
+    """
+
+    def _add_bodies(self, bodies: Sequence[RigidBody], poses: Array, *, fixed: bool) -> list[int]:
+        soft = self.obstacle.limbs.soft
+        keyed = [ANCHOR if part in soft else body for part, body in enumerate(bodies)]
+        indices = super()._add_bodies(keyed, poses, fixed=fixed)
+        self._solid = indices.copy()
+        least = LEAST_MASS * float(self.obstacle.articulation.masses.sum())
+        for part in soft:
+            mass = max(bodies[part].mass, least)
+            self._solid[part] = self._world.add_body(replace(bodies[part], mass=mass), poses[part])
+            self._world.add_constraint(indices[part], self._solid[part], poses[part], _spring(mass))
+        if soft:  # Its own parts overlap as the keys have them.
+            around = boxes(self.obstacle.articulation, self.obstacle.track)
+            for one, other in np.argwhere(np.triu(touching(around, around).any(0), 1)).tolist():
+                if one in soft or other in soft:
+                    self.let_through(one, self._solid[other])
+        return indices
+
+    def _copies(self, body: int) -> list[int]:
+        return [self._solid[body]]
+
+    @property
+    def arms(self) -> list[int]:
+        """By their indices in the world."""
+        return [self._solid[part] for part in self.obstacle.limbs.arms]
+
+    def wake(self) -> None:
+        """Call this once the world has started."""
+        self._world.let_go([self._solid[part] for part in self.obstacle.limbs.soft])
+
+    def let_out(self, member: SimArticulation, overlaps: Overlaps) -> None:
+        """Let those bodies of a ragdoll leave that start deep inside it, as a rider's legs do in a horse."""
+        own, poses = self.obstacle.articulation, on_frame(self.track, self._step)
+        parts = [i for i, each in enumerate(own.bodies) if can_collide(member.articulation.bodies[0], each)]
+        for part, hand in product(parts, bulky_hands(member)):
+            self.let_through(part, hand)
+        hard = [part for part in parts if part not in self.obstacle.limbs.soft]
+        overlaps.add_wedged(member, [(self._solid[part], own.bodies[part], poses[part]) for part in hard])
+
+    def let_grip(self, point: Array, step: int, indices: Sequence[int]) -> None:
+        """Let those bodies pass the parts that are at the point on that step: the hand that holds them."""
+        hulls = moved(on_frame(self.track, step)[:, None], self.obstacle.articulation.points)
+        for part, index in product(np.flatnonzero(gaps_to(hulls, point) < GRIP), indices):
+            self.let_through(part, index)
