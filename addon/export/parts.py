@@ -17,7 +17,8 @@ from ..animation.sampling import animated_paths, evaluations, world_bones
 from ..blender.clock import first_frame, frame_rate
 from ..blender.compat import played_fcurves
 from ..blender.generated import role
-from ..blender.meshes import holding_bone, is_skinned
+from ..blender.meshes import is_skinned
+from ..rig.skins import wearing_bone
 from .source import Worlds, imported_name, lineage
 
 
@@ -28,7 +29,7 @@ def carried_meshes(scene: Scene, armature: Object) -> dict[Object, str]:
     for item in sorted(scene.objects, key=lambda item: item.name_full):
         if item.type != "MESH" or role(item) or item in widgets or _is_hidden(item):
             continue
-        bone = holding_bone(item, armature)
+        bone = wearing_bone(item, armature)
         bone = _holds_at_times(item, armature) if bone is None else bone
         if bone is not None:
             found[item] = bone if bone in armature.pose.bones else ""

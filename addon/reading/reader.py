@@ -50,7 +50,7 @@ from ..animation.proxy import proxies_off
 from ..animation.sampling import evaluations, may_move, remembered_bones, sample_clip, sample_objects
 from ..blender.collision_shapes import source_mesh
 from ..blender.generated import Role, built, is_baked, role
-from ..blender.meshes import holding_bone, mesh_points, mesh_triangles
+from ..blender.meshes import mesh_points, mesh_triangles
 from ..blender.scratch import removing_together
 from ..blender.surfaces import BlenderSurface
 from ..blender.units import unit_length
@@ -59,6 +59,7 @@ from ..rig.ragdoll import has_ragdoll
 from ..rig.reading import read_binding, read_ragdoll_changes
 from ..rig.scene_bodies import is_dynamic, rigid_bodies
 from ..rig.size import may_sever
+from ..rig.skins import wearing_bone
 from ..rig.survey import survey
 from .colliders import Colliders
 from .environment import read_environment
@@ -283,7 +284,7 @@ class BlenderReader(SceneReader):
             for each in self._attached
             if each.type == "MESH" and not (each.hide_render or each.name in worn)
         )
-        holding = frozenset(bone for each in held if (bone := holding_bone(each, armature)))
+        holding = frozenset(bone for each in held if (bone := wearing_bone(each, armature)))
         connected = tuple(bone.bone.use_connect for bone in armature.pose.bones)
         return FinishingFacts(figure, connected, holding, may_sever(armature))
 

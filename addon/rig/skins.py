@@ -14,6 +14,7 @@ from ..blender.clock import first_frame
 from ..blender.compat import drivers_of, played_fcurves
 from ..blender.generated import role
 from ..blender.meshes import cages_of, holding_bone, is_skinned, mesh_points
+from ..data import is_owner
 from ..effects.hiding import is_hidden
 
 # The modifiers that change a mesh's shape at rest, each with the settings that say how much.
@@ -42,7 +43,8 @@ def skin_meshes(armatures: Iterable[Object]) -> dict[Object, list[Object]]:
     for item in bpy.data.objects:
         if item.type == "MESH" and not role(item):
             for armature in _movers(item) & found.keys():
-                if (is_deformed(item, armature) or holding_bone(item, armature)) and item.users_scene:
+                is_own = is_deformed(item, armature) or wearing_bone(item, armature)
+                if is_own and item.users_scene:
                     found[armature].append(item)
     rendered = {
         each
@@ -51,6 +53,14 @@ def skin_meshes(armatures: Iterable[Object]) -> dict[Object, list[Object]]:
         for each in _rendered_collections(layer.layer_collection)
     }
     return {armature: _body_among(armature, meshes, rendered) for armature, meshes in found.items()}
+
+
+def wearing_bone(item: Object, armature: Object) -> str | None:
+    """Like `holding_bone`, but what belongs to a rider is no part of his mount."""
+    if (bone := holding_bone(item, armature)) is None:
+        return None
+    others = (each for each in _movers(item) - {armature} if is_owner(each) and each.pose)
+    return None if any(holding_bone(each, armature) is not None for each in others) else bone
 
 
 def skinned_cage(item: Object, armature: Object) -> Object | None:

@@ -16,11 +16,12 @@ from mathutils import Matrix, Vector
 
 from ....core.math.vectors import Array
 from ...blender.compat import new_material
-from ...blender.meshes import fill_mesh, holding_bone, world_bounds, world_points
+from ...blender.meshes import fill_mesh, world_bounds, world_points
 from ...blender.progress import checkpoint, quiet
 from ...blender.scratch import Scratch, scratch_scene
 from ...io.temporary import temporary_folder
 from ...rig.floor import find_floor
+from ...rig.skins import wearing_bone
 from .opengl import has_opengl
 from .pictures import Picture, load
 
@@ -89,7 +90,7 @@ class Studio:
         self._materials: dict[tuple[float, ...], Material] = {}
         shown = [item for item in source.objects if item.type == "MESH" and _renders(item)]
         self._skins = {
-            armature: [item for item in shown if holding_bone(item, armature) is not None]
+            armature: [item for item in shown if wearing_bone(item, armature) is not None]
             for armature in armatures
         }
         self._unseen: set[Object | None] = {
