@@ -240,10 +240,10 @@ class SimArticulation:
             poses = poses if share == 1 else blend(self.poses[bodies], poses, share)
             self._world.hold([self.indices[body] for body in bodies], poses)
 
-    def record(self, all_poses: Array) -> None:
-        """Record its poses after the world's last step."""
+    def record(self, all_poses: Array | None) -> None:
+        """Record its poses after the world's last step, which one that sleeps does not need."""
         self._memories.append(self._fall_state.as_row())
-        self.track.append(all_poses[self.indices] if self.awake else self.poses)
+        self.track.append(all_poses[self.indices] if self.awake and all_poses is not None else self.poses)
         self._last_move = len(self.track) - 1 if self.awake else self._last_move
 
     def end_tick(self, *, has_weight: bool) -> None:

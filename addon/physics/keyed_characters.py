@@ -19,6 +19,7 @@ from .overlaps import Overlaps, bulky_hands
 
 LEAST_MASS = 0.05  # of the character's, that is behind a soft hand or foot
 SPRING_RATE = 60.0  # rad/s, the most that Bullet allows at our substeps
+SWAYING = 0.1  # m/s: a part that is slower leaves a body that lies against it asleep
 GRIP = 0.03  # m from a grab's point, within which a part is the hand that holds
 
 
@@ -37,6 +38,8 @@ class SimKeyedCharacter(SimObstacle):
 
     So each soft part is a dynamic body on a stiff spring, whose other end follows the keys.
     """
+
+    least_speed = SWAYING
 
     def _add_bodies(self, bodies: Sequence[RigidBody], poses: Array, *, fixed: bool) -> list[int]:
         soft = self.obstacle.limbs.soft
@@ -64,8 +67,13 @@ class SimKeyedCharacter(SimObstacle):
         return [self._solid[part] for part in self.obstacle.limbs.arms]
 
     def wake(self) -> None:
-        """Call this once the world has started."""
+        """Let the soft parts follow by their springs. They begin on their keys."""
         self._world.let_go([self._solid[part] for part in self.obstacle.limbs.soft])
+
+    def place(self, step: int) -> None:
+        """Carry the soft parts to their keys too, until they are woken."""
+        soft = list(self.obstacle.limbs.soft)
+        self._world.hold([self._solid[part] for part in soft], on_frame(self.track, step)[soft])
 
     def let_out(self, member: SimArticulation, overlaps: Overlaps) -> None:
         """Let those bodies of a ragdoll leave that start deep inside it, as a rider's legs do in a horse."""

@@ -26,6 +26,8 @@ EVERYWHERE = np.array([[[-np.inf] * 3, [np.inf] * 3]])
 class SimObstacle:
     """`track` has the obstacle's poses at every step of the job."""
 
+    least_speed = 0.0  # m/s from which one of its bodies wakes what it is near
+
     def __init__(self, shape: ObstacleShape, track: Array) -> None:
         self.obstacle, self.track = shape.obstacle, track
         self.indices: list[int] = []
@@ -109,24 +111,28 @@ class SimObstacle:
 
     def move(self, step: int) -> None:
         """Carry it to its pose at that step, during the world's next step."""
-        if step < len(self.track) and not np.array_equal(self.track[step], self.track[self._step]):
+        step = min(step, len(self.track) - 1)
+        if not np.array_equal(self.track[step], on_frame(self.track, self._step)):
             poses = self.track[step] @ self._offset
             self._world.hold(self.indices, poses[: len(self.indices)], scaled=True)
             if self._twin is not None:
                 self._world.hold([self._twin], poses, scaled=True)
             self._into_slab = None
-        self._step = min(step, len(self.track) - 1)
+        self._step = step
 
-    def sweep(self, step: int, seconds: float) -> tuple[Array, float] | None:
-        """Return its bounding boxes at that step and its speed on the way, or None if it does not move."""
+    def sweep(self, step: int, steps: int, seconds: float) -> tuple[Array, float] | None:
+        """The boxes of its bodies that move, so many steps after this one, and its speed. None if none do."""
         if len(self.track) == 1:
             return None
-        before, after = on_frame(self.track, [self._step, step])
+        before, after = on_frame(self.track, [step, step + steps])
         if np.array_equal(before, after):
             return None
         articulation = self.obstacle.articulation
-        speed = float(speeds(articulation, before, after, seconds).max())
-        return EVERYWHERE if self.obstacle.endless else boxes(articulation, after), speed
+        found = speeds(articulation, before, after, seconds)
+        if self.obstacle.endless:
+            return EVERYWHERE, float(found.max())
+        is_moving = found > self.least_speed
+        return (boxes(articulation, after)[is_moving], float(found.max())) if is_moving.any() else None
 
     def is_near(self, others: Array) -> bool:
         """Return whether it touches any of these boxes, or nearly does."""

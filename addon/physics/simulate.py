@@ -2,21 +2,19 @@
 
 import math
 from copy import copy
-from functools import cached_property, partial
+from functools import partial
 from itertools import product
 
 import numpy as np
 
 from ...core.control.fall_context import FallContext
-from ...core.control.settling import FAST
 from ...core.control.signals import TICK
 from ...core.dynamics.articulation import Articulation
-from ...core.dynamics.contact import boxes, envelope, swept_boxes, touching
-from ...core.dynamics.job import SUBSTEP_RATE, Obstacle, SimJob, SimResult, on_frame
+from ...core.dynamics.contact import boxes, swept_boxes, touching
+from ...core.dynamics.job import Obstacle, SimJob, SimResult, on_frame
 from ...core.dynamics.terrain import Terrain
 from ...core.math.curves import resampled
-from ...core.math.transforms import CORNERS
-from ...core.math.vectors import Array, length, unit
+from ...core.math.vectors import Array, length
 from ...core.shot.surfaces import ObstacleShape
 from ..blender.progress import checkpoint
 from ..blender.surfaces import BlenderSurface
@@ -26,15 +24,13 @@ from .links import SimGrab, SimLink, wake_held
 from .obstacles import SimObstacle
 from .overlaps import Overlaps, clear_of
 from .props import SimFields, SimSwitches, within_locks
+from .sleepers import WAKING_GAP, sleepers
+from .substeps import Substeps
 from .world import World, private_world
 
 ITERATIONS = 20
 LINKED_ITERATIONS = 150  # a whole body that hangs from a light hand would stretch the arm
-LONGEST_STRIDE = 0.02  # m in a substep; with more, a hand passes through a thin wall
-MOST_SUBSTEPS = 1000
-PLUNGE = 10.0  # m/s: from this speed on, a fall may be one that never lands
 FLOOR_REACH = 30.0  # m, and more for a fast body
-WAKING_GAP = 0.03  # m
 SIGHT = 1.0  # of a character's size: how far around it its player sees the set
 SPLITS = (1, 2, 5, 10)  # steps in a tick. Each divides its substeps, so the split does not change the fall
 
@@ -64,7 +60,6 @@ def _in_world(obstacle: Obstacle, track: Array) -> SimObstacle:
 class _Run:
     def __init__(self, job: SimJob) -> None:
         self._job, self.times = job, job.environment.times(job.frames)
-        self._safe = any(each.safe for each in job.inputs)
         # Where frames are much closer than ticks, as in slow motion, poses are also read within a tick.
         shortest = min(job.environment.seconds[job.environment.seconds > 0], default=TICK)
         self._split = next((each for each in SPLITS if TICK / each < 1.35 * shortest), SPLITS[-1])
@@ -87,7 +82,7 @@ class _Run:
             member: SimSwitches(prop, member, self._per_step) for prop, member in props if prop.movers.any()
         }
         self._deactivated = {member for prop, member in props if prop.is_deactivated}
-        self._least_rate = max((prop.substep_rate for prop, _ in props), default=0.0)
+        self._substeps = Substeps(job, self.step_seconds)
         for member in self.members:
             if any(each.locks for each in member.articulation.bodies):
                 member.state = within_locks(member)
@@ -168,7 +163,7 @@ class _Run:
 
     def fill(self, world: World) -> None:
         self._world, self._gravity, self._changed_until = world, self.gravity(), -1
-        origin = self.members[0].poses[0, :3, 3]
+        origin, self._is_behind = self.members[0].poses[0, :3, 3], False
         for member in self.members:
             member.enter(world)
         self._overlaps = Overlaps(world, self.members)
@@ -227,40 +222,11 @@ class _Run:
             member.damp(math.inf)
             member.wake()
         for _ in range(self._split):
-            self._world.step(self._substeps(0.0))
+            self._world.step(self._substeps.at(0.0, self._gravity))
         poses = self._world.poses()
         for member in released:
             member.damp(0.0)
             member.start_from(poses[member.indices])
-
-    def _substeps(self, speed: float) -> int:
-        """Return how many substeps one step of the world needs at this speed."""
-        rate = max(SUBSTEP_RATE, (speed + float(length(self._gravity)) * TICK) / LONGEST_STRIDE)
-        rate = max(rate if self._safe else SUBSTEP_RATE / 2, self._least_rate)
-        return min(math.ceil(rate * self.step_seconds - 1e-6), MOST_SUBSTEPS)
-
-    def _closing_speed(self, awake: list[SimArticulation], fastest: float) -> float:
-        """Return how fast things may meet. Bodies that have dropped past the set can meet only each other."""
-        if fastest < PLUNGE or self._links or len(awake) < len(self.members) or self._set_corners is None:
-            return fastest
-        down = unit(self._gravity)
-        highest = min(float((each.poses[:, :3, 3] @ down - each.articulation.radii).min()) for each in awake)
-        if highest < (self._set_corners @ down).max(initial=-np.inf) + 2 * fastest * TICK:
-            return fastest
-        shared = awake[0].state.linear[0]
-        own = (
-            length(each.state.linear - shared) + length(each.state.angular) * each.articulation.radii
-            for each in awake
-        )
-        return min(fastest, max(float(each.max()) for each in own))
-
-    @cached_property
-    def _set_corners(self) -> Array | None:
-        """The corners of a box around wherever each obstacle goes; None if there is an endless floor."""
-        if any(each.endless for each in self._job.obstacles):
-            return None
-        around = (envelope(boxes(each.articulation, each.track))[0] for each in self._job.obstacles)
-        return np.array([np.where(CORNERS < 0, low, high) for low, high in around]).reshape(-1, 3)
 
     def _apply_keys(self) -> None:
         """Bring keyed gravity, force fields and settings of bodies up to the current frame."""
@@ -311,7 +277,7 @@ class _Run:
     def tick(self) -> bool:
         """Run the player and the physics for one tick. Return False when this world is finished."""
         self._apply_keys()
-        sweeps = (each.sweep(self._step + self._split, TICK) for each in self._obstacles)
+        sweeps = (each.sweep(self._step, self._split, TICK) for each in self._obstacles)
         movers = [each for each in sweeps if each]
         wake_held(self._links, self._step, self._split)
         for member, switches in self._switches.items():
@@ -322,10 +288,13 @@ class _Run:
         if not awake and self._is_set_still():
             self.is_over = True
             return False
+        if not awake:
+            return self._skip_tick()
         for member in awake:
             member.control(self._gravity, partial(self._touches_others, member))
         fastest = max([member.speed for member in awake] + [speed for _, speed in movers], default=0)
-        closing = self._closing_speed(awake, fastest)
+        is_free = not self._links and len(awake) == len(self.members)
+        closing = self._substeps.closing_speed(awake, fastest, self._gravity) if is_free else fastest
         for part in range(self._split):
             self._step += 1
             for obstacle in self._obstacles:
@@ -337,7 +306,7 @@ class _Run:
                     switches.move(self._step, self._frame_reached(self._step))
             for member in awake:
                 member.guide((part + 1) / self._split)
-            self._world.step(self._substeps(closing) if awake else 1)
+            self._world.step(self._substeps.at(closing, self._gravity))
             poses = self._world.poses()
             for member in self.members:
                 member.record(poses)
@@ -347,6 +316,28 @@ class _Run:
             self._overlaps.follow(poses)
         self.is_over = self._step >= self._steps
         return not self.is_over and not self._nears_floor_edge(fastest)
+
+    def _skip_tick(self) -> bool:
+        """While everything sleeps, the world is left as it is."""
+        self._step, self._is_behind = self._step + self._split, True
+        for member in self.members * self._split:
+            member.record(None)
+        self.is_over = self._step >= self._steps
+        return not self.is_over
+
+    def _catch_up(self) -> None:
+        """Bring the obstacles to where they are, with the speed that they have, before anything wakes."""
+        for step in (self._step - 1, self._step):
+            for obstacle in self._obstacles:
+                obstacle.move(step)
+            for character in self._characters:
+                character.place(step)
+            for link in self._links:
+                link.move(step)
+            self._world.step(1)
+        for character in self._characters:
+            character.wake()
+        self._is_behind = False
 
     def _nears_floor_edge(self, speed: float) -> bool:
         points = np.array([member.poses[0, :3, 3] for member in self.members])
@@ -373,32 +364,13 @@ class _Run:
         return any(touching(trunk, boxes(each.articulation, each.poses)).any() for each in others)
 
     def _choose_sleepers(self, movers: list[tuple[Array, float]]) -> None:
-        """Freeze what is still and wake what is not. Bodies that touch sleep and wake together."""
-        idle = {each: boxes(each.articulation, each.poses) for each in self.members if each.sleep.still}
-        moving = [each for each in self.members if each not in idle]
-        if untouched := [each for each in self._deactivated if each in idle]:
-            # These hang in the air until they are touched, so a near miss must not wake them.
-            ahead = [each for each, _ in movers]
-            ahead += [
-                swept_boxes(m.articulation, np.array([m.poses, m.state.after(TICK)]))[0] for m in moving
-            ]
-            for member in untouched:
-                if any(touching(each, idle[member], WAKING_GAP).any() for each in ahead):
-                    movers = [*movers, (idle.pop(member), 0.0)]
-        if idle:
-            movers = movers + [(boxes(each.articulation, each.poses), each.speed) for each in moving]
-        while movers and idle:
-            mover, speed = movers.pop()
-            gap = WAKING_GAP + 1.5 * speed * TICK
-            near = touching(envelope(mover), np.concatenate([envelope(each) for each in idle.values()]), gap)
-            for member, is_near in zip(list(idle), near[0], strict=True):
-                reach = WAKING_GAP if member in self._deactivated else gap
-                if is_near and touching(mover, idle[member], reach).any():
-                    movers.append((idle.pop(member), 0.0))
-                    member.jolt = speed if speed > FAST else member.jolt
+        """Freeze what is still and wake what is not."""
+        idle = sleepers(self.members, movers, self._deactivated)
+        if self._is_behind and len(idle) < len(self.members):
+            self._catch_up()
         for member in self.members:
             if member in idle and member.awake:
                 member.freeze()
             elif member not in idle and not member.awake:
                 member.wake()
-        self._deactivated &= idle.keys()
+        self._deactivated &= idle
