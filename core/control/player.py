@@ -24,6 +24,7 @@ from .writhe import Writhing
 
 ON_KEYS = 0.015  # of its size: a body that is further than this from its keys has been disturbed
 STOPPED = 0.08  # of its size: a head that is further from its keys, among obstacles, has met one
+BORNE = 0.15  # of its size: ground that is this near below a part bears it
 BREAKING_JOLT = 1.0  # m/s
 STRAIN = 0.01  # of its size, by which the trunk is torn from the pelvis, as when a car runs into it
 FIRM, FIRM_LEGS = 4.0, 2.5  # the strength of a firm muscle
@@ -81,6 +82,8 @@ class Carry(_Performing):
 
     def _is_upset(self, seen: Observation) -> bool:
         context, acting = self._context, self._acting
+        if self._is_carried_off(seen):
+            return True
         if acting.firmness == np.inf:
             return False
         on_parents, on_children = context.articulation.joint_frames(seen.poses)
@@ -97,6 +100,14 @@ class Carry(_Performing):
             or self._kicks_wall(seen)
             or self._bumps_head(seen)
         )
+
+    def _is_carried_off(self, seen: Observation) -> bool:
+        """What he sits or stands on is moving, as a horse or a trapdoor does, and the keys are not."""
+        if not seen.terrain.moving.any():
+            return False
+        centres = seen.poses[list(self._acting.carried), :3, 3]
+        ground = seen.terrain.under(centres)
+        return bool((ground.moving & (centres[:, 2] - ground.heights < BORNE * self._context.size)).any())
 
     def _bumps_head(self, seen: Observation) -> bool:
         """Hips that were carried on would jam the trunk under a head that the set has stopped."""
