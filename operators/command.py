@@ -13,7 +13,8 @@ from ..addon.playback import keep_current
 from ..addon.playback.handlers import catch_up_soon
 from ..addon.rig.ragdoll import has_ragdoll
 from ..addon.views import selection
-from ..addon.views.viewport import Context, redraw
+from ..addon.views.viewport import Context as Context  # Every operator takes one.
+from ..addon.views.viewport import redraw
 from ..core.errors import InputError
 
 props: Any = bpy.props

@@ -2,3 +2,5 @@
 
 from ..blender.generated import is_baked
 from .baking import bake, strip, unbake
+
+__all__ = ["bake", "is_baked", "strip", "unbake"]

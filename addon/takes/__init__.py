@@ -2,3 +2,14 @@
 
 from .directing import fill_empty_locks, find_fall, keep_take, lock_fall, unlock_fall
 from .trying import TakePreview, make_takes, trying_takes
+
+__all__ = [
+    "TakePreview",
+    "fill_empty_locks",
+    "find_fall",
+    "keep_take",
+    "lock_fall",
+    "make_takes",
+    "trying_takes",
+    "unlock_fall",
+]

@@ -5,3 +5,20 @@ from .plan import BodyPlan, JointKind, JointPlan, PropPlan, RagdollPlan
 from .planner import plan_ragdoll
 from .reading import read_anatomy
 from .skeleton import Attachment, Skeleton, Skin
+
+__all__ = [
+    "HUMANOID_PARTS",
+    "Attachment",
+    "BodyKind",
+    "BodyPlan",
+    "JointKind",
+    "JointPlan",
+    "PropPlan",
+    "RagdollPlan",
+    "Skeleton",
+    "Skin",
+    "mirror_part",
+    "plan_ragdoll",
+    "read_anatomy",
+    "resolve_part",
+]

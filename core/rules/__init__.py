@@ -22,3 +22,26 @@ from .log import (
 from .processors import Attack, register_processor, unregister_processor
 from .scene_queries import SceneQueries
 from .script import Attributes, Script
+
+__all__ = [
+    "Attack",
+    "Attributes",
+    "Blow",
+    "Clock",
+    "Damaged",
+    "Died",
+    "FallCause",
+    "History",
+    "KnockedDown",
+    "Listeners",
+    "Logged",
+    "OwnerState",
+    "RagdollStarted",
+    "RagdollStopped",
+    "SceneQueries",
+    "Script",
+    "StopCause",
+    "register_processor",
+    "simulate",
+    "unregister_processor",
+]
