@@ -1,7 +1,6 @@
 """A saved fall plays and bakes as it was approved, whichever solver made it, until an edit changes it."""
 
 import os
-import pickle
 import subprocess
 import sys
 from functools import cache
@@ -24,13 +23,6 @@ from tests.compatibility import old_shots
 HERE = Path(__file__).parent
 RELEASES = {"0.1.0": "28b2f52", "0.2.0": "93707b3"}
 NOTICE = "a newer solver made the new one"
-SOLVE = """
-import os, pickle, sys, bpy
-from deadweight.addon import physics
-with open(sys.argv[1], "rb") as job, open(sys.argv[2], "wb") as result:
-    pickle.dump(physics.simulate(pickle.load(job)), result)
-os._exit(0)
-"""
 
 
 @pytest.fixture(scope="module")
@@ -405,22 +397,3 @@ def test_a_fall_of_this_release_survives_a_newer_solver(scene, tmp_path, monkeyp
     check_life(tmp_path / "saved.blend", approved, tmp_path)
     data.scene_data(bpy.context.scene).events[0].details.impulse = 61
     assert len(notices()) == 1
-
-
-@pytest.mark.slow
-def test_a_job_gives_the_same_result_in_another_process(scene, tmp_path, monkeypatch, child_environment):
-    solved, simulate = [], physics.simulate
-
-    def recording(job):
-        solved.append((pickle.dumps(job), simulate(job)))
-        return solved[-1][1]
-
-    monkeypatch.setattr(physics, "simulate", recording)
-    scene.frame_end = 30
-    shots.kill(scene, shots.character(scene), 5, direction=(0, 1, 0), impulse=60)
-    playback.refresh(scene)
-    job, here = solved[-1]
-    (tmp_path / "job").write_bytes(job)
-    command = [sys.executable, "-c", SOLVE, tmp_path / "job", tmp_path / "result"]
-    subprocess.run(command, check=True, timeout=300, env=child_environment)
-    assert np.array_equal(pickle.loads((tmp_path / "result").read_bytes()).tracks[0], here.tracks[0])

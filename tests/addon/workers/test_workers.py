@@ -1,5 +1,7 @@
 """Falls that real worker processes solve are those that are solved in place."""
 
+import pickle
+import subprocess
 import sys
 import time
 
@@ -8,7 +10,7 @@ import numpy as np
 import pytest
 
 from deadweight import api
-from deadweight.addon import data, physics
+from deadweight.addon import data, physics, playback
 from deadweight.addon.playback import catching_up, keep_current, plan, session
 from deadweight.addon.playback.background import background
 from deadweight.addon.playback.catching_up import catch_up, give_up
@@ -21,7 +23,16 @@ from deadweight.addon.workers.pool import CORES_VARIABLE, workers
 from deadweight.core.errors import InputError
 from deadweight.core.model import Shot
 from deadweight.core.model.spatial_events import Axis
+from tests import shots
 from tests.shots import bones
+
+SOLVE = """
+import os, pickle, sys, bpy
+from deadweight.addon import physics
+with open(sys.argv[1], "rb") as job, open(sys.argv[2], "wb") as result:
+    pickle.dump(physics.simulate(pickle.load(job)), result)
+os._exit(0)
+"""
 
 FRAMES = 20
 PATIENCE = 300  # s, so that a fault fails and does not hang
@@ -269,3 +280,22 @@ def test_bullets_into_a_corpse_solve_each_push_only_until_the_next(solved_here):
         assert len(pushed) >= 5 and sum(frames > 12 for frames in pushed) == 1
         ends.append(bones(bpy.context.scene, rig, range(38, 91)))
     assert np.array_equal(*ends)
+
+
+@pytest.mark.slow
+def test_a_job_gives_the_same_result_in_another_process(scene, tmp_path, monkeypatch, child_environment):
+    solved, simulate = [], physics.simulate
+
+    def recording(job):
+        solved.append((pickle.dumps(job), simulate(job)))
+        return solved[-1][1]
+
+    monkeypatch.setattr(physics, "simulate", recording)
+    scene.frame_end = 30
+    shots.kill(scene, shots.character(scene), 5, direction=(0, 1, 0), impulse=60)
+    playback.refresh(scene)
+    job, here = solved[-1]
+    (tmp_path / "job").write_bytes(job)
+    command = [sys.executable, "-c", SOLVE, tmp_path / "job", tmp_path / "result"]
+    subprocess.run(command, check=True, timeout=300, env=child_environment)
+    assert np.array_equal(pickle.loads((tmp_path / "result").read_bytes()).tracks[0], here.tracks[0])
