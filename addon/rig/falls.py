@@ -185,6 +185,9 @@ class _AnimatedStage:
     def is_tumbling(self, name: str, moment: Moment) -> bool:
         return False
 
+    def lies_under(self, name: str, others: Collection[str], moment: Moment) -> bool:
+        return False
+
     def landings(self, name: str) -> list[Landing]:
         if name not in self._boxes:
             return []

@@ -19,6 +19,7 @@ from ..model.declare import Vector
 
 ARMS, LEGS = (0, 1), (2, 3)  # the numbers of the limbs, each pair with the left one first
 HUMAN_LEG = 0.84  # m from the hip to the ankle
+LADEN = 0.9  # of an arm's length: a hand that is longer has something large fixed to it
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,18 +61,19 @@ class Figure:
         return sum(map(self.reach, LEGS)) / 2
 
     @cached_property
-    def _standing(self) -> Array:
+    def standing(self) -> Array:
+        """(bodies, n, 3): its hulls in the neutral stance, from the hips."""
         turns = np.tile(np.eye(3), (len(self.parents), 1, 1))
         return self.joints(np.zeros(3), turns)[:, None] + self.points
 
     @cached_property
     def hips_height(self) -> float:
-        return float(-self._standing[..., 2].min())
+        return float(-self.standing[..., 2].min())
 
     @cached_property
     def pace(self) -> float:
         """Scales times and speeds. A body topples like a pendulum, so both go by the root of its height."""
-        return math.sqrt(float(np.ptp(self._standing[..., 2])) / HUMAN_HEIGHT)
+        return math.sqrt(float(np.ptp(self.standing[..., 2])) / HUMAN_HEIGHT)
 
     @cached_property
     def families(self) -> list[list[int]]:
@@ -80,6 +82,20 @@ class Figure:
         for body in reversed(range(1, len(found))):
             found[self.parents[body]] += found[body]
         return found
+
+    @cached_property
+    def leg_bodies(self) -> list[int]:
+        return [body for leg in LEGS for body in self.families[self.limbs[leg].upper]]
+
+    @cached_property
+    def laden_arms(self) -> list[int]:
+        """Those with a weapon or a shield fixed to the hand."""
+        return [
+            arm
+            for arm, chain in self.limbs.items()
+            if arm in ARMS and chain.end != chain.lower
+            if length(self.points[chain.end]).max() > LADEN * self.reach(arm)
+        ]
 
     def joints(self, hips: Array, turns: Array) -> Array:
         """(..., bodies, 3) in the world."""

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..body.figure import ARMS, LEGS, Figure
+from ..body.figure import ARMS
 from ..dynamics.terrain import Terrain
 from ..math.curves import covering, smoothed
 from ..math.transforms import between, from_rotation_vectors, smoothstep, transposed, turned_about_z, yaw_of
@@ -14,7 +14,6 @@ from .layers import with_pose
 from .record import Performance
 
 TOP_HEAVY = 1.5  # of the hips' height: a body that stands taller above its hips cannot bend as far
-LADEN = 0.9  # of an arm's length: a hand that is longer has a weapon or a shield fixed to it
 MOST_BEND = 0.6  # rad by which a joint is bent further, to keep the head or a leg out of the ground
 BENDS = np.arange(-11, 5) * 0.13  # rad over the whole trunk, which are tried to keep it out of the ground
 COARSE = 3  # They are tried on every so many samples.
@@ -24,7 +23,7 @@ LEVERED = 0.2  # of a leg's length: a trunk that is deeper in the ground has som
 def with_balance(performance: Performance) -> Performance:
     """While it is up, a top-heavy body bends less, or its weight would hang far outside its feet."""
     figure, upright = performance.figure, np.tile(np.eye(3), (len(performance.figure.parents), 1, 1))
-    above = float(figure.hulls(figure.joints(np.zeros(3), upright), upright)[figure.head, :, 2].max())
+    above = float(figure.standing[figure.head, :, 2].max())
     less = min(1 - TOP_HEAVY * figure.hips_height / above, 0.55)
     if less <= 0:
         return performance
@@ -33,26 +32,16 @@ def with_balance(performance: Performance) -> Performance:
     performance = with_pose(performance, upright, (*figure.trunk, *figure.neck), share)
     pelvis, turns = performance.turns[:, 0], performance.turns.copy()
     level = turned_about_z(np.array([yaw_of(each) for each in pelvis]))
-    legs = {body for leg in LEGS for body in figure.families[figure.limbs[leg].upper]}
-    bodies = [body for body in range(len(upright)) if body not in legs]
+    bodies = [body for body in range(len(upright)) if body not in figure.leg_bodies]
     turns[:, bodies] = (between(pelvis, level, share) @ transposed(pelvis))[:, None] @ turns[:, bodies]
     return replace(performance, turns=turns)
-
-
-def _laden_arms(figure: Figure) -> list[int]:
-    chains = {arm: chain for arm, chain in figure.limbs.items() if arm in ARMS and chain.end != chain.lower}
-    return [
-        arm
-        for arm, chain in chains.items()
-        if length(figure.points[chain.end]).max() > LADEN * figure.reach(arm)
-    ]
 
 
 def with_loads_held(performance: Performance) -> Performance:
     """A laden hand goes to no wound, and swings less until the fall. A sword would go through the head."""
     figure, touches = performance.figure, performance.touches.copy()
     share = 0.7 * smoothstep((performance.lands - performance.times) / (0.4 * figure.pace))
-    for arm in _laden_arms(figure):
+    for arm in figure.laden_arms:
         touches[:, arm] = 0
         bodies = figure.families[figure.limbs[arm].upper]
         performance = replace(with_pose(performance, performance.turns[0], bodies, share), touches=touches)
@@ -61,7 +50,7 @@ def with_loads_held(performance: Performance) -> Performance:
 
 def load_lands_at(performance: Performance, terrain: Terrain) -> float:
     """When a weapon or a shield first meets the ground. Infinity if none does."""
-    grips = [performance.grip(arm) for arm in _laden_arms(performance.figure)]
+    grips = [performance.grip(arm) for arm in performance.figure.laden_arms]
     above = UP * 2 * performance.figure.leg
     is_in = np.any([grip[:, 2] < terrain.under(grip + above).heights for grip in grips], axis=0)
     return float(performance.times[is_in.argmax()]) if is_in.any() else np.inf
@@ -81,7 +70,7 @@ def with_bulk_clear(performance: Performance) -> Performance:
     pelvis = performance.hips[:, 2] + (performance.turns[:, 0, 2] @ figure.points[0].T).min(1)
     ground = np.minimum(pelvis, performance.level) - 0.02 * figure.leg
     performance = _with_shoulders_clear(_with_trunk_clear(performance, ground), ground)
-    for body in filter(None, (figure.head, *(figure.limbs[arm].end for arm in _laden_arms(figure)))):
+    for body in filter(None, (figure.head, *(figure.limbs[arm].end for arm in figure.laden_arms))):
         performance = swung_clear(performance, body, ground)
     return performance
 
@@ -91,16 +80,18 @@ def swung_clear(performance: Performance, body: int, ground: Array) -> Performan
     hull = performance.joints[:, body, None] + performance.figure.points[body] @ transposed(
         performance.turns[:, body]
     )
-    depths, lever = (
-        np.maximum(ground - hull[..., 2].min(1), 0),
-        (hull.mean(1) - performance.joints[:, body]) * LEVEL,
-    )
+    depths = np.maximum(ground - hull[..., 2].min(1), 0)
     if not depths.any():
         return performance
-    angles = covering(
-        np.minimum(depths / np.maximum(length(lever), 1e-6), MOST_BEND), 0.08 * performance.rate
-    )
-    return performance.with_turn(body, unit(np.cross(lever, UP)) * angles[:, None])
+    lever = hull.mean(1) - performance.joints[:, body]
+    return performance.with_turn(body, _swings(depths, lever, MOST_BEND, 0.08 * performance.rate))
+
+
+def _swings(depths: Array, levers: Array, most: float, samples: float) -> Array:
+    """Rotation vectors that raise the end of each lever by that depth, eased over so many samples."""
+    levers = levers * LEVEL
+    angles = covering(np.minimum(depths / np.maximum(length(levers), 1e-6), most), samples)
+    return unit(np.cross(levers, UP)) * angles[:, None]
 
 
 def _with_trunk_clear(performance: Performance, ground: Array) -> Performance:
@@ -146,10 +137,9 @@ def _with_shoulders_clear(performance: Performance, ground: Array) -> Performanc
         return performance
     radius = float(np.ptp(figure.points[arms, :, :2], axis=1).mean()) / 2
     depths = np.maximum(ground + radius - joints[:, arms, 2].min(1), 0)
-    lever = (performance.shoulders - joints[:, waist]) * LEVEL
-    angles = covering(np.minimum(depths / np.maximum(length(lever), 1e-6), 0.4), 0.06 * performance.rate)
     turns, bodies = performance.turns.copy(), [*figure.trunk[1:], *figure.families[figure.chest][1:]]
-    bend = from_rotation_vectors(unit(np.cross(lever, UP)) * angles[:, None])
+    lever = performance.shoulders - joints[:, waist]
+    bend = from_rotation_vectors(_swings(depths, lever, 0.4, 0.06 * performance.rate))
     turns[:, bodies] = bend[:, None] @ turns[:, bodies]
     return replace(performance, turns=turns)
 

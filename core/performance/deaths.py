@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..body.figure import ARMS, LEGS
+from ..body.figure import ARMS
 from ..dynamics.acting import Acting
 from ..dynamics.layout import FORWARD
 from ..dynamics.terrain import Terrain
@@ -237,7 +237,7 @@ def _in_place(performer: Performer, performance: Performance) -> Performance:
     performance = performance.moved(performer.yaw, 0 * UP, 0 * UP)
     turns = performance.turns.copy()
     if performance.traits.stance is Posture.SEATED:
-        legs = [body for leg in LEGS for body in figure.families[figure.limbs[leg].upper]]
+        legs = figure.leg_bodies
         turns[:, legs] = start.turns[0, legs]
     performance = replace(performance, hips=np.tile(start.hips[0], (len(turns), 1)), turns=turns)
     return performance.eased_from(start.hips[:1], start.turns[:1], 0.6 * EASING * figure.pace)
@@ -265,6 +265,6 @@ def _laid(performer: Performer, performance: Performance) -> Performance:
     seconds = len(lead) / RATE + EASING * figure.pace
     performance.planted[: performance.row(seconds)] = False
     # The legs straighten first, or it would have to climb over its own knees.
-    legs = [body for leg in LEGS for body in figure.families[figure.limbs[leg].upper]]
+    legs = figure.leg_bodies
     eased = performance.eased_from(start.hips, start.turns, seconds)
     return layers.with_pose(eased, performance.turns, legs, smoothstep(performance.times / (0.5 * seconds)))

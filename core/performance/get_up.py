@@ -38,6 +38,10 @@ SETTLING_TIME, HALF_TURN_TIME = 0.5, 0.8  # s of a turn on the spot
 SPANS = 53
 FRICTION = 7.0  # m/s² by which a sliding body slows
 MOVING_FOOT = 0.25  # m/s on a person
+RISING = (0.45, 0.6, 0.75, 1.0)  # shares of a get-up at which he needs room
+CLEARANCE = 0.22  # of a leg's length, from each of his joints to another character
+THINNING = 0.08  # of a leg's length, between the points on others
+CROWDED = 2.5  # times as far as for even ground, that he goes for that
 _STEPS = np.arange(-8, 9) * 0.04
 _SHIFTS = np.array([(x, y, 0.0) for x in _STEPS for y in _STEPS])  # in legs, tried for a place to stand
 
@@ -103,11 +107,11 @@ def standing_leg(animation: Performance) -> int | None:
 
 
 def rise(
-    performer: Performer, chosen: Opening, seconds: float, animation: Performance
+    performer: Performer, chosen: Opening, seconds: float, animation: Performance, others: Array
 ) -> tuple[Performance, Array]:
     """A humanoid's get-up, and what moves the animation to where that ends.
 
-    Its samples are spread evenly over the seconds.
+    Its samples are spread evenly over the seconds. `others` are points on the characters around it.
     """
     figure, terrain, start = performer.figure, performer.terrain, performer.pose(RATE)
     performance = chosen.performance.since(chosen.entry).on(figure, start.turns[0])
@@ -132,7 +136,8 @@ def rise(
     )
     performance.planted[: performance.row(max(0.6 * easing, stops))] = False
     walls = _walls(performer, level)
-    performance = _clear_of(walls, lying_on_slope(performance, terrain))
+    performance = lying_on_slope(performance, terrain)
+    performance = _clear_of(walls, _out_from(others, performance, terrain, walls))
     performance, placement = _meeting(performance, animation, terrain)
     ending = animation.sampled(animation.duration - np.array([1, 0]) / RATE, RATE)
     performance = performance.eased_into(
@@ -180,6 +185,34 @@ def _clear_of(walls: Array, performance: Performance) -> Performance:
     return performance
 
 
+def _out_from(others: Array, performance: Performance, terrain: Terrain, walls: Array) -> Performance:
+    """He draws himself to the nearest place with room to kneel and to stand, while he is still low."""
+    leg, rows = performance.figure.leg, [performance.row(each * performance.duration) for each in RISING]
+    own, shifts = performance.joints[rows].reshape(-1, 3), CROWDED * leg * _SHIFTS
+    # In legs from where he rises, and thinned out.
+    middle = own.mean(0)
+    points = THINNING * np.unique(np.round((others - middle) / leg / THINNING), axis=0)
+    points = points[length(points) < 2.5]
+
+    def crowding(shift: Array) -> float:
+        joints = (own + shift - middle) / leg
+        squares = ((points**2).sum(1) - 2 * joints @ points.T).min(1, initial=np.inf) + (joints**2).sum(1)
+        return float(np.maximum(CLEARANCE - np.sqrt(np.abs(squares)), 0).sum())
+
+    if not crowding(np.zeros(3)):
+        return performance
+    is_walled = ((performance.hips[-1] + shifts) @ walls[:, :3].T < walls[:, 3] + CLEARANCE * leg).any(1)
+    is_lost = np.isinf(footing(performance, -1, terrain, shifts)[1])
+    shifts = shifts[~(is_walled | is_lost) | ~shifts.any(1)]
+    shift = min(shifts, key=lambda each: crowding(each) + float(length(each)) / leg)
+    return performance.moved(0.0, 0 * UP, shift * _early(performance)[:, None])
+
+
+def _early(performance: Performance) -> Array:
+    """The share of a shift on each sample. It is over before he rises."""
+    return smoothstep(2 * performance.times / performance.duration) * free_ends(performance, rejoins=False)
+
+
 def _meeting(performance: Performance, animation: Performance, terrain: Terrain) -> tuple[Performance, Array]:
     """The animation is put on the foot that he rises on, and both go to the nearest even ground."""
     leg = _rising_leg(performance)
@@ -195,8 +228,7 @@ def _meeting(performance: Performance, animation: Performance, terrain: Terrain)
     if footing(placed, -1, terrain, 0 * shifts[:1])[1][0] < 1e-3:
         return performance, compose(turn, offset)
     shift = shifts[(np.minimum(footing(placed, -1, terrain, shifts)[1], 1) + 0.1 * length(shifts)).argmin()]
-    shares = smoothstep(2 * performance.times / performance.duration) * free_ends(performance, rejoins=False)
-    return performance.moved(0.0, offset, shift * shares[:, None]), compose(turn, offset + shift)
+    return performance.moved(0.0, offset, shift * _early(performance)[:, None]), compose(turn, offset + shift)
 
 
 @dataclass(frozen=True)

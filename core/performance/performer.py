@@ -17,7 +17,9 @@ from .layers import Wound
 from .record import Performance, Posture
 
 WALKING, RUNNING = 0.55, 2.3  # m/s for a person
-LADEN = 1.5  # a hand that is this many times as large as the other holds something
+FULL_HAND = (
+    1.5  # a hand that is this many times as large as the other holds something small, such as a pistol
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,8 +131,9 @@ class Performer:
         radii = {
             arm: self.articulation.radii[chain.end] for arm, chain in self.figure.limbs.items() if arm in ARMS
         }
-        laden = {arm for arm, radius in radii.items() if radius > LADEN * min(radii.values())}
-        return laden | {arm for arm in ARMS if arm not in radii or (hit and self.limb_of(hit.body) == arm)}
+        full = {arm for arm, radius in radii.items() if radius > FULL_HAND * min(radii.values())}
+        full.update(self.figure.laden_arms)
+        return full | {arm for arm in ARMS if arm not in radii or (hit and self.limb_of(hit.body) == arm)}
 
     def direction(self, name: str) -> Array:
         """The level direction of its front, back, left or right."""

@@ -11,15 +11,15 @@ from ..body.figure import ARMS, HUMAN_LEG, LEGS
 from ..dynamics.layout import LEFT
 from ..dynamics.terrain import RayHit, Terrain
 from ..math.transforms import smoothstep, turned, turned_about_z, yaw_of
-from ..math.vectors import LEVEL, UP, Array, length, unit
+from ..math.vectors import LEVEL, UP, Array, Mask, length, unit
 from . import layers
 from .captured import REJOINING, with_hands_on_body
 from .grounding import free_ends, grounded, offsets_between, with_feet_at
 from .key_poses import built_in
-from .paths import freest
+from .paths import LYING, freest
 from .performer import Performer
 from .record import Performance, Posture, spans
-from .steps import WALL_GAP, Route, room, stepping_time, steps_needed, with_steps
+from .steps import FOOT_ROOM, WALL_GAP, Route, room, stepping_time, steps_needed, with_steps
 
 MOST_STEPS = 5
 QUICKNESS = 0.85  # of the time that a dying character's steps take
@@ -28,6 +28,7 @@ FASTEST = 2.5  # m/s: a harder hit carries a person no further
 SHORTEST = 0.12  # of a leg's length, as is the next
 UNEVEN = 0.06  # by which the ground may differ under the feet of a pose that it ends in
 DISTANCES = (1.0, 0.9, 1.1, 0.8, 1.2, 0.7, 1.3, 0.6, 0.5)  # shares of the route, tried for a place to stand
+BEYOND = (1.45, 1.6, 0.35, 0.2)  # and these, where a body lies in the way
 RECOVERY = 0.8  # s between a stumble and the way back
 CATCHING_UP = 0.3  # m/s by which a walker returns to its path
 LONGEST_RETURN = 6.0  # s
@@ -71,11 +72,27 @@ def _carry(speed: float) -> float:
     return 0.15 + 0.6 * min(speed, FASTEST)
 
 
-def avoiding(kick: Array, others: Array, leg: float) -> Array:
+def hurdles_among(performer: Performer, others: Array) -> tuple[Array, Array]:
+    """The points that he can step over, and the rest."""
+    is_low = others[:, 2] < performer.level + LYING * performer.figure.leg
+    return others[is_low], others[~is_low]
+
+
+def _avoiding(kick: Array, others: Array, leg: float) -> Array:
     """The kick, turned or weakened so that its steps keep clear of these points, given from the hips."""
     wanted = 1.3 * leg * _carry(float(length(kick)) / math.sqrt(leg / HUMAN_LEG))
     veer, share = freest(unit(kick) * wanted, others, leg)
     return turned_about_z(veer) @ kick * share**2
+
+
+def _trodden(performance: Performance, row: int, hurdles: Array, shifts: Array) -> Mask:
+    """For each shift of a standing pose: whether a foot is on one of these points."""
+    figure = performance.figure
+    feet = figure.hulls(performance.joints[row], performance.turns[row])[
+        [figure.limbs[leg].end for leg in LEGS]
+    ].mean(1)
+    gaps = length(((feet + shifts[:, None])[:, :, None] - hurdles) * LEVEL)
+    return np.asarray(gaps.min((1, 2), initial=np.inf) < FOOT_ROOM * figure.leg)
 
 
 def _leaning(steps: Performance, wall: RayHit, arrives: float, *, is_facing: bool) -> Performance:
@@ -113,15 +130,19 @@ def _leaning(steps: Performance, wall: RayHit, arrives: float, *, is_facing: boo
 
 
 def stumble(
-    performer: Performer, animation: Performance, kick: Array, chance: random.Random
+    performer: Performer, animation: Performance, kick: Array, others: Array, chance: random.Random
 ) -> Performance | None:
     """Steps along the level velocity `kick` that end in the animation's pose. None where it cannot step.
 
-    The animation begins at the hit, and lasts for `longest_stumble`.
+    The animation begins at the hit, and lasts for `longest_stumble`. `others` are points on other
+    characters: it goes round those who are up, and over those who lie.
     """
-    figure, terrain, heading = performer.figure, performer.terrain, unit(kick)
+    figure, terrain = performer.figure, performer.terrain
+    hurdles, standing = hurdles_among(performer, others)
+    kick = _avoiding(kick, standing - performer.hips, figure.leg) if len(standing) else kick
     if not performer.is_upright or not kick.any():
         return None
+    heading = unit(kick)
     pace, speed = figure.pace, min(float(length(kick)) / figure.pace, FASTEST)
     velocity = performer.velocity * LEVEL
     wanted = heading * figure.leg * _carry(speed) * chance.uniform(0.9, 1.1)
@@ -130,7 +151,16 @@ def stumble(
     way, seconds = unit(wanted), QUICKNESS * stepping_time(steps, pace, float(length(velocity + kick)))
     ahead = float(performer.direction("front") @ way)
     gap = (WALL_GAP + 0.3 * max(ahead, 0) + 0.15 * (1 - ahead**2)) * figure.leg
-    free = room(terrain, performer.hips, way, 1.3 * float(length(wanted)) + gap, figure.leg)[0] - gap
+    free = (
+        room(
+            terrain,
+            performer.hips,
+            way,
+            max(BEYOND if len(hurdles) else DISTANCES) * float(length(wanted)) + gap,
+            figure.leg,
+        )[0]
+        - gap
+    )
     is_stopped = free < length(wanted) and performer.stance is Posture.STANDING
     wall = terrain.cast(performer.hips + UP * 0.5 * figure.leg, way, free + 1.2 * gap) if is_stopped else None
     if wall := (None if wall and wall.moving else wall):
@@ -140,19 +170,22 @@ def stumble(
     base = _on_level(animation.sampled(animation.times[: end + 1]), terrain, performer)
     own = (base.hips[-1] - base.hips[0]) * LEVEL
     seconds = min(seconds, base.duration) if wall else base.duration
-    distances = np.minimum(np.array(DISTANCES) * length(wanted), free)
+    distances = np.minimum(np.array(DISTANCES + BEYOND * bool(len(hurdles))) * length(wanted), free)
     unevenness = footing(base, end, terrain, distances[:, None] * way - own)[1] / figure.leg
+    is_trodden = _trodden(base, end, hurdles, distances[:, None] * way - own)
     start, base = performer.pose(base.rate), _balancing(base, min(0.45 + 0.4 * speed, 1.0), chance)
     steady = start.hips[:1] + np.array(
         [0 * UP, (base.hips[1] - base.hips[0]) * LEVEL + np.diff(start.hips, axis=0)[0] * UP]
     )
     eased = base.eased_from(steady, start.turns, 0.3 * pace)
-    for index in np.argsort((unevenness / 0.01).round(), kind="stable"):
+    for index in np.lexsort(((unevenness / 0.01).round(), is_trodden)):
         if distances[index] > SHORTEST * figure.leg and unevenness[index] < UNEVEN:
             push = kick * min(float(distances[index] / length(wanted)), 1.0)
             added = velocity + push - (base.hips[1] - base.hips[0]) * LEVEL * base.rate
             count = min(steps, steps_needed(figure, float(distances[index]), 0.0, closes=True) + 1)
-            route = Route(way * distances[index] - own, 0.0, count, seconds, added, lurch=0.6)
+            route = Route(
+                way * distances[index] - own, 0.0, count, seconds, added, lurch=0.6, hurdles=hurdles
+            )
             stepped = layers.with_overlap(with_steps(eased, route, chance), chance, rejoins=True)
             if math.isinf((found := grounded(stepped, terrain, rejoins=True)).cut):
                 done = found.performance
@@ -228,9 +261,8 @@ def _balancing(base: Performance, effort: float, chance: random.Random) -> Perfo
     keyed = built_in("stumble").mirrored() if chance.random() < 0.5 else built_in("stumble")
     late, figure = base.times / base.duration, base.figure
     turns = keyed.sampled(late * keyed.duration).on(figure, base.turns[0]).turns
-    legs = {body for leg in LEGS for body in figure.families[figure.limbs[leg].upper]}
     share = effort * smoothstep(base.times / (0.15 * figure.pace)) * smoothstep((1 - late) / 0.5)
-    return layers.with_pose(base, turns, set(range(len(figure.parents))) - legs, share)
+    return layers.with_pose(base, turns, set(range(len(figure.parents))) - set(figure.leg_bodies), share)
 
 
 def is_walking(animation: Performance) -> bool:
@@ -245,14 +277,16 @@ def returning_time(animation: Performance, shift: Array) -> float:
     return SOBER * stepping_time(steps_needed(figure, distance / STRIDE, 0.0, closes=True), figure.pace)
 
 
-def way_back(animation: Performance, shift: Array, terrain: Terrain, chance: random.Random) -> Performance:
+def way_back(
+    animation: Performance, shift: Array, terrain: Terrain, hurdles: Array, chance: random.Random
+) -> Performance:
     """From the animation moved by `shift` to the animation.
 
     A walker veers, and one who stands takes steps.
     """
     if not is_walking(animation):
         base = _on_level(animation, terrain).moved(0.0, 0 * UP, shift)
-        return _sober_steps(base, -shift * LEVEL, 0.0, terrain, chance)
+        return _sober_steps(base, -shift * LEVEL, 0.0, terrain, hurdles, chance)
     count = len(animation.hips)
     shifts = shift * (1 - smoothstep(animation.times / animation.duration))[:, None]
     grips, planted = {}, animation.planted.copy()
@@ -272,12 +306,12 @@ def way_back(animation: Performance, shift: Array, terrain: Terrain, chance: ran
 def turn_on_the_spot(
     animation: Performance, turn: float, terrain: Terrain, chance: random.Random
 ) -> Performance:
-    return _sober_steps(_on_level(animation, terrain), 0 * UP, turn, terrain, chance)
+    return _sober_steps(_on_level(animation, terrain), 0 * UP, turn, terrain, np.zeros((0, 3)), chance)
 
 
 def _sober_steps(
-    base: Performance, travel: Array, turn: float, terrain: Terrain, chance: random.Random
+    base: Performance, travel: Array, turn: float, terrain: Terrain, hurdles: Array, chance: random.Random
 ) -> Performance:
     steps = steps_needed(base.figure, float(length(travel)) / STRIDE, turn, closes=True)
-    route = Route(travel, turn, steps, base.duration, 0 * UP, lurch=0.0)
+    route = Route(travel, turn, steps, base.duration, 0 * UP, lurch=0.0, hurdles=hurdles)
     return grounded(with_steps(base, route, chance), terrain, rejoins=True).performance

@@ -111,7 +111,9 @@ class Survivor:
     def _from_here(self, bones: Array, samples: float) -> Array:
         return eased_from(self._binding.tree, self._bones[None], bones, samples)
 
-    def stumble(self, kick: Array, seed: str, *, returns: bool, in_place: bool = False) -> KeyedPiece | None:
+    def stumble(
+        self, kick: Array, others: Array, seed: str, *, returns: bool, in_place: bool = False
+    ) -> KeyedPiece | None:
         """None for a body that cannot step. To stay `in_place`, it needs a clip of the artist's that does."""
         if self._performer is None:
             return None
@@ -127,7 +129,7 @@ class Survivor:
         )
         steps = reactions.react(self._performer, animation, clip) if clip else None
         if not (steps or in_place):
-            steps = reactions.stumble(self._performer, animation, kick, chance)
+            steps = reactions.stumble(self._performer, animation, kick, others, chance)
         if steps is None:
             return None
         end = len(steps.hips) - 1
@@ -145,7 +147,8 @@ class Survivor:
         animated = self._animated(
             end + pause, self._frames(reactions.returning_time(soon, shift)) + 1, self._home
         )
-        back = reactions.way_back(self._as_performance(animated), shift, self._terrain, chance)
+        hurdles = reactions.hurdles_among(self._performer, others)[0]
+        back = reactions.way_back(self._as_performance(animated), shift, self._terrain, hurdles, chance)
         returning = self._joined(self._worn(back, animated), animated)
         return KeyedPiece(
             np.concatenate([bones, self._animated(end, pause, placement), returning]), self._placement
@@ -157,10 +160,11 @@ class Survivor:
             :-1
         ]
 
-    def get_up(self, seconds: float, *, turns_back: bool) -> KeyedPiece:
+    def get_up(self, seconds: float, others: Array, *, turns_back: bool) -> KeyedPiece:
         """With `turns_back` it goes on in the direction that it had before the fall.
 
-        One of the artist's clips takes its own time, and not the `seconds`.
+        One of the artist's clips takes its own time, and not the `seconds`. A humanoid keeps clear of the
+        points on `others`.
         """
         count, performer = self._frames(seconds), self._performer
         if performer is None:
@@ -175,7 +179,7 @@ class Survivor:
             turning = min(self._frames(get_up.turning_time(turn)), count // 3)
             count += turning * chosen.performance.traits.is_captured
         animated = self._animated(0, count - turning + 1, self._home)
-        inputs = performer, chosen, (count - turning) / self._fps, self._as_performance(animated)
+        inputs = performer, chosen, (count - turning) / self._fps, self._as_performance(animated), others
         rising, placement = _risen.get(digest(inputs), lambda: get_up.rise(*inputs))
         placement = placement.copy()
         placement[2, 3] *= abs(placement[2, 3]) > SAME_LEVEL

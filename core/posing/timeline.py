@@ -251,15 +251,24 @@ class PoseTimeline:
         if any(each.traits.purpose == "reaction" for each in self.library()):
             bones_on = partial(self._unflinched, phase)
             survivor = self._survivor(frame, bones_on([frame])[0], self._state(bones_on, frame))
-            if keys := survivor.stumble(kick, seed, returns=False, in_place=True):
+            if keys := survivor.stumble(kick, np.zeros((0, 3)), seed, returns=False, in_place=True):
                 self._begin(_Playing(frame, keys.placement, keys.bones, before=phase))
 
     def stagger(
-        self, frame: int, kick: Array, hit: Push, shove: Push, flinch: float, seed: str, *, returns: bool
+        self,
+        frame: int,
+        kick: Array,
+        hit: Push,
+        shove: Push,
+        flinch: float,
+        others: Array,
+        seed: str,
+        *,
+        returns: bool,
     ) -> bool:
-        """Take steps along the level velocity `kick`, flinching from `hit`, and return True.
+        """Take steps along the level velocity `kick`, past the points on `others`, and return True.
 
-        A body that cannot step makes a big flinch from `shove` instead.
+        It flinches from `hit`. A body that cannot step makes a big flinch from `shove` instead.
         """
         phase, keys = self._phase(frame), None
         if isinstance(phase, _Falling):
@@ -273,7 +282,7 @@ class PoseTimeline:
             phase = phase.before if phase.first == frame and phase.before else phase
             bones_on = partial(self._unflinched, phase)
             survivor = self._survivor(frame, bones_on([frame])[0], self._state(bones_on, frame))
-            keys = survivor.stumble(kick, seed, returns=returns)
+            keys = survivor.stumble(kick, others, seed, returns=returns)
         if keys is None:
             self._flinch(frame, shove, STAGGER * max(flinch, 1.0), capped=True)
             return False
@@ -339,14 +348,15 @@ class PoseTimeline:
         forward = np.cross(leftward(self.binding.articulation(standing), poses), UP)
         return bool((lying[0, :3, :3] @ poses[0, :3, :3].T @ forward)[2] > 0)
 
-    def get_up(self, frame: int, ragdoll: Ragdoll, clip: Array | None) -> None:
+    def get_up(self, frame: int, ragdoll: Ragdoll, clip: Array | None, others: Array) -> None:
+        """It keeps clear of the points on `others`, unless it plays a `clip`."""
         turns_back, earlier = ragdoll.get_up_facing is Facing.AS_BEFORE, self.placement(frame)
         if ragdoll.recovery is Recovery.SNAP_BACK:
             self.jump(frame, earlier)
         elif clip is None:
             self.simulate(frame + 1)
             survivor = self._survivor(frame, self.bones(frame), self.state(frame))
-            self._play_keys(frame, survivor.get_up(ragdoll.get_up_time, turns_back=turns_back))
+            self._play_keys(frame, survivor.get_up(ragdoll.get_up_time, others, turns_back=turns_back))
         else:
             self.play(frame, clip, hold=False)
             end, risen = frame + max(len(clip) - 1, 1), self.placement(frame)

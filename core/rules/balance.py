@@ -10,6 +10,7 @@ from .life import Life
 from .log import ZERO, Blow, Reason, Rejected
 
 USUAL_MASS = 75.0  # kg, where neither a scene nor the settings give one
+HEMMED_IN = 0.5  # of the knockdown speed, which fells one who has no room to step
 
 
 class Balance:
@@ -17,7 +18,9 @@ class Balance:
         self._ledger, self._life = ledger, life
         self._staggered_by: Blow | None = None
 
-    def take(self, blow: Blow, *, is_near_blast: bool = False, is_impact: bool = False) -> None:
+    def take(
+        self, blow: Blow, *, is_near_blast: bool = False, is_impact: bool = False, is_hemmed_in: bool = False
+    ) -> None:
         """React to the push of a hit whose damage has been dealt. An impact upsets even without stagger."""
         ledger, character = self._ledger, self._ledger.settings
         if not (isinstance(character, Character) and ledger.status.alive and any(blow.impulse)):
@@ -26,7 +29,8 @@ class Balance:
         if not (limits.enabled or is_impact):
             return
         speed = math.hypot(*blow.impulse) / self._mass(character)
-        if speed > limits.knockdown_speed or (is_near_blast and speed > limits.stumble_speed):
+        is_toppled = is_near_blast or (is_hemmed_in and speed > HEMMED_IN * limits.knockdown_speed)
+        if speed > limits.knockdown_speed or (is_toppled and speed > limits.stumble_speed):
             # The damage has pushed a body that is down already, which now only stays down for longer.
             push = replace(blow, impulse=ZERO) if ledger.status.ragdoll else blow
             self._life.knock_down(push, limits.knockdown_time)

@@ -37,6 +37,8 @@ class Impacted(Blow, Logged, type="impact"):
     """Whether it is heavy enough to go on pushing the body."""
     lift: float
     """The upward speed that it gives the body, in m/s, as the nose of a car does."""
+    trips: bool
+    """Whether it is a body on the ground that has caught the owner's foot."""
 
 
 class Staggered(Blow, Logged, type="stagger"):

@@ -28,7 +28,7 @@ class ImpactWatch:
         characters = agenda.history.scenario.characters
         self._agents = {each.name: agents[each.name] for each in characters}
         self._has_impacts = any(each.impacts.enabled for each in characters)
-        self._thrown: set[str] = set()
+        self._thrown: dict[str, Agent] = {}
 
     def start(self) -> None:
         if self._agenda.queries and (self._has_impacts or len(self._agents) > 1):
@@ -41,11 +41,15 @@ class ImpactWatch:
 
     def _look(self, queries: SceneQueries, frame: int) -> None:
         moment = self._agenda.moment
-        for name, agent in self._agents.items():
-            if not (agent.status.alive and agent.status.ragdoll):
-                self._thrown.discard(name)
-            elif name in self._thrown and queries.is_tumbling(name, moment):
-                agent.life.stay_down(BREATH)
+        self._thrown = {
+            name: agent for name, agent in self._thrown.items() if agent.status.alive and agent.status.ragdoll
+        }
+        waiting = [name for name, agent in self._thrown.items() if agent.life.will_get_up]
+        for name in waiting:
+            if queries.is_tumbling(name, moment):
+                self._thrown[name].life.stay_down(BREATH)
+            elif queries.lies_under(name, waiting, moment):
+                self._thrown[name].life.stay_down(1.5 / self._clock.fps)
         unseated = [
             agent
             for name, agent in self._agents.items()
@@ -64,11 +68,18 @@ class ImpactWatch:
             position=impact.position, direction=impact.direction, impulse=impulse, attacker=impact.attacker
         )
         blow = on_body(blow, agent, impact.body)
-        agent.log(cues.Impacted, speed=impact.speed, presses=impact.presses, lift=impact.lift, **vars(blow))
+        agent.log(
+            cues.Impacted,
+            speed=impact.speed,
+            presses=impact.presses,
+            lift=impact.lift,
+            trips=impact.trips,
+            **vars(blow),
+        )
         amount = agent.settings.impacts.damage * impact.energy / USUAL_ENERGY
         if not (amount and damage.hurt(agent, Attack(amount=amount, blow=blow, kind=IMPACT))):
             agent.log(cues.Pushed, **vars(blow))  # One who cannot be hurt is still thrown.
         self._agenda.settle()
-        agent.balance.take(blow, is_impact=True)
+        agent.balance.take(blow, is_impact=True, is_hemmed_in=impact.is_hemmed_in)
         self._agenda.settle()
-        self._thrown.add(agent.name)
+        self._thrown[agent.name] = agent

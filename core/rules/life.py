@@ -105,6 +105,10 @@ class Life:
             self._start_ragdoll(FallCause.KNOCKDOWN, blow)
             effects.kick_camera(ledger, None)
 
+    @property
+    def will_get_up(self) -> bool:
+        return math.isfinite(self._down_until) and not self._is_limp
+
     def stay_down(self, seconds: float) -> None:
         """Make a knockdown last for at least so much longer."""
         if self._down_until < (until := self._agenda.now + seconds):

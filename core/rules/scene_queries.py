@@ -77,6 +77,9 @@ class Impact:
     """What it adds to earlier touches of the same collision, in J for each kilogram of the character."""
     presses: bool
     """Whether the thing is solid and heavy enough to go on pushing the body."""
+    trips: bool = False
+    is_hemmed_in: bool = False
+    """Whether somebody stands where he would have to step."""
     lift: float = 0.0
     """The upward speed that it gives the body, as the nose of a car does."""
 
@@ -119,6 +122,9 @@ class SceneQueries(Protocol):
 
     def is_tumbling(self, name: str, moment: Moment) -> bool:
         """Whether a fallen body still moves too fast to get up."""
+
+    def lies_under(self, name: str, others: Collection[str], moment: Moment) -> bool:
+        """Whether one of these fallen others, or anyone who is getting up, has yet to get off it."""
 
     def landings(self, name: str) -> Iterable[Landing]:
         """Return the falls in an owner's own animation. This is asked once, before any event happens."""

@@ -1,5 +1,6 @@
 """Acts out what happens to characters' bodies: falls, flinches, layers and coming back."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +14,6 @@ from ..dynamics.layout import Layout
 from ..math.transforms import inverted, moved
 from ..math.vectors import LEVEL, UP, Array, length, unit
 from ..model import RespawnPlace
-from ..performance.reactions import avoiding
 from ..posing.falling import JERK, is_jerked
 from ..posing.timeline import PoseTimeline
 from ..rules import Blow, FallCause, History, Logged, RagdollStarted
@@ -32,6 +32,9 @@ LEAST_STAGGER = 1.5  # m/s: the impulse per kilogram of a stagger without steps,
 USUAL_KICK = 1.1  # m/s that set off the steps of a stagger with no impulse
 LEAST_KICK = 0.4  # m/s
 RECOIL = 1.0  # m/s
+STUMBLING = 2.4  # s for which a stumble keeps out of the way of those who walk
+NEAR = 1.0  # times the radii of all his bodies together, which is about 3 m for a person
+CAUGHT = 0.2  # of a trip's impulse, which holds the foot back
 SWING = 0.25  # of a limb's length
 SLIPPERY = ("friction", 0.1)
 
@@ -44,6 +47,7 @@ class CharacterMotion:
         self._walkers: dict[str, Actor] = {}
         self._solid: set[str] = set()  # the living whom a body has met, until they fall
         self._pressed: dict[tuple[str, int], float] = {}  # whom something heavy struck when, and its lift
+        self._tripped: set[tuple[str, int]] = set()
         self.directing = Directing(scene_context)
         self.takes = Takes(scene_context, self.directing, self.stop_walking)
 
@@ -64,6 +68,7 @@ class CharacterMotion:
         with as_ragdoll(scene_context, timeline, status):
             bones = timeline.bones(event.frame)
             hit = push_on_body(timeline.binding, bones, event, even_without_impulse=True)
+            hit = self._as_felt(timeline, event.frame, hit)
             self._check_impulse(timeline, event.frame, event)
             direction = self.directing.direction(timeline, brief, event.frame, character, hit)
             if hit and (lift := self._pressed.get((event.target, event.frame))) is not None:
@@ -78,6 +83,12 @@ class CharacterMotion:
             )
         self.directing.watch(actor, brief)
 
+    def _as_felt(self, timeline: PoseTimeline, frame: int, push: Push | None) -> Push | None:
+        """A trip is as upsetting as a push from behind, but all that it does is to stop the foot."""
+        if push and (timeline.name, frame) in self._tripped:
+            return replace(push, impulse=-CAUGHT * push.impulse)
+        return push
+
     def _check_impulse(self, timeline: PoseTimeline, frame: int, blow: Blow) -> None:
         if (timeline.name, frame) in self._pressed:
             return
@@ -91,7 +102,8 @@ class CharacterMotion:
         if fallen and (fallen.gone is not None or (timeline.name, frame) in self._pressed):
             return
         shaped = fallen.articulation if fallen and fallen.release else None
-        if push := push_on_body(timeline.binding, timeline.bones(frame), blow, articulation=shaped):
+        push = push_on_body(timeline.binding, timeline.bones(frame), blow, articulation=shaped)
+        if push := self._as_felt(timeline, frame, push):
             self._check_impulse(timeline, frame, blow)
             timeline.hit(frame, push, flinch)
             if flinch and isinstance(blow, Damaged) and not blow.fatal:
@@ -122,38 +134,35 @@ class CharacterMotion:
         speed, level = strength / mass or USUAL_KICK, direction * LEVEL
         share = float(length(level))
         kick = unit(level if share > 0.1 else backwards) * max(speed * share, LEAST_KICK)
-        if len(others := self._others(timeline, frame)):
-            kick = avoiding(kick, others, timeline.layout(bones).leg_length)
-        hit = push_on_body(binding, bones, blow) or Push(chest, direction * speed * mass)
+        hips, near = binding.poses(bones)[0, :3, 3], NEAR * float(articulation.radii.sum())
+        is_displaced = (timeline.name, frame) in self._pressed  # What struck him has taken his place.
+        # Those who fall on him will lie in his way, but only after he has passed.
+        ignored = {timeline.name, *(self._falling(frame) if is_displaced else ())}
+        others = self.directing.others(ignored, frame, hips, near, STUMBLING, stays=True)
+        hit = self._as_felt(timeline, frame, push_on_body(binding, bones, blow)) or Push(
+            chest, direction * speed * mass
+        )
         seed = f"{self._scene_context.scenario.seed}/{timeline.name}/{frame}"
         self._check_impulse(timeline, frame, blow)
         flinch = status.character.ragdoll.flinch
-        is_displaced = (timeline.name, frame) in self._pressed  # What struck him has taken his place.
         returns = status.character.behavior.stagger.finds_way_back and not is_displaced
         was_walking = timeline.name in self._walkers
         self.stop_walking(timeline.name, frame)  # It would be in its own way.
-        if timeline.stagger(frame, kick, hit, shove, flinch, seed, returns=returns) or was_walking:
+        if timeline.stagger(frame, kick, hit, shove, flinch, others, seed, returns=returns) or was_walking:
             self.walk(timeline.name, frame, status)
 
-    def _others(self, timeline: PoseTimeline, frame: int) -> Array:
-        """The heavy parts of those who stand or lie near it, from its own pelvis."""
-        context, found = self._scene_context, [np.zeros((0, 3))]
-        hips = timeline.binding.poses(timeline.bones(frame))[0, :3, 3]
-        for name in context.characters:
-            if (
-                name != timeline.name
-                and name not in self.directing.absent
-                and (other := context.timeline(name))
-            ):
-                masses = np.array([body.mass for body in other.binding.bodies])
-                found.append(other.binding.poses(other.bones(frame))[masses >= masses.mean(), :3, 3] - hips)
-        return np.concatenate(found)
+    def _falling(self, frame: int) -> Iterator[str]:
+        for name, timeline in self._scene_context.timelines.items():
+            if (fallen := timeline and timeline.fallen(frame)) and frame < fallen.last:
+                yield name
 
     def meet(self, event: Logged, history: History) -> None:
         """Keep bodies from passing through the living whom they strike, who tackle them or who hold them."""
         context, names = self._scene_context, list[str | None]()
         if isinstance(event, Impacted):
-            if event.presses:
+            if event.trips:
+                self._tripped.add((event.target, event.frame))
+            elif event.presses:
                 key = event.target, event.frame
                 self._pressed[key] = max(event.lift, self._pressed.get(key, 0.0))
                 names = [event.target, event.attacker]
@@ -176,9 +185,13 @@ class CharacterMotion:
     def get_up(self, timeline: PoseTimeline, event: Logged, status: Status) -> None:
         ragdoll = status.character.ragdoll
         action = ragdoll.get_up_face_up if timeline.lies_face_up(event.frame) else ragdoll.get_up_face_down
-        timeline.get_up(
-            event.frame, ragdoll, self._scene_context.action(event.target, action).bones if action else None
-        )
+        clip = self._scene_context.action(event.target, action).bones if action else None
+        bones, risen = timeline.bones(event.frame), round(ragdoll.get_up_time * self._scheduler.fps)
+        hips = timeline.binding.poses(bones)[0, :3, 3]
+        near = NEAR * float(timeline.binding.articulation(bones).radii.sum())
+        frames = (event.frame + risen // 2, event.frame + risen)
+        others = [self.directing.others({timeline.name}, each, hips, near, 0.0) for each in frames]
+        timeline.get_up(event.frame, ragdoll, clip, np.concatenate(others))
 
     def respawn(self, timeline: PoseTimeline, event: Respawned) -> None:
         frame = event.frame

@@ -1,6 +1,7 @@
 """Gathers what the settings and the events ask of each fall, and says what could not be met."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -153,7 +154,7 @@ class Directing:
             poses=tuple(self._pose(timeline, each, frame) for each in poses.values()),
             reaches=tuple(filter(None, (self._reach(timeline, each, frame) for each in brief.reaches))),
             neighbours=self._neighbours(character.name, frame, place),
-            others=partial(self._others, timeline.name, frame, place),
+            others=partial(self.others, {timeline.name}, frame, place),
             is_under_way=frame > brief.first,
             seed=seed,
         )
@@ -191,13 +192,25 @@ class Directing:
                 found.append(Neighbour(acting.name, acting.is_down_at - age, acting.lands - age))
         return tuple(found[:MOST_NEIGHBOURS])
 
-    def _others(self, own: str, frame: int, place: Array, distance: float, seconds: float) -> Array:
-        """Points on the fallen where they will lie, and on the living as they are when he gets to them."""
+    def others(
+        self,
+        ignored: Collection[str],
+        frame: int,
+        place: Array,
+        distance: float,
+        seconds: float,
+        *,
+        stays: bool = False,
+    ) -> Array:
+        """Points on the fallen where they will lie, and on the living as they are when he gets to them.
+
+        For one who `stays` where he gets to, the living count from then on as well.
+        """
         context, found = self._context, [np.zeros((0, 3))]
         times = np.arange(0, seconds + 1e-9, MEETING)
         frames = np.minimum(frame + np.rint(times * self._scheduler.fps), context.frames[-1]).astype(int)
         for name in context.characters:
-            if name == own or name in self.absent:
+            if name in ignored or name in self.absent:
                 continue
             # Reading a whole crowd's animation would cost more than the fall. A mark is worth it.
             known = context.timelines.get(name)
@@ -217,7 +230,8 @@ class Directing:
                 bones = np.array([other.bones(each) for each in frames.tolist()])
                 points = _points_on(other.binding.articulation(bones[0]), other.binding.poses(bones))
                 arrives = np.minimum(length((points - place) * LEVEL) / WALKING_SPEED, times[-1])
-                points = points[np.abs(arrives - times[:, None]) <= MEETING]
+                late = times[:, None] - arrives
+                points = points[(late >= -MEETING) & (stays | (late <= MEETING))]
             found.append(points[length(points - place) < distance])
         return np.concatenate(found)
 

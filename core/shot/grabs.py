@@ -182,21 +182,23 @@ class GrabMotion:
         """Call this once all motion is settled."""
         last = self._context.frames[-1]
         for hold, placed, end in [*self._spans, *((hold, hold.current, last) for hold in self._holds)]:
-            link = placed.link
+            link, holder = placed.link, self._context.names.get(hold.holder.item, hold.holder.item.name)
             if link.draw is None or link.in_holder is not None:
                 continue
             if link.changes and link.changes[0].frame <= end:
                 end = link.changes[0].frame
                 yield (
-                    f"On frame {end}, {hold.holder.item.name!r} jerks harder than a grip can bear, so "
+                    f"On frame {end}, {holder!r} jerks harder than a grip can bear, so "
                     f"{hold.source} of {hold.actor.name} slips from it. Ease the holder's motion there."
                 )
+            if hold.slipped is not None:  # It may stop on its way down, as on a knee.
+                continue
             for frame in range(placed.first + len(link.draw.shares) - 1, end):
                 part = hold.actor.poses(frame)[link.body] @ link.in_body
                 if length((part - on_frame(link.track, frame - placed.first))[:3, 3]) > SLIPPED:
                     yield (
                         f"From frame {frame}, {hold.source} of {hold.actor.name} cannot keep up with "
-                        f"{hold.holder.item.name!r}, because the set, a hit or another grab pulls too hard. "
+                        f"{holder!r}, because the set, a hit or another grab pulls too hard. "
                         "Move the holder, or release the grab sooner."
                     )
                     break

@@ -1,6 +1,6 @@
 """Finds what strikes the living: keyed and simulated objects, weapons, and other characters."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import product
 
@@ -10,7 +10,7 @@ from ..dynamics.contact import touching
 from ..dynamics.job import on_frame
 from ..dynamics.sweeps import TOUCH, balls, bearing_masses, first_touch
 from ..math.transforms import inverted, moved
-from ..math.vectors import LEVEL, UP, Array, as_tuple, norm, unit
+from ..math.vectors import LEVEL, UP, Array, as_tuple, length, norm, unit
 from ..rules import History, cues, log
 from ..rules.scene_queries import Impact
 from .object_motion import ObjectMotion, carriers_of
@@ -24,9 +24,12 @@ HARDER = 1.5  # times the impulse so far, at which a collision counts again
 ESCAPE = 0.25  # s
 OVERRUNS = 3.0  # times the character's mass
 HEAVY = 0.3  # of the character's mass
+BRACED = 0.9  # the share of his give that a blow from straight above takes away
 UNDERFOOT = 0.7  # the upward part of a normal that bears him
 TRIPPING = 0.7  # of his speed
+SHUFFLING = 0.3  # of the least speed: hips that are slower go nowhere, whatever the feet do
 STUMBLING = 2.0  # s after a stagger in which he does not trip
+HEAD_START = 0.5  # s before the one on top is up, at which the next begins
 TUMBLING = 0.8  # m/s
 # The rounded nose of a car turns a part of its speed upwards, which the square edge of its collider cannot.
 SCOOP, HIGHEST_SCOOP = 0.42, 3.5  # of its speed, and m/s
@@ -103,7 +106,7 @@ class ImpactFinder:
             if victim.is_fallen and striker.actor and striker.actor.moves:
                 self._beneath[victim.name, striker.name] = self._risen[victim.name]
         pairs = [pair for pair in pairs if pair[0] is not pair[1] and self._counts(*pair, frame)]
-        found = (self._impact(*pair, frame) or self._trip(*pair, frame) for pair in pairs)
+        found = (self._impact(*pair, cast, frame) or self._trip(*pair, frame) for pair in pairs)
         return [each for each in found if each]
 
     def is_tumbling(self, name: str, frame: int) -> bool:
@@ -112,6 +115,30 @@ class ImpactFinder:
             return False
         before, now = (timeline.binding.poses(timeline.bones(each))[0, :3, 3] for each in (frame - 1, frame))
         return norm(now - before) / self._scheduler.seconds(frame) > TUMBLING
+
+    def lies_under(self, history: History, name: str, others: Collection[str], frame: int) -> bool:
+        """A heap gets up from the top. Of two who lie side by side, one is a little higher."""
+        ahead = frame + round(HEAD_START * self._context.clock.fps)
+        rising = (
+            each
+            for each, risen in self._risen.items()
+            if ahead < risen and not history.tracks[each].status.last.ragdoll
+        )
+        if not (above := {*others, *rising} - {name}) or (own := self._trunk(name, frame)) is None:
+            return False
+        reach = float(length(own - own.mean(0)).max())
+        return any(
+            trunk[:, 2].mean() > own[:, 2].mean() and length(trunk[:, None] - own).min() < reach
+            for trunk in (self._trunk(each, frame) for each in above)
+            if trunk is not None
+        )
+
+    def _trunk(self, name: str, frame: int) -> Array | None:
+        """The centres of its heavy bodies."""
+        if (timeline := self._context.timeline(name)) is None:
+            return None
+        masses = np.array([body.mass for body in timeline.binding.bodies])
+        return timeline.binding.poses(timeline.bones(frame))[masses >= np.median(masses), :3, 3]
 
     def _follow(self, history: History) -> None:
         events, self._seen = history.events[self._seen :], len(history.events)
@@ -205,7 +232,7 @@ class ImpactFinder:
             lift = scoop * min(SCOOP * closing * norm(normal * LEVEL), HIGHEST_SCOOP)
             yield _Touch(part, point, steps[step] - velocity, closing, mass, lift)
 
-    def _impact(self, victim: Striker, striker: Striker, frame: int) -> Impact | None:
+    def _impact(self, victim: Striker, striker: Striker, cast: list[Striker], frame: int) -> Impact | None:
         key = victim.name, striker.name
         collision = self._collisions.get(key)
         collision = collision if collision and self._lasts(collision, frame) else None
@@ -227,7 +254,10 @@ class ImpactFinder:
             collision.touches[touch.part] = max(touch, collision.touches.get(touch.part, touch), key=force)
         hardest, parts = max(collision.touches.values(), key=force), list(collision.touches)
         struck = min(float(bearing[parts].sum()), whole)
-        impulse = hardest.speed / (1 / hardest.mass + 1 / struck)
+        # The ground keeps one who stands from giving way to a blow from above.
+        is_braced = not victim.is_fallen and struck > HEAVY * whole
+        giving = 1 - is_braced * BRACED * min(float(unit(hardest.velocity)[2]), 0.0) ** 2
+        impulse = hardest.speed / (1 / hardest.mass + giving / struck)
         energy = max(impulse * hardest.speed / 2 / whole, collision.energy)
         is_overrun = any(each.mass > OVERRUNS * whole and bearing[each.part] >= whole for each in touches)
         if (
@@ -251,6 +281,7 @@ class ImpactFinder:
             impulse=impulse,
             energy=added,
             presses=hardest.mass > HEAVY * whole,
+            is_hemmed_in=_is_hemmed_in(victim, hardest.velocity, cast, frame),
             lift=hardest.lift * hardest.mass / (hardest.mass + whole),
         )
 
@@ -260,19 +291,14 @@ class ImpactFinder:
         if not corpse.is_fallen or frame < max(self._risen.get(name, frame), self._upset.get(name, frame)):
             return None
         before, poses, lying = victim.poses(frame - 1), victim.poses(frame), corpse.poses(frame)
-        velocity = (poses - before)[0, :3, 3] * LEVEL / self._scheduler.seconds(frame)
-        if norm(velocity) < context.characters[name].impacts.least_speed:
-            return None
-        for part, body in product(
-            np.argsort(poses[:, 2, 3])[:4], np.flatnonzero(corpse.masses > corpse.masses.mean())
-        ):
+        steps = (poses - before)[:, :3, 3] * LEVEL / self._scheduler.seconds(frame)
+        least, radii = context.characters[name].impacts.least_speed, balls(victim.articulation)[1]
+        velocity, thick = steps[0], np.flatnonzero(corpse.masses > corpse.masses.mean() / 2)
+        for part, body in product(np.argsort(poses[:, 2, 3])[:4], thick):
+            if norm(velocity) < SHUFFLING * least or steps[part] @ unit(velocity) < least:
+                continue
             centre = moved(inverted(lying[body]), poses[part, :3, 3])
-            if first_touch(
-                self._surface(corpse, body, frame).nearest,
-                centre,
-                centre,
-                balls(victim.articulation)[1][part],
-            ):
+            if first_touch(self._surface(corpse, body, frame).nearest, centre, centre, radii[part]):
                 return Impact(
                     target=name,
                     attacker=corpse.name,
@@ -280,9 +306,10 @@ class ImpactFinder:
                     position=as_tuple(poses[part, :3, 3]),
                     direction=as_tuple(unit(velocity)),
                     speed=norm(velocity),
-                    impulse=TRIPPING * norm(velocity) * float(victim.masses.sum()),
+                    impulse=TRIPPING * max(norm(velocity), least) * float(victim.masses.sum()),
                     energy=0.0,
                     presses=False,
+                    trips=True,
                 )
         return None
 
@@ -290,6 +317,15 @@ class ImpactFinder:
         timeline = self._context.timeline(victim.name)
         assert timeline
         return timeline.binding.bone_names[timeline.binding.body_bones[part]]
+
+
+def _is_hemmed_in(victim: Striker, push: Array, cast: list[Striker], frame: int) -> bool:
+    """Whether another stands within a stride of him, in the way of the push."""
+    poses, way = victim.poses(frame), unit(push * LEVEL)
+    stride = poses[0, 2, 3] - victim.articulation.lowest(poses)
+    standing = (each.poses(frame)[0, :3, 3] for each in cast if each is not victim and not each.is_fallen)
+    middle = poses[0, :3, 3] + 0.6 * stride * way
+    return any(norm(hips - middle) < 0.45 * stride for hips in standing)
 
 
 def _scoop(surface: Surface, pose: Array, point: Array, sole: float, hips: float) -> float:

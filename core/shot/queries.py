@@ -136,6 +136,11 @@ class ShotQueries:
     def is_tumbling(self, name: str, moment: Moment) -> bool:
         return self._dispatcher.impacts.is_tumbling(name, self._frame(moment, name))
 
+    def lies_under(self, name: str, others: Collection[str], moment: Moment) -> bool:
+        return self._dispatcher.impacts.lies_under(
+            moment.history, name, others, self._frame(moment, name, *others)
+        )
+
     def landings(self, name: str) -> list[Landing]:
         clock, frames = self._context.clock, self._context.frames
         found = find_landings(self._heights(name), clock.fps)

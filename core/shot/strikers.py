@@ -129,7 +129,7 @@ class Strikers:
         bones = timeline.animation(frames)
         if name in self._eventful:
             bones = np.array([timeline.bones(each) for each in frames])
-        shape = timeline.binding.articulation(bones[frame - frames.start])
+        shape = timeline.binding.shaped(bones[frame - frames.start])
         track, item = timeline.binding.poses(bones), context.objects[name]
         skinned = cache(lambda on: timeline.binding.articulation(bones[on - frames.start], skinned=True))
         return Striker(

@@ -32,6 +32,7 @@ from deadweight.addon.io.blend_files import open_scene
 from deadweight.addon.playback.fall_cache import file_falls
 from deadweight.addon.rig.floor import add_floor
 from deadweight.addon.rig.ragdoll import has_ragdoll
+from deadweight.core.digest import clear_memos
 
 FRAMES, DEATH = 250, 100
 SPACING = 5.0  # m: the falls do not meet
@@ -169,7 +170,7 @@ def bystanders(options, watch):
 def walkers(options, watch):
     """Two files of ten pass each other at arm's length."""
 
-    def work(impacts):
+    def work(impacts, is_varied):
         places = [([0, 2 * row, 0], 0) for row in range(10)] + [
             ([0.9, -2 * row - 2, 0], 180) for row in range(10)
         ]
@@ -177,6 +178,14 @@ def walkers(options, watch):
             {"name": f"C{index}", "location": place, "rotation": [0, 0, turn], "impacts": impacts}
             for index, (place, turn) in enumerate(places)
         ]
+        for index, walker in enumerate(cast if is_varied else ()):
+            walker |= {
+                "action": "Walk",
+                "loop": True,
+                "action_start": -index,
+                "action_speed": 1 + index / 500,
+            }
+        clear_memos()
         with tempfile.TemporaryDirectory() as folder:
             results = []
             scenario = {"fps": 24, "frames": [1, FRAMES], "character": cast}
@@ -184,9 +193,10 @@ def walkers(options, watch):
         assert not results[0].report["events"]
         return taken
 
-    on, off = best(options.repeats, partial(work, True), partial(work, False))
-    title, ratio = "Running a shot of 20 walkers who pass each other, with impacts", on / off
-    yield Row(title, "without impacts", "at most 1.5×", f"{ratio:.2f}×", seconds(on, off), ratio <= 1.5)
+    for is_varied, who in ((False, "in step"), (True, "each with other keys")):
+        on, off = best(options.repeats, partial(work, True, is_varied), partial(work, False, is_varied))
+        title, ratio = f"Running a shot of 20 walkers who pass each other, {who}, with impacts", on / off
+        yield Row(title, "without impacts", "at most 1.5×", f"{ratio:.2f}×", seconds(on, off), ratio <= 1.5)
 
 
 def setup(options, watch):

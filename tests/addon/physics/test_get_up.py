@@ -156,9 +156,9 @@ def test_the_motion_is_the_same_at_any_frame_rate(scene, monkeypatch):
     asked, rise = [], get_up.rise
     monkeypatch.setattr(get_up, "rise", lambda *given: asked.append(given) or rise(*given))
     bones(scene, knocked_down(scene, (0, 1, 0)), [RISES])
-    *given, seconds, animation = asked[-1]
+    *given, seconds, animation, others = asked[-1]
     slow, fast = (
-        rise(*given, seconds, animation.sampled(np.zeros(round(seconds * fps) + 1), fps))[0]
+        rise(*given, seconds, animation.sampled(np.zeros(round(seconds * fps) + 1), fps), others)[0]
         for fps in (12, 60)
     )
     assert length(slow.joints - fast.joints).max() < MM

@@ -8,8 +8,9 @@ from mathutils import Matrix, Vector
 from deadweight import api
 from deadweight.addon import data
 from deadweight.addon.animation.sampling import remembered_bones, sample_bones
+from deadweight.addon.export.parts import carried_meshes
 from tests import shots
-from tests.staging import IDLE, build, event, fastest, key, logged, path, position
+from tests.staging import IDLE, body_poses, build, event, fastest, key, logged, overlaps, path, position
 
 MAN = IDLE | {"impacts": True, "ragdoll": {"mass": 75}}
 OTHER = {"name": "Other", "action": "Idle"}
@@ -142,6 +143,48 @@ def test_a_simulated_crate_strikes_with_its_own_mass_and_is_stopped():
     assert position("Thing", 14)[0] < position("C", 14, "chest")[0]
 
 
+@pytest.mark.parametrize(("mass", "outcome"), [(2, set()), (60, {"knockdown"})])
+def test_a_crate_that_drops_on_his_head_fells_him_by_its_weight(mass, outcome):
+    crate = {"name": "Thing", "size": [0.6] * 3, "location": [0, 0, 4], "mass": mass}
+    build(character=[MAN], object=[crate], last=18)
+    assert kinds() - {"stagger"} == {"impact"} | outcome
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("gap", "impulse"), [(0.5, 400), (0.7, 350), (0.9, 600)])
+def test_one_who_has_no_room_to_step_takes_the_next_with_him(gap, impulse):
+    row = [
+        MAN | {"name": f"C{index}", "location": [0.03 * (index % 2), gap * index, 0]} for index in range(4)
+    ]
+    throw = event("kill", 2, "Other", hitbox="spine", direction=[0, 1, 0.3], impulse=impulse)
+    build(throw, character=[*row, OTHER | {"location": [0, -1.2, 0]}], last=24)
+    assert {each.target for each in logged("knockdown")} >= {"C0", "C1", "C2"}
+    assert "C3" in {each.target for each in logged("knockdown", "stagger")}
+
+
+@pytest.mark.slow
+def test_a_heap_gets_up_from_the_top_and_stands_apart():
+    cast = [MAN, MAN | {"name": "Next", "location": [0, 0.5, 0]}, OTHER | {"location": [0, -1.2, 0]}]
+    build(
+        event("kill", 2, "Other", hitbox="spine", direction=[0, 1, 0.3], impulse=450),
+        character=cast,
+        last=170,
+    )
+    first, second = logged("ragdoll_stop")
+    assert second.frame - first.frame > 10
+    depths = overlaps("C", "Next")
+    assert depths[first.frame :, 0, 0].max() < 0.05
+    assert depths[-1].max() < 0.03
+
+
+@pytest.mark.slow
+def test_one_who_lies_on_a_corpse_does_not_stand_up_in_it():
+    down = event("knockdown", 1, "C", hitbox="chest", direction=[0, 1, 0], impulse=110, duration=2)
+    dead = event("kill", 1, "Other", hitbox="chest", direction=[0, 1, 0], impulse=60)
+    build(down, dead, character=[IDLE, OTHER | {"location": [0.1, 0.5, 0]}], last=104)
+    assert overlaps("C", "Other")[80:].max() < 0.05
+
+
 def test_what_he_holds_stands_on_or_ignores_does_not_count():
     held = {"name": "Club", "parent": "C", "bone": "hand.R", "size": [0.6, 0.1, 0.1], "mass": 0}
     belt = {"name": "Belt", "size": [9, 9, 0.2], "location": [0, 0, -0.09], "mass": 0, "velocity": [3, 0, 0]}
@@ -203,12 +246,40 @@ def test_a_walker_trips_on_a_corpse_unhurt():
     assert [each.target for each in logged("damage")] == ["Other"]
 
 
+@pytest.mark.parametrize(("speed", "outcome"), [(0.65, "stagger"), (3.5, "knockdown")])
+def test_a_trip_adds_no_speed(speed, outcome):
+    walker = MAN | {"action": "Walk", "action_speed": speed, "loop": True}
+    kill = event("kill", 1, "Other", hitbox="chest", direction=[1, 0, 0], impulse=80)
+    build(kill, character=[walker | {"location": [0.7, 0.6 + 1.7 * speed, 0]}, OTHER], last=48)
+    assert logged("impact")[-1].trips
+    tripped = logged(outcome)[0].frame
+    before, after = (fastest(path("C", range(each, each + 6))) for each in (tripped - 6, tripped))
+    assert after < before + 1
+
+
+def test_steps_go_over_a_corpse():
+    kill = event("kill", 1, "Other", hitbox="chest", direction=[1, 0, 0], impulse=80)
+    push = event("stagger", 40, "C", direction=[0, 1, 0], impulse=150)
+    build(kill, push, character=[IDLE | {"location": [0.8, -0.8, 0]}, OTHER], last=76)
+    assert position("C", 76, "pelvis")[1] > position("Other", 76, "pelvis")[1] + 0.3
+    depths = overlaps("C", "Other")[40:].max((1, 2))
+    assert (depths > 0.05).sum() < 4
+    assert depths[-1] < 0.02
+
+
 def test_steps_go_round_a_bystander():
     push = event("stagger", 2, "C", direction=[0, 1, 0], impulse=120)
     build(push, character=[IDLE, OTHER | {"location": [0.05, 0.9, 0]}], last=36)
     track = path("C", range(2, 37, 2))
     assert np.linalg.norm(track[:, :2] - (0.05, 0.9), axis=1).min() > 0.4
     assert np.linalg.norm(track[-1] - track[0]) > 0.5
+
+
+@pytest.mark.parametrize("start", [0.6, 1.4, 1.8])
+def test_steps_keep_out_of_the_way_of_a_walker(start):
+    walker = OTHER | {"action": "Walk", "location": [0.8, start, 0]}
+    build(event("stagger", 5, "C", direction=[1, 0, 0], impulse=130), character=[IDLE, walker], last=66)
+    assert overlaps("C", "Other").max() < 0.06
 
 
 @pytest.mark.parametrize(("way", "bone", "gap"), [(1, "head", 0.16), (-1, "hand.L", 0.08)])
@@ -231,6 +302,28 @@ def test_a_rider_leaves_a_vehicle_with_its_speed():
     assert 24 * np.diff(path("C", [1, 2, 7, 8])[:, 0])[[0, 2]] == pytest.approx([6, 6], abs=0.7)
 
 
+@pytest.mark.parametrize("starts", [1, 12])
+def test_a_performance_does_not_leave_him_in_the_air_as_the_ground_goes(starts):
+    lift = thing(0, (3, 3, 0.1), location=[0, 0, 2.95])
+    actor = IDLE | {"location": [0, 0, 3], "performance": {"name": "kneel"}}
+    build(event("kill", 4, "C"), character=[actor], object=[lift], last=starts + 20, scene={"ground": 0})
+    key(bpy.data.objects["Thing"], "location", {starts: 2.95, starts + 24: -0.05})
+    assert position("C", starts + 20, "pelvis")[2] < 2
+
+
+@pytest.mark.slow
+def test_a_rider_who_dies_in_the_saddle_goes_on_with_his_horse(shared):
+    rigs = shared / "rigs"
+    horse = {"name": "Horse", "file": str(rigs / "m2m_horse.glb"), "action": "Walk", "loop": True}
+    rider = {"name": "C", "file": str(rigs / "ual_rigify_def.gltf"), "action": "Sitting_Idle_Loop"}
+    rider |= {"performance": {}, "location": [0, -0.5, 1.05]}
+    kill = event("kill", 6, "C", hitbox="chest", direction=[0, 1, 0], impulse=40)
+    made = build(kill, character=[horse, rider], last=24)
+    made["C"].parent, made["C"].matrix_parent_inverse = made["Horse"], made["Horse"].matrix_world.inverted()
+    key(made["Horse"], "location", {1: 0, 25: -6}, index=1)
+    assert position(made["C"], 24, "DEF-hips")[1] - position(made["C"], 6, "DEF-hips")[1] < -3.5
+
+
 @pytest.mark.parametrize("has_impacts", [False, True])
 def test_a_rider_goes_down_with_his_mount_live_and_baked(has_impacts):
     rider = MAN | {"impacts": has_impacts, "parent": "Other", "bone": "chest", "location": [0, 0.4, 0.7]}
@@ -244,6 +337,16 @@ def test_a_rider_goes_down_with_his_mount_live_and_baked(has_impacts):
     api.bake(bpy.context.scene)
     assert path("C", range(1, 31)) == pytest.approx(live, abs=0.002)
     assert [each.frame for each in logged("knockdown")] == [thrown.frame]
+
+
+def test_a_rider_is_no_part_of_his_mounts_body():
+    rigs = build(character=[MAN | {"location": [0, 0.4, 0.7]}, OTHER])
+    ((alone, _),) = body_poses("Other")
+    rider, mount = rigs["C"], rigs["Other"]
+    rider.parent, rider.parent_type, rider.parent_bone = mount, "BONE", "chest"
+    ((ridden, _),) = body_poses("Other")
+    assert ridden.radii == pytest.approx(alone.radii)
+    assert not set(rider.children) & set(carried_meshes(bpy.context.scene, mount))
 
 
 def test_a_rider_cannot_carry_his_own_mount():
