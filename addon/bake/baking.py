@@ -138,7 +138,9 @@ def _bake(
             for item in sorted(filter(is_wanted, pose_tracks), key=lambda item: item.type != "ARMATURE"):
                 detach(item)
                 keys = plan_keys(scene, item, pose_tracks[item], deform_only=deform_only, tolerance=tolerance)
-                actions[item] = apply_bake(item, keys, names.get(item, item.name), kinds[item], nla=nla)
+                name = names.get(item, item.name)
+                impacts = solved.dispatcher.impacts.noted.get(name)
+                actions[item] = apply_bake(item, keys, name, kinds[item], impacts, nla=nla)
                 undo.callback(discard_bake, item)
         undo.pop_all()
     return actions, []

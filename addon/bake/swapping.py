@@ -22,14 +22,16 @@ from .keying import SWITCHES, TRANSFORMS, Keys, mute_drivers, unmute_drivers
 FULL_STRENGTH = {"action_blend_type": "REPLACE", "action_influence": 1.0, "action_extrapolation": "HOLD"}
 
 
-def apply_bake(item: Object, keys: Keys, name: str, kind: str, *, nla: bool) -> Action:
+def apply_bake(
+    item: Object, keys: Keys, name: str, kind: str, impacts: list[Any] | None, *, nla: bool
+) -> Action:
     """Write the keys to a new action, named after the owner and what happens to it, and play it."""
     _stand_in(item, keys.switches, keys.driven, None)
     action = built(item).baked = new_action(f"{name} {kind}", item)
     try:
         keys.write(action)
         action[MARK] = action.name
-        _record(item, mark=action.name, kind=kind, fingerprint=fingerprint(action))
+        _record(item, mark=action.name, kind=kind, impacts=impacts, fingerprint=fingerprint(action))
         if nla:
             _lay_above(item, keys.spans())
     except BaseException:
@@ -109,7 +111,9 @@ def restore(item: Object) -> Callable[[], None]:
         if is_baked(item) or not played:
             return
         _stand_in(item, _keyed_switches(played[0]), driven, played[0])
-        _record(item, **{key: before[key] for key in ("mark", "kind", "fingerprint") if key in before})
+        _record(
+            item, **{key: before[key] for key in ("mark", "kind", "impacts", "fingerprint") if key in before}
+        )
         if spans:
             _lay_above(item, spans)
             assign_action(item, active)

@@ -38,6 +38,7 @@ from ...core.shot.records import (
 )
 from ...core.shot.units import scaled_world
 from .. import data
+from ..animation.bake_edits import bake_record
 from ..animation.keyed_physics import (
     has_keyed_scale,
     may_deform,
@@ -126,6 +127,7 @@ class BlenderReader(SceneReader):
             mass=item.rigid_body.mass if item.rigid_body else None,
             is_dynamic=is_mesh and is_dynamic(item),
             is_baked=is_baked(item),
+            baked_impacts=bake_record(item).get("impacts") if is_baked(item) else None,
             has_ragdoll=item in self._owned and has_ragdoll(item),
             may_move=item.type == "ARMATURE" or may_move(item),
             may_deform=is_mesh and may_deform(item),

@@ -16,7 +16,7 @@ from . import layers
 from .captured import REJOINING, with_hands_on_body
 from .grounding import free_ends, grounded, offsets_between, with_feet_at
 from .key_poses import built_in
-from .paths import LYING, freest
+from .paths import ELBOW_ROOM, LYING, VEERS
 from .performer import Performer
 from .record import Performance, Posture, spans
 from .steps import FOOT_ROOM, WALL_GAP, Route, room, stepping_time, steps_needed, with_steps
@@ -29,6 +29,7 @@ SHORTEST = 0.12  # of a leg's length, as is the next
 UNEVEN = 0.06  # by which the ground may differ under the feet of a pose that it ends in
 DISTANCES = (1.0, 0.9, 1.1, 0.8, 1.2, 0.7, 1.3, 0.6, 0.5)  # shares of the route, tried for a place to stand
 BEYOND = (1.45, 1.6, 0.35, 0.2)  # and these, where a body lies in the way
+STRENGTHS = np.array([1.0, 0.7, 0.4, 0.15, 0.0])  # shares of a kick, tried where others are in the way
 RECOVERY = 0.8  # s between a stumble and the way back
 CATCHING_UP = 0.3  # m/s by which a walker returns to its path
 LONGEST_RETURN = 6.0  # s
@@ -79,10 +80,19 @@ def hurdles_among(performer: Performer, others: Array) -> tuple[Array, Array]:
 
 
 def _avoiding(kick: Array, others: Array, leg: float) -> Array:
-    """The kick, turned or weakened so that its steps keep clear of these points, given from the hips."""
-    wanted = 1.3 * leg * _carry(float(length(kick)) / math.sqrt(leg / HUMAN_LEG))
-    veer, share = freest(unit(kick) * wanted, others, leg)
-    return turned_about_z(veer) @ kick * share**2
+    """The kick, turned or weakened so that its steps keep clear of these points, given from the hips.
+
+    One who is among them already, as in the path of a walker, is taken out of there.
+    """
+    speed = float(length(kick)) / math.sqrt(leg / HUMAN_LEG)
+    points = others[others[:, 2] < 1.3 * leg] * LEVEL / leg
+    kicks = (turned_about_z(VEERS) @ kick)[:, None] * STRENGTHS[:, None]
+    ends = unit(kicks) * np.array([_carry(speed * each) for each in STRENGTHS])[:, None]
+    ways = ends[..., None, :] * np.linspace(0, 1.15, 6)[:, None]
+    gaps = length(ways[..., None, :] - points).min(-1, initial=ELBOW_ROOM)
+    costs = 2 * ELBOW_ROOM - gaps[..., -1] - np.minimum(gaps.min(-1), gaps[..., 0])
+    costs += 0.08 * np.abs(VEERS)[:, None] + 0.2 * (1 - STRENGTHS)
+    return np.asarray(kicks.reshape(-1, 3)[costs.argmin()])
 
 
 def _trodden(performance: Performance, row: int, hurdles: Array, shifts: Array) -> Mask:

@@ -63,7 +63,10 @@ class Landing:
 
 @dataclass(frozen=True, kw_only=True)
 class Impact:
-    """Something strikes a character on its way from this frame to the next."""
+    """Something strikes a character on its way from this frame to the next.
+
+    Bakes store these fields by name, so a new one needs a default.
+    """
 
     target: str
     attacker: str

@@ -1,8 +1,9 @@
 """Finds what strikes the living: keyed and simulated objects, weapons, and other characters."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -25,6 +26,7 @@ ESCAPE = 0.25  # s
 OVERRUNS = 3.0  # times the character's mass
 HEAVY = 0.3  # of the character's mass
 BRACED = 0.9  # the share of his give that a blow from straight above takes away
+JOSTLED = 0.6  # m/s: one who is struck no harder still goes his own way
 UNDERFOOT = 0.7  # the upward part of a normal that bears him
 TRIPPING = 0.7  # of his speed
 SHUFFLING = 0.3  # of the least speed: hips that are slower go nowhere, whatever the feet do
@@ -71,6 +73,7 @@ class ImpactFinder:
         self._beneath: dict[tuple[str, str], int] = {}  # the frame until which one gets up from under another
         self._upset: dict[str, int] = {}  # the frame until which each stumbles
         self._seen = 0
+        self.noted: dict[str, list[dict[str, Any]]] = {}  # what has struck each character, for its bake
 
     def find(self, history: History, frame: int, present: list[str]) -> list[Impact]:
         context = self._context
@@ -105,9 +108,14 @@ class ImpactFinder:
         for victim, striker in pairs:
             if victim.is_fallen and striker.actor and striker.actor.moves:
                 self._beneath[victim.name, striker.name] = self._risen[victim.name]
+        replayed = {each.name for each in victims if each.item and each.item.baked_impacts}
         pairs = [pair for pair in pairs if pair[0] is not pair[1] and self._counts(*pair, frame)]
         found = (self._impact(*pair, cast, frame) or self._trip(*pair, frame) for pair in pairs)
-        return [each for each in found if each]
+        impacts = [each for each in found if each and each.target not in replayed]
+        impacts += [each for victim in victims for each in _replayed(victim, frame)]
+        for each in impacts:
+            self.noted.setdefault(each.target, []).append({"frame": frame} | asdict(each))
+        return impacts
 
     def is_tumbling(self, name: str, frame: int) -> bool:
         timeline = self._context.timeline(name)
@@ -170,9 +178,14 @@ class ImpactFinder:
                 victim.articulation.bodies[0], striker.articulation.bodies[0]
             )
         is_rising = not striker.is_fallen and frame < self._risen.get(striker.name, frame)
-        recoil = self._collisions.get((striker.name, victim.name))
-        is_recoil = recoil is not None and recoil.impulse > 0 and self._lasts(recoil, frame)
-        return not (is_rising or is_recoil or victim.is_fallen)
+        return not (is_rising or victim.is_fallen or self._recoil(victim, striker, frame) > JOSTLED)
+
+    def _recoil(self, victim: Striker, striker: Striker, frame: int) -> float:
+        """The m/s with which the striker has just been struck by the victim, which are not its own doing."""
+        collision = self._collisions.get((striker.name, victim.name))
+        if not (striker.is_character and collision and self._lasts(collision, frame)):
+            return 0.0
+        return collision.impulse / float(striker.masses.sum()) * (collision.counted < frame)
 
     def _lasts(self, collision: _Collision, frame: int) -> bool:
         return frame - collision.last <= COLLISION * self._context.clock.fps
@@ -207,7 +220,9 @@ class ImpactFinder:
         poses = np.array([striker.poses(frame + step) for step in (-1, 0, 1)])
         into, velocities, hips = inverted(poses), (now - was) / seconds, now[0].mean(0)
         travels = np.diff(poses[..., :3, 3], axis=0) / seconds
-        pile = self._pile_on(striker.name, frame)
+        pile, is_flinching = self._pile_on(striker.name, frame), self._recoil(victim, striker, frame) > 0
+        gives_way = striker.is_character and self._context.characters[striker.name].impacts.enabled
+        gives_way &= not striker.is_fallen
         for (part, body), ball in product(pairs.tolist(), range(centres.shape[1])):
             surface, velocity = self._surface(striker, body, frame), velocities[part, ball]
             start = moved(into[1, body], now[part, ball])
@@ -225,6 +240,11 @@ class ImpactFinder:
             if is_underfoot or min(own, closing, overall) < least:
                 continue
             mass = striker.mass_behind(body, np.maximum(travels[step] @ normal, 0) / own, pile)
+            if is_flinching and mass < HEAVY * victim.masses.sum():
+                continue
+            # Two who walk into each other are both stopped, so neither has the force of keys.
+            if gives_way and -velocities[0].mean(0) @ normal > least:
+                mass = min(mass, float(striker.masses.sum()))
             point = now[part, ball] - normal * radii[part]
             sole = victim.articulation.lowest(victim.poses(frame))
             inside = path[1] - BONNET_DEPTH * normal
@@ -278,9 +298,9 @@ class ImpactFinder:
             position=as_tuple(latest.point),
             direction=as_tuple(unit(hardest.velocity)),
             speed=hardest.speed,
-            impulse=impulse,
-            energy=added,
-            presses=hardest.mass > HEAVY * whole,
+            impulse=float(impulse),
+            energy=float(added),
+            presses=bool(hardest.mass > HEAVY * whole),
             is_hemmed_in=_is_hemmed_in(victim, hardest.velocity, cast, frame),
             lift=hardest.lift * hardest.mass / (hardest.mass + whole),
         )
@@ -317,6 +337,19 @@ class ImpactFinder:
         timeline = self._context.timeline(victim.name)
         assert timeline
         return timeline.binding.bone_names[timeline.binding.body_bones[part]]
+
+
+def _replayed(victim: Striker, frame: int) -> Iterator[Impact]:
+    """A bake shows two who meet already giving way, so their impacts could not be found in it again."""
+    for noted in (victim.item and victim.item.baked_impacts) or ():
+        low, high = on_frame(victim.extents, frame - victim.first)
+        # It may have been moved or retimed since.
+        if noted["frame"] == frame and (np.abs(noted["position"] - (low + high) / 2) < high - low).all():
+            values: dict[str, Any] = {
+                key: tuple(each) if isinstance(each, list) else each for key, each in noted.items()
+            }
+            del values["frame"]
+            yield replace(Impact(**values), target=victim.name)
 
 
 def _is_hemmed_in(victim: Striker, push: Array, cast: list[Striker], frame: int) -> bool:

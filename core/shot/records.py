@@ -35,6 +35,7 @@ class ShotObject:
     mass: float | None  # None if it is no rigid body
     is_dynamic: bool
     is_baked: bool
+    baked_impacts: list[dict[str, Any]] | None  # those that its bake shows, as `ImpactFinder.noted` gave them
     has_ragdoll: bool
     may_move: bool
     may_deform: bool

@@ -172,6 +172,7 @@ class Ground:
         """The obstacles that this body collides with, and the props that have come to rest.
 
         `own` is left out. It is the character's own fall, which is an obstacle while it is locked.
+        So are the people whom a body has met, since steps go round those and not up them.
         """
         reach = REACH * float(length(pelvis.points).max())
         box = point + np.array([[-reach], [reach]])
@@ -179,7 +180,7 @@ class Ground:
         for actor in self._scheduler.actors:
             is_there = actor.first <= frame and (actor.gone is None or frame < actor.gone)
             is_fixed = not actor.moves or (actor.kind is ActorKind.PROP and actor.first < frame >= actor.last)
-            if actor is own or not (is_there and is_fixed):
+            if actor is own or actor.limbs.arms or not (is_there and is_fixed):
                 continue
             if not can_collide(pelvis, keyed_on(actor.articulation, actor.changes, frame).bodies[0]):
                 continue

@@ -231,11 +231,33 @@ def test_walkers_who_pass_each_other_are_not_upset():
     assert not kinds()
 
 
-def test_a_bake_tells_the_same_story():
-    build(character=[MAN], object=[thing(20)])
-    before = [(each.frame, each.hitbox) for each in logged("impact", "death")]
+@pytest.mark.parametrize("is_head_on", [False, True])
+def test_a_walker_does_not_go_through_one_whom_he_meets(is_head_on):
+    met = MAN | {"action": "Walk", "rotation": [0, 0, 180], "location": [0, -1.5, 0]} if is_head_on else MAN
+    build(character=[met, MAN | {"name": "Other", "action": "Walk", "location": [0.15, 1.5, 0]}], last=72)
+    assert {each.target for each in logged("stagger")} == ({"C", "Other"} if is_head_on else {"C"})
+    assert not logged("knockdown")
+    frames = range(1, 73)
+    assert np.linalg.norm(path("C", frames, "chest") - path("Other", frames, "chest"), axis=1).min() > 0.25
+
+
+@pytest.mark.parametrize("striker", ["car", "walker"])
+def test_a_bake_tells_the_same_story(striker):
+    if striker == "car":
+        build(character=[MAN], object=[thing(20)])
+    else:
+        met = MAN | {"name": "Other", "action": "Walk", "rotation": [0, 0, 180], "location": [0.1, -1.5, 0]}
+        build(character=[MAN | {"action": "Walk", "location": [0, 1.5, 0]}, met], last=36)
+    before = logged("impact", "damage", "stagger", "death")
     api.bake(bpy.context.scene)
-    assert [(each.frame, each.hitbox) for each in logged("impact", "death")] == before != []
+    assert logged("impact", "damage", "stagger", "death") == before != []
+
+
+def test_a_baked_character_who_is_moved_away_is_not_struck():
+    rig = build(character=[MAN], object=[thing(20)])["C"]
+    api.bake(bpy.context.scene)
+    rig.delta_location.y = 5
+    assert not kinds()
 
 
 def test_a_walker_trips_on_a_corpse_unhurt():
