@@ -18,7 +18,7 @@ from . import pen
 
 LINES = {
     "damage": (pen.HIT, ""),
-    "impact": (pen.HIT, ""),
+    "impact": (pen.HIT, "Impact"),
     "rejected": (pen.GREY, ""),
     "death": (pen.DEATH, ""),
     "respawn": (pen.LIFE, "Respawn"),

@@ -100,6 +100,12 @@ def test_dragged_away(run):
     assert np.linalg.norm(position("Guard", 130, "hand.L") - position("Porter", 130, "hand.R")) < 0.2
 
 
+def test_carried_off(run):
+    run("carry")
+    assert position("Guard", 72, "pelvis")[2] > 1.4
+    assert np.linalg.norm(position("Guard", 72, "pelvis") - position("Porter", 72, "chest")) < 0.5
+
+
 def test_on_to_a_mark(run):
     run("mark")
     assert position("Guard", 110, "pelvis")[:2] == pytest.approx((0.4, 1.8), abs=0.2)

@@ -123,6 +123,33 @@ def adding_a_grab():
     assert len(events()) == 1 and not markers()
 
 
+def being_struck():
+    """A keyed beam, with no event for it, comes before the shot."""
+    scene().frame_set(1)
+    place, impacts = centre("chest"), part("addon.data").owner_data(rig()).impacts
+    with hand.within():
+        bpy.ops.mesh.primitive_cube_add(size=0.2)
+        beam = bpy.context.object
+        bpy.ops.rigidbody.object_add(type="PASSIVE")
+    beam.rigid_body.kinematic = True
+    for frame, x in ((1, -1.5), (DEATH, 2.0)):
+        beam.location = place + Vector((x, 0, 0))
+        beam.keyframe_insert("location", frame=frame)
+    hand.window().view_layer.objects.active = rig()
+    impacts.enabled = True
+    yield from hand.settle()
+    yield from hand.until(is_current, "the impact")
+    log = part("addon.playback").session(scene()).plan.history.events
+    assert {each.attacker for each in log if each.type == "impact"} == {beam.name}
+    yield from hand.settle()
+    hand.screenshot("struck")
+    impacts.enabled = False
+    bpy.data.objects.remove(beam)
+    bpy.ops.ed.undo_push(message="Remove Beam")
+    yield from hand.settle()
+    yield from hand.until(is_current, "the plain fall")
+
+
 def posing_and_reaching():
     """Each step is undone and redone."""
 

@@ -160,6 +160,7 @@ def script():
         directing.picking_a_take,
         directing.adding_a_grab,
         directing.posing_and_reaching,
+        directing.being_struck,
         editing.resizing,
         editing.checking,
         outputs.rendering,
