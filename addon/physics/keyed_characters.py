@@ -7,9 +7,8 @@ from itertools import product
 import numpy as np
 
 from ...core.dynamics.articulation import RigidBody, Settings
-from ...core.dynamics.contact import boxes, gaps_to, touching
+from ...core.dynamics.contact import boxes, touching
 from ...core.dynamics.job import on_frame
-from ...core.math.transforms import moved
 from ...core.math.vectors import Array
 from ...core.shot.surfaces import can_collide
 from ..blender.rigid_body_settings import limit_settings
@@ -20,7 +19,6 @@ from .overlaps import Overlaps, bulky_hands
 LEAST_MASS = 0.05  # of the character's, that is behind a soft hand or foot
 SPRING_RATE = 60.0  # rad/s, the most that Bullet allows at our substeps
 SWAYING = 0.1  # m/s: a part that is slower leaves a body that lies against it asleep
-GRIP = 0.03  # m from a grab's point, within which a part is the hand that holds
 
 
 def _spring(mass: float) -> Settings:
@@ -83,9 +81,3 @@ class SimKeyedCharacter(SimObstacle):
             self.let_through(part, hand)
         hard = [part for part in parts if part not in self.obstacle.limbs.soft]
         overlaps.add_wedged(member, [(self._solid[part], own.bodies[part], poses[part]) for part in hard])
-
-    def let_grip(self, point: Array, step: int, indices: Sequence[int]) -> None:
-        """Let those bodies pass the parts that are at the point on that step: the hand that holds them."""
-        hulls = moved(on_frame(self.track, step)[:, None], self.obstacle.articulation.points)
-        for part, index in product(np.flatnonzero(gaps_to(hulls, point) < GRIP), indices):
-            self.let_through(part, index)

@@ -11,9 +11,11 @@ from bpy.types import RigidBodyConstraint
 
 from ...core.control.servo import MOTOR_FRAMES
 from ...core.control.signals import TICK
+from ...core.dynamics.articulation import Articulation, Settings
+from ...core.dynamics.contact import gaps_to
 from ...core.dynamics.job import Change, Link, on_frame
 from ...core.dynamics.links import has_broken
-from ...core.math.transforms import compose, inverted, translation
+from ...core.math.transforms import compose, inverted, moved, translation
 from ...core.math.vectors import Array, length
 from .articulation import ANCHOR, SimArticulation
 from .keyed_characters import SimKeyedCharacter
@@ -25,7 +27,13 @@ CATCHING_UP = 1.0  # m/s by which a grab may pull faster than its holder moves
 LOST = 0.5  # m by which a part may fall behind its holder, before the grab slips
 TEARING = 7.0  # m/s between a body and its holder, which no grip can stop
 STILL = 1e-5  # m in a step
-PULL = (("type", "MOTOR"), ("use_motor_lin", True), ("motor_lin_target_velocity", 0.0))
+GRIP = 0.03  # m from a grab's point, within which a part of the holder is what grips
+PULL = (
+    ("type", "MOTOR"),
+    ("disable_collisions", False),
+    ("use_motor_lin", True),
+    ("motor_lin_target_velocity", 0.0),
+)
 
 
 class SimLink:
@@ -76,19 +84,25 @@ class SimLink:
         if has_broken(tuple(self._settings.items()), *ends[:: 1 if link.is_first else -1]):
             self._settings["enabled"] = False
         frame = member.articulation.neutral(member.poses[0])[link.body] @ link.in_body
-        self._to_anchor = self._add_anchor(frame)
-        self._to_partner: list[RigidBodyConstraint] = []
-        if self.partner:
-            joint = world.add_constraint(self._anchor, self._body, frame, tuple(self._settings.items()))
-            world.loosen(joint)
-            self._to_partner = [joint]
+        other = self._body if self.partner else self._add_anchor(frame)
+        self._constraints = [
+            world.add_constraint(*self._ordered(other), each, self._constraint_settings())
+            for each in self._constraint_frames(frame)
+        ]
+        for constraint in self._constraints if self.partner else ():
+            world.loosen(constraint)
         if self._obstacle and self._settings.get("disable_collisions", True):
             self._obstacle.let_through(link.holder_body, self._body)
 
-    def _add_anchor(self, frame: Array) -> list[RigidBodyConstraint]:
-        """Return the constraints that tie the body to it."""
-        self._anchor, settings = self._world.add_body(ANCHOR, frame), tuple(self._settings.items())
-        return [self._world.add_constraint(*self._ordered(self._anchor), frame, settings)]
+    def _add_anchor(self, frame: Array) -> int:
+        self._anchor = self._world.add_body(ANCHOR, frame)
+        return self._anchor
+
+    def _constraint_settings(self) -> Settings:
+        return tuple(self._settings.items())
+
+    def _constraint_frames(self, frame: Array) -> Array:
+        return frame[None]
 
     def _ordered(self, other: int) -> tuple[int, int]:
         return (self._body, other) if self.link.is_first else (other, self._body)
@@ -102,12 +116,13 @@ class SimLink:
         frame = pose @ link.in_holder
         world.hold([other, self._body], np.array([pose, frame @ inverted(link.in_body)]))
         world.step(1)
-        world.fasten(self._to_partner[0], *self._ordered(other), frame)
+        for constraint, each in zip(self._constraints, self._constraint_frames(frame), strict=True):
+            world.fasten(constraint, *self._ordered(other), each)
         world.step(1)
 
     def change(self, change: Change) -> None:
         self._settings |= dict(change.settings)
-        for constraint in (*self._to_anchor, *self._to_partner):
+        for constraint in self._constraints:
             self._world.change_constraint(constraint, change.settings)
 
     def slip(self, step: int, steps: int) -> None:
@@ -115,19 +130,14 @@ class SimLink:
 
     def move(self, step: int) -> None:
         """Take the body's end to where the other is at that step, during the world's next step."""
-        self._world.hold([self._anchor], self._other_end(step)[None])
-        self._use_partner(is_joined=True)
-
-    def _use_partner(self, *, is_joined: bool) -> None:
-        for constraint in (*self._to_anchor, *self._to_partner) if self.partner else ():
-            is_used = (constraint in self._to_partner) == is_joined
-            self._world.change_constraint(constraint, (("enabled", is_used and self.is_on),))
+        if not self.partner:
+            self._world.hold([self._anchor], self._other_end(step)[None])
 
 
 class SimGrab(SimLink):
     """Three motors of limited strength pull the part along.
 
-    A joint to an anchor has no such limit, so a part that something held back would be shot out.
+    A joint has no such limit, so a part that something held back would be shot out.
     """
 
     def __init__(
@@ -153,26 +163,20 @@ class SimGrab(SimLink):
         end[:3, 3] += (1 - on_frame(self._shares, step)) * (on_frame(self._origins, step) - end[:3, 3])
         return end
 
-    def _add_anchor(self, frame: Array) -> list[RigidBodyConstraint]:
-        world, member = self._world, self.member
-        self._anchor = world.add_body(ANCHOR, translation(frame[:3, 3]), fixed=True)
-        if self.partner:
-            # A joint that pulls two bodies into each other, against their collision, lifts both into the air.
-            pairs = product(_around(member, self.link.body), _around(self.partner, self.link.holder_body))
-            for one, other in pairs:
-                if one != other:
-                    let_pass(world, one, other)
+    def _add_anchor(self, frame: Array) -> int:
+        self._axes = frame[:3, :3]
+        return self._world.add_body(ANCHOR, frame, fixed=True)
+
+    def _constraint_settings(self) -> Settings:
         # What Blender calls a motor's impulse is a force.
-        force = self.link.strength * float(member.articulation.masses.sum())
-        settings = (*PULL, ("motor_lin_max_impulse", force), ("enabled", self.is_on))
-        frames = compose(MOTOR_FRAMES, frame[:3, 3])
-        return [world.add_constraint(self._anchor, self._body, each, settings) for each in frames]
+        force = self.link.strength * float(self.member.articulation.masses.sum())
+        return (*PULL, ("motor_lin_max_impulse", force), ("enabled", self.is_on))
+
+    def _constraint_frames(self, frame: Array) -> Array:
+        return frame @ compose(MOTOR_FRAMES, np.zeros(3))
 
     def close_on(self, characters: Sequence[SimKeyedCharacter], step: int) -> None:
-        """Let the part pass through what holds it, where keys move that. Call this after `enter`."""
-        self._reaching = []
-        if self.partner:
-            return
+        """Let the part pass through what grips it. Call this after `enter`."""
         link, member, drawn = self.link, self.member, len(self._shares) - 1
         joints = member.articulation.joints
         # A wrist lies in the hand that holds it, and so do the bodies on both sides of it.
@@ -184,8 +188,17 @@ class SimGrab(SimLink):
         beyond = [member.indices[joint.child] for joint in joints if joint.parent == link.body]
         # A leg that is lifted on to a forearm would catch under it.
         lifted = [self._body, *beyond] if len(beyond) == 1 and step < drawn else []
+        point, self._reaching = self._other_end(drawn)[:3, 3], []
+        if partner := self.partner:
+            gripping = _parts_at(point, partner.articulation, partner.poses)
+            for one, other in product([self._body, *behind], gripping):
+                if one != partner.indices[other]:
+                    let_pass(self._world, one, partner.indices[other])
+            return
         for character in characters:
-            character.let_grip(self._other_end(drawn)[:3, 3], drawn, [self._body, *behind])
+            gripping = _parts_at(point, character.obstacle.articulation, on_frame(character.track, drawn))
+            for one, other in product([self._body, *behind], gripping):
+                character.let_through(other, one)
             self._reaching += [let_pass(self._world, *pair) for pair in product(character.arms, lifted)]
 
     def slip(self, step: int, steps: int) -> None:
@@ -206,9 +219,9 @@ class SimGrab(SimLink):
         seconds, way = self.member.step_seconds, end - self._own_end()[:3, 3]
         fastest = CATCHING_UP + length(end - before) / seconds
         velocity = way / max(seconds, float(length(way) / fastest))
-        for motor, speed in zip(self._to_anchor, MOTOR_FRAMES[:, :, 0] @ velocity, strict=True):
+        axes = self._other_end(step)[:3, :3] if self.partner else self._axes  # They turn with the holder.
+        for motor, speed in zip(self._constraints, MOTOR_FRAMES[:, :, 0] @ axes.T @ velocity, strict=True):
             motor.motor_lin_target_velocity = -speed  # Bullet's motors run against their axes.
-        self._use_partner(is_joined=step >= len(self._shares))
         while self._reaching and step >= len(self._shares):
             end_pass(self._reaching.pop())
 
@@ -217,10 +230,8 @@ def _velocity(member: SimArticulation) -> Array:
     return np.asarray(np.average(member.state.linear, axis=0, weights=member.articulation.masses))
 
 
-def _around(member: SimArticulation, body: int) -> list[int]:
-    """The world's indices of a body and of those that are jointed to it."""
-    pairs = [(joint.parent, joint.child) for joint in member.articulation.joints]
-    return [member.indices[each] for each in sorted({body}.union(*(p for p in pairs if body in p)))]
+def _parts_at(point: Array, articulation: Articulation, poses: Array) -> list[int]:
+    return np.flatnonzero(gaps_to(moved(poses[:, None], articulation.points), point) < GRIP).tolist()
 
 
 def wake_held(links: Sequence[SimLink], step: int, steps: int) -> None:

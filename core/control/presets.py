@@ -7,7 +7,7 @@ import numpy as np
 
 from ..anatomy import JointKind
 from ..dynamics.articulation import MotionState
-from ..dynamics.impulse import clamp_velocities, project_velocities, pushed
+from ..dynamics.impulse import Push, as_one_body, clamp_velocities, project_velocities, pushed, response
 from ..dynamics.layout import leftward
 from ..dynamics.terrain import Terrain
 from ..math.transforms import smoothstep
@@ -22,6 +22,7 @@ DROP_FADE = 0.3  # s, after a hit to the head
 SHORTEST = 1.35  # s before any body may come to rest, so that a balanced one has time to topple
 # The muscles that were about to stop a faster limb are gone, and it would jerk the trunk.
 SWING_SPEED = 3.0  # m/s
+FASTEST_TUMBLE = 4.0  # rad/s head over heels, at which a person who is swept off his feet lands flat
 AT_THE_WOUND = 0.4
 TOPPLING_SPEED = 0.3  # m/s: a hit that gives the body less leaves it some of the preset's lean
 
@@ -145,11 +146,20 @@ def launch(context: FallContext, read_terrain: Callable[[], Terrain] = Terrain) 
     )
     state = project_velocities(articulation, MotionState(poses, linear, state.angular + spin))
     state = clamp_velocities(articulation, state, SWING_SPEED, np.inf)
-    if push and (acting := context.release.acting) and acting.is_whole and acting.name and not is_carried:
-        # One who acts being thrown takes the blow with the whole body, or he would turn somersaults.
-        state = replace(state, linear=state.linear + (1 - AT_THE_WOUND) * push.impulse / context.mass)
-        push = replace(push, impulse=AT_THE_WOUND * push.impulse)
+    if push:
+        share = _share_at_the_wound(context, push, is_carried=is_carried)
+        state = replace(state, linear=state.linear + (1 - share) * push.impulse / context.mass)
+        push = replace(push, impulse=share * push.impulse)
     return pushed(articulation, state, push) if push else state
+
+
+def _share_at_the_wound(context: FallContext, push: Push, *, is_carried: bool) -> float:
+    """The rest of a hit is taken with the whole body, or a hard one at the head would turn a somersault."""
+    if (acting := context.release.acting) and acting.is_whole and acting.name and not is_carried:
+        return AT_THE_WOUND
+    articulation = context.articulation
+    spin = as_one_body(articulation, response(articulation, context.release.state.poses, push)).angular[0]
+    return 1 / max(float(length(spin[:2])) * context.pace / FASTEST_TUMBLE, 1.0)
 
 
 class MuscleTone:

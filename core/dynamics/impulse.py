@@ -70,7 +70,7 @@ def _solve(matrix: Array, values: Array) -> Array:
     return work[:, -1]
 
 
-def _as_one_body(articulation: Articulation, state: MotionState) -> MotionState:
+def as_one_body(articulation: Articulation, state: MotionState) -> MotionState:
     """The velocities with the same momentum in which no joint moves."""
     arms = state.poses[:, :3, 3] - articulation.centre(state.poses)
     levers, inertias = cross_matrix(arms), _inertias(articulation, state.poses)
@@ -85,7 +85,7 @@ def clamp_velocities(
     articulation: Articulation, state: MotionState, most_speed: float, most_spin: float
 ) -> MotionState:
     """Limit each part's speed relative to the whole body, and keep the total momentum."""
-    stiff = _as_one_body(articulation, state)
+    stiff = as_one_body(articulation, state)
     linear, angular = state.linear - stiff.linear, state.angular - stiff.angular
     share = 1 / max(length(linear).max() / most_speed, length(angular).max() / most_spin, 1.0)
     return MotionState(state.poses, stiff.linear + share * linear, stiff.angular + share * angular)

@@ -12,7 +12,7 @@ from ..math.transforms import inverted, moved, rigid, translation
 from ..math.vectors import UP, Array, length
 from ..posing.timeline import PoseTimeline
 from ..rules import Logged, cues, log
-from .grips import carried_at, limb_end, on_skin
+from .grips import carried_at, limb_end
 from .holders import Holder, HolderMotion
 from .object_motion import ObjectMotion
 from .records import SceneReader, ShotObject
@@ -101,8 +101,6 @@ class GrabMotion:
         if carrier := holder.carrier(frame):
             held, place = carried_at(carrier, point, articulation, pose, body, end)
             offset = moved(inverted(motion.track[0]), place)
-        elif motion.actor and motion.actor.release and end is None:
-            held = on_skin(articulation.bodies[body], pose, point)
         start, in_body, offset = moved(pose, held), translation(held), translation(offset)
         velocity = state.linear[body] + np.cross(state.angular[body], start - pose[:3, 3])
         goal = (motion.track[0] @ offset)[:3, 3]

@@ -18,7 +18,7 @@ FAR_SIDE = 2.0  # times its distance, that a place counts more for each right an
 
 @dataclass(frozen=True, eq=False)
 class Carrier:
-    """A character on its feet, who holds with this body."""
+    """A character, who holds with this body."""
 
     articulation: Articulation
     poses: Array
@@ -43,7 +43,7 @@ def limb_end(articulation: Articulation, layout: Layout | None, body: int) -> Ar
     return articulation.joints[body - 1].in_child[:3, 3] if len(limb.bodies) > 2 else limb.tip
 
 
-def on_skin(body: RigidBody, pose: Array, point: Array) -> Array:
+def _on_skin(body: RigidBody, pose: Array, point: Array) -> Array:
     """In the body: about where its surface is, on the side of a point in the world."""
     towards = moved(inverted(pose), point)
     return towards / max(float(length(towards / body.half_size)), 1.0)
@@ -62,7 +62,7 @@ def carried_at(
     if carrier.is_hand:
         to_middle = carrier.poses[carrier.body, :3, 3] - point
         palm = point + unit(to_middle) * min(float(length(to_middle)), PALM)
-        return on_skin(held.bodies[body], pose, point), palm
+        return _on_skin(held.bodies[body], pose, point), palm
     if end is not None:
         return end, carrier.place_beside(point, PALM, moved(pose, end) - point)
     side = 2 * UP + unit(pose[:3, 3] - point)

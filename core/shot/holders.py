@@ -68,11 +68,11 @@ class Holder:
         return HolderMotion(track, next(filter(None, obstacles), None))
 
     def carrier(self, frame: int) -> Carrier | None:
-        """None unless the holder is on a body of a character who is on its feet."""
+        """None unless the holder is on a body of a character."""
         for item, bone in self._chain:
             name = self._context.names.get(item)
             timeline = self._context.timeline(name) if name else None
-            if timeline is None or timeline.fallen(frame) or bone not in timeline.binding.bone_names:
+            if timeline is None or bone not in timeline.binding.bone_names:
                 continue
             binding, bones = timeline.binding, timeline.bones(frame)
             body = binding.carriers[binding.bone_names.index(bone)]

@@ -126,7 +126,7 @@ def test_a_tackle(run):
 
 def test_a_row_of_five(run):
     events = run("row")
-    fallen = [each["target"] for each in events("knockdown")]
+    fallen = list(dict.fromkeys(each["target"] for each in events("knockdown")))
     assert fallen == ["First", "Second", "Third", "Fourth", "Fifth"]
     assert max(position(name, 60, "pelvis")[2] for name in fallen) < 0.6
 

@@ -71,6 +71,18 @@ def test_a_grab_between_two_fallen_bodies_throws_neither():
     assert np.linalg.norm(position("C", 66, "pelvis") - position("Other", 66, "hand.R")) < 0.25
 
 
+@pytest.mark.slow
+def test_two_fallen_bodies_that_hold_each_other_come_to_rest_apart():
+    kills = [event("kill", 1, name, direction=[0, 1, 0], impulse=80) for name in ("C", "Other")]
+    grabs = [
+        event("grab", 24, "C", hitbox="pelvis", object="Other", bone="hand.L"),
+        event("grab", 36, "Other", hitbox="pelvis", object="C", bone="chest"),
+    ]
+    build(*kills, *grabs, character=[IDLE, OTHER | {"location": [1, 0, 0]}], last=84)
+    assert fastest_part(slice(24, None)) < 6
+    assert overlaps("C", "Other")[:, 0, 0].max() < 0.04
+
+
 def test_a_grab_breaks_before_it_throws_the_body():
     grip = {"name": "Grip", "shape": "empty", "location": [0.3, 0, 1]}
     build(

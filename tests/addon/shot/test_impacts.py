@@ -118,6 +118,13 @@ def test_twins_that_are_sampled_once_keep_their_own_differences():
         assert np.array_equal(remembered_bones(scene, rig, frames), sample_bones(scene, rig, frames))
 
 
+@pytest.mark.parametrize("impulse", [220, 400])
+def test_a_hard_hit_to_the_head_turns_no_somersault(impulse):
+    build(event("kill", 1, "C", hitbox="head", direction=[0, 1, 0], impulse=impulse), last=36)
+    frames = range(1, 37)
+    assert (path("C", frames) - path("C", frames, "head"))[:, 2].max() < 0.45
+
+
 def test_without_impacts_a_car_does_nothing():
     build(object=[thing(8)])
     assert not kinds()
