@@ -153,7 +153,8 @@ def flinched(
     for leg in legs:
         share, foot = min(float(loose[leg.bodies[0]]), 1.0), leg.bodies[:3][-1]
         held = leg.tip_position(poses)
-        ankles.append(held + share * (leg.tip_position(result) - held))
+        swept = share * (leg.tip_position(result) - held)
+        ankles.append(held + swept * (1, 1, swept[2] > 0))  # It is not knocked into the ground.
         feet.append(between(poses[foot, :3, :3], result[foot, :3, :3], share))
         reach = max(float(length(held - before[leg.joints[0]])), STRAIGHTEST * leg.length)
         span = after[leg.joints[0]] - ankles[-1]

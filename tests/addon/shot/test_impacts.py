@@ -120,9 +120,9 @@ def test_twins_that_are_sampled_once_keep_their_own_differences():
 
 @pytest.mark.parametrize("impulse", [220, 400])
 def test_a_hard_hit_to_the_head_turns_no_somersault(impulse):
-    build(event("kill", 1, "C", hitbox="head", direction=[0, 1, 0], impulse=impulse), last=36)
-    frames = range(1, 37)
-    assert (path("C", frames) - path("C", frames, "head"))[:, 2].max() < 0.45
+    build(event("kill", 1, "C", hitbox="head", direction=[0, 1, 0], impulse=impulse), last=9)
+    frames = range(1, 9)  # until he lands
+    assert (path("C", frames) - path("C", frames, "head"))[:, 2].max() < 0.15
 
 
 def test_without_impacts_a_car_does_nothing():
