@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 
 from ...core.dynamics.articulation import RigidBody, Settings
-from ...core.dynamics.contact import boxes, touching
 from ...core.dynamics.job import on_frame
 from ...core.math.vectors import Array
 from ...core.shot.surfaces import can_collide
@@ -40,20 +39,20 @@ class SimKeyedCharacter(SimObstacle):
     least_speed = SWAYING
 
     def _add_bodies(self, bodies: Sequence[RigidBody], poses: Array, *, fixed: bool) -> list[int]:
-        soft = self.obstacle.limbs.soft
-        keyed = [ANCHOR if part in soft else body for part, body in enumerate(bodies)]
+        """The world is the same whatever the limbs do later, so that later keys change no earlier frame."""
+        self._soft_from = limbs = dict(self.obstacle.limbs.soft)
+        self._hard = list(limbs)  # those of the limbs' parts that are still carried along their keys
+        keyed = [ANCHOR if part in limbs else body for part, body in enumerate(bodies)]
         indices = super()._add_bodies(keyed, poses, fixed=fixed)
         self._solid = indices.copy()
         least = LEAST_MASS * float(self.obstacle.articulation.masses.sum())
-        for part in soft:
+        for part in limbs:
             mass = max(bodies[part].mass, least)
             self._solid[part] = self._world.add_body(replace(bodies[part], mass=mass), poses[part])
             self._world.add_constraint(indices[part], self._solid[part], poses[part], _spring(mass))
-        if soft:  # Its own parts overlap as the keys have them.
-            around = boxes(self.obstacle.articulation, self.obstacle.track)
-            for one, other in np.argwhere(np.triu(touching(around, around).any(0), 1)).tolist():
-                if one in soft or other in soft:
-                    self.let_through(one, self._solid[other])
+        for one, other in combinations(range(len(bodies)), 2):  # Its own parts overlap as the keys have them.
+            if one in limbs or other in limbs:
+                self.let_through(one, self._solid[other])
         return indices
 
     def _copies(self, body: int) -> list[int]:
@@ -64,14 +63,18 @@ class SimKeyedCharacter(SimObstacle):
         """By their indices in the world."""
         return [self._solid[part] for part in self.obstacle.limbs.arms]
 
-    def wake(self) -> None:
-        """Let the soft parts follow by their springs. They begin on their keys."""
-        self._world.let_go([self._solid[part] for part in self.obstacle.limbs.soft])
+    def move(self, step: int) -> None:
+        super().move(step)
+        self._world.hold([self._solid[part] for part in self._hard], on_frame(self.track, step)[self._hard])
 
-    def place(self, step: int) -> None:
-        """Carry the soft parts to their keys too, until they are woken."""
-        soft = list(self.obstacle.limbs.soft)
-        self._world.hold([self._solid[part] for part in soft], on_frame(self.track, step)[soft])
+    def soften(self, frame: int) -> None:
+        """Leave those parts to their springs that are soft by this frame of the job."""
+        self._world.let_go([self._solid[part] for part in self._hard if self._soft_from[part] <= frame])
+        self._hard = [part for part in self._hard if self._soft_from[part] > frame]
+
+    def harden(self) -> None:
+        """Carry all parts along their keys until the next `soften`, so that they can jump ahead."""
+        self._hard = list(self._soft_from)
 
     def let_out(self, member: SimArticulation, overlaps: Overlaps) -> None:
         """Let those bodies of a ragdoll leave that start deep inside it, as a rider's legs do in a horse."""
@@ -79,5 +82,5 @@ class SimKeyedCharacter(SimObstacle):
         parts = [i for i, each in enumerate(own.bodies) if can_collide(member.articulation.bodies[0], each)]
         for part, hand in product(parts, bulky_hands(member)):
             self.let_through(part, hand)
-        hard = [part for part in parts if part not in self.obstacle.limbs.soft]
+        hard = [part for part in parts if self._soft_from.get(part, 1) > 0]
         overlaps.add_wedged(member, [(self._solid[part], own.bodies[part], poses[part]) for part in hard])

@@ -206,8 +206,6 @@ class _Run:
         for member in self.members:
             if not member.sleep.still:
                 member.wake()
-        for character in self._characters:
-            character.wake()
 
     def _free_from_obstacles(self) -> None:
         """Push new ragdolls out of obstacles under full damping, so that an overlap does not throw them."""
@@ -290,6 +288,8 @@ class _Run:
             return False
         if not awake:
             return self._skip_tick()
+        for character in self._characters:
+            character.soften(self._frame())
         for member in awake:
             member.control(self._gravity, partial(self._touches_others, member))
         fastest = max([member.speed for member in awake] + [speed for _, speed in movers], default=0)
@@ -327,16 +327,14 @@ class _Run:
 
     def _catch_up(self) -> None:
         """Bring the obstacles to where they are, with the speed that they have, before anything wakes."""
+        for character in self._characters:
+            character.harden()
         for step in (self._step - 1, self._step):
             for obstacle in self._obstacles:
                 obstacle.move(step)
-            for character in self._characters:
-                character.place(step)
             for link in self._links:
                 link.move(step)
             self._world.step(1)
-        for character in self._characters:
-            character.wake()
         self._is_behind = False
 
     def _nears_floor_edge(self, speed: float) -> bool:

@@ -121,9 +121,8 @@ class Actor:
             shape = Articulation(tuple(replace(a, points=b.points, triangles=b.triangles) for a, b in pairs))
         changes = changes_from(self.changes, frame)
         vertices = None if self.vertices is None else from_frame(self.vertices, frame - self.first)
-        return Obstacle(
-            shape, self.onwards(frame), self.kind is ActorKind.FLOOR, changes, vertices, self.limbs
-        )
+        limbs = self.limbs.after(max(frame - self.first, 0))
+        return Obstacle(shape, self.onwards(frame), self.kind is ActorKind.FLOOR, changes, vertices, limbs)
 
 
 def changes_from(changes: Iterable[Change], frame: int) -> tuple[Change, ...]:

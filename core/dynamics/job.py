@@ -156,8 +156,12 @@ class SimInput:
 class KeyedLimbs(NamedTuple):
     """Which bodies of a character that keys move are not simply solid."""
 
-    soft: tuple[int, ...] = ()  # They give way to what they cannot move.
+    # Each with the frame from which it gives way to what it cannot move, counted from the track's first.
+    soft: tuple[tuple[int, float], ...] = ()
     arms: tuple[int, ...] = ()  # They reach under a part that is being drawn on to them.
+
+    def after(self, frames: int) -> "KeyedLimbs":
+        return self._replace(soft=tuple((body, max(first - frames, 0)) for body, first in self.soft))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """Acts out what happens to characters' bodies: falls, flinches, layers and coming back."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -36,6 +37,7 @@ STUMBLING = 2.4  # s for which a stumble keeps out of the way of those who walk
 NEAR = 1.0  # times the radii of all his bodies together, which is about 3 m for a person
 CAUGHT = 0.2  # of a trip's impulse, which holds the foot back
 SWING = 0.25  # of a limb's length
+BEFORE_SWING = 0.5  # s
 SLIPPERY = ("friction", 0.1)
 
 
@@ -240,7 +242,7 @@ class CharacterMotion:
         binding = timeline.binding
         track = binding.poses(bones)
         layout = timeline.layout(bones[0]) if is_yielding and binding.joints else None
-        limbs = _limbs(layout, track) if layout else KeyedLimbs()
+        limbs = _limbs(layout, track, self._scheduler.fps) if layout else KeyedLimbs()
         airy = layout.bulky_hands(binding.articulation(bones[0])) if layout else []
 
         def shape_on(later: int) -> Articulation:
@@ -263,10 +265,12 @@ class CharacterMotion:
             self._scheduler.remove(walker, frame)
 
 
-def _limbs(layout: Layout, track: Array) -> KeyedLimbs:
-    """The soft ones are those that swing against the trunk, and so may kick a body or trap it."""
-    soft: list[int] = []
+def _limbs(layout: Layout, track: Array, fps: float) -> KeyedLimbs:
+    """A limb is soft from just before it first swings against the trunk, when it may kick or trap a body."""
+    soft: list[tuple[int, float]] = []
     for limb in layout.limbs:
         tips = moved(inverted(track[:, limb.base]), limb.tip_position(track))
-        soft += limb.bodies if np.ptp(tips, axis=0).max() > SWING * limb.length else []
+        has_swung = length(tips - tips[0]) > SWING * limb.length
+        first = int(has_swung.argmax()) - round(BEFORE_SWING * fps) if has_swung.any() else math.inf
+        soft += [(body, first) for body in limb.bodies]
     return KeyedLimbs(tuple(soft), tuple(body for arm in layout.arms for body in arm.bodies))

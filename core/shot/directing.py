@@ -208,7 +208,7 @@ class Directing:
         """
         context, found = self._context, [np.zeros((0, 3))]
         times = np.arange(0, seconds + 1e-9, MEETING)
-        frames = np.minimum(frame + np.rint(times * self._scheduler.fps), context.frames[-1]).astype(int)
+        frames = frame + np.rint(times * self._scheduler.fps).astype(int)
         for name in context.characters:
             if name in ignored or name in self.absent:
                 continue
