@@ -26,6 +26,7 @@ SWINGING_TIME = 3.5  # s for which a hanging body swings after its holder has st
 SLIDING_TIME = 0.5  # s, for a body that the set supports
 LEAST_DAMPING = 0.4  # 1/s
 MOST_DAMPING = 3.5
+HELD_VISCOSITY = 0.1  # of the joints, or the limbs of a body that is jolted along would whip about
 
 
 class Settling:
@@ -82,6 +83,7 @@ def held_command(seen: Observation, command: Command, still_for: float) -> Comma
     return replace(
         command,
         friction=command.friction - command.calm**2 + calm**2,
+        viscosity=np.maximum(command.viscosity, HELD_VISCOSITY),
         damping=max(command.damping * kept, swing_damping),
         spin_damping=max(command.spin_damping * kept, 2 * swing_damping),
         calm=calm,

@@ -192,7 +192,9 @@ class CharacterMotion:
         hips = timeline.binding.poses(bones)[0, :3, 3]
         near = NEAR * float(timeline.binding.articulation(bones).radii.sum())
         frames = (event.frame + risen // 2, event.frame + risen)
-        others = [self.directing.others({timeline.name}, each, hips, near, 0.0) for each in frames]
+        others = [
+            self.directing.others({timeline.name}, each, hips, near, 0.0, stays=True) for each in frames
+        ]
         timeline.get_up(event.frame, ragdoll, clip, np.concatenate(others))
 
     def respawn(self, timeline: PoseTimeline, event: Respawned) -> None:

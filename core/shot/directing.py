@@ -46,6 +46,7 @@ NEIGHBOURHOOD = 10.0  # m
 MOST_NEIGHBOURS = 4
 RECENT = 3.0  # s
 MEETING = 0.6  # s between the looks at where a walker will be
+FALLING = 1.0  # s in which a body that is let go comes down
 WALKING_SPEED = 1.0  # m/s of one who is dying
 ON_TIME = 2  # frames
 BREATH = 0.4  # s between landing and going on on the ground
@@ -223,7 +224,9 @@ class Directing:
                     continue
                 acting = fallen.release and fallen.release.acting
                 is_dying = acting and self._scheduler.age(fallen, frame) < acting.lands
-                poses = acting.poses[-1] if acting and is_dying else fallen.track[-1]
+                # One who is dragged never lies, and the shot's length must not decide where he is.
+                soon = frame + round((FALLING if stays else max(seconds, 2 * FALLING)) * self._scheduler.fps)
+                poses = acting.poses[-1] if acting and is_dying else fallen.poses(soon)
                 points = _points_on(fallen.articulation, poses[None])[0]
             else:
                 other.animation(frames.tolist())

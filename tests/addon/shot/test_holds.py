@@ -83,6 +83,18 @@ def test_two_fallen_bodies_that_hold_each_other_come_to_rest_apart():
     assert overlaps("C", "Other")[:, 0, 0].max() < 0.04
 
 
+@pytest.mark.slow
+def test_what_a_holder_does_later_changes_no_earlier_frame():
+    grab = event("grab", 2, "C", hitbox="hand.L", object="Other", bone="hand.R", blend=0.5)
+    rigs = build(event("kill", 2, "C"), grab, character=[IDLE, OTHER | {"location": [0.7, 0, 0]}], last=72)
+    before = path("C", range(1, 41))
+    thigh = rigs["Other"].pose.bones["thigh.R"]
+    for frame, shift in ((1, 0), (60, 0), (66, 0.5)):
+        thigh.location.z = shift
+        thigh.keyframe_insert("location", frame=frame)
+    assert np.array_equal(path("C", range(1, 41)), before)
+
+
 def test_a_grab_breaks_before_it_throws_the_body():
     grip = {"name": "Grip", "shape": "empty", "location": [0.3, 0, 1]}
     build(
