@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core.dynamics.articulation import RigidBody, Settings
 from ...core.dynamics.job import on_frame
-from ...core.math.vectors import Array
+from ...core.math.vectors import Array, Mask, length
 from ...core.shot.surfaces import can_collide
 from ..blender.rigid_body_settings import limit_settings
 from .articulation import ANCHOR, SimArticulation
@@ -17,7 +17,8 @@ from .overlaps import Overlaps, bulky_hands
 
 LEAST_MASS = 0.05  # of the character's, that is behind a soft hand or foot
 SPRING_RATE = 60.0  # rad/s, the most that Bullet allows at our substeps
-SWAYING = 0.1  # m/s: a part that is slower leaves a body that lies against it asleep
+SWAYING = 0.1  # m/s: a part that is slower leaves a body that lies against it asleep,
+SWAY = 0.03  # m: until it has gone this far
 
 
 def _spring(mass: float) -> Settings:
@@ -36,12 +37,11 @@ class SimKeyedCharacter(SimObstacle):
     So each soft part is a dynamic body on a stiff spring, whose other end follows the keys.
     """
 
-    least_speed = SWAYING
-
     def _add_bodies(self, bodies: Sequence[RigidBody], poses: Array, *, fixed: bool) -> list[int]:
         """The world is the same whatever the limbs do later, so that later keys change no earlier frame."""
         self._soft_from = limbs = dict(self.obstacle.limbs.soft)
         self._hard = list(limbs)  # those of the limbs' parts that are still carried along their keys
+        self._stirred = poses.copy()  # where each part last woke what it was near
         keyed = [ANCHOR if part in limbs else body for part, body in enumerate(bodies)]
         indices = super()._add_bodies(keyed, poses, fixed=fixed)
         self._solid = indices.copy()
@@ -66,6 +66,11 @@ class SimKeyedCharacter(SimObstacle):
     def move(self, step: int) -> None:
         super().move(step)
         self._world.hold([self._solid[part] for part in self._hard], on_frame(self.track, step)[self._hard])
+
+    def _is_moving(self, body_speeds: Array, poses: Array) -> Mask:
+        is_moving = (body_speeds > SWAYING) | (length((poses - self._stirred)[:, :3, 3]) > SWAY)
+        self._stirred[is_moving] = poses[is_moving]
+        return is_moving
 
     def soften(self, frame: int) -> None:
         """Leave those parts to their springs that are soft by this frame of the job."""

@@ -11,7 +11,7 @@ from ...core.dynamics.contact import CONTACT_GAP, boxes, speeds, touching
 from ...core.dynamics.job import Change, on_frame
 from ...core.dynamics.terrain import Terrain
 from ...core.math.transforms import CORNERS, inverted, moved, rigid, translation
-from ...core.math.vectors import Array, length
+from ...core.math.vectors import Array, Mask, length
 from ...core.shot.surfaces import ObstacleShape, can_collide
 from .overlaps import let_pass
 from .world import World
@@ -25,8 +25,6 @@ EVERYWHERE = np.array([[[-np.inf] * 3, [np.inf] * 3]])
 
 class SimObstacle:
     """`track` has the obstacle's poses at every step of the job."""
-
-    least_speed = 0.0  # m/s from which one of its bodies wakes what it is near
 
     def __init__(self, shape: ObstacleShape, track: Array) -> None:
         self.obstacle, self.track = shape.obstacle, track
@@ -131,8 +129,12 @@ class SimObstacle:
         found = speeds(articulation, before, after, seconds)
         if self.obstacle.endless:
             return EVERYWHERE, float(found.max())
-        is_moving = found > self.least_speed
+        is_moving = self._is_moving(found, after)
         return (boxes(articulation, after)[is_moving], float(found.max())) if is_moving.any() else None
+
+    def _is_moving(self, body_speeds: Array, poses: Array) -> Mask:
+        """Which bodies wake what they are near, on their way to these poses."""
+        return body_speeds > 0
 
     def is_near(self, others: Array) -> bool:
         """Return whether it touches any of these boxes, or nearly does."""

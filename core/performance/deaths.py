@@ -237,8 +237,7 @@ def _in_place(performer: Performer, performance: Performance) -> Performance:
     performance = performance.moved(performer.yaw, 0 * UP, 0 * UP)
     turns = performance.turns.copy()
     if performance.traits.stance is Posture.SEATED:
-        legs = figure.leg_bodies
-        turns[:, legs] = start.turns[0, legs]
+        turns[:, figure.leg_bodies] = start.turns[0, figure.leg_bodies]
     performance = replace(performance, hips=np.tile(start.hips[0], (len(turns), 1)), turns=turns)
     return performance.eased_from(start.hips[:1], start.turns[:1], 0.6 * EASING * figure.pace)
 

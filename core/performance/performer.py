@@ -17,9 +17,7 @@ from .layers import Wound
 from .record import Performance, Posture
 
 WALKING, RUNNING = 0.55, 2.3  # m/s for a person
-FULL_HAND = (
-    1.5  # a hand that is this many times as large as the other holds something small, such as a pistol
-)
+FULL_HAND = 1.5  # times as large as the other hand: it holds something, such as a pistol
 
 
 @dataclass(frozen=True, eq=False)

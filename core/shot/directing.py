@@ -231,6 +231,8 @@ class Directing:
             else:
                 other.animation(frames.tolist())
                 bones = np.array([other.bones(each) for each in frames.tolist()])
+                if length(bones[..., :3, 3] - place).min() > 1.2 * distance:
+                    continue
                 points = _points_on(other.binding.articulation(bones[0]), other.binding.poses(bones))
                 arrives = np.minimum(length((points - place) * LEVEL) / WALKING_SPEED, times[-1])
                 late = times[:, None] - arrives

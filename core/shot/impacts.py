@@ -1,6 +1,6 @@
 """Finds what strikes the living: keyed and simulated objects, weapons, and other characters."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 from itertools import product
 from typing import Any
@@ -11,7 +11,7 @@ from ..dynamics.contact import touching
 from ..dynamics.job import on_frame
 from ..dynamics.sweeps import TOUCH, balls, bearing_masses, first_touch
 from ..math.transforms import inverted, moved
-from ..math.vectors import LEVEL, UP, Array, as_tuple, length, norm, unit
+from ..math.vectors import LEVEL, UP, Array, as_tuple, norm, unit
 from ..rules import History, cues, log
 from ..rules.scene_queries import Impact
 from .object_motion import ObjectMotion, carriers_of
@@ -31,8 +31,6 @@ UNDERFOOT = 0.7  # the upward part of a normal that bears him
 TRIPPING = 0.7  # of his speed
 SHUFFLING = 0.3  # of the least speed: hips that are slower go nowhere, whatever the feet do
 STUMBLING = 2.0  # s after a stagger in which he does not trip
-HEAD_START = 0.5  # s before the one on top is up, at which the next begins
-TUMBLING = 0.8  # m/s
 # The rounded nose of a car turns a part of its speed upwards, which the square edge of its collider cannot.
 SCOOP, HIGHEST_SCOOP = 0.42, 3.5  # of its speed, and m/s
 BONNETS = (0.3, 0.7, 1.15, 1.35)  # of the hips' height: an edge scoops between the ends, most in the middle
@@ -117,36 +115,10 @@ class ImpactFinder:
             self.noted.setdefault(each.target, []).append({"frame": frame} | asdict(each))
         return impacts
 
-    def is_tumbling(self, name: str, frame: int) -> bool:
-        timeline = self._context.timeline(name)
-        if timeline is None:
-            return False
-        before, now = (timeline.binding.poses(timeline.bones(each))[0, :3, 3] for each in (frame - 1, frame))
-        return norm(now - before) / self._scheduler.seconds(frame) > TUMBLING
-
-    def lies_under(self, history: History, name: str, others: Collection[str], frame: int) -> bool:
-        """A heap gets up from the top. Of two who lie side by side, one is a little higher."""
-        ahead = frame + round(HEAD_START * self._context.clock.fps)
-        rising = (
-            each
-            for each, risen in self._risen.items()
-            if ahead < risen and not history.tracks[each].status.last.ragdoll
-        )
-        if not (above := {*others, *rising} - {name}) or (own := self._trunk(name, frame)) is None:
-            return False
-        reach = float(length(own - own.mean(0)).max())
-        return any(
-            trunk[:, 2].mean() > own[:, 2].mean() and length(trunk[:, None] - own).min() < reach
-            for trunk in (self._trunk(each, frame) for each in above)
-            if trunk is not None
-        )
-
-    def _trunk(self, name: str, frame: int) -> Array | None:
-        """The centres of its heavy bodies."""
-        if (timeline := self._context.timeline(name)) is None:
-            return None
-        masses = np.array([body.mass for body in timeline.binding.bodies])
-        return timeline.binding.poses(timeline.bones(frame))[masses >= np.median(masses), :3, 3]
+    def rising(self, history: History, frame: int) -> list[str]:
+        """Those who are getting up, and will still be on that frame."""
+        risen = self._risen.items()
+        return [name for name, end in risen if frame < end and not history.tracks[name].status.last.ragdoll]
 
     def _follow(self, history: History) -> None:
         events, self._seen = history.events[self._seen :], len(history.events)

@@ -11,6 +11,7 @@ from ..math.vectors import UP, Array, as_tuple, unit
 from ..model import MuscleGroup, Vector
 from ..rules.landings import find_landings
 from ..rules.scene_queries import Contact, Impact, Landing, Moment, Placement, Ray
+from . import heaps
 from .event_dispatch import EventDispatcher
 from .hit_geometry import is_in_view
 from .records import SceneReader, ShotObject
@@ -134,12 +135,16 @@ class ShotQueries:
         return name in riders.mounts and riders.is_unseated(name, self._frame(moment))
 
     def is_tumbling(self, name: str, moment: Moment) -> bool:
-        return self._dispatcher.impacts.is_tumbling(name, self._frame(moment, name))
+        timeline = self._context.timeline(name)
+        return timeline is not None and heaps.is_tumbling(timeline, self._frame(moment, name))
 
     def lies_under(self, name: str, others: Collection[str], moment: Moment) -> bool:
-        return self._dispatcher.impacts.lies_under(
-            moment.history, name, others, self._frame(moment, name, *others)
+        context, frame = self._context, self._frame(moment, name, *others)
+        rising = self._dispatcher.impacts.rising(
+            moment.history, frame + round(heaps.HEAD_START * context.clock.fps)
         )
+        timeline, above = context.timeline(name), filter(None, map(context.timeline, (*others, *rising)))
+        return timeline is not None and heaps.lies_under(timeline, above, frame)
 
     def landings(self, name: str) -> list[Landing]:
         clock, frames = self._context.clock, self._context.frames

@@ -87,12 +87,26 @@ def test_two_fallen_bodies_that_hold_each_other_come_to_rest_apart():
 def test_what_a_holder_does_later_changes_no_earlier_frame():
     grab = event("grab", 2, "C", hitbox="hand.L", object="Other", bone="hand.R", blend=0.5)
     rigs = build(event("kill", 2, "C"), grab, character=[IDLE, OTHER | {"location": [0.7, 0, 0]}], last=72)
+    rigs["Other"].animation_data_clear()
+    playback.refresh(bpy.context.scene)
     before = path("C", range(1, 41))
     thigh = rigs["Other"].pose.bones["thigh.R"]
     for frame, shift in ((1, 0), (60, 0), (66, 0.5)):
         thigh.location.z = shift
         thigh.keyframe_insert("location", frame=frame)
     assert np.array_equal(path("C", range(1, 41)), before)
+    assert np.linalg.norm(position("Other", 66, "foot.R") - position("Other", 60, "foot.R")) > 0.4
+
+
+@pytest.mark.slow
+def test_a_solid_character_who_creeps_along_still_pushes_a_sleeping_body():
+    solid = OTHER | {"location": [0.6, 0.9, 0], "ragdoll": {"animated_layer": 1}}
+    kill = event("kill", 1, "C", hitbox="chest", direction=[0, 1, 0], impulse=80)
+    rigs = build(kill, character=[IDLE, solid], last=240)
+    rigs["Other"].animation_data_clear()
+    key(rigs["Other"], "location", {60: 0, 240: -0.55}, index=0)
+    assert overlaps("C", "Other")[60:].max() < 0.05
+    assert position("C", 240, "pelvis")[0] < position("C", 60, "pelvis")[0] - 0.05
 
 
 def test_a_grab_breaks_before_it_throws_the_body():
