@@ -138,7 +138,8 @@ def rise(
     walls = _walls(performer, level)
     performance = lying_on_slope(performance, terrain)
     performance = _clear_of(walls, _out_from(others, performance, terrain, walls))
-    performance, placement = _meeting(performance, animation, terrain)
+    seat = max(float(terrain.under(performer.hips).heights), level)
+    performance, placement, height = _meeting(performance, animation, terrain, seat)
     ending = animation.sampled(animation.duration - np.array([1, 0]) / RATE, RATE)
     performance = performance.eased_into(
         moved(placement, ending.hips),
@@ -149,10 +150,15 @@ def rise(
         performance.planted[performance.row(performance.duration - 0.4 * pace) :, leg ^ 1] = False
     performance = layers.with_touches(performance.eased_from(start.hips, start.turns, easing), None)
     found = grounded(performance, terrain, rejoins=True)
-    placement[2, 3] += found.performance.hips[-1, 2] - performance.hips[-1, 2]
+    # On stairs, his last plants need not be on the tread where he ends.
+    risen = found.performance.hips[-1, 2] - performance.hips[-1, 2]
+    climb = risen if height is None else height - level
+    late = smoothstep(np.linspace(-1.0, 1.0, len(performance.hips), dtype=float))
+    performance = found.performance.moved(0.0, 0 * UP, np.outer(late * (climb - risen), UP))
+    placement[2, 3] += climb
     # The same samples at any length, with one more at each end for the speed there.
     spans = round(seconds * RATE / 2) if performance.traits.is_captured else SPANS
-    coarse = found.performance.sampled(np.linspace(-1, spans + 1, spans + 3) / spans * performance.duration)
+    coarse = performance.sampled(np.linspace(-1, spans + 1, spans + 3) / spans * performance.duration)
     before = figure.read(performer.state.after(-seconds / spans))
     coarse.hips[[0, -1]] = before[0], 2 * coarse.hips[-2] - coarse.hips[-3]
     coarse.turns[[0, -1]] = before[1], between(coarse.turns[-3], coarse.turns[-2], 2.0)
@@ -213,8 +219,13 @@ def _early(performance: Performance) -> Array:
     return smoothstep(2 * performance.times / performance.duration) * free_ends(performance, rejoins=False)
 
 
-def _meeting(performance: Performance, animation: Performance, terrain: Terrain) -> tuple[Performance, Array]:
-    """The animation is put on the foot that he rises on, and both go to the nearest even ground."""
+def _meeting(
+    performance: Performance, animation: Performance, terrain: Terrain, seat: float
+) -> tuple[Performance, Array, float | None]:
+    """The animation is put on the foot that he rises on, and both go to the nearest even ground.
+
+    The height of that is returned too, if there is any. `seat` is that of what his hips lie on.
+    """
     leg = _rising_leg(performance)
     turn = turned_about_z(yaw_of(performance.turns[-1, 0]) - yaw_of(animation.turns[-1, 0]))
     sole = min(
@@ -224,11 +235,18 @@ def _meeting(performance: Performance, animation: Performance, terrain: Terrain)
         performance.level - sole
     )
     shifts = _SHIFTS * performance.figure.leg
-    placed = animation.moved(yaw_of(turn), 0 * UP, offset)
-    if footing(placed, -1, terrain, 0 * shifts[:1])[1][0] < 1e-3:
-        return performance, compose(turn, offset)
-    shift = shifts[(np.minimum(footing(placed, -1, terrain, shifts)[1], 1) + 0.1 * length(shifts)).argmin()]
-    return performance.moved(0.0, offset, shift * _early(performance)[:, None]), compose(turn, offset + shift)
+    # Lying up a stair, he may end several treads above his feet.
+    above = performance.grip(leg)[-1] * LEVEL + UP * (seat + 0.3 * performance.figure.leg)
+    higher = max(float(terrain.under(above).heights) - performance.level, 0.0)
+    placed = animation.moved(yaw_of(turn), 0 * UP, offset + UP * higher)
+    heights, unevenness = footing(placed, -1, terrain, 0 * shifts[:1])
+    best, shift = 0, np.zeros(3)
+    if not unevenness[0] < 1e-3:
+        heights, unevenness = footing(placed, -1, terrain, shifts)
+        shift = shifts[best := int((np.minimum(unevenness, 1) + 0.1 * length(shifts)).argmin())]
+        performance = performance.moved(0.0, offset, shift * _early(performance)[:, None])
+    height = float(heights[best]) if math.isfinite(unevenness[best]) else None
+    return performance, compose(turn, offset + shift), height
 
 
 @dataclass(frozen=True)

@@ -76,12 +76,12 @@ def test_he_gets_up_on_planted_supports_with_limbs_that_keep_their_length(scene,
     assert all(abs(skin(scene, guard, frame)[:, 2].min()) < 0.025 for frame in FRAMES[::4])
 
 
-@pytest.mark.parametrize("way", [1, -1])
+@pytest.mark.parametrize(("way", "impulse"), [(1, 150), (-1, 150), (-1, 210), (-1, 260)])
 @pytest.mark.slow
-def test_he_gets_up_on_stairs_and_ends_on_a_tread(scene, way):
+def test_he_gets_up_on_stairs_and_ends_on_a_tread(scene, way, impulse):
     for step in range(8):
         box(scene, "Stair", (0, way * (0.45 + 0.3 * step), 0.08 * (step + 1)), (3, 0.3, 0.16 * (step + 1)))
-    guard = knocked_down(scene, (0, way, 0), impulse=150)
+    guard = knocked_down(scene, (0, way, 0), impulse=impulse)
 
     def clearance(points, margin):
         """Above the stairs, with their risers moved out by the margin."""
