@@ -216,7 +216,8 @@ def _foothold(
         return None
     # How far the ground under each point is above the plane under the grip. Toes may hang over an edge.
     steps = ground.heights[:, 1:] - middle[:, None] + normals[:, :2] @ hull[:, :2].T / normals[:, 2:]
-    best = int((np.maximum(steps.max(1), 0) * 3 + np.clip(-steps, 0, 0.02).mean(1)).round(3).argmin())
+    costs = (np.maximum(steps.max(1), 0) * 3 + np.clip(-steps, 0, 0.02).mean(1)).round(3)
+    best = int(np.where(ground.heights.max(1) < level - reach, np.inf, costs).argmin())  # not a floor below
     height = float(middle[best] + max(steps[best].max(), 0))
     axis = np.cross(UP, normals[best])
     tilt = unit(axis) * np.arcsin(min(float(length(axis)), 1.0))
