@@ -10,10 +10,11 @@ from mathutils import Matrix
 from deadweight.addon import playback
 from deadweight.addon.blender.meshes import fill_mesh
 from deadweight.addon.blender.rigid_body_settings import apply_settings, limit_settings
-from deadweight.addon.physics.simulate import ITERATIONS, SUBSTEP_RATE
+from deadweight.addon.physics.simulate import ITERATIONS
 from deadweight.addon.playback.plan import planned
 from deadweight.addon.playback.session import working
 from deadweight.core.dynamics.articulation import Articulation
+from deadweight.core.dynamics.job import SUBSTEP_RATE
 from deadweight.core.math.transforms import CORNERS
 
 
